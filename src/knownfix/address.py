@@ -1,0 +1,24 @@
+"""One identity for the many addresses of a thread."""
+
+import re
+
+_GITHUB = re.compile(r"([^/]+/[^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)(?:/.*)?")
+_DISCOURSE = re.compile(r"(.+?)/t/(?:[^/]*[^/\d][^/]*/)?(\d+)(?:[/.].*)?")
+
+
+def is_web_address(text: str) -> bool:
+    return text[:8].lower().startswith(("http://", "https://"))
+
+
+def thread_key(url: str) -> str:
+    """The key of the thread at this address, whichever of its posts or pages it names."""
+    if not is_web_address(url):
+        return url
+    place = url.split("://", 1)[1].partition("#")[0].removeprefix("www.")
+    path = place.partition("?")[0].rstrip("/")
+    if issue := _GITHUB.fullmatch(path):
+        # Issues, pull requests and discussions share one sequence of numbers.
+        return f"{issue[1].lower()}#{issue[2]}"
+    if topic := _DISCOURSE.fullmatch(path):
+        return f"{topic[1].lower()}/t/{topic[2]}"
+    return place.rstrip("/")

@@ -1,0 +1,1 @@
+"""Errors and fixes in text. Pure functions."""

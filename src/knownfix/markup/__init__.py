@@ -1,0 +1,1 @@
+"""From a post's source markup to blocks of plain text."""

@@ -1,0 +1,1 @@
+"""Terms, the TF-IDF index and ranking."""

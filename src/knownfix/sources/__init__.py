@@ -1,0 +1,1 @@
+"""Readers and fetchers: from files and sites to threads."""

@@ -1,0 +1,98 @@
+"""A conversation, in the one shape that every stage after reading knows.
+
+Times are UTC, spelled `2024-06-15T19:18:00Z` so that they sort as text; `""` means unknown.
+"""
+
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+BlockKind = Literal["prose", "code", "quote"]
+Markup = Literal["markdown", "html", "mail", "text"]
+Role = Literal["member", "staff", "bot"]
+State = Literal["open", "closed", "not_planned", "duplicate"]
+Mark = Literal["fix", "not_fix", "hide"]
+
+
+class Block(NamedTuple):
+    """A paragraph, a piece of verbatim text, or somebody else's words, as plain text."""
+
+    kind: BlockKind
+    text: str
+    links: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Source:
+    """A community: one forum, repository or mailing list."""
+
+    name: str
+    kind: str
+    url: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Post:
+    """One message. `body` keeps the source's markup, so that it can be read again later."""
+
+    key: str  # tells the post from the others of its thread, and never changes
+    number: int
+    url: str
+    body: str
+    markup: Markup
+    author: str = ""
+    role: Role = "member"
+    created_at: str = ""
+    reply_to: str = ""  # the key of the post that it answers
+    likes: int = 0
+    accepted: bool = False
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Link:
+    """What a source says became of a thread: merged work closed it, or it is a duplicate.
+
+    A pull request is read apart from the issue that it closes, so a link can be stored
+    before its thread, or without it.
+    """
+
+    thread_key: str
+    kind: Literal["pull_request", "commit", "duplicate"]
+    url: str
+    title: str = ""
+    body: str = ""
+    author: str = ""
+    created_at: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Thread:
+    """A topic, an issue, a discussion or a mail thread, with at least one post."""
+
+    key: str  # its identity in the database: see `address.thread_key`
+    source: Source
+    url: str
+    title: str
+    posts: tuple[Post, ...]
+    state: State = "open"
+    updated_at: str = ""
+    category: str = ""
+    tags: tuple[str, ...] = ()
+    private: bool = False
+    links: tuple[Link, ...] = ()
+    # A partial thread (one page of a topic, one mail) adds to the stored posts; a whole one
+    # replaces them.
+    partial: bool = False
+    # Partial threads that share an alias are one thread, with its posts numbered by date.
+    # A mail's aliases are its own id and those that it refers to.
+    aliases: tuple[str, ...] = ()
+
+    @property
+    def author(self) -> str:
+        return self.posts[0].author
+
+    @property
+    def created_at(self) -> str:
+        return self.posts[0].created_at
+
+
+Record = Thread | Link
