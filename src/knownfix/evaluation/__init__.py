@@ -1,0 +1,1 @@
+"""Measure the product on the marks that a database already holds."""

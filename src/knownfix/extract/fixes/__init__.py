@@ -1,0 +1,1 @@
+"""Find the posts and changes that fix the errors of a thread."""
