@@ -1,0 +1,183 @@
+"""Requests made with good manners: robots.txt, pacing, retries, and waiting when told to."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+from urllib.parse import urljoin
+
+import httpx
+from protego import Protego
+
+from knownfix.http.limits import wait_asked
+from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, origin
+from knownfix.http.response import (
+    BotCheckError,
+    ForbiddenByRobotsError,
+    NotFoundError,
+    RefusedError,
+    Response,
+    UnavailableError,
+)
+from knownfix.http.wire import MAX_BYTES, Request, exchange, open_connections
+from knownfix.problems import FetchError
+
+Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show the reason
+
+ATTEMPTS = 5
+_ROBOT_NAME = "knownfix"
+_DELAY = 1.0
+_MOST_REDIRECTS = 10
+_MOST_LIMITS = 10
+_LONGEST_WAIT = 2 * 60 * 60
+
+
+@dataclass(slots=True)
+class _Site:
+    delay: float
+    last_request: float = float("-inf")
+    robots: Protego | FetchError | None = None
+
+
+def _sleep(seconds: float, reason: str) -> None:
+    time.sleep(seconds)
+
+
+class Http:
+    """A client for one run. A request gives a 2xx or 304 response, or raises a FetchError."""
+
+    def __init__(self, wait: Wait = _sleep, transport: httpx.BaseTransport | None = None) -> None:
+        self._wait = wait
+        self._connections = open_connections(transport)
+        self._sites: dict[str, _Site] = {}
+
+    def close(self) -> None:
+        self._connections.close()
+
+    def set_delay(self, url: str, seconds: float) -> None:
+        """Set the time between two requests to this site. Its robots.txt can ask for more."""
+        self._site(url).delay = seconds
+
+    def get(
+        self,
+        url: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        key: Key | None = None,
+        robots: bool = True,
+        max_bytes: int = MAX_BYTES,
+    ) -> Response:
+        """`robots=False` is for an API that has terms of its own."""
+        return self._follow(Request(url, headers or {}, key, None, max_bytes), robots, ATTEMPTS)
+
+    def post(self, url: str, json: Any, *, key: Key, attempts: int = ATTEMPTS) -> Response:
+        """Send a query to an API. It must be safe to repeat."""
+        return self._follow(Request(url, {}, key, json), False, attempts)
+
+    def _follow(self, request: Request, robots: bool, attempts: int) -> Response:
+        for _ in range(_MOST_REDIRECTS):
+            if request.key and request.key.origin != origin(request.url):
+                request = replace(request, key=None)
+            if robots:
+                self._check_robots(request.url)
+            response = self._insist(request, attempts)
+            if response.status not in (301, 302, 303, 307, 308):
+                return _accepted(response)
+            request = replace(request, url=_redirect_target(response))
+        raise UnavailableError(f"{fit_to_show(request.url)} redirects without end.")
+
+    def _insist(self, request: Request, attempts: int) -> Response:
+        """Repeat a request that fails in a way that may pass, ever more slowly."""
+        pause = 0.1 if is_loopback(request.url) else 2.0
+        failure = ""
+        for attempt in range(attempts):
+            if attempt:
+                self._wait(pause * 2 ** (attempt - 1), f"{host_of(request.url)}: {failure}")
+            try:
+                response = self._within_limits(request)
+            except httpx.RequestError as error:
+                failure = _describe(error)
+                continue
+            if (response.status < 500 and response.status != 408) or response.is_bot_check:
+                return response
+            failure = response.summary()
+        raise UnavailableError(
+            f"{fit_to_show(request.url)} keeps failing: {failure}."
+            " Check the address and the connection, or try again later."
+        )
+
+    def _within_limits(self, request: Request) -> Response:
+        host = host_of(request.url)
+        for times_limited in range(_MOST_LIMITS):
+            self._pace(request.url)
+            response = exchange(self._connections, request)
+            seconds = wait_asked(response, times_limited)
+            if seconds is None:
+                return response
+            if response.is_bot_check:
+                raise BotCheckError(response)
+            if seconds > _LONGEST_WAIT:
+                raise FetchError(
+                    f"{host} asks for a pause of {seconds / 3600:.0f} hours. Sync again after it."
+                )
+            self._wait(seconds, f"{host}: rate limit reached")
+        raise FetchError(f"{host} is still over its rate limit after many waits. Sync again later.")
+
+    def _pace(self, url: str) -> None:
+        site = self._site(url)
+        asked = site.robots.crawl_delay(_ROBOT_NAME) if isinstance(site.robots, Protego) else None
+        delay = min(max(site.delay, asked or 0), _LONGEST_WAIT)
+        if (early := site.last_request + delay - time.monotonic()) > 0:
+            self._wait(early, "")
+        site.last_request = time.monotonic()
+
+    def _check_robots(self, url: str) -> None:
+        site = self._site(url)
+        if site.robots is None:
+            site.robots = self._read_robots(url)
+        if isinstance(site.robots, FetchError):
+            raise site.robots
+        if not site.robots.can_fetch(url, _ROBOT_NAME):
+            raise ForbiddenByRobotsError(
+                f"The site's robots.txt forbids {fit_to_show(url)}."
+                " Ask its admin to allow knownfix, or for an API key or an export."
+            )
+
+    def _read_robots(self, url: str) -> Protego | FetchError:
+        """By RFC 9309, a missing file allows everything and an unreachable one nothing."""
+        try:
+            content = self.get(f"{origin(url)}/robots.txt", robots=False).content
+        except RefusedError:
+            content = b""
+        except FetchError as failure:
+            return FetchError(str(failure))
+        return Protego.parse(content.decode("utf-8-sig", "replace"))
+
+    def _site(self, url: str) -> _Site:
+        return self._sites.setdefault(origin(url), _Site(0 if is_loopback(url) else _DELAY))
+
+
+def _accepted(response: Response) -> Response:
+    if 200 <= response.status < 300 or response.status == 304:
+        return response
+    if response.is_bot_check:
+        raise BotCheckError(response)
+    raise (NotFoundError if response.status in (404, 410) else RefusedError)(response)
+
+
+def _redirect_target(response: Response) -> str:
+    try:
+        target = urljoin(response.url, response.headers["location"])
+    except (KeyError, ValueError):
+        target = ""
+    if not origin(target) or (is_loopback(target) and not is_loopback(response.url)):
+        raise UnavailableError(f"{fit_to_show(response.url)} redirects to no usable address.")
+    return str(target)
+
+
+def _describe(error: httpx.RequestError) -> str:
+    if isinstance(error, httpx.TimeoutException):
+        return "no answer in time"
+    if isinstance(error, httpx.ConnectError):
+        return f"no connection ({error})"
+    return "the answer broke off"

@@ -1,0 +1,74 @@
+"""One request and its answer, bounded in time and size."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib.metadata import version
+from typing import Any
+
+import httpx
+
+from knownfix.http.origins import Key, fit_to_show
+from knownfix.http.response import Response, UnavailableError
+
+USER_AGENT = f"knownfix/{version('knownfix')} (indexes errors and their fixes)"
+MAX_BYTES = 32 << 20
+
+_TIMEOUT = httpx.Timeout(45, connect=15)
+# An answer that drips in never times out, so it has a minute and then must keep up a rate.
+_GRACE_SECONDS = 60
+_SLOWEST_BYTES_A_SECOND = 10_000
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    url: str
+    headers: Mapping[str, str] = field(default_factory=dict)
+    key: Key | None = None
+    json: Any = None  # if given, the request is a POST
+    max_bytes: int = MAX_BYTES
+
+
+def open_connections(transport: httpx.BaseTransport | None) -> httpx.Client:
+    no_proxy = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
+    return httpx.Client(transport=transport, timeout=_TIMEOUT, mounts=no_proxy)
+
+
+def exchange(connections: httpx.Client, request: Request) -> Response:
+    """Send the request as it is: no cookies, no redirects, no second try."""
+    headers = {
+        "User-Agent": USER_AGENT,
+        "Accept": "*/*",
+        "Accept-Encoding": "gzip",
+        **request.headers,
+        **(request.key.headers if request.key else {}),
+    }
+    method = "GET" if request.json is None else "POST"
+    try:
+        outgoing = httpx.Request(method, request.url, headers=headers, json=request.json)
+        answer = connections.send(outgoing, stream=True)
+    except (httpx.InvalidURL, UnicodeError):
+        raise UnavailableError(f"{fit_to_show(request.url)} cannot be requested.") from None
+    try:
+        content = _read(answer, request)
+    finally:
+        answer.close()
+    return Response(request.url, answer.status_code, answer.headers, content, request.key)
+
+
+def _read(answer: httpx.Response, request: Request) -> bytes:
+    url = fit_to_show(request.url)
+    # These could grow far past the cap within one chunk.
+    encoding = answer.headers.get("content-encoding", "identity").lower()
+    if "," in encoding or encoding in ("br", "zstd"):
+        raise UnavailableError(f"{url} is compressed in a way that was not asked for.")
+    started, content = time.monotonic(), bytearray()
+    for chunk in answer.iter_bytes():
+        content += chunk
+        if len(content) > request.max_bytes:
+            raise UnavailableError(
+                f"{url} is larger than the limit of {request.max_bytes >> 20} MB."
+            )
+        if time.monotonic() - started > _GRACE_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND:
+            raise httpx.ReadTimeout("the answer comes too slowly")
+    return bytes(content)

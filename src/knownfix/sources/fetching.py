@@ -1,0 +1,56 @@
+"""What a fetcher is given, and what it gives back.
+
+A fetcher is a module with the functions of `Fetcher`, listed in `fetchers.FETCHERS`. It never
+touches the database: it yields batches, and each is committed before the fetcher goes on.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Protocol
+
+from knownfix.http.client import Http
+from knownfix.sources.document import Problem
+from knownfix.thread import Record
+
+
+@dataclass(frozen=True, slots=True)
+class Target:
+    """Something that can be followed: a forum, a category, a repository, a list, one thread."""
+
+    address: str  # in one spelling, which `fetch` can work from without probing again
+    source: str  # the name of the source that its threads belong to
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Job:
+    """One run over one target."""
+
+    address: str
+    http: Http
+    memory: Mapping[str, Any] = field(default_factory=dict)  # every `remember` so far
+    since: str = ""  # leave what was last active before this UTC time to a later run
+    full: bool = False  # trust nothing remembered: look for silent edits and deletions
+    secret: str = field(default="", repr=False)  # the key that was declared for this target
+    tell: Callable[[str], None] = lambda note: None  # shows the user a remark
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Batch:
+    """A step of progress, which is stored whole or not at all."""
+
+    records: Sequence[Record] = ()
+    remember: Mapping[str, Any] = field(default_factory=dict)  # JSON values; None forgets
+    gone: Sequence[str] = ()  # keys of threads that the site itself says are deleted
+    restricted: Sequence[str] = ()  # keys of threads that the public may no longer see
+    problems: Sequence[Problem] = ()  # what could not be had; the run goes on, and counts as failed
+
+
+class Fetcher(Protocol):
+    def locate(self, address: str) -> Target | None:
+        """The target, if the address alone shows that it is of this kind."""
+
+    def probe(self, address: str, http: Http, secret: str) -> Target | None:
+        """The target, if the site turns out to be of this kind. May raise a FetchError."""
+
+    def fetch(self, job: Job) -> Iterator[Batch]:
+        """What changed, newest first. The caller may stop after any batch, or be killed."""

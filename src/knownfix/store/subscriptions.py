@@ -1,0 +1,119 @@
+"""The addresses that are followed, and how far each has been fetched."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+_NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
+
+
+class Subscription(NamedTuple):
+    id: int
+    address: str
+    spelling: str
+    kind: str  # `""` while the site has never answered
+    source: str
+    added: bool
+    private: bool
+    removed: bool
+    last_sync: str  # when a run last ended well; `""` if none has
+    failed_at: str
+    last_failure: str  # kept after later runs succeed: compare `failed_at` with `last_sync`
+
+
+def subscriptions(conn: sqlite3.Connection, *, removed: bool = False) -> list[Subscription]:
+    """What is followed, oldest first; with `removed`, also what no longer is."""
+    rows = conn.execute(
+        f"SELECT {', '.join(Subscription._fields)} FROM sync_subscriptions"
+        " WHERE removed <= ? ORDER BY id",
+        [removed],
+    )
+    return [Subscription(*row) for row in rows]
+
+
+def subscribe(
+    conn: sqlite3.Connection, *, address: str, spelling: str, kind: str, source: str
+) -> Subscription:
+    conn.execute("DELETE FROM sync_subscriptions WHERE spelling = ? AND kind = ''", [spelling])
+    rows = conn.execute(
+        "INSERT INTO sync_subscriptions (address, spelling, kind, source) VALUES (?, ?, ?, ?)"
+        " ON CONFLICT (address) DO UPDATE SET spelling = excluded.spelling"
+        f" RETURNING {', '.join(Subscription._fields)}",
+        [address, spelling, kind, source],
+    )
+    return Subscription(*rows.fetchall()[0])
+
+
+def update(conn: sqlite3.Connection, subscription: Subscription, **columns: object) -> Subscription:
+    rows = conn.execute(
+        f"UPDATE sync_subscriptions SET {', '.join(f'{name} = ?' for name in columns)}"
+        f" WHERE id = ? RETURNING {', '.join(Subscription._fields)}",
+        [*columns.values(), subscription.id],
+    )
+    return Subscription(*rows.fetchall()[0])
+
+
+def unsubscribe(conn: sqlite3.Connection, subscription: Subscription, *, for_good: bool) -> None:
+    for table in ("sync_memory", "sync_threads"):
+        conn.execute(f"DELETE FROM {table} WHERE subscription_id = ?", [subscription.id])
+    if for_good:
+        update(conn, subscription, removed=True, added=False, last_sync="", last_failure="")
+    else:
+        conn.execute("DELETE FROM sync_subscriptions WHERE id = ?", [subscription.id])
+
+
+def record_success(conn: sqlite3.Connection, subscription: Subscription) -> None:
+    conn.execute(
+        f"UPDATE sync_subscriptions SET last_sync = {_NOW} WHERE id = ?", [subscription.id]
+    )
+
+
+def record_failure(conn: sqlite3.Connection, subscription: Subscription, reason: str) -> None:
+    conn.execute(
+        f"UPDATE sync_subscriptions SET failed_at = {_NOW}, last_failure = ? WHERE id = ?",
+        [reason, subscription.id],
+    )
+
+
+def recall(conn: sqlite3.Connection, subscription: Subscription) -> dict[str, Any]:
+    rows = conn.execute(
+        "SELECT name, value FROM sync_memory WHERE subscription_id = ?", [subscription.id]
+    )
+    return {name: json.loads(value) for name, value in rows}
+
+
+def remember(
+    conn: sqlite3.Connection, subscription: Subscription, notes: Mapping[str, Any]
+) -> None:
+    """Write a fetcher's notes. A note whose value is None is forgotten."""
+    conn.executemany(
+        "DELETE FROM sync_memory WHERE subscription_id = ? AND name = ?",
+        [(subscription.id, name) for name in notes],
+    )
+    conn.executemany(
+        "INSERT INTO sync_memory VALUES (?, ?, ?)",
+        [(subscription.id, name, json.dumps(v)) for name, v in notes.items() if v is not None],
+    )
+
+
+def record_threads(
+    conn: sqlite3.Connection, subscription: Subscription, keys: Iterable[str]
+) -> None:
+    conn.executemany(
+        "INSERT OR IGNORE INTO sync_threads VALUES (?, ?)", [(subscription.id, key) for key in keys]
+    )
+
+
+def threads_only_from(conn: sqlite3.Connection, subscription: Subscription) -> list[int]:
+    """The ids of the threads that this address brought, and no other did."""
+    brought = (
+        "SELECT * FROM (SELECT threads.id FROM sync_threads JOIN threads ON key = thread_key"
+        " WHERE subscription_id {0} :id"
+        " UNION SELECT thread_id FROM sync_threads JOIN aliases ON alias = thread_key"
+        " WHERE subscription_id {0} :id)"
+    )
+    rows = conn.execute(
+        f"{brought.format('=')} EXCEPT {brought.format('!=')}", {"id": subscription.id}
+    )
+    return [thread_id for (thread_id,) in rows]

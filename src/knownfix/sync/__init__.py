@@ -1,0 +1,1 @@
+"""Keeping the database in step with the sites that it was filled from."""
