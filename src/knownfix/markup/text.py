@@ -1,0 +1,90 @@
+"""Text with no markup left, where only its look tells commands and logs from prose."""
+
+import re
+from itertools import groupby
+from typing import Literal
+
+from knownfix.markup.links import urls_in
+from knownfix.thread import Block, BlockKind
+
+_LineKind = BlockKind | Literal["blank", "unsure"]
+
+# Only this much of a line is judged, which keeps the time linear.
+_JUDGED_CHARACTERS = 240
+
+_PROGRAMS = (
+    r"sudo|apt(?:-get)?|dnf|yum|brew|pip3?|conda|mamba|npm|npx|yarn|cargo|rustc|rustup|git|hg|"
+    r"cmake|ninja|gcc|g\+\+|clang|python[23]?|node|javac?|docker|kubectl|systemctl|nix(?:-\w+)?|"
+    r"mpi(?:run|exec)|curl|wget|chmod|chown|mkdir|unset|ulimit|cd|ls|rm|cp|mv|ln|df|du"
+)
+_COMMAND = re.compile(
+    rf"(?:{_PROGRAMS}) (?!(?:is|was|has|does|doesn|will|can|and|or|to|should|says)\b)\S"
+    r"|go (?:build|run|test|get|install|version|mod|env|vet) "
+    r"|(?:export )?[A-Z_][A-Z_\d]+=|source \S*[./]|module (?:load|purge)"
+    r"|make(?: -| [\w-]+$|$)|\.{1,2}/\w"
+)
+_OUTPUT = re.compile(
+    r"[$%➜❯] |>>> |(?:\(\S+\) )?\[?[\w.-]+@[\w.-]+[: ][^$#]{0,120}[$#](?: |$)|(?:PS )?[A-Z]:\\"
+    r"|Traceback \(|File [\"“]|at \S+\(|#\d+ +0x|#(?:include|define|if)|\d+:? .{0,60}0x[\da-f]{6}"
+    r"|(?:[\w.]*(?:Error|Exception|Warning)|Fatal \w+ error|fatal(?: error)?|error|warning|panic"
+    r"|ERROR|WARNING|FATAL|FAIL)(?:\[\w+\])?:"
+    r"|[^\s:]+:\d+[:)]|make(?:\[\d+\])?: |==\w+==|\*\*\* |\[?\d\d:\d\d:\d\d|\[[\w./ %]{0,30}\]$"
+    r"|[\w.\[\]]+ :?= \S+$|[\w.\[\]]+ :?= ['\"]|/[\w.-]+/\S+(?:: |$)"
+)
+_STATEMENT_ENDS = (";", "{", "}", "\\")
+_SENTENCE_ENDS = (".", "?", "!", ":", ",")
+_COMMON_WORD = re.compile(
+    r"\b(?:I|[Yy]ou|[Ww]e|[Tt]he|[Tt]his|[Tt]hat|[Ii]t|my|your|is|are|was|have|and|but|[Tt]hanks?)\b"
+    r"(?![-/_=(])"
+)
+
+
+def text_blocks(text: str) -> list[Block]:
+    lines = text.split("\n")
+    kinds = _settled([_kind_of(line) for line in lines])
+    blocks = []
+    for kind, run in groupby(zip(kinds, lines, strict=True), key=lambda pair: pair[0]):
+        if kind != "blank" and kind != "unsure":
+            blocks.append(_block(kind, [line for _, line in run]))
+    return blocks
+
+
+def _block(kind: BlockKind, lines: list[str]) -> Block:
+    if kind == "code":
+        return Block(kind, "\n".join(lines).rstrip())
+    if kind == "quote":
+        lines = [line.lstrip("> ") for line in lines]
+    text = "\n".join(lines).strip()
+    return Block(kind, text, urls_in(text))
+
+
+def _kind_of(line: str) -> _LineKind:
+    words = line.strip()
+    if not words:
+        return "blank"
+    if line[0] == ">" and not line.startswith(">>> "):
+        return "quote"
+    start = words[:_JUDGED_CHARACTERS]
+    if _OUTPUT.match(start):
+        return "code"
+    common_words = len(_COMMON_WORD.findall(start))
+    if common_words < 2 and (_COMMAND.match(start) or words.endswith(_STATEMENT_ENDS)):
+        return "code"
+    if line.startswith(("    ", "\t")) and common_words < 2:
+        return "code"
+    if common_words >= 2 or (words.endswith(_SENTENCE_ENDS) and common_words):
+        return "prose"
+    return "prose" if words.startswith(("http://", "https://")) else "unsure"
+
+
+def _settled(kinds: list[_LineKind]) -> list[_LineKind]:
+    """A line that could be either goes on with the code above it, or else is prose."""
+    previous: _LineKind = "blank"
+    for index, kind in enumerate(kinds):
+        if kind == "unsure":
+            kinds[index] = "code" if previous == "code" else "prose"
+        previous = kinds[index]
+    for index in range(1, len(kinds) - 1):
+        if kinds[index] == "blank" and kinds[index - 1] == kinds[index + 1] == "code":
+            kinds[index] = "code"
+    return kinds

@@ -1,0 +1,140 @@
+"""A topic as Discourse's API gives it, from any version."""
+
+from urllib.parse import quote
+
+from knownfix.address import is_web_address, thread_key
+from knownfix.problems import InputError
+from knownfix.sources.fields import (
+    Json,
+    list_at,
+    names_in,
+    number_at,
+    object_at,
+    objects_at,
+    text_at,
+    time_at,
+    url_at,
+)
+from knownfix.thread import Post, Role, Source, Thread
+
+_SPOKEN_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
+_WITHHELD = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
+_LIKE = 2  # its id among a post's actions
+
+
+class SiteMissingError(InputError):
+    """Topic JSON does not say which forum it is from."""
+
+
+class EmptyTopicError(InputError):
+    """Every post of the topic is hidden, deleted or a whisper."""
+
+
+def is_topic(record: Json) -> bool:
+    return "post_stream" in record
+
+
+def forum_at(site: str) -> Source:
+    """The forum at this address, which may be in a subfolder or lack its `https://`."""
+    url = (site if "://" in site else f"https://{site}").strip().rstrip("/")
+    name = url.partition("://")[2].lower().removeprefix("www.")
+    if not (is_web_address(url) and name):
+        raise SiteMissingError(
+            f"{site!r} is not a forum's address, such as https://forum.example.org"
+        )
+    return Source(name, "discourse", url)
+
+
+def read_topic(topic: Json, site: str | None) -> Thread:
+    source = forum_at(_site_of(topic, site))
+    url = _topic_url(topic, source)
+    stream = object_at(topic, "post_stream")
+    held = objects_at(stream, "posts")
+    accepted = _accepted_numbers(topic)
+    posts = {post.number: post for post in (_post(p, url, accepted) for p in held if _is_shown(p))}
+    if not posts:
+        raise EmptyTopicError("the topic has no post that a visitor can see")
+    return Thread(
+        key=thread_key(url),
+        source=source,
+        url=url,
+        title=text_at(topic, "title").strip(),
+        posts=tuple(posts[number] for number in sorted(posts)),
+        state="closed" if topic.get("closed") else "open",
+        updated_at=max(
+            time_at(topic, "last_posted_at"),
+            *(time_at(p, "updated_at", "created_at") for p in held),
+        ),
+        category=text_at(topic, "category_name"),
+        tags=names_in(list_at(topic, "tags")),
+        private=topic.get("archetype") == "private_message",
+        partial=len(held) < _announced_posts(topic, stream),
+    )
+
+
+def _site_of(topic: Json, site: str | None) -> str:
+    own_site, is_topic_url, _ = url_at(topic, "url").partition("/t/")
+    if is_topic_url:
+        return own_site
+    if not site:
+        raise SiteMissingError(
+            "Discourse topics do not name their forum; give it with --site https://forum.example.org"
+        )
+    return site
+
+
+def _topic_url(topic: Json, source: Source) -> str:
+    topic_id = number_at(topic, "id")
+    if topic_id <= 0:
+        raise InputError("the topic has no `id`")
+    slug = quote(text_at(topic, "slug"), safe="%")
+    # A slug of digits would be taken for the id. Discourse itself falls back on "topic".
+    return f"{source.url}/t/{slug if slug.strip('0123456789') else 'topic'}/{topic_id}"
+
+
+def _announced_posts(topic: Json, stream: Json) -> int:
+    """The longest topics have no `stream` of post ids, only a count."""
+    return len(list_at(stream, "stream")) or number_at(topic, "posts_count")
+
+
+def _accepted_numbers(topic: Json) -> set[int]:
+    answers = [object_at(topic, "accepted_answer"), *objects_at(topic, "accepted_answers")]
+    return {number_at(answer, "post_number") for answer in answers}
+
+
+def _is_shown(post: Json) -> bool:
+    spoken = (number_at(post, "post_type") or 1) in _SPOKEN_POST_TYPES
+    return spoken and not any(map(post.get, _WITHHELD))
+
+
+def _post(post: Json, topic_url: str, accepted: set[int]) -> Post:
+    number = number_at(post, "post_number")
+    if number <= 0:
+        raise InputError("a post has no `post_number`")
+    cooked = text_at(post, "cooked")
+    return Post(
+        key=str(number),
+        number=number,
+        url=f"{topic_url}/{number}",
+        body=cooked or text_at(post, "raw"),
+        markup="html" if cooked else "markdown",
+        author=text_at(post, "username"),
+        role=_role(post),
+        created_at=time_at(post, "created_at"),
+        reply_to=str(number_at(post, "reply_to_post_number") or ""),
+        likes=_likes(post),
+        accepted=post.get("accepted_answer") is True or number in accepted,
+    )
+
+
+def _role(post: Json) -> Role:
+    if number_at(post, "user_id") < 0:  # system, discobot and their kind
+        return "bot"
+    return "staff" if post.get("staff") or post.get("moderator") or post.get("admin") else "member"
+
+
+def _likes(post: Json) -> int:
+    for action in objects_at(post, "actions_summary"):
+        if action.get("id") == _LIKE:
+            return number_at(action, "count")
+    return number_at(post, "like_count")

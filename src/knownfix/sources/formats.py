@@ -1,0 +1,32 @@
+"""The formats that `add` reads, told apart by how their content starts."""
+
+import io
+from typing import Protocol
+
+from knownfix.decoding import decode_stream
+from knownfix.sources import json_records
+from knownfix.sources.document import Document, Findings
+
+HEAD_BYTES = 256_000
+
+
+class Format(Protocol):
+    """A module that reads one kind of file."""
+
+    def recognises(self, head: str) -> bool:
+        """Whether a file that starts with this text is of the kind."""
+
+    def read(self, document: Document) -> Findings:
+        """Its threads and links. An `InputError` becomes a problem with the whole file."""
+
+
+# The first to recognise a file reads it, so the loosest comes last.
+FORMATS: tuple[Format, ...] = (json_records,)
+
+
+def head_of(content: bytes) -> str:
+    return "".join(decode_stream(io.BytesIO(content[:HEAD_BYTES])))
+
+
+def format_of(head: str) -> Format | None:
+    return next((candidate for candidate in FORMATS if candidate.recognises(head)), None)

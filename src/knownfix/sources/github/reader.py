@@ -1,0 +1,88 @@
+"""An issue, discussion or pull request, as REST, GraphQL or `gh --json` gives it."""
+
+from collections.abc import Iterator, Sequence
+
+from knownfix.address import thread_key
+from knownfix.problems import InputError
+from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at
+from knownfix.sources.github.outcomes import links_of_closed_thread, links_of_pull_request
+from knownfix.sources.github.posts import lacks_comments, posts_of
+from knownfix.sources.github.shapes import Page, nodes_at, page_at, page_of
+from knownfix.thread import Link, Record, State, Thread
+
+_CONNECTIONS = ("issues", "discussions", "pullRequests", "search")
+_SINGLE_NODES = ("issue", "discussion", "pullRequest", "issueOrPullRequest", "node")
+_CONTAINERS = ("data", "repository")
+
+
+def is_record(record: Json) -> bool:
+    url = record.get("html_url") or record.get("url")
+    if isinstance(url, str) and page_at(url) and "#" not in url:
+        return True
+    return "title" in record and ("number" in record or "bodyText" in record)
+
+
+def records_in(response: Json) -> list[Json]:
+    """The records in a whole GraphQL response, a part of one, or a REST search result."""
+    for name in _CONTAINERS:
+        if isinstance(response.get(name), dict):
+            response = response[name]
+    records = nodes_at(response, "items", *_CONNECTIONS) or nodes_at({"all": response}, "all")
+    records += filter(None, (object_at(response, name) for name in _SINGLE_NODES))
+    if not records and response.get("errors"):
+        raise InputError("this is a GraphQL response that failed: it has `errors` and no data")
+    if _is_private(response):
+        records = [{**record, "repository": {"isPrivate": True}} for record in records]
+    return [record for record in records if is_record(record)]
+
+
+def read_record(record: Json) -> Iterator[Record]:
+    """A thread, or for a pull request the links to the issues that it fixed."""
+    page = page_of(record)
+    if page.section == "pull" or record.get("pull_request"):
+        yield from links_of_pull_request(record)
+    else:
+        yield _thread(record, page)
+
+
+def _thread(record: Json, page: Page) -> Thread:
+    posts = posts_of(record, page)
+    closed = _is_closed(record)
+    links = links_of_closed_thread(record, page, posts) if closed else ()
+    labels = (
+        nodes_at(record, "labels")
+        if isinstance(record.get("labels"), dict)
+        else list_at(record, "labels")
+    )
+    return Thread(
+        key=thread_key(page.url),
+        source=page.source,
+        url=page.url,
+        title=text_at(record, "title").strip(),
+        posts=posts,
+        state=_closed_as(record, links) if closed else "open",
+        updated_at=time_at(record, "updated_at", "updatedAt"),
+        category=text_at(object_at(record, "category"), "name"),
+        tags=names_in(labels),
+        private=_is_private(object_at(record, "repository")),
+        links=links,
+        partial=lacks_comments(record),
+    )
+
+
+def _is_closed(record: Json) -> bool:
+    if state := text_at(record, "state"):
+        return state.lower() == "closed"
+    return bool(record.get("closed") or record.get("closedAt") or record.get("duplicateOf"))
+
+
+def _closed_as(record: Json, links: Sequence[Link]) -> State:
+    reason = text_at(record, "state_reason", "stateReason").lower()
+    if reason == "duplicate" or any(link.kind == "duplicate" for link in links):
+        return "duplicate"
+    return "not_planned" if reason == "not_planned" else "closed"
+
+
+def _is_private(repository: Json) -> bool:
+    hidden = text_at(repository, "visibility").lower() in ("private", "internal")
+    return hidden or bool(repository.get("private") or repository.get("isPrivate"))

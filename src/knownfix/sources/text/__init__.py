@@ -1,0 +1,1 @@
+"""Text that a person copied from a page."""
