@@ -5,7 +5,10 @@ from typing import Protocol
 
 from knownfix.decoding import decode_stream
 from knownfix.sources import json_records
+from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import Document, Findings
+from knownfix.sources.mail import mbox, mhonarc, pipermail
+from knownfix.sources.text import reader as copied_text
 
 HEAD_BYTES = 256_000
 
@@ -21,7 +24,7 @@ class Format(Protocol):
 
 
 # The first to recognise a file reads it, so the loosest comes last.
-FORMATS: tuple[Format, ...] = (json_records,)
+FORMATS: tuple[Format, ...] = (json_records, mbox, mhonarc, pipermail, discourse_page, copied_text)
 
 
 def head_of(content: bytes) -> str:

@@ -1,0 +1,70 @@
+"""Where the posts begin in a copied forum page."""
+
+import re
+from bisect import bisect
+from collections import defaultdict
+from typing import NamedTuple
+
+from knownfix.sources.text.dates import read_date
+
+_BYLINE = re.compile(r"\s*(?P<author>[^\s·•][^·•]{0,80}?)\s[·•]\s(?P<date>[^·•]{2,50})")
+_BARE_NUMBER = re.compile(r"\s*#?([1-9][0-9]{0,4})")
+_MAX_LINES_ABOVE = 40  # a title, its category and tags, and perhaps the site's menu
+_MAX_DELETED_IN_A_ROW = 3
+
+
+class Heading(NamedTuple):
+    line: int
+    number: int
+    author: str = ""
+    created_at: str = ""
+
+
+def find_headings(lines: list[str]) -> list[Heading]:
+    """The line that heads each post: `name · date`, or else a bare number."""
+    for layout in (_bylines, _rising_numbers):
+        headings = layout(lines)
+        if headings and sum(map(bool, lines[: headings[0].line])) <= _MAX_LINES_ABOVE:
+            return headings
+    return []
+
+
+def _bylines(lines: list[str]) -> list[Heading]:
+    headings: list[Heading] = []
+    for index, line in enumerate(lines):
+        byline = _BYLINE.fullmatch(line) if len(line) < 150 else None
+        if byline and (created_at := read_date(byline["date"])) is not None:
+            headings.append(Heading(index, len(headings) + 1, byline["author"].strip(), created_at))
+    return headings
+
+
+def _rising_numbers(lines: list[str]) -> list[Heading]:
+    """Lists and program output have bare numbers too, but not set apart and in sequence."""
+    first = next((index for index, line in enumerate(lines) if _number_on(line) == 1), None)
+    if not first or not any(lines[:first]):
+        return []
+    spaced = first + 1 < len(lines) and not lines[first + 1]
+    places = defaultdict(list)
+    for index in range(first + 1, len(lines) - 1):
+        apart = not (lines[index - 1] or lines[index + 1])
+        if (apart or not spaced) and (number := _number_on(lines[index])):
+            places[number].append(index)
+    headings = [Heading(first, 1)]
+    while following := _next_heading(headings[-1], places):
+        headings.append(following)
+    # With no blank lines to go by, it takes a longer sequence to tell a thread from a log.
+    return headings if spaced or len(headings) > 2 else []
+
+
+def _next_heading(last: Heading, places: dict[int, list[int]]) -> Heading | None:
+    for number in range(last.number + 1, last.number + _MAX_DELETED_IN_A_ROW + 2):
+        found = places.get(number, [])
+        later = bisect(found, last.line + 1)
+        if later < len(found):
+            return Heading(found[later], number)
+    return None
+
+
+def _number_on(line: str) -> int:
+    number = _BARE_NUMBER.fullmatch(line)
+    return int(number[1]) if number else 0
