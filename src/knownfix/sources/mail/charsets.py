@@ -1,0 +1,15 @@
+"""Bytes to text, for the mail parts and pages that declare a charset, rightly or not."""
+
+from bs4 import UnicodeDammit
+
+
+def decode_part(data: bytes, charset: str | None) -> str:
+    if not data:
+        return ""
+    declared = [charset] if charset else []
+    return UnicodeDammit(data, user_encodings=[*declared, "utf-8", "cp1252"]).unicode_markup or ""
+
+
+def decode_page(data: bytes) -> str:
+    page = UnicodeDammit(data, user_encodings=["utf-8"], is_html=True).unicode_markup or ""
+    return page.replace("\r\n", "\n").replace("\r", "\n")

@@ -1,0 +1,123 @@
+"""A mail as it is sent: its headers, and the text among its MIME parts."""
+
+import re
+from collections.abc import Iterator
+from email.message import Message
+from email.parser import BytesParser
+from itertools import groupby
+from typing import cast
+
+from knownfix.markup.mail import attachment_heading
+from knownfix.sources.mail.charsets import decode_part
+from knownfix.sources.mail.flattening import flatten
+from knownfix.sources.mail.headers import Headers, readable
+from knownfix.sources.mail.message import Mail
+
+LONGEST_ATTACHMENT = 1_000_000
+DEEPEST_NESTING = 50
+
+# Many clients send every attachment as application/octet-stream.
+_TEXT_FILE = re.compile(r"\.(?:log|txt|out|err|rout|fail|diff|patch|trace)$", re.IGNORECASE)
+_NOT_WORDS = {"text/calendar", "text/vcard", "text/x-vcard", "text/rfc822-headers"}
+_QUOTE_MARKS = re.compile(r"(>*) ?(.*)", re.DOTALL)
+
+
+class UnreadableMailError(ValueError):
+    """The message says why."""
+
+
+def parse_mail(content: bytes, received: str = "") -> Mail:
+    try:
+        message = BytesParser().parsebytes(content)
+        body = "\n\n".join(_texts(message, depth=0))
+    except RecursionError:
+        raise UnreadableMailError(f"its parts are nested over {DEEPEST_NESTING} deep") from None
+    return Mail(_headers(message), body, received=received)
+
+
+def _headers(message: Message) -> Headers:
+    headers: dict[str, str] = {}
+    charset = _parameter(message, "charset")
+    for name, value in message.raw_items():
+        text = (
+            value
+            if value.isascii()
+            else decode_part(value.encode("ascii", "surrogateescape"), charset)
+        )
+        headers.setdefault(name.lower(), " ".join(text.split()))
+    return headers
+
+
+def _texts(part: Message, depth: int) -> Iterator[str]:
+    if depth > DEEPEST_NESTING:
+        raise RecursionError
+    children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
+    if not children:
+        yield from _leaf_texts(part)
+    elif part.get_content_subtype() == "alternative":
+        # The plain version comes first, but is sometimes left empty.
+        ranked = sorted(children, key=lambda child: child.get_content_type() != "text/plain")
+        versions = ("\n\n".join(_texts(child, depth + 1)) for child in ranked)
+        yield next((version for version in versions if version.strip()), "")
+    elif part.get_content_type() == "message/rfc822":
+        forwarded = "\n\n".join(text for child in children for text in _texts(child, depth + 1))
+        yield "\n".join(f"> {line}" for line in forwarded.splitlines())
+    else:
+        for child in children:
+            yield from _texts(child, depth + 1)
+
+
+def _leaf_texts(part: Message) -> Iterator[str]:
+    kind = part.get_content_type()
+    name = readable(_parameter(part, "filename") or _parameter(part, "name"))
+    # A multipart that has no parts lost its boundary, and holds the text itself.
+    is_text = kind.startswith(("text/", "multipart/")) and kind not in _NOT_WORDS
+    if not (is_text or _TEXT_FILE.search(name)):
+        return
+    content = part.get_payload(decode=True)
+    text = decode_part(content, _parameter(part, "charset")) if isinstance(content, bytes) else ""
+    text = text.replace("\r\n", "\n")
+    if kind == "text/html":
+        yield flatten(text)
+    elif name or part.get_content_disposition() == "attachment":
+        yield f"{attachment_heading(name)}\n{_shortened(text)}"
+    elif _parameter(part, "format").lower() == "flowed":
+        yield _unflowed(text, delete_space=_parameter(part, "delsp").lower() == "yes")
+    else:
+        yield text
+
+
+def _parameter(part: Message, name: str) -> str:
+    header = "content-disposition" if name == "filename" else "content-type"
+    try:
+        value = part.get_param(name, "", header)
+    except (TypeError, ValueError):  # a parameter in pieces that are numbered wrongly
+        return ""
+    if isinstance(value, tuple):
+        charset, _, written = value
+        return decode_part(written.encode("latin-1", "replace"), charset)
+    return value
+
+
+def _shortened(log: str) -> str:
+    """The end of a long log, which is where it fails."""
+    return log if len(log) <= LONGEST_ATTACHMENT else log[-LONGEST_ATTACHMENT:].partition("\n")[2]
+
+
+def _unflowed(text: str, *, delete_space: bool) -> str:
+    """Undo format=flowed (RFC 3676), where a line that ends in a space goes on in the next."""
+    lines = (found.groups() for line in text.split("\n") if (found := _QUOTE_MARKS.match(line)))
+    whole = []
+    for marks, same_depth in groupby(lines, key=lambda line: line[0]):
+        pieces = (_with_line_end(words, delete_space) for _, words in same_depth)
+        joined = "".join(pieces).removesuffix("\n").split("\n")
+        whole += [f"{marks} {line}" if marks else line for line in joined]
+    return "\n".join(whole)
+
+
+def _with_line_end(words: str, delete_space: bool) -> str:
+    if words == "-- ":
+        return f"\n{words}\n"
+    if not words.endswith(" ") or words.isspace():
+        return f"{words}\n"
+    return words[:-1] if delete_space else words

@@ -1,0 +1,43 @@
+"""What the saved pages of list archives have in common."""
+
+import re
+from itertools import takewhile
+from pathlib import PurePath
+from urllib.parse import quote
+
+from knownfix.sources.document import Document
+from knownfix.sources.mail.lists import PERIOD, list_at
+
+# The notes that browsers and HTTrack leave in a page that they save.
+_SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(https?://\S+) -->")
+_MIRRORED_FROM = re.compile(r"<!-- Mirrored from (\S+) by HTTrack")
+
+
+def between(page: str, start: str, end: str) -> str | None:
+    inside, closed, _ = page.partition(start)[2].rpartition(end)
+    return inside if closed else None
+
+
+def page_address(page: str, document: Document, front_page: str = "") -> str:
+    """Where a saved page came from, or "" if neither it nor `--site` says."""
+    if document.site:
+        return _under(document.site, document.name)
+    if saved := _SAVED_FROM.search(page):
+        return saved[1]
+    if mirrored := _MIRRORED_FROM.search(page):
+        return f"https://{mirrored[1]}"
+    return _under(front_page, document.name) if front_page and _periods(document.name) else ""
+
+
+def _under(site: str, path: str) -> str:
+    """The address of a file, given that of its list, of its own folder or of itself."""
+    if site.endswith(".html"):
+        return site
+    periods, file = _periods(path), PurePath(path).name
+    folder = list_at(site).url if periods else site
+    return "/".join([folder.rstrip("/"), *map(quote, [*periods, file])])
+
+
+def _periods(path: str) -> list[str]:
+    """The folders for the year and month that a file lies in."""
+    return [*takewhile(PERIOD.fullmatch, reversed(PurePath(path).parent.parts))][::-1]
