@@ -1,1 +1,34 @@
-"""knownfix"""
+"""Paste an error, get the fix and the evidence for it.
+
+The names here are the whole public interface. The modules behind them may change.
+"""
+
+from typing import TYPE_CHECKING
+
+from knownfix.answer import Answer, Result
+from knownfix.extract.error import Error
+from knownfix.extract.fix import Fix
+from knownfix.problems import DatabaseError, InputError, KnownfixError
+
+if TYPE_CHECKING:
+    from knownfix.knowledge_base import KnowledgeBase
+
+__all__ = [
+    "Answer",
+    "DatabaseError",
+    "Error",
+    "Fix",
+    "InputError",
+    "KnowledgeBase",
+    "KnownfixError",
+    "Result",
+]
+
+
+def __getattr__(name: str) -> object:
+    # On demand, so that the commands that search nothing do not wait for NumPy.
+    if name == "KnowledgeBase":
+        from knownfix.knowledge_base import KnowledgeBase
+
+        return KnowledgeBase
+    raise AttributeError(f"module 'knownfix' has no attribute {name!r}")

@@ -1,1 +1,77 @@
-"""The command line."""
+"""The `knownfix` command: a table of its subcommands, and how each of them ends."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from knownfix.cli.terminal import TROUBLE, warn
+from knownfix.problems import KnownfixError
+
+# Each is a function in the module of its name, listed under its heading in the help.
+COMMANDS = {
+    "similar": "Find a fix",
+    "extract": "Find a fix",
+    "show": "Find a fix",
+    "add": "Fill the database",
+    "sync": "Fill the database",
+    "remove": "Fill the database",
+    "index": "Fill the database",
+    "status": "Look it over",
+    "export": "Look it over",
+}
+_CLOSED_PIPE = 141  # as a shell reports death by SIGPIPE
+
+
+def main() -> None:
+    # NumPy would start a thread for each core, which takes longer than a lookup.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        try:
+            build_app(sys.argv[1] if sys.argv[1:] else "")(prog_name="knownfix")
+        finally:
+            sys.stdout.flush()
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        sys.exit(_CLOSED_PIPE)
+    except KnownfixError as problem:
+        warn(str(problem))
+        sys.exit(TROUBLE)
+    except OSError as error:
+        place = f"{error.filename}: " if error.filename else ""
+        warn(f"{place}{error.strerror or error}.")
+        sys.exit(TROUBLE)
+
+
+def build_app(wanted: str = "") -> typer.Typer:
+    """The application, with only the wanted command if there is one, to start sooner."""
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback()(_knownfix)
+    for name in [wanted] if wanted in COMMANDS else COMMANDS:
+        module = import_module(f"knownfix.cli.{name}")
+        settings = getattr(module, "CONTEXT_SETTINGS", None)
+        register = app.command(rich_help_panel=COMMANDS[name], context_settings=settings)
+        register(getattr(module, name))
+    return app
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"knownfix {version('knownfix')}")
+        raise typer.Exit
+
+
+def _knownfix(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Paste an error, get the fix and the evidence for it.
+
+    make 2>&1 | knownfix similar
+    """

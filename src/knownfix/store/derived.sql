@@ -54,17 +54,20 @@ CREATE TABLE fixes (
 CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
 
+-- Links from one thread to another. `target_id` is null while that one is not here.
 CREATE TABLE referrals (
     id INTEGER PRIMARY KEY,
     thread_id INTEGER NOT NULL REFERENCES threads (id),
     kind TEXT NOT NULL,
     url TEXT NOT NULL,
     target_key TEXT NOT NULL,
+    target_id INTEGER REFERENCES threads (id),
     created_at TEXT NOT NULL,
     signatures TEXT NOT NULL
 );
 CREATE INDEX referrals_by_thread ON referrals (thread_id);
-CREATE INDEX referrals_by_target ON referrals (target_key, created_at);
+CREATE INDEX referrals_by_key ON referrals (target_key);
+CREATE INDEX referrals_by_target ON referrals (target_id, created_at);
 
 -- Each duplicate, with the original at the end of its chain.
 CREATE TABLE duplicates (
@@ -73,3 +76,38 @@ CREATE TABLE duplicates (
     created_at TEXT NOT NULL
 );
 CREATE INDEX duplicates_by_original ON duplicates (original_id);
+
+-- The index. See `search/segment.py` for what the blobs hold.
+CREATE TABLE segments (
+    id INTEGER PRIMARY KEY,
+    live_count INTEGER NOT NULL,
+    threads BLOB NOT NULL,
+    lines BLOB NOT NULL
+);
+
+CREATE TABLE postings (key INTEGER PRIMARY KEY, entries BLOB NOT NULL);
+
+-- Full-text search for those who browse the tables. No indexed column is ever updated.
+CREATE VIRTUAL TABLE signatures_fts USING FTS5 (signature, content="signatures");
+CREATE TRIGGER signatures_added AFTER INSERT ON signatures BEGIN
+    INSERT INTO signatures_fts (rowid, signature) VALUES (new.id, new.signature);
+END;
+CREATE TRIGGER signatures_deleted AFTER DELETE ON signatures BEGIN
+    INSERT INTO signatures_fts (signatures_fts, rowid, signature) VALUES ('delete', old.id, old.signature);
+END;
+
+CREATE VIRTUAL TABLE errors_fts USING FTS5 (line, content="errors");
+CREATE TRIGGER errors_added AFTER INSERT ON errors BEGIN
+    INSERT INTO errors_fts (rowid, line) VALUES (new.id, new.line);
+END;
+CREATE TRIGGER errors_deleted AFTER DELETE ON errors BEGIN
+    INSERT INTO errors_fts (errors_fts, rowid, line) VALUES ('delete', old.id, old.line);
+END;
+
+CREATE VIRTUAL TABLE fixes_fts USING FTS5 (text, content="fixes");
+CREATE TRIGGER fixes_added AFTER INSERT ON fixes BEGIN
+    INSERT INTO fixes_fts (rowid, text) VALUES (new.id, new.text);
+END;
+CREATE TRIGGER fixes_deleted AFTER DELETE ON fixes BEGIN
+    INSERT INTO fixes_fts (fixes_fts, rowid, text) VALUES ('delete', old.id, old.text);
+END;

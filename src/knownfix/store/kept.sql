@@ -23,6 +23,7 @@ CREATE TABLE threads (
     tags TEXT NOT NULL,
     post_count INTEGER NOT NULL,
     private INTEGER NOT NULL,
+    partial INTEGER NOT NULL,
     key TEXT NOT NULL UNIQUE
 );
 CREATE INDEX threads_by_source ON threads (source_id, created_at);
@@ -30,7 +31,7 @@ CREATE INDEX threads_by_date ON threads (created_at);
 
 CREATE TABLE posts (
     id INTEGER PRIMARY KEY,
-    thread_id INTEGER NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    thread_id INTEGER NOT NULL REFERENCES threads (id),
     number INTEGER NOT NULL,
     author TEXT NOT NULL,
     role TEXT NOT NULL,
@@ -44,6 +45,7 @@ CREATE TABLE posts (
     body TEXT NOT NULL,
     UNIQUE (thread_id, key)
 );
+CREATE INDEX posts_by_date ON posts (thread_id, created_at);
 
 CREATE TABLE links (
     id INTEGER PRIMARY KEY,
@@ -61,7 +63,7 @@ CREATE TABLE links (
 
 CREATE TABLE marks (
     id INTEGER PRIMARY KEY,
-    thread_id INTEGER NOT NULL REFERENCES threads (id) ON DELETE CASCADE,
+    thread_id INTEGER NOT NULL REFERENCES threads (id),
     post_key TEXT NOT NULL,
     mark TEXT NOT NULL,
     created_at TEXT NOT NULL,
@@ -71,7 +73,7 @@ CREATE TABLE marks (
 -- Other names of a thread, such as the ids of its mails.
 CREATE TABLE aliases (
     alias TEXT PRIMARY KEY,
-    thread_id INTEGER NOT NULL REFERENCES threads (id) ON DELETE CASCADE
+    thread_id INTEGER NOT NULL REFERENCES threads (id)
 ) WITHOUT ROWID;
 CREATE INDEX aliases_by_thread ON aliases (thread_id);
 

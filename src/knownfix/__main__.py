@@ -1,0 +1,5 @@
+"""`python -m knownfix` is the `knownfix` command."""
+
+from knownfix.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""Adding files to the database: read, store, then index."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlite_utils import Database
+
+from knownfix.progress import Progress, quietly
+from knownfix.refresh import refresh
+from knownfix.sources.document import Finding, PassedOver, Problem
+from knownfix.sources.files import read_paths
+from knownfix.store.saving import Outcome, save_all
+from knownfix.thread import Record
+
+_RECORDS_PER_TRANSACTION = 2000
+
+
+@dataclass(slots=True)
+class Tally:
+    """What became of the things that were read."""
+
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    passed_over: int = 0
+    problems: int = 0
+
+
+def add_files(
+    db: Database,
+    paths: Sequence[Path],
+    *,
+    site: str | None = None,
+    progress: Progress = quietly,
+    report: Callable[[Problem], None] = lambda problem: None,
+) -> Tally:
+    """Store all that can be read from these files and folders, and make it searchable."""
+    tally, read = Tally(), 0
+    for records in _batches(read_paths(paths, site), tally, report):
+        with db.atomic():
+            tally.outcomes += save_all(db, records)
+        read += len(records)
+        progress("Reading records", read, None)
+    refresh(db, progress)
+    return tally
+
+
+def _batches(
+    findings: Iterable[Finding], tally: Tally, report: Callable[[Problem], None]
+) -> Iterator[list[Record]]:
+    records: list[Record] = []
+    for finding in findings:
+        if isinstance(finding, Problem):
+            tally.problems += 1
+            report(finding)
+        elif isinstance(finding, PassedOver):
+            tally.passed_over += 1
+        else:
+            records.append(finding)
+        if len(records) == _RECORDS_PER_TRANSACTION:
+            yield records
+            records = []
+    yield records

@@ -1,0 +1,52 @@
+"""`knownfix add`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knownfix.adding import Tally, add_files
+from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import TROUBLE, say, warn
+from knownfix.store.connection import writable
+from knownfix.wording import counted
+
+
+def add(
+    inputs: Annotated[
+        list[str],
+        typer.Argument(metavar="PATH_OR_URL...", help="Files, folders, archives or addresses."),
+    ],
+    site: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="The forum's address, for files that do not name it."),
+    ] = None,
+    db: DatabaseOption = None,
+) -> None:
+    """Read threads from files or from a site, and make them searchable.
+
+    knownfix add issues.json saved-pages/ https://forum.example.org github:owner/repo
+    """
+    paths = [Path(given) for given in inputs]
+    with writable(writing_path(db)) as database, progress_shown() as progress:
+        tally = add_files(
+            database, paths, site=site, progress=progress, report=lambda p: warn(str(p))
+        )
+    say(_summary(tally))
+    if tally.problems:
+        raise typer.Exit(TROUBLE)
+
+
+def _summary(tally: Tally) -> str:
+    outcomes = tally.outcomes
+    further = {
+        f"updated {outcomes['updated']:,}": outcomes["updated"],
+        f"found {outcomes['unchanged']:,} unchanged": outcomes["unchanged"],
+        f"left out {outcomes['removed']:,} that you removed": outcomes["removed"],
+        f"noted {counted(outcomes['link'], 'link')} to merged fixes": outcomes["link"],
+        f"passed over {counted(tally.passed_over, 'other file')}": tally.passed_over,
+        f"skipped {tally.problems:,} that could not be read": tally.problems,
+    }
+    clauses = [clause for clause, count in further.items() if count]
+    return ", ".join([f"Added {counted(outcomes['added'], 'thread')}", *clauses]) + "."

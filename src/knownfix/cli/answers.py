@@ -1,0 +1,99 @@
+"""An answer, as the terminal shows it."""
+
+import re
+import shutil
+import textwrap
+from collections.abc import Iterable, Iterator
+
+from knownfix.answer import Answer, Match, Result
+from knownfix.cli.terminal import Style, joined, plain, say, styled
+from knownfix.extract.fix import Fix
+from knownfix.extract.quotation import as_blocks
+from knownfix.thread import Block
+from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, NOTHING_CLOSE, counted
+
+_WIDEST = 100
+_INDENT = "   "
+_MATCH_COLOURS: dict[Match, Style] = {"same": "green", "similar": "yellow", "related": "dim"}
+
+
+def show_answer(answer: Answer) -> None:
+    if answer.errors:
+        say(joined(styled("Error: ", "bold", "red"), styled(answer.errors[0].line, "bold")))
+    else:
+        say(styled("No error line found, so the text was searched as words.", "dim"))
+    _show_results(answer.results)
+    for other in answer.others:
+        say()
+        say(joined(styled("Also: ", "bold", "red"), styled(other.errors[0].line, "bold")))
+        _show_results(other.results)
+
+
+def fix_lines(fix: Fix) -> Iterator[str]:
+    """A fix with its evidence, its words and its link."""
+    is_guess = fix.evidence == "suggested"
+    heading = styled(f"Fix: {EVIDENCE[fix.evidence]}", "bold", "yellow" if is_guess else "green")
+    yield dotted(heading, styled(fix.author, "dim"), styled(fix.created_at[:10], "dim"))
+    bar = styled("│ ", "yellow" if is_guess else "green")
+    yield from (joined(bar, line) for line in block_lines(as_blocks(fix.text)))
+    yield styled(fix.url, "blue")
+    if fix.via:
+        yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))
+    if fix.confirmation:
+        yield from (styled(line, "dim") for line in _wrapped(f"Confirmed: “{fix.confirmation}”"))
+    if fix.objection:
+        warning = f"Later reported not to work: “{fix.objection}”"
+        yield from (styled(line, "red") for line in _wrapped(warning))
+        yield styled(fix.objection_url, "blue")
+
+
+def block_lines(blocks: Iterable[Block]) -> Iterator[str]:
+    """Prose is wrapped to the window. Code never is, so that it can be copied."""
+    for block in blocks:
+        lines = block.text.strip("\n").split("\n")
+        if block.kind == "code":
+            yield from (styled(f"    {line}", "cyan") for line in lines)
+        elif block.kind == "quote":
+            yield from (styled(f"> {part}", "dim") for line in lines for part in _wrapped(line))
+        else:
+            yield from (part for line in lines for part in _wrapped(line))
+
+
+def dotted(*parts: str) -> str:
+    return joined(*parts, between=styled(" · ", "dim"))
+
+
+def say_indented(lines: Iterable[str]) -> None:
+    for line in lines:
+        say(joined(_INDENT, line))
+
+
+def _show_results(results: tuple[Result, ...]) -> None:
+    if not results:
+        say(NOTHING_CLOSE)
+    for number, result in enumerate(results, 1):
+        say()
+        say(styled(f"{number}. {result.title}", "bold"))
+        say_indented(_result_lines(result))
+
+
+def _result_lines(result: Result) -> Iterator[str]:
+    folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
+    match = styled(MATCHES[result.match], _MATCH_COLOURS[result.match])
+    yield dotted(match, result.source, result.created_at[:10], folded)
+    yield styled(result.url, "blue")
+    if result.line:
+        yield joined(styled("Matched: ", "dim"), _highlighted(result.line, result.shared_terms))
+    if result.shared_terms and result.match != "same":
+        yield styled(f"Shares: {', '.join(result.shared_terms)}", "dim")
+    yield from fix_lines(result.fix) if result.fix else [styled(NO_FIX, "yellow")]
+
+
+def _highlighted(line: str, terms: tuple[str, ...]) -> str:
+    pieces = re.split(r"(\w+)", line)
+    return joined(*(styled(piece, "bold") if piece.lower() in terms else piece for piece in pieces))
+
+
+def _wrapped(line: str) -> list[str]:
+    width = max(min(shutil.get_terminal_size().columns, _WIDEST) - 6, 20)
+    return textwrap.wrap(plain(line), width, break_long_words=False, break_on_hyphens=False)

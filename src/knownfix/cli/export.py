@@ -1,0 +1,13 @@
+"""`knownfix export`."""
+
+from knownfix.cli.options import DatabaseOption, reading
+from knownfix.cli.terminal import say_json
+from knownfix.dossier import load_dossier
+from knownfix.store.loading import thread_ids
+
+
+def export(db: DatabaseOption = None) -> None:
+    """Print every thread with its posts, errors and fixes, one JSON object a line."""
+    with reading(db) as conn:
+        for thread_id in thread_ids(conn):
+            say_json(load_dossier(conn, thread_id).to_json())

@@ -1,0 +1,17 @@
+"""`knownfix index`."""
+
+from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import say
+from knownfix.refresh import refresh
+from knownfix.store.connection import readable, writable
+from knownfix.wording import counted
+
+
+def index(db: DatabaseOption = None) -> None:
+    """Make the errors, fixes and index again from the stored threads, with no network."""
+    path = writing_path(db)
+    readable(path).close()  # a mistyped name must not become a new, empty database
+    with writable(path) as database, progress_shown() as progress:
+        refresh(database, progress, everything=True)
+        say(f"Indexed {counted(database.table('threads').count, 'thread')}.")

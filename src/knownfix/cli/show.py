@@ -1,0 +1,67 @@
+"""`knownfix show`."""
+
+from typing import Annotated
+
+import typer
+
+from knownfix.cli.answers import block_lines, dotted, fix_lines, say_indented
+from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.dossier import Dossier, load_dossier
+from knownfix.store.loading import require_thread
+from knownfix.wording import NO_FIX, counted
+
+
+def show(
+    url: Annotated[
+        str, typer.Argument(metavar="URL", help="The address of a thread, or of one of its posts.")
+    ],
+    as_json: JsonOption = False,
+    db: DatabaseOption = None,
+) -> None:
+    """Print one thread: its posts, its errors and its fixes.
+
+    knownfix show https://forum.example.org/t/12
+    """
+    with reading(db) as conn:
+        dossier = load_dossier(conn, require_thread(conn, url))
+    if as_json:
+        say_json(dossier.to_json())
+    else:
+        _show_heading(dossier)
+        _show_posts(dossier)
+        _show_fixes(dossier)
+
+
+def _show_heading(dossier: Dossier) -> None:
+    thread = dossier.thread
+    say(styled(thread.title, "bold"))
+    posts = counted(len(dossier.posts), "post")
+    say(dotted(thread.source.name, thread.created_at[:10], posts, thread.state.replace("_", " ")))
+    say(styled(thread.url, "blue"))
+    if dossier.duplicate_of:
+        say(joined("Duplicate of ", styled(dossier.duplicate_of, "blue")))
+
+
+def _show_posts(dossier: Dossier) -> None:
+    for post, blocks in dossier.posts:
+        say()
+        accepted = styled("accepted answer", "green") if post.accepted else ""
+        say(dotted(styled(f"#{post.number}", "bold"), post.author, post.created_at[:10], accepted))
+        say_indented(block_lines(blocks))
+
+
+def _show_fixes(dossier: Dossier) -> None:
+    if dossier.errors:
+        say()
+    for error in dossier.errors:
+        say(joined(styled(f"Error in #{error.post}: ", "bold", "red"), error.line))
+    for fix in dossier.fixes:
+        say()
+        for line in fix_lines(fix):
+            say(line)
+        for signature in fix.signatures:
+            say(styled(f"Solves: {signature}", "dim"))
+    if not dossier.fixes:
+        say()
+        say(styled(NO_FIX, "yellow"))

@@ -1,0 +1,63 @@
+"""`knownfix status`."""
+
+from collections.abc import Sequence
+
+from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.tables import say_table
+from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.store.census import SourceCount, count_rows, count_sources
+from knownfix.store.connection import file_of
+from knownfix.store.subscriptions import Subscription, subscriptions
+from knownfix.wording import counted
+
+_COUNTED = {
+    "threads": ("thread",),
+    "posts": ("post",),
+    "errors": ("error",),
+    "signatures": ("signature",),
+    "fixes": ("fix", "fixes"),
+}
+_FOLLOWED_FIELDS = ("address", "source", "last_sync", "failed_at", "last_failure")
+
+
+def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
+    """Show what the database holds, and how each source's last sync went."""
+    with reading(db) as conn:
+        path, sources, followed = file_of(conn), count_sources(conn), subscriptions(conn)
+        totals = {table: count_rows(conn, table) for table in _COUNTED}
+        pending = count_rows(conn, "pending")
+    size = path.stat().st_size
+    if as_json:
+        lists = {
+            "sources": [source._asdict() for source in sources],
+            "followed": [{name: getattr(f, name) for name in _FOLLOWED_FIELDS} for f in followed],
+        }
+        say_json({"database": str(path), "bytes": size, **totals, "pending": pending, **lists})
+        return
+    say(joined(styled(str(path), "bold"), f" ({size / 1e6:,.1f} MB)"))
+    say(", ".join(counted(totals[table], *nouns) for table, nouns in _COUNTED.items()))
+    _show_sources(sources)
+    for subscription in followed:
+        _show_sync(subscription)
+    if pending:
+        waiting = f"{counted(pending, 'thread')} not indexed yet"
+        say(styled(f"\n{waiting}: if no add or sync is running, run `knownfix index`.", "yellow"))
+
+
+def _show_sources(sources: Sequence[SourceCount]) -> None:
+    if sources:
+        say()
+        say_table(
+            ["Source", "Kind", "Threads", "Posts", "With error", "With fix", "Private", "Newest"],
+            [source._replace(newest=source.newest[:10]) for source in sources],
+        )
+
+
+def _show_sync(subscription: Subscription) -> None:
+    say()
+    say(styled(subscription.address, "bold"))
+    say(f"   Last sync: {subscription.last_sync or 'never finished'}")
+    if subscription.last_failure:
+        is_current = subscription.failed_at >= subscription.last_sync
+        failure = f"   Last failure: {subscription.failed_at}: {subscription.last_failure}"
+        say(styled(failure, "red" if is_current else "dim"))

@@ -1,0 +1,67 @@
+"""Writing to a terminal or a pipe, so that other people's text stays text."""
+
+import json
+import os
+import re
+import sys
+from typing import Any, Literal, TextIO
+
+# Exit codes, as grep has them.
+NOTHING_FOUND = 1
+TROUBLE = 2
+
+Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
+
+_STYLES: dict[Style, int] = {
+    "bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36,
+}  # fmt: skip
+# Control characters, and those that reverse the direction of text.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+
+
+class Styled(str):
+    """Text that is already safe to print, and may hold our own colours."""
+
+    __slots__ = ()
+
+
+def plain(text: str) -> str:
+    """The text without anything that a terminal would obey."""
+    return _UNSAFE.sub("", text)
+
+
+def styled(text: str, *styles: Style) -> Styled:
+    codes = ";".join(str(_STYLES[style]) for style in styles)
+    return Styled(f"\x1b[{codes}m{plain(text)}\x1b[0m" if codes and text else plain(text))
+
+
+def joined(*parts: str, between: str = "") -> Styled:
+    """Styled and unstyled parts as one text, leaving out the empty ones."""
+    return Styled(between.join(_safe(part) for part in parts if part))
+
+
+def say(text: str = "", *, to: TextIO | None = None) -> None:
+    """Print a line of the result."""
+    stream = to or sys.stdout
+    line = _safe(text) if _wants_colour(stream) else re.sub("\x1b\\[[0-9;]*m", "", _safe(text))
+    stream.write(line.encode(stream.encoding, "replace").decode(stream.encoding) + "\n")
+
+
+def say_json(value: dict[str, Any]) -> None:
+    """Print one object on one line, in ASCII, so that no terminal or locale can alter it."""
+    sys.stdout.write(json.dumps(value) + "\n")
+
+
+def warn(text: str) -> None:
+    """Print a note or a problem on standard error, over any progress line."""
+    if sys.stderr.isatty():
+        sys.stderr.write("\r\x1b[K")
+    say(text, to=sys.stderr)
+
+
+def _safe(text: str) -> str:
+    return text if isinstance(text, Styled) else plain(text)
+
+
+def _wants_colour(stream: TextIO) -> bool:
+    return stream.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"

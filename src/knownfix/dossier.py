@@ -1,0 +1,66 @@
+"""All that the database holds of one thread, for showing and for export."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from knownfix.answer import Json, fix_json
+from knownfix.extract.fix import Fix
+from knownfix.extract.quotation import as_text
+from knownfix.markup.blocks import blocks_of
+from knownfix.store.derived import StoredError, load_errors, load_fixes
+from knownfix.store.loading import load_marks, load_thread
+from knownfix.thread import Block, Post, Thread
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Dossier:
+    """A thread with its readable posts, its errors and its fixes."""
+
+    thread: Thread
+    posts: list[tuple[Post, list[Block]]]  # less those that a moderator hid
+    errors: list[StoredError]
+    fixes: list[Fix]
+    duplicate_of: str
+
+    def to_json(self) -> Json:
+        thread = self.thread
+        return {
+            "url": thread.url,
+            "title": thread.title,
+            "source": thread.source.name,
+            "created_at": thread.created_at,
+            "state": thread.state,
+            "category": thread.category,
+            "tags": thread.tags,
+            "private": thread.private,
+            "duplicate_of": self.duplicate_of or None,
+            "posts": [_post_json(post, blocks) for post, blocks in self.posts],
+            "errors": [error._asdict() for error in self.errors],
+            "fixes": [fix_json(fix) for fix in self.fixes],
+        }
+
+
+def load_dossier(conn: sqlite3.Connection, thread_id: int) -> Dossier:
+    thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
+    original = conn.execute(
+        "SELECT url FROM duplicates JOIN threads ON id = original_id WHERE thread_id = ?",
+        [thread_id],
+    ).fetchone()
+    return Dossier(
+        thread=thread,
+        posts=[(post, blocks_of(post)) for post in thread.posts if marks.get(post.key) != "hide"],
+        errors=load_errors(conn, thread_id),
+        fixes=load_fixes(conn, thread_id),
+        duplicate_of=original[0] if original else "",
+    )
+
+
+def _post_json(post: Post, blocks: list[Block]) -> Json:
+    return {
+        "url": post.url,
+        "number": post.number,
+        "author": post.author,
+        "created_at": post.created_at,
+        "accepted": post.accepted,
+        "text": as_text(blocks),
+    }

@@ -1,0 +1,38 @@
+"""What to search for, given a paste or a whole log."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from itertools import chain
+
+from knownfix.extract.error import Error
+from knownfix.extract.errors import clean_text, find_errors, scan_log
+
+# Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
+_PASTE_LINES = 150
+_PASTE_CHARACTERS = 16_000
+_LEADING_ERRORS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """The errors of a text, most telling first, and the part of it that is searched as words."""
+
+    errors: Sequence[Error]
+    words: str
+    is_log: bool = False
+
+
+def read_query(text: str | Iterable[str]) -> Query:
+    """The query for a text, which may come in chunks and then is never held whole."""
+    chunks = iter([text] if isinstance(text, str) else text)
+    opening = ""
+    for chunk in chunks:
+        opening += chunk
+        if len(opening) > _PASTE_CHARACTERS:
+            break
+    if len(opening) <= _PASTE_CHARACTERS and opening.count("\n") <= _PASTE_LINES:
+        return Query(find_errors(opening), clean_text(opening))
+    if errors := scan_log(chain([opening], chunks)):
+        words = "\n".join(error.context for error in errors[:_LEADING_ERRORS])
+        return Query(errors, words, is_log=True)
+    return Query([], clean_text(opening[:_PASTE_CHARACTERS]))

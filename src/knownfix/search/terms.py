@@ -1,0 +1,44 @@
+"""The terms by which texts are indexed and searched."""
+
+import re
+from functools import lru_cache
+from itertools import pairwise
+from zlib import crc32
+
+# A word, or a name of several words: `ld`, `2`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
+TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
+
+_LONGEST_TERM = 80
+_WORD = re.compile(r"\w+")
+_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
+_ADDRESS = re.compile(r"0x[0-9a-f]{6,}|[0-9a-f]{16,}")
+
+
+@lru_cache(maxsize=1 << 18)
+def spellings(token: str) -> tuple[str, ...]:
+    """The terms of a token: itself, its words, and their parts, as in `loadLibrary`."""
+    if token.isalpha() and token[1:].islower():
+        return (token.lower(),) if len(token) <= _LONGEST_TERM else ()
+    words = [word for word in _WORD.findall(token) if not _ADDRESS.fullmatch(word)]
+    if not words or len(token) > 4 * _LONGEST_TERM:
+        return ()
+    parts = [part for word in words for part in _PART.findall(word) if len(part) > 2]
+    terms = (term.lower() for term in (token, *words, *parts) if len(term) <= _LONGEST_TERM)
+    return tuple(dict.fromkeys(terms))
+
+
+def text_terms(text: str) -> list[str]:
+    """The distinct terms of a text, in order."""
+    tokens = dict.fromkeys(re.findall(TOKEN, text))
+    return list({term: None for token in tokens for term in spellings(token)})
+
+
+def line_terms(line: str) -> list[str]:
+    """The distinct words and word pairs of one line."""
+    words = _WORD.findall(line.lower())
+    return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
+
+
+def term_hash(term: str) -> int:
+    """Terms are stored as 32-bit hashes: a collision is rare, and adds only a little noise."""
+    return crc32(term.encode(errors="replace"))

@@ -1,0 +1,141 @@
+"""Keeping the stored index current: new threads get a small segment, and small ones merge."""
+
+import json
+import sqlite3
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knownfix.search.segment import (
+    LINE,
+    POSTING,
+    THREAD,
+    Level,
+    Segment,
+    concatenate,
+    documents_of,
+    first_key,
+    inverse_frequency,
+    without_removed,
+)
+
+# A segment is sorted in memory. At this size that takes under a gigabyte, and its lines
+# still fit the 24 bits that a posting has for them.
+MOST_THREADS = 250_000
+# A stored segment is merged into the new one unless it is this many times as large, so a
+# thread is rewritten only a logarithmic number of times.
+_GROWTH = 4
+_ROWS_AT_ONCE = 100_000
+
+
+class IndexWriter:
+    """One change to the index, made inside the caller's transaction."""
+
+    def __init__(self, conn: sqlite3.Connection) -> None:
+        self._conn = conn
+        self._waiting: list[Segment] = []
+
+    def remove(self, thread_ids: Sequence[int]) -> None:
+        for segment_id, blob in self._conn.execute("SELECT id, threads FROM segments").fetchall():
+            threads = np.frombuffer(blob, THREAD).copy()
+            if (removed := np.isin(threads["id"], thread_ids)).any():
+                threads["id"][removed] = 0
+                self._conn.execute(
+                    "UPDATE segments SET threads = ?, live_count = ? WHERE id = ?",
+                    [threads.tobytes(), int(np.count_nonzero(threads["id"])), segment_id],
+                )
+
+    def add(self, segment: Segment) -> None:
+        if self._waiting_count() + len(segment.threads) > MOST_THREADS:
+            self._write()
+        self._waiting.append(segment)
+
+    def finish(self) -> None:
+        """Write what was added, together with the segments that are small or half empty."""
+        stored = self._conn.execute(
+            "SELECT id, live_count, length(threads) FROM segments ORDER BY live_count"
+        )
+        for segment_id, live, size in stored.fetchall():
+            waiting = self._waiting_count()
+            is_small = live <= _GROWTH * waiting and live + waiting <= MOST_THREADS
+            if is_small or 2 * live <= size // THREAD.itemsize:
+                self.add(without_removed(self._take(segment_id)))
+        if self._waiting_count():
+            self._write()
+
+    def _waiting_count(self) -> int:
+        return sum(len(segment.threads) for segment in self._waiting)
+
+    def _take(self, segment_id: int) -> Segment:
+        [(threads, lines)] = self._conn.execute(
+            "DELETE FROM segments WHERE id = ? RETURNING threads, lines", [segment_id]
+        )
+        entries = (
+            self._take_entries(first_key(segment_id, Level.THREADS)),
+            self._take_entries(first_key(segment_id, Level.LINES)),
+        )
+        return Segment(np.frombuffer(threads, THREAD), np.frombuffer(lines, LINE), entries)
+
+    def _take_entries(self, first: int) -> NDArray[np.uint64]:
+        span = [first, first + 0xFFFFFFFF]
+        rows = self._conn.execute(
+            "SELECT key, entries FROM postings WHERE key BETWEEN ? AND ?", span
+        )
+        parts = [np.empty(0, np.uint64)]
+        while some := rows.fetchmany(_ROWS_AT_ONCE):
+            keys, blobs = zip(*some, strict=True)
+            counts = [len(blob) // POSTING.itemsize for blob in blobs]
+            hashes = np.repeat(np.array(keys, np.uint64) << 32, counts)
+            parts.append(hashes | np.frombuffer(b"".join(blobs), POSTING))
+        self._conn.execute("DELETE FROM postings WHERE key BETWEEN ? AND ?", span)
+        return np.concatenate(parts)
+
+    def _write(self) -> None:
+        segment = concatenate(self._waiting)
+        self._waiting.clear()
+        for entries in segment.entries:
+            entries.sort()
+        segment.lines["norm"] = self._line_norms(segment)
+        [(segment_id,)] = self._conn.execute(
+            "INSERT INTO segments (live_count, threads, lines) VALUES (?, ?, ?) RETURNING id",
+            [len(segment.threads), segment.threads.tobytes(), segment.lines.tobytes()],
+        )
+        for level in Level:
+            self._write_postings(first_key(segment_id, level), segment.entries[level])
+
+    def _write_postings(self, first: int, entries: NDArray[np.uint64]) -> None:
+        hashes, bounds = _runs(entries)
+        postings = memoryview(entries.astype(POSTING).tobytes())
+        for at in range(0, len(hashes), _ROWS_AT_ONCE):
+            keys = (hashes[at : at + _ROWS_AT_ONCE] + first).tolist()
+            cuts = (bounds[at : at + _ROWS_AT_ONCE + 1] * POSTING.itemsize).tolist()
+            blobs = map(postings.__getitem__, map(slice, cuts, cuts[1:]))
+            self._conn.executemany(
+                "INSERT INTO postings VALUES (?, ?)", zip(keys, blobs, strict=True)
+            )
+
+    def _line_norms(self, segment: Segment) -> NDArray[np.float64]:
+        """The length of each line's TF-IDF vector, with rarity taken over the whole index."""
+        entries = segment.entries[Level.LINES]
+        hashes, bounds = _runs(entries)
+        counts = np.diff(bounds)
+        frequencies, line_count = counts.astype(np.float64), len(segment.lines)
+        for other_id, size in self._conn.execute("SELECT id, length(lines) FROM segments"):
+            line_count += size // LINE.itemsize
+            sizes = self._conn.execute(
+                "SELECT wanted.key, length(entries) FROM json_each(?) AS wanted"
+                " JOIN postings ON postings.key = wanted.value + ?",
+                [json.dumps(hashes.tolist()), first_key(other_id, Level.LINES)],
+            )
+            found = np.fromiter(sizes, np.dtype((np.int64, 2)))
+            frequencies[found[:, 0]] += found[:, 1] // POSTING.itemsize
+        squares = np.repeat(inverse_frequency(frequencies, line_count) ** 2, counts)
+        return np.sqrt(np.bincount(documents_of(entries), squares, len(segment.lines)))
+
+
+def _runs(entries: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+    """The distinct hashes of sorted entries, and where each one's run starts and the last ends."""
+    hashes = (entries >> 32).astype(np.uint32)
+    starts = np.flatnonzero(np.r_[len(hashes) > 0, hashes[1:] != hashes[:-1]])
+    return hashes[starts].astype(np.int64), np.append(starts, len(entries))

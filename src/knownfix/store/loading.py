@@ -1,0 +1,92 @@
+"""Reading threads back from the kept tables."""
+
+import json
+import sqlite3
+from collections.abc import Iterator
+
+from knownfix.address import thread_key
+from knownfix.problems import InputError
+from knownfix.thread import Link, Mark, Post, Source, Thread
+
+POST_COLUMNS = (
+    "key", "number", "url", "body", "markup", "author", "role", "created_at", "reply_to",
+    "likes", "accepted",
+)  # fmt: skip
+LINK_COLUMNS = ("thread_key", "kind", "url", "title", "body", "author", "created_at")
+
+
+def find_thread(conn: sqlite3.Connection, url: str) -> int | None:
+    """The id of the thread that this address, or the address of one of its posts, names."""
+    row = conn.execute(
+        "SELECT id FROM threads WHERE key = :key"
+        " UNION ALL SELECT thread_id FROM aliases WHERE alias = :key"
+        " UNION ALL SELECT id FROM threads WHERE url = :page LIMIT 1",
+        {"key": thread_key(url), "page": url.partition("#")[0]},
+    ).fetchone()
+    return int(row[0]) if row else None
+
+
+def require_thread(conn: sqlite3.Connection, url: str) -> int:
+    """As `find_thread`, for an address that a user gave."""
+    thread_id = find_thread(conn, url.strip().encode(errors="replace").decode())
+    if thread_id is None:
+        raise InputError(f"The database has no thread at {url[:200]}.")
+    return thread_id
+
+
+def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = False) -> Thread:
+    """A stored thread. `own_links` leaves out the links that were read apart from it."""
+    key, url, title, state, updated_at, category, tags, private, partial, *source = conn.execute(
+        "SELECT key, threads.url, title, state, updated_at, category, tags, private, partial,"
+        " name, kind, sources.url"
+        " FROM threads JOIN sources ON sources.id = source_id WHERE threads.id = ?",
+        [thread_id],
+    ).fetchone()
+    aliases = conn.execute("SELECT alias FROM aliases WHERE thread_id = ? ORDER BY 1", [thread_id])
+    return Thread(
+        key=key,
+        source=Source(*source),
+        url=url,
+        title=title,
+        posts=_posts(conn, thread_id),
+        state=state,
+        updated_at=updated_at,
+        category=category,
+        tags=tuple(json.loads(tags)),
+        private=bool(private),
+        links=_links(conn, key, own_links),
+        partial=bool(partial),
+        aliases=tuple(alias for (alias,) in aliases),
+    )
+
+
+def thread_ids(conn: sqlite3.Connection) -> Iterator[int]:
+    """Every thread, in an order that does not depend on the order of adding."""
+    rows = conn.execute("SELECT id FROM threads ORDER BY created_at, key")
+    return (thread_id for (thread_id,) in rows)
+
+
+def load_marks(conn: sqlite3.Connection, thread_id: int) -> dict[str, Mark]:
+    """A moderator's marks on a thread's posts, by post key."""
+    return dict(conn.execute("SELECT post_key, mark FROM marks WHERE thread_id = ?", [thread_id]))
+
+
+def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
+    rows = conn.execute(
+        f"SELECT {', '.join(POST_COLUMNS)} FROM posts WHERE thread_id = ?"
+        " ORDER BY number, created_at",
+        [thread_id],
+    )
+    fields = (dict(zip(POST_COLUMNS, row, strict=True)) for row in rows)
+    return tuple(Post(**post | {"accepted": bool(post["accepted"])}) for post in fields)
+
+
+def _links(conn: sqlite3.Connection, key: str, own: bool) -> tuple[Link, ...]:
+    # A pull request can be known from both sides. Its own record says more, and comes last.
+    rows = conn.execute(
+        f"SELECT {', '.join(LINK_COLUMNS)} FROM links WHERE thread_key = ? AND from_thread >= ?"
+        " ORDER BY url, from_thread DESC",
+        [key, own],
+    )
+    links = (Link(**dict(zip(LINK_COLUMNS, row, strict=True))) for row in rows)
+    return tuple({link.url: link for link in links}.values())

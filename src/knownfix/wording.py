@@ -1,0 +1,24 @@
+"""How matches and evidence are put to people, in the terminal and on the site alike."""
+
+from knownfix.answer import Match
+from knownfix.extract.fix import Evidence
+
+MATCHES: dict[Match, str] = {
+    "same": "same error",
+    "similar": "similar error",
+    "related": "related",
+}
+EVIDENCE: dict[Evidence, str] = {
+    "moderator": "marked as the fix by a moderator",
+    "accepted": "accepted answer",
+    "merged": "merged change that closed the issue",
+    "confirmed": "confirmed by someone who had the error",
+    "self_solved": "self-solved by the asker",
+    "suggested": "suggested, but nobody confirmed it",
+}
+NO_FIX = "No known fix."
+NOTHING_CLOSE = "Nothing close was found."
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

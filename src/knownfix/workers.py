@@ -1,0 +1,42 @@
+"""Spreading work over every core, in processes that end when we do."""
+
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Outcome = TypeVar("Outcome")
+
+_FEWEST_WORTH_STARTING_WORKERS = 4
+
+
+def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
+    """The outcome of each job, in order."""
+    if len(jobs) < _FEWEST_WORTH_STARTING_WORKERS:
+        return map(work, jobs)
+    from joblib import Parallel, delayed
+
+    pool = Parallel(
+        n_jobs=-1,
+        batch_size=1,
+        return_as="generator",
+        initializer=_follow_parent,
+        initargs=(os.getpid(),),
+    )
+    outcomes: Iterator[Outcome] = pool(delayed(work)(job) for job in jobs)
+    return outcomes
+
+
+def _follow_parent(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
