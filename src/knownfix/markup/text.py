@@ -21,17 +21,19 @@ _COMMAND = re.compile(
     rf"(?:{_PROGRAMS}) (?!(?:is|was|has|does|doesn|will|can|and|or|to|should|says)\b)\S"
     r"|go (?:build|run|test|get|install|version|mod|env|vet) "
     r"|(?:export )?[A-Z_][A-Z_\d]+=|source \S*[./]|module (?:load|purge)"
-    r"|make(?: -| [\w-]+$|$)|\.{1,2}/\w"
+    r"|make(?: -| [\w-]+$|$)|\.{1,2}/\w|[a-z/][\w./-]* --?[a-z]"
 )
 _OUTPUT = re.compile(
     r"[$%➜❯] |>>> |(?:\(\S+\) )?\[?[\w.-]+@[\w.-]+[: ][^$#]{0,120}[$#](?: |$)|(?:PS )?[A-Z]:\\"
+    r"|(?:Current t|T)hread 0x|Exception in thread|thread '|Caused by: |\[\d+/\d+|0x[\da-f]{6}"
     r"|Traceback \(|File [\"“]|at \S+\(|#\d+ +0x|#(?:include|define|if)|\d+:? .{0,60}0x[\da-f]{6}"
     r"|(?:[\w.]*(?:Error|Exception|Warning)|Fatal \w+ error|fatal(?: error)?|error|warning|panic"
-    r"|ERROR|WARNING|FATAL|FAIL)(?:\[\w+\])?:"
+    r"|(?:FATAL )?ERROR|WARNING|FATAL|FAIL|hint)(?:\[\w+\])?:"
     r"|[^\s:]+:\d+[:)]|make(?:\[\d+\])?: |==\w+==|\*\*\* |\[?\d\d:\d\d:\d\d|\[[\w./ %]{0,30}\]$"
     r"|[\w.\[\]]+ :?= \S+$|[\w.\[\]]+ :?= ['\"]|/[\w.-]+/\S+(?:: |$)"
 )
 _STATEMENT_ENDS = (";", "{", "}", "\\")
+_INDENTS = ("    ", "\t")
 _SENTENCE_ENDS = (".", "?", "!", ":", ",")
 _COMMON_WORD = re.compile(
     r"\b(?:I|[Yy]ou|[Ww]e|[Tt]he|[Tt]his|[Tt]hat|[Ii]t|my|your|is|are|was|have|and|but|[Tt]hanks?)\b"
@@ -68,17 +70,16 @@ def _kind_of(line: str) -> _LineKind:
     if _OUTPUT.match(start):
         return "code"
     common_words = len(_COMMON_WORD.findall(start))
-    if common_words < 2 and (_COMMAND.match(start) or words.endswith(_STATEMENT_ENDS)):
-        return "code"
-    if line.startswith(("    ", "\t")) and common_words < 2:
-        return "code"
-    if common_words >= 2 or (words.endswith(_SENTENCE_ENDS) and common_words):
+    if common_words >= 2 or words.startswith(("http://", "https://")):
         return "prose"
-    return "prose" if words.startswith(("http://", "https://")) else "unsure"
+    if _COMMAND.match(start) or words.endswith(_STATEMENT_ENDS) or line.startswith(_INDENTS):
+        return "code"
+    introduces = words[0].isalpha() and words.endswith(":")
+    return "prose" if introduces or (common_words and words.endswith(_SENTENCE_ENDS)) else "unsure"
 
 
 def _settled(kinds: list[_LineKind]) -> list[_LineKind]:
-    """A line that could be either goes on with the code above it, or else is prose."""
+    """Lines that could be either go on with the code above them, or else are prose."""
     previous: _LineKind = "blank"
     for index, kind in enumerate(kinds):
         if kind == "unsure":

@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from knownfix.sources.text.dates import read_date
 
+_Places = dict[int, list[int]]  # the lines on which each number stands
+
 _BYLINE = re.compile(r"\s*(?P<author>[^\s·•][^·•]{0,80}?)\s[·•]\s(?P<date>[^·•]{2,50})")
 _BARE_NUMBER = re.compile(r"\s*#?([1-9][0-9]{0,4})")
 _MAX_LINES_ABOVE = 40  # a title, its category and tags, and perhaps the site's menu
@@ -44,20 +46,23 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
     if not first or not any(lines[:first]):
         return []
     spaced = first + 1 < len(lines) and not lines[first + 1]
-    places = defaultdict(list)
+    set_apart, crowded = defaultdict(list), defaultdict(list)
     for index in range(first + 1, len(lines) - 1):
-        apart = not (lines[index - 1] or lines[index + 1])
-        if (apart or not spaced) and (number := _number_on(lines[index])):
-            places[number].append(index)
+        above, number, below = lines[index - 1], _number_on(lines[index]), lines[index + 1]
+        if number and not (spaced and below) and not _number_on(above):
+            # The blank line above a heading is lost when a list ends the post before it.
+            (crowded if above else set_apart)[number].append(index)
     headings = [Heading(first, 1)]
-    while following := _next_heading(headings[-1], places):
+    while following := _next_heading(headings[-1], set_apart, crowded):
         headings.append(following)
     # With no blank lines to go by, it takes a longer sequence to tell a thread from a log.
     return headings if spaced or len(headings) > 2 else []
 
 
-def _next_heading(last: Heading, places: dict[int, list[int]]) -> Heading | None:
-    for number in range(last.number + 1, last.number + _MAX_DELETED_IN_A_ROW + 2):
+def _next_heading(last: Heading, set_apart: _Places, crowded: _Places) -> Heading | None:
+    expected = last.number + 1
+    after_a_gap = [(expected + gap, set_apart) for gap in range(1, _MAX_DELETED_IN_A_ROW + 1)]
+    for number, places in [(expected, set_apart), (expected, crowded), *after_a_gap]:
         found = places.get(number, [])
         later = bisect(found, last.line + 1)
         if later < len(found):
