@@ -60,6 +60,12 @@ def merge(stored: Sequence[Thread], arrived: Sequence[Thread], *, current: bool)
     )
 
 
+def without_message(thread: Thread, key: str) -> Thread | None:
+    """What is left of a mail thread when one message is withdrawn, to be saved as `current`."""
+    posts = tuple(post for post in thread.posts if post.key != key)
+    return replace(thread, posts=posts, partial=False) if posts else None
+
+
 def _known_state(copies: Sequence[Thread]) -> State:
     """A saved page does not show that its topic is closed, so a piece never opens one again."""
     return next((copy.state for copy in reversed(copies) if copy.state != "open"), "open")
@@ -94,7 +100,8 @@ def _updated(old: Post, new: Post) -> Post:
 def _merge_messages(
     stored: Sequence[Thread], arrived: Sequence[Thread], *, current: bool
 ) -> Thread:
-    copies = [*stored, *arrived]
+    replaces_stored = current and not all(copy.partial for copy in arrived)
+    copies = arrived if replaces_stored else [*stored, *arrived]
     posts = _best_copies(copies)
     if current:  # an archive's keeper may have edited a message
         for key, fresh in _best_copies(arrived).items():
@@ -108,6 +115,7 @@ def _merge_messages(
         posts=tuple(replace(post, number=number) for number, post in enumerate(in_order, 1)),
         updated_at=max(post.created_at for post in in_order),
         private=any(copy.private for copy in copies),
+        partial=True,
         aliases=tuple(sorted({alias for copy in copies for alias in copy.aliases})),
     )
 

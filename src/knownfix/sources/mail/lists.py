@@ -77,7 +77,7 @@ def list_at(url: str) -> MailingList:
 
 def list_of(document: Document, subjects: Sequence[str] = ()) -> MailingList:
     """The list that a file is from, by `--site`, else by its subjects' tag, else by its path."""
-    tag = _shared_tag(subjects)
+    tag = shared_tag(subjects)
     if document.site:
         return replace(list_at(document.site), tag=tag)
     *folders, file = PurePath(document.name).parts or [""]
@@ -101,7 +101,7 @@ def _stem(file_name: str) -> str:
     return _SUFFIXES.sub("", file_name[:255])
 
 
-def _shared_tag(subjects: Sequence[str]) -> str:
+def shared_tag(subjects: Sequence[str]) -> str:
     for tag, count in Counter(map(subject_tag, subjects)).most_common(1):
         if count > len(subjects) / 2 and tag not in _NOT_A_LIST_TAG:
             return tag

@@ -18,7 +18,7 @@ from knownfix.sources.mail.pages import between, page_address
 _START, _END = "<!--beginarticle-->", "<!--endarticle-->"
 _HEAD_LINK = re.compile(r'<link rel="index"\s+href="[^"]*"\s*/?>\s*<link rel="made"', re.IGNORECASE)
 _LIST_INFO = re.compile(r'"(https?://[^/"]+)[^"]{0,200}/listinfo/([\w.-]+)/?"')
-_ARTICLE = re.compile(r"\d+\.html")
+ARTICLE = re.compile(r"\d+\.html")
 _QUOTED_LINE = re.compile(r"^ *>", re.MULTILINE)
 
 
@@ -41,7 +41,7 @@ def read(document: Document) -> Findings:
         mailing_list = replace(list_at(archive), tag=mailing_list.tag)
     thread = as_thread(mail, mailing_list)
     pages = [PurePath(document.name).name, _page_answered(head, mail)]
-    aliases = [f"article:{mailing_list.name}/{name}" for name in pages if _ARTICLE.fullmatch(name)]
+    aliases = [f"article:{mailing_list.name}/{name}" for name in pages if ARTICLE.fullmatch(name)]
     yield replace(thread, aliases=(*thread.aliases, *aliases))
 
 

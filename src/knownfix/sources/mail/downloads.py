@@ -1,0 +1,117 @@
+"""Fetching a file of mail, and handing it on a thread at a time."""
+
+import hashlib
+import io
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+
+from knownfix.http.origins import fit_to_show
+from knownfix.http.response import BotCheckError, RefusedError, Response, UnavailableError
+from knownfix.problems import InputError
+from knownfix.sources.document import Document, Problem
+from knownfix.sources.fetching import Batch, Job
+from knownfix.sources.formats import head_of
+from knownfix.sources.mail import mbox
+from knownfix.sources.mail.lists import list_at, shared_tag
+from knownfix.sources.mail.message import Mail, as_thread
+from knownfix.sources.unpacking import DAMAGE, describe_damage, members_of, read_whole
+from knownfix.store.merging import group_copies
+from knownfix.thread import Thread
+
+LARGEST_DOWNLOAD = 256_000_000
+MOST_FAILURES = 5
+
+
+class NotAnArchiveError(RefusedError):
+    wording = (
+        "{url} answered with something other than mail or a list's archive, perhaps a bot check"
+        " or a sign-in form. Open it in a browser to see."
+    )
+
+
+def not_an_archive(response: Response) -> RefusedError:
+    return (BotCheckError if response.is_bot_check else NotAnArchiveError)(response)
+
+
+class Failures:
+    """A few broken pages do not stop a walk, but a site that is down does."""
+
+    def __init__(self) -> None:
+        self.count = 0
+
+    def note(self, url: str, error: Exception) -> Batch:
+        self.count += 1
+        if self.count >= MOST_FAILURES:
+            raise error
+        return Batch(problems=[Problem(fit_to_show(url), str(error))])
+
+
+def get_if_changed(job: Job, url: str) -> Response | None:
+    """The file, unless it is as it was when it was last stored whole."""
+    known = {} if job.full else job.memory.get(url, {})
+    response = job.http.get(url, headers=known.get("validators"), max_bytes=LARGEST_DOWNLOAD)
+    return None if response.status == 304 or _digest(response) == known.get("digest") else response
+
+
+def file_batches(
+    job: Job,
+    url: str,
+    response: Response,
+    with_pages: Callable[[list[Mail]], list[Mail]] = list,
+) -> Iterator[Batch]:
+    """A file's threads, and then the note that lets `get_if_changed` skip it."""
+    mails, problems = mails_in(response)
+    threads = threads_of(job, with_pages(mails))
+    wanted = [pieces for pieces in threads if _last_active(pieces) >= job.since]
+    yield from (Batch(records=pieces) for pieces in wanted)
+    if problems:
+        yield Batch(problems=problems)
+    elif len(wanted) == len(threads):
+        yield _stored_whole(job, url, response, {piece.key for p in threads for piece in p})
+
+
+def mails_in(response: Response) -> tuple[list[Mail], list[Problem]]:
+    """What a download holds. It is unpacked by its content, since HTTP may have done so."""
+    name = fit_to_show(response.url)
+    file: io.BufferedReader = io.BufferedReader(io.BytesIO(response.content))
+    found: list[Mail | Problem] = []
+    try:
+        for member in members_of(file, name, len(response.content)):
+            if isinstance(member, Problem):
+                found.append(member)
+            elif (content := read_whole(member.stream)).strip():
+                if not mbox.recognises(head_of(content)):
+                    raise not_an_archive(response)
+                found += mbox.read_mails(Document(name, content))
+    except InputError as error:
+        raise UnavailableError(f"{name}: {error}.") from None
+    except DAMAGE as error:
+        raise UnavailableError(f"{name}: {describe_damage(error)}.") from None
+    mails = [mail for mail in found if isinstance(mail, Mail)]
+    return mails, [problem for problem in found if isinstance(problem, Problem)]
+
+
+def threads_of(job: Job, mails: Sequence[Mail]) -> list[list[Thread]]:
+    """The mails as the pieces of each thread, the last active first."""
+    tag = shared_tag([mail.headers.get("subject", "") for mail in mails])
+    mailing_list = replace(list_at(job.address), tag=tag)
+    threads = group_copies(as_thread(mail, mailing_list) for mail in mails)
+    return sorted(threads, key=_last_active, reverse=True)
+
+
+def _stored_whole(job: Job, url: str, response: Response, keys: set[str]) -> Batch:
+    asked_as = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
+    validators = {ask: response.headers[h] for h, ask in asked_as.items() if h in response.headers}
+    missing = set(job.memory.get(url, {}).get("keys", ())) - keys
+    # An empty answer is likelier a fault than a file from which everything was taken.
+    gone = missing if job.full and keys else set()
+    known = {"validators": validators, "digest": _digest(response)}
+    return Batch(gone=sorted(gone), remember={url: known | {"keys": sorted(keys | missing - gone)}})
+
+
+def _last_active(pieces: Sequence[Thread]) -> str:
+    return max(piece.updated_at for piece in pieces)
+
+
+def _digest(response: Response) -> str:
+    return hashlib.sha256(response.content).hexdigest()

@@ -1,0 +1,93 @@
+"""Following a list's archive on the web: which kind it is, and who walks it."""
+
+import re
+from collections.abc import Iterator
+from urllib.parse import urldefrag, urlsplit
+
+from knownfix.address import is_web_address
+from knownfix.http.client import Http
+from knownfix.http.response import NotFoundError, Response
+from knownfix.sources.document import Document
+from knownfix.sources.fetching import Batch, Job, Target
+from knownfix.sources.mail import (
+    hyperkitty_site,
+    mbox,
+    mhonarc,
+    mhonarc_site,
+    pipermail,
+    pipermail_site,
+)
+from knownfix.sources.mail.charsets import decode_page
+from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
+from knownfix.sources.mail.lists import HYPERKITTY_LIST, list_at
+
+_LIST_INFO = re.compile(r"(https?://[^/]+)(?:/cgi-bin)?/mailman/listinfo/([\w.-]+)/?")
+_ARCHIVE_PATH = re.compile(
+    r"/pipermail/[^/]|\.(?:mbox|eml|txt\.gz|mbox\.(?:gz|xz|bz2))$|/(?:maillist|msg\d{5,})\.html$"
+)
+_HEAD_BYTES = 20_000
+
+
+def locate(address: str) -> Target | None:
+    if not is_web_address(address):
+        return None
+    if info := _LIST_INFO.fullmatch(address):
+        return _target(f"{info[1]}/pipermail/{info[2]}/")
+    if HYPERKITTY_LIST.fullmatch(address) or _ARCHIVE_PATH.search(urlsplit(address).path):
+        return _target(address)
+    return None
+
+
+def probe(address: str, http: Http, secret: str) -> Target | None:
+    try:
+        response = http.get(address)
+    except NotFoundError:
+        return None
+    if not _is_page(response):
+        is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(_head(response))
+        return _target(address) if is_mail else None
+    if pipermail_site.volumes_on(response) or mhonarc_site.is_index(response):
+        return _target(address)
+    if response.is_bot_check:
+        raise not_an_archive(response)
+    return None
+
+
+def fetch(job: Job) -> Iterator[Batch]:
+    if hyperkitty_site.serves(job.address):
+        yield from hyperkitty_site.fetch(job)
+    elif response := get_if_changed(job, job.address):
+        yield from _walk(job, response)
+
+
+def _walk(job: Job, start: Response) -> Iterator[Batch]:
+    if not _is_page(start):
+        return file_batches(job, job.address, start)
+    if pipermail.recognises(_head(start)):
+        page = Document(start.url, start.content, site=start.url)
+        return pipermail_site.fetch_message(job, page)
+    if mhonarc.read_page(decode_page(start.content), start.url):
+        return mhonarc_site.fetch_thread(job, start)
+    if pipermail_site.volumes_on(start):
+        return pipermail_site.fetch_list(job, start)
+    if "/pipermail/" in start.url and not start.is_bot_check:
+        return pipermail_site.fetch_volume(job, start)
+    if mhonarc_site.is_index(start):
+        return mhonarc_site.fetch_list(job, start)
+    raise not_an_archive(start)
+
+
+def _target(address: str) -> Target:
+    address = urldefrag(address).url
+    mailing_list = list_at(address)
+    is_front_page = f"{address.removesuffix('index.html').rstrip('/')}/" == mailing_list.url
+    has_slash = address.endswith(("/", "index.html")) or "/pipermail/" in address
+    return Target(mailing_list.url if is_front_page and has_slash else address, mailing_list.name)
+
+
+def _is_page(response: Response) -> bool:
+    return _head(response).lstrip().startswith("<")
+
+
+def _head(response: Response) -> str:
+    return decode_page(response.content[:_HEAD_BYTES]) if response.content else ""
