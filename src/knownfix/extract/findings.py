@@ -1,20 +1,19 @@
 """All that can be learnt from one thread: its errors, their fixes, and where it points."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from knownfix.extract.error import Error
 from knownfix.extract.errors import errors_in_blocks
 from knownfix.extract.fix import Fix, Referral
-from knownfix.extract.quotation import as_text
+from knownfix.extract.fixes.conversation import Conversation
+from knownfix.extract.fixes.gathering import find_fixes
+from knownfix.extract.fixes.model import shipped_model
+from knownfix.extract.fixes.turn import ReadPost
+from knownfix.extract.referrals import find_referrals
 from knownfix.markup.blocks import blocks_of
-from knownfix.thread import Block, Mark, Post, Thread
-
-
-class ReadPost(NamedTuple):
-    post: Post
-    blocks: list[Block]
+from knownfix.thread import Link, Mark, Post, Thread
 
 
 class PostedError(NamedTuple):
@@ -33,25 +32,38 @@ class Findings:
 def examine(thread: Thread, marks: Mapping[str, Mark] | None = None) -> Findings:
     """Read a thread. `marks` holds what moderators said of its posts, by post key."""
     marks = marks or {}
-    posts = [ReadPost(p, blocks_of(p)) for p in thread.posts if marks.get(p.key) != "hide"]
-    errors: dict[str, PostedError] = {}
-    for post, blocks in posts:
-        for error in errors_in_blocks(blocks):
-            errors.setdefault(error.signature, PostedError(error, post))
-    fixes = [
-        Fix(
-            url=p.url,
-            text=as_text(blocks),
-            evidence="accepted",
-            confidence=0.95,
-            author=p.author,
-            created_at=p.created_at,
-            post=p.number,
-            signatures=tuple(errors),
-        )
-        for p, blocks in posts
-        if p.accepted
-    ]
+    posts = tuple(read_post(post) for post in thread.posts if marks.get(post.key) != "hide")
+    conversation = Conversation(thread, posts, marks)
+    links = _standing_links(thread, marks)
+    fixes = find_fixes(conversation, links, shipped_model())
     return Findings(
-        posts=tuple(posts), errors=tuple(errors.values()), fixes=tuple(fixes), referrals=()
+        posts=posts,
+        errors=_first_sightings(posts),
+        fixes=tuple(fixes),
+        referrals=tuple(find_referrals(conversation, links, fixes)),
     )
+
+
+def read_post(post: Post) -> ReadPost:
+    blocks = blocks_of(post)
+    return ReadPost(post, blocks, errors_in_blocks(blocks))
+
+
+def _first_sightings(posts: Sequence[ReadPost]) -> tuple[PostedError, ...]:
+    errors: dict[str, PostedError] = {}
+    for read in posts:
+        for error in read.errors:
+            errors.setdefault(error.signature, PostedError(error, read.post))
+    return tuple(errors.values())
+
+
+def _standing_links(thread: Thread, marks: Mapping[str, Mark]) -> Sequence[Link]:
+    """A link that was read from a comment bears its author and time, and falls with it."""
+    if not marks:
+        return thread.links
+    struck = {(p.author, p.created_at) for p in thread.posts if marks.get(p.key, "fix") != "fix"}
+    return [
+        link
+        for link in thread.links
+        if not link.created_at or (link.author, link.created_at) not in struck
+    ]

@@ -1,0 +1,119 @@
+"""Fit the weights of fix inference on a database's accepted answers.
+
+python -m knownfix.evaluation.fit DB > src/knownfix/extract/fixes/weights.json
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import Annotated, NamedTuple
+
+import typer
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from knownfix.evaluation.cases import Case, cases_in
+from knownfix.extract.fixes.features import Features, describe
+from knownfix.extract.fixes.inference import candidates_in
+from knownfix.extract.fixes.model import Model, Weights
+from knownfix.problems import KnownfixError
+from knownfix.store.connection import readable
+from knownfix.store.loading import load_thread, thread_ids
+
+_LEAST_CASES = 20
+# Small values of C keep weights small, which is what lets them travel to other communities.
+_MERIT_C = 0.1
+_CONFIDENCE_C = 1.0
+_NO_ANSWER: Features = {}
+
+
+class Lesson(NamedTuple):
+    """The replies of one thread, and which were accepted: none, if it was cut off early."""
+
+    source: str
+    replies: list[Features]
+    accepted: list[bool]
+
+
+class _Sample(NamedTuple):
+    features: Features
+    label: bool
+    weight: float
+
+
+def lessons_of(case: Case) -> Iterator[Lesson]:
+    for conversation in filter(None, (case.whole(), case.before_answer())):
+        if candidates := candidates_in(conversation):
+            accepted = [turn.post.number in case.answers for turn in candidates]
+            yield Lesson(case.thread.source.name, describe(conversation, candidates), accepted)
+
+
+def fit(lessons: Sequence[Lesson]) -> Model:
+    say = _say_of_sources(lessons)
+    pairs = (pair for lesson in lessons for pair in _pairs(lesson, say[lesson.source]))
+    ranker = Model(merit=_regress(pairs, _MERIT_C), confidence={})
+    outcomes = (
+        _Sample(standing, accepted, say[lesson.source])
+        for lesson in lessons
+        for standing, accepted in zip(
+            ranker.standings(lesson.replies), lesson.accepted, strict=True
+        )
+    )
+    return replace(ranker, confidence=_regress(outcomes, _CONFIDENCE_C))
+
+
+def _say_of_sources(lessons: Sequence[Lesson]) -> dict[str, float]:
+    """A community counts by the root of its size, so that the largest does not set the habits."""
+    sizes = Counter(lesson.source for lesson in lessons)
+    scale = len(lessons) / sum(size**0.5 for size in sizes.values())
+    return {source: scale / size**0.5 for source, size in sizes.items()}
+
+
+def _pairs(lesson: Lesson, weight: float) -> Iterator[_Sample]:
+    """The answer beats each other reply and "no answer"; where there is none, that wins."""
+    labelled = list(zip(lesson.replies, lesson.accepted, strict=True))
+    winners = [reply for reply, accepted in labelled if accepted]
+    losers = [reply for reply, accepted in labelled if not accepted] + [_NO_ANSWER] * bool(winners)
+    weight /= len(losers) ** 0.5
+    for winner in winners or [_NO_ANSWER]:
+        for loser in losers:
+            yield _Sample(_difference(winner, loser), True, weight / 2)
+            yield _Sample(_difference(loser, winner), False, weight / 2)
+
+
+def _difference(one: Features, other: Features) -> Features:
+    return {name: one.get(name, 0) - other.get(name, 0) for name in one | other}
+
+
+def _regress(samples: Iterable[_Sample], c: float) -> Weights:
+    features, labels, weights = zip(*samples, strict=True)
+    vectorizer = DictVectorizer()
+    regression = LogisticRegression(C=c, fit_intercept=False, max_iter=1000)
+    regression.fit(vectorizer.fit_transform(features), labels, sample_weight=weights)
+    named = zip(vectorizer.feature_names_, regression.coef_[0], strict=True)
+    return {name: rounded for name, weight in named if (rounded := round(float(weight), 2))}
+
+
+def fit_database(path: Path) -> Model:
+    with readable(path) as conn:
+        cases = list(cases_in(load_thread(conn, thread_id) for thread_id in thread_ids(conn)))
+    if len(cases) < _LEAST_CASES:
+        raise KnownfixError(
+            f"{path} has {len(cases)} threads with an accepted answer; fitting needs {_LEAST_CASES}."
+        )
+    return fit([lesson for case in cases for lesson in lessons_of(case)])
+
+
+def main(db: Annotated[Path, typer.Argument(help="A database with accepted answers.")]) -> None:
+    """Print the weights that fit a database's accepted answers."""
+    try:
+        typer.echo(json.dumps(asdict(fit_database(db)), indent=2))
+    except KnownfixError as problem:
+        typer.echo(problem, err=True)
+        raise typer.Exit(2) from None
+
+
+if __name__ == "__main__":
+    typer.run(main)

@@ -1,0 +1,90 @@
+"""How often inference picks the answer that people accepted, beside three simple ways to pick."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from statistics import fmean
+
+from sklearn.feature_extraction.text import TfidfVectorizer
+
+from knownfix.evaluation.cases import Case, cases_in
+from knownfix.extract.fix import Fix
+from knownfix.extract.fixes.conversation import Conversation
+from knownfix.extract.fixes.gathering import find_fixes
+from knownfix.extract.fixes.model import Model, shipped_model
+from knownfix.thread import Thread
+
+SURE = 0.8
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class FixFigures:
+    """Shares of the cases, from 0 to 1. A share of nothing is 0."""
+
+    cases: int
+    top1: float  # our first fix is the accepted answer
+    sure_share: float  # our first fix has a confidence of at least `SURE`
+    sure_right: float  # of those, how many are the accepted answer
+    sure_unsolved: float  # how many get a sure fix when cut off before their answer
+    first_reply: float
+    most_liked: float
+    closest_reply: float  # to the question, by plain TF-IDF
+
+
+def replay_accepted(threads: Iterable[Thread]) -> FixFigures:
+    """Hide the accepted marks, and see which reply is picked where there are two or more."""
+    return score(list(cases_in(threads, least_replies=2)), shipped_model())
+
+
+def score(cases: Sequence[Case], model: Model) -> FixFigures:
+    picks = [(_first_fix(case.whole(), model), case.answers) for case in cases]
+    early = [_first_fix(cut, model) for case in cases if (cut := case.before_answer())]
+    sure = [fix.post in answers for fix, answers in picks if fix and _is_sure(fix)]
+    return FixFigures(
+        cases=len(cases),
+        top1=_share([fix is not None and fix.post in answers for fix, answers in picks]),
+        sure_share=_share([_is_sure(fix) for fix, _ in picks]),
+        sure_right=_share(sure),
+        sure_unsolved=_share([_is_sure(fix) for fix in early]),
+        first_reply=_share([case.thread.posts[1].number in case.answers for case in cases]),
+        most_liked=_share([_most_liked(case) in case.answers for case in cases]),
+        closest_reply=_share(_closest_is_accepted(cases)),
+    )
+
+
+def _first_fix(conversation: Conversation, model: Model) -> Fix | None:
+    fixes = find_fixes(conversation, (), model)
+    return next((fix for fix in fixes if fix.evidence != "merged"), None)
+
+
+def _is_sure(fix: Fix | None) -> bool:
+    return fix is not None and fix.confidence >= SURE
+
+
+def _most_liked(case: Case) -> int:
+    return max(case.thread.posts[1:], key=lambda post: post.likes).number
+
+
+def _closest_is_accepted(cases: Sequence[Case]) -> list[bool]:
+    if not cases:
+        return []
+    texts = [text for case in cases for text in _texts(case)]
+    try:
+        vectors = TfidfVectorizer().fit_transform(texts)
+    except ValueError:  # not one word in any post
+        return []
+    hits, question = [], 0
+    for case in cases:
+        end = question + len(case.posts)
+        closest = (vectors[question + 1 : end] @ vectors[question].T).toarray().argmax()
+        hits.append(case.thread.posts[1 + closest].number in case.answers)
+        question = end
+    return hits
+
+
+def _texts(case: Case) -> list[str]:
+    question, *replies = ("\n".join(block.text for block in read.blocks) for read in case.posts)
+    return [f"{case.thread.title}\n{question}", *replies]
+
+
+def _share(hits: Sequence[bool]) -> float:
+    return fmean(hits) if hits else 0.0

@@ -1,0 +1,113 @@
+"""Spot the phrases of `cues.toml` in prose, in one pass over its words."""
+
+import re
+import string
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from importlib.resources import files
+from itertools import product
+from typing import Any, NamedTuple
+
+# Each word of a phrase leads to the words that may follow it, and `_END` to the phrase's cue.
+_Trie = dict[str, Any]
+_END = ""
+
+_SENTENCE_END = re.compile(r"([.!?:;\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
+_URL = re.compile(r"https?://\S+")
+_PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/."))
+_SPACED = bytes.maketrans(_PUNCTUATION.encode(), b" " * len(_PUNCTUATION))
+
+_CLAIMS = frozenset({"worked", "works", "solved", "released", "elsewhere"})
+_OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
+_NEGATIONS = frozenset(
+    ["not", "no", "never", "doesnt", "didnt", "dont", "isnt", "wasnt", "wont", "cant", "cannot", "couldnt", "hasnt", "havent", "neither", "none", "nothing", "unable"]
+)
+_CONDITIONS = frozenset(
+    ["if", "whether", "unless", "hope", "hopefully", "hoping", "until", "would", "might", "could", "should", "will", "ill", "wish", "suppose", "supposed", "supposedly", "thought"]
+)
+
+
+class Sentence(NamedTuple):
+    text: str
+    words: list[str]
+    cues: list[str]  # in the order of their phrases
+    asks: bool
+
+
+def sentences_in(prose: str) -> Iterator[Sentence]:
+    """The sentences of a paragraph, each with its cues."""
+    parts = _SENTENCE_END.split(prose + " ")
+    for body, end in zip(parts[::2], [*parts[1::2], ""], strict=True):
+        if words := words_in(body):
+            text = (body + end).strip()
+            asks = text.rstrip("!").endswith("?")
+            yield Sentence(text, words, _cues(["^", *words], asks), asks)
+
+
+def words_in(text: str) -> list[str]:
+    """Lower-case words and commas, less apostrophes, addresses and what is not ASCII."""
+    if "://" in text:
+        text = _URL.sub(" url ", text)
+    plain = text.encode("ascii", "ignore").lower().translate(_SPACED, b"'")
+    return plain.replace(b",", b" , ").replace(b" - ", b" , ").decode().split()
+
+
+def _cues(words: list[str], asks: bool) -> list[str]:
+    phrases = _phrases()
+    found: list[str] = []
+    resume = 0
+    for start, word in enumerate(words):
+        if start < resume or word not in phrases:
+            continue
+        cue, end = _longest_phrase(phrases[word], words, start + 1)
+        if cue in _OUTCOMES:
+            cue = "" if asks else _qualified(cue, words[max(start - 12, 0) : start])
+        if cue:
+            found.append(cue)
+            resume = end
+    return found
+
+
+def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, int]:
+    cue, end = node.get(_END, ""), position
+    for word in words[position : position + 7]:
+        if word in node:
+            node = node[word]
+        elif "*ing" in node and word.endswith("ing") and not word.endswith("thing"):
+            node = node["*ing"]
+        else:
+            break
+        position += 1
+        if _END in node:
+            cue, end = node[_END], position
+    return cue, end
+
+
+def _qualified(cue: str, before: list[str]) -> str:
+    """What an outcome comes to after "if", "I hope" or "not"."""
+    if not _CONDITIONS.isdisjoint(before):
+        return "idle"
+    near = before[-3:]
+    if cue in _CLAIMS and "," not in near and not _NEGATIONS.isdisjoint(near):
+        return "failed"
+    return cue
+
+
+@cache
+def _phrases() -> _Trie:
+    lexicon = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
+    root: _Trie = {}
+    for cue, patterns in lexicon["cues"].items():
+        for pattern in patterns:
+            for choice in product(*(_choices(slot, lexicon["words"]) for slot in pattern.split())):
+                node = root
+                for word in " ".join(choice).split():
+                    node = node.setdefault(word, {})
+                node.setdefault(_END, cue)
+    return root
+
+
+def _choices(slot: str, lists: dict[str, str]) -> list[str]:
+    spelled = "|".join(lists.get(choice, choice) for choice in slot.rstrip("?").split("|"))
+    return spelled.replace("_", " ").split("|") + [""] * slot.endswith("?")

@@ -1,0 +1,157 @@
+"""One post as a move in a conversation: what it offers, and what it says came of a fix."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from knownfix.extract.error import Error
+from knownfix.extract.fixes.cues import Sentence, sentences_in
+from knownfix.thread import Block, Mark, Post
+
+Verdict = Literal["worked", "progress", "failed", "will_try", "thanks", ""]
+
+# People give their advice and their verdict at either end of a long post.
+_CHARACTERS_READ_AT_EACH_END = 2000
+_SUCCESS = frozenset({"worked", "solved"})
+_FAILURE = frozenset({"failed", "regressed"})
+_OUTCOMES = _SUCCESS | _FAILURE
+_ADVICE = frozenset({"advice", "remedy", "released", "elsewhere"})
+_CHATTER = frozenset({"asks_more", "ping", "same", "waiting", "will_try", "housekeeping", "failed"})
+
+
+class ReadPost(NamedTuple):
+    """A post as plain text, with its errors, the most telling first."""
+
+    post: Post
+    blocks: Sequence[Block]
+    errors: Sequence[Error]
+
+
+@dataclass(slots=True, eq=False)
+class Turn:
+    """A post, with what it says. `Conversation` fills in how it stands to the others."""
+
+    index: int
+    post: Post
+    blocks: Sequence[Block]
+    errors: Sequence[Error]
+    sentences: list[Sentence]
+    cues: set[str]
+    word_count: int
+    has_code: bool
+    has_link: bool
+    mark: Mark | None
+    speaker: str = ""
+    by_asker: bool = False  # by whoever opened the thread or has reported an error in it
+    verdict: Verdict = ""
+    addressee: "Turn | None" = None  # the post that it answers, where it shows which
+    reactions: list["Turn"] = field(default_factory=list)  # later verdicts on this post
+
+    @property
+    def refused(self) -> bool:
+        return self.mark == "not_fix"
+
+    @property
+    def is_marked_fix(self) -> bool:
+        return self.mark == "fix" or (self.post.accepted and not self.refused)
+
+    @property
+    def advises(self) -> bool:
+        return not _ADVICE.isdisjoint(self.cues)
+
+    @property
+    def is_chatter(self) -> bool:
+        """Whether it only asks, waits, thanks or joins the complaint."""
+        if self.advises or self.tells_own_fix:
+            return False
+        if not _CHATTER.isdisjoint(self.cues) or self.verdict in ("worked", "progress"):
+            return "cause" not in self.cues
+        if self.has_code or self.has_link or "cause" in self.cues:
+            return False
+        return sum(len(s.words) for s in self.sentences if _states_something(s)) < 4
+
+    @property
+    def tells_own_fix(self) -> bool:
+        """Whether its author got past the problem, and says how."""
+        if self.verdict != "worked":
+            return False
+        if "how" in self.cues or "remedy" in self.cues:
+            return True
+        has_detail = self.has_code or self.has_link or self.word_count > 15
+        return has_detail and ("solved" in self.cues or "thanks" not in self.cues)
+
+    @property
+    def reports_failure(self) -> bool:
+        """Whether it says in so many words that something failed, or no longer works."""
+        return self.verdict == "failed" and not _FAILURE.isdisjoint(self.cues)
+
+    def confirmation(self) -> "Turn | None":
+        """The first post to say that this one worked."""
+        return next((r for r in self.reactions if r.verdict in ("worked", "progress")), None)
+
+    def objection(self) -> "Turn | None":
+        """The last post to say that this one failed, unless its author took that back."""
+        last_words = {r.speaker: r for r in self.reactions if r.verdict in ("worked", "failed")}
+        failures = [turn for turn in last_words.values() if turn.verdict == "failed"]
+        return max(failures, key=lambda turn: turn.index, default=None)
+
+
+def read_turn(index: int, read: ReadPost, mark: Mark | None = None) -> Turn:
+    post, blocks, errors = read
+    sentences = [sentence for prose in _prose(blocks) for sentence in sentences_in(prose)]
+    return Turn(
+        index=index,
+        post=post,
+        blocks=blocks,
+        errors=errors,
+        sentences=sentences,
+        cues={cue for sentence in sentences for cue in sentence.cues},
+        word_count=sum(len(sentence.words) for sentence in sentences),
+        has_code=any(block.kind == "code" for block in blocks),
+        has_link=any(block.links for block in blocks if block.kind == "prose"),
+        mark=mark,
+    )
+
+
+def verdict_of(turn: Turn, *, repeats_error: bool) -> Verdict:
+    """What a post says came of trying something. Where it says both, its last word counts."""
+    cues = turn.cues
+    outcomes = [cue for sentence in turn.sentences for cue in sentence.cues if cue in _OUTCOMES]
+    if "progress" in cues and turn.by_asker and not repeats_error:
+        if not outcomes or "worked" in cues:
+            return "progress"
+    if outcomes and outcomes[-1] in _SUCCESS:
+        return "worked"
+    if "worked" in cues and "regressed" not in cues:
+        return ""  # it helped, but not enough
+    if outcomes or (turn.by_asker and (repeats_error or "same" in cues)):
+        return "failed"
+    return _milder_verdict(turn)
+
+
+def _milder_verdict(turn: Turn) -> Verdict:
+    if "will_try" in turn.cues:
+        return "will_try"
+    if _plainly_works(turn):
+        return "worked"
+    return "thanks" if "thanks" in turn.cues or "praise" in turn.cues else ""
+
+
+def _plainly_works(turn: Turn) -> bool:
+    """A bare "it works" may speak of anything, so it counts only in a contented post."""
+    if "works" not in turn.cues or not turn.by_asker or turn.errors or "but" in turn.cues:
+        return False
+    return turn.word_count < 12 or not turn.cues.isdisjoint(("thanks", "praise", "yes", "how"))
+
+
+def _states_something(sentence: Sentence) -> bool:
+    return not sentence.asks and "thanks" not in sentence.cues and "parting" not in sentence.cues
+
+
+def _prose(blocks: Sequence[Block]) -> Iterator[str]:
+    prose = "\n\n".join(block.text for block in blocks if block.kind == "prose")
+    if len(prose) <= 2 * _CHARACTERS_READ_AT_EACH_END:
+        yield prose
+    else:
+        yield prose[:_CHARACTERS_READ_AT_EACH_END]
+        yield prose[-_CHARACTERS_READ_AT_EACH_END:]
