@@ -9,10 +9,11 @@ from urllib.parse import urljoin
 import httpx
 from protego import Protego
 
-from knownfix.http.limits import wait_asked
+from knownfix.http.limits import is_spent, seconds_to_reset, wait_asked
 from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, origin
 from knownfix.http.response import (
     BotCheckError,
+    ElsewhereError,
     ForbiddenByRobotsError,
     NotFoundError,
     RefusedError,
@@ -36,6 +37,7 @@ _LONGEST_WAIT = 2 * 60 * 60
 class _Site:
     delay: float
     last_request: float = float("-inf")
+    spent_until: float = float("-inf")
     robots: Protego | FetchError | None = None
 
 
@@ -65,16 +67,25 @@ class Http:
         headers: Mapping[str, str] | None = None,
         key: Key | None = None,
         robots: bool = True,
+        may_leave: bool = True,
         max_bytes: int = MAX_BYTES,
     ) -> Response:
-        """`robots=False` is for an API that has terms of its own."""
-        return self._follow(Request(url, headers or {}, key, None, max_bytes), robots, ATTEMPTS)
+        """`robots` is off for an API with its own terms; `may_leave` follows to other sites."""
+        request = Request(url, headers or {}, key, max_bytes=max_bytes)
+        return self._follow(request, robots=robots, may_leave=may_leave)
 
     def post(self, url: str, json: Any, *, key: Key, attempts: int = ATTEMPTS) -> Response:
         """Send a query to an API. It must be safe to repeat."""
-        return self._follow(Request(url, {}, key, json), False, attempts)
+        return self._follow(Request(url, {}, key, json), attempts=attempts)
 
-    def _follow(self, request: Request, robots: bool, attempts: int) -> Response:
+    def _follow(
+        self,
+        request: Request,
+        *,
+        robots: bool = False,
+        may_leave: bool = False,
+        attempts: int = ATTEMPTS,
+    ) -> Response:
         for _ in range(_MOST_REDIRECTS):
             if request.key and request.key.origin != origin(request.url):
                 request = replace(request, key=None)
@@ -84,6 +95,8 @@ class Http:
             if response.status not in (301, 302, 303, 307, 308):
                 return _accepted(response)
             request = replace(request, url=_redirect_target(response))
+            if not may_leave and origin(request.url) != origin(response.url):
+                raise ElsewhereError(response)
         raise UnavailableError(f"{fit_to_show(request.url)} redirects without end.")
 
     def _insist(self, request: Request, attempts: int) -> Response:
@@ -113,6 +126,7 @@ class Http:
             response = exchange(self._connections, request)
             seconds = wait_asked(response, times_limited)
             if seconds is None:
+                self._note_quota(response)
                 return response
             if response.is_bot_check:
                 raise BotCheckError(response)
@@ -123,8 +137,14 @@ class Http:
             self._wait(seconds, f"{host}: rate limit reached")
         raise FetchError(f"{host} is still over its rate limit after many waits. Sync again later.")
 
+    def _note_quota(self, response: Response) -> None:
+        if is_spent(response) and (seconds := seconds_to_reset(response)):
+            self._site(response.url).spent_until = time.monotonic() + min(seconds, _LONGEST_WAIT)
+
     def _pace(self, url: str) -> None:
         site = self._site(url)
+        if (early := site.spent_until - time.monotonic()) > 0:
+            self._wait(early, f"{host_of(url)}: rate limit reached")
         asked = site.robots.crawl_delay(_ROBOT_NAME) if isinstance(site.robots, Protego) else None
         delay = min(max(site.delay, asked or 0), _LONGEST_WAIT)
         if (early := site.last_request + delay - time.monotonic()) > 0:

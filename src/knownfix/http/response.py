@@ -98,6 +98,10 @@ class NotFoundError(RefusedError):
     wording = "{url} was not found: {summary}. Check the address."
 
 
+class ElsewhereError(RefusedError):
+    wording = "{url} redirects to another site. If it has moved there, add its new address."
+
+
 class NotJsonError(RefusedError):
     wording = (
         "{url} answered with a page instead of JSON, perhaps a sign-in form or a bot check."

@@ -9,8 +9,16 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from knownfix.http.client import Http
+from knownfix.problems import FetchError
 from knownfix.sources.document import Problem
 from knownfix.thread import Record
+
+# What code raises when a site's JSON has another shape than the one that it is written for.
+UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
+
+
+class MissingError(FetchError):
+    """The site answers, and says that the target does not exist."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,7 +48,7 @@ class Batch:
 
     records: Sequence[Record] = ()
     remember: Mapping[str, Any] = field(default_factory=dict)  # JSON values; None forgets
-    gone: Sequence[str] = ()  # keys of threads that the site itself says are deleted
+    gone: Sequence[str] = ()  # keys of the threads or mails that the site says are deleted
     restricted: Sequence[str] = ()  # keys of threads that the public may no longer see
     problems: Sequence[Problem] = ()  # what could not be had; the run goes on, and counts as failed
 

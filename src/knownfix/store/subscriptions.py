@@ -19,7 +19,7 @@ class Subscription(NamedTuple):
     removed: bool
     last_sync: str  # when a run last ended well; `""` if none has
     failed_at: str
-    last_failure: str  # kept after later runs succeed: compare `failed_at` with `last_sync`
+    last_failure: str  # cleared by the next run that ends well
 
 
 def subscriptions(conn: sqlite3.Connection, *, removed: bool = False) -> list[Subscription]:
@@ -65,7 +65,9 @@ def unsubscribe(conn: sqlite3.Connection, subscription: Subscription, *, for_goo
 
 def record_success(conn: sqlite3.Connection, subscription: Subscription) -> None:
     conn.execute(
-        f"UPDATE sync_subscriptions SET last_sync = {_NOW} WHERE id = ?", [subscription.id]
+        f"UPDATE sync_subscriptions SET last_sync = {_NOW}, failed_at = '', last_failure = ''"
+        " WHERE id = ?",
+        [subscription.id],
     )
 
 

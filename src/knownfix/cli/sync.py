@@ -1,0 +1,131 @@
+"""`knownfix sync`, and the part of `knownfix add` that takes addresses."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from knownfix.address import is_web_address
+from knownfix.cli.countdown import clear_line, count_down
+from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import TROUBLE, say, warn
+from knownfix.progress import Progress
+from knownfix.store import subscriptions
+from knownfix.store.connection import writable
+from knownfix.wording import counted
+
+if TYPE_CHECKING:
+    from sqlite_utils import Database
+
+    from knownfix.sync.running import Result, Scope
+    from knownfix.sync.wishes import Wish
+
+DEFAULT_SOURCES = Path("corpus/sources.toml")
+
+SinceOption = Annotated[
+    str | None,
+    typer.Option(
+        metavar="DATE", help="Fetch only threads active since then: 2024-06-15, or an age: 90d."
+    ),
+]
+LimitOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Stop at N new or changed threads from each address."),
+]
+
+
+def sync(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[SOURCE]...", help="Only these sources, by name or address."),
+    ] = None,
+    full: Annotated[
+        bool, typer.Option("--full", help="Fetch everything again, to find edits and deletions.")
+    ] = False,
+    since: SinceOption = None,
+    limit: LimitOption = None,
+    sources: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Declared sources.", show_default=str(DEFAULT_SOURCES)),
+    ] = None,
+    db: DatabaseOption = None,
+) -> None:
+    """Fetch what has changed at every address that was added or declared.
+
+    knownfix sync --limit 300
+    """
+    from knownfix.sync.choosing import to_sync
+    from knownfix.sync.running import Scope
+    from knownfix.sync.wishes import parse_since, read_wishes
+
+    scope = Scope(parse_since(since), limit, full)
+    path = (sources or DEFAULT_SOURCES).expanduser()
+    declared = read_wishes(path) if sources or path.exists() else []
+    wishes, went_well = [], True
+    if declared or writing_path(db).exists():
+        with writable(writing_path(db)) as database:
+            known = subscriptions.subscriptions(database.conn, removed=True)
+            wishes = to_sync(known, declared, names or [])
+            went_well = _sync(database, wishes, scope)
+    if not wishes:
+        warn(f"Nothing to sync: give `knownfix add` an address, or declare one in {path}.")
+    if not went_well:
+        raise typer.Exit(TROUBLE)
+
+
+def is_address(argument: str) -> bool:
+    return is_web_address(argument) or argument.lower().startswith("github:")
+
+
+def add_addresses(
+    db: "Database", addresses: Sequence[str], since: str | None, limit: int | None
+) -> bool:
+    """Fetch these addresses and follow them from now on. Returns whether all went well."""
+    from knownfix.sync.running import Scope
+    from knownfix.sync.wishes import Wish, holds_credentials, parse_since, tidy_address
+
+    if any(map(holds_credentials, addresses)):
+        warn("Credentials in an address are left out: keys come from the environment.")
+    wishes = [Wish(url) for url in dict.fromkeys(map(tidy_address, addresses))]
+    return _sync(db, wishes, Scope(parse_since(since), limit, adding=True))
+
+
+def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
+    from knownfix.sync.running import sync_all
+
+    went_well = True
+    with progress_shown() as progress:
+        for result in sync_all(db, wishes, scope, _Terminal(progress)):
+            clear_line()
+            if any(result.outcomes.values()) or not result.failures:
+                say(f"{result.address}: {_summary(result)}")
+            for failure in result.failures:
+                warn(f"{result.address} failed. {failure}")
+            went_well &= not result.failures
+    return went_well
+
+
+def _summary(result: "Result") -> str:
+    outcomes = result.outcomes
+    clauses = [f"added {counted(outcomes['added'], 'thread')}"] if outcomes["added"] else []
+    clauses += [f"{verb} {outcomes[verb]:,}" for verb in ("updated", "deleted") if outcomes[verb]]
+    ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
+    return f"{', '.join(clauses) or 'nothing new'}.{ending}"
+
+
+@dataclass(frozen=True, slots=True)
+class _Terminal:
+    progress: Progress
+
+    def tell(self, note: str) -> None:
+        warn(note)
+
+    def wait(self, seconds: float, reason: str) -> None:
+        if reason:
+            count_down(seconds, reason)
+        else:
+            time.sleep(seconds)

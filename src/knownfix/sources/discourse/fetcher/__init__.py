@@ -1,0 +1,37 @@
+"""Fetching from a Discourse forum: all of it, a category, a tag or one topic."""
+
+from collections.abc import Iterator
+
+from knownfix.http.client import Http
+from knownfix.http.response import NotFoundError, NotJsonError
+from knownfix.sources.discourse.fetcher.forum import Forum
+from knownfix.sources.discourse.fetcher.place import Place, place_of
+from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.discourse.fetcher.walk import walk
+from knownfix.sources.discourse.reader import forum_at
+from knownfix.sources.fetching import Batch, Job, Target
+
+
+def locate(address: str) -> Target | None:
+    place = place_of(address)
+    return _target(place) if place.topic_id else None
+
+
+def probe(address: str, http: Http, secret: str) -> Target | None:
+    place = place_of(address)
+    try:
+        base = Forum(place.base, http, secret).true_base()
+    except (NotFoundError, NotJsonError):
+        return None
+    return _target(place._replace(base=base)) if base else None
+
+
+def fetch(job: Job) -> Iterator[Batch]:
+    place = place_of(job.address)
+    forum = Forum(place.base, job.http, job.secret)
+    topics = Topics(forum, job)
+    return topics.fetch_alone(place.topic_id) if place.topic_id else walk(place, topics, job)
+
+
+def _target(place: Place) -> Target:
+    return Target(place.base + place.path, forum_at(place.base).name)

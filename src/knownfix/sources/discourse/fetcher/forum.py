@@ -1,0 +1,151 @@
+"""The requests that a Discourse forum answers."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+from urllib.parse import urlencode, urlsplit
+
+from knownfix.http.client import Http
+from knownfix.http.origins import Key, origin, origin_of_host, secret_in
+from knownfix.http.response import (
+    BotCheckError,
+    ElsewhereError,
+    NotFoundError,
+    NotJsonError,
+    RefusedError,
+    Response,
+)
+
+Json = dict[str, Any]
+
+_POSTS_AT_ONCE = 20
+_SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
+_SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
+
+
+class ListPage(NamedTuple):
+    items: list[Json]
+    has_more: bool
+
+
+class AccessError(RefusedError):
+    """The forum wants a key, or another one."""
+
+    def __init__(self, response: Response) -> None:
+        if response.key:
+            self.wording = (
+                "{host} refused the API key: {summary}."
+                " Check the key, that it may read topics, and DISCOURSE_API_USERNAME."
+            )
+        else:
+            self.wording = (
+                "{host} does not let knownfix read it: {summary}. Ask its admin for an API key,"
+                " then set DISCOURSE_API_KEY to it and DISCOURSE_HOST to {host}."
+            )
+        super().__init__(response)
+
+
+class Forum:
+    def __init__(self, base: str, http: Http, secret: str = "") -> None:
+        self.base = base
+        self.key = _key_for(base, secret)
+        self._http = http
+
+    def get(self, path: str, *, anonymous: bool = False, **query: object) -> Json:
+        response = self._request(path, query, anonymous=anonymous)
+        body = response.json()
+        if not isinstance(body, dict):
+            raise NotJsonError(response)
+        return body
+
+    def true_base(self) -> str | None:
+        """The forum's base after any redirects, or None if this is no forum."""
+        response = self._request("/latest.json", {}, may_leave=True)
+        body, path = response.json(), urlsplit(response.url).path
+        if not isinstance(body, dict) or "topic_list" not in body:
+            return None
+        return origin(response.url) + path.rpartition("/")[0]
+
+    def list_page(self, path: str, page: int, **query: object) -> ListPage:
+        listing = self.get(f"{path}.json", page=page, per_page=100, **query)["topic_list"]
+        items = listing["topics"]
+        return ListPage(items, bool(items and listing.get("more_topics_url")))
+
+    def topic(self, topic_id: int) -> Json | None:
+        """A topic with all of its posts, or None if the forum no longer has it."""
+        path = f"/t/{topic_id}.json"
+        try:
+            topic = self.get(path)
+        except (NotFoundError, ElsewhereError):
+            return None
+        except NotJsonError as error:
+            # A deleted topic can leave a permalink to any page.
+            if urlsplit(error.response.url).path.endswith((".json", "/login")):
+                raise
+            return None
+        if topic["id"] != topic_id:
+            return None
+        stream = topic["post_stream"]
+        rest = self._posts_by_id(topic) if "stream" in stream else self._posts_by_page(topic)
+        posts = {post["id"]: post for post in (*stream["posts"], *rest)}
+        stream["posts"] = sorted(posts.values(), key=lambda post: post["post_number"])
+        return topic
+
+    def sitemap_topics(self) -> Iterator[int]:
+        """The id of every listed public topic, even those that a muted tag keeps off all lists."""
+        for part in _SITEMAP_PART.findall(self._request("/sitemap.xml", {}).content):
+            yield from map(
+                int, _SITEMAP_TOPIC.findall(self._request(f"/{part.decode()}", {}).content)
+            )
+
+    def _posts_by_id(self, topic: Json) -> Iterator[Json]:
+        have = {post["id"] for post in topic["post_stream"]["posts"]}
+        wanted = [post_id for post_id in topic["post_stream"]["stream"] if post_id not in have]
+        for start in range(0, len(wanted), _POSTS_AT_ONCE):
+            query = {"post_ids[]": wanted[start : start + _POSTS_AT_ONCE]}
+            answer = self._request(f"/t/{topic['id']}/posts.json", query).json()
+            yield from answer["post_stream"]["posts"]
+
+    def _posts_by_page(self, topic: Json) -> Iterator[Json]:
+        """The posts of a topic so long that the forum does not list their ids."""
+        posts, page = topic["post_stream"]["posts"], 1
+        seen: set[int] = set()
+        # A page past the end redirects to the last one, so an empty page may never come.
+        while not seen >= (ids := {post["id"] for post in posts}):
+            yield from posts
+            seen |= ids
+            if topic["post_stream"].get("lastId") in seen:
+                return
+            page += 1
+            try:
+                posts = self.get(f"/t/{topic['id']}.json", page=page)["post_stream"]["posts"]
+            except NotFoundError:  # as older servers say it
+                return
+
+    def _request(
+        self, path: str, query: Json, *, anonymous: bool = False, may_leave: bool = False
+    ) -> Response:
+        url = self.base + path + (f"?{urlencode(query, doseq=True)}" if query else "")
+        try:
+            return self._http.get(
+                url,
+                headers={"Accept": "application/json"} if path.endswith(".json") else {},
+                key=None if anonymous else self.key,
+                robots=self.key is None,  # a key is the admin's permission
+                may_leave=may_leave,
+            )
+        except RefusedError as error:
+            if error.response.status in (401, 403) and not isinstance(error, BotCheckError):
+                raise AccessError(error.response) from None
+            raise
+
+
+def _key_for(base: str, declared: str) -> Key | None:
+    is_its_host = origin_of_host(os.environ.get("DISCOURSE_HOST", "")) == origin(base)
+    secret = declared or (secret_in("DISCOURSE_API_KEY") if is_its_host else "")
+    if not secret:
+        return None
+    user = secret_in("DISCOURSE_API_USERNAME")
+    # A key that was made for one user needs no name, and is refused with any other.
+    return Key(origin(base), secret, {"Api-Key": secret} | ({"Api-Username": user} if user else {}))

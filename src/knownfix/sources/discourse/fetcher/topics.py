@@ -1,0 +1,153 @@
+"""Fetching one topic at a time, and remembering what each looked like."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cached_property
+
+from knownfix.address import thread_key
+from knownfix.http.response import NotFoundError, UnavailableError
+from knownfix.problems import FetchError, InputError, KnownfixError
+from knownfix.sources.discourse.fetcher.categories import Category, read_categories
+from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
+from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
+from knownfix.sources.document import Problem
+from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
+from knownfix.thread import Thread
+
+# What a list shows of a topic that changes when its content does.
+_TELLING_FIELDS = (
+    "bumped_at", "last_posted_at", "posts_count", "highest_post_number", "title", "category_id",
+    "closed", "archived",
+)  # fmt: skip
+_MOST_FAILURES_IN_A_ROW = 3
+_NOTE = "topic "
+
+
+class Topics:
+    """The topics of one run. Each has a note in the job's memory, with these optional fields.
+
+    stamp, solved: what a list showed when it was fetched. due: it must be fetched again.
+    listed: it was in a list while its own page was missing. fetched, category, private.
+    """
+
+    def __init__(self, forum: Forum, job: Job) -> None:
+        self.forum = forum
+        self.tried: set[int] = set()
+        self._memory = job.memory
+        self._full = job.full
+        self._failures_in_a_row = 0
+
+    @cached_property
+    def categories(self) -> dict[int, Category]:
+        return read_categories(self.forum)
+
+    def note(self, topic_id: int) -> Json:
+        return dict(self._memory.get(f"{_NOTE}{topic_id}", {}))
+
+    def notes(self) -> dict[int, Json]:
+        named = self._memory.items()
+        return {int(name[len(_NOTE) :]): note for name, note in named if name.startswith(_NOTE)}
+
+    def made_due(self, topic_ids: list[int]) -> Json:
+        """The notes to remember so that these are fetched again, in this run or a later one."""
+        due = {"due": True, "listed": False}
+        return {f"{_NOTE}{topic_id}": self.note(topic_id) | due for topic_id in topic_ids}
+
+    def has_changed(self, item: Json) -> bool:
+        note = self.note(item["id"])
+        differs = any(note.get(name) != value for name, value in _looks(item).items())
+        return item["id"] not in self.tried and (differs or bool(note.get("due")))
+
+    def is_private(self, category_id: int | None) -> bool:
+        if self.forum.key is None:
+            return False
+        category = self.categories.get(category_id or 0)
+        return category is None or category.private
+
+    def key_of(self, topic_id: int) -> str:
+        return thread_key(f"{self.forum.base}/t/{topic_id}")
+
+    def fetch(self, topic_id: int, item: Json | None = None) -> Batch:
+        """Fetch a topic, perhaps as a list's `item`. One that fails does not stop the others."""
+        self.tried.add(topic_id)
+        try:
+            topic = self.forum.topic(topic_id)
+            batch = self._found(topic, item) if topic else self._missing(topic_id, bool(item))
+        except AccessError as error:
+            if item or error.response.fields().get("error_type") != "invalid_access":
+                return self._failed(topic_id, error)
+            self._check_forum_answers()
+            batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_NOTE}{topic_id}": None})
+        except (UnavailableError, NotFoundError, InputError) as error:
+            return self._failed(topic_id, error)
+        except UNREADABLE:
+            return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))
+        self._failures_in_a_row = 0
+        return batch
+
+    def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
+        """Follow a single topic, which no list vouches for."""
+        if topic := self.forum.topic(topic_id):
+            yield self._found(topic, None)
+        elif self._full and self.note(topic_id):
+            yield self._missing(topic_id, is_listed=False)
+        else:
+            raise MissingError(
+                f"{self.forum.base} shows no topic {topic_id}: it is deleted, moved or private."
+            )
+
+    def _found(self, topic: Json, item: Json | None) -> Batch:
+        thread = self._read(topic)
+        note = {
+            "stamp": self.note(topic["id"]).get("stamp"),
+            "solved": any(post.get("accepted_answer") for post in topic["post_stream"]["posts"]),
+            "category": topic.get("category_id"),
+            "private": bool(thread and thread.private),
+            "fetched": int(time.time()),
+        }
+        remember = {f"{_NOTE}{topic['id']}": note | (_looks(item) if item else {})}
+        if thread is None:
+            return Batch(gone=[self.key_of(topic["id"])], remember=remember)
+        return Batch(records=[thread], remember=remember)
+
+    def _read(self, topic: Json) -> Thread | None:
+        try:
+            thread = read_topic(topic, self.forum.base)
+        except EmptyTopicError:
+            return None
+        category = self.categories.get(topic.get("category_id") or 0)
+        # Staff see unlisted topics in every list.
+        unlisted = self.forum.key is not None and topic.get("visible") is False
+        return replace(
+            thread,
+            partial=False,  # a post that was announced and never came has just been deleted
+            category=category.name if category else thread.category,
+            private=thread.private or unlisted or self.is_private(topic.get("category_id")),
+        )
+
+    def _missing(self, topic_id: int, is_listed: bool) -> Batch:
+        """A missing page is a deletion only if nothing else explains it."""
+        name, note = f"{_NOTE}{topic_id}", self.note(topic_id)
+        if is_listed:
+            return Batch(remember={name: note | {"due": True, "listed": True}})
+        if note.get("listed") or (note.get("private") and self.forum.key is None):
+            return Batch(remember={name: note | {"due": False, "stamp": None, "solved": False}})
+        self._check_forum_answers()
+        return Batch(gone=[self.key_of(topic_id)], remember={name: None})
+
+    def _check_forum_answers(self) -> None:
+        self.forum.list_page("/latest", 0)
+
+    def _failed(self, topic_id: int, error: KnownfixError) -> Batch:
+        self._failures_in_a_row += 1
+        if self._failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
+            raise error
+        problem = Problem(f"topic {topic_id}", str(error))
+        return Batch(problems=[problem], remember=self.made_due([topic_id]))
+
+
+def _looks(item: Json) -> Json:
+    tags = [tag["name"] if isinstance(tag, dict) else tag for tag in item.get("tags") or []]
+    stamp = [*(item.get(name) for name in _TELLING_FIELDS), *sorted(tags)]
+    return {"stamp": stamp, "solved": bool(item.get("has_accepted_answer"))}

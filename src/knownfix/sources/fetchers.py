@@ -1,0 +1,42 @@
+"""The kinds of site that can be fetched, and telling which kind an address is."""
+
+from knownfix.http.client import Http
+from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, RefusedError
+from knownfix.problems import InputError
+from knownfix.sources.discourse import fetcher as discourse
+from knownfix.sources.fetching import Fetcher, Target
+from knownfix.sources.github import fetcher as github
+from knownfix.sources.mail import fetcher as mail
+
+# Sites are probed in this order.
+FETCHERS: dict[str, Fetcher] = {"discourse": discourse, "github": github, "mail": mail}
+
+
+def locate(address: str) -> tuple[str, Target] | None:
+    """The kind and the target, if the address alone tells."""
+    for kind, fetcher in FETCHERS.items():
+        if target := fetcher.locate(address):
+            return kind, target
+    return None
+
+
+def identify(address: str, http: Http, secret: str = "") -> tuple[str, Target]:
+    """The kind and the target, asking the site if need be."""
+    if located := locate(address):
+        return located
+    refusals = []
+    for kind, fetcher in FETCHERS.items():
+        try:
+            if target := fetcher.probe(address, http, secret):
+                return kind, target
+        except NotFoundError:
+            continue
+        except (RefusedError, ForbiddenByRobotsError) as refusal:
+            # A site of one kind may well refuse the question that another kind would answer.
+            refusals.append(refusal)
+    if refusals:
+        raise refusals[0]
+    raise InputError(
+        "It is not a Discourse forum, a GitHub repository or a mailing list's archive."
+        " For GitHub Enterprise, write github:HOST/OWNER/REPO."
+    )

@@ -1,0 +1,59 @@
+"""Fetching a repository's issues and Discussions, or one of them, from GitHub or Enterprise."""
+
+from collections.abc import Iterator
+
+from knownfix.http.client import Http
+from knownfix.http.origins import host_of, origin
+from knownfix.http.response import RefusedError
+from knownfix.problems import InputError
+from knownfix.sources.fetching import Batch, Job, Target
+from knownfix.sources.github.fetcher.api import Api
+from knownfix.sources.github.fetcher.endpoint import Endpoint
+from knownfix.sources.github.fetcher.graphql import GraphQL
+from knownfix.sources.github.fetcher.hosts import host_at, is_known_host
+from knownfix.sources.github.fetcher.place import SCHEME, Place, place_of
+from knownfix.sources.github.fetcher.rest import Rest
+from knownfix.sources.github.fetcher.walk import fetch_alone, walk
+
+
+def locate(address: str) -> Target | None:
+    if address.lower().startswith(SCHEME) or is_known_host(origin(address)):
+        return _target(place_of(address))
+    return None
+
+
+def probe(address: str, http: Http, secret: str) -> Target | None:
+    """Whether an unknown host is an Enterprise Server."""
+    try:
+        place = place_of(address)
+    except InputError:
+        return None
+    url = f"{host_at(place.site).rest_url}/repos/{place.repository}"
+    try:
+        response = http.get(url, robots=False, may_leave=False)
+    except RefusedError as error:
+        response = error.response
+    is_github = any(name.startswith("x-github-") for name in response.headers)
+    fields = response.fields()
+    is_github |= "full_name" in fields or "github" in str(fields.get("documentation_url"))
+    return _target(place) if is_github else None
+
+
+def fetch(job: Job) -> Iterator[Batch]:
+    place = place_of(job.address)
+    host = host_at(place.site, job.secret)
+    api: Api
+    if host.key:
+        api = GraphQL(place, Endpoint(host.graphql_url, host.key, job.http))
+    else:
+        api = Rest(place, host, job.http)
+        job.tell(
+            f"Reading {host_of(place.site)} without a token. {host.token_advice} to add"
+            " Discussions, linked pull requests, the originals of duplicates and private"
+            " repositories, and to have 5,000 requests an hour instead of 60."
+        )
+    return fetch_alone(place, api, job) if place.number else walk(api, job)
+
+
+def _target(place: Place) -> Target:
+    return Target(place.address, place.repository)

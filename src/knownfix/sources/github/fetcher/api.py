@@ -1,0 +1,43 @@
+"""What the walk over a repository needs of an API, be it GraphQL or REST."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple, Protocol
+
+from knownfix.problems import FetchError
+
+Json = dict[str, Any]
+
+
+class Page(NamedTuple):
+    records: list[Json]  # most recently updated first
+    next_cursor: str | None
+
+
+class Repository(NamedTuple):
+    lists: tuple[str, ...]  # the names of the lists that this API can read of it
+    sections: tuple[str, ...]  # where a missing thread is a deleted one: issues, discussions
+    private: bool | None  # None if this API cannot tell
+
+
+class StaleCursorError(FetchError):
+    """GitHub no longer accepts a cursor that it gave out."""
+
+
+class Api(Protocol):
+    def repository(self) -> Repository: ...
+
+    def page(self, name: str, cursor: str | None, since: str) -> Page:
+        """A page of a list. It may hold records from before `since`."""
+
+    def completed(self, record: Json) -> Json | None:
+        """A listed record with all of its comments and events, or None if it has just gone."""
+
+    def thread(self, number: int, section: str) -> Json | None:
+        """A complete record, or None if GitHub says that it has none of this number."""
+
+    def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
+        """How many discussions are answered, with a page of their numbers and answers' ids."""
+
+
+def updated_at(record: Json) -> str:
+    return str(record.get("updatedAt") or record["updated_at"])

@@ -1,0 +1,57 @@
+"""Reading a list from the newest update down, in as many runs as it takes.
+
+A list's progress is `top`, the newest update seen, and `gaps`: the stretches below it that are
+still unread, newest first. A gap runs from its `ceiling`, on the page at `cursor`, to its `floor`.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from knownfix.problems import FetchError
+from knownfix.sources.github.fetcher.api import Api, Json, Page, StaleCursorError, updated_at
+
+_END_OF_TIME = "9999"
+
+
+class Step(NamedTuple):
+    updated_at: str
+    record: Json | None
+    remember: Json  # the progress to store together with the record
+
+
+def unread(api: Api, name: str, progress: Json) -> Iterator[Step]:
+    top = progress.get("top", "")
+    gaps = [{"ceiling": _END_OF_TIME, "cursor": None, "floor": top}, *progress.get("gaps", [])]
+    while gaps:
+        gap = gaps.pop(0)
+        for record, cursor in _within(gap, api, name):
+            top = max(top, updated := updated_at(record))
+            rest = gap | {"ceiling": updated, "cursor": cursor}
+            yield Step(updated, record, {f"list {name}": {"top": top, "gaps": [rest, *gaps]}})
+        yield Step(_END_OF_TIME, None, {f"list {name}": {"top": top, "gaps": [*gaps]}})
+
+
+def _within(gap: Json, api: Api, name: str) -> Iterator[tuple[Json, str | None]]:
+    """Both ends are included, since several updates can share one second."""
+    for cursor, page in _pages(gap, api, name):
+        for record in page.records:
+            if updated_at(record) < gap["floor"]:
+                return
+            if updated_at(record) <= gap["ceiling"]:
+                yield record, cursor
+
+
+def _pages(gap: Json, api: Api, name: str) -> Iterator[tuple[str | None, Page]]:
+    cursor = gap["cursor"]
+    try:
+        page = api.page(name, cursor, gap["floor"])
+    except StaleCursorError:
+        cursor, page = None, api.page(name, None, gap["floor"])
+    yield cursor, page
+    visited = {cursor}
+    while cursor := page.next_cursor:
+        if cursor in visited:
+            raise FetchError("GitHub's pages lead in a circle.")
+        visited.add(cursor)
+        page = api.page(name, cursor, gap["floor"])
+        yield cursor, page

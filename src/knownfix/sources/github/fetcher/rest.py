@@ -1,0 +1,103 @@
+"""Issues through REST, for those who have no token."""
+
+from collections.abc import Iterator
+from urllib.parse import urlencode
+
+from knownfix.http.client import Http
+from knownfix.http.response import NotFoundError, RefusedError, Response
+from knownfix.problems import FetchError
+from knownfix.sources.fetching import MissingError
+from knownfix.sources.github.fetcher.api import Json, Page, Repository, StaleCursorError
+from knownfix.sources.github.fetcher.hosts import Host
+from knownfix.sources.github.fetcher.place import Place
+
+LIST = "rest"
+
+_HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+_LISTING = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
+
+
+class Rest:
+    def __init__(self, place: Place, host: Host, http: Http) -> None:
+        self._place = place
+        self._advice = host.token_advice
+        self._http = http
+        self._issues = f"{host.rest_url}/repos/{place.repository}/issues"
+
+    def repository(self) -> Repository:
+        return Repository((LIST,), ("issues",), private=None)
+
+    def page(self, name: str, cursor: str | None, since: str) -> Page:
+        """The cursor is the `Link` header's address: page numbers of our own would end in 422."""
+        query = urlencode(_LISTING | ({"since": since} if since else {}))
+        try:
+            response = self._get(cursor or f"{self._issues}?{query}")
+        except RefusedError as error:
+            if cursor and error.response.status == 422:
+                raise StaleCursorError(str(error)) from None
+            if error.response.status in (401, 404) and not cursor:
+                raise MissingError(
+                    f"There is no public repository {self._place.repository}."
+                    f" {self._advice} if it is private."
+                ) from None
+            raise
+        return Page(_records(response), response.next_url)
+
+    def completed(self, record: Json) -> Json | None:
+        if "pull_request" in record:
+            return record
+        issue = f"{self._issues}/{record['number']}"
+        # Requests are scarce. A timeline has the comments too, but only a closed issue needs it.
+        timeline = self._all(f"{issue}/timeline") if record["state"] == "closed" else None
+        comments = [event for event in timeline or [] if event.get("event") == "commented"]
+        if len(comments) < record["comments"]:
+            if (fetched := self._all(f"{issue}/comments")) is None:
+                return None
+            comments = fetched
+        return record | {"comments": len(comments), "comment_data": comments, "timeline": timeline}
+
+    def thread(self, number: int, section: str) -> Json | None:
+        if section == "discussions":
+            raise MissingError(f"GitHub shows Discussions only with a token. {self._advice} first.")
+        try:
+            record = self._get(f"{self._issues}/{number}").json()
+        except NotFoundError as error:
+            _raise_unless_deleted(error)
+            self.page(LIST, None, "")  # a repository that has gone private answers 404 as well
+            return None
+        return self.completed(record)
+
+    def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
+        return iter(())
+
+    def _all(self, url: str) -> list[Json] | None:
+        records: list[Json] = []
+        visited = set()
+        next_url: str | None = f"{url}?per_page=100"
+        while next_url and next_url not in visited:
+            visited.add(next_url)
+            try:
+                response = self._get(next_url)
+            except NotFoundError as error:
+                _raise_unless_deleted(error)
+                return None
+            records += _records(response)
+            next_url = response.next_url
+        return records
+
+    def _get(self, url: str) -> Response:
+        return self._http.get(url, headers=_HEADERS, robots=False)
+
+
+def _records(response: Response) -> list[Json]:
+    records = response.json()
+    if not isinstance(records, list):
+        raise FetchError(f"GitHub gave something other than a list: {response.summary()}.")
+    return records
+
+
+def _raise_unless_deleted(error: NotFoundError) -> None:
+    """410 also means that this version of the API is retired, or that issues are turned off."""
+    complaint = error.response.complaint().lower()
+    if "version" in complaint or "disabled" in complaint:
+        raise FetchError(f"GitHub refused the request: {error.response.summary()}.") from None

@@ -1,0 +1,51 @@
+"""Which of the followed addresses a run, or a name that the user typed, is about."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from knownfix.problems import InputError
+from knownfix.sources.fetchers import locate
+from knownfix.store.subscriptions import Subscription
+from knownfix.sync.wishes import Wish, tidy_address
+
+
+def subscription_at(address: str, known: Sequence[Subscription]) -> Subscription | None:
+    """The subscription to this address in any spelling, without asking the site."""
+    spellings = {address.rstrip("/").lower()}
+    with suppress(InputError):
+        address = tidy_address(address)
+        spellings.add(address.rstrip("/").lower())
+        if located := locate(address):
+            spellings = {located[1].address.rstrip("/").lower()}
+    for subscription in known:
+        if spellings & {
+            s.rstrip("/").lower() for s in (subscription.address, subscription.spelling)
+        }:
+            return subscription
+    return None
+
+
+def to_sync(
+    known: Sequence[Subscription], declared: Sequence[Wish], names: Sequence[str]
+) -> list[Wish]:
+    """What is declared and what was added, each once, and of those only the named if any are."""
+    pairs = [(wish, subscription_at(wish.url, known)) for wish in declared]
+    covered = {subscription for _, subscription in pairs}
+    pairs += [(Wish(s.address), s) for s in known if s.added and s not in covered]
+    if not names:
+        return [wish for wish, _ in pairs]
+    chosen = []
+    for name in names:
+        named = [wish for wish, subscription in pairs if _is_called(name, wish, subscription)]
+        if not named:
+            raise InputError("No source is followed under that name: `knownfix status` lists them.")
+        chosen += named
+    return list(dict.fromkeys(chosen))
+
+
+def _is_called(name: str, wish: Wish, subscription: Subscription | None) -> bool:
+    names = {wish.url.rstrip("/"), wish.url.rstrip("/").partition(":")[2].lstrip("/")}
+    if subscription:
+        names.add(subscription.source)
+    same_address = subscription is not None and subscription_at(name, [subscription]) is not None
+    return same_address or name.rstrip("/").lower() in map(str.lower, names)

@@ -1,0 +1,67 @@
+"""Dropping a thread, an address or a whole source, so that no later sync brings it back."""
+
+import sqlite3
+
+from sqlite_utils import Database
+
+from knownfix.problems import InputError
+from knownfix.sources.fetchers import locate
+from knownfix.store import subscriptions
+from knownfix.store.loading import find_thread
+from knownfix.store.saving import delete_thread
+from knownfix.store.subscriptions import Subscription
+from knownfix.sync.choosing import subscription_at
+
+
+def remove_named(db: Database, name: str) -> int:
+    """Remove what this name or address stands for. Returns the number of threads that went."""
+    conn = db.conn
+    followed = subscriptions.subscriptions(conn)
+    subscription = subscription_at(name, followed)
+    if (thread_id := find_thread(conn, name)) is not None:
+        delete_thread(db, thread_id, for_good=True)
+        if subscription:
+            subscriptions.unsubscribe(conn, subscription, for_good=True)
+        return 1
+    if source := _source_called(conn, subscription.address if subscription else name, followed):
+        return _remove_source(db, source, [s for s in followed if s.source == source])
+    if subscription:
+        return _remove_subscription(db, subscription)
+    raise InputError(f"There is no source or thread {name}: `knownfix status` lists the sources.")
+
+
+def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscription]) -> str | None:
+    located = locate(name) if name.lower().startswith("github:") else None
+    wanted = (located[1].address if located else name).rstrip("/").lower()
+    stored = conn.execute("SELECT name, url FROM sources").fetchall()
+    for source, url in (*stored, *((s.source, s.source) for s in followed)):
+        if wanted in (source.lower(), url.rstrip("/").lower() or None):
+            return str(source)
+    return None
+
+
+def _remove_source(db: Database, source: str, followed: list[Subscription]) -> int:
+    for subscription in followed:
+        subscriptions.unsubscribe(db.conn, subscription, for_good=True)
+    rows = db.conn.execute(
+        "SELECT threads.id FROM threads JOIN sources ON sources.id = source_id WHERE name = ?",
+        [source],
+    )
+    return _delete(db, [thread_id for (thread_id,) in rows], source)
+
+
+def _remove_subscription(db: Database, subscription: Subscription) -> int:
+    thread_ids = subscriptions.threads_only_from(db.conn, subscription)
+    subscriptions.unsubscribe(db.conn, subscription, for_good=True)
+    return _delete(db, thread_ids, subscription.source)
+
+
+def _delete(db: Database, thread_ids: list[int], source: str) -> int:
+    for thread_id in thread_ids:
+        delete_thread(db, thread_id)
+    db.conn.execute(
+        "DELETE FROM sources WHERE name = ?"
+        " AND NOT EXISTS (SELECT 1 FROM threads WHERE source_id = sources.id)",
+        [source],
+    )
+    return len(thread_ids)

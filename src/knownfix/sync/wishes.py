@@ -1,0 +1,108 @@
+"""What the user asks to have synced: addresses as typed, dates, and the file that declares them."""
+
+import re
+import tomllib
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from knownfix.address import is_web_address
+from knownfix.dates import moment
+from knownfix.decoding import decode
+from knownfix.http.origins import origin
+from knownfix.problems import InputError
+
+_CREDENTIALS = re.compile(r"^(github:)?(https?://)?[^/?#]*@", re.IGNORECASE)
+_SECRET_PARAMETER = re.compile(r"[^=]*(?:key|token|secret|passw|auth|api_user)[^=]*=.*", re.I)
+_DAYS_IN = {"d": 1, "w": 7, "y": 365}
+_LARGEST_FILE = 1 << 20
+_SETTINGS: dict[str, tuple[tuple[type, ...], str]] = {
+    "url": ((str,), "an address in quotes"),
+    "licence": ((str,), "text in quotes"),
+    "private": ((bool,), "true or false"),
+    "key_env": ((str,), "the name of an environment variable, in quotes"),
+    "delay": ((int, float), "a number of seconds"),
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Wish:
+    """An address to sync, with what a sources file says of it."""
+
+    url: str
+    declared: bool = False
+    licence: str = ""
+    private: bool = False
+    key_env: str = ""
+    delay: float | None = None
+
+
+def tidy_address(typed: str) -> str:
+    """The address without the credentials that it may hold, so that it can be stored and shown."""
+    address = _CREDENTIALS.sub(r"\1\2", typed.strip())
+    if address.lower().startswith("github:"):
+        return address.partition("?")[0]
+    if not (is_web_address(address) and origin(address) and address.isprintable()):
+        raise InputError("An address must be http(s)://HOST/... or github:OWNER/REPO.")
+    parts = urlsplit(address)
+    query = "&".join(p for p in parts.query.split("&") if not _SECRET_PARAMETER.fullmatch(p))
+    return origin(address) + parts.path + (f"?{query}" if query else "")
+
+
+def holds_credentials(typed: str) -> bool:
+    parameters = typed.partition("?")[2].split("&")
+    return bool(_CREDENTIALS.match(typed.strip())) or any(
+        map(_SECRET_PARAMETER.fullmatch, parameters)
+    )
+
+
+def parse_since(typed: str | None) -> str:
+    """A date, a time, or an age such as `90d`, as a UTC time; `""` if there is none."""
+    if typed is None:
+        return ""
+    if age := re.fullmatch(r"(\d{1,3}) ?([dwy])", typed.strip().lower()):
+        return moment(datetime.now(UTC) - timedelta(int(age[1]) * _DAYS_IN[age[2]]))
+    return moment(typed)
+
+
+def read_wishes(path: Path) -> list[Wish]:
+    """The `[[source]]` entries of a sources file."""
+    with path.open("rb") as file:
+        content = file.read(_LARGEST_FILE + 1)
+    if len(content) > _LARGEST_FILE:
+        raise InputError(f"{path} is too large to be a list of sources.")
+    try:
+        document = tomllib.loads(decode(content))
+    except (ValueError, RecursionError) as error:
+        raise InputError(f"{path} is not valid TOML: {error}.") from None
+    entries = document.pop("source", [])
+    if document or not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
+        raise InputError(f"{path}: put each source's settings under a line that says [[source]].")
+    wishes = []
+    for number, entry in enumerate(entries, 1):
+        try:
+            wishes.append(_wish(entry))
+        except InputError as error:
+            raise InputError(f"{path}, source {number}: {error}") from None
+    return wishes
+
+
+def _wish(entry: dict[str, Any]) -> Wish:
+    settings = {name.lower().replace("license", "licence"): value for name, value in entry.items()}
+    for name, value in settings.items():
+        if name not in _SETTINGS:
+            raise InputError(f"`{name}` is not a setting. These are: {', '.join(_SETTINGS)}.")
+        types, description = _SETTINGS[name]
+        if type(value) not in types:
+            raise InputError(f"`{name}` must be {description}.")
+    if "url" not in settings:
+        raise InputError("it has no `url`.")
+    if holds_credentials(settings["url"]):
+        raise InputError("`url` holds a key. Put that in the variable that `key_env` names.")
+    if not re.fullmatch(r"[A-Z_][A-Z\d_]*", settings.get("key_env", "UNSET")):
+        raise InputError("`key_env` must name a variable, such as FORUM_KEY, and not hold the key.")
+    if not 0 <= settings.get("delay", 0) <= 3600:
+        raise InputError("`delay` must be between 0 and 3600 seconds.")
+    return Wish(**settings | {"url": tidy_address(settings["url"])}, declared=True)

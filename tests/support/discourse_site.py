@@ -1,0 +1,143 @@
+"""A Discourse forum on loopback, with the habits of the real one."""
+
+import re
+from datetime import UTC, datetime, timedelta
+
+from support.loopback import Reply, Site
+
+NOT_FOUND = Reply({"errors": ["Not found."], "error_type": "not_found"}, 404)
+NOT_PERMITTED = Reply({"errors": ["You are not permitted."], "error_type": "invalid_access"}, 403)
+CHUNK = 20
+PAGE = 30
+
+
+class Forum(Site):
+    """`topics` maps ids to topic JSON with every post; change it between runs at will."""
+
+    def __init__(self, *, folder="", key=None):
+        super().__init__({"/robots.txt": f"User-agent: *\nDisallow: {folder}/admin/\n"})
+        self.base = self.url + folder
+        self.topics = {}
+        self.categories = {1: {"id": 1, "name": "Help", "slug": "help"}}
+        self.muted = set()  # ids of categories, and names of tags
+        self.login_required = False
+        self.has_solved_plugin = True
+        self.mega_from = 10_000
+        self._folder = folder
+        self._key = key
+        self._clock = datetime(2024, 1, 1, tzinfo=UTC)
+
+    def open_topic(self, *, posts=1, **fields):
+        topic_id = max(self.topics, default=0) + 1
+        self.topics[topic_id] = {
+            "id": topic_id,
+            "slug": f"topic-{topic_id}",
+            "title": f"Topic {topic_id}",
+            "category_id": 1,
+            "created_at": self._tick(),
+            "post_stream": {"posts": []},
+            **fields,
+        }
+        self.reply(topic_id, f"<pre>ModuleNotFoundError: No module named 'part{topic_id}'</pre>")
+        for number in range(2, posts + 1):
+            self.reply(topic_id, f"<p>Reply {number}</p>")
+        return topic_id
+
+    def reply(self, topic_id, cooked, **fields):
+        posts, now = self.posts(topic_id), self._tick()
+        number = len(posts) + 1
+        posts.append(
+            {
+                "id": topic_id * 100_000 + number,
+                "post_number": number,
+                "post_type": 1,
+                "username": "maintainer" if posts else "asker",
+                "created_at": now,
+                "cooked": cooked,
+                **fields,
+            }
+        )
+        self.topics[topic_id] |= {"bumped_at": now, "last_posted_at": now}
+
+    def accept(self, topic_id, number):
+        for post in self.posts(topic_id):
+            post["accepted_answer"] = post["post_number"] == number
+
+    def posts(self, topic_id):
+        return self.topics[topic_id]["post_stream"]["posts"]
+
+    def answer(self, request):
+        if not request.path.startswith(f"{self._folder}/"):
+            return NOT_FOUND
+        path, key = request.path.removeprefix(self._folder), request.headers["Api-Key"]
+        if (key and key != self._key) or (self.login_required and not key):
+            return NOT_PERMITTED
+        visible = {i: t for i, t in self.topics.items() if key or not self._is_restricted(t)}
+        if topic := re.fullmatch(r"/t/(\d+)(/posts)?\.json", path):
+            found = visible.get(int(topic[1]))
+            return self._topic(found, request) if found else NOT_FOUND
+        if path == "/categories.json":
+            listed = [c for c in self.categories.values() if key or not c.get("read_restricted")]
+            return {"category_list": {"categories": listed}}
+        if path.startswith("/sitemap"):
+            return self._sitemap(path)
+        wanted = self._filter_for(path)
+        return self._list([*filter(wanted, visible.values())], request) if wanted else NOT_FOUND
+
+    def _filter_for(self, path):
+        if category := re.fullmatch(r"/c/.*/(\d+)\.json", path):
+            return lambda topic: topic["category_id"] == int(category[1])
+        if tag := re.fullmatch(r"/tag/(.+)\.json", path):
+            return lambda topic: tag[1] in topic.get("tags", [])
+        if path == "/latest.json":
+            return lambda topic: not self.muted & {topic["category_id"], *topic.get("tags", [])}
+        return None
+
+    def _list(self, topics, request):
+        items = [self._item(topic) for topic in topics]
+        if request.value("solved") == "yes" and self.has_solved_plugin:
+            items = [item for item in items if item["has_accepted_answer"]]
+        if request.value("order") == "created":
+            items.sort(key=lambda item: item["created_at"], reverse=True)
+        else:
+            items.sort(key=lambda item: (bool(item["pinned"]), item["bumped_at"]), reverse=True)
+        page = int(request.value("page", 0))
+        listing = {"topics": items[page * PAGE : (page + 1) * PAGE], "per_page": PAGE}
+        if len(listing["topics"]) == PAGE:
+            listing["more_topics_url"] = f"/latest?page={page + 1}"
+        return {"topic_list": listing}
+
+    def _item(self, topic):
+        names = ("id", "title", "category_id", "created_at", "bumped_at", "pinned", "tags")
+        posts = topic["post_stream"]["posts"]
+        item = {name: topic.get(name) for name in names} | {"posts_count": len(posts)}
+        if self.has_solved_plugin:
+            item["has_accepted_answer"] = any(post.get("accepted_answer") for post in posts)
+        return item
+
+    def _topic(self, topic, request):
+        posts = topic["post_stream"]["posts"]
+        if ids := request.values("post_ids[]"):
+            return {"post_stream": {"posts": [p for p in posts if str(p["id"]) in ids][:CHUNK]}}
+        page, last_page = int(request.value("page", 1)), -(-len(posts) // CHUNK)
+        if page > last_page:
+            return Reply(status=301, headers={"Location": f"{request.path}?page={last_page}"})
+        stream = {"posts": posts[(page - 1) * CHUNK : page * CHUNK]}
+        if len(posts) >= self.mega_from:
+            stream["isMegaTopic"] = True
+        else:
+            stream["stream"] = [post["id"] for post in posts]
+        return topic | {"post_stream": stream, "posts_count": len(posts)}
+
+    def _sitemap(self, path):
+        public = [topic for topic in self.topics.values() if not self._is_restricted(topic)]
+        parts = [f"t/{topic['slug']}/{topic['id']}" for topic in public]
+        paths = ["sitemap_1.xml"] if path == "/sitemap.xml" else parts
+        return "<urlset>" + "".join(f"<loc>{self.base}/{p}</loc>" for p in paths) + "</urlset>"
+
+    def _is_restricted(self, topic):
+        return self.categories.get(topic["category_id"], {}).get("read_restricted")
+
+    def _tick(self):
+        self._clock += timedelta(hours=1)
+        return self._clock.strftime("%Y-%m-%dT%H:%M:%S.000Z")

@@ -1,0 +1,159 @@
+"""A GitHub Enterprise Server on loopback, with one repository behind both of its APIs."""
+
+import json
+import re
+from datetime import UTC, datetime, timedelta
+from urllib.parse import urlencode
+
+from support.graphql_answers import Connection, execute
+from support.loopback import Reply, Site
+
+TOKEN = "token-of-the-test"
+NOT_FOUND = Reply({"message": "Not Found"}, 404, {"X-GitHub-Request-Id": "1"})
+REST_PAGE = 10
+
+
+class GitHub(Site):
+    """`threads` maps numbers to GraphQL nodes; change it between runs at will."""
+
+    def __init__(self):
+        super().__init__()
+        self.repository = f"{self.url}/acme/widget"
+        self.threads = {}
+        self.facts = {"isPrivate": False, "hasIssuesEnabled": True, "hasDiscussionsEnabled": True}
+        self._clock = datetime(2024, 1, 1, tzinfo=UTC)
+
+    def open_issue(self, *, comments=0):
+        return self._open("Issue", "issues", comments, state="OPEN", timelineItems=Connection())
+
+    def open_discussion(self, *, comments=0):
+        return self._open("Discussion", "discussions", comments, category={"name": "Q&A"})
+
+    def comment(self, number, body, *, reply_to=None):
+        thread = self.threads[number]
+        anchor = f"{thread['__typename'].lower()}comment-{int(self._tick().timestamp())}"
+        comment = {
+            "__typename": f"{thread['__typename']}Comment",
+            "id": anchor,
+            "url": f"{thread['url']}#{anchor}",
+            "body": body,
+            "author": {"login": "maintainer"},
+            "createdAt": self._touch(number),
+            "replies": Connection(),
+        }
+        (reply_to["replies"] if reply_to else thread["comments"]).append(comment)
+        return comment
+
+    def close_issue(self, number, **event):
+        closed = {"__typename": "ClosedEvent", "createdAt": self._touch(number), **event}
+        self.threads[number]["timelineItems"].append(closed)
+        self.threads[number]["state"] = "CLOSED"
+
+    def answer(self, request):
+        if request.path == "/api/graphql":
+            return self._graphql(request)
+        route = re.fullmatch(r"/api/v3/repos/acme/widget(/issues)?(?:/(\d+))?(/\w+)?", request.path)
+        if not route or self.facts["isPrivate"]:
+            return NOT_FOUND
+        if not route[1]:
+            return {"full_name": "acme/widget"}
+        if not route[2]:
+            assert (request.value("state"), request.value("direction")) == ("all", "desc")
+            issues = self._newest("Issue", request.value("since"))
+            return self._rest_page([*map(_rest_issue, issues)], request)
+        return self._rest_issue_route(self._only("Issue", int(route[2])), route[3], request)
+
+    def _rest_issue_route(self, issue, part, request):
+        if not issue:
+            return Reply({"message": "This issue was deleted"}, 410)
+        if not part:
+            return _rest_issue(issue)
+        items = [_rest_post(comment) | {"event": "commented"} for comment in issue["comments"]]
+        if part == "/timeline":
+            closers = (event.get("closer") or {} for event in issue["timelineItems"])
+            items += [{"event": "closed", "commit_id": closer.get("oid")} for closer in closers]
+        return self._rest_page(items, request)
+
+    def _rest_page(self, items, request):
+        if request.value("page"):
+            return Reply({"message": "Pagination with the page parameter is not supported"}, 422)
+        start = int(request.value("after", 0))
+        kept = {n: request.value(n) for n in ("state", "direction", "since") if request.value(n)}
+        following = f"{self.url}{request.path}?{urlencode(kept | {'after': start + REST_PAGE})}"
+        link = {"Link": f'<{following}>; rel="next"'} if start + REST_PAGE < len(items) else {}
+        return Reply(items[start : start + REST_PAGE], headers=link)
+
+    def _graphql(self, request):
+        if request.headers["Authorization"] != f"Bearer {TOKEN}":
+            return Reply({"message": f"Bad credentials: {request.headers['Authorization']}"}, 401)
+        repository = self.facts | {
+            "issues": lambda **given: self._newest("Issue", given["filterBy"]["since"]),
+            "discussions": lambda answered=False, **_: Connection(
+                d for d in self._newest("Discussion") if d.get("answer") or not answered
+            ),
+            "issue": lambda number: self._only("Issue", number),
+            "discussion": lambda number: self._only("Discussion", number),
+        }
+        root = {
+            "repository": lambda owner, name: repository if name == "widget" else None,
+            "node": lambda id: next((node for node in self._nodes() if node["id"] == id), None),
+        }
+        payload = json.loads(request.body)
+        return {"data": execute(payload["query"], payload["variables"], root)}
+
+    def _newest(self, kind, since=None):
+        threads = sorted(self.threads.values(), key=lambda t: t["updatedAt"], reverse=True)
+        return Connection(
+            t for t in threads if t["__typename"] == kind and t["updatedAt"] >= (since or "")
+        )
+
+    def _only(self, kind, number):
+        thread = self.threads.get(number)
+        return thread if thread and thread["__typename"] == kind else None
+
+    def _nodes(self):
+        for thread in self.threads.values():
+            yield from (thread, *thread["comments"])
+
+    def _open(self, kind, section, comments, **fields):
+        number = max(self.threads, default=0) + 1
+        self.threads[number] = {
+            "__typename": kind,
+            "id": f"thread-{number}",
+            "number": number,
+            "url": f"{self.repository}/{section}/{number}",
+            "title": f"Thread {number}",
+            "body": f"ModuleNotFoundError: No module named 'part{number}'",
+            "author": {"login": "asker"},
+            "repository": self.facts,
+            "comments": Connection(),
+            **fields,
+        }
+        self.threads[number]["createdAt"] = self._touch(number)
+        for position in range(comments):
+            self.comment(number, f"Comment {position}")
+        return number
+
+    def _touch(self, number):
+        self.threads[number]["updatedAt"] = self._tick().strftime("%Y-%m-%dT%H:%M:%SZ")
+        return self.threads[number]["updatedAt"]
+
+    def _tick(self):
+        self._clock += timedelta(hours=1)
+        return self._clock
+
+
+def _rest_post(node):
+    names = {"html_url": "url", "body": "body", "user": "author", "created_at": "createdAt"}
+    return {name: node[field] for name, field in names.items()}
+
+
+def _rest_issue(issue):
+    return _rest_post(issue) | {
+        "number": issue["number"],
+        "title": issue["title"],
+        "state": issue["state"].lower(),
+        "updated_at": issue["updatedAt"],
+        "comments": len(issue["comments"]),
+        **({"pull_request": issue["pull_request"]} if "pull_request" in issue else {}),
+    }

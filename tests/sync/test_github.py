@@ -1,0 +1,212 @@
+import json
+import signal
+import time
+
+import pytest
+from support.github_site import NOT_FOUND, TOKEN
+from support.graphql_answers import Connection
+from support.loopback import BAD_GATEWAY, DROPPED, Reply
+
+WITH_TOKEN = {"GITHUB_TOKEN": TOKEN}
+BOTH_APIS = pytest.mark.parametrize("env", [WITH_TOKEN, {}], ids=["graphql", "rest"])
+
+
+def pull_request(github, number, **fields):
+    url = f"{github.repository}/pull/{number}"
+    return {"__typename": "PullRequest", "url": url, "title": "Pin it", "merged": True, **fields}
+
+
+def commit(github):
+    url = f"{github.repository}/commit/abc1234"
+    return {"__typename": "Commit", "oid": "abc1234", "url": url, "message": "Pin it"}
+
+
+def links(thread):
+    return [(link.kind, link.url.rpartition("/")[2]) for link in thread.links]
+
+
+def test_graphql_brings_closers_duplicates_replies_and_answers(github, succeed, stored):
+    long, committed, merged, duplicate = (github.open_issue(comments=n) for n in (140, 0, 0, 0))
+    mention = {"__typename": "CrossReferencedEvent", "source": pull_request(github, 80)}
+    github.threads[committed]["timelineItems"] += [mention] * 40
+    github.close_issue(committed, closer=commit(github))
+    github.close_issue(merged)
+    unmerged = pull_request(github, 91, merged=False)
+    secret = pull_request(github, 92, repository={"isPrivate": True})
+    closing = Connection([pull_request(github, 90), unmerged, secret])
+    github.threads[merged]["closedByPullRequestsReferences"] = closing
+    github.close_issue(duplicate, duplicateOf=github.threads[merged])
+    discussion = github.open_discussion(comments=35)
+    parent = github.threads[discussion]["comments"][-1]
+    replies = [github.comment(discussion, f"Reply {n}", reply_to=parent) for n in range(35)]
+    github.threads[discussion]["answer"] = replies[-1]
+
+    succeed("add", f"github:{github.host}/Acme/widget", env={"GH_TOKEN": TOKEN})
+    threads = stored()
+    assert (len(threads[long].posts), len(threads[discussion].posts)) == (141, 71)
+    assert links(threads[committed]) == [("commit", "abc1234")]
+    assert links(threads[merged]) == [("pull_request", "90")]
+    assert links(threads[duplicate]) == [("duplicate", str(merged))]
+    answer = threads[discussion].posts[-1]
+    assert (answer.accepted, answer.reply_to) == (True, parent["id"])
+    assert not any(thread.partial or thread.private for thread in threads.values())
+
+
+def test_rest_brings_issues_and_says_what_a_token_adds(github, succeed, stored):
+    long, committed, merged, pull = (github.open_issue(comments=n) for n in (25, 2, 0, 0))
+    github.close_issue(committed, closer=commit(github))
+    github.close_issue(merged)
+    github.threads[pull] |= {
+        "url": f"{github.repository}/pull/{pull}",
+        "body": f"Fixes #{merged}",
+        "pull_request": {"merged_at": "2024-02-01T00:00:00Z"},
+    }
+    github.open_discussion()
+    result = succeed("add", github.repository)
+    threads = stored()
+    assert {n: len(thread.posts) for n, thread in threads.items()} == {1: 26, 2: 3, 3: 1}
+    assert links(threads[committed]) == [("commit", "abc1234")]
+    assert links(threads[merged]) == [("pull_request", str(pull))]
+    assert not threads[long].partial
+    assert "Set GITHUB_TOKEN to add Discussions" in result.stderr
+
+
+def test_one_issue_or_discussion_can_be_followed(github, run, succeed, stored):
+    issue, _, discussion = github.open_issue(), github.open_issue(), github.open_discussion()
+    succeed("add", f"{github.repository}/issues/{issue}#issuecomment-1")
+    assert "only with a token" in run("add", github.threads[discussion]["url"]).stderr
+    github.comment(issue, "Any news?")
+    succeed("add", github.threads[discussion]["url"], env=WITH_TOKEN)
+    succeed("sync", env=WITH_TOKEN)
+    assert {n: len(thread.posts) for n, thread in stored().items()} == {issue: 2, discussion: 1}
+
+
+@BOTH_APIS
+def test_the_newest_come_first_and_later_runs_fill_in(github, succeed, stored, env):
+    issues = [github.open_issue(comments=1) for _ in range(60)]
+    succeed("add", github.repository, "--limit", 28, env=env)
+    assert set(stored()) == set(issues[-28:])
+    github.comment(issues[0], "Still broken")
+    succeed("sync", "--since", github.threads[issues[-40]]["updatedAt"], env=env)
+    assert set(stored()) == {issues[0], *issues[-40:]}
+    succeed("sync", env=env)
+    assert set(stored()) == set(issues)
+    github.requests.clear()
+    assert "nothing new" in succeed("sync", env=env).stdout
+    assert len(github.requests) <= 4
+
+
+def test_a_limit_takes_the_newest_of_issues_and_discussions_alike(github, succeed, stored):
+    numbers = [opened() for opened in [github.open_issue, github.open_discussion] * 4]
+    succeed("add", github.repository, "--limit", 3, env=WITH_TOKEN)
+    assert set(stored()) == set(numbers[-3:])
+
+
+def test_an_answer_is_noticed_without_an_update(github, succeed, stored):
+    withdrawn, chosen, _ = (github.open_discussion(comments=1) for _ in range(3))
+    github.threads[withdrawn]["answer"] = github.threads[withdrawn]["comments"][0]
+    succeed("add", github.repository, env=WITH_TOKEN)
+    github.threads[withdrawn]["answer"] = None
+    github.threads[chosen]["answer"] = github.threads[chosen]["comments"][0]
+    succeed("sync", env=WITH_TOKEN)
+    assert [n for n, thread in stored().items() if thread.posts[1].accepted] == [chosen]
+
+
+def spent(status, body):
+    def reply(request):
+        headers = {"x-ratelimit-remaining": 0, "x-ratelimit-reset": int(time.time())}
+        return Reply(body, status, headers)
+
+    return reply
+
+
+def test_graphql_survives_limits_failures_and_a_kill(github, succeed, stored, interrupt, tmp_path):
+    for number in range(60):
+        github.open_issue(comments=35 if number == 10 else 1)
+    succeed("add", github.repository, "--db", tmp_path / "calm.db", env=WITH_TOKEN)
+    interrupt(
+        github, "query IssueComments", signal.SIGKILL, "add", github.repository, env=WITH_TOKEN
+    )
+    assert len(stored()) == 49
+    incomplete = {
+        "data": {"repository": {"issues": {"nodes": [None]}}},
+        "errors": [{"message": "Oops"}],
+    }
+    limited = spent(200, {"errors": [{"type": "RATE_LIMITED", "message": "Exceeded"}]})
+    github.fail("query Issues", limited, BAD_GATEWAY, DROPPED, Reply(incomplete))
+    github.requests.clear()
+    assert "rate limit reached" in succeed("sync", env=WITH_TOKEN).stderr
+    assert stored() == stored(tmp_path / "calm.db")
+    sizes = [
+        json.loads(r.body)["variables"]["size"]
+        for r in github.requests
+        if b"query Issues" in r.body
+    ]
+    assert sizes[:5] == [25, 25, 12, 6, 3]
+
+
+def test_rest_survives_limits_failures_and_a_kill(github, succeed, stored, interrupt, tmp_path):
+    for _ in range(35):
+        github.open_issue(comments=1)
+    succeed("add", github.repository, "--db", tmp_path / "calm.db")
+    interrupt(github, "/issues/12/comments", signal.SIGKILL, "add", github.repository)
+    assert len(stored()) == 23
+    github.fail("after=", Reply({"message": "Invalid cursor"}, 422), BAD_GATEWAY, DROPPED)
+    github.fail("/issues/9/", spent(403, {"message": "API rate limit exceeded"}))
+    github.fail("/issues/8/", Reply({"message": "A secondary rate limit"}, 403, {"Retry-After": 1}))
+    succeed("sync")
+    assert stored() == stored(tmp_path / "calm.db")
+
+
+@BOTH_APIS
+def test_a_full_sync_finds_edits_and_deletions(github, succeed, stored, env):
+    edited, deleted, _ = (github.open_issue(comments=2) for _ in range(3))
+    succeed("add", github.repository, env=env)
+    del github.threads[deleted], github.threads[edited]["comments"][0]
+    succeed("sync", "--full", env=env)
+    assert {n: len(thread.posts) for n, thread in stored().items()} == {1: 2, 3: 3}
+
+
+def test_no_failure_is_read_as_a_deletion(github, run, succeed, stored):
+    issue = github.open_issue()
+    github.open_discussion()
+    succeed("add", github.repository, env=WITH_TOKEN)
+    before = stored()
+    github.threads.clear()
+    github.fail(f"/issues/{issue}", Reply({"message": "This API version is retired"}, 410))
+    assert "retired" in run("sync", "--full").stderr
+    github.fail("/issues?", NOT_FOUND)
+    assert "no public repository" in run("sync", "--full").stderr
+    github.fail("query Issue(", Reply({"errors": [{"type": "FORBIDDEN", "message": "No"}]}))
+    assert "refused the token" in run("sync", "--full", env=WITH_TOKEN).stderr
+    assert stored() == before
+
+
+def test_threads_turn_private_with_their_repository(github, succeed, stored):
+    issue = github.open_issue()
+    github.open_issue()
+    succeed("add", github.repository, env=WITH_TOKEN)
+    github.facts["isPrivate"] = True
+    succeed("sync", "--limit", 1, env=WITH_TOKEN)
+    assert stored()[issue].private
+
+
+def test_an_older_server_is_asked_for_less(github, succeed, stored):
+    issue = github.open_issue()
+    unknown = {"message": "Field 'duplicateOf' doesn't exist on type 'Issue'"}
+    github.fail("duplicateOf", *[Reply({"errors": [unknown]})] * 10)
+    succeed("add", github.repository, env=WITH_TOKEN)
+    assert set(stored()) == {issue}
+
+
+def test_a_refused_token_is_in_no_message_or_file(github, run, db_path):
+    result = run("add", github.repository, env={"GITHUB_TOKEN": "an-expired-token"})
+    assert "refused the token" in result.stderr
+    assert "an-expired-token" not in result.stdout + result.stderr
+    assert b"an-expired-token" not in db_path.read_bytes()
+
+
+def test_a_mistyped_repository_is_not_remembered(github, run, succeed):
+    result = run("add", f"github:{github.host}/acme/wigdet", env=WITH_TOKEN)
+    assert "no repository acme/wigdet" in result.stderr
+    assert "Nothing to sync" in succeed("sync").stderr
