@@ -5,42 +5,23 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import Literal
 
+from knownfix.markup.mail_attributions import attribution_at, ends_attribution, is_gap
+
 Kind = Literal["own", "quote", "session"]
 _Label = Kind | Literal["attribution"]
 
 _WRAP_WIDTH = 60
-_LONGEST_HEADER_BLOCK = 12
 
-_WROTE = re.compile(
-    r"(?:\b(?:wrote|writes|said|a écrit|escribió|escreveu|ha scritto|napisał\(?a?\)?|пишет|писал)"
-    r"|\b(?:schrieb|schreef|skrev|Quoting)\b.{0,120}|写道)\s?[:：]\s*$"
-)
-_WHEN_OR_WHO = re.compile(
-    r"\d:\d\d|\b(?:19|20)\d\d\b|\d/\d\d?/\d|<.{1,80}(?:@| at | using ).{1,80}>"
-)
-_OPENS_ATTRIBUTION = re.compile(r"\s*(?:On|Am|Le|El|Em|Op|Il|Den|At|In article|In message) \S")
-_DATED_ATTRIBUTION = re.compile(r"\s*\d{4}[-/]\d\d?[-/]\d\d? .{0,160}>:\s*$")
-_ORIGINAL = re.compile(
-    r"\s*(?:-{2,40} ?(?:(?:original|forwarded|reply) message|(?:ursprüngliche|weitergeleitete) "
-    r"nachricht|message d'origine|mensaje original|messaggio originale|原始邮件) ?-{2,40}"
-    r"|begin forwarded message:)\s*$",
-    re.IGNORECASE,
-)
-_FROM = re.compile(r"\s*\*?(?:From|Von|De|Da|Van|Från|Fra|Od|От|发件人) ?[:：]")
-_SENT = re.compile(
-    r"\s*\*?(?:Sent|Date|Gesendet|Datum|Envoyé|Enviad[oa](?: el| em)?|Inviato|Verzonden|Skickat"
-    r"|Sendt|Отправлено|发送时间) ?[:：]"
-)
-_RULE = re.compile(r"\s*[_-]{10,}\s*$")
 _STATEMENT = re.compile(
     r"""\ {0,8}(?:>|>>>)\ (?:
-        \ *[\w.:$]+\ ?\(.*[(),{].{0,40}$ | \ *[\w.:$]+\(  # a call, in R or Python
+        \ *[\w.:$]+\( | \ *(?:if|for|while)\ \(           # a call or a loop
       | \ *[\w.$\[\]]+\ ?(?:<-|=\ ) | \ *\#               # an assignment, a comment
       | import\ [\w.]+$ | from\ [\w.]+\ import\           # Python
       | Task\ : | \S+(?:@|\ at\ )\d+\.\d+\.\d+\ \S+       # Gradle, npm
     )""",
     re.VERBOSE,
 )
+_NAME_TO_PRINT = re.compile(r"> [a-z][\w.$]* *$")
 _R_OUTPUT = re.compile(r"\s*(?:\[1\] |Error(?::| in )|Warning messages?:)|\+ ")
 _SENTENCE = re.compile(r"[> ]*(?:[A-Za-z',]+ ){6}")
 
@@ -73,68 +54,37 @@ def _quote_marks(lines: Sequence[str]) -> re.Pattern[str]:
     marks = [">"]
     written = [line for line in lines if line.strip()]
     for line, following in pairwise(written):
-        if following.lstrip().startswith("|") and _ends_attribution(line):
+        if following.lstrip().startswith("|") and ends_attribution(line):
             marks.append(r"\|")
         elif line.startswith(">>>>> "):  # Emacs' Supercite
             marks.append(r"[A-Z][\w-]{0,20}>")
     return re.compile(rf"^(?:[ \t]{{0,8}}(?:{'|'.join(sorted(set(marks)))}))+ ?")
 
 
-def _ends_attribution(line: str) -> bool:
-    if not line.rstrip().endswith((":", "：")):
-        return False
-    return bool(_WROTE.search(line[-200:]) or _DATED_ATTRIBUTION.match(line))
-
-
 def _label_attributions(lines: Sequence[str], labels: list[_Label]) -> None:
     """Find the lines that bring in a quote, and label the quotes that have no marks."""
-    for index, line in enumerate(lines):
-        if labels[index] != "own" or not (span := _attribution_at(lines, labels, index)):
+    first_written = next((i for i, line in enumerate(lines) if line.strip()), 0)
+    for index in range(len(lines)):
+        if labels[index] != "own" or not (found := attribution_at(lines, index)):
             continue
-        start, end = span
-        body = next((i for i in range(end, len(lines)) if lines[i].strip()), len(lines))
+        body = next((i for i in range(found.end, len(lines)) if not is_gap(lines[i])), len(lines))
         is_marked = body < len(lines) and labels[body] == "quote"
-        if not is_marked and _ends_attribution(line):
-            if not _WHEN_OR_WHO.search(" ".join(lines[start:end])[:400]):
-                continue  # "the compiler said:"
-            if not _OPENS_ATTRIBUTION.match(lines[start]) and "<" not in line:
-                continue
-        labels[start:body] = ["attribution"] * (body - start)
+        if not (is_marked or found.is_certain):
+            continue  # "the compiler said:"
+        labels[found.start : body] = ["attribution"] * (body - found.start)
         if not is_marked:
-            until = _end_of_unmarked_quote(lines, body)
+            until = _end_of_unmarked_quote(lines, body, is_top_post=found.start > first_written)
             labels[body:until] = ["quote"] * (until - body)
 
 
-def _attribution_at(
-    lines: Sequence[str], labels: Sequence[_Label], index: int
-) -> tuple[int, int] | None:
-    """The lines of an "X wrote:" that ends here, or of Outlook's headers that start here."""
-    line = lines[index]
-    if _ends_attribution(line):
-        for start in range(index, max(index - 3, -1), -1):
-            if labels[start] != "own" or not lines[start].strip():
-                break
-            if _OPENS_ATTRIBUTION.match(lines[start]) and _WHEN_OR_WHO.search(lines[start][:200]):
-                return start, index + 1
-        return index, index + 1
-    following = lines[index + 1 : index + _LONGEST_HEADER_BLOCK]
-    if _FROM.match(line) and any(map(_SENT.match, following[:4])):
-        start = index - 1 if index and _RULE.match(lines[index - 1]) else index
-    elif _ORIGINAL.match(line):
-        start = index
-        if not following or not _FROM.match(following[0]):
-            return start, index + 1
-    else:
-        return None
-    length = next((i for i, header in enumerate(following) if not header.strip()), 0)
-    return start, index + 1 + length
+def _end_of_unmarked_quote(lines: Sequence[str], start: int, *, is_top_post: bool) -> int:
+    """An indented quote ends with its indentation, and one below the reply with the mail.
 
-
-def _end_of_unmarked_quote(lines: Sequence[str], start: int) -> int:
-    """An indented quote ends with its indentation. Any other is the rest of the mail."""
+    Of any other there is no telling, and it is better to keep too much as the sender's own.
+    """
     if start < len(lines) and lines[start].startswith(("  ", "\t")):
         return next((i for i in range(start, len(lines)) if lines[i][:1].strip()), len(lines))
-    return len(lines)
+    return len(lines) if is_top_post else start
 
 
 def _label_sessions(lines: Sequence[str], labels: list[_Label]) -> None:
@@ -154,7 +104,7 @@ def _is_session(lines: Sequence[str], start: int, end: int, *, is_reply: bool) -
     if any(_SENTENCE.match(line) or line.startswith(("> >", "> Error")) for line in typed):
         return False
     output = lines[end] if end < len(lines) else ""
-    if _R_OUTPUT.match(output):
+    if _R_OUTPUT.match(output) or (output.strip() and _NAME_TO_PRINT.match(lines[start])):
         return True
     statements = sum(bool(_STATEMENT.match(line)) for line in typed)
     before = "".join(lines[max(start - 2, 0) : start]).rstrip()

@@ -68,7 +68,7 @@ def _site(page: BeautifulSoup, place: re.Match[str] | None) -> str:
 
 
 def _preloaded_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | None:
-    holder = page.select_one("#data-preloaded")
+    holder = page.find(id="data-preloaded")
     if holder is None:
         return None
     preloaded = _object_in(str(holder.get("data-preloaded") or holder.string or ""))
@@ -90,7 +90,11 @@ def _object_in(text: str) -> Json:
 def _crawled_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | None:
     """The crawler view in the shape of topic JSON, so that one reader serves both."""
     # The links to the pages before and after are dressed as a post, too.
-    posts = [post for post in page.select(".crawler-post") if post.select_one("div.post")]
+    posts = [
+        (post, body.extract())  # taken out, so that nothing in it passes for the page's own markup
+        for post in page.find_all("div", class_="crawler-post")
+        if (body := post.find("div", class_="post"))
+    ]
     if not posts:
         return None
     if place is None:
@@ -102,13 +106,12 @@ def _crawled_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | N
         "slug": place[2],
         "title": _text(page.select_one("#topic-title h1, h1"))
         or _attribute(page, 'meta[property="og:title"]', "content"),
-        "tags": [_text(tag) for tag in page.select("a.discourse-tag:not(.post *)")],
-        "post_stream": {"posts": [_post(p, n) for n, p in enumerate(posts, skipped + 1)]},
+        "tags": [_text(tag) for tag in page.find_all("a", class_="discourse-tag")],
+        "post_stream": {"posts": [_post(*p, n) for n, p in enumerate(posts, skipped + 1)]},
     }
 
 
-def _post(post: Tag, position: int) -> Json:
-    body = post.select("div.post")[0].extract()
+def _post(post: Tag, body: Tag, position: int) -> Json:
     written = f"{post.get('id', '')} {_value(post, 'position')}"
     number = re.search(r"\d{1,9}", written)
     author = _text(post.select_one('.creator [itemprop="name"]') or post.select_one(".creator a"))
@@ -126,7 +129,7 @@ def _post(post: Tag, position: int) -> Json:
 
 def _answers(page: BeautifulSoup, topic: Json) -> Iterator[tuple[int, str]]:
     """The number and the excerpt of each accepted answer, which may be on another page."""
-    for script in page.select('script[type="application/ld+json"]'):
+    for script in page.find_all("script", type="application/ld+json"):
         for answer in str(script.string).split('"acceptedAnswer"')[1:]:
             if url := _ANSWER_URL.search(answer):
                 text = _ANSWER_TEXT.search(answer)
@@ -156,7 +159,7 @@ def _with_answers(thread: Thread, excerpts: dict[int, str]) -> Thread:
 
 def _value(post: Tag, name: str) -> str:
     """A microdata property, which is either written out or hidden in a `meta`."""
-    item = post.select_one(f'[itemprop="{name}"]')
+    item = post.find(itemprop=name)
     return str(item.get("content") or item.get_text()) if item else ""
 
 

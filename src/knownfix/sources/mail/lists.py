@@ -61,6 +61,11 @@ def names_one_message(archive: str) -> bool:
     return "/msgid-search/" in archive
 
 
+def names_a_list(site: str) -> bool:
+    """A bare host does not: it has many lists, or is the forum that other files are from."""
+    return "/" in site.partition("://")[2].rstrip("/")
+
+
 def list_at(url: str) -> MailingList:
     """The list whose archive, or a period or a file of it, is at this address."""
     if archive := HYPERKITTY_LIST.fullmatch(url):
@@ -78,7 +83,7 @@ def list_at(url: str) -> MailingList:
 def list_of(document: Document, subjects: Sequence[str] = ()) -> MailingList:
     """The list that a file is from, by `--site`, else by its subjects' tag, else by its path."""
     tag = shared_tag(subjects)
-    if document.site:
+    if document.site and names_a_list(document.site):
         return replace(list_at(document.site), tag=tag)
     *folders, file = PurePath(document.name).parts or [""]
     folder = _list_folder(folders)

@@ -11,7 +11,7 @@ from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers
 from knownfix.sources.mail.lists import list_at, list_of
 from knownfix.sources.mail.message import Mail, as_thread
-from knownfix.sources.mail.pages import between, page_address
+from knownfix.sources.mail.pages import CUT_OFF, between, page_address
 
 _MARKS = ("<!-- mhonarc v", "<!--x-subject:", "<!--x-message-id:", "<!--x-head-end-->")
 _HEAD_COMMENT = re.compile(r"<!--X-([\w-]{1,40}): ?([^<]*(?:<(?!!--)[^<]*)*?) ?-->")
@@ -25,10 +25,10 @@ def recognises(head: str) -> bool:
 def read(document: Document) -> Findings:
     page = decode_page(document.content)
     if mail := read_page(page, page_address(page, document)):
-        mailing_list = list_at(document.site or mail.page) if mail.page else list_of(document)
+        mailing_list = list_at(mail.page) if mail.page else list_of(document)
         yield as_thread(mail, mailing_list.named_by(mail.headers))
     elif "<!--X-Head-End-->" in page:
-        yield Problem(document.name, "the page is cut off before the end of its message")
+        yield Problem(document.name, CUT_OFF)
     else:
         yield PassedOver(document.name)
 

@@ -116,8 +116,6 @@ def _unflowed(text: str, *, delete_space: bool) -> str:
 
 
 def _with_line_end(words: str, delete_space: bool) -> str:
-    if words == "-- ":
-        return f"\n{words}\n"
-    if not words.endswith(" ") or words.isspace():
+    if not words.endswith(" ") or words.isspace() or words == "-- ":
         return f"{words}\n"
     return words[:-1] if delete_space else words

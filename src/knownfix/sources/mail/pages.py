@@ -6,11 +6,14 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from knownfix.sources.document import Document
-from knownfix.sources.mail.lists import PERIOD, list_at
+from knownfix.sources.mail.lists import PERIOD, list_at, names_a_list
 
 # The notes that browsers and HTTrack leave in a page that they save.
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(https?://\S+) -->")
 _MIRRORED_FROM = re.compile(r"<!-- Mirrored from (\S+) by HTTrack")
+
+
+CUT_OFF = "the page is cut off before the end of its message"
 
 
 def between(page: str, start: str, end: str) -> str | None:
@@ -35,6 +38,8 @@ def _under(site: str, path: str) -> str:
         return site
     periods, file = _periods(path), PurePath(path).name
     folder = list_at(site).url if periods else site
+    if periods and not names_a_list(site):  # the host of many lists, each copied to its folder
+        periods = list(PurePath(path).parent.parts[-len(periods) - 1 :])
     return "/".join([folder.rstrip("/"), *map(quote, [*periods, file])])
 
 

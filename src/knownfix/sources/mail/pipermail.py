@@ -7,13 +7,13 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
 
-from knownfix.sources.document import Document, Findings, PassedOver
+from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.mail.charsets import decode_page
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, bare_subject, subject_tag
 from knownfix.sources.mail.lists import list_at, list_of
 from knownfix.sources.mail.message import Mail, as_thread
-from knownfix.sources.mail.pages import between, page_address
+from knownfix.sources.mail.pages import CUT_OFF, between, page_address
 
 _START, _END = "<!--beginarticle-->", "<!--endarticle-->"
 _HEAD_LINK = re.compile(r'<link rel="index"\s+href="[^"]*"\s*/?>\s*<link rel="made"', re.IGNORECASE)
@@ -30,14 +30,14 @@ def read(document: Document) -> Findings:
     page = decode_page(document.content)
     article = between(page, _START, _END)
     if article is None:
-        yield PassedOver(document.name)
+        yield Problem(document.name, CUT_OFF) if _START in page else PassedOver(document.name)
         return
     head = BeautifulSoup(f"<html>{page.partition(_START)[0]}", "lxml")
     front_page = _front_page(page.rpartition(_END)[2])
     mail = Mail(_headers(head), flatten(article), page_address(page, document, front_page))
     subject = mail.headers["subject"]
     mailing_list = list_of(document, [subject])
-    if archive := document.site or front_page or mail.page:
+    if archive := front_page or mail.page:
         mailing_list = replace(list_at(archive), tag=mailing_list.tag)
     thread = as_thread(mail, mailing_list)
     pages = [PurePath(document.name).name, _page_answered(head, mail)]
