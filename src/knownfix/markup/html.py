@@ -22,14 +22,14 @@ _SEPARATORS = {"br": "\n", "li": "\n- ", "tr": "\n", "dt": "\n", "dd": "\n", "td
 _SPACED_BREAK = re.compile(r"\n\s+")
 # Forums imported from BBCode have these as plain text, with paragraphs between them.
 _LITERAL_CODE = re.compile(r"\[code(?:=\w{1,20})?\]((?:(?!\[/?code\b).)*+)\[/code\]", re.DOTALL)
-_PARAGRAPH_TAG = re.compile(r"</?(?:p|pre|code)\b[^<>]*>|<br>(?=\n)")
+_TAG = re.compile(r"<[^<>]*>")
 
 
 def html_blocks(html: str) -> list[Block]:
     if not html.strip():
         return []
     if "[/code]" in html:
-        html = _LITERAL_CODE.sub(lambda code: f"<pre>{_PARAGRAPH_TAG.sub('', code[1])}</pre>", html)
+        html = _LITERAL_CODE.sub(lambda code: f"<pre>{_TAG.sub('', code[1])}</pre>", html)
     blocks: list[Block] = etree.fromstring(html.encode(errors="replace"), _PARSER)  # type: ignore[assignment]
     return blocks
 
@@ -130,4 +130,4 @@ def _mode_inside(outer: _Mode, tag: str, attributes: Mapping[str, str]) -> _Mode
 
 
 # lxml lets one thread at a time use a parser, and so its target too.
-_PARSER = etree.HTMLParser(target=_BlockWriter(), encoding="utf-8", huge_tree=True)  # type: ignore[call-arg]
+_PARSER = etree.HTMLParser(target=_BlockWriter(), encoding="utf-8", huge_tree=True)  # type: ignore[arg-type]

@@ -23,6 +23,7 @@ _QUOTE_MARKS = re.compile(r"^[> ]*>[ ]?(?:```\w*$)?", re.MULTILINE)
 _LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) ")
 _INDENT = re.compile(r"^(?: {4}|\t)", re.MULTILINE)
 _HEADING_MARKS = re.compile(r"^#{2,6} +", re.MULTILINE)
+_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*\n]{0,200}+)(?<! )\*\*(?![\w*])")
 _LINK = re.compile(
     r"(?P<image>!?)\[(?P<words>[^\[\]\n]{0,300})\]"
     r"\((?:https?://|\.{0,2}/|#)(?:[^()\n]|\([^()\n]{0,100}\)){1,2000}+\)"
@@ -49,7 +50,8 @@ def _enclosed(opening: re.Match[str]) -> tuple[list[Block], int]:
     """The blocks that a fence, comment or `<pre>` holds, and where the text goes on."""
     text, start = opening.string, opening.end()
     if opening["comment"]:  # an issue template's instructions
-        return [], _span_of("-->", text, start)[1]
+        end, after = _span_of("-->", text, start)
+        return [] if after > end else _paragraphs(text[start:]), after
     if opening["pre"]:
         end, after = _span_of("</pre>", text, start)
         content = unescape(_LAYOUT_TAG.sub("", text[start:end]))
@@ -116,6 +118,8 @@ def _words(kind: BlockKind, source: str) -> list[Block]:
         text = _LINK.sub(lambda link: "" if link["image"] else link["words"], text)
     if "<" in text:
         text = _LAYOUT_TAG.sub(lambda tag: "\n" if tag[0].startswith("<br") else "", text)
+    if "**" in text:
+        text = _BOLD.sub(r"\1", text)
     if "## " in text:
         text = _HEADING_MARKS.sub("", text)
     text = text.strip()

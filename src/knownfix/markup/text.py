@@ -48,7 +48,7 @@ def text_blocks(text: str) -> list[Block]:
     for kind, run in groupby(zip(kinds, lines, strict=True), key=lambda pair: pair[0]):
         if kind != "blank" and kind != "unsure":
             blocks.append(_block(kind, [line for _, line in run]))
-    return blocks
+    return [block for block in blocks if block.text]
 
 
 def _block(kind: BlockKind, lines: list[str]) -> Block:

@@ -3,16 +3,16 @@
 import re
 from collections.abc import Mapping
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from typing import Any
 
 from knownfix.address import is_web_address
 from knownfix.problems import InputError
 
 Json = Mapping[str, Any]
-_T = TypeVar("_T")
 
-_UNSTORABLE = re.compile("[\ud800-\udfff]")
-_LARGEST_NUMBER = 2**63 - 1
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_AS_THE_APIS_WRITE_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
+_LARGEST_NUMBER = 10**17  # a few of them still add up to what SQLite can hold
 _TYPE_NAMES = {
     str: "text", int: "a whole number", float: "a fraction", bool: "true or false",
     list: "a list", dict: "an object", type(None): "null",
@@ -20,12 +20,16 @@ _TYPE_NAMES = {
 
 
 def clean(text: str) -> str:
-    """The text with Unix line ends, and without the NULs and lone surrogates that SQLite fears."""
+    """The text with Unix line ends, and without the NULs and lone surrogates that trip SQLite."""
     if "\r" in text:
         text = text.replace("\r\n", "\n")
     if "\0" in text:
         text = text.replace("\0", "")
-    return text if text.isascii() else _UNSTORABLE.sub("\ufffd", text)
+    try:
+        text.encode()  # several times faster than searching
+    except UnicodeEncodeError:
+        return _SURROGATE.sub("\ufffd", text)
+    return text
 
 
 def utc(moment: str | datetime | None) -> str:
@@ -35,6 +39,8 @@ def utc(moment: str | datetime | None) -> str:
     """
     try:
         parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(moment or "")
+        if isinstance(moment, str) and _AS_THE_APIS_WRITE_IT.fullmatch(moment):
+            return f"{moment[:19]}Z"
         if parsed.tzinfo is not None:
             parsed = parsed.astimezone(UTC)
     except (ValueError, OverflowError):
@@ -46,7 +52,9 @@ def text_at(record: Json, *names: str) -> str:
     """The first of these fields that holds any text."""
     for name in names:
         if value := record.get(name):
-            return clean(_checked(value, str, name))
+            if not isinstance(value, str):
+                raise _wrong_type(name, str, value)
+            return clean(value)
     return ""
 
 
@@ -65,25 +73,38 @@ def url_at(record: Json, *names: str) -> str:
 
 
 def number_at(record: Json, name: str) -> int:
-    value = record.get(name) or 0
-    if isinstance(value, str) and value.isdecimal() and len(value) < 19:
+    value = record.get(name)
+    if not value:
+        return 0
+    if isinstance(value, str) and value.isdecimal() and len(value) < 18:
         return int(value)
-    number = _checked(value, int, name)
-    if abs(number) > _LARGEST_NUMBER:
+    if not isinstance(value, int):
+        raise _wrong_type(name, int, value)
+    if abs(value) > _LARGEST_NUMBER:
         raise InputError(f"`{name}` is too large")
-    return number
+    return value
 
 
 def object_at(record: Json, name: str) -> Json:
-    return _checked(record.get(name) or {}, dict, name)
+    value = record.get(name) or {}
+    if not isinstance(value, dict):
+        raise _wrong_type(name, dict, value)
+    return value
 
 
 def list_at(record: Json, name: str) -> list[Any]:
-    return _checked(record.get(name) or [], list, name)
+    value = record.get(name) or []
+    if not isinstance(value, list):
+        raise _wrong_type(name, list, value)
+    return value
 
 
 def objects_at(record: Json, name: str) -> list[Json]:
-    return [_checked(item, dict, f"{name}[]") for item in list_at(record, name) if item is not None]
+    items = [item for item in list_at(record, name) if item is not None]
+    for item in items:
+        if not isinstance(item, dict):
+            raise _wrong_type(f"{name}[]", dict, item)
+    return items
 
 
 def names_in(items: list[Any]) -> tuple[str, ...]:
@@ -92,8 +113,6 @@ def names_in(items: list[Any]) -> tuple[str, ...]:
     return tuple(name for name in names if name)
 
 
-def _checked(value: object, expected: type[_T], name: str) -> _T:
-    if not isinstance(value, expected):
-        found = _TYPE_NAMES.get(type(value), "something else")
-        raise InputError(f"`{name}` should be {_TYPE_NAMES[expected]}, not {found}")
-    return value
+def _wrong_type(name: str, expected: type, value: object) -> InputError:
+    found = _TYPE_NAMES.get(type(value), "something else")
+    return InputError(f"`{name}` should be {_TYPE_NAMES[expected]}, not {found}")

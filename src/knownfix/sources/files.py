@@ -1,10 +1,10 @@
 """From the paths that a user names to threads, links and what went wrong."""
 
 import io
-import os
 from collections.abc import Callable, Iterable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, NamedTuple, cast
 
 from knownfix.decoding import decode_stream
 from knownfix.problems import InputError
@@ -12,19 +12,13 @@ from knownfix.sources import json_records
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.fields import clean
 from knownfix.sources.formats import format_of, head_of
-from knownfix.sources.unpacking import (
-    DAMAGE,
-    ExpansionError,
-    Member,
-    describe_damage,
-    members_of,
-    read_whole,
-    resumed,
-)
+from knownfix.sources.streams import DAMAGE, Previewed, describe_damage, read_whole
+from knownfix.sources.unpacking import ExpansionError, Member, members_of
 
 Progress = Callable[[int, int], None]
 
 _STREAM_FROM_BYTES = 4_000_000
+_NO_THREAD = "no thread found: not a Discourse or GitHub export, a mail, a saved or a copied page"
 
 
 class _File(NamedTuple):
@@ -50,7 +44,8 @@ def read_paths(
         name = clean(str(entry.path))
         try:
             with entry.path.open("rb") as file:
-                for finding in _read_file(file, name, entry, site):
+                findings = _read_file(file, name, entry, site)
+                for finding in _expecting_threads(findings, name) if entry.named else findings:
                     if progress and entry.size:
                         progress(done + min(file.tell(), entry.size), total)
                     yield finding
@@ -64,9 +59,9 @@ def read_paths(
 def _list(path: Path, named: bool = True) -> Iterator[_File | Problem | PassedOver]:
     try:
         if path.is_dir() and (named or not path.is_symlink()):
-            for child in sorted(os.listdir(path)):  # noqa: PTH208
-                if not child.startswith("."):
-                    yield from _list(path / child, named=False)
+            for child in sorted(path.iterdir()):
+                if not child.name.startswith("."):
+                    yield from _list(child, named=False)
         elif named or path.is_file():
             yield _File(path, path.stat().st_size, named)
         else:  # a pipe, a dead link, or a link to a folder, which could loop
@@ -81,7 +76,7 @@ def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | Non
             yield member
             continue
         try:
-            yield from _read_member(member, site, expected=entry.named and not member.in_archive)
+            yield from _read_member(member, site, entry.named)
         except ExpansionError:
             raise
         except InputError as error:
@@ -90,30 +85,32 @@ def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | Non
             yield Problem(member.name, describe_damage(error))
 
 
-def _read_member(member: Member, site: str | None, expected: bool) -> Findings:
-    """Holding no thread is a problem only where one is `expected`."""
-    start = member.stream.read(_STREAM_FROM_BYTES)
-    head = head_of(start)
+def _read_member(member: Member, site: str | None, named: bool) -> Findings:
+    preview = Previewed(member.stream, _STREAM_FROM_BYTES)
+    stream = cast(IO[bytes], preview)
+    head = head_of(preview.start)
     reader = format_of(head)
-    if reader is json_records and len(start) == _STREAM_FROM_BYTES:
-        text = decode_stream(resumed(start, member.stream))
-        findings = json_records.read_stream(text, member.name, site)
+    if reader is json_records and not preview.is_all:
+        yield from json_records.read_stream(decode_stream(stream), member.name, site)
     elif reader:
-        findings = reader.read(Document(member.name, read_whole(member.stream, start), site))
+        yield from reader.read(Document(member.name, read_whole(stream), site))
+    elif preview.damage:
+        raise preview.damage
+    elif named and not member.in_archive and (not head.strip() or "\0" in head):
+        raise InputError(
+            "a binary file, which holds no thread" if head.strip() else "the file is empty"
+        )
     else:
-        findings = iter([PassedOver(member.name)])
+        yield PassedOver(member.name)
+
+
+def _expecting_threads(findings: Findings, name: str) -> Findings:
+    """A file that the user names is a problem if all that it holds is passed over."""
+    passed_over: list[PassedOver] = []
     for finding in findings:
-        if expected and finding == PassedOver(member.name):
-            yield Problem(member.name, _why_unreadable(head))
-        else:
-            yield finding
-
-
-def _why_unreadable(head: str) -> str:
-    if not head.strip():
-        return "the file is empty"
-    if "\0" in head:
-        return "a binary file, which holds no thread"
-    return (
-        "no thread found: not a Discourse or GitHub export, a mail, a saved page or a copied page"
-    )
+        if not isinstance(finding, PassedOver):
+            yield from chain(passed_over, [finding], findings)
+            return
+        passed_over.append(finding)
+    if passed_over:
+        yield Problem(name, _NO_THREAD)

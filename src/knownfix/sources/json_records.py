@@ -1,26 +1,24 @@
 """JSON exports. Each record is told by its own fields, so one file may mix the services."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from knownfix.decoding import decode
 from knownfix.problems import InputError
 from knownfix.sources.discourse import reader as discourse
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.github import reader as github
-from knownfix.sources.json_values import Broken, values_in
+from knownfix.sources.json_values import Broken, Value, values_in
 from knownfix.thread import Record
 
 MAX_PROBLEMS_IN_A_ROW = 1000
 
-# The last choice is JSON Lines whose first line is broken.
 _START = re.compile(
-    r'\s*+(?:[\[\s]*+\{\s*+["}]|\[[\[\s]*+(?:\]|$)|[^\n<]*+\n\s*+\{ ?"[^\n]*+(?:\n\s*+\{ ?"|\s*+$))'
+    r"""[\[\s]*+\{\s*+(?:["'}\w]|$)"""  # an object, perhaps in arrays
+    r"|\s*+\[[\[\s]*+(?:\]|$)"  # an empty array
+    r'|\s*+[^\n<]*+\n\s*+\{ ?"[^\n]*+(?:\n\s*+\{ ?"|\s*+$)'  # JSON Lines with a broken first line
 )
-
-
-class _UnknownRecordError(InputError):
-    """Valid JSON of some other kind."""
 
 
 def recognises(head: str) -> bool:
@@ -33,41 +31,57 @@ def read(document: Document) -> Findings:
 
 def read_stream(chunks: Iterable[str], name: str, site: str | None) -> Findings:
     """Unknown records are problems only in a file that has known ones: a site has other JSON."""
-    unknown: list[Problem] = []
-    is_export = lacks_site = False
-    failures = 0
-    for value in values_in(chunks):
-        where = f"{name}:{value.line}"
-        failures += 1
+    values = _unwrapped(values_in(chunks))
+    opening = []
+    for value in islice(values, MAX_PROBLEMS_IN_A_ROW):
+        opening.append(value)
+        if isinstance(value, Broken) or _is_known(value.content):
+            yield from _findings(chain(opening, values), name, site)
+            return
+    yield PassedOver(name)
+
+
+def _is_known(value: object) -> bool:
+    return isinstance(value, dict) and (discourse.is_topic(value) or github.is_record(value))
+
+
+def _unwrapped(values: Iterable[Value | Broken]) -> Iterator[Value | Broken]:
+    """The same values, but with each of GitHub's whole responses replaced by its records."""
+    for value in values:
+        records = []
+        if isinstance(value, Value) and isinstance(value.content, dict):
+            try:
+                records = [] if _is_known(value.content) else github.records_in(value.content)
+            except InputError as error:
+                value = Broken(value.line, str(error))
+        yield from [Value(value.line, record) for record in records] or [value]
+
+
+def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Findings:
+    lacks_site = False
+    problems_in_a_row = 0
+    for value in values:
         try:
-            if isinstance(value, Broken):
-                raise InputError(value.reason)
-            yield from _records(value.content, site)
-            is_export, failures = True, 0
-        except _UnknownRecordError as error:
-            unknown.append(Problem(where, str(error)))
+            yield from _records(value, site)
+            problems_in_a_row = 0
         except discourse.SiteMissingError as error:
             if not lacks_site:
                 yield Problem(name, str(error))
-            is_export, lacks_site, failures = True, True, 0
+            lacks_site = True
         except InputError as error:
-            is_export = True
-            yield Problem(where, str(error))
-        if is_export:
-            yield from unknown
-            unknown.clear()
-        if failures == MAX_PROBLEMS_IN_A_ROW:
-            if is_export:
-                yield Problem(where, f"gave up after {failures} unreadable records in a row")
-            break
-    if not is_export:
-        yield PassedOver(name)
+            yield Problem(f"{name}:{value.line}", str(error))
+            problems_in_a_row += 1
+        if problems_in_a_row == MAX_PROBLEMS_IN_A_ROW:
+            yield Problem(name, f"gave up after {problems_in_a_row} bad records in a row")
+            return
 
 
-def _records(value: object, site: str | None) -> list[Record]:
-    if isinstance(value, dict):
-        if discourse.is_topic(value):
-            return [discourse.read_topic(value, site)]
-        if found := [value] if github.is_record(value) else github.records_in(value):
-            return [record for each in found for record in github.read_record(each)]
-    raise _UnknownRecordError("not a Discourse topic, nor a GitHub issue or discussion")
+def _records(value: Value | Broken, site: str | None) -> list[Record]:
+    if isinstance(value, Broken):
+        raise InputError(value.reason)
+    if isinstance(value.content, dict):
+        if discourse.is_topic(value.content):
+            return [discourse.read_topic(value.content, site)]
+        if github.is_record(value.content):
+            return list(github.read_record(value.content))
+    raise InputError("not a Discourse topic, nor a GitHub issue or discussion")

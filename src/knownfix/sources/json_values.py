@@ -1,5 +1,6 @@
 """The values of a JSON file, however it is laid out, each with the line that it starts on."""
 
+import io
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -10,11 +11,14 @@ from knownfix.problems import InputError
 
 MAX_LINE_CHARACTERS = 64_000_000
 MAX_WHOLE_CHARACTERS = 256_000_000
+MAX_ARRAYS_AROUND_RECORDS = 20
 
-# A line that starts an object and is not its only brace, then one that starts another. Either
-# of the first two may be cut short.
-_JSON_LINES = re.compile(r"\s*(?:\{[ \t]*+\S[^\n]*+\n\s*+(?:[^\n]*+\n\s*+)??(?<=\n)\{|[^\s\[{])")
-_BETWEEN_VALUES = re.compile(r"[\s,\[\]]*")
+# A first line that is a whole object, one cut short before the next, or not JSON at all.
+_JSON_LINES = re.compile(
+    r"\s*+(?:\{[^\n]*\}[ \t\r]*+\n|\{[^\n]*+\Z|\{[^\n]{2,}+\s++(?<=\n)\{|[^\[{])"
+)
+_BETWEEN_VALUES = re.compile(r"[\s\ufeff,\[\]]*")
+_TOO_DEEP = "the JSON is nested too deeply"
 _DECODER = json.JSONDecoder(strict=False)
 
 
@@ -33,28 +37,29 @@ def values_in(chunks: Iterable[str]) -> Iterator[Value | Broken]:
     chunks = iter(chunks)
     start = next(chunks, "")
     text = chain([start], chunks)
-    return _line_values(text) if _JSON_LINES.match(start) else _whole_values(_joined(text))
-
-
-def _line_values(chunks: Iterable[str]) -> Iterator[Value | Broken]:
-    for number, line in _numbered_lines(chunks):
-        try:
-            yield Value(number, _DECODER.decode(line.strip(" \t\r,\ufeff")))
-        except (ValueError, RecursionError) as error:
-            yield Broken(number, _reason(error))
+    if _JSON_LINES.match(start):
+        for number, line in _numbered_lines(text):
+            yield from _values_from(line, number)
+    else:
+        yield from _values_from(_joined(text), 1)
 
 
 def _numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
     """The lines that are not blank."""
-    number, unfinished = 1, ""
+    number = 1
+    unfinished = io.StringIO()
     for chunk in chain(chunks, ["\n"]):
-        finished, line_end, unfinished = (unfinished + chunk).rpartition("\n")
-        if len(unfinished) > MAX_LINE_CHARACTERS:
+        finished, line_end, rest = chunk.rpartition("\n")
+        if line_end:
+            finished = unfinished.getvalue() + finished
+            unfinished = io.StringIO()
+            if finished.strip():
+                lines = enumerate(finished.split("\n"), number)
+                yield from (pair for pair in lines if pair[1].strip())
+            number += chunk.count("\n")
+        unfinished.write(rest)
+        if unfinished.tell() > MAX_LINE_CHARACTERS:
             raise InputError(f"line {number} is longer than {MAX_LINE_CHARACTERS // 10**6} MB")
-        if finished.strip():
-            lines = enumerate(finished.split("\n"), number)
-            yield from (pair for pair in lines if pair[1].strip())
-        number += finished.count("\n") + len(line_end)
 
 
 def _joined(chunks: Iterable[str]) -> str:
@@ -70,25 +75,29 @@ def _joined(chunks: Iterable[str]) -> str:
     return "".join(parts)
 
 
-def _whole_values(text: str) -> Iterator[Value | Broken]:
+def _values_from(text: str, first_line: int) -> Iterator[Value | Broken]:
     """Array items are decoded one by one, so that a broken one costs only itself."""
-    position, line, counted, depth = 0, 1, 0, 0
+    position, line, counted, depth = 0, first_line, 0, 0
     while between := _BETWEEN_VALUES.match(text, position):
+        if depth + between[0].partition("]")[0].count("[") > MAX_ARRAYS_AROUND_RECORDS:
+            yield Broken(line, _TOO_DEEP)
+            return
         depth += between[0].count("[") - between[0].count("]")
         start = between.end()
-        line, counted = line + text.count("\n", counted, start), start
         if start == len(text):
             break
+        line, counted = line + text.count("\n", counted, start), start
         try:
             content, position = _DECODER.raw_decode(text, start)
             yield Value(line, content)
         except (ValueError, RecursionError) as error:
-            yield Broken(getattr(error, "lineno", line), _reason(error))
+            at = first_line + error.lineno - 1 if isinstance(error, json.JSONDecodeError) else line
+            yield Broken(at, _reason(error))
             position = _next_sibling(text, start)
             if position < 0:
                 return
     if depth > 0:
-        yield Broken(line, "not valid JSON: the file ends inside an array")
+        yield Broken(line, "not valid JSON: an array is cut short")
 
 
 def _next_sibling(text: str, start: int) -> int:
@@ -101,5 +110,5 @@ def _reason(error: Exception) -> str:
     if isinstance(error, json.JSONDecodeError):
         return f"not valid JSON: {error.msg.removesuffix(' at').lower()} at column {error.colno}"
     if isinstance(error, RecursionError):
-        return "the JSON is nested too deeply"
+        return _TOO_DEEP
     return "the JSON holds a number that is too long"

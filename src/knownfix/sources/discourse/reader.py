@@ -1,8 +1,10 @@
 """A topic as Discourse's API gives it, from any version."""
 
+import re
+from collections.abc import Iterable
 from urllib.parse import quote
 
-from knownfix.address import is_web_address, thread_key
+from knownfix.address import thread_key
 from knownfix.problems import InputError
 from knownfix.sources.fields import (
     Json,
@@ -17,6 +19,10 @@ from knownfix.sources.fields import (
 )
 from knownfix.thread import Post, Role, Source, Thread
 
+_SITE = re.compile(
+    r"(?P<scheme>https?://)?(?P<place>(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:/[^\s?#]*)?)",
+    re.IGNORECASE,
+)
 _SPOKEN_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
 _WITHHELD = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
 _LIKE = 2  # its id among a post's actions
@@ -36,13 +42,13 @@ def is_topic(record: Json) -> bool:
 
 def forum_at(site: str) -> Source:
     """The forum at this address, which may be in a subfolder or lack its `https://`."""
-    url = (site if "://" in site else f"https://{site}").strip().rstrip("/")
-    name = url.partition("://")[2].lower().removeprefix("www.")
-    if not (is_web_address(url) and name):
+    address = _SITE.fullmatch(site.strip().rstrip("/"))
+    if not address:
         raise SiteMissingError(
             f"{site!r} is not a forum's address, such as https://forum.example.org"
         )
-    return Source(name, "discourse", url)
+    url = f"{(address['scheme'] or 'https://').lower()}{address['place']}"
+    return Source(address["place"].lower().removeprefix("www."), "discourse", url)
 
 
 def read_topic(topic: Json, site: str | None) -> Thread:
@@ -51,7 +57,8 @@ def read_topic(topic: Json, site: str | None) -> Thread:
     stream = object_at(topic, "post_stream")
     held = objects_at(stream, "posts")
     accepted = _accepted_numbers(topic)
-    posts = {post.number: post for post in (_post(p, url, accepted) for p in held if _is_shown(p))}
+    shown = (_post(post, url, accepted) for post in held if _is_shown(post))
+    posts = {post.number: post for post in shown}
     if not posts:
         raise EmptyTopicError("the topic has no post that a visitor can see")
     return Thread(
@@ -61,14 +68,11 @@ def read_topic(topic: Json, site: str | None) -> Thread:
         title=text_at(topic, "title").strip(),
         posts=tuple(posts[number] for number in sorted(posts)),
         state="closed" if topic.get("closed") else "open",
-        updated_at=max(
-            time_at(topic, "last_posted_at"),
-            *(time_at(p, "updated_at", "created_at") for p in held),
-        ),
+        updated_at=_last_change(topic, held, posts.values()),
         category=text_at(topic, "category_name"),
         tags=names_in(list_at(topic, "tags")),
         private=topic.get("archetype") == "private_message",
-        partial=len(held) < _announced_posts(topic, stream),
+        partial=_lacks_posts(topic, stream, len(held)),
     )
 
 
@@ -92,9 +96,15 @@ def _topic_url(topic: Json, source: Source) -> str:
     return f"{source.url}/t/{slug if slug.strip('0123456789') else 'topic'}/{topic_id}"
 
 
-def _announced_posts(topic: Json, stream: Json) -> int:
-    """The longest topics have no `stream` of post ids, only a count."""
-    return len(list_at(stream, "stream")) or number_at(topic, "posts_count")
+def _last_change(topic: Json, held: list[Json], posts: Iterable[Post]) -> str:
+    edits = (time_at(post, "updated_at") for post in held if "updated_at" in post)
+    return max(time_at(topic, "last_posted_at"), *edits, *(post.created_at for post in posts))
+
+
+def _lacks_posts(topic: Json, stream: Json, held: int) -> bool:
+    """The longest topics have only a count, and a further page of posts not even a title."""
+    announced = len(list_at(stream, "stream")) or number_at(topic, "posts_count")
+    return held < announced or "title" not in topic
 
 
 def _accepted_numbers(topic: Json) -> set[int]:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from knownfix.address import thread_key
 from knownfix.sources.fields import Json, object_at, text_at, time_at, url_at
@@ -29,8 +30,8 @@ _CLOSES = re.compile(
 _TEMPLATE_COMMENT = re.compile(r"<!--.*?(?:-->|\Z)", re.DOTALL)
 # GitHub's own way to mark a duplicate, and the notes that Google Code left in imported issues.
 _DUPLICATE_OF = re.compile(
-    rf"^(?:(?:Closing as (?:an? )?)?Dup(?:licate|e)? of|_Merged into issue) {_REFERENCE}",
-    re.IGNORECASE | re.MULTILINE,
+    r"\n(?i:(?:Closing as (?:an? )?)?Dup(?:licate|e)? of|_Merged into issue) "
+    rf"{_REFERENCE}(?P<doubt>[^\n.]{{0,40}}\?)?"
 )
 _CLOSED_BY_REVISION = re.compile(r"This issue was closed by revision ([\da-f]{7,40})\b")
 _COMMIT_IN_API = re.compile(r"/repos/([\w.-]+/[\w.-]+)/commits/")
@@ -51,9 +52,10 @@ def links_of_pull_request(pull: Json) -> list[Link]:
 
 def links_of_closed_thread(record: Json, page: Page, posts: Sequence[Post]) -> tuple[Link, ...]:
     key = thread_key(page.url)
-    events = _since_last_reopening(events_of(record))
+    events, reopened_at = _since_last_reopening(events_of(record))
+    comments = [post for post in posts[1:] if post.created_at >= reopened_at]
     links = [
-        *_noted_in_comments(posts, page),
+        *_noted_in(comments, page),
         *(link for event in events for link in _told_by(event, page)),
         *(_pull_request_link(pull, key) for pull in _closing_pull_requests(record)),
         *_duplicate_link(object_at(record, "duplicateOf"), key),
@@ -65,57 +67,43 @@ def links_of_closed_thread(record: Json, page: Page, posts: Sequence[Post]) -> t
     return tuple(link for target, link in distinct.items() if target != key)
 
 
-def _since_last_reopening(events: list[Json]) -> list[Json]:
-    """Work that closed an issue which was then reopened did not fix it."""
-    for index in reversed(range(len(events))):
-        if events[index].get("event") == "reopened" or _type(events[index]) == "ReopenedEvent":
-            return events[index + 1 :]
-    return events
+def _since_last_reopening(events: list[Json]) -> tuple[list[Json], str]:
+    """The events after it, and its time. What closed an issue before then did not settle it."""
+    for index, event in reversed(list(enumerate(events))):
+        if event.get("event") == "reopened" or event.get("__typename") == "ReopenedEvent":
+            return events[index + 1 :], created_at(event)
+    return events, ""
 
 
 def _told_by(event: Json, page: Page) -> Iterator[Link]:
     key = thread_key(page.url)
     if event.get("event") == "closed" and event.get("commit_id"):
         yield _rest_commit_link(event, page)
-    closer = object_at(event, "closer")
-    if "/commit/" in web_url(closer):
-        yield _graphql_commit_link(closer, event, key)
-    elif "/pull/" in web_url(closer) and closer.get("merged") is not False:
-        yield _pull_request_link(closer, key)
-    source = object_at(event, "source")
-    mentioning = object_at(source, "issue") or source
-    if "/pull/" in web_url(mentioning) and _is_merged(mentioning):
-        closes = any(link.thread_key == key for link in links_of_pull_request(mentioning))
-        if closes or event.get("willCloseTarget"):
-            yield _pull_request_link(mentioning, key)
-    yield from _duplicate_link(
-        object_at(event, "duplicateOf") or object_at(event, "canonical"), key
-    )
+    if closer := object_at(event, "closer"):
+        if "/commit/" in web_url(closer):
+            yield _graphql_commit_link(closer, event, key)
+        elif "/pull/" in web_url(closer) and closer.get("merged") is not False:
+            yield _pull_request_link(closer, key)
+    if source := object_at(event, "source"):  # a mention, which alone proves nothing
+        pull = object_at(source, "issue") or source
+        if "/pull/" in web_url(pull) and _is_merged(pull):
+            closes = any(link.thread_key == key for link in links_of_pull_request(pull))
+            if closes or event.get("willCloseTarget"):
+                yield _pull_request_link(pull, key)
+    if original := object_at(event, "duplicateOf") or object_at(event, "canonical"):
+        yield from _duplicate_link(original, key)
 
 
-def _noted_in_comments(posts: Sequence[Post], page: Page) -> Iterator[Link]:
-    key = thread_key(page.url)
-    for post in posts[1:]:
+def _noted_in(comments: Sequence[Post], page: Page) -> Iterator[Link]:
+    note = partial(Link, thread_key=thread_key(page.url))
+    for post in comments:
         if revision := _CLOSED_BY_REVISION.search(post.body):
             url = f"{page.repository_url}/commit/{revision[1]}"
-            yield Link(
-                thread_key=key,
-                kind="commit",
-                url=url,
-                author=post.author,
-                created_at=post.created_at,
-            )
-        if " of " in post.body or "_Merged" in post.body:
-            original = _DUPLICATE_OF.search(post.body)
-            if original and not post.body.startswith("?", original.end()):
-                url = _referred(original, page)
-                yield Link(
-                    thread_key=key,
-                    kind="duplicate",
-                    url=url,
-                    author=post.author,
-                    created_at=post.created_at,
-                )
+            yield note(kind="commit", url=url, author=post.author, created_at=post.created_at)
+        original = _DUPLICATE_OF.search(f"\n{post.body}")
+        if original and not original["doubt"]:
+            url = _referred(original, page)
+            yield note(kind="duplicate", url=url, author=post.author, created_at=post.created_at)
 
 
 def _closing_pull_requests(record: Json) -> Iterator[Json]:
@@ -129,10 +117,6 @@ def _closing_pull_requests(record: Json) -> Iterator[Json]:
 def _referred(reference: re.Match[str], page: Page) -> str:
     repository = f"{page.host}/{reference['repository'] or page.repository}"
     return f"{reference['elsewhere'] or repository}/issues/{reference['number']}"
-
-
-def _type(node: Json) -> str:
-    return text_at(node, "__typename")
 
 
 def _merged_at(pull: Json) -> str:

@@ -11,19 +11,23 @@ from knownfix.sources.github.shapes import (
     events_of,
     login_of,
     nodes_at,
+    nodes_in,
     web_url,
 )
 from knownfix.thread import Post, Role
 
 _OPENING_KEY = "opening"
 _COMMENT_FIELDS = ("comments", "comment_data", "comments_data")
+_ANCHOR = re.compile(r"\w+-\d+")
 _GH_LIST_COMMENTS = 100  # where `gh issue list` stops, without saying so
 
 _STAFF = frozenset({"OWNER", "MEMBER", "COLLABORATOR"})
 # A comment folded away as outdated or resolved may well hold the fix.
 _UNWANTED = frozenset({"spam", "abuse"})
 _PRAISE = frozenset({"+1", "heart", "hooray", "rocket", "THUMBS_UP", "HEART", "HOORAY", "ROCKET"})
-_BOT_NAME = re.compile(r"(?:\[bot\]|[-_]bot|robot|gopherbot|^bors|^github-actions)$", re.IGNORECASE)
+# Many bots are plain accounts, and gh drops the mark of those that are not.
+_BOTS = frozenset({"bors", "dependabot", "github-actions", "gopherbot", "rustbot", "stale"})
+_BOT_ENDINGS = ("[bot]", "-bot", "_bot", "-robot")
 # How posts moved from Google Code begin. The importer's account wrote them for someone else.
 _IMPORT_HEADING = re.compile(
     r'(?:<a id="c\d+"></a>Comment \d+|(?=by ))(?: ?by \*\*(?P<author>[^*\n]{1,100})\*\*)?:(?:\n+|$)'
@@ -31,14 +35,13 @@ _IMPORT_HEADING = re.compile(
 
 
 def posts_of(record: Json, page: Page) -> tuple[Post, ...]:
-    answer = object_at(record, "answer")
-    answer_key = _key(answer, page, 0) if answer else None
+    answer_key = _key(object_at(record, "answer"), page)
     posts = {_OPENING_KEY: _post(record, _OPENING_KEY, 1, page.url)}
     for comment, parent in _comments(record, page):
         number = len(posts) + 1
-        key = _key(comment, page, number)
+        key = _key(comment, page) or str(number)
         if key not in posts and _is_shown(comment):
-            url = web_url(comment) if "#" in web_url(comment) else _comment_url(page, key)
+            url = f"{page.url}#{key}" if _ANCHOR.fullmatch(key) else page.url
             accepted = comment.get("isAnswer") is True or key == answer_key
             posts[key] = _post(comment, key, number, url, parent, accepted)
     return tuple(posts.values())
@@ -60,7 +63,7 @@ def _has_more(connection: Json) -> bool:
     paging = object_at(connection, "pageInfo")
     if paging:
         return bool(paging.get("hasNextPage") or paging.get("hasPreviousPage"))
-    return number_at(connection, "totalCount") > len(nodes_at({"all": connection}, "all"))
+    return number_at(connection, "totalCount") > len(nodes_in(connection))
 
 
 def _top_comments(record: Json) -> list[Json]:
@@ -75,25 +78,21 @@ def _comments(record: Json, page: Page) -> Iterator[tuple[Json, str]]:
     """Each comment, with the key of the one that it replies to."""
     for comment in _top_comments(record):
         yield comment, ""
-        for reply in nodes_at(comment, "replies"):
-            yield reply, _key(comment, page, 0)
+        if "replies" in comment:
+            yield from ((reply, _key(comment, page)) for reply in nodes_at(comment, "replies"))
     answer = object_at(record, "answer")
-    if text_at(answer, "body", "bodyText") and _key(answer, page, 0):
+    if text_at(answer, "body", "bodyText") and _key(answer, page):
         yield answer, ""  # it may lie beyond the comments that were fetched
 
 
-def _key(comment: Json, page: Page, position: int) -> str:
+def _key(comment: Json, page: Page) -> str:
     """The comment's anchor on its page, which every API agrees on."""
     if anchor := web_url(comment).partition("#")[2]:
         return anchor
     identity = comment.get("databaseId") or comment.get("id")
     if isinstance(identity, int):
         return f"{'discussion' if page.section == 'discussions' else 'issue'}comment-{identity}"
-    return text_at(comment, "id") or str(position or "")
-
-
-def _comment_url(page: Page, key: str) -> str:
-    return f"{page.url}#{key}" if "comment-" in key else page.url
+    return text_at(comment, "id")
 
 
 def _is_shown(comment: Json) -> bool:
@@ -111,8 +110,10 @@ def _post(
     entry: Json, key: str, number: int, url: str, reply_to: str = "", accepted: bool = False
 ) -> Post:
     body = text_at(entry, "body", "bodyText")
-    author, role = login_of(entry), _role(entry)
-    if heading := _IMPORT_HEADING.match(body):
+    author = login_of(entry)
+    role = _role(entry, author)
+    heading = _IMPORT_HEADING.match(body)
+    if heading and (role == "bot" or not heading["author"]):
         body = body[heading.end() :]
         if heading["author"]:
             author, role = heading["author"], "member"
@@ -131,21 +132,25 @@ def _post(
     )
 
 
-def _role(entry: Json) -> Role:
+def _role(entry: Json, login: str) -> Role:
     account = account_of(entry)
     is_app = account.get("is_bot") or "Bot" in (account.get("type"), account.get("__typename"))
-    if is_app or _BOT_NAME.search(text_at(account, "login")):
+    if is_app or login in _BOTS or str(account.get("login")).endswith(_BOT_ENDINGS):
         return "bot"
     association = text_at(entry, "author_association", "authorAssociation")
     return "staff" if association in _STAFF else "member"
 
 
 def _likes(entry: Json) -> int:
-    counts = [number_at(entry, "upvoteCount")]
-    if reactions := object_at(entry, "reactions"):
-        counts += [number_at(reactions, name) for name in (*_PRAISE, "totalCount")]
-    for group in nodes_at(entry, "reactionGroups"):
-        if text_at(group, "content") in _PRAISE:
-            people = object_at(group, "users") or object_at(group, "reactors")
-            counts.append(number_at(people, "totalCount"))
-    return min(sum(counts), 1_000_000)
+    likes = number_at(entry, "upvoteCount")
+    if entry.get("reactionGroups"):
+        groups = nodes_at(entry, "reactionGroups")
+        likes += sum(_reactors(group) for group in groups if text_at(group, "content") in _PRAISE)
+    elif entry.get("reactions"):
+        reactions = object_at(entry, "reactions")
+        likes += sum(number_at(reactions, name) for name in (*_PRAISE, "totalCount"))
+    return likes
+
+
+def _reactors(group: Json) -> int:
+    return number_at(object_at(group, "users") or object_at(group, "reactors"), "totalCount")

@@ -7,10 +7,10 @@ from knownfix.problems import InputError
 from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at
 from knownfix.sources.github.outcomes import links_of_closed_thread, links_of_pull_request
 from knownfix.sources.github.posts import lacks_comments, posts_of
-from knownfix.sources.github.shapes import Page, nodes_at, page_at, page_of
+from knownfix.sources.github.shapes import Page, nodes_at, nodes_in, page_at, page_of
 from knownfix.thread import Link, Record, State, Thread
 
-_CONNECTIONS = ("issues", "discussions", "pullRequests", "search")
+_CONNECTIONS = ("items", "issues", "discussions", "pullRequests", "search")
 _SINGLE_NODES = ("issue", "discussion", "pullRequest", "issueOrPullRequest", "node")
 _CONTAINERS = ("data", "repository")
 
@@ -19,18 +19,21 @@ def is_record(record: Json) -> bool:
     url = record.get("html_url") or record.get("url")
     if isinstance(url, str) and page_at(url) and "#" not in url:
         return True
-    return "title" in record and ("number" in record or "bodyText" in record)
+    return "title" in record and any(name in record for name in ("number", "bodyText", "html_url"))
 
 
 def records_in(response: Json) -> list[Json]:
     """The records in a whole GraphQL response, a part of one, or a REST search result."""
+    if response.get("errors") and "data" in response and not response["data"]:
+        raise InputError("a GraphQL response that failed: it has `errors` and no data")
     for name in _CONTAINERS:
         if isinstance(response.get(name), dict):
             response = response[name]
-    records = nodes_at(response, "items", *_CONNECTIONS) or nodes_at({"all": response}, "all")
-    records += filter(None, (object_at(response, name) for name in _SINGLE_NODES))
-    if not records and response.get("errors"):
-        raise InputError("this is a GraphQL response that failed: it has `errors` and no data")
+    try:
+        records = nodes_at(response, *_CONNECTIONS) or nodes_in(response)
+        records += filter(None, (object_at(response, name) for name in _SINGLE_NODES))
+    except InputError:  # some other JSON, which happens to have `items` or `nodes`
+        return []
     if _is_private(response):
         records = [{**record, "repository": {"isPrivate": True}} for record in records]
     return [record for record in records if is_record(record)]
@@ -46,14 +49,11 @@ def read_record(record: Json) -> Iterator[Record]:
 
 
 def _thread(record: Json, page: Page) -> Thread:
+    if not any(name in record for name in ("title", "body", "bodyText")):
+        raise InputError("the record has neither a `title` nor a `body`")
     posts = posts_of(record, page)
     closed = _is_closed(record)
     links = links_of_closed_thread(record, page, posts) if closed else ()
-    labels = (
-        nodes_at(record, "labels")
-        if isinstance(record.get("labels"), dict)
-        else list_at(record, "labels")
-    )
     return Thread(
         key=thread_key(page.url),
         source=page.source,
@@ -63,11 +63,16 @@ def _thread(record: Json, page: Page) -> Thread:
         state=_closed_as(record, links) if closed else "open",
         updated_at=time_at(record, "updated_at", "updatedAt"),
         category=text_at(object_at(record, "category"), "name"),
-        tags=names_in(labels),
+        tags=_labels(record),
         private=_is_private(object_at(record, "repository")),
         links=links,
         partial=lacks_comments(record),
     )
+
+
+def _labels(record: Json) -> tuple[str, ...]:
+    is_connection = isinstance(record.get("labels"), dict)
+    return names_in(nodes_at(record, "labels") if is_connection else list_at(record, "labels"))
 
 
 def _is_closed(record: Json) -> bool:

@@ -73,11 +73,16 @@ def nodes_at(record: Json, *names: str) -> list[Json]:
     for name in names:
         value = record.get(name)
         if isinstance(value, dict):
-            edges = (object_at(edge, "node") for edge in objects_at(value, "edges"))
-            nodes += objects_at(value, "nodes") or filter(None, edges)
+            nodes += nodes_in(value)
         elif value and not isinstance(value, int):  # REST gives only a count of `comments`
             nodes += objects_at(record, name)
     return nodes
+
+
+def nodes_in(connection: Json) -> list[Json]:
+    edges = objects_at(connection, "edges")
+    nodes = objects_at(connection, "nodes") or [object_at(edge, "node") for edge in edges]
+    return [node for node in nodes if node]
 
 
 def events_of(record: Json) -> list[Json]:

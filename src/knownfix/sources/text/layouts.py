@@ -46,7 +46,8 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
     if not first or not any(lines[:first]):
         return []
     spaced = first + 1 < len(lines) and not lines[first + 1]
-    set_apart, crowded = defaultdict(list), defaultdict(list)
+    set_apart: _Places = defaultdict(list)
+    crowded: _Places = defaultdict(list)
     for index in range(first + 1, len(lines) - 1):
         above, number, below = lines[index - 1], _number_on(lines[index]), lines[index + 1]
         if number and not (spaced and below) and not _number_on(above):

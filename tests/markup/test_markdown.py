@@ -1,0 +1,98 @@
+import pytest
+
+from knownfix.markup.markdown import markdown_blocks
+from knownfix.thread import Block
+
+
+def shape(text):
+    return [(block.kind, block.text) for block in markdown_blocks(text)]
+
+
+@pytest.mark.parametrize(
+    "fenced",
+    [
+        "```\nerror: boom\n\n  at x\n```",
+        "```console\nerror: boom\n\n  at x\n```",
+        "~~~\nerror: boom\n\n  at x\n~~~",
+        "```\nerror: boom\n\n  at x```",
+        "```error: boom\n\n  at x\n```",
+        "  ```\n  error: boom\n\n    at x\n  ```",
+        "\n    error: boom\n\n      at x\n",
+        "<pre>error: boom\n\n  at x</pre>",
+    ],
+)
+def test_code_is_found_however_it_was_fenced(fenced):
+    assert shape(f"I get:\n{fenced}\nWhy?") == [
+        ("prose", "I get:"),
+        ("code", "error: boom\n\n  at x"),
+        ("prose", "Why?"),
+    ]
+
+
+def test_an_unclosed_fence_runs_to_the_end():
+    assert shape("```\nboom\n\nmore") == [("code", "boom\n\nmore")]
+
+
+def test_a_longer_fence_holds_a_shorter_one():
+    assert shape("````\n```\nx\n```\n````") == [("code", "```\nx\n```")]
+
+
+def test_a_compilers_underline_does_not_close_a_tilde_fence():
+    assert shape("~~~\nf(x)\n  ^~~~~\nnote\n~~~") == [("code", "f(x)\n  ^~~~~\nnote")]
+
+
+def test_a_templates_instructions_are_dropped_but_not_from_code():
+    text = (
+        "<!-- Paste it here:\n\n```\nerror: example\n```\n-->\n### Steps\n```\n<!-- kept -->\n```"
+    )
+    assert shape(text) == [("prose", "Steps"), ("code", "<!-- kept -->")]
+
+
+def test_a_comment_that_never_ends_loses_nothing():
+    assert shape("<!-- error: boom") == [("prose", "error: boom")]
+
+
+def test_quotes_end_where_their_marks_end():
+    assert shape("> > old\n> newer\nMy reply") == [("quote", "old\nnewer"), ("prose", "My reply")]
+
+
+def test_quotes_of_any_depth_are_one_quote():
+    assert shape("> " * 50_000 + "deep") == [("quote", "deep")]
+
+
+def test_a_python_session_is_not_a_quote():
+    assert shape(">>> 1 / 0\nZeroDivisionError") == [("code", ">>> 1 / 0\nZeroDivisionError")]
+
+
+def test_links_keep_their_words_and_pictures_go():
+    text = "See [the **guide**](https://example.org/Make_(tool)).![shot](/a.png)"
+    assert markdown_blocks(text) == [
+        Block("prose", "See the guide.", ("https://example.org/Make_(tool)",))
+    ]
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        'File "pkg/__init__.py", line 1, in <module>',
+        "expected Vec<T> in f(**kwargs), 2**8",
+        "a[i](x)",
+        "#0 0x12 in f",
+    ],
+)
+def test_pasted_text_is_not_taken_for_markup(pasted):
+    assert shape(pasted) == [("prose", pasted)]
+
+
+def test_folded_logs_lose_only_their_tags():
+    text = "<details><summary>Log</summary>\n\n```\nboom\n```\n</details>"
+    assert shape(text) == [("prose", "Log"), ("code", "boom")]
+
+
+def test_a_post_imported_whole_into_pre_is_plain_text():
+    text = '<pre>It says this &amp; stops:\n\nx.go:3: undefined: f\n\nSee <a href="https://example.org/1">https://example.org/1</a></pre>'
+    assert markdown_blocks(text) == [
+        Block("prose", "It says this & stops:"),
+        Block("code", "x.go:3: undefined: f"),
+        Block("prose", "See https://example.org/1", ("https://example.org/1",)),
+    ]
