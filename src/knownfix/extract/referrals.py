@@ -22,7 +22,7 @@ _DUPLICATE_OF = re.compile(
     r"|tracked (?:in|by|at)|moved to))\b:?\s*(?P<rest>[^\n]{0,250})",
     re.IGNORECASE,
 )
-_FILLER = frozenset(["the", "this", "a", "an", "issue", "bug", "topic", "thread", "discussion", "older", "newer", "existing"])
+_FILLER = frozenset({"the", "this", "a", "an", "issue", "bug", "topic", "thread", "discussion"})
 _DENIAL = re.compile(r"(?:n['’]t|\b(?:not|never|unless|if|whether))\b[^,]{0,30}$", re.IGNORECASE)
 _DOUBT = re.compile(r"\b(?:maybe|perhaps|possibl[ey]|might|may|could|potential)", re.IGNORECASE)
 _SENTENCE_END = re.compile(r"[.!?](?:\s|$)|\n")

@@ -25,24 +25,26 @@ class Conversation:
             for index, read in enumerate(_as_spoken(thread, posts, marks))
         ]
         self.thread = thread
+        # GitHub nests one level deep, so a reply may answer any post of its parent's branch.
+        self.has_branches = thread.source.kind == "github"
+        self.is_issue = self.has_branches and "/discussions/" not in thread.url
         self.turns = turns
         self.opening = turns[0]
         self.reports = Reports(self.opening)
         self._offers: deque[Turn] = deque(maxlen=_OFFERS_IN_MIND)
-        self._by_key = {turn.post.key: turn for turn in turns}
+        self._replies: dict[str, Turn] = {}
         self._latest_by: dict[str, Turn] = {}
+        self.last_by_asker = self.opening
         name_speakers(turns)
         for turn in turns:
             self._hear(turn)
 
-    def parent(self, turn: Turn) -> Turn | None:
-        """The reply under which the source shows this one."""
-        parent = self._by_key.get(turn.post.reply_to)
-        return parent if parent and 0 < parent.index < turn.index else None
-
     def _hear(self, turn: Turn) -> None:
         turn.by_asker = turn is self.opening or self.reports.has_asked(turn.speaker)
+        turn.by_opener = turn.speaker == self.opening.speaker
         if turn is not self.opening:
+            turn.parent = self._replies.get(turn.post.reply_to)
+            self._replies[turn.post.key] = turn
             turn.verdict = verdict_of(turn, repeats_error=self.reports.is_repeated_in(turn))
             turn.addressee = self._addressee(turn)
             self._pass_verdict(turn)
@@ -52,17 +54,21 @@ class Conversation:
         self._latest_by[turn.speaker] = turn
 
     def _offers_help(self, turn: Turn) -> bool:
-        if turn.speaker == self.opening.speaker and not turn.tells_own_fix:
-            return "remedy" in turn.cues
+        if turn.by_opener and not turn.tells_own_fix:
+            return "workaround" in turn.cues
         return not turn.is_chatter
 
     def _pass_verdict(self, turn: Turn) -> None:
         if not turn.verdict and self._bears_out_last_offer(turn):
-            turn.verdict = "worked"
+            turn.verdict, turn.agrees, turn.addressee = "worked", True, self._offers[-1]
         subject = self._subject(turn) if turn.verdict else None
+        if subject and not _gives_credit(turn, subject, self.opening):
+            subject = None
+        if turn.by_asker:
+            self.last_by_asker = turn
         if subject:
             subject.reactions.append(turn)
-        if turn.by_asker and turn.verdict in ("worked", "progress"):
+        if turn.by_asker and (turn.verdict == "worked" or (subject and turn.verdict == "progress")):
             self.reports.settle(turn, subject or turn)
 
     def _bears_out_last_offer(self, turn: Turn) -> bool:
@@ -72,12 +78,12 @@ class Conversation:
         offer, first = self._offers[-1], turn.sentences[0]
         agrees = "yes" in first.cues or " ".join(first.words) in ("it is", "it does", "so it does")
         claimed = "works" in offer.cues or "released" in offer.cues
-        asked = any(sentence.asks for sentence in (*offer.sentences, *turn.sentences))
+        asked = offer.questions or turn.questions
         return agrees and claimed and not asked and offer.index == turn.index - 1
 
     def _addressee(self, turn: Turn) -> Turn | None:
         named = (self._latest_by.get(name) for name in mentions(turn) if name != turn.speaker)
-        return self._quoted(turn) or next(filter(None, named), None) or self.parent(turn)
+        return self._quoted(turn) or next(filter(None, named), None) or turn.parent
 
     def _quoted(self, turn: Turn) -> Turn | None:
         # A mail quotes the whole exchange, and its headers say better what it answers.
@@ -95,22 +101,24 @@ class Conversation:
         offers = [offer for offer in self._offers if offer.speaker != turn.speaker]
         if addressee := turn.addressee:
             return self._addressed_offer(turn, addressee, offers)
-        if "solved" in turn.cues and turn.cues.isdisjoint(("thanks", "praise")):
-            return None  # they found it without help
-        previous = self._latest_by.get(turn.speaker, self.opening)
-        unanswered = [offer for offer in offers if offer.index > previous.index]
+        spoke_last = self._latest_by.get(turn.speaker, self.opening)
+        unanswered = [offer for offer in offers if offer.index > spoke_last.index]
+        previous = self.turns[turn.index - 1]
+        if not unanswered and turn.is_content and _is_leading_question(previous):
+            return previous
         if not unanswered and turn.verdict == "thanks":
             return None
         return _most_alike(turn, unanswered or offers[-1:])
 
     def _addressed_offer(self, turn: Turn, addressee: Turn, offers: list[Turn]) -> Turn | None:
-        if addressee is self.parent(turn) and self.thread.source.kind == "github":
-            # Discussions nest one level deep, so a reply may answer any post of its branch.
-            branch = [offer for offer in offers if self.parent(offer) is addressee]
+        if addressee is turn.parent and self.has_branches:
+            branch = [offer for offer in offers if offer.parent is addressee]
             addressee = branch[-1] if branch else addressee
         if addressee.speaker == turn.speaker or addressee is self.opening:
             return offers[-1] if offers else None
         if addressee.is_chatter and not addressee.is_marked_fix:
+            if turn.is_content and _is_leading_question(addressee):
+                return addressee
             return next((o for o in reversed(offers) if o.speaker == addressee.speaker), None)
         return addressee
 
@@ -130,6 +138,23 @@ def _as_spoken(
     if all(read.post.created_at for read in replies):
         replies.sort(key=lambda read: read.post.created_at)
     return [opening, *replies]
+
+
+def _is_leading_question(turn: Turn) -> bool:
+    """Such as "is the cable plugged in?", which is a fix if the asker then says thanks."""
+    is_request = not turn.cues.isdisjoint(("asks_more", "ping", "same"))
+    return turn.questions > 0 and not (turn.by_asker or is_request)
+
+
+def _gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
+    """An "I solved it" confirms an offer only if it takes up its words, or just says thanks."""
+    if turn.verdict != "worked" or not turn.cues & {"solved", "realised"}:
+        return True
+    is_grateful = "thanks" in turn.cues or "praise" in turn.cues
+    if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
+        return True
+    shared = _stems(turn) & _stems(offer) - _stems(question)
+    return len(shared) > turn.word_count // 30 + (not is_grateful)
 
 
 def _most_alike(turn: Turn, offers: Sequence[Turn]) -> Turn | None:

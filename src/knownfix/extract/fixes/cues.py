@@ -15,17 +15,20 @@ _END = ""
 
 _SENTENCE_END = re.compile(r"([.!?:;\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
 _URL = re.compile(r"https?://\S+")
-_PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/."))
+_PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/"))
 _SPACED = bytes.maketrans(_PUNCTUATION.encode(), b" " * len(_PUNCTUATION))
 
-_CLAIMS = frozenset({"worked", "works", "solved", "released", "elsewhere"})
+_SUCCESSES = frozenset({"worked", "works", "solved", "released"})
+_CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised"})
 _OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
-_NEGATIONS = frozenset(
-    ["not", "no", "never", "doesnt", "didnt", "dont", "isnt", "wasnt", "wont", "cant", "cannot", "couldnt", "hasnt", "havent", "neither", "none", "nothing", "unable"]
-)
-_CONDITIONS = frozenset(
-    ["if", "whether", "unless", "hope", "hopefully", "hoping", "until", "would", "might", "could", "should", "will", "ill", "wish", "suppose", "supposed", "supposedly", "thought"]
-)
+_NEGATIONS = frozenset({
+    "not", "no", "never", "neither", "none", "nothing", "unable", "cannot", "cant", "couldnt",
+    "didnt", "doesnt", "dont", "hasnt", "havent", "isnt", "wasnt", "wont",
+})  # fmt: skip
+_CONDITIONS = frozenset({
+    "if", "whether", "unless", "until", "hope", "hopefully", "hoping", "wish", "thought",
+    "would", "might", "could", "should", "will", "ill", "suppose", "supposed", "supposedly",
+})  # fmt: skip
 
 
 class Sentence(NamedTuple):
@@ -86,11 +89,11 @@ def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, 
 
 def _qualified(cue: str, before: list[str]) -> str:
     """What an outcome comes to after "if", "I hope" or "not"."""
-    if not _CONDITIONS.isdisjoint(before):
+    if cue != "workaround" and not _CONDITIONS.isdisjoint(before):
         return "idle"
     near = before[-3:]
     if cue in _CLAIMS and "," not in near and not _NEGATIONS.isdisjoint(near):
-        return "failed"
+        return "failed" if cue in _SUCCESSES else "idle"
     return cue
 
 

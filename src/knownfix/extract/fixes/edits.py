@@ -19,7 +19,9 @@ _LABEL = re.compile(
 
 def edited_in_fix(conversation: Conversation) -> Fix | None:
     opening = conversation.opening
-    if opening.refused or opening.cues.isdisjoint(("edit", "solved", "worked", "released")):
+    if opening.refused or opening.cues.isdisjoint(
+        ("edit", "solved", "worked", "released", "realised")
+    ):
         return None
     for index, block in enumerate(opening.blocks):
         label = _LABEL.search(block.text) if block.kind == "prose" else None

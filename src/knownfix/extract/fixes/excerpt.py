@@ -15,8 +15,8 @@ _MOST_LINKS_SPELLED = 5
 _GAP = Block("prose", "[…]")
 
 _WORTH = {
-    "remedy": 4, "solved": 4, "worked": 3, "how": 2, "advice": 2, "released": 2, "elsewhere": 2,
-    "edit": 2, "cause": 1, "asks_more": -1, "failed": -1,
+    "workaround": 4, "remedy": 4, "solved": 4, "realised": 3, "worked": 3, "how": 2, "advice": 2,
+    "released": 2, "elsewhere": 2, "edit": 2, "cause": 1, "asks_more": -1, "failed": -1,
 }  # fmt: skip
 _VERDICT_CUES = {
     "worked": ("worked", "solved", "works"),

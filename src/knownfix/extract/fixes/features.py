@@ -1,7 +1,7 @@
 """Describe each reply of a conversation by the named features that the model weighs."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from math import log1p
 
@@ -9,6 +9,23 @@ from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.turn import Turn
 
 Features = dict[str, float]
+_Named = Iterator[tuple[str, float]]
+
+
+class _Field:
+    """What all the replies of a thread have to be compared with."""
+
+    def __init__(self, conversation: Conversation) -> None:
+        replies = conversation.turns[1:]
+        askers = [turn for turn in replies if turn.by_opener]
+        self.nesting = "is in a branch" if conversation.has_branches else "answers a reply"
+        self.first_help = next((turn for turn in replies if not turn.by_opener), None)
+        self.contented_at = next((turn.index for turn in askers if turn.is_content), len(replies))
+        self.most_likes = max(turn.post.likes for turn in replies)
+        self.most_words = max(turn.word_count for turn in replies)
+        self.posts_by = Counter(turn.speaker for turn in replies)
+        self.replies_to = Counter(turn.parent for turn in replies)
+        self.branch_ends = {turn.parent: turn for turn in askers}
 
 
 @dataclass(slots=True)
@@ -18,93 +35,95 @@ class _Sequel:
     posts: int = 0
     helper_posts: int = 0
     advice: int = 0
+    branches: int = 0
+    own_fix: bool = False
     next_by_opener: Turn | None = None
     last_by_opener: Turn | None = None
     opener_verdicts: set[str] = field(default_factory=set)
-    own_fix: bool = False
     speakers: set[str] = field(default_factory=set)
-    replies: Counter[int] = field(default_factory=Counter)
-    branch_verdicts: dict[int, str] = field(default_factory=dict)
 
-    def add(self, turn: Turn, parent: Turn | None, *, by_opener: bool) -> None:
+    def add(self, turn: Turn) -> None:
         self.posts += 1
+        self.branches += not turn.parent and not turn.is_chatter
         self.speakers.add(turn.speaker)
-        if parent:
-            self.replies[parent.index] += 1
-        if not by_opener:
+        if turn.by_opener:
+            self.next_by_opener = turn
+            self.last_by_opener = self.last_by_opener or turn
+            self.opener_verdicts.add(turn.verdict)
+            self.own_fix |= turn.tells_own_fix
+        else:
             self.helper_posts += 1
             self.advice += turn.advises
-            return
-        self.next_by_opener = turn
-        self.last_by_opener = self.last_by_opener or turn
-        self.opener_verdicts.add(turn.verdict)
-        self.own_fix |= turn.tells_own_fix
-        if parent:
-            self.branch_verdicts.setdefault(parent.index, turn.verdict or "other")
 
 
-def describe(conversation: Conversation, candidates: list[Turn]) -> list[Features]:
-    """The features of each candidate. A name says who wrote the post: `own` is the opener."""
-    opener = conversation.opening.speaker
-    replies = conversation.turns[1:]
-    first_help = next((turn for turn in replies if turn.speaker != opener), None)
-    most_likes = max((turn.post.likes for turn in replies), default=0)
+def describe(conversation: Conversation, candidates: Sequence[Turn]) -> list[Features]:
+    """The features of each candidate. A name starts with who wrote it: `own` is the opener."""
     described: dict[Turn, Features] = {turn: {} for turn in candidates}
-    sequel = _Sequel()
-    for turn in reversed(replies):
-        parent = conversation.parent(turn)
+    rivals, sequel = _Field(conversation), _Sequel()
+    for turn in reversed(conversation.turns):
         if turn in described:
-            who = "own" if turn.speaker == opener else "reply"
-            found = [*_content(turn), *_reception(turn, sequel), *_place(turn, sequel)]
-            found += [("is first help", turn is first_help), ("is nested", parent is not None)]
-            found.append(("is most liked", 0 < turn.post.likes == most_likes))
-            described[turn] = {f"{who} {name}": float(value) for name, value in found if value}
-        sequel.add(turn, parent, by_opener=turn.speaker == opener)
+            who = "own " if turn.by_opener else "reply "
+            named = (*_content(turn), *_standing(turn, rivals), *_aftermath(turn, sequel))
+            described[turn] = {who + name: value for name, value in named if value}
+        sequel.add(turn)
     return list(described.values())
 
 
-def _content(turn: Turn) -> Iterator[tuple[str, float]]:
-    questions = sum(sentence.asks for sentence in turn.sentences)
+def _content(turn: Turn) -> _Named:
     yield "post", 1
     yield "length", log1p(turn.word_count) / 2
     yield "has code", turn.has_code
     yield "has link", turn.has_link
     yield "has error", bool(turn.errors)
-    yield "asks", questions > 0
-    yield "share of questions", questions and questions / len(turn.sentences)
+    yield "asks", turn.questions > 0
+    yield "share of questions", turn.questions and turn.questions / len(turn.sentences)
+    yield "speaks of you", log1p(sum(sentence.words.count("you") for sentence in turn.sentences))
+    yield "speaks of self", log1p(sum(sentence.words.count("i") for sentence in turn.sentences))
     yield "by staff", turn.post.role == "staff"
+    yield "is chatter", turn.is_chatter
     yield "tells own fix", turn.tells_own_fix
     yield f"verdict {turn.verdict}", bool(turn.verdict)
     for cue in turn.cues:
         yield f"says {cue}", 1
 
 
-def _reception(turn: Turn, sequel: _Sequel) -> Iterator[tuple[str, float]]:
+def _standing(turn: Turn, rivals: _Field) -> _Named:
+    yield "position", log1p(turn.index)
+    yield rivals.nesting, turn.parent is not None
+    yield "is first help", turn is rivals.first_help
+    yield "is longest", turn.word_count == rivals.most_words
+    yield "is most liked", 0 < turn.post.likes == rivals.most_likes
     yield "likes", log1p(turn.post.likes)
-    yield "replies", log1p(sequel.replies[turn.index])
+    yield "posts by its author", log1p(rivals.posts_by[turn.speaker])
+    yield "replies", log1p(rivals.replies_to[turn])
+    yield "comes after contentment", turn.index > rivals.contented_at
+    if end := rivals.branch_ends.get(turn):
+        yield f"branch ends in {end.verdict or 'other'}", 1
     for reaction in turn.reactions:
         yield f"{'asker' if reaction.by_asker else 'other'} answers {reaction.verdict}", 1
-    if verdict := sequel.branch_verdicts.get(turn.index):
-        yield f"branch ends in {verdict}", 1
-    if answer := sequel.next_by_opener:
-        asks = any(sentence.asks for sentence in answer.sentences)
-        yield "opener next asks", asks
-        yield "opener next objects", "but" in answer.cues or "trouble" in answer.cues
-        yield "opener next length", log1p(answer.word_count) / 2
-        yield f"opener next says {answer.verdict or 'other'}", 1
-        yield "opener next is their last", answer is sequel.last_by_opener
+        yield "asker answers content", reaction.by_asker and reaction.is_content
 
 
-def _place(turn: Turn, sequel: _Sequel) -> Iterator[tuple[str, float]]:
-    yield "position", log1p(turn.index)
+def _aftermath(turn: Turn, sequel: _Sequel) -> _Named:
     yield "is last", not sequel.posts
+    yield "is its author's last", turn.speaker not in sequel.speakers
     yield "later posts", log1p(sequel.posts)
-    yield "no later help", not sequel.helper_posts
+    yield "later branches", log1p(sequel.branches)
     yield "later advice", log1p(sequel.advice)
-    yield "is author's last", turn.speaker not in sequel.speakers
+    yield "no later help", not sequel.helper_posts
     yield "later own fix", sequel.own_fix
     yield "later success", "worked" in sequel.opener_verdicts
     yield "later failure", "failed" in sequel.opener_verdicts
+    yield "opener never returns", not sequel.next_by_opener
+    if answer := sequel.next_by_opener:
+        yield f"opener next says {answer.verdict or 'other'}", 1
+        yield "opener next asks", answer.questions > 0
+        yield "opener next objects", "but" in answer.cues or "trouble" in answer.cues
+        yield "opener next pastes", answer.has_code
+        yield "opener next length", log1p(answer.word_count) / 2
+        yield "opener next is content", answer.is_content
+        yield "opener next is their last", answer is sequel.last_by_opener
     if last := sequel.last_by_opener:
         yield f"opener ends with {last.verdict or 'other'}", 1
-        yield "opener ends asking", any(sentence.asks for sentence in last.sentences)
+        yield "opener ends asking", last.questions > 0
+        yield "opener ends content", last.is_content

@@ -7,7 +7,7 @@ from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.features import describe
 from knownfix.extract.fixes.model import Model
 from knownfix.extract.fixes.posts import fix_of
-from knownfix.extract.fixes.screening import could_be_fix, is_worth_suggesting
+from knownfix.extract.fixes.screening import evidence_for
 from knownfix.extract.fixes.turn import Turn
 
 # The model learns from one accepted answer a thread, so it underrates the fix of an earlier
@@ -26,7 +26,9 @@ class _Guess(NamedTuple):
 
 
 def candidates_in(conversation: Conversation) -> list[Turn]:
-    return [turn for turn in conversation.turns[1:] if could_be_fix(turn, conversation)]
+    """The replies that vie for the place of the answer."""
+    replies = (turn for turn in conversation.turns[1:] if not turn.refused)
+    return [turn for turn in replies if turn.word_count or turn.has_code or turn.has_link]
 
 
 def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -> list[Fix]:
@@ -43,7 +45,7 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
             confidence = max(confidence, _LEAST_CONFIDENCE_WHEN_WITNESSED)
         if confidence < (_LEAST_CONFIDENCE_OF_FIRST if is_first else _LEAST_CONFIDENCE_OF_FURTHER):
             continue
-        has_enough = len(fixes) >= _MOST_SUGGESTIONS or (known and "remedy" not in turn.cues)
+        has_enough = len(fixes) >= _MOST_SUGGESTIONS or (known and "workaround" not in turn.cues)
         if evidence == "suggested" and has_enough and not is_first:
             continue
         fixes.append(fix_of(turn, evidence, confidence, signatures))
@@ -53,7 +55,9 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
 
 def _guesses(conversation: Conversation, model: Model) -> list[_Guess]:
     candidates = candidates_in(conversation)
-    worthy = {turn: evidence for turn in candidates if (evidence := _evidence(turn, conversation))}
+    worthy = {
+        turn: evidence for turn in candidates if (evidence := evidence_for(turn, conversation))
+    }
     if not worthy:
         return []
     confidences = model.confidences(describe(conversation, candidates))
@@ -63,11 +67,3 @@ def _guesses(conversation: Conversation, model: Model) -> list[_Guess]:
         if turn in worthy
     ]
     return sorted(guesses, key=lambda guess: -guess.confidence)
-
-
-def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
-    if turn.by_asker and turn.tells_own_fix:
-        return "self_solved"
-    if turn.confirmation():
-        return "confirmed"
-    return "suggested" if is_worth_suggesting(turn, conversation) else None

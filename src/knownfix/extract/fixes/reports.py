@@ -27,6 +27,10 @@ class Reports:
         self._reporters: list[Turn] = []
         self._seen: set[str] = set()
 
+    @property
+    def has_errors(self) -> bool:
+        return bool(self._seen)
+
     def has_asked(self, speaker: str) -> bool:
         return speaker in self._by_asker
 

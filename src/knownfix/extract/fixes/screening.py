@@ -4,20 +4,104 @@ Accepted answers teach only which reply is best. Most threads have no answer at 
 their best reply is a request for logs, a "same here" or an opinion.
 """
 
+import re
+
+from knownfix.extract.fix import Evidence
 from knownfix.extract.fixes.conversation import Conversation
+from knownfix.extract.fixes.cues import Sentence, sentences_in
 from knownfix.extract.fixes.turn import Turn
 
+_SUBSTANCE = frozenset({"advice", "remedy", "released", "elsewhere", "hint", "cause", "pointer"})
+_WORDS_OF_A_COURTESY = 25
+_SECOND_PERSON = frozenset({"you", "your", "youre"})
+_VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
+_OWN_FINDINGS = frozenset({"remedy", "released", "realised", "how", "works", "elsewhere"})
 
-def could_be_fix(turn: Turn, conversation: Conversation) -> bool:
-    """Whether a reply is a rival for the place of the answer."""
-    if turn.refused or not (turn.word_count or turn.has_code or turn.has_link):
-        return False
-    return True
+
+def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
+    """What there is to say for a reply as a fix, if it can be one at all."""
+    if turn.by_asker and turn.tells_own_fix:
+        return "self_solved"
+    if turn.confirmation() and (turn.has_code or not conversation.is_issue or _has_substance(turn)):
+        return "confirmed"
+    if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
+        return None
+    is_worthy = _helps_in_tracker if conversation.is_issue else _helps_in_forum
+    return "suggested" if is_worthy(turn, conversation) else None
 
 
-def is_worth_suggesting(turn: Turn, conversation: Conversation) -> bool:
-    """Whether a reply that nobody confirmed still tells the reader what to do or why."""
+def _was_tried_in_vain(turn: Turn, conversation: Conversation) -> bool:
     objection = turn.objection()
-    if turn.is_chatter or (objection and objection.by_asker):
+    return objection is not None and objection is conversation.last_by_asker
+
+
+def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
+    """Where someone asks for help, most statements in reply are meant as help."""
+    if turn.by_opener:
+        is_finding = not _OWN_FINDINGS.isdisjoint(turn.cues) or _is_last_word(turn, conversation)
+        return is_finding and not turn.questions and turn.verdict in ("", "thanks", "worked")
+    if _has_substance(turn) and (turn.advises or turn.reactions or not _announces(conversation)):
+        return True
+    is_aside = turn.addressee is not None and not turn.addressee.by_asker and "yes" in turn.cues
+    is_courtesy = turn.verdict == "thanks" and turn.word_count < _WORDS_OF_A_COURTESY
+    if is_aside or is_courtesy or _announces(conversation):
         return False
-    return True
+    return _pleased_asker(turn) or _seeks_help(conversation)
+
+
+def _pleased_asker(turn: Turn) -> bool:
+    return any(reaction.by_asker and reaction.is_content for reaction in turn.reactions)
+
+
+def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
+    """Whether an asker leaves a note of what to do, and no more logs."""
+    notes = turn.advises or "cause" in turn.cues
+    return notes and turn is conversation.last_by_asker and not turn.errors
+
+
+def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
+    """Most comments on an issue are developers' talk, so only a plain remedy counts."""
+    if "workaround" in turn.cues or _names_a_release(turn):
+        return True
+    if turn.by_opener or not turn.cues.isdisjoint(("proposal", "redirect", "same", "failed")):
+        return False
+    instructs = "elsewhere" in turn.cues or any(map(_instructs, turn.sentences))
+    return instructs and _reports_trouble(conversation)
+
+
+def _names_a_release(turn: Turn) -> bool:
+    """A bare "fixed" leaves the reader with nothing to do; "fixed in 2.1" does not."""
+    claims = [sentence for sentence in turn.sentences if "released" in sentence.cues]
+    if not claims or turn.verdict == "failed":
+        return False
+    return turn.has_link or any("release" in s.cues or _VERSION.search(s.text) for s in claims)
+
+
+def _instructs(sentence: Sentence) -> bool:
+    if "advice" in sentence.cues:
+        return True
+    explains = "cause" in sentence.cues or "remedy" in sentence.cues or "hint" in sentence.cues
+    return explains and not _SECOND_PERSON.isdisjoint(sentence.words)
+
+
+def _has_substance(turn: Turn) -> bool:
+    return turn.advises or not _SUBSTANCE.isdisjoint(turn.cues)
+
+
+def _announces(conversation: Conversation) -> bool:
+    """An announcement or a showcase has nothing to fix."""
+    return "news" in conversation.opening.cues and not conversation.reports.has_errors
+
+
+def _seeks_help(conversation: Conversation) -> bool:
+    opening = conversation.opening
+    asks = opening.questions or "?" in conversation.thread.title
+    return bool(asks) or "wish" in opening.cues or _reports_trouble(conversation)
+
+
+def _reports_trouble(conversation: Conversation) -> bool:
+    cues = conversation.opening.cues
+    if conversation.reports.has_errors or not cues.isdisjoint(("trouble", "failed", "ping")):
+        return True
+    title = sentences_in(conversation.thread.title)
+    return any("trouble" in sentence.cues or "failed" in sentence.cues for sentence in title)
