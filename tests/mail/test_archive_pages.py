@@ -35,6 +35,7 @@ def test_mhonarc_pages_join_across_months():
         ("copy/2024/05/msg00007.html", LIST, ""),
         ("copy/2024/05/msg00007.html", f"{LIST}/2024/05/", ""),
         ("copy/builders/2024/05/msg00007.html", "https://lists.example.org", ""),
+        ("copy/2024/05/msg00007.html", "lists.example.org/builders", ""),
         ("msg00007.html", f"{LIST}/2024/05", ""),
         ("saved.html", f"{LIST}/2024/05/msg00007.html", ""),
         ("saved.html", None, f"<!-- saved from url=(0057){LIST}/2024/05/msg00007.html -->"),

@@ -67,6 +67,11 @@ def test_the_crawler_view_is_read(old):
     )
 
 
+def test_posts_that_are_left_open_are_still_apart():
+    (thread,) = findings_in(page("".join(post(n).removesuffix("</div>") for n in (1, 2, 3))))
+    assert [(p.number, p.body.count("<pre>")) for p in thread.posts] == [(1, 1), (2, 1), (3, 1)]
+
+
 def test_the_solved_mark_on_a_post_is_read():
     posts = post(1) + post(2, mark="suggestedAnswer") + post(3, mark="acceptedAnswer")
     assert accepted(findings_in(page(posts))[0]) == [3]

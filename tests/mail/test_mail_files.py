@@ -211,6 +211,19 @@ def test_a_wrong_charset_does_not_spoil_the_text(declared, real):
     assert only_post(letter.as_eml().encode(real)).body == "ошибка"
 
 
+@pytest.mark.parametrize("boundary", ["boundary*0=a; boundary*=b", "boundary*=idna''x"])
+def test_a_senseless_boundary_is_a_problem_and_no_crash(boundary):
+    letter = Letter("q", headers={"Content-Type": f"multipart/mixed; {boundary}"})
+    (found,) = findings_in(mbox_of(letter))
+    # Whether the library gives up on it depends on the version of Python.
+    assert isinstance(found, Problem) or found.posts[0].body == letter.body
+
+
+def test_endless_parameters_are_cut_short():
+    letter = Letter("q", headers={"Content-Type": 'text/plain; a="' + ";" * 500_000})
+    assert only_post(letter.as_eml()).body == letter.body
+
+
 def test_parts_nested_without_end_cost_only_their_own_mail():
     nested = "Content-Type: message/rfc822\n\n" * 3000
     deep = Letter("deep", body=nested, headers={"Content-Type": "message/rfc822"})

@@ -89,12 +89,7 @@ def _object_in(text: str) -> Json:
 
 def _crawled_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | None:
     """The crawler view in the shape of topic JSON, so that one reader serves both."""
-    # The links to the pages before and after are dressed as a post, too.
-    posts = [
-        (post, body.extract())  # taken out, so that nothing in it passes for the page's own markup
-        for post in page.find_all("div", class_="crawler-post")
-        if (body := post.find("div", class_="post"))
-    ]
+    posts = _take_posts(page)
     if not posts:
         return None
     if place is None:
@@ -109,6 +104,15 @@ def _crawled_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | N
         "tags": [_text(tag) for tag in page.find_all("a", class_="discourse-tag")],
         "post_stream": {"posts": [_post(*p, n) for n, p in enumerate(posts, skipped + 1)]},
     }
+
+
+def _take_posts(page: BeautifulSoup) -> list[tuple[Tag, Tag]]:
+    """Each post and its body, cut apart so that neither passes for the markup around it."""
+    # Last first, since an unclosed tag leaves the following posts inside a post.
+    posts = [post.extract() for post in reversed(page.find_all("div", class_="crawler-post"))]
+    bodies = ((post, post.find("div", class_="post")) for post in reversed(posts))
+    # The links to the pages before and after are dressed as a post too, but have no body.
+    return [(post, body.extract()) for post, body in bodies if body]
 
 
 def _post(post: Tag, body: Tag, position: int) -> Json:

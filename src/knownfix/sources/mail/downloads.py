@@ -14,7 +14,8 @@ from knownfix.sources.formats import head_of
 from knownfix.sources.mail import mbox
 from knownfix.sources.mail.lists import list_at, shared_tag
 from knownfix.sources.mail.message import Mail, as_thread
-from knownfix.sources.unpacking import DAMAGE, describe_damage, members_of, read_whole
+from knownfix.sources.streams import DAMAGE, describe_damage, read_whole
+from knownfix.sources.unpacking import members_of
 from knownfix.store.merging import group_copies
 from knownfix.thread import Thread
 

@@ -61,6 +61,12 @@ def names_one_message(archive: str) -> bool:
     return "/msgid-search/" in archive
 
 
+def site_of(document: Document) -> str:
+    """What `--site` gave, which people also type without its `https://`."""
+    site = (document.site or "").strip()
+    return site if is_web_address(site) or not site else f"https://{site}"
+
+
 def names_a_list(site: str) -> bool:
     """A bare host does not: it has many lists, or is the forum that other files are from."""
     return "/" in site.partition("://")[2].rstrip("/")
@@ -83,8 +89,8 @@ def list_at(url: str) -> MailingList:
 def list_of(document: Document, subjects: Sequence[str] = ()) -> MailingList:
     """The list that a file is from, by `--site`, else by its subjects' tag, else by its path."""
     tag = shared_tag(subjects)
-    if document.site and names_a_list(document.site):
-        return replace(list_at(document.site), tag=tag)
+    if names_a_list(site := site_of(document)):
+        return replace(list_at(site), tag=tag)
     *folders, file = PurePath(document.name).parts or [""]
     folder = _list_folder(folders)
     if tag:

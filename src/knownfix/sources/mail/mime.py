@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from email.message import Message
 from email.parser import BytesParser
+from email.policy import Compat32
 from itertools import groupby
 from typing import cast
 
@@ -15,6 +16,7 @@ from knownfix.sources.mail.message import Mail
 
 LONGEST_ATTACHMENT = 1_000_000
 DEEPEST_NESTING = 50
+_LONGEST_PARAMETERS = 2_000
 
 # Many clients send every attachment as application/octet-stream.
 _TEXT_FILE = re.compile(r"\.(?:log|txt|out|err|rout|fail|diff|patch|trace)$", re.IGNORECASE)
@@ -26,12 +28,25 @@ class UnreadableMailError(ValueError):
     """The message says why."""
 
 
+class _ShortParameters(Compat32):
+    """The library's time to split a header's parameters grows with the square of their number."""
+
+    def header_source_parse(self, sourcelines: list[str]) -> tuple[str, str]:
+        name, value = super().header_source_parse(sourcelines)
+        return name, value[:_LONGEST_PARAMETERS] if name.lower().startswith("content-") else value
+
+
+_POLICY = _ShortParameters()
+
+
 def parse_mail(content: bytes, received: str = "") -> Mail:
     try:
-        message = BytesParser().parsebytes(content)
+        message = BytesParser(policy=_POLICY).parsebytes(content)
         body = "\n\n".join(_texts(message, depth=0))
     except RecursionError:
         raise UnreadableMailError(f"its parts are nested over {DEEPEST_NESTING} deep") from None
+    except (TypeError, ValueError):  # how the library meets a boundary that makes no sense
+        raise UnreadableMailError("its Content-Type header is broken") from None
     return Mail(_headers(message), body, received=received)
 
 

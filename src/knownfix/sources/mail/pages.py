@@ -6,7 +6,7 @@ from pathlib import PurePath
 from urllib.parse import quote
 
 from knownfix.sources.document import Document
-from knownfix.sources.mail.lists import PERIOD, list_at, names_a_list
+from knownfix.sources.mail.lists import PERIOD, list_at, names_a_list, site_of
 
 # The notes that browsers and HTTrack leave in a page that they save.
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(https?://\S+) -->")
@@ -23,8 +23,8 @@ def between(page: str, start: str, end: str) -> str | None:
 
 def page_address(page: str, document: Document, front_page: str = "") -> str:
     """Where a saved page came from, or "" if neither it nor `--site` says."""
-    if document.site:
-        return _under(document.site, document.name)
+    if site := site_of(document):
+        return _under(site, document.name)
     if saved := _SAVED_FROM.search(page):
         return saved[1]
     if mirrored := _MIRRORED_FROM.search(page):
