@@ -1,12 +1,16 @@
 """Sites on loopback, and a look at what was stored from them."""
 
+import os
 import threading
 from contextlib import closing
+from subprocess import CompletedProcess
+from unittest.mock import patch
 
 import pytest
 from support.discourse_site import Forum
 from support.github_site import GitHub
 
+from knownfix.cli import main
 from knownfix.store.connection import readable
 from knownfix.store.loading import load_thread, thread_ids
 
@@ -36,6 +40,21 @@ def stored(db_path):
 
 
 @pytest.fixture
+def run(environment, tmp_path, monkeypatch, capsys):
+    """The real command, but in this process: these tests run it hundreds of times."""
+    monkeypatch.chdir(tmp_path)
+
+    def run_command(*arguments, env=None):
+        monkeypatch.setattr("sys.argv", ["knownfix", *map(str, arguments)])
+        variables = patch.dict(os.environ, environment | (env or {}), clear=True)
+        with variables, pytest.raises(SystemExit) as ending:
+            main()
+        return CompletedProcess(arguments, ending.value.code, *capsys.readouterr())
+
+    return run_command
+
+
+@pytest.fixture
 def succeed(run):
     """Run a command that must go well."""
 
@@ -60,7 +79,8 @@ def interrupt(start):
 
         site.fail(part, hold)
         process = start(*arguments, env=env)
-        assert reached.wait(60)
+        while not reached.wait(0.1):
+            assert process.poll() is None, process.stderr.read()
         process.send_signal(signal)
         _, errors = process.communicate()
         ended.set()

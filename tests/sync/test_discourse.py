@@ -174,7 +174,7 @@ def test_no_failure_is_read_as_a_deletion(forum, run, succeed, stored, part, rep
     succeed("add", forum.base)
     before = stored()
     forum.fail(part, *[reply] * 20)
-    assert "Traceback" not in run("sync", "--full").stderr
+    assert run("sync", "--full").returncode in (0, 2)
     run("sync")
     assert stored() == before
 

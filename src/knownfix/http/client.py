@@ -10,7 +10,7 @@ import httpx
 from protego import Protego
 
 from knownfix.http.limits import is_spent, seconds_to_reset, wait_asked
-from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, origin
+from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, is_same_site, origin
 from knownfix.http.response import (
     BotCheckError,
     ElsewhereError,
@@ -95,7 +95,7 @@ class Http:
             if response.status not in (301, 302, 303, 307, 308):
                 return _accepted(response)
             request = replace(request, url=_redirect_target(response))
-            if not may_leave and origin(request.url) != origin(response.url):
+            if not may_leave and not is_same_site(response.url, request.url):
                 raise ElsewhereError(response)
         raise UnavailableError(f"{fit_to_show(request.url)} redirects without end.")
 

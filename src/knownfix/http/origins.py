@@ -34,6 +34,11 @@ def origin_of_host(host: str) -> str:
     return origin(f"http://{host}" if is_loopback(f"http://{host}") else f"https://{host}")
 
 
+def is_same_site(url: str, later: str) -> bool:
+    """Whether the later address has the first one's origin, or that origin made secure."""
+    return origin(later) in (origin(url), origin(url).replace("http://", "https://"))
+
+
 def host_of(url: str) -> str:
     return origin(url).partition("://")[2]
 

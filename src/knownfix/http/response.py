@@ -50,8 +50,8 @@ class Response:
     def fields(self) -> dict[str, Any]:
         """The body if it is a JSON object, else nothing: for looking into a refusal."""
         try:
-            body = self.json()
-        except RefusedError:
+            body = json.loads(self.content)
+        except (ValueError, RecursionError):
             return {}
         return body if isinstance(body, dict) else {}
 

@@ -14,8 +14,9 @@ FETCHERS: dict[str, Fetcher] = {"discourse": discourse, "github": github, "mail"
 
 def locate(address: str) -> tuple[str, Target] | None:
     """The kind and the target, if the address alone tells."""
-    for kind, fetcher in FETCHERS.items():
-        if target := fetcher.locate(address):
+    # GitHub is known by its host, and a repository's name can look like any other kind's path.
+    for kind in sorted(FETCHERS, key=lambda kind: kind != "github"):
+        if target := FETCHERS[kind].locate(address):
             return kind, target
     return None
 

@@ -16,6 +16,8 @@ from knownfix.sync.choosing import subscription_at
 def remove_named(db: Database, name: str) -> int:
     """Remove what this name or address stands for. Returns the number of threads that went."""
     conn = db.conn
+    if name.lower().startswith("github:") and (located := locate(name)):
+        name = located[1].address
     followed = subscriptions.subscriptions(conn)
     subscription = subscription_at(name, followed)
     if (thread_id := find_thread(conn, name)) is not None:
@@ -31,8 +33,7 @@ def remove_named(db: Database, name: str) -> int:
 
 
 def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscription]) -> str | None:
-    located = locate(name) if name.lower().startswith("github:") else None
-    wanted = (located[1].address if located else name).rstrip("/").lower()
+    wanted = name.rstrip("/").lower()
     stored = conn.execute("SELECT name, url FROM sources").fetchall()
     for source, url in (*stored, *((s.source, s.source) for s in followed)):
         if wanted in (source.lower(), url.rstrip("/").lower() or None):

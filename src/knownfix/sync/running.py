@@ -9,8 +9,9 @@ from typing import Protocol
 
 from sqlite_utils import Database
 
+from knownfix.address import is_web_address
 from knownfix.http.client import Http
-from knownfix.http.origins import origin, secret_in
+from knownfix.http.origins import is_same_site, secret_in
 from knownfix.problems import FetchError, InputError
 from knownfix.refresh import refresh
 from knownfix.sources.fetchers import FETCHERS, identify
@@ -185,9 +186,7 @@ def _declared_secret(wish: Wish, subscription: Subscription) -> str:
     """The key that the sources file names, which belongs to the host that it names beside it."""
     if not wish.key_env:
         return ""
-    declared_for = origin(wish.url)
-    secure = declared_for.replace("http://", "https://")
-    if declared_for and origin(subscription.address) not in (declared_for, secure):
+    if is_web_address(wish.url) and not is_same_site(wish.url, subscription.address):
         raise InputError(f"It has moved to {subscription.address}. Declare that address instead.")
     if not (secret := secret_in(wish.key_env)):
         raise InputError(f"Its key should be in {wish.key_env}, which is not set.")

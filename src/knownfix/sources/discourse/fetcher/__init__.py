@@ -1,5 +1,6 @@
 """Fetching from a Discourse forum: all of it, a category, a tag or one topic."""
 
+import os
 from collections.abc import Iterator
 
 from knownfix.http.client import Http
@@ -29,6 +30,8 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
 def fetch(job: Job) -> Iterator[Batch]:
     place = place_of(job.address)
     forum = Forum(place.base, job.http, job.secret)
+    if not forum.key and os.environ.get("DISCOURSE_API_KEY") and "DISCOURSE_HOST" not in os.environ:
+        job.tell("DISCOURSE_API_KEY is not used until DISCOURSE_HOST names its forum.")
     topics = Topics(forum, job)
     return topics.fetch_alone(place.topic_id) if place.topic_id else walk(place, topics, job)
 

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from knownfix.http.client import Http
-from knownfix.http.origins import Key, origin, origin_of_host, secret_in
+from knownfix.http.origins import Key, is_loopback, origin, origin_of_host, secret_in
 from knownfix.http.response import (
     BotCheckError,
     ElsewhereError,
@@ -142,7 +142,8 @@ class Forum:
 
 
 def _key_for(base: str, declared: str) -> Key | None:
-    is_its_host = origin_of_host(os.environ.get("DISCOURSE_HOST", "")) == origin(base)
+    named = os.environ.get("DISCOURSE_HOST")
+    is_its_host = origin_of_host(named) == origin(base) if named else is_loopback(base)
     secret = declared or (secret_in("DISCOURSE_API_KEY") if is_its_host else "")
     if not secret:
         return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from knownfix.address import thread_key
-from knownfix.http.response import NotFoundError, UnavailableError
+from knownfix.http.response import BotCheckError, RefusedError, UnavailableError
 from knownfix.problems import FetchError, InputError, KnownfixError
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
@@ -79,7 +79,9 @@ class Topics:
                 return self._failed(topic_id, error)
             self._check_forum_answers()
             batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_NOTE}{topic_id}": None})
-        except (UnavailableError, NotFoundError, InputError) as error:
+        except BotCheckError:
+            raise
+        except (UnavailableError, RefusedError, InputError) as error:
             return self._failed(topic_id, error)
         except UNREADABLE:
             return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))

@@ -1,0 +1,151 @@
+import json
+import re
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from knownfix.sync.wishes import Wish, read_wishes
+from support.discourse_site import Forum
+from support.loopback import BAD_GATEWAY, Site
+
+SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
+
+
+@pytest.fixture
+def declare(tmp_path):
+    def write(text):
+        path = tmp_path / "corpus" / "sources.toml"
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(text)
+        return path
+
+    return write
+
+
+def followed(succeed):
+    return json.loads(succeed("status", "--json").stdout)["followed"]
+
+
+def test_the_shipped_file_declares_nothing_until_it_is_uncommented(declare):
+    assert read_wishes(SHIPPED) == []
+    uncommented = re.sub(r"(?m)^# (?=\[\[|url =)", "", SHIPPED.read_text())
+    assert len(read_wishes(declare(uncommented))) == 5
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
+    path = tmp_path / "sources.toml"
+    path.write_bytes('[[source]]\r\nurl = "github:a/b"\r\nLicense = "© us"\r\n'.encode(encoding))
+    assert read_wishes(path) == [Wish("github:a/b", declared=True, licence="© us")]
+
+
+@pytest.mark.parametrize(
+    ("text", "complaint"),
+    [
+        ("[[source]]\nurl = https://example.org", "not valid TOML: Invalid value (at line 2"),
+        ('[source]\nurl = "github:a/b"', "[[source]]"),
+        ("[[source]]\nprivate = true", "source 1: it has no `url`"),
+        ('[[source]]\nurl = "github:a/b"\nprivat = true', "`privat` is not a setting"),
+        ('[[source]]\nurl = "github:a/b"\nprivate = "no"', "must be true or false"),
+        ('[[source]]\nurl = "github:a/b"\nkey_env = "hush-1"', "not hold the key"),
+        ('[[source]]\nurl = "https://me:hush-1@example.org"', "`url` holds a key"),
+        ('[[source]]\nurl = "example.org"', "must be http(s)://"),
+    ],
+)
+def test_a_mistake_in_the_file_is_named(run, declare, text, complaint):
+    declare(text)
+    result = run("sync")
+    assert result.returncode == 2
+    assert complaint in result.stderr
+    assert "hush-1" not in result.stderr
+
+
+def test_a_declaration_gives_licence_privacy_and_key(forum, run, succeed, stored, declare, db_path):
+    topic = forum.open_topic()
+    succeed("add", forum.base)
+    settings = 'licence = "CC BY 4.0"\nprivate = true\nkey_env = "FORUM_KEY"'
+    declare(f'[[source]]\nurl = "{forum.base}/"\n{settings}')
+    assert "FORUM_KEY, which is not set" in run("sync").stderr
+    new = forum.open_topic()
+    succeed("sync", env={"FORUM_KEY": "key-of-the-test"})
+    assert {n: thread.private for n, thread in stored().items()} == {topic: True, new: True}
+    assert forum.requests[-1].headers["Api-Key"] == "key-of-the-test"
+    assert len(followed(succeed)) == 1
+    with closing(sqlite3.connect(db_path)) as conn:
+        assert conn.execute("SELECT licence FROM sources").fetchall() == [("CC BY 4.0",)]
+
+
+def test_one_failing_source_does_not_stop_the_others(forum, run, succeed, stored, declare):
+    topic = forum.open_topic()
+    with Forum() as broken:
+        broken.pages["/robots.txt"] = BAD_GATEWAY
+        declare(f'[[source]]\nurl = "{broken.base}"\n[[source]]\nurl = "{forum.base}"')
+        assert run("sync").returncode == 2
+        assert set(stored()) == {topic}
+        assert ["502" in entry["last_failure"] for entry in followed(succeed)] == [True, False]
+        del broken.pages["/robots.txt"]
+        succeed("sync")
+    assert [entry["last_failure"] for entry in followed(succeed)] == ["", ""]
+
+
+def test_a_named_source_is_synced_alone(forum, github, run, succeed):
+    succeed("add", forum.base, github.repository)
+    forum.requests.clear()
+    for name in ("Acme/widget", f"github:{github.host}/acme/widget"):
+        assert github.repository in succeed("sync", name).stdout
+    assert forum.requests == []
+    assert run("sync", "unknown.example.org").returncode == 2
+
+
+def test_a_site_of_no_known_kind_is_not_remembered(run, succeed):
+    with Site({"/": "<html>Welcome</html>"}) as site:
+        assert "not a Discourse forum" in run("add", site.url).stderr
+    assert followed(succeed) == []
+
+
+def test_credentials_in_an_address_go_nowhere(forum, succeed, db_path):
+    forum.open_topic()
+    result = succeed("add", f"http://me:hush-1@{forum.host}/?api_key=hush-1")
+    sent = "".join(f"{request.target}{request.headers}" for request in forum.requests)
+    assert "hush-1" not in result.stdout + result.stderr + sent
+    assert b"hush-1" not in db_path.read_bytes()
+
+
+def test_a_removed_thread_stays_away(forum, run, succeed, stored):
+    removed, kept = forum.open_topic(), forum.open_topic()
+    succeed("add", forum.base)
+    succeed("remove", f"{forum.base}/t/topic-1/1/1")
+    forum.reply(removed, "<p>Bump</p>")
+    succeed("sync", "--full")
+    assert set(stored()) == {kept}
+    assert "topic-1" not in run("similar", "ModuleNotFoundError: No module named 'part1'").stdout
+
+
+@pytest.mark.parametrize("called", ["host", "base"])
+def test_a_removed_source_stays_away_until_it_is_added(forum, succeed, stored, declare, called):
+    topic = forum.open_topic()
+    declare(f'[[source]]\nurl = "{forum.base}"')
+    succeed("sync")
+    assert "Removed 1 thread." in succeed("remove", getattr(forum, called)).stdout
+    assert "was removed" in succeed("sync").stderr
+    assert (stored(), followed(succeed)) == ({}, [])
+    succeed("add", forum.base)
+    assert set(stored()) == {topic}
+
+
+def test_removing_a_tag_leaves_what_another_address_brought(forum, succeed, stored):
+    forum.open_topic(tags=["cuda"])
+    shared = forum.open_topic(tags=["cuda", "nix"])
+    succeed("add", f"{forum.base}/tag/cuda", f"{forum.base}/tag/nix")
+    succeed("remove", f"{forum.base}/tag/cuda")
+    succeed("sync")
+    assert set(stored()) == {shared}
+
+
+def test_one_unknown_name_removes_nothing(forum, run, succeed, stored):
+    topic = forum.open_topic()
+    succeed("add", forum.base)
+    assert run("remove", forum.host, "unknown.example.org").returncode == 2
+    assert set(stored()) == {topic}
