@@ -163,3 +163,7 @@ def test_other_text_is_not_taken_for_a_page(text):
 )
 def test_dates_are_read_and_never_guessed(written, moment):
     assert read_date(written) == moment
+
+
+def test_a_stray_nul_does_not_make_it_binary():
+    assert thread_of(DATED.replace("Clean", "Cle\0an")) == thread_of(DATED)

@@ -203,8 +203,9 @@ def test_a_missing_site_is_said_once_and_other_records_are_read(read):
     assert titles == TITLES
 
 
-def test_a_file_of_bad_records_is_given_up(read):
-    problems = read(b'{"a\n' * 5000)
+@pytest.mark.parametrize("line", [b'{"a\n', b"[]\n"])
+def test_a_file_of_bad_records_is_given_up(read, line):
+    problems = read(LINES + line * 5000)[3:]
     assert len(problems) == json_records.MAX_PROBLEMS_IN_A_ROW + 1
     assert "gave up" in problems[-1]
 
@@ -285,3 +286,22 @@ def test_a_record_with_any_wrong_field_is_refused_or_fit_to_store(data):
         assert "\\ud800" not in repr(finding) and "\\x00" not in repr(finding)
     else:
         assert isinstance(finding, Problem)
+
+
+def test_a_zip_entry_without_a_name_is_read(read):
+    assert read(as_zip({"Q": LINES}).replace(b"\0Q", b"\0\0")) == TITLES
+
+
+@pytest.mark.parametrize("first_line", ["// exported on Monday", "```json"])
+def test_a_line_above_the_json_is_named_and_the_rest_read(read, first_line):
+    problem, *titles = read(f"{first_line}\n{json.dumps(ISSUES, indent=2)}".encode())
+    assert problem.startswith("in:1: not valid JSON")
+    assert titles == TITLES
+
+
+def test_numbers_may_be_saved_as_text_or_with_a_point(read):
+    topics = [discourse_topic(id=7.0), discourse_topic(id="7")]
+    assert (
+        read(json_lines(*topics, rest_issue(comments=0.0), rest_issue(comments="2")))
+        == ["It fails"] * 4
+    )

@@ -58,6 +58,10 @@ def text_at(record: Json, *names: str) -> str:
     return ""
 
 
+def title_at(record: Json) -> str:
+    return " ".join(text_at(record, "title").split()) or "Untitled"
+
+
 def time_at(record: Json, *names: str) -> str:
     written = text_at(record, *names).strip()
     moment = utc(written)
@@ -78,6 +82,8 @@ def number_at(record: Json, name: str) -> int:
         return 0
     if isinstance(value, str) and value.isdecimal() and len(value) < 18:
         return int(value)
+    if isinstance(value, float) and value.is_integer():  # as a data frame saves it
+        value = int(value)
     if not isinstance(value, int):
         raise _wrong_type(name, int, value)
     if abs(value) > _LARGEST_NUMBER:

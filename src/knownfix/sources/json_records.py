@@ -8,6 +8,7 @@ from knownfix.decoding import decode
 from knownfix.problems import InputError
 from knownfix.sources.discourse import reader as discourse
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
+from knownfix.sources.fields import Json
 from knownfix.sources.github import reader as github
 from knownfix.sources.json_values import Broken, Value, values_in
 from knownfix.thread import Record
@@ -17,7 +18,9 @@ MAX_PROBLEMS_IN_A_ROW = 1000
 _START = re.compile(
     r"""[\[\s]*+\{\s*+(?:["'}\w]|$)"""  # an object, perhaps in arrays
     r"|\s*+\[[\[\s]*+(?:\]|$)"  # an empty array
-    r'|\s*+[^\n<]*+\n\s*+\{ ?"[^\n]*+(?:\n\s*+\{ ?"|\s*+$)'  # JSON Lines with a broken first line
+    # A broken first line, which is then named as such: a comment, a fence, a cut JSON line.
+    r'|(?://|#|```)[^\n]*+[\[\s]*+\{\s*+"'
+    r'|\s*+[^\n<]*+\n\s*+\{ ?"[^\n]*+(?:\n\s*+\{ ?"|\s*+$)'
 )
 
 
@@ -48,13 +51,16 @@ def _is_known(value: object) -> bool:
 def _unwrapped(values: Iterable[Value | Broken]) -> Iterator[Value | Broken]:
     """The same values, but with each of GitHub's whole responses replaced by its records."""
     for value in values:
-        records = []
-        if isinstance(value, Value) and isinstance(value.content, dict):
-            try:
-                records = [] if _is_known(value.content) else github.records_in(value.content)
-            except InputError as error:
-                value = Broken(value.line, str(error))
-        yield from [Value(value.line, record) for record in records] or [value]
+        try:
+            records = _wrapped_in(value.content) if isinstance(value, Value) else []
+        except InputError as error:
+            yield Broken(value.line, str(error))
+        else:
+            yield from (Value(value.line, record) for record in records) if records else [value]
+
+
+def _wrapped_in(value: object) -> list[Json]:
+    return github.records_in(value) if isinstance(value, dict) and not _is_known(value) else []
 
 
 def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Findings:

@@ -13,9 +13,10 @@ MAX_LINE_CHARACTERS = 64_000_000
 MAX_WHOLE_CHARACTERS = 256_000_000
 MAX_ARRAYS_AROUND_RECORDS = 20
 
-# A first line that is a whole object, one cut short before the next, or not JSON at all.
 _JSON_LINES = re.compile(
-    r"\s*+(?:\{[^\n]*\}[ \t\r]*+\n|\{[^\n]*+\Z|\{[^\n]{2,}+\s++(?<=\n)\{|[^\[{])"
+    r"\s*+(?:\{[^\n]*\}[ \t\r]*+\n"  # the first line is a whole object
+    r"|\{[^\n]*+\Z"  # or it is longer than the first chunk
+    r'|[^\[\n][^\n]{2,}+\s++(?<=\n)\{ ?")'  # or it is broken, and an object starts the next
 )
 _BETWEEN_VALUES = re.compile(r"[\s\ufeff,\[\]]*")
 _TOO_DEEP = "the JSON is nested too deeply"
@@ -39,7 +40,9 @@ def values_in(chunks: Iterable[str]) -> Iterator[Value | Broken]:
     text = chain([start], chunks)
     if _JSON_LINES.match(start):
         for number, line in _numbered_lines(text):
-            yield from _values_from(line, number)
+            values = _values_from(line, number)
+            yield next(values, Broken(number, "the line holds no record"))
+            yield from values
     else:
         yield from _values_from(_joined(text), 1)
 
@@ -101,9 +104,12 @@ def _values_from(text: str, first_line: int) -> Iterator[Value | Broken]:
 
 
 def _next_sibling(text: str, start: int) -> int:
-    """Where the next object starts that is indented like the one at `start`, or -1."""
-    margin = text[text.rfind("\n", 0, start) + 1 : start]
-    return text.find(f"\n{margin.strip('[')}{{", start)
+    """Where the next value starts that is indented like the one at `start`, or -1."""
+    margin = text[text.rfind("\n", 0, start) + 1 : start].strip("[")
+    if margin.strip():
+        return -1
+    sibling = re.compile(rf"\n{margin}[{{\[]").search(text, start)
+    return sibling.start() if sibling else -1
 
 
 def _reason(error: Exception) -> str:

@@ -84,7 +84,7 @@ class _Unpacker:
             stream if stream.seekable() else io.BytesIO(read_whole(stream))
         ) as archive:
             for entry in archive.infolist():
-                if entry.is_dir():
+                if entry.filename.endswith("/"):  # `is_dir` fails on an empty name
                     continue
                 try:
                     content = archive.open(entry)

@@ -15,6 +15,7 @@ from knownfix.sources.fields import (
     objects_at,
     text_at,
     time_at,
+    title_at,
     url_at,
 )
 from knownfix.thread import Post, Role, Source, Thread
@@ -65,7 +66,7 @@ def read_topic(topic: Json, site: str | None) -> Thread:
         key=thread_key(url),
         source=source,
         url=url,
-        title=text_at(topic, "title").strip(),
+        title=title_at(topic),
         posts=tuple(posts[number] for number in sorted(posts)),
         state="closed" if topic.get("closed") else "open",
         updated_at=_last_change(topic, held, posts.values()),

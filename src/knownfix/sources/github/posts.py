@@ -56,7 +56,7 @@ def lacks_comments(record: Json) -> bool:
     if isinstance(comments, list):
         return len(comments) == _GH_LIST_COMMENTS and "html_url" not in record
     held = len(_top_comments(record))
-    return held < comments if isinstance(comments, int) else not held
+    return not held if comments is None else held < number_at(record, "comments")
 
 
 def _has_more(connection: Json) -> bool:

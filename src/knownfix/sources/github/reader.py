@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from knownfix.address import thread_key
 from knownfix.problems import InputError
-from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at
+from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at, title_at
 from knownfix.sources.github.outcomes import links_of_closed_thread, links_of_pull_request
 from knownfix.sources.github.posts import lacks_comments, posts_of
 from knownfix.sources.github.shapes import Page, nodes_at, nodes_in, page_at, page_of
@@ -58,7 +58,7 @@ def _thread(record: Json, page: Page) -> Thread:
         key=thread_key(page.url),
         source=page.source,
         url=page.url,
-        title=text_at(record, "title").strip(),
+        title=title_at(record),
         posts=posts,
         state=_closed_as(record, links) if closed else "open",
         updated_at=time_at(record, "updated_at", "updatedAt"),
@@ -76,8 +76,10 @@ def _labels(record: Json) -> tuple[str, ...]:
 
 
 def _is_closed(record: Json) -> bool:
-    if state := text_at(record, "state"):
-        return state.lower() == "closed"
+    if state := text_at(record, "state").strip().lower():
+        if state not in ("open", "closed"):
+            raise InputError(f"`state` should be open or closed, not {state[:40]!r}")
+        return state == "closed"
     return bool(record.get("closed") or record.get("closedAt") or record.get("duplicateOf"))
 
 

@@ -74,7 +74,7 @@ def nodes_at(record: Json, *names: str) -> list[Json]:
         value = record.get(name)
         if isinstance(value, dict):
             nodes += nodes_in(value)
-        elif value and not isinstance(value, int):  # REST gives only a count of `comments`
+        elif value and (name != "comments" or isinstance(value, list)):  # REST has a count there
             nodes += objects_at(record, name)
     return nodes
 

@@ -19,6 +19,7 @@ from knownfix.thread import Post, Source, Thread
 
 MAX_BYTES = 16_000_000
 
+_STRAY_NULS = 10  # with more than these it is a binary file
 _UNKNOWN_SITE = Source("copied text", "text")
 _ADDRESS_LINE = re.compile(
     r"\s*+<?(?P<url>(?P<site>https?://[^\s/?#>]+)[^\s>]*+)>?[ \t]*\n", re.IGNORECASE
@@ -30,8 +31,10 @@ _QUOTATION = re.compile(r"^(?P<author>[^\s:]{1,60}):\n\n(?P<words>(?:.+\n?)+)", 
 
 
 def recognises(head: str) -> bool:
+    if head.count("\0") > _STRAY_NULS:
+        return False
     address, text = _split_address(head)
-    if "\0" in head or text.lstrip().startswith(("<", "http://", "https://")):
+    if text.lstrip().startswith(("<", "http://", "https://")):
         return False
     return bool((address and text.strip()) or find_headings(_lines(text)) or is_copied_mail(text))
 
