@@ -1,28 +1,21 @@
 """Find the errors in a paste, a log or a post, most telling first."""
 
-import re
 from collections.abc import Iterable, Sequence
 
 from knownfix.extract.error import Error
+from knownfix.extract.errors.cleaning import clean_lines, clean_text
+from knownfix.extract.errors.masking import mask
+from knownfix.extract.errors.ranking import rank
+from knownfix.extract.errors.scanning import sight_errors
 from knownfix.thread import Block
 
-__all__ = ["clean_text", "errors_in_blocks", "find_errors", "scan_log"]
-
-
-def clean_text(text: str) -> str:
-    text = re.sub(r"\x1b\[[0-9;?]*[A-Za-z]", "", text).replace("\r\n", "\n")
-    return re.sub(r"(?m)^\d{4}-\d\d-\d\dT[\d:.]+Z ", "", text)
+__all__ = ["clean_text", "errors_in_blocks", "find_errors", "mask", "scan_log"]
 
 
 def find_errors(text: str) -> list[Error]:
-    found: dict[str, Error] = {}
-    for number, line in enumerate(clean_text(text).split("\n"), 1):
-        line = line[:500]
-        if match := re.search(r"\b\w*(?:[Ee]rror|ERROR|Exception|panic|fatal)(?:\[\w+\])?: .+", line):
-            signature = re.sub(r"0x[0-9a-f]+|[\w.~-]*/\S*/|:\d+", "", match[0])
-            error = Error(line=line, line_number=number, signature=signature, kind="other", context=line)
-            found.setdefault(signature, error)
-    return list(found.values())
+    """The errors of a paste or a log."""
+    lines = clean_lines(text)
+    return rank(sight_errors(lines), len(lines))
 
 
 def scan_log(chunks: Iterable[str]) -> list[Error]:
@@ -30,4 +23,12 @@ def scan_log(chunks: Iterable[str]) -> list[Error]:
 
 
 def errors_in_blocks(blocks: Sequence[Block]) -> list[Error]:
-    return find_errors("\n\n".join(block.text for block in blocks))
+    lines = clean_lines("\n\n".join(block.text for block in blocks))
+    prose: set[int] = set()
+    row = 0
+    for block in blocks:
+        height = block.text.count("\n") + 2
+        if block.kind != "code":
+            prose.update(range(row, row + height))
+        row += height
+    return rank(sight_errors(lines, prose), len(lines))

@@ -1,0 +1,73 @@
+"""Undo what terminals, CI systems, mail clients and forums do to a tool's output."""
+
+from knownfix.extract.errors.pattern import Pattern
+
+_ESCAPE = Pattern(
+    r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}\x07?|[()][A-B0]|[\\=>78M])"
+)
+# A paste often loses the escape character of a colour, or shows a stand-in for it.
+_COLOUR_REMAINS = Pattern(r"(?:\^\[|\\(?:033|x1b|u001b|e)|[␛←\ufffd])?\[\d\d?(?:;\d{1,3}){0,9}m")
+_CONTROLS = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 127])
+_UNPRINTABLE = Pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
+
+_DATE = r"\d{4}[-/]\d\d[-/]\d\d"
+_CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_PREFIXES = (
+    rf"\[?(?:{_DATE}[T ])?{_CLOCK}\]?:?(?: |$)",
+    r" {0,12}>+ ?",  # quoted mail, and the last lines of a Nix build
+    r"#\d+ \d+\.\d+ ",  # Docker BuildKit
+    r"\d+\.\d{3} (?=\D)",  # BuildKit's summary
+    r" {0,4}\d{1,3}>",  # MSBuild
+    r"\[(?:rank ?\d+|pid \d+|\d+,\d+| *\d+\.\d+|info|exec)\]:? ",  # workers, dmesg, sbt, Ant
+    r"\(\w+ pid=\d+\) ",  # Ray
+    r"\[\d+/[^\]\n]{1,80}\] building \S+ \(\w+\): ",  # Nix's progress line
+    r"[a-z][\w.+-]{1,60}> ",  # nix -L
+    r"[a-z][\w.-]{1,60}[-_]\d+ +\| ",  # Docker Compose
+    r"[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:\d\d \S+ [\w.@/()-]+(?:\[\d+\])?: ",  # syslog
+    r"[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)",  # gh run view --log
+    r"remote: ",
+)
+_PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
+
+_STRAIGHT = str.maketrans("‘’‚‛“”„‟\xa0\u202f", "''''\"\"\"\"  ")
+_TYPOGRAPHY = _STRAIGHT | str.maketrans({"–": "--", "—": "---", "…": "...", "→": "->"})
+
+
+def clean_text(text: str) -> str:
+    """The text as its tool printed it, line for line: no colours, prefixes or typography."""
+    return undo_typography("\n".join(clean_lines(text)))
+
+
+def clean_lines(text: str) -> list[str]:
+    """The lines of a text, less colours, overwritten progress bars and prefixes."""
+    if "\x1b" in text:
+        text = _ESCAPE.sub("", text)
+    if "[0m" in text or "[39m" in text:
+        text = _COLOUR_REMAINS.sub("", text)
+    if "\r" in text:
+        text = _apply_returns(text)
+    text = text.translate(_CONTROLS) if text.isascii() else _UNPRINTABLE.sub("", text)
+    return _PREFIX.sub("\n", "\n" + text).split("\n")[1:]
+
+
+def straighten(text: str) -> str:
+    """Straight quotes and plain spaces, with every character in its place."""
+    return text if text.isascii() else text.translate(_STRAIGHT)
+
+
+def undo_typography(text: str) -> str:
+    """Also the dashes, dots and arrows that a forum drew as one character."""
+    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+
+
+def _apply_returns(text: str) -> str:
+    text = text.replace("\r\n", "\n")
+    if "\r" not in text:
+        return text
+    if "\n" not in text.rstrip():  # the line ends of an old Mac
+        return text.replace("\r", "\n")
+    return "\n".join(_last_drawn(line) if "\r" in line else line for line in text.split("\n"))
+
+
+def _last_drawn(line: str) -> str:
+    return line.rstrip("\r \t").rpartition("\r")[2]

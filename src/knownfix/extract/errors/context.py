@@ -1,0 +1,47 @@
+"""The lines that belong to an error: its traceback above, its notes and backtrace below."""
+
+from collections.abc import Sequence
+
+from knownfix.extract.errors.frames import is_frame
+from knownfix.extract.errors.pattern import Pattern
+
+MOST_LINES = 60  # on either side
+_WIDEST = 300
+_GAP, _GAP_AFTER_CRASH = 1, 6
+
+_TRACEBACK = Pattern(r"[\s|+]*(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
+_NOTE = Pattern(
+    r"\s|\d* *\||\S+:\d+[: ]|(?:note|help|hint|Calls|Caused by|stack backtrace|goroutine \d+|created by|\[signal"
+    r"|Stack dump|(?:Current t|T)hread \w+|Call Trace|query stack|runtime stack)\b"
+)
+
+
+def first_row(lines: Sequence[str], row: int, floor: int) -> int:
+    """Where the Python traceback that ends at `row` begins; no higher than `floor`."""
+    first = row
+    for above in range(row - 1, max(floor, row - MOST_LINES) - 1, -1):
+        if first - above > 5:
+            break
+        if _TRACEBACK.match(lines[above][:_WIDEST]):
+            first = above
+            if "Traceback" in lines[above]:
+                break
+    return first
+
+
+def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> int:
+    """Where the notes and frames below `row` end; before `ceiling`."""
+    last, gap = row, _GAP_AFTER_CRASH if crash else _GAP
+    for below in range(row + 1, min(ceiling, row + MOST_LINES)):
+        line = lines[below][:_WIDEST]
+        if "Traceback (most" in line:
+            break
+        if line.strip() and (_NOTE.match(line) or is_frame(line)):
+            last = below
+        elif below - last > gap:
+            break
+    return last
+
+
+def excerpt(lines: Sequence[str]) -> str:
+    return "\n".join([line[:_WIDEST].rstrip() for line in lines])

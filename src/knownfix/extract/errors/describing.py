@@ -1,0 +1,100 @@
+"""Turn a spotted line into an error: its whole message, context, frames and signature."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knownfix.extract.error import Error
+from knownfix.extract.errors import context, message
+from knownfix.extract.errors.cleaning import straighten, undo_typography
+from knownfix.extract.errors.commonplace import is_commonplace
+from knownfix.extract.errors.frames import telling_frames
+from knownfix.extract.errors.masking import mask
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rule import SUMMARY, Rule
+from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+
+_LONGEST_SIGNATURE = 300
+_FRAMES_IN_SIGNATURE = 2
+# What one version or set-up of a tool adds to a message, and another leaves out.
+_TRIMMINGS = Pattern(
+    r"(?:', \S+:\d+.*|[.;,]? \(?[Dd]id you mean.*| \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]|\.  ?Stop\.|, referenced from:)$"
+)
+_NODE_FRAME = Pattern(r"(?m)^\s*at .*(?:\.[cm]?[jt]sx?|node:\S+):\d+:\d+")
+
+
+class Sighting(NamedTuple):
+    """An error at one place in a text."""
+
+    error: Error
+    rule: Rule
+    last_row: int
+
+
+class _Message(NamedTuple):
+    line: str
+    rest: str
+    last_row: int
+
+
+def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -> Sighting | None:
+    """`neighbours` are the rows between the errors on either side; `offset` counts rows before `lines`."""
+    rule = spot.rule
+    line, rest, message_end = _whole_message(spot, lines, neighbours.stop)
+    if rule.below and not rest.strip() and rule.kind != "python":
+        return None
+    first, last = spot.row, message_end
+    if rule.weight != SUMMARY or rule.kind == "python":
+        first = context.first_row(lines, spot.row, neighbours.start)
+        last = context.last_row(lines, message_end, neighbours.stop, crash=rule.crash)
+    belonging = undo_typography(context.excerpt(lines[first : last + 1])) if last > first else line
+    frames = telling_frames(belonging) if last > first else ()
+    signature, generic = _signature(spot, rest, belonging, frames)
+    if not signature:
+        return None
+    error = Error(
+        line=line,
+        line_number=offset + spot.row + 1,
+        signature=signature,
+        kind="node" if rule.kind == "python" and _NODE_FRAME.search(belonging) else rule.kind,
+        code=(spot.found.groupdict().get("code") or "").replace("Errno", "errno"),
+        frames=frames,
+        context=belonging,
+        generic=generic,
+    )
+    return Sighting(error, rule, offset + last)
+
+
+def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
+    found, row = spot.found, spot.row
+    lead, tail, printed = found.string[: found.start()], found.string[found.end() :], spot.printed
+    last = row
+    if spot.rule.below and not tail.strip() and not (lead and message.is_sentence(lead)):
+        last = message.line_below(lines, row) or row
+    if spot.rule.weight != SUMMARY:
+        last = max(min(message.last_wrapped(lines, last), ceiling - 1), last)
+    for following in lines[row + 1 : last + 1]:
+        if following := following.strip()[:LONGEST_LINE]:
+            printed, tail = f"{printed} {following}", f"{tail} {straighten(following)}"
+    rest = message.within_line(tail)
+    start = 0
+    if " " in lead and message.is_sentence(lead):
+        start, rest = found.start(), message.within_sentence(lead, rest)
+    return _Message(printed[start : found.end() + len(rest)], rest, last)
+
+
+def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> tuple[str, bool]:
+    """The signature, and whether it is generic even with all that the context can add."""
+    rule, found = spot.rule, spot.found
+    text = rule.signature.format(
+        head=found[0], rest=_TRIMMINGS.sub("", rest), **found.groupdict("")
+    )
+    signature = mask(text[: 2 * _LONGEST_SIGNATURE])[:_LONGEST_SIGNATURE].strip(" .:,;")
+    if rule.weight == SUMMARY:
+        return signature, True
+    if not is_commonplace(signature):
+        return signature, False
+    if rule.detail and (detail := rule.detail.search(belonging)):
+        return f"{signature}: {mask(detail[0])}"[:_LONGEST_SIGNATURE], False
+    if frames:
+        return f"{signature} in {' < '.join(frames[:_FRAMES_IN_SIGNATURE])}", False
+    return signature, True

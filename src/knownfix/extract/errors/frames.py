@@ -1,0 +1,64 @@
+"""The functions of a backtrace that tell one crash from another."""
+
+from knownfix.extract.errors.pattern import Pattern
+
+_MOST_FRAMES = 5
+
+_SHAPES = (
+    r'File "[^"\n]*", line \d+,? in (?P<python>[\w.]+)',
+    r"at (?:async |new |[\w.@]+/)?(?P<managed>[\w$.<>`]+) ?\(",  # JVM, .NET, Node
+    r"(?:frame )?#\d+:? +(?:0x\w+ (?:in )?)?(?:\S+`)?(?P<debugger>[A-Za-z_][\w:.~]*)",
+    r"\d+ +\S+ +\t?0x\w+ (?P<native>[A-Za-z_][\w:.~]*)",  # LLVM, macOS
+    r"\d+: +(?:0x\w+ - )?(?P<rust>[A-Za-z_<][\w:.<>$]*(?: as [\w:<>]+)?)",
+    r"\S+\((?P<glibc>\w+)\+0x\w+\) ?\[",
+    r"(?:RIP: \w+:)?(?P<offset>[\w.·]+)\+0x\w+[/ ]",  # the kernel
+    r"(?:[\w.-]+/)*(?P<go>\w+[.·](?:\(\*?\w+\)[.·])?[\w.·]+)\((?:[{0.].*)?\)$",
+    r"(?:from )?\S+\.rb:\d+:in [`'](?P<ruby>[\w.#:?!]+)'",
+)
+_FRAME = Pattern(rf"(?m)^[ \t|]*+(?:{'|'.join(_SHAPES)})")
+# The machinery of starting, of failing and of printing the backtrace.
+_IN_EVERY_CRASH = Pattern(
+    r"_*(?:GI_|libc_|pthread_|assert|cxa_|gnu_cxx|sigtramp|restore_rt|asan|sanitizer|interceptor|rust_|Unwind|Py)"
+    r"|_*(?:raise|abort|kill|gsignal|start|main|clone3?|start_thread|thread_start|module|run_code|run_module_as_main"
+    r"|bootstrap(?:_inner)?|dump_stack(?:_lvl)?|panic|unknown|SignalHandler|call_with_frames_removed)$"
+    r"|llvm::(?:sys::|CrashRecovery|report_fatal|llvm_unreachable)|<?(?:std|core|alloc)::|(?:sys|rt|panicking|unwind|thunk|thread|task)::"
+    r"|.*(?:[Bb]acktrace|[Ss]tack[Tt]race|[Ss]ig(?:nal)?_?[Hh]andler|begin_unwind|(?:span_|::)bug(?:_fmt)?\b)"
+    r"|rustc_errors::|runtime[.·](?:go)?(?:panic|throw|sigpanic|fatal|exit|main|systemstack|morestack|mstart)|testing[.·]"
+    r"|(?:java|jdk|sun|junit|org\.junit|System)\.|(?:Function\.)?Module\.|Object\.<|process\."
+)
+_MANGLED_PART = Pattern(r"\d+")
+_HASH_SUFFIX = Pattern(r"(?:::|\.)(?:h[\da-f]{16}\w*|\d+|(?:isra|constprop|part|llvm)\.\d+)$|:+$")
+_THREAD_THAT_CRASHED = Pattern(r"(?m)^(?:Current thread|Thread \d+ Crashed)")
+
+
+def telling_frames(context: str) -> tuple[str, ...]:
+    """Function names, innermost first, less those that every crash has."""
+    if crashed := _THREAD_THAT_CRASHED.search(context):
+        context = context[crashed.start() :]
+    frames = list(_FRAME.compiled.finditer(context))
+    if frames and frames[0]["python"] and "most recent call first" not in context:
+        frames.reverse()
+    telling: dict[str, None] = {}
+    for frame in frames:
+        name = _HASH_SUFFIX.sub("", _demangle(frame[frame.lastgroup or 0]))
+        if name and not _IN_EVERY_CRASH.match(name):
+            telling[name] = None
+            if len(telling) == _MOST_FRAMES:
+                break
+    return tuple(telling)
+
+
+def is_frame(line: str) -> bool:
+    return _FRAME.match(line) is not None
+
+
+def _demangle(name: str) -> str:
+    """`_ZN4llvm3sys5abortEv` is `llvm::sys::abort`; argument types are left out."""
+    if not name.startswith(("_Z", "__Z")):
+        return name
+    parts, position = [], len(name) - len(name.lstrip("_ZNKL"))
+    while length := _MANGLED_PART.match(name[position : position + 3]):
+        start = position + length.end()
+        position = start + int(length[0])
+        parts.append(name[start:position])
+    return "::".join(parts)

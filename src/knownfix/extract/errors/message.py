@@ -1,0 +1,110 @@
+"""Where a message ends: before the sentence around it goes on, or on a later line."""
+
+from collections.abc import Sequence
+
+from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
+
+_NARROWEST_WRAP, _WIDEST_WRAP = 58, 100
+_MOST_JOINED = 4
+
+_SENTENCE_BEFORE = Pattern(
+    r"(?i)(?:^|[ ,])(?:i|we|it|but|so|and|the|this|that|an?|gets?|got|getting|see|seeing|says?|saying|gives?|shows?"
+    r"|with|like|is|was|same|then|throws?|raises?|about|hit|hitting|still|now|also)[ :,]"
+    r"(?:[a-z',:]+ ){0,4}[\"'`*(]*$"
+)
+_SENTENCE_AFTER = Pattern(
+    r"[.!?,;]? (?:\(?(?:when|whenever|while|after|if|and|so|which|because|as|since|what|how|any|can|do) (?:I|we|it|you|my|ideas?|one)\b"
+    r"|(?:but|and) (?:then|now|nothing|the)\b|when (?:run|try|us|build|install|start)\w*ing\b|I\b|again\b|(?:errors|error message)\b"
+    r"|on (?:my|our|every)\b|every time\b|any(?:one|body)\b)|[.!?] +[A-Z]|, (?:but|and|which|so) "
+)
+_SYSTEM_MESSAGE = Pattern(rf"(?:{SYSTEM_MESSAGES})(?= [a-z])")
+# What follows a message whose line breaks were lost.
+_NEXT_LINE = Pattern(
+    r" (?:Traceback \(most|File \"[^\"]*\", line|During handling of|The above exception|Stack dump|note: "
+    r"|\s*at [\w.$<>]+ ?\(\S+:\d|goroutine \d+ \[|make(?:\[\d+\])?: \*\*\*|Execution halted|Calls: |--> )"
+)
+_QUOTE_MARKS = Pattern(r" (?:>+ )+")
+_UNFINISHED = Pattern(
+    r"(?:\b(?:the|an?|of|to|for|in|on|from|with|by|is|are|was|be|not|no|or|and|but|has|named|type|such)|,)$"
+)
+_GOES_ON = Pattern(
+    r"(?:of|to|for|in|on|from|with|by|is|are|was|not|or|and|but|has|at|as|because|before|does|found)\b|\("
+)
+_NEW_LINE = Pattern(
+    r"\s|\W*$|[\w./\\+\[\]-]+:|\S+ -{1,2}\w|[$#>*=\[-]|\S+[$#] |\S+ = |\S+@|(?:exit status|goroutine|compilation|stack) "
+)
+_TALK = Pattern(r"(?i)\b(?:i|my|we|thanks?|any(?:one|body)?|please|how|what|why)\b")
+
+
+def is_sentence(lead: str) -> bool:
+    """Whether somebody's own words lead up to the message."""
+    return _SENTENCE_BEFORE.search(lead[-80:]) is not None and not lead.startswith(("[", "/"))
+
+
+def within_sentence(lead: str, rest: str) -> str:
+    """The part of `rest` that the writer quoted, or else that reads like the tool's words."""
+    quote = lead[-1:]
+    if quote in '"`*' and (end := _closing(quote, rest)) >= 0:
+        return rest[:end]
+    if known := _SYSTEM_MESSAGE.search(rest):
+        rest = rest[: known.end()]
+    if going_on := _SENTENCE_AFTER.search(rest):
+        rest = rest[: going_on.start()]
+    return rest
+
+
+def within_line(rest: str) -> str:
+    """The message, less the later lines that were flattened onto it."""
+    if " " in rest and len(rest) > 30 and (following := _NEXT_LINE.search(rest)):
+        return rest[: following.start()]
+    return rest
+
+
+def unflatten(line: str) -> str:
+    """A mail that lost its line breaks, less the quote marks that began its lines."""
+    return _QUOTE_MARKS.sub(" ", line) if line.count(" > ") + line.count(" >> ") > 1 else line
+
+
+def line_below(lines: Sequence[str], index: int) -> int | None:
+    """Where the message stands, when its own line ends with the label."""
+    for below in range(index + 1, min(index + 3, len(lines))):
+        if any(character.isalpha() for character in lines[below][:200]):
+            return below
+    return None
+
+
+def last_wrapped(lines: Sequence[str], index: int) -> int:
+    """The index of the last line that a mail client broke off this one."""
+    last = index
+    while last - index < _MOST_JOINED and last + 1 < len(lines) and _is_wrapped(lines, last):
+        last += 1
+    return last
+
+
+def _closing(quote: str, rest: str) -> int:
+    """Where a quotation ends, though the message may hold such quotes of its own."""
+    end = rest.find(quote)
+    while end > 0 and rest[end - 1] in " (=[" and (inner := rest.find(quote, end + 1)) > 0:
+        end = rest.find(quote, inner + 1)
+    return end
+
+
+def _is_wrapped(lines: Sequence[str], index: int) -> bool:
+    line, following = straighten(lines[index].rstrip()), straighten(lines[index + 1][:200])
+    needed = len(line) + 1 + len(following.partition(" ")[0])
+    if len(line) > _WIDEST_WRAP or needed < _NARROWEST_WRAP or not following.strip():
+        return False
+    if _UNFINISHED.search(line[-12:]):
+        return True
+    if line.endswith(":") and not following[0].isspace():
+        return True
+    if _NEW_LINE.match(following) or _TALK.search(following):
+        return False
+    if line[-1] in ".!?;'\"`)]" and not _GOES_ON.match(following):
+        return False
+    # Had the word fitted beside a neighbour's length, no wrapping would have moved it.
+    neighbours = lines[max(index - 2, 0) : index + 3]
+    fits = any(len(other) > needed and " " in other.strip() for other in neighbours)
+    return not fits and not following[0].isupper()

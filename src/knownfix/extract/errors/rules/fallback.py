@@ -1,0 +1,70 @@
+"""Tools that nobody listed: first the lines with a label, then those that sound like failure."""
+
+from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
+
+_SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
+_UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
+_TROUBLE = (
+    "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
+    " unknown unrecognized unsupported illegal timed timeout exceeded aborting mismatch error"
+    " unresolved corrupt found fatal"
+)
+
+RULES = (
+    Rule(
+        "other",
+        "error",
+        r"(?<![\w:.$/-])(?P<label>(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR))(?: (?P<code>-?\d+)(?: \(\w+\))?)? ?:(?: |$)",
+        weight=LABELLED,
+        below=True,
+        detail=r"expected .+,\s+found .+",
+    ),
+    Rule(
+        "other",
+        "error fatal critical severe",
+        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
+        r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))|\blevel=(?:error|fatal) msg=)\s*",
+        weight=LABELLED,
+        signature="error: {rest}",
+        below=True,
+    ),
+    Rule(
+        "other",
+        "http status",
+        r"\b(?:HTTP(?:/[\d.]+| [Ee]rror| status)?|[Ss]tatus code):? (?P<code>[45]\d\d)\b",
+        weight=SYMPTOM,
+    ),
+    Rule(
+        "system",
+        "directory denied permitted space refused reset timed already many allocate only pipe"
+        " argument error busy quota unreachable route descriptor known resolution exists",
+        rf"^(?:\[[^\]]*\]:? ?)*(?:\S*sh: (?:line )?(?:\d+: )?)?(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
+        weight=SYMPTOM,
+        signature="{text}{rest}",
+    ),
+    Rule(
+        "other",
+        "cannot can could couldn unable failed",
+        rf"^{_SOURCE}(?={_UNABLE} \w)",
+        weight=COMPLAINT + 1,
+        signature="{rest}",
+    ),
+    Rule(
+        "other",
+        "LOCATION",
+        r"^\S+\.[a-zA-Z]{1,5}:\d+(?::\d+)?: (?=[A-Za-z'`]\S* \S)(?!(?i:in|at|note|help|info|required|instantiated|from|first|previous)\b)",
+        weight=COMPLAINT,
+        signature="{rest}",
+    ),
+    Rule("other", "failed", r"^(?=.*\S.*\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
+    Rule(
+        "other",
+        _TROUBLE,
+        rf"^{_SOURCE}(?=.{{0,120}}?(?<![\w./=$-])(?i:failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied"
+        r"|refused|undefined|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
+        r"|corrupt|not found|fatal|error)(?![\w/=(-]|\.\w))",
+        weight=COMPLAINT - 1,
+        signature="{rest}",
+    ),
+)

@@ -1,0 +1,91 @@
+"""Lines that only report that something else has failed."""
+
+from knownfix.extract.errors.rule import SUMMARY, Rule
+
+
+def _summary(kind: str, cues: str, pattern: str, signature: str = "{head}{rest}") -> Rule:
+    return Rule(kind, cues, pattern, weight=SUMMARY, signature=signature)
+
+
+# Where a CI system says that a step has failed. The ranking looks for the reason above it.
+STEP_END = _summary(
+    "ci",
+    "code exited",
+    r"Process completed with exit code (?P<code>\d+)|Job failed: .*(?:code|status) \d+"
+    r"|^The command \".*\" (?:failed and )?exited with [1-9]|script returned exit code \d"
+    r"|^Exited with code|^Command exited with code|(?:Bash|Cmd\.exe) exited with code",
+)
+
+RULES = (
+    STEP_END,
+    _summary("ci", "exited", r"^Done\. Your build exited with [1-9]"),
+    _summary(
+        "make",
+        "error",
+        r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?Error (?P<code>\d+)",
+        "make: *** [{target}] Error {code}",
+    ),
+    _summary("make", "recipe", r"recipe for target .* failed"),
+    _summary(
+        "ninja", "ninja failed", r"^ninja: build stopped|^FAILED: (?:\[code=\d+\] )?\S+[/.]\S+"
+    ),
+    _summary("cmake", "incomplete", r"Configuring incomplete, errors occurred"),
+    _summary(
+        "linker", "ld linker", r"(?:error: )?(?:ld returned \d+ exit status|linker command failed)"
+    ),
+    _summary("linker", "ld", r"ld: symbol\(s\) not found"),
+    _summary("msvc", "lnk msb", r"error (?:LNK1120|MSB(?:3073|6006|8066))"),
+    _summary(
+        "nix",
+        "derivation builder",
+        r"(?:error: )?(?:\d+ dependencies of derivation|builder for '|cannot build derivation)",
+    ),
+    _summary(
+        "cargo",
+        "error",
+        r"error: (?:aborting due to|[Cc]ould not (?:compile|document) |build failed|linking with "
+        r"|test failed, to rerun|failed to run custom build command|process didn't exit succ)",
+    ),
+    _summary("rust", "unexpected", r"error: internal compiler error: unexpected (?:panic|failure)"),
+    _summary("rust", "unexpectedly", r"error: the compiler unexpectedly panicked"),
+    _summary(
+        "pip",
+        "error",
+        r"error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure"
+        r"|[Cc]ommand '.*' failed with exit)|ERROR: (?:Command errored out|Failed (?:building|to build)"
+        r"|Could not build wheels|No matching distribution)|^Error compiling Cython file",
+    ),
+    _summary("pip", "successfully", r"^. .* did not run successfully"),
+    _summary(
+        "npm",
+        "npm",
+        r"^npm (?:ERR!|error) (?:code |errno |Exit status|Failed at|Test failed|command failed|\S+@\S+ \S+: `)",
+    ),
+    _summary("apt", "dpkg", r"^E: Sub-process \S+ returned an error code"),
+    _summary("docker", "solve", r"failed to solve: .*did not complete successfully"),
+    _summary("git", "push", r"^error: failed to push some refs"),
+    _summary("systemd", "failed", r"Job for \S+ failed because|\S+: Failed with result '"),
+    _summary(
+        "jvm", "failed failure", r"^(?:\[\w+\] )?(?:BUILD FAIL(?:ED|URE)|FAILURE: Build failed)"
+    ),
+    _summary("ruby", "aborted", r"^(?:rake|rails) aborted!"),
+    _summary("r", "halted", r"^Execution halted"),
+    _summary("r", "error", r"^ERROR: (?:compilation|lazy loading|configuration|loading) failed"),
+    _summary("test", "fail", r"^FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$"),
+    _summary(
+        "test",
+        "failed failing failure failures",
+        r"^FAILED \((?:failures|errors)=|^test result: FAILED|^(?:Tests?(?: Suites)?: +|=+ )?[1-9]\d* fail(?:ed|ing)\b"
+        r"|^(?:\[\w+\] )?Tests run: .*(?:Failures|Errors): [1-9]|^\d+ (?:examples|tests), [1-9]\d* failure",
+    ),
+    _summary("compiler", "generated", r"^(?:\d+ warnings? and )?[1-9]\d* errors? generated"),
+    _summary("python", "calledprocess", r"[\w.]*CalledProcessError: "),
+    _summary(
+        "exit",
+        "exit exited returned",
+        r"^(?:(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] |(?:The|Main|Command|Process) \w+ ){0,1}"
+        r"(?:(?:failed|finished|terminated) with |returned (?:an? )?(?:non-zero |error )|exited(?: with|,) (?:non-zero )?|(?=exit ))"
+        r"(?:exit |error )?(?:code|status|value)[ :=(]+(?P<code>-?[1-9]\d*)",
+    ),
+    _summary("exit", "returned", r"The application returned an error code \(?(?P<code>\d+)"),
+)

@@ -1,0 +1,88 @@
+"""GPUs, the kernel, services, shells and networks."""
+
+from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+
+# The same words reach the user inside many kinds of exception, so these go before the languages.
+GPU_RULES = (
+    Rule("cuda", "cuda cudnn nccl", r"\b(?:CUDA|cuDNN|NCCL) (?:[Ee]rror|failure)(?: \d+)?: "),
+    Rule("cuda", "cuda", r"\bCUDA out of memory(?=\.|$)", signature="{head}"),
+    Rule("rocm", "hip rocblas", r"\b(?:HIP|rocBLAS) error: "),
+    Rule("rocm", "hip", r"\bHIP out of memory(?=\.|$)", signature="{head}"),
+    Rule("rocm", "gpu", r"Memory access fault by GPU", signature="{head}"),
+    Rule(
+        "cuda", "nvml smi nvcc", r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: "
+    ),
+    Rule("cuda", "xid", r"NVRM: Xid \(\S+\): (?P<code>\d+)", signature="NVRM: Xid {code}"),
+)
+
+# What strerror says, and so what any program may end its message with.
+SYSTEM_MESSAGES = (
+    "No such file or directory|Permission denied|Operation not permitted|No space left on device"
+    "|Connection (?:refused|reset by peer|timed out)|Address already in use|Too many open files"
+    "|Cannot allocate memory|Read-only file system|Broken pipe|Invalid argument|Exec format error"
+    "|Input/output error|Device or resource busy|Disk quota exceeded|Network is unreachable"
+    "|No route to host|Bad file descriptor|(?:Is|Not) a directory|Argument list too long"
+    "|Name or service not known|Temporary failure in name resolution|Text file busy|File exists"
+)
+
+RULES = (
+    Rule(
+        "kernel",
+        "panic bug",
+        r"Kernel panic - not syncing: |^(?:watchdog: )?BUG: (?=[a-zK])|kernel BUG at ",
+        crash=True,
+    ),
+    Rule(
+        "kernel",
+        "memory",
+        r"[Oo]ut of memory: Kill(?:ed)? process \d+ (?P<name>\(.+?\))",
+        signature="Out of memory: Killed process {name}",
+    ),
+    Rule(
+        "kernel",
+        "segfault",
+        r"(?P<name>[\w.-]++)\[\d+\]: segfault at .*? error \d+(?: in (?P<library>[^\[\s]+))?",
+        signature="{name}: segfault in {library}",
+    ),
+    Rule(
+        "kernel",
+        "blocked",
+        r"task (?P<name>\S+):\d+ blocked for more than",
+        signature="task {name} blocked",
+    ),
+    Rule(
+        "systemd",
+        "exited",
+        r"[\w@.-]++: (?:Main|Control) process exited, code=\w+,? status=(?P<code>[1-9]\d*)",
+        weight=SYMPTOM,
+    ),
+    Rule(
+        "systemd",
+        "step start",
+        r"Failed at step [A-Z]+ |^(?:\[FAILED\] )?Failed to start (?=\S+\.service|[A-Z])",
+        weight=LABELLED,
+    ),
+    Rule(
+        "shell",
+        "found",
+        r"(?:^|: )(?P<name>[\w./+-]+): (?:[Cc]ommand )?not found$",
+        weight=LABELLED,
+        signature="{name}: command not found",
+    ),
+    Rule(
+        "shell",
+        "found",
+        r"command not found: (?P<name>\S+)",
+        weight=LABELLED,
+        signature="{name}: command not found",
+    ),
+    Rule(
+        "shell",
+        "recognized",
+        r"'(?P<name>[^']+)' is not recognized as (?:an internal|the name)",
+        weight=LABELLED,
+        signature="{name}: command not found",
+    ),
+    Rule("network", "curl", r"curl: \((?P<code>\d+)\) ", weight=LABELLED),
+    Rule("network", "publickey", r"Permission denied \(publickey", weight=LABELLED),
+)

@@ -1,0 +1,59 @@
+"""Find the lines that are error messages."""
+
+import re
+from collections.abc import Container, Iterator, Sequence
+from typing import NamedTuple
+
+from knownfix.extract.errors import message
+from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.cues import candidates
+from knownfix.extract.errors.lookalikes import is_lookalike
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rule import SUMMARY, SYMPTOM, Rule
+
+LONGEST_LINE = 1000
+_MOST_EXCERPTS = 8
+_LABEL = Pattern(
+    r"(?:rror|RROR|xception)(?:\[\w+\])?: |panicked at|undefined (?:symbol|reference)|Assertion "
+)
+
+
+class Spot(NamedTuple):
+    """A line that fits a rule."""
+
+    row: int
+    rule: Rule
+    found: re.Match[str]  # in the line with its quotes straightened
+    printed: str
+
+
+def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Spot]:
+    """The error lines, in order. In rows that are `prose`, sounding like one is not enough."""
+    for row, rules in candidates(lines):
+        if row in prose:
+            rules = [rule for rule in rules if rule.weight >= SYMPTOM or rule.weight == SUMMARY]
+        for excerpt in _excerpts(lines[row].strip()) if rules else ():
+            if spot := _match(row, excerpt, rules):
+                yield spot
+                break
+
+
+def _excerpts(line: str) -> Iterator[str]:
+    """The line; or, of a very long one, its start and then what surrounds its labels."""
+    yield message.unflatten(line[:LONGEST_LINE])
+    position = LONGEST_LINE - 100
+    for _ in range(_MOST_EXCERPTS if len(line) > LONGEST_LINE else 0):
+        if not (label := _LABEL.compiled.search(line, position)):
+            return
+        position = label.start() + LONGEST_LINE // 2
+        yield message.unflatten(line[label.start() - 100 : position].partition(" ")[2])
+
+
+def _match(row: int, printed: str, rules: Sequence[Rule]) -> Spot | None:
+    line = straighten(printed)
+    for rule in rules:
+        if found := rule.pattern.compiled.search(line):
+            if is_lookalike(rule, line, found.start(), line[found.end() :]):
+                return None
+            return Spot(row, rule, found, printed)
+    return None
