@@ -1,8 +1,9 @@
 """`knownfix similar`."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -10,12 +11,17 @@ from knownfix.answer import Answer
 from knownfix.cli.answers import show_answer
 from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.options import DatabaseOption, JsonOption, reading_path
-from knownfix.cli.terminal import NOTHING_FOUND, say_json
+from knownfix.cli.terminal import NOTHING_FOUND, say_json, warn
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.problems import InputError
 
+if TYPE_CHECKING:
+    from knownfix.remote import RemoteSite
+
 # A pasted error can start with a dash.
 CONTEXT_SETTINGS = {"ignore_unknown_options": True}
+
+Format = Literal["text", "json", "markdown"]
 
 
 def similar(
@@ -46,7 +52,15 @@ def similar(
     after: Annotated[
         str | None, typer.Option(metavar="DATE", help="Only threads opened from this on.")
     ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
+    ] = None,
     as_json: JsonOption = False,
+    url: Annotated[
+        str | None,
+        typer.Option(metavar="SITE", help="Ask this site instead. Only the errors are sent."),
+    ] = None,
     db: DatabaseOption = None,
 ) -> None:
     """Find the known fixes for an error or a whole log.
@@ -55,28 +69,56 @@ def similar(
     """
     if sum(map(bool, (text, file, thread, batch))) > 1:
         raise InputError("Give only one of TEXT, --file, --thread and --batch.")
-    options = {"limit": limit, "source": source, "fixed": fixed, "before": before, "after": after}
-    with KnowledgeBase(reading_path(db)) as known:
+    if as_json and form not in (None, "json"):
+        raise InputError(f"Give only one of --json and --format {form}.")
+    if url and thread:
+        raise InputError("--thread reads a database, so it cannot be used with --url.")
+    show = partial(_show, form="json" if as_json else form or "text", is_remote=bool(url))
+    options: dict[str, Any] = {
+        "limit": limit, "source": source, "fixed": fixed, "before": before, "after": after,
+    }  # fmt: skip
+    with _answerer(url, db) as known:
         ask = partial(known.similar, **options)
         if batch:
             from knownfix.cli.batch import answer_batch
 
-            answer_batch(batch, ask, partial(_show, as_json=as_json))
+            answer_batch(batch, ask, show)
             return
-        if thread:
+        if thread and isinstance(known, KnowledgeBase):
             answer = known.similar_to_thread(thread, **options)
-        elif text and text != ["-"]:
-            answer = ask(" ".join(text))
         else:
-            with open_log(file or STANDARD_INPUT) as chunks:
-                answer = ask(chunks)
-    _show(answer, None, as_json=as_json)
+            answer = _ask_about(text, file, ask)
+    show(answer, None)
     if not answer.results:
         raise typer.Exit(NOTHING_FOUND)
 
 
-def _show(answer: Answer, query_id: object, *, as_json: bool) -> None:
-    if as_json:
+def _answerer(url: str | None, db: Path | None) -> "KnowledgeBase | RemoteSite":
+    if not url:
+        return KnowledgeBase(reading_path(db))
+    from knownfix.remote import RemoteSite
+
+    return RemoteSite(url)
+
+
+def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:
+    if text and text != ["-"]:
+        return ask(" ".join(text))
+    with open_log(file or STANDARD_INPUT) as chunks:
+        return ask(chunks)
+
+
+def _show(answer: Answer, query_id: object, *, form: Format, is_remote: bool) -> None:
+    is_unasked = is_remote and not answer.errors
+    if is_unasked:
+        warn("No error line found, so nothing was sent. To search by words, use the site's page.")
+    if form == "json":
         say_json({"id": query_id} | answer.to_json())
+    elif is_unasked:
+        return
+    elif form == "markdown":
+        from knownfix.cli.markdown import show_markdown
+
+        show_markdown(answer)
     else:
         show_answer(answer)

@@ -1,0 +1,113 @@
+"""An answer as Markdown, for a CI job's summary or a reply to an issue.
+
+Escaping does not stop GitHub from linking `@name`, `#12` or a bare address. Only code does,
+so every word that is not ours stands in a code span or a fenced block.
+"""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from urllib.parse import quote
+
+from knownfix.address import is_web_address
+from knownfix.answer import Answer, Result
+from knownfix.cli.terminal import plain, say
+from knownfix.extract.fix import Fix
+from knownfix.extract.quotation import as_blocks
+from knownfix.thread import Block
+from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, NOTHING_CLOSE, counted
+
+_PROSE_WIDTH = 88
+# GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
+_MOST_BACKTICKS = 20
+_BACKTICKS = re.compile("`+")
+
+
+def show_markdown(answer: Answer) -> None:
+    for paragraph in _paragraphs(answer):
+        say(paragraph)
+        say()
+
+
+def _paragraphs(answer: Answer) -> Iterator[str]:
+    yield "## Known fixes"
+    if answer.errors:
+        yield _fenced(answer.errors[0].line)
+    else:
+        yield "No error line found, so the text was searched as words."
+    yield from _results(answer)
+    for other in answer.others:
+        yield "## Also in this log"
+        yield _fenced(other.errors[0].line)
+        yield from _results(other)
+
+
+def _results(answer: Answer) -> Iterator[str]:
+    if not answer.results:
+        yield NOTHING_CLOSE
+    for number, result in enumerate(answer.results, 1):
+        yield f"### {number}. {_link(_code(result.title) or 'Untitled', result.url)}"
+        yield from _result(result)
+
+
+def _result(result: Result) -> Iterator[str]:
+    folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
+    match = f"**{MATCHES[result.match].capitalize()}**"
+    yield _dotted(match, _code(result.source), _day(result.created_at), folded)
+    if result.line:
+        yield f"Matched: {_code(result.line)}"
+    yield from _fix(result.fix) if result.fix else [NO_FIX]
+
+
+def _fix(fix: Fix) -> Iterator[str]:
+    heading = _link(f"**Fix: {EVIDENCE[fix.evidence]}**", fix.url)
+    via = _link("from another thread", fix.via) if fix.via else ""
+    yield _dotted(heading, _code(fix.author), _day(fix.created_at), via)
+    yield from (_fenced(_laid_out(block)) for block in as_blocks(fix.text))
+    if fix.confirmation:
+        yield f"{_link('Confirmed', fix.confirmation_url)}: {_code(fix.confirmation)}"
+    if fix.objection:
+        warning = _link("**Later reported not to work**", fix.objection_url)
+        yield f"{warning}: {_code(fix.objection)}"
+
+
+def _laid_out(block: Block) -> str:
+    """A fenced block does not wrap, so prose is wrapped here. Code never is."""
+    lines = block.text.strip("\n").split("\n")
+    return "\n".join(lines if block.kind == "code" else map(_wrapped, lines))
+
+
+def _wrapped(line: str) -> str:
+    return textwrap.fill(line, _PROSE_WIDTH, break_long_words=False, break_on_hyphens=False)
+
+
+def _fenced(text: str) -> str:
+    text, fence = _enclosable(text, shortest_fence=3)
+    return f"{fence}text\n{text}\n{fence}"
+
+
+def _code(text: str) -> str:
+    text, fence = _enclosable(" ".join(plain(text).split()), shortest_fence=1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{text}{padding}{fence}" if text else ""
+
+
+def _enclosable(text: str, shortest_fence: int) -> tuple[str, str]:
+    """The text as it will be printed, and a fence that nothing in it can close."""
+    text = _BACKTICKS.sub(lambda run: run[0][:_MOST_BACKTICKS], plain(text))
+    longest = max(map(len, _BACKTICKS.findall(text)), default=0)
+    return text, "`" * max(longest + 1, shortest_fence)
+
+
+def _link(words: str, url: str) -> str:
+    if is_web_address(url):
+        return f"[{words}]({quote(url, safe='/:?#=&%+,;@~', errors='replace')})"
+    return f"{words} in {_code(url)}" if url.strip() else words
+
+
+def _day(time: str) -> str:
+    return time[:10] if re.match(r"\d{4}-\d\d-\d\d", time) else ""
+
+
+def _dotted(*parts: str) -> str:
+    return " · ".join(filter(None, parts))

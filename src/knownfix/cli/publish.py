@@ -1,0 +1,36 @@
+"""`knownfix publish`."""
+
+import shlex
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knownfix.cli.options import DatabaseOption, reading
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import say
+from knownfix.publishing.database import Tally
+from knownfix.publishing.folder import publish_to
+from knownfix.wording import counted
+
+
+def publish(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new folder, or an earlier publication.")
+    ],
+    db: DatabaseOption = None,
+) -> None:
+    """Write a folder to host: a cleaned copy of the database, its metadata and a Dockerfile.
+
+    knownfix publish site/
+    """
+    with reading(db) as conn, progress_shown() as progress:
+        tally = publish_to(folder.expanduser(), conn, progress)
+    say(f"Published {counted(tally.threads, 'thread')} to {folder}{_left_out(tally)}.")
+    say(f"Look it over with: knownfix serve {shlex.quote(str(folder))}")
+
+
+def _left_out(tally: Tally) -> str:
+    amounts = {"private thread": tally.private_threads, "hidden post": tally.hidden_posts}
+    parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
+    return f", without {' and '.join(parts)}" if parts else ""

@@ -1,0 +1,58 @@
+"""A wheel of the running knownfix, made from its installed files with no build tool."""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from importlib.metadata import Distribution, distribution
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
+
+from knownfix.bundle import bundled
+
+_PACKAGE = Path(__file__).parent.parent
+_BUNDLED = ("metadata.yml", "corpus/examples")
+# Not the installer's own notes: they say where on this machine it was installed from.
+_DESCRIPTIONS = ("METADATA", "entry_points.txt", "licenses/LICENSE")
+_WHEEL = b"Wheel-Version: 1.0\nGenerator: knownfix\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
+_READABLE_FILE = 0o100644 << 16
+
+
+def write_wheel(folder: Path) -> Path:
+    """The same files always give the same bytes, so an image's cached layer stays valid."""
+    installed = distribution("knownfix")
+    name = f"knownfix-{installed.version}"
+    contents = dict(_files(_PACKAGE, "knownfix"))
+    for extra in _BUNDLED:  # a checkout keeps these outside the package
+        contents.update(_files(bundled(extra), f"knownfix/bundled/{extra}"))
+    contents.update(_descriptions(installed, f"{name}.dist-info"))
+    record = f"{name}.dist-info/RECORD"
+    contents[record] = "".join([*map(_record_line, contents.items()), f"{record},,\n"]).encode()
+
+    path = folder / f"{name}-py3-none-any.whl"
+    with ZipFile(path, "w") as wheel:
+        for member, content in contents.items():
+            entry = ZipInfo(member)
+            entry.external_attr = _READABLE_FILE
+            wheel.writestr(entry, content, ZIP_DEFLATED)
+    return path
+
+
+def _files(root: Path, name: str) -> Iterator[tuple[str, bytes]]:
+    for file in [root, *sorted(root.rglob("*"))]:
+        parts = file.relative_to(root).parts
+        # Compiled files hold the paths of their sources.
+        if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):
+            yield "/".join([name, *parts]), file.read_bytes()
+
+
+def _descriptions(installed: Distribution, folder: str) -> Iterator[tuple[str, bytes]]:
+    yield f"{folder}/WHEEL", _WHEEL
+    for name in _DESCRIPTIONS:
+        if text := installed.read_text(name):
+            yield f"{folder}/{name}", text.encode()
+
+
+def _record_line(member: tuple[str, bytes]) -> str:
+    name, content = member
+    digest = base64.urlsafe_b64encode(hashlib.sha256(content).digest()).rstrip(b"=").decode()
+    return f"{name},sha256={digest},{len(content)}\n"

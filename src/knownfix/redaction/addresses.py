@@ -1,0 +1,108 @@
+"""People's mail addresses, however they are spelled, told from the other uses of `@`.
+
+The search is for the sign and the host. Only then is the mailbox sought, in the few
+characters before them, so that the time stays linear.
+"""
+
+import re
+from collections.abc import Callable
+
+ADDRESS_REMOVED = "[address removed]"
+
+_REACH = 160
+_HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?![\d(])"
+_MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++)?)\\?\Z")
+
+_SIGNED = re.compile(rf"(?:@|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040){_HOST}")
+# Files, systemd units, machines with no domain, and attributes: `image@2x.png`, `x@meta.data`.
+_NO_DOMAIN = re.compile(
+    r"png|jpe?g|gif|svg|webp|ico|css|html?|json|xml|ya?ml|toml|txt|log|zip|tar|t?gz|xz|jar|dll|exe"
+    r"|dylib|obj|lib|[ch]pp|cxx|pyx|tmp|conf|service|socket|target|timer|mount|slice|local"
+    r"|localdomain|data|names|frame|values|type",
+    re.IGNORECASE,
+)
+# These are countries too, but hardly after a single name.
+_SCRIPT = re.compile(r"[^.]+\.(?:py|js|ts|so|sh|md|go|rb|rd|el)", re.IGNORECASE)
+_SERVICE_LOGINS = frozenset({"git", "hg", "svn"})
+# After a login on a machine: a prompt, a remote path, or the words of ssh.
+_AFTER_LOGIN = re.compile(r":[~/]|:[\w.-]{1,99}/|: Permission denied|'s password| \S{1,64}\][#$]")
+# A login command, a URL's user, and a list's own name in the address of its archive.
+_BEFORE_LOGIN = re.compile(
+    r"(?:\b(?:ssh|sftp|ssh-copy-id)(?: -\w{1,4}(?: [^\s-]\S{0,80})?){0,6} "
+    r"|://|/list/|mail-archive\.com/)\Z"
+)
+
+# Archives and people write a word for the sign. Mail wraps and quotes lines on either side of it.
+_GAP = r"(?: | ?\n[>| ]{0,20}+)"
+_SPELLED = re.compile(
+    rf"(?:{_GAP}(?:at|AT|using|en|em|à|bei|op|chez){_GAP}|(?P<sure> ?[(\[{{_](?i:at)[)\]}}_] ?))"
+    rf"(?!www\.){_HOST}(?!/|\.\w|:\d| line \d)"
+)
+# Among words, only the commonest endings tell a host from `data.table` or `setup.cfg`.
+_USUAL_DOMAIN = re.compile(
+    r"[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|name|dev|xyz|email|cat|eus|example|test",
+    re.IGNORECASE,
+)
+_BEFORE_ADDRESS = re.compile(r"(?:<|&lt;|mailto:|(?i:e-?mail|from|to|cc|contact|author): *)\Z")
+_PLAIN_WORD = re.compile(
+    r"look(?:s|ed|ing)?|available|hosted|found|here|is|are|was|am|it|them|us|up|out|by|of|when"
+    r"|server|site|page|folks|people|account|repo|repository|issue|error|fail(?:s|ed)?|package",
+    re.IGNORECASE,
+)
+
+# Some archives swap letters for signs as well: "m@ry @end|ng |rom ex@mp|e@org".
+_SCRAMBLED = re.compile(rf"{_GAP}@end[i|]ng{_GAP}[f|]rom{_GAP}[\w@|.-]{{1,100}}")
+_SCRAMBLED_MAILBOX = re.compile(r"(?<![\w@|.+-])(?P<name>[\w@|.+-]++)\Z")
+
+# Is this an address? It is given the mailbox, and the sign with the host.
+_Judge = Callable[[re.Match[str], re.Match[str]], bool]
+
+
+def without_addresses(text: str, *, from_archive: bool = False) -> str:
+    if "@end" in text:
+        text = _cut(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
+    text = _cut(text, _MAILBOX, _SIGNED, _is_signed_address)
+    return _cut(text, _MAILBOX, _SPELLED, _is_archived_address if from_archive else _is_spelled_out)
+
+
+def _cut(text: str, mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _Judge) -> str:
+    kept, position = [], 0
+    for host in hosts.finditer(text):
+        start = max(position, host.start() - _REACH)
+        mailbox = mailboxes.search(text[start : host.start()])
+        if mailbox and judge(mailbox, host):
+            kept += [text[position : start + mailbox.start("name")], ADDRESS_REMOVED]
+            position = host.end()
+    return "".join([*kept, text[position:]])
+
+
+def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    return not (
+        mailbox["name"] in _SERVICE_LOGINS
+        or _NO_DOMAIN.fullmatch(host["ending"])
+        or _SCRIPT.fullmatch(host["host"])
+        or _AFTER_LOGIN.match(host.string, host.end())
+        or _BEFORE_LOGIN.search(_before(mailbox))
+    )
+
+
+def _is_spelled_out(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    """Whether words such as "x at y.org" cannot be part of a sentence."""
+    if host["sure"] or _BEFORE_ADDRESS.search(_before(mailbox)):
+        return _is_signed_address(mailbox, host)
+    is_no_word = not mailbox["name"].rstrip(".").replace("-", "").isalpha()
+    return (is_no_word or "mail." in host["host"]) and _could_be_address(mailbox, host)
+
+
+def _is_archived_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    return _is_spelled_out(mailbox, host) or (
+        not _PLAIN_WORD.fullmatch(mailbox["name"]) and _could_be_address(mailbox, host)
+    )
+
+
+def _could_be_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    return bool(_USUAL_DOMAIN.fullmatch(host["ending"])) and _is_signed_address(mailbox, host)
+
+
+def _before(mailbox: re.Match[str]) -> str:
+    return mailbox.string[: mailbox.start("name")]

@@ -1,0 +1,60 @@
+"""Keys, tokens and passwords that their shape or their label gives away."""
+
+import re
+
+TOKEN_REMOVED = "[token removed]"
+
+# Each starts with a literal, which `re` finds quickly. What is in the group `kept` stays.
+_TOKEN_SHAPES = {
+    "GitHub": r"gh[pousr]_[A-Za-z0-9]{20,}",
+    "GitHub, fine-grained": r"github_pat_\w{20,}",
+    "GitLab": r"gl(?:pat|dt|rt|ptt|cbt|oas|agent)-[\w.-]{19,}\w",
+    "AWS key id": r"A(?:KIA|SIA|BIA|CCA)[A-Z0-9]{16}(?![A-Z0-9])",
+    "Slack": r"x(?:ox[a-z]|app)-\d[\w-]{9,}",
+    "Slack webhook": r"(?P<kept>hooks\.slack\.com/[a-z]{1,12}/)[\w/]{20,}",
+    "Discord webhook": r"(?P<kept>discord(?:app)?\.com/api/webhooks/)\d{1,24}/[\w-]{30,}",
+    "OpenAI and its like": r"sk-(?<![A-Za-z]sk-)(?=[\w-]{0,60}?[A-Za-z0-9]{16})[\w-]{20,}",
+    "Stripe": r"k_(?<=[sr]k_)(?:live|test)_[A-Za-z0-9]{16,}",
+    "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
+    "npm": r"npm_[A-Za-z0-9]{30,}",
+    "PyPI": r"pypi-Ag[\w-]{20,}",
+    "Docker Hub": r"dckr_pat_[\w-]{20,}",
+    "SendGrid": r"SG\.[\w-]{20,24}\.[\w-]{40,}",
+    "Google key": r"AIza[\w-]{30,}",
+    "Google OAuth": r"ya29\.[\w.-]{20,}",
+    "Google client secret": r"GOCSPX-[\w-]{20,}",
+    "JWT": r"eyJ(?<![A-Za-z_-]eyJ)[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
+    "password in a URL": r"(?P<kept>://[^\s:/@<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
+    "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
+    # Up to its last line or, if the paste was cut short, as far as it looks like a key.
+    "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
+        (?s:(?!-----BEGIN).){0,16000}?-----END\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
+      | (?:(?:[\s>]|<br>|\\n){1,20}+(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info):.*))*)""",
+}
+_TOKENS = [re.compile(shape, re.ASCII) for shape in _TOKEN_SHAPES.values()]
+
+# A value that only its label shows to be secret. It has a digit, as `$TOKEN` and `YOUR_KEY` do not.
+_SECRET_LABELS = ("bearer", "basic", "key", "token", "secret", "passw", "signature", "sig=")
+_LABELLED_SECRET = re.compile(
+    r"""(?P<kept>
+        bearer\ {1,4} | authorization["']?:\ {0,4}["']?(?:basic|token|api-key)\ {1,4}(?P<sure>)
+      | (?: api[_-]?key | (?:access|account|secret)[_-]?key | secret | passw(?:or)?d
+          | (?<=[\w?&;-])token | x-amz-signature | (?<=[?&;])sig )
+        (?:\\?["']|&quot;)?\ {0,4}[:=]\ {0,4}(?:\\?["']|&quot;)?
+    )
+    (?(sure)|(?=[a-z_+/.~-]{0,60}\d))[\w+/~%-][\w+/.~%-]{10,}[\w+/~%-]=*+(?![\w(])""",
+    re.ASCII | re.IGNORECASE | re.VERBOSE,
+)
+
+
+def without_tokens(text: str) -> str:
+    for shape in _TOKENS:
+        text = shape.sub(_token_removed, text)
+    lowered = text.lower()
+    if any(label in lowered for label in _SECRET_LABELS):
+        text = _LABELLED_SECRET.sub(_token_removed, text)
+    return text
+
+
+def _token_removed(token: re.Match[str]) -> str:
+    return f"{token.groupdict().get('kept', '')}{TOKEN_REMOVED}"

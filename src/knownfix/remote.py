@@ -1,0 +1,140 @@
+"""Asking a published site, while telling it as little as possible."""
+
+import math
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import is_dataclass, replace
+from operator import attrgetter
+from types import NoneType, UnionType
+from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+
+import httpx
+
+from knownfix.answer import Answer
+from knownfix.extract.error import Error
+from knownfix.http.origins import fit_to_show, origin, origin_of_host
+from knownfix.http.response import Response
+from knownfix.http.wire import Request, exchange, open_connections
+from knownfix.problems import FetchError, InputError
+from knownfix.redaction import redacted
+from knownfix.search.query import read_query
+
+MOST_ERRORS = 10
+
+_ROUTE = "/-/similar.json"
+_WAIT_SECONDS = 20
+_MOST_BYTES = 8 << 20
+_QUOTED_CHARACTERS = 300
+
+
+class RemoteSite:
+    """A site that answers as a `KnowledgeBase` does."""
+
+    def __init__(self, site: str) -> None:
+        self._url = _route_of(site)
+        self._name = fit_to_show(self._url.removesuffix(_ROUTE))
+        self._connections = open_connections(None)
+        self._connections.timeout = httpx.Timeout(_WAIT_SECONDS)
+
+    def similar(self, text: str | Iterable[str], **options: object) -> Answer:
+        """The site's answer to the text's errors. With none, nothing is sent and it is empty."""
+        errors = read_query(text).errors[:MOST_ERRORS]
+        if not errors:
+            return Answer(errors=(), results=())
+        given = {name: value for name, value in options.items() if value not in (None, "")}
+        answer = self._read(self._post({"text": _excerpt(errors), **given}))
+        return _with_own_errors(answer, errors)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._connections.close()
+
+    def _post(self, question: dict[str, object]) -> Response:
+        """Once, and to this address only: somebody is waiting, and chose where their errors go."""
+        try:
+            return exchange(
+                self._connections, Request(self._url, json=question, max_bytes=_MOST_BYTES)
+            )
+        except httpx.TimeoutException:
+            raise FetchError(f"{self._name} did not answer in time: try again later.") from None
+        except httpx.RequestError as error:
+            reason = _quoted(error).rstrip(".")
+            raise FetchError(f"{self._name} cannot be reached ({reason}).") from None
+
+    def _read(self, response: Response) -> Answer:
+        body = response.fields()
+        if response.status == 200:
+            try:
+                return _read_answer(body)
+            except (TypeError, RecursionError, OverflowError):
+                pass
+        elif 300 <= response.status < 400 and origin(
+            target := response.headers.get("location", "")
+        ):
+            moved = fit_to_show(target).removesuffix(_ROUTE)
+            raise FetchError(f"{self._name} redirects to {moved}: if you trust it, ask there.")
+        elif response.status != 404:
+            reason = _quoted(body.get("error") or f"HTTP {response.status}.")
+            raise FetchError(f"{self._name} refused the lookup: {reason}")
+        raise FetchError(f"{self._name} does not answer as a knownfix site: check the address.")
+
+
+def _route_of(site: str) -> str:
+    """The JSON route, given the site's home page or any of its own pages."""
+    site = re.split(r"[?#]|/-/", site.strip())[0].rstrip("/")
+    if "://" not in site:
+        host, slash, path = site.partition("/")
+        site = f"{origin_of_host(host)}{slash}{path}"
+    if not origin(site):
+        raise InputError("--url takes a site's address, such as https://fixes.example.org.")
+    return site + _ROUTE
+
+
+def _excerpt(errors: Sequence[Error]) -> str:
+    """The errors with their backtraces, in the order of the log, so that they rank as there."""
+    in_order = sorted(errors, key=attrgetter("line_number"))
+    text = "\n\n".join(dict.fromkeys(error.context or error.line for error in in_order))
+    return redacted(text.encode(errors="replace").decode())
+
+
+def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
+    """The site numbered the lines of the excerpt, and the user needs those of the log."""
+    own = {error.signature: error for error in errors}
+    return replace(
+        answer,
+        errors=tuple(own.get(error.signature, error) for error in answer.errors or errors),
+        others=tuple(_with_own_errors(other, errors) for other in answer.others if other.errors),
+    )
+
+
+def _read_answer(body: dict[str, Any]) -> Answer:
+    answer: Answer = _checked(Answer, body)
+    return answer
+
+
+def _checked(kind: Any, value: Any) -> Any:
+    """A JSON value as the type that a field declares. Raises `TypeError` if it is another."""
+    form, parts = get_origin(kind), get_args(kind)
+    if form is UnionType:
+        return None if value is None and NoneType in parts else _checked(parts[0], value)
+    if form is tuple and isinstance(value, list):
+        return tuple(_checked(parts[0], item) for item in value)
+    if is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
+        # Fields that a later release has added are passed over.
+        hints = get_type_hints(kind)
+        return kind(**{name: _checked(hints[name], value[name]) for name in hints.keys() & value})
+    if form is Literal:
+        fits = value in parts
+    elif kind is float:
+        fits = type(value) in (int, float) and math.isfinite(value)
+    else:
+        fits = type(value) is kind
+    if not fits:
+        raise TypeError(kind)
+    return value
+
+
+def _quoted(words: object) -> str:
+    return " ".join(str(words).split())[:_QUOTED_CHARACTERS]
