@@ -1,1 +1,86 @@
+# What Datasette shows of a knownfix database. Change the title and the description to
+# your community's; docs/site.md says what else can be set here.
 title: knownfix
+description: >-
+  Somebody has probably met it before. Search forum topics, issues and mailing lists
+  for the post that fixed it, and see the evidence that it worked.
+
+databases:
+  # The plugin applies this section to the database under any file name.
+  knownfix:
+    title: Tables
+    description: >-
+      Threads and their posts as they were read, and the errors and fixes found in them.
+      Each table can be filtered, and exported as JSON or CSV.
+    tables:
+      threads:
+        title: Threads
+        description: Forum topics, issues, discussions and mail threads, newest first.
+        label_column: title
+        sort_desc: created_at
+        facets: [source_id, state, {array: tags}]
+        facet_size: 12
+        size: 50
+      signatures:
+        title: Signatures
+        description: >-
+          Each distinct error, with what differs between machines masked, most reported first.
+        label_column: signature
+        sort_desc: thread_count
+        facets: [kind]
+        size: 50
+        columns:
+          generic: Unrelated problems print this line too
+          fixed_count: How many of its threads have a fix for it
+      errors:
+        title: Errors
+        description: Each error of each thread, where it first appears, newest first.
+        label_column: line
+        sort_desc: created_at
+        facets: [source_id, kind]
+        size: 50
+        columns:
+          consequence: It only follows from another error
+      fixes:
+        title: Fixes
+        description: The quoted words that solve a thread's errors, newest first.
+        label_column: evidence
+        sort_desc: created_at
+        facets: [evidence]
+        size: 50
+        columns:
+          confidence: From 0 to 1, how likely it is to be the fix
+          via: The other thread that it comes from, if it does
+      posts:
+        title: Posts
+        description: Each message in its source's markup. Its number opens it in its thread.
+        size: 50
+      sources:
+        title: Sources
+        description: The forums, repositories and mailing lists that the threads come from.
+        label_column: name
+        sort: name
+      duplicates:
+        title: Duplicates
+        description: Each duplicate thread, with the original at the end of its chain.
+        sort_desc: created_at
+        size: 50
+      links:
+        title: Links
+        description: The pull requests and commits that closed issues, and marked duplicates.
+        label_column: title
+        facets: [kind]
+        size: 50
+
+      # Internals. A name also hides the tables that start with it.
+      _sqlite_migrations: {hidden: true}
+      aliases: {hidden: true}
+      marks: {hidden: true}
+      pending: {hidden: true}
+      postings: {hidden: true}
+      referrals: {hidden: true}
+      removed: {hidden: true}
+      segments: {hidden: true}
+      sqlite_: {hidden: true}
+      sync_: {hidden: true}
+      versions: {hidden: true}

@@ -1,1 +1,86 @@
-"""The Datasette plugin."""
+"""The Datasette plugin: its hooks, which do nothing where no knownfix database is served.
+
+Every Datasette on this machine imports this module, so the rest is imported on demand.
+"""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, Any
+
+from datasette import hookimpl
+
+from knownfix.web.site import site_of
+
+if TYPE_CHECKING:
+    from datasette.app import Datasette
+    from datasette.filters import FilterArguments
+    from jinja2 import Environment
+
+# mypy cannot see through Datasette's decorator.
+# mypy: disallow-untyped-decorators = false
+
+
+@hookimpl
+def startup(datasette: "Datasette") -> Callable[[], Awaitable[None]] | None:
+    site = site_of(datasette)
+    return site.start if site else None
+
+
+@hookimpl
+def get_metadata(datasette: "Datasette") -> dict[str, Any]:
+    site = site_of(datasette)
+    return {"databases": {site.database: site.metadata}} if site and site.metadata else {}
+
+
+@hookimpl
+def register_routes(datasette: "Datasette") -> list[tuple[str, Any]]:
+    if not (site := site_of(datasette)):
+        return []
+    from knownfix.web.routes import routes
+
+    return routes(site)
+
+
+@hookimpl
+def skip_csrf(datasette: "Datasette", scope: dict[str, Any]) -> bool:
+    """A lookup is posted only for its size. It changes nothing, so it needs no token."""
+    lookups = ("/-/similar", "/-/similar.json")
+    paths = (*lookups, *map(datasette.urls.path, lookups))
+    return site_of(datasette) is not None and scope["path"] in paths
+
+
+@hookimpl
+def prepare_jinja2_environment(env: "Environment", datasette: "Datasette") -> None:
+    if site := site_of(datasette):
+        from knownfix.web.templating import prepare
+
+        prepare(env, site)
+
+
+@hookimpl
+def menu_links(datasette: "Datasette", actor: Any) -> Awaitable[list[dict[str, str]]] | None:
+    site = site_of(datasette)
+    return site.other_databases(actor) if site else None
+
+
+@hookimpl
+def render_cell(
+    datasette: "Datasette", database: str, table: str | None, row: Any, column: str, value: Any
+) -> str | None:
+    site = site_of(datasette)
+    if not (site and table and database == site.database):
+        return None
+    from knownfix.web.cells import cell
+
+    return cell(site.links, table, row, column, value)
+
+
+@hookimpl
+def filters_from_request(
+    datasette: "Datasette", database: str, table: str
+) -> "Awaitable[FilterArguments | None] | None":
+    site = site_of(datasette)
+    if not (site and database == site.database and table == "posts"):
+        return None
+    from knownfix.web.tables import without_hidden_posts
+
+    return without_hidden_posts(site)

@@ -1,0 +1,55 @@
+"""`knownfix serve`."""
+
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knownfix.bundle import bundled
+from knownfix.cli.options import DatabaseOption, reading, reading_path
+from knownfix.cli.terminal import warn
+from knownfix.problems import InputError
+
+_METADATA = "metadata.yml"
+
+
+def serve(
+    folder: Annotated[
+        Path | None,
+        typer.Argument(metavar="[DIR]", help="A folder that `knownfix publish` wrote."),
+    ] = None,
+    host: Annotated[
+        str, typer.Option(metavar="ADDRESS", help="Listen here; 0.0.0.0 lets other machines in.")
+    ] = "127.0.0.1",
+    port: Annotated[
+        int, typer.Option("--port", "-p", min=0, max=65535, help="Listen here; 0 takes a free one.")
+    ] = 8001,
+    base_url: Annotated[
+        str, typer.Option(metavar="PATH", help="The site's path, behind a proxy.")
+    ] = "/",
+    db: DatabaseOption = None,
+) -> None:
+    """Start the site: a page to paste errors into, and the tables to browse.
+
+    knownfix serve --port 8001
+    """
+    database = _published(folder) if folder else reading_path(db)
+    with reading(database):
+        pass  # a database that cannot be used gets its sentence now, not on every page
+    metadata = folder / _METADATA if folder and (folder / _METADATA).exists() else None
+    from knownfix.web.server import make_datasette, run_server
+
+    datasette = make_datasette(
+        database, metadata or bundled(_METADATA), immutable=folder is not None, base_url=base_url
+    )
+    with suppress(KeyboardInterrupt):
+        run_server(datasette, host, port, lambda url: warn(f"Serving on {url} (Ctrl-C stops it)"))
+
+
+def _published(folder: Path) -> Path:
+    database = folder / "knownfix.db"
+    if not database.is_file():
+        advice = "name a folder that `knownfix publish` wrote, or a database with --db"
+        raise InputError(f"There is no {database}: {advice}.")
+    return database

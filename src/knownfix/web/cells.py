@@ -1,0 +1,55 @@
+"""The cells of Datasette's tables: linked to our pages, and short enough to scan."""
+
+import json
+from typing import Any
+
+from markupsafe import Markup
+
+from knownfix.web.links import Links
+from knownfix.web.typesetting import outward_link, shortened
+
+_LONGEST = 240
+_LISTS = ("tags", "frames", "signatures")
+_FLAGS = ("private", "partial", "accepted", "generic", "consequence")
+_ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
+_LONG_TEXTS = ("body", "text", "line", "confirmation", "objection")
+
+
+def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | None:
+    """What a cell shows, or `None` to leave it to Datasette."""
+    if value in ("", None):
+        return None
+    if address := _page_for(links, table, row, column, value):
+        label = value["label"] if isinstance(value, dict) else value
+        return Markup('<a href="{}">{}</a>').format(address, shortened(str(label), _LONGEST))
+    if column in _ADDRESSES:
+        return outward_link(value, shortened(value.partition("://")[2] or value, 36))
+    if column in _LISTS:
+        return shortened(", ".join(json.loads(value)), _LONGEST) or Markup("&nbsp;")
+    if column in _FLAGS:
+        return "yes" if value else "no"
+    if column in ("created_at", "updated_at"):
+        return Markup('<time title="{}">{}</time>').format(value, value[:10])
+    if column == "confidence":
+        return f"{value:.2f}"
+    return shortened(value, _LONGEST) if column in _LONG_TEXTS else None
+
+
+def _page_for(links: Links, table: str, row: Any, column: str, value: Any) -> str | None:
+    match table, column:
+        case "threads", "title":
+            return links.thread(row["id"])
+        case "signatures", "signature":
+            return links.error(row["id"])
+        case _, "thread_id" | "original_id" | "target_id":
+            return links.thread(_key(value))
+        case _, "signature_id":
+            return links.error(_key(value))
+        case ("posts", "number") | ("errors", "post") if "thread_id" in row.keys():  # noqa: SIM118
+            return links.post(_key(row["thread_id"]), value)
+    return None
+
+
+def _key(value: Any) -> int:
+    """A foreign key's own value, which Datasette may have paired with its label."""
+    return int(value["value"] if isinstance(value, dict) else value)

@@ -1,0 +1,90 @@
+"""The paste box and its answers, as a page and as JSON."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from datasette import Request, Response
+
+from knownfix.answer import Answer
+from knownfix.problems import InputError
+from knownfix.store.derived import signature_id
+from knownfix.web.overview import load_licences, source_names
+from knownfix.web.question import MOST_RESULTS, Question, from_form, from_json, read_body
+from knownfix.web.readers import Reader
+from knownfix.web.refusal import status_of
+from knownfix.web.site import Site
+
+# A text above this size is a log: it waits in the slow queue, and is not sent back whole.
+_LONG = 50_000
+_ERRORS_SENT_BACK = 10
+
+
+async def lookup_page(site: Site, request: Request) -> Response:
+    try:
+        body = await read_body(request)
+        shown = await site.readers.run(partial(_look_up, request, body), slow=len(body) > _LONG)
+    except InputError as problem:
+        shown = await site.readers.run(partial(_welcome, Question(), problem))
+    status = status_of(shown["problem"]) if shown.get("problem") else 200
+    return await site.page(request, "results" if "answer" in shown else "home", status, **shown)
+
+
+async def lookup_json(site: Site, request: Request) -> Response:
+    body = await read_body(request)
+    answer = await site.readers.run(
+        lambda reader: from_json(request, body).put_to(reader.known), slow=len(body) > _LONG
+    )
+    return Response.json({"id": None} | answer.to_json())
+
+
+def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
+    question = from_form(request, body)
+    if not question.text.strip():
+        return _welcome(question, None, reader) | {"was_empty": request.method == "POST"}
+    try:
+        answer = question.put_to(reader.known)
+    except InputError as problem:
+        return _welcome(question, problem, reader)  # a mistyped filter must not lose the paste
+    is_log = len(question.text) > _LONG
+    return {
+        "question": replace(question, text=_gist(question.text, answer)) if is_log else question,
+        "is_log": is_log,
+        "answer": answer,
+        "reports": _reports(reader, answer),
+        "more": _next_limit(question, answer),
+        "source_names": source_names(reader.conn),
+        "licences": load_licences(reader.conn),
+    }
+
+
+def _welcome(question: Question, problem: InputError | None, reader: Reader) -> dict[str, Any]:
+    return {
+        "question": question,
+        "problem": problem,
+        "overview": reader.overview(),
+        "source_names": source_names(reader.conn),
+        "licences": load_licences(reader.conn),
+    }
+
+
+def _gist(log: str, answer: Answer) -> str:
+    """What stands for a long log in the box, so that it can be searched with other filters."""
+    errors = sorted(answer.errors[:_ERRORS_SENT_BACK], key=lambda error: error.line_number)
+    contexts = dict.fromkeys(error.context or error.line for error in errors)
+    return ("\n\n".join(contexts) or log)[:_LONG]
+
+
+def _reports(reader: Reader, answer: Answer) -> dict[str, int]:
+    """How many threads have each of the errors that head an answer."""
+    counts = {}
+    for error in (each.errors[0] for each in (answer, *answer.others) if each.errors):
+        query = "SELECT thread_count FROM signatures WHERE id = ?"
+        row = reader.conn.execute(query, [signature_id(error.signature)]).fetchone()
+        counts[error.signature] = row[0] if row else 0
+    return counts
+
+
+def _next_limit(question: Question, answer: Answer) -> int | None:
+    is_full = len(answer.results) == question.limit < MOST_RESULTS
+    return min(question.limit * 3, MOST_RESULTS) if is_full else None

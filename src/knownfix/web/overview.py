@@ -1,0 +1,51 @@
+"""What a database covers, and some of its errors for a visitor to try."""
+
+import sqlite3
+from typing import NamedTuple
+
+from knownfix.store.census import SourceCount, count_sources
+
+_SAMPLES = 4
+_CANDIDATES = 200
+_SAMPLE_LENGTHS = range(25, 111)
+
+
+class Overview(NamedTuple):
+    sources: list[SourceCount]
+    samples: list[str]
+
+
+def load_overview(conn: sqlite3.Connection) -> Overview:
+    return Overview(count_sources(conn), _samples(conn))
+
+
+def source_names(conn: sqlite3.Connection) -> list[str]:
+    rows = conn.execute(
+        "SELECT name FROM sources WHERE EXISTS (SELECT 1 FROM threads WHERE source_id = sources.id)"
+        " ORDER BY name COLLATE NOCASE"
+    )
+    return [name for (name,) in rows]
+
+
+def load_licences(conn: sqlite3.Connection) -> dict[str, str]:
+    """The licence of each source that names one."""
+    return dict(conn.execute("SELECT name, licence FROM sources WHERE licence != ''"))
+
+
+def _samples(conn: sqlite3.Connection) -> list[str]:
+    """Short lines of often reported errors: those with a fix first, and of several kinds."""
+    rows = conn.execute(
+        """
+        SELECT kind, (SELECT line FROM errors WHERE signature_id = signatures.id
+            AND NOT consequence ORDER BY fix_id IS NULL, length(line))
+        FROM (SELECT id, kind FROM signatures WHERE NOT generic
+            ORDER BY fixed_count DESC, thread_count DESC LIMIT ?) AS signatures
+        """,
+        [_CANDIDATES],
+    )
+    fitting = [(kind, line) for kind, line in rows if line and len(line) in _SAMPLE_LENGTHS]
+    first_of_kind: dict[str, str] = {}
+    for kind, line in fitting:
+        first_of_kind.setdefault(kind, line)
+    lines = dict.fromkeys([*first_of_kind.values(), *(line for _, line in fitting)])
+    return list(lines)[:_SAMPLES]

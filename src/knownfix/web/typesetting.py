@@ -1,0 +1,72 @@
+"""Other people's text as HTML. All of it is escaped; the only tags are those added here."""
+
+import re
+from collections.abc import Collection
+
+from markupsafe import Markup, escape
+
+from knownfix.address import is_web_address
+from knownfix.markup.links import urls_in
+
+# Control characters, and those that reverse the direction of text: a command must read as it runs.
+_UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_CODE_OR_ADDRESS = re.compile(r"(`[^`\n]{1,500}`|https?://[^\s`]{1,2000})")
+_WORD = re.compile(r"(\w+)")
+
+
+def verbatim(text: str) -> Markup:
+    return escape(_UNSEEN.sub("", text))
+
+
+def shortened(text: str, length: int) -> str:
+    """The text on one line, cut to a length."""
+    line = " ".join(text[: length * 20].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def outward_link(url: str, label: str = "") -> Markup:
+    """A link if the address is on the web. Any other, such as a file's name, stays text."""
+    if not is_web_address(url):
+        return verbatim(label or url)
+    link = Markup('<a href="{}" rel="nofollow ugc noreferrer">{}</a>')
+    return link.format(url, verbatim(label or url))
+
+
+def prose(text: str, errors: Collection[str] = ()) -> Markup:
+    """A paragraph with its inline code and addresses, and its error lines marked."""
+    return Markup("\n").join(_marked(line, _inline(line), errors) for line in text.split("\n"))
+
+
+def code(text: str, errors: Collection[str] = ()) -> Markup:
+    """Verbatim text with its error lines marked."""
+    lines = text.strip("\n").split("\n")
+    return Markup("\n").join(_marked(line, verbatim(line), errors) for line in lines)
+
+
+def highlighted(line: str, terms: Collection[str]) -> Markup:
+    """A line with the words marked that are in the search terms."""
+    words = {word for term in terms for word in _WORD.findall(term.lower())}
+    return Markup().join(
+        Markup("<mark>{}</mark>").format(piece) if piece.lower() in words else verbatim(piece)
+        for piece in _WORD.split(line)
+    )
+
+
+def _marked(line: str, html: Markup, errors: Collection[str]) -> Markup:
+    is_error = any(error in line for error in errors)
+    return Markup('<mark class="error-line">{}</mark>').format(html) if is_error else html
+
+
+def _inline(line: str) -> Markup:
+    pieces = _CODE_OR_ADDRESS.split(line)
+    return Markup().join(
+        _code_or_address(piece) if place % 2 else verbatim(piece)
+        for place, piece in enumerate(pieces)
+    )
+
+
+def _code_or_address(piece: str) -> Markup:
+    if piece.startswith("`"):
+        return Markup("<code>{}</code>").format(verbatim(piece[1:-1]))
+    url = next(filter(piece.startswith, urls_in(piece)), "")
+    return outward_link(url) + verbatim(piece[len(url) :])
