@@ -64,6 +64,7 @@ class Conversation:
         subject = self._subject(turn) if turn.verdict else None
         if subject and not _gives_credit(turn, subject, self.opening):
             subject = None
+        turn.unprompted = not self._offers and not self.is_issue
         if turn.by_asker:
             self.last_by_asker = turn
         if subject:

@@ -21,6 +21,8 @@ _SPACED = bytes.maketrans(_PUNCTUATION.encode(), b" " * len(_PUNCTUATION))
 _SUCCESSES = frozenset({"worked", "works", "solved", "released"})
 _CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised"})
 _OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
+# No other phrase may start inside one of these: "any workaround?" offers none.
+_EXCLUSIVE = _OUTCOMES | {"idle", "ping", "will_try", "redirect", "asks_more"}
 _NEGATIONS = frozenset({
     "not", "no", "never", "neither", "none", "nothing", "unable", "cannot", "cant", "couldnt",
     "didnt", "doesnt", "dont", "hasnt", "havent", "isnt", "wasnt", "wont",
@@ -68,6 +70,7 @@ def _cues(words: list[str], asks: bool) -> list[str]:
             cue = "" if asks else _qualified(cue, words[max(start - 12, 0) : start])
         if cue:
             found.append(cue)
+        if cue in _EXCLUSIVE:
             resume = end
     return found
 

@@ -21,6 +21,7 @@ class _Field:
         self.nesting = "is in a branch" if conversation.has_branches else "answers a reply"
         self.first_help = next((turn for turn in replies if not turn.by_opener), None)
         self.contented_at = next((turn.index for turn in askers if turn.is_content), len(replies))
+        self.solved_at = next((t.index for t in askers if t.verdict == "worked"), len(replies))
         self.most_likes = max(turn.post.likes for turn in replies)
         self.most_words = max(turn.word_count for turn in replies)
         self.posts_by = Counter(turn.speaker for turn in replies)
@@ -97,6 +98,7 @@ def _standing(turn: Turn, rivals: _Field) -> _Named:
     yield "posts by its author", log1p(rivals.posts_by[turn.speaker])
     yield "replies", log1p(rivals.replies_to[turn])
     yield "comes after contentment", turn.index > rivals.contented_at
+    yield "comes after success", turn.index > rivals.solved_at
     if end := rivals.branch_ends.get(turn):
         yield f"branch ends in {end.verdict or 'other'}", 1
     for reaction in turn.reactions:

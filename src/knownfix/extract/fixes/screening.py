@@ -20,7 +20,7 @@ _OWN_FINDINGS = frozenset({"remedy", "released", "realised", "how", "works", "el
 
 def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
     """What there is to say for a reply as a fix, if it can be one at all."""
-    if turn.by_asker and turn.tells_own_fix:
+    if turn.tells_own_fix and (turn.by_asker or turn.errors or "same" in turn.cues):
         return "self_solved"
     if turn.confirmation() and (turn.has_code or not conversation.is_issue or _has_substance(turn)):
         return "confirmed"
@@ -40,6 +40,8 @@ def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
     if turn.by_opener:
         is_finding = not _OWN_FINDINGS.isdisjoint(turn.cues) or _is_last_word(turn, conversation)
         return is_finding and not turn.questions and turn.verdict in ("", "thanks", "worked")
+    if turn.tells_own_fix:
+        return True
     if _has_substance(turn) and (turn.advises or turn.reactions or not _announces(conversation)):
         return True
     is_aside = turn.addressee is not None and not turn.addressee.by_asker and "yes" in turn.cues
@@ -61,7 +63,7 @@ def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
 
 def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     """Most comments on an issue are developers' talk, so only a plain remedy counts."""
-    if "workaround" in turn.cues or _names_a_release(turn):
+    if "workaround" in turn.cues or turn.tells_own_fix or _names_a_release(turn):
         return True
     if turn.by_opener or not turn.cues.isdisjoint(("proposal", "redirect", "same", "failed")):
         return False

@@ -50,6 +50,7 @@ class Turn:
     by_opener: bool = False
     by_asker: bool = False  # by whoever opened the thread or has reported an error in it
     verdict: Verdict = ""
+    unprompted: bool = False  # nobody had offered anything that it could confirm
     agrees: bool = False  # it only bears out the post before
     parent: "Turn | None" = None  # the reply under which the source shows it
     addressee: "Turn | None" = None  # the post that it answers, where it shows which
@@ -89,13 +90,15 @@ class Turn:
         if not self.cues.isdisjoint(("how", "realised", "remedy", "workaround")):
             return self.has_code or self.word_count > 5
         has_detail = self.has_code or self.has_link or self.word_count > 12
-        return has_detail and "solved" in self.cues
+        return has_detail and ("solved" in self.cues or self.unprompted)
 
     @property
     def is_content(self) -> bool:
         """Whether it thanks or confirms, and wants nothing more."""
         wants_more = "but" in self.cues or self.questions > 0
-        return self.verdict in ("worked", "thanks") and not wants_more
+        if self.verdict == "thanks":
+            return not (wants_more or self.errors or "wish" in self.cues or "trouble" in self.cues)
+        return self.verdict == "worked" and not wants_more
 
     @property
     def reports_failure(self) -> bool:
