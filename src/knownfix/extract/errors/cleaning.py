@@ -6,7 +6,9 @@ _ESCAPE = Pattern(
     r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}\x07?|[()][A-B0]|[\\=>78M])"
 )
 # A paste often loses the escape character of a colour, or shows a stand-in for it.
-_COLOUR_REMAINS = Pattern(r"(?:\^\[|\\(?:033|x1b|u001b|e)|[␛←\ufffd])?\[\d\d?(?:;\d{1,3}){0,9}m")
+_COLOUR_REMAINS = Pattern(
+    r"(?:\^\[|\\(?:033|x1b|u001b|e)|[␛←\ufffd])?\[(?:\d\d?(?:;\d{1,3}){0,9}m|m(?!\w))"
+)
 _CONTROLS = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 127])
 _UNPRINTABLE = Pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 
@@ -25,7 +27,7 @@ _PREFIXES = (
     r"[a-z][\w.-]{1,60}[-_]\d+ +\| ",  # Docker Compose
     r"[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:\d\d \S+ [\w.@/()-]+(?:\[\d+\])?: ",  # syslog
     r"[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)",  # gh run view --log
-    r"remote: ",
+    r"remote: |##\[error\](?=\S+:\d|\S+\(\d)",
 )
 _PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
 
@@ -42,7 +44,7 @@ def clean_lines(text: str) -> list[str]:
     """The lines of a text, less colours, overwritten progress bars and prefixes."""
     if "\x1b" in text:
         text = _ESCAPE.sub("", text)
-    if "[0m" in text or "[39m" in text:
+    if "[0m" in text or "[39m" in text or "[1m" in text:
         text = _COLOUR_REMAINS.sub("", text)
     if "\r" in text:
         text = _apply_returns(text)

@@ -6,10 +6,10 @@ from knownfix.extract.errors.pattern import Pattern
 _STOCK_WORDS = frozenset(
     """
     a abort aborted aborting above access address after again allocate an and any argument assert
-    assertion assertionerror at attempt bad be been below box build bus by call called can cannot
+    assertion assertionerror at attempt backtrace bad be been below box build bus by call called can cannot
     caught check closed code command compilation compile compiler connect connection core could
     crash crashed critical data denied dereference details directory dumped during dyn encountered
-    error errors exception execute execution exit exited explicit fail failed failure false fatal
+    error errors example exception execute execution exit exited explicit fail failed failure false fatal
     fault file floating following for found from has have illegal in index instruction internal
     invalid is it its job keyboardinterrupt killed later list load log memory message more nil no
     none not nullpointerexception occured occurred of on one open operation or out output
@@ -24,12 +24,12 @@ _STOCK_WORDS = frozenset(
 )
 _WORD = Pattern(r"[^\W\d]\w*|[^\x00-\x7f]+|(?<![\w.])\d{3,}")
 _WELL_WORN = Pattern(
-    r"(?:error(?:\[E0308\])?: (?:mismatched types|cannot find symbol)|\w+Sanitizer: [\w -]+"
+    r"(?:(?:error(?:\[E0308\])?: )?(?:mismatched types|cannot find symbol)|\w+Sanitizer: [\w -]+"
     r"|panicked: called '(?:Option::unwrap\(\)' on a 'None' value)|.*index out of (?:bounds|range)(?:: the len.*| \[.*)?"
-    r"|.*slice bounds out of range.*|.*all goroutines are asleep.*|fatal error: unexpected signal.*"
+    r"|.*slice bounds out of range.*|.*all goroutines are asleep.*|unexpected signal.*"
     r"|terminate called [^:]*(?:std::\w+')?|.*Object reference not set to an instance of an object"
     r"|(?:free|malloc)\(\): [\w ]+|double free or corruption.*|stack smashing detected.*"
-    r"|\w+Error: (?:maximum recursion depth|Maximum call stack size) exceeded.*)$"
+    r"|error: unresolved name|(?:[\w.]+: )?std::bad_alloc|\w+Error: (?:maximum recursion depth|Maximum call stack size) exceeded.*)$"
 )
 # Says that there was an error, and at most what the program was doing.
 _ANNOUNCEMENT = Pattern(

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 
+from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.pattern import Pattern
 
 MOST_LINES = 60  # on either side
 _WIDEST = 300
-_GAP, _GAP_AFTER_CRASH = 1, 6
+_GAP, _GAP_AFTER_CRASH = 1, 12
 
 _TRACEBACK = Pattern(r"[\s|+]*(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
 _NOTE = Pattern(
@@ -33,7 +34,7 @@ def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> in
     """Where the notes and frames below `row` end; before `ceiling`."""
     last, gap = row, _GAP_AFTER_CRASH if crash else _GAP
     for below in range(row + 1, min(ceiling, row + MOST_LINES)):
-        line = lines[below][:_WIDEST]
+        line = straighten(lines[below][:_WIDEST])
         if "Traceback (most" in line:
             break
         if line.strip() and (_NOTE.match(line) or is_frame(line)):

@@ -11,12 +11,15 @@ _FOLD = bytes.maketrans(_LOWER.upper() + b"123456789", _LOWER + b"000000000")
 _WORDS = bytes(
     byte if byte > 127 or byte == 10 or chr(byte).isalpha() else 32 for byte in range(256)
 )
-# Cues that are not whole words: the ends of "KeyError" and "IOException", and two shapes.
+# Cues that are not whole words: the ends of "KeyError" and "IOException", and what marks
+# a location ("a.c:12: "), an item of a report ("1) ") or a debugger's frame ("#0 ").
 _FRAGMENTS = (
     (b"error", b" error "),
     (b"exception", b" exception "),
     (b"0: ", b" LOCATION "),
     (b"0) ", b" ITEM "),
+    (b"#0 ", b" FRAME "),
+    (b"[-] ", b" ITEM "),
 )
 
 

@@ -10,16 +10,20 @@ from knownfix.extract.errors.commonplace import is_commonplace
 from knownfix.extract.errors.frames import telling_frames
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import SUMMARY, Rule
+from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+from knownfix.extract.errors.steps import LAST_WORDS
 
 _LONGEST_SIGNATURE = 300
 _FRAMES_IN_SIGNATURE = 2
 # What one version or set-up of a tool adds to a message, and another leaves out.
 _TRIMMINGS = Pattern(
-    r"(?:', \S+:\d+.*|[.;,]? \(?[Dd]id you mean.*| \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]|\.  ?Stop\.|, referenced from:)$"
+    r"^'(?=.*',(?: \S+:\d+|$))|(?:',(?: \S+:\d+.*)?|[.;,]? \(?[Dd]id you mean.*| \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]|\.  ?Stop\.|, referenced from:)$"
 )
-_NODE_FRAME = Pattern(r"(?m)^\s*at .*(?:\.[cm]?[jt]sx?|node:\S+):\d+:\d+")
+_PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
+_FOREIGN_FRAME = Pattern(
+    r"(?P<node>(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d)|(?P<jvm>\.(?:java|kt|scala):\d+\))|(?P<dotnet>\.cs:line \d)"
+)
 
 
 class Sighting(NamedTuple):
@@ -27,6 +31,7 @@ class Sighting(NamedTuple):
 
     error: Error
     rule: Rule
+    first_row: int
     last_row: int
 
 
@@ -43,7 +48,7 @@ def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -
     if rule.below and not rest.strip() and rule.kind != "python":
         return None
     first, last = spot.row, message_end
-    if rule.weight != SUMMARY or rule.kind == "python":
+    if not rule.is_summary or rule.kind == "python":
         first = context.first_row(lines, spot.row, neighbours.start)
         last = context.last_row(lines, message_end, neighbours.stop, crash=rule.crash)
     belonging = undo_typography(context.excerpt(lines[first : last + 1])) if last > first else line
@@ -55,13 +60,21 @@ def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -
         line=line,
         line_number=offset + spot.row + 1,
         signature=signature,
-        kind="node" if rule.kind == "python" and _NODE_FRAME.search(belonging) else rule.kind,
+        kind=_language(belonging) if rule.kind == "python" else rule.kind,
         code=(spot.found.groupdict().get("code") or "").replace("Errno", "errno"),
         frames=frames,
         context=belonging,
         generic=generic,
     )
-    return Sighting(error, rule, offset + last)
+    return Sighting(error, rule, offset + first, offset + last)
+
+
+def _language(belonging: str) -> str:
+    """Many languages print an exception as Python does, but not its frames."""
+    frame = (
+        _FOREIGN_FRAME.search(belonging) if " at " in belonging or "\tat " in belonging else None
+    )
+    return frame.lastgroup or "" if frame else "python"
 
 
 def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
@@ -69,9 +82,9 @@ def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
     lead, tail, printed = found.string[: found.start()], found.string[found.end() :], spot.printed
     last = row
     if spot.rule.below and not tail.strip() and not (lead and message.is_sentence(lead)):
-        last = message.line_below(lines, row) or row
-    if spot.rule.weight != SUMMARY:
-        last = max(min(message.last_wrapped(lines, last), ceiling - 1), last)
+        last = message.line_below(lines, row, ceiling)
+    if not spot.rule.is_summary:
+        last = message.last_wrapped(lines, last, ceiling)
     for following in lines[row + 1 : last + 1]:
         if following := following.strip()[:LONGEST_LINE]:
             printed, tail = f"{printed} {following}", f"{tail} {straighten(following)}"
@@ -82,14 +95,24 @@ def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
     return _Message(printed[start : found.end() + len(rest)], rest, last)
 
 
+def _unlabelled(signature: str) -> str:
+    """People paste a message with its label or without. A very short one needs it to be read."""
+    if not (label := _PLAIN_LABEL.match(signature)):
+        return signature
+    text = signature[label.end() :]
+    return text if text.count(" ") > 1 else f"error: {text}"
+
+
 def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> tuple[str, bool]:
     """The signature, and whether it is generic even with all that the context can add."""
     rule, found = spot.rule, spot.found
     text = rule.signature.format(
         head=found[0], rest=_TRIMMINGS.sub("", rest), **found.groupdict("")
     )
-    signature = mask(text[: 2 * _LONGEST_SIGNATURE])[:_LONGEST_SIGNATURE].strip(" .:,;")
-    if rule.weight == SUMMARY:
+    signature = _unlabelled(mask(text[: 2 * _LONGEST_SIGNATURE]))[:_LONGEST_SIGNATURE].strip(
+        " .:,;"
+    )
+    if rule.is_summary or rule is LAST_WORDS:
         return signature, True
     if not is_commonplace(signature):
         return signature, False

@@ -1,12 +1,12 @@
 """Lines that speak of errors without being one: warnings, source code, counts and talk."""
 
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import LABELLED, SUMMARY, SYMPTOM, Rule
+from knownfix.extract.errors.rule import LABELLED, Rule
 
 _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?! generated)|^W: |^W\d{4} |\bdeprecat")
 _ASIDE = Pattern(
     r"(?i)^\W*(?:\S+ ){0,3}?\W*(?:note|help|hint|info|debug|notice|trace)\b[:\] ]"
-    r"|^(?:checking|-- (?:looking|performing|check|could not find)|ok |pass|[✓✔√]|=== run|--- (?:pass|skip))"
+    r"|^(?:checking|-- (?:looking|performing|check|could not find)|ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))"
     r"|(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$|\(ignored\)|ignoring|skipping|retrying"
     r"|\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail)|(?:errors?|failed|failures?)(?:\(s\))? ?[:=] ?0\b"
 )
@@ -14,10 +14,10 @@ _ASIDE = Pattern(
 _CODE_BEFORE = Pattern(
     r"\b(?:raise|throw|throws|except|catch|class|case|new|let|var|val|const|pub|mut|def|fn|if|elif|return|echo|grep)"
     r" (?:-\w+ )?[\"'(]*$|^(?:except|def|fn|pub|func|if|elif|assert|echo|printf?) |\w\((?:\w+, ?)?[rfb]?[\"']|[=+,] ?[rfb]?\"$|<< ?\""
-    r"|[({,] ?$|^\d* *\| |^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\w+ ){2}"
+    r"|[({,] ?$|^\d+ *\| |^(?:[✓✔√]|\[\+\]|ok \d|(?:--- )?PASS|=== RUN)|^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\w+ ){2}"
 )
 _NO_MESSAGE = Pattern(
-    r"(?:function\b|\(.*\) ?=>|[\w.:<>&\[\]|? ]{1,40}[,;{]$|(?:null|nil|None|false|true|undefined|0|pass|\[\]|\{\}|\"\"|''),?$)"
+    r"(?:#\d+ |See http|[-=]{5}|\d+, \w+: \d|function ?\(.*\{|\(.*\) ?=>|[\w.:<>&\[\]|? ]{1,40}[,;{]$|(?:null|nil|None|false|true|undefined|0|pass|\[\]|\{\}|\"\"|''),?$)"
 )
 _CODE_LINE = Pattern(
     r"^(?:[$%+#*@}{<|/]\W|[$%+#@}{<|]|\d+ *\||\w+ = |\S+ \$ |\S+[$#] |at \S|File \"|\d+: +\S+::"
@@ -34,16 +34,8 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     """Whether a line that fits a rule from `start`, with `rest` after the head, is no error."""
     if start and (_WARNING.search(line[:start]) or _CODE_BEFORE.search(line[:start])):
         return True
-    if rule.weight >= LABELLED or rule.weight == SUMMARY or rule.crash:
-        return (
-            rule.below
-            and _NO_MESSAGE.match(rest) is not None
-            and not _is_located(line[:start], rule)
-        )
-    if _CODE_LINE.search(line) or _WARNING.search(line) or _TALK.search(line):
+    if rule.weight >= LABELLED or rule.is_summary or rule.crash:
+        return rule.below and rule.kind != "compiler" and _NO_MESSAGE.match(rest) is not None
+    if rule.is_guess and " " not in line:
         return True
-    return _ASIDE.search(line) is not None or (rule.weight < SYMPTOM and line.count(" ") < 1)
-
-
-def _is_located(lead: str, rule: Rule) -> bool:
-    return rule.kind == "compiler"
+    return any(pattern.search(line) for pattern in (_CODE_LINE, _TALK, _WARNING, _ASIDE))

@@ -35,6 +35,7 @@ _NUMBERS = (
         Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z| ?[+-]\d\d:?\d\d)?)?"),
         "<time>",
     ),
+    (".", Pattern(r"(?<![\w.])\d\d\.\d\d\.\d{4}(?= \d\d:)"), ""),
     (":", Pattern(r"(?<![\w:])\d\d:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
     (
         ".",
@@ -48,6 +49,8 @@ _NUMBERS = (
         ),
         r"\1",
     ),
+    (": ", Pattern(r"(?:^|(?<=: ))\d+:\d+: "), ""),
+    ("00", Pattern(r"\b0000[\dA-F]{12}\b"), "<addr>"),
     # Windows status codes look like addresses, but name the problem.
     (
         "0x",

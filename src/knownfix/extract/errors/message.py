@@ -35,6 +35,7 @@ _GOES_ON = Pattern(
 _NEW_LINE = Pattern(
     r"\s|\W*$|[\w./\\+\[\]-]+:|\S+ -{1,2}\w|[$#>*=\[-]|\S+[$#] |\S+ = |\S+@|(?:exit status|goroutine|compilation|stack) "
 )
+_NOT_A_MESSAGE = Pattern(r"[$*] |at \S+ ?\(|Traceback |File \"|.*\b(?:I|[Mm]y|[Tt]hanks)\b(?!/)")
 _TALK = Pattern(r"(?i)\b(?:i|my|we|thanks?|any(?:one|body)?|please|how|what|why)\b")
 
 
@@ -46,7 +47,7 @@ def is_sentence(lead: str) -> bool:
 def within_sentence(lead: str, rest: str) -> str:
     """The part of `rest` that the writer quoted, or else that reads like the tool's words."""
     quote = lead[-1:]
-    if quote in '"`*' and (end := _closing(quote, rest)) >= 0:
+    if quote in ('"', "`", "*") and (end := _closing(quote, rest)) >= 0:
         return rest[:end]
     if known := _SYSTEM_MESSAGE.search(rest):
         rest = rest[: known.end()]
@@ -67,18 +68,19 @@ def unflatten(line: str) -> str:
     return _QUOTE_MARKS.sub(" ", line) if line.count(" > ") + line.count(" >> ") > 1 else line
 
 
-def line_below(lines: Sequence[str], index: int) -> int | None:
+def line_below(lines: Sequence[str], index: int, ceiling: int) -> int:
     """Where the message stands, when its own line ends with the label."""
-    for below in range(index + 1, min(index + 3, len(lines))):
-        if any(character.isalpha() for character in lines[below][:200]):
-            return below
-    return None
+    for below in range(index + 1, min(index + 3, ceiling)):
+        line = lines[below][:200].strip()
+        if any(map(str.isalpha, line)):
+            return index if _NOT_A_MESSAGE.match(line) else below
+    return index
 
 
-def last_wrapped(lines: Sequence[str], index: int) -> int:
+def last_wrapped(lines: Sequence[str], index: int, ceiling: int) -> int:
     """The index of the last line that a mail client broke off this one."""
     last = index
-    while last - index < _MOST_JOINED and last + 1 < len(lines) and _is_wrapped(lines, last):
+    while last - index < _MOST_JOINED and last + 1 < ceiling and _is_wrapped(lines, last):
         last += 1
     return last
 
@@ -93,12 +95,13 @@ def _closing(quote: str, rest: str) -> int:
 
 def _is_wrapped(lines: Sequence[str], index: int) -> bool:
     line, following = straighten(lines[index].rstrip()), straighten(lines[index + 1][:200])
+    following = following.removeprefix(line[: len(line) - len(line.lstrip())])
     needed = len(line) + 1 + len(following.partition(" ")[0])
-    if len(line) > _WIDEST_WRAP or needed < _NARROWEST_WRAP or not following.strip():
+    if not line or len(line) > _WIDEST_WRAP or needed < _NARROWEST_WRAP or not following.strip():
         return False
-    if _UNFINISHED.search(line[-12:]):
-        return True
-    if line.endswith(":") and not following[0].isspace():
+    if following.split(None, 1)[0] == line.lstrip().partition(" ")[0]:
+        return False  # both lines have one tool's prefix
+    if _UNFINISHED.search(line[-12:]) or (line.endswith(":") and following[0].isalpha()):
         return True
     if _NEW_LINE.match(following) or _TALK.search(following):
         return False

@@ -43,3 +43,5 @@ class Rule:
         self.below = below
         self.crash = crash
         self.detail = Pattern(detail) if detail else None
+        self.is_summary = weight == SUMMARY
+        self.is_guess = SUMMARY < weight < SYMPTOM

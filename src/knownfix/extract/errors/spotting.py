@@ -9,7 +9,7 @@ from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.cues import candidates
 from knownfix.extract.errors.lookalikes import is_lookalike
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import SUMMARY, SYMPTOM, Rule
+from knownfix.extract.errors.rule import Rule
 
 LONGEST_LINE = 1000
 _MOST_EXCERPTS = 8
@@ -31,22 +31,23 @@ def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Sp
     """The error lines, in order. In rows that are `prose`, sounding like one is not enough."""
     for row, rules in candidates(lines):
         if row in prose:
-            rules = [rule for rule in rules if rule.weight >= SYMPTOM or rule.weight == SUMMARY]
-        for excerpt in _excerpts(lines[row].strip()) if rules else ():
-            if spot := _match(row, excerpt, rules):
+            rules = [rule for rule in rules if not rule.is_guess]
+        for excerpt in excerpts(lines[row].strip()) if rules else ():
+            if spot := _match(row, message.unflatten(excerpt), rules):
                 yield spot
                 break
 
 
-def _excerpts(line: str) -> Iterator[str]:
+def excerpts(line: str) -> Iterator[str]:
     """The line; or, of a very long one, its start and then what surrounds its labels."""
-    yield message.unflatten(line[:LONGEST_LINE])
-    position = LONGEST_LINE - 100
+    position = LONGEST_LINE - 200
+    yield line[:LONGEST_LINE]
     for _ in range(_MOST_EXCERPTS if len(line) > LONGEST_LINE else 0):
         if not (label := _LABEL.compiled.search(line, position)):
             return
         position = label.start() + LONGEST_LINE // 2
-        yield message.unflatten(line[label.start() - 100 : position].partition(" ")[2])
+        before = line[label.start() - 100 : label.start()]
+        yield before[before.find(" ") + 1 :] + line[label.start() : position]
 
 
 def _match(row: int, printed: str, rules: Sequence[Rule]) -> Spot | None:

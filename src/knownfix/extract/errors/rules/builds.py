@@ -70,5 +70,6 @@ RULES = (
     ),
     Rule("jvm", "goal", r"Failed to execute goal ", weight=SYMPTOM),
     Rule("jvm", "wrong", r"^\* What went wrong:", weight=LABELLED, signature="{rest}", below=True),
+    Rule("other", "caused", r"^Caused by:$", weight=LABELLED + 1, signature="{rest}", below=True),
     Rule("tex", "latex undefined", r"^! (?:LaTeX Error|Undefined control sequence)"),
 )

@@ -8,8 +8,14 @@ RULES = (
     Rule(
         "linker",
         "undefined",
-        r"undefined (?:reference to [`'\"]?|symbol: )(?P<name>[^'\"\s,]+)",
-        signature="undefined symbol: {name}",
+        r"undefined reference to (?:symbol )?[`'\"]?(?P<name>[^'\"`]+(?=['\"`])|[^'\"\s]+)['\"`]?",
+        signature="undefined reference to '{name}'",
+    ),
+    Rule(
+        "linker",
+        "undefined",
+        r"undefined symbol: (?:\w+ for )?[^'\"`\s,]*[\w)]",
+        signature="{head}",
     ),
     Rule(
         "linker",

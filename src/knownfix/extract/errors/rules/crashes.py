@@ -1,12 +1,12 @@
 """Assertions, signals, sanitizers and crashes of runtimes and compilers."""
 
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 
 RULES = (
     Rule(
         "rust",
         "panicked failed",
-        r"(?:thread|task) (?:'[^']*' )?(?:\(\d+\) )?(?:panicked|failed) at (?:(?P<place>[^'\s]\S*):\d+:|'?)",
+        r"(?:thread|task) (?:'[^']*' )?(?:\(\d+\) )?(?:panicked|failed) at(?: [^'\s]\S*:\d+:| |$)",
         signature="panicked: {rest}",
         below=True,
         crash=True,
@@ -88,6 +88,14 @@ RULES = (
         "exception",
         r"(?:Unhandled exception|Exception thrown) at \S+ (?:\(\S+\) )?in \S+ (?P<code>0x\w+)",
         signature="Exception {code}{rest}",
+        crash=True,
+    ),
+    Rule(
+        "backtrace",
+        "FRAME",
+        r"^#0 +(?=0x|\w\S* \()",
+        weight=COMPLAINT,
+        signature="backtrace",
         crash=True,
     ),
 )

@@ -4,10 +4,12 @@ from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
 
 _SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
+# Something that people seldom put into a sentence of their own.
+_MACHINE_MADE = r"(?=.*(?:\w: \S|[_/\\\[(=]|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
 _UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
 _TROUBLE = (
     "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
-    " unknown unrecognized unsupported illegal timed timeout exceeded aborting mismatch error"
+    " unknown unrecognized unsupported illegal timed timeout exceeded aborting mismatch error errors"
     " unresolved corrupt found fatal"
 )
 
@@ -54,16 +56,16 @@ RULES = (
         "other",
         "LOCATION",
         r"^\S+\.[a-zA-Z]{1,5}:\d+(?::\d+)?: (?=[A-Za-z'`]\S* \S)(?!(?i:in|at|note|help|info|required|instantiated|from|first|previous)\b)",
-        weight=COMPLAINT,
+        weight=COMPLAINT + 1,
         signature="{rest}",
     ),
     Rule("other", "failed", r"^(?=.*\S.*\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
     Rule(
         "other",
         _TROUBLE,
-        rf"^{_SOURCE}(?=.{{0,120}}?(?<![\w./=$-])(?i:failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied"
+        rf"^{_MACHINE_MADE}{_SOURCE}(?=.{{0,120}}?(?<![\w./=$-])(?i:failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied"
         r"|refused|undefined|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
-        r"|corrupt|not found|fatal|error)(?![\w/=(-]|\.\w))",
+        r"|corrupt|not found|fatal|errors? (?:in|at|on|while|\w+ing)|(?:syntax|parse|internal|connect\w*) error)(?![\w/=(-]|\.\w))",
         weight=COMPLAINT - 1,
         signature="{rest}",
     ),

@@ -1,6 +1,6 @@
 """Exceptions and run-time errors of programming languages."""
 
-from knownfix.extract.errors.rule import LABELLED, Rule
+from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
 _START = r"(?<![\w.$:/-])"
 _THROWN = r"(?:[A-Z][\w$]*)?(?:Error|Exception)"
@@ -27,7 +27,7 @@ RULES = (
     Rule(
         "node", "error", rf"{_START}Error: (?=Cannot find module|(?:\w+ )?(?P<code>E[A-Z]{{4,}})\b)"
     ),
-    Rule("elixir", "error", r"^\*\* \((?P<name>[\w.]+Error)\) ", signature="{name}: {rest}"),
+    Rule("elixir", "error mix", r"^\*\* \((?P<name>[A-Z][\w.]+)\) ", signature="{name}: {rest}"),
     # Python, JavaScript and others print this alike; their frames tell them apart.
     Rule(
         "python",
@@ -51,12 +51,14 @@ RULES = (
         below=True,
     ),
     Rule(
-        "r",
-        "checking",
-        r"^\W*checking .* \.\.\. ?(?:\[\S+\] )?ERROR$",
+        "ruby",
+        "aborted",
+        r"^(?:rake|rails) aborted!$",
         weight=LABELLED,
-        signature="{head}: {rest}",
+        signature="{rest}",
         below=True,
     ),
+    Rule("lua", "lua", r"\.lua(?:\"\])?:\d+: (?!in )", weight=LABELLED, signature="{rest}"),
+    Rule("perl", "line", r"^(?=[A-Z].* at \S+\.(?:p[lm]|t) line \d+\.$)", weight=SYMPTOM),
     Rule("php", "php", r"PHP (?:Fatal|Parse) error: +"),
 )

@@ -2,7 +2,7 @@
 
 from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
-_FAILED_TEST = LABELLED + 1
+_FAILED_TEST = LABELLED + 1.5
 
 
 def _test(cues: str, pattern: str, weight: float = _FAILED_TEST) -> Rule:
@@ -46,6 +46,12 @@ RULES = (
     ),  # testthat
     Rule("test", "failure", r"^Failure/Error: ", weight=_FAILED_TEST),  # RSpec
     _test("ITEM", r"^\d+\) (?P<name>test .+ \([\w.]+\)|[\w\\]+::test\w+.*)$"),  # ExUnit, PHPUnit
+    _test(
+        "ITEM ✗ ✘ ✕ ✖",
+        r"^(?:\[-\]|✗|✘|✕|✖) (?!\d+ )(?P<name>.{8,}?)(?: \(?[\d.]+ ?m?s\)?)?$",
+        LABELLED,
+    ),
+    _test("failed", r"^(?P<name>[A-Za-z].{20,}[^\W\d]) FAILED$", LABELLED),  # Karma
     _test("fail", r"^\[?FAIL\]?:? +(?P<name>\S.*?)(?: \([\d.]+ ?m?s\))?$", LABELLED),
     _test("failed", r"^(?P<name>[\w.]+ > .+|\S+\.py::\S+) FAILED\b", LABELLED),  # Gradle, pytest -v
 )

@@ -68,7 +68,16 @@ RULES = (
     _summary(
         "jvm", "failed failure", r"^(?:\[\w+\] )?(?:BUILD FAIL(?:ED|URE)|FAILURE: Build failed)"
     ),
-    _summary("ruby", "aborted", r"^(?:rake|rails) aborted!"),
+    _summary("python", "group", r"\w*ExceptionGroup: .*\(\d+ sub-exceptions?\)"),
+    _summary("exit", "exited", r"^(?:(?i:error)\W+)?\S+ exited with (?P<code>[1-9]\d*)\.?$"),
+    _summary(
+        "test",
+        "failed unsuccessful failures failure",
+        r"^\W*(?:\w+\W+){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command|tests? suites?) "
+        r"(?i:failed|failures?|unsuccessful)\W*$|TestsFailedException|Failed: Total \d"
+        r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))(?=.*(?i:passed|success|\bok\b|total|skipped))",
+    ),
+    _summary("r", "checking", r"checking .* \.\.\. ?(?:\[\S+\] )?ERROR$"),
     _summary("r", "halted", r"^Execution halted"),
     _summary("r", "error", r"^ERROR: (?:compilation|lazy loading|configuration|loading) failed"),
     _summary("test", "fail", r"^FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$"),
