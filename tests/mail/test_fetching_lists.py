@@ -1,15 +1,17 @@
-import gzip
-import json
-import sqlite3
 import threading
 from contextlib import closing
 from dataclasses import replace
-from itertools import groupby
-from operator import itemgetter
+from unittest.mock import Mock
 
 import pytest
+from support.list_archives import HyperKitty, Mhonarc, Pipermail, PlainFile
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
-from support.mails import Letter, mbox_of, mhonarc_index, mhonarc_page, pipermail_text
+from support.mails import Letter, mhonarc_index, mhonarc_page, names_in
+
+from knownfix.store.connection import readable, writable
+from knownfix.store.loading import load_thread, thread_ids
+from knownfix.sync.running import Scope, sync_all
+from knownfix.sync.wishes import Wish
 
 LETTERS = [
     Letter("old", "2023-11-03", subject="Old trouble"),
@@ -22,96 +24,9 @@ THREADS = [["old"], ["q", "a", "spam"], ["other"]]
 LATE = Letter("thanks", "2024-06-01", "a", "Re: Build fails", "That worked.")
 
 
-class Archive(Site):
-    """A list's archive that follows `letters`, in which None is a message that was taken out."""
-
-    def __init__(self):
-        super().__init__()
-        self.letters = list(LETTERS)
-
-    def answer(self, request):
-        return self.published().get(request.path) or Reply("Not found", 404)
-
-    def months(self, spelling):
-        months = {}
-        for number, letter in enumerate(self.letters):
-            if letter:
-                months.setdefault(letter.moment.strftime(spelling), {})[number] = letter
-        return months
-
-    def asked_for(self, part):
-        return [request.target for request in self.requests if part in request.target]
-
-
-class Mhonarc(Archive):
-    path = "/builders/"
-
-    def published(self):
-        months = self.months("%Y/%m")
-        links = (f'<a href="{m[:4]}/builders-{m.replace("/", "")}/">{m}</a>' for m in months)
-        pages = {self.path: f"<html>{''.join(links)}<a href='../other/2024/05/'>x</a></html>"}
-        for month, letters in months.items():
-            names = [f"msg{number:05}.html" for number in letters]
-            folder = f"{self.path}{month}/"
-            pages[f"{folder}maillist.html"] = mhonarc_index(
-                *names[:2], *["mail2.html"][: len(names) > 2]
-            )
-            pages[f"{folder}mail2.html"] = mhonarc_index(*names[2:], "maillist.html")
-            pages |= {
-                folder + n: mhonarc_page(m) for n, m in zip(names, letters.values(), strict=True)
-            }
-        return pages
-
-
-class Pipermail(Archive):
-    path = "/pipermail/builders/"
-
-    def published(self):
-        pages, links = {}, []
-        for month, letters in self.months("%Y-%B").items():
-            text = pipermail_text(*letters.values()).encode()
-            # Some servers undo the compression on the way.
-            pages[f"{self.path}{month}.txt.gz"] = (
-                text if "April" in month else gzip.compress(text, mtime=0)
-            )
-            entries = (
-                f'<LI><A HREF="{n:06}.html">{m.subject}</A><I>{m.author}</I>'
-                for n, m in letters.items()
-            )
-            pages[f"{self.path}{month}/date.html"] = f"<HTML><ul>{''.join(entries)}</ul></HTML>"
-            links.append(f'<A href="{month}.txt.gz">[ Text {len(text)} bytes ]</a>')
-        return pages | {self.path: f"<HTML>{''.join(links)}</HTML>"}
-
-
-class HyperKitty(Archive):
-    path = "/archives/list/builders@example.org/"
-
-    def answer(self, request):
-        if not request.path.startswith(f"{self.path}export/"):
-            return Reply("Not found", 404)
-        start, end = request.value("start", ""), request.value("end", "9999")
-        letters = [letter for letter in self.letters if letter and start <= letter.day < end]
-        return gzip.compress(mbox_of(*letters).encode())
-
-
-class PlainFile(Archive):
-    path = "/files/builders.mbox"
-
-    def answer(self, request):
-        text = mbox_of(*filter(None, self.letters))
-        tag = f'"{len(text)}"'
-        if request.path != self.path:
-            return Reply("Not found", 404)
-        return (
-            Reply(status=304)
-            if request.headers["If-None-Match"] == tag
-            else Reply(text, headers={"ETag": tag})
-        )
-
-
 @pytest.fixture
 def site(request):
-    with request.param() as archive:
+    with request.param(LETTERS) as archive:
         archive.address = archive.url + archive.path
         yield archive
 
@@ -121,19 +36,29 @@ def on(*archives):
 
 
 @pytest.fixture
-def stored(db_path):
-    def names_by_thread():
-        with closing(sqlite3.connect(db_path)) as conn:
-            rows = conn.execute(
-                "SELECT thread_id, posts.key FROM posts JOIN threads ON threads.id = thread_id"
-                " ORDER BY threads.created_at, number"
-            ).fetchall()
-        return [
-            [key[4:].partition("@")[0] for _, key in posts]
-            for _, posts in groupby(rows, itemgetter(0))
-        ]
+def threads(db_path):
+    def load():
+        with closing(readable(db_path)) as conn:
+            return [load_thread(conn, thread_id) for thread_id in thread_ids(conn)]
 
-    return names_by_thread
+    return load
+
+
+@pytest.fixture
+def stored(threads):
+    return lambda: list(map(names_in, threads()))
+
+
+@pytest.fixture
+def sync(db_path):
+    """Sync an address in this process, which is quicker than the command. Gives the failures."""
+
+    def sync_address(address, **scope):
+        with writable(db_path) as db:
+            (result,) = sync_all(db, [Wish(address)], Scope(adding=True, **scope), Mock())
+        return " ".join(result.failures)
+
+    return sync_address
 
 
 def succeeds(result):
@@ -142,39 +67,45 @@ def succeeds(result):
 
 
 @on(Mhonarc, Pipermail, HyperKitty, PlainFile)
-def test_a_list_is_added_and_kept_current_with_few_requests(site, run, stored):
-    site.fail("/builders", BAD_GATEWAY, DROPPED)
+def test_the_command_adds_a_list(site, run, stored):
     succeeds(run("add", site.address))
     assert stored() == THREADS
 
+
+@on(Mhonarc, Pipermail, HyperKitty, PlainFile)
+def test_a_list_is_added_and_kept_current_with_few_requests(site, sync, stored):
+    site.fail("/builders", BAD_GATEWAY, DROPPED)
+    assert not sync(site.address)
+    assert stored() == THREADS
+
     site.requests.clear()
-    succeeds(run("sync"))
+    assert not sync(site.address)
     assert len(site.requests) <= 5
     assert not site.asked_for("msg") + site.asked_for("2023")
 
     site.letters.append(LATE)
-    succeeds(run("sync"))
+    assert not sync(site.address)
     assert stored() == [["old"], ["q", "a", "spam", "thanks"], ["other"]]
 
 
 @on(Mhonarc, Pipermail, HyperKitty, PlainFile)
-def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(site, run, stored):
-    succeeds(run("add", site.address, "--limit", 1))
+def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(site, sync, stored):
+    assert not sync(site.address, limit=1)
     assert stored() == [["other"]]
-    succeeds(run("sync", "--since", "2024-04-01"))
+    assert not sync(site.address, since="2024-04-01T00:00:00Z")
     assert stored() == THREADS[1:]
-    succeeds(run("sync"))
+    assert not sync(site.address)
     assert stored() == THREADS
 
 
 @on(Mhonarc, Pipermail, PlainFile)
-def test_a_full_sync_finds_edits_and_deletions(site, run, stored):
-    succeeds(run("add", site.address))
+def test_a_full_sync_finds_edits_and_deletions(site, sync, stored, threads):
+    assert not sync(site.address)
     site.letters[0] = replace(LETTERS[0], body="Redacted!")
     site.letters[3] = None
-    succeeds(run("sync", "--full"))
+    assert not sync(site.address, full=True)
     assert stored() == [["old"], ["q", "a"], ["other"]]
-    assert "Redacted!" in run("export").stdout
+    assert threads()[0].posts[0].body == "Redacted!"
 
 
 @pytest.mark.parametrize(
@@ -186,11 +117,11 @@ def test_a_full_sync_finds_edits_and_deletions(site, run, stored):
     ],
     indirect=["site"],
 )
-def test_a_message_links_to_its_page(site, page, run):
-    succeeds(run("add", site.address))
-    thread = json.loads(run("export").stdout.splitlines()[1])
-    assert thread["source"] == "builders"
-    assert thread["posts"][1]["url"].startswith(site.address + page)
+def test_a_message_links_to_its_page(site, page, sync, threads):
+    assert not sync(site.address)
+    thread = threads()[1]
+    assert thread.source.name == "builders"
+    assert thread.posts[1].url.startswith(site.address + page)
 
 
 @on(Mhonarc)
@@ -214,31 +145,37 @@ def test_a_killed_sync_resumes_without_asking_twice(site, run, start, stored):
     [(Mhonarc, "msg00003"), (Mhonarc, "04/maillist"), (Pipermail, "April")],
     indirect=["site"],
 )
-def test_a_bot_check_stops_the_sync_and_loses_nothing(site, part, page, run, stored):
+def test_a_bot_check_stops_the_sync_and_loses_nothing(site, part, page, sync, stored):
     site.fail(part, page)
-    refused = run("add", site.address)
-    assert refused.returncode != 0 and "bot check" in " ".join(refused.stderr.split())
+    assert "bot check" in sync(site.address)
     assert not site.asked_for("2023")
-    succeeds(run("sync"))
+    assert not sync(site.address)
     assert stored() == THREADS
 
 
 @on(Pipermail)
-def test_a_damaged_month_does_not_keep_the_others_out(site, run, stored):
+def test_a_damaged_month_does_not_keep_the_others_out(site, sync, stored):
     site.fail("May.txt.gz", Reply(site.published()[f"{site.path}2024-May.txt.gz"][:60]))
-    result = run("add", site.address)
-    assert result.returncode != 0 and "2024-May.txt.gz" in result.stderr
+    assert "2024-May.txt.gz" in sync(site.address)
     assert stored() == [["old"], ["q"]]
 
 
+@on(Pipermail)
+def test_missing_months_are_reported_and_do_not_end_the_walk(site, sync, stored):
+    missing = "".join(f'<a href="{year}.txt.gz">x</a>' for year in range(2025, 2035))
+    site.pages[site.path] = site.published()[site.path].replace("<HTML>", f"<HTML>{missing}")
+    assert "2025.txt.gz" in sync(site.address)
+    assert stored() == THREADS
+
+
 @on(HyperKitty)
-def test_a_list_without_exports_says_what_to_do(site, run):
+def test_a_list_without_exports_says_what_to_do(site, sync):
     site.fail("export", Reply("Archive download disabled.", 400))
-    assert "Ask the list's owner for an mbox" in " ".join(run("add", site.address).stderr.split())
+    assert "Ask the list's owner for an mbox" in sync(site.address)
 
 
 @pytest.mark.parametrize(
-    ("site", "place", "threads"),
+    ("site", "place", "expected"),
     [
         (Mhonarc, "2024/05/maillist.html", [["a", "spam"], ["other"]]),
         (Pipermail, "2024-May/date.html", [["a", "spam"], ["other"]]),
@@ -247,18 +184,18 @@ def test_a_list_without_exports_says_what_to_do(site, run):
     ],
     indirect=["site"],
 )
-def test_one_period_can_be_added(site, place, threads, run, stored):
-    succeeds(run("add", site.address + place))
-    assert stored() == threads
+def test_one_period_can_be_added(site, place, expected, sync, stored):
+    assert not sync(site.address + place)
+    assert stored() == expected
 
 
-def test_a_message_brings_its_thread(run, stored):
+def test_a_message_brings_its_thread(sync, stored):
     pages = {
         "/builders/msg00001.html": mhonarc_page(LETTERS[1], follow_ups=["msg00002.html"]),
         "/builders/msg00002.html": mhonarc_page(LETTERS[2], follow_ups=["msg00001.html"]),
     }
     with Site(pages) as site:
-        succeeds(run("add", f"{site.url}/builders/msg00001.html"))
+        assert not sync(f"{site.url}/builders/msg00001.html")
     assert stored() == [["q", "a"]]
 
 
@@ -275,9 +212,9 @@ def test_a_message_brings_its_thread(run, stored):
         {"": "2024-05/index.html", "2024-05/index.html": "msg00001.html"},
     ],
 )
-def test_other_layouts_of_mhonarc_are_walked(indexes, run, stored):
+def test_other_layouts_of_mhonarc_are_walked(indexes, sync, stored):
     pages = {f"/builders/{path}": mhonarc_index(link) for path, link in indexes.items()}
     pages[f"{list(pages)[-1].rpartition('/')[0]}/msg00001.html"] = mhonarc_page(LETTERS[1])
     with Site(pages) as site:
-        succeeds(run("add", f"{site.url}/builders/"))
+        assert not sync(f"{site.url}/builders/")
     assert stored() == [["q"]]

@@ -72,6 +72,17 @@ def test_an_unescaped_from_line_starts_no_message(body):
     assert [piece.posts[0].body for piece in pieces] == [f"See:\n\n{body}", "Install it."]
 
 
+@pytest.mark.parametrize("first_lines", ["Builders, May\n\nFrom ", "From\xa0", "rom "])
+def test_a_title_or_a_spoilt_first_line_loses_no_message(first_lines):
+    text = mbox_of(QUESTION, ANSWER)
+    assert findings_in(text.replace("From ", first_lines, 1)) == findings_in(text)
+
+
+def test_a_single_mail_is_not_split_at_one_pasted_into_it():
+    letter = Letter("q", body=mbox_of(ANSWER).strip())
+    assert only_post(letter.as_eml()).body == letter.body
+
+
 def test_an_escaped_from_line_is_restored():
     assert only_post(mbox_of(Letter("q", body=">From here on"))).body == "From here on"
 

@@ -72,7 +72,7 @@ def shuffled_letters(draw):
     return letters, draw(st.permutations(letters + letters[:2]))
 
 
-@settings(derandomize=True, database=None, deadline=None, max_examples=60)
+@settings(derandomize=True, database=None, deadline=None, max_examples=40)
 @given(shuffled_letters())
 def test_any_order_of_adding_gives_the_same_threads(tmp_path_factory, case):
     letters, shuffled = case

@@ -6,8 +6,8 @@ from bs4 import UnicodeDammit
 def decode_part(data: bytes, charset: str | None) -> str:
     if not data:
         return ""
-    declared = [charset] if charset else []
-    return UnicodeDammit(data, user_encodings=[*declared, "utf-8", "cp1252"]).unicode_markup or ""
+    encodings = [*filter(None, [charset]), "utf-8", "cp1252", "latin-1"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def decode_page(data: bytes) -> str:

@@ -35,14 +35,16 @@ def not_an_archive(response: Response) -> RefusedError:
 
 
 class Failures:
-    """A few broken pages do not stop a walk, but a site that is down does."""
+    """Missing pages and a few broken ones do not stop a walk, but a site that is down does."""
 
     def __init__(self) -> None:
         self.count = 0
+        self._unanswered = 0
 
     def note(self, url: str, error: Exception) -> Batch:
         self.count += 1
-        if self.count >= MOST_FAILURES:
+        self._unanswered += isinstance(error, UnavailableError)
+        if self._unanswered >= MOST_FAILURES:
             raise error
         return Batch(problems=[Problem(fit_to_show(url), str(error))])
 

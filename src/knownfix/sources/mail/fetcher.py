@@ -9,6 +9,7 @@ from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, Response
 from knownfix.sources.document import Document
 from knownfix.sources.fetching import Batch, Job, Target
+from knownfix.sources.formats import head_of
 from knownfix.sources.mail import (
     hyperkitty_site,
     mbox,
@@ -25,7 +26,6 @@ _LIST_INFO = re.compile(r"(https?://[^/]+)(?:/cgi-bin)?/mailman/listinfo/([\w.-]
 _ARCHIVE_PATH = re.compile(
     r"/pipermail/[^/]|\.(?:mbox|eml|txt\.gz|mbox\.(?:gz|xz|bz2))$|/(?:maillist|msg\d{5,})\.html$"
 )
-_HEAD_BYTES = 20_000
 
 
 def locate(address: str) -> Target | None:
@@ -44,7 +44,7 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
     except NotFoundError:
         return None
     if not _is_page(response):
-        is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(_head(response))
+        is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(head_of(response.content))
         return _target(address) if is_mail else None
     if pipermail_site.volumes_on(response) or mhonarc_site.is_index(response):
         return _target(address)
@@ -63,7 +63,7 @@ def fetch(job: Job) -> Iterator[Batch]:
 def _walk(job: Job, start: Response) -> Iterator[Batch]:
     if not _is_page(start):
         return file_batches(job, job.address, start)
-    if pipermail.recognises(_head(start)):
+    if pipermail.recognises(head_of(start.content)):
         page = Document(start.url, start.content, site=start.url)
         return pipermail_site.fetch_message(job, page)
     if mhonarc.read_page(decode_page(start.content), start.url):
@@ -86,8 +86,4 @@ def _target(address: str) -> Target:
 
 
 def _is_page(response: Response) -> bool:
-    return _head(response).lstrip().startswith("<")
-
-
-def _head(response: Response) -> str:
-    return decode_page(response.content[:_HEAD_BYTES]) if response.content else ""
+    return head_of(response.content).lstrip().startswith("<")

@@ -3,9 +3,9 @@
 import codecs
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 from typing import NamedTuple
 
+from knownfix.address import is_web_address
 from knownfix.decoding import decode
 from knownfix.sources.document import Document, Findings, Problem
 from knownfix.sources.mail.lists import list_of
@@ -25,7 +25,8 @@ _PATCH_DATE = b"Mon Sep 17 00:00:00 2001"
 _SENDER_OR_ID = re.compile(rb"^(?:from|message-id):", re.IGNORECASE | re.MULTILINE)
 _ESCAPED_FROM = re.compile(rb"^>(>*From )", re.MULTILINE)
 _HEADER_NAME = re.compile(r"^([\w-]+):", re.MULTILINE)
-_TRANSPORT_HEADERS = {"delivered-to", "message-id", "mime-version", "received", "return-path"}
+_FIRST_HEADER = re.compile(_HEADER_NAME.pattern.encode(), re.MULTILINE)
+_TRANSPORT = {"delivered-to", "message-id", "mime-version", "received", "return-path"}
 _LINES_OF_PREAMBLE = 5
 
 
@@ -37,17 +38,19 @@ class _Entry(NamedTuple):
 
 def recognises(head: str) -> bool:
     head = head.replace("\r\n", "\n").replace("\r", "\n").lstrip()
-    if envelope := _ENVELOPE_TEXT.search(head):
-        return head.count("\n", 0, envelope.start()) <= _LINES_OF_PREAMBLE or _opens_as_mail(head)
-    return _opens_as_mail(head)
+    envelope = _ENVELOPE_TEXT.search(head)
+    if envelope and head.count("\n", 0, envelope.start()) <= _LINES_OF_PREAMBLE:
+        return True
+    # What is left of a spoilt envelope may come first, but not a copied page's address or markup.
+    return not is_web_address(head) and head[:1] not in "<{[" and _opens_as_mail(head)
 
 
 def _opens_as_mail(head: str) -> bool:
-    names = {name.lower() for name in _HEADER_NAME.findall(head.partition("\n\n")[0])}
-    is_mail = {"from", "date", "subject"} <= names or (
-        len(names) > 1 and names & _TRANSPORT_HEADERS
-    )
-    return bool(is_mail and (head.startswith("From ") or _HEADER_NAME.match(head)))
+    block = head.partition("\n\n")[0]
+    names = {name.lower() for name in _HEADER_NAME.findall(block)}
+    if not any(map(_HEADER_NAME.match, block.split("\n", 2)[:2])):
+        return False
+    return {"from", "date", "subject"} <= names or bool(len(names) > 1 and names & _TRANSPORT)
 
 
 def read(document: Document) -> Findings:
@@ -83,22 +86,30 @@ def _as_sent(content: bytes) -> bytes:
 
 def _entries(content: bytes) -> Iterator[_Entry]:
     opening = content.lstrip()
-    is_single = not opening.startswith(b"From ") and _opens_as_mail(decode(opening[:4096]))
+    is_single = _FIRST_HEADER.match(opening) and _has_mail_headers(opening)
     envelopes = [] if is_single else _envelopes(content)
-    if not envelopes:
-        yield _Entry(0, "", opening)
-    for envelope, following in pairwise([*envelopes, None]):
-        assert envelope is not None
-        message = content[envelope.end() : following.start() if following else None]
-        yield _Entry(envelope.start(), decode(envelope[1]), _ESCAPED_FROM.sub(rb"\1", message))
+    starts = [*(envelope.start() for envelope in envelopes), len(content)]
+    # Before the first envelope lies a single mail, a title, or a mail whose envelope is spoilt.
+    bare = content[: starts[0]].lstrip()
+    header = _FIRST_HEADER.search(bare)
+    if header and (not envelopes or _has_mail_headers(bare)):
+        yield _Entry(0, "", bare[header.start() :])
+    for envelope, end in zip(envelopes, starts[1:], strict=True):
+        message = _ESCAPED_FROM.sub(rb"\1", content[envelope.end() : end])
+        yield _Entry(envelope.start(), decode(envelope[1]), message)
+
+
+def _has_mail_headers(content: bytes) -> bool:
+    return bool(_SENDER_OR_ID.search(content.partition(b"\n\n")[0]))
 
 
 def _envelopes(content: bytes) -> list[re.Match[bytes]]:
     found = list(_ENVELOPE_BYTES.finditer(content))
+    is_patch_series = _PATCH_DATE in content.lstrip().partition(b"\n")[0]
     ends = [envelope.start() for envelope in found[1:]] + [len(content)]
     return [
         envelope
         for envelope, end in zip(found, ends, strict=False)
-        if _SENDER_OR_ID.search(content[envelope.end() : end].partition(b"\n\n")[0])
-        and (envelope[1] != _PATCH_DATE or found[0][1] == _PATCH_DATE)
+        if _has_mail_headers(content[envelope.end() : end])
+        and (envelope[1] != _PATCH_DATE or is_patch_series)
     ]
