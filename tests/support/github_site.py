@@ -87,7 +87,7 @@ class GitHub(Site):
         if request.headers["Authorization"] != f"Bearer {TOKEN}":
             return Reply({"message": f"Bad credentials: {request.headers['Authorization']}"}, 401)
         repository = self.facts | {
-            "issues": lambda **given: self._newest("Issue", given["filterBy"]["since"]),
+            "issues": lambda **_: self._newest("Issue"),
             "discussions": lambda answered=False, **_: Connection(
                 d for d in self._newest("Discussion") if d.get("answer") or not answered
             ),

@@ -1,11 +1,19 @@
 import json
+import os
 import signal
 import time
+from unittest.mock import patch
 
+import httpx
 import pytest
 from support.github_site import NOT_FOUND, TOKEN
 from support.graphql_answers import Connection
 from support.loopback import BAD_GATEWAY, DROPPED, Reply
+
+from knownfix.http.client import Http
+from knownfix.problems import FetchError
+from knownfix.sources.fetching import Job
+from knownfix.sources.github.fetcher import fetch
 
 WITH_TOKEN = {"GITHUB_TOKEN": TOKEN}
 BOTH_APIS = pytest.mark.parametrize("env", [WITH_TOKEN, {}], ids=["graphql", "rest"])
@@ -210,3 +218,25 @@ def test_a_mistyped_repository_is_not_remembered(github, run, succeed):
     result = run("add", f"github:{github.host}/acme/wigdet", env=WITH_TOKEN)
     assert "no repository acme/wigdet" in result.stderr
     assert "Nothing to sync" in succeed("sync").stderr
+
+
+@pytest.mark.parametrize(
+    ("token", "url"),
+    [
+        (TOKEN, "https://api.github.com/graphql"),
+        ("", "https://api.github.com/repos/acme/widget/issues"),
+    ],
+)
+def test_the_public_host_is_asked_at_its_own_api(token, url):
+    asked = []
+
+    def refuse(request):
+        asked.append((str(request.url).partition("?")[0], request.headers.get("authorization")))
+        return httpx.Response(401, json={"message": "No"})
+
+    job = Job(
+        address="https://github.com/acme/widget", http=Http(transport=httpx.MockTransport(refuse))
+    )
+    with patch.dict(os.environ, {"GH_TOKEN": token}, clear=True), pytest.raises(FetchError):
+        list(fetch(job))
+    assert asked == [(url, f"Bearer {token}" if token else None)]

@@ -2,12 +2,12 @@ import gzip
 
 import httpx
 import pytest
+from support.loopback import Reply, Site
 
 from knownfix.http.client import Http
 from knownfix.http.origins import Key, secret_in
 from knownfix.http.response import ForbiddenByRobotsError, RefusedError, UnavailableError
 from knownfix.problems import FetchError, InputError
-from support.loopback import Reply, Site
 
 SITE = "https://forum.example.org"
 NOON = {"date": "Mon, 01 Jan 2024 12:00:00 GMT"}

@@ -5,10 +5,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-
-from knownfix.sync.wishes import Wish, read_wishes
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
+
+from knownfix.sync.wishes import Wish, read_wishes
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
 

@@ -65,7 +65,7 @@ class Response:
         )
         if not fields and not self.content.lstrip().startswith(b"<"):
             words = self.content.decode(errors="replace")
-        text = str(words or "")
+        text = str(words or "").encode(errors="replace").decode()
         if self.key:
             text = text.replace(self.key.secret, "[key]")
         return " ".join(text.split())[:_QUOTED_CHARACTERS]

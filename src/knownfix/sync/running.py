@@ -12,6 +12,7 @@ from sqlite_utils import Database
 from knownfix.address import is_web_address
 from knownfix.http.client import Http
 from knownfix.http.origins import is_same_site, secret_in
+from knownfix.http.response import NotFoundError
 from knownfix.problems import FetchError, InputError
 from knownfix.refresh import refresh
 from knownfix.sources.fetchers import FETCHERS, identify
@@ -97,7 +98,9 @@ class _Run:
             self._fetch(subscription, wish, result)
         except (FetchError, InputError) as error:
             result.failures.append(str(error))
-            if isinstance(error, MissingError) and self._drop_mistyped(subscription):
+            if isinstance(error, MissingError | NotFoundError) and self._drop_mistyped(
+                subscription
+            ):
                 return result
         except UNREADABLE as error:
             result.failures.append(f"The site's answer is not what was expected ({error!r:.80}).")

@@ -73,8 +73,9 @@ def read_wishes(path: Path) -> list[Wish]:
         content = file.read(_LARGEST_FILE + 1)
     if len(content) > _LARGEST_FILE:
         raise InputError(f"{path} is too large to be a list of sources.")
+    text = "\n".join(decode(content).replace("\N{NO-BREAK SPACE}", " ").splitlines())
     try:
-        document = tomllib.loads(decode(content))
+        document = tomllib.loads(text)
     except (ValueError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}.") from None
     entries = document.pop("source", [])

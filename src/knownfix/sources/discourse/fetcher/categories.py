@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, NotJsonError, RefusedError
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
+from knownfix.sources.fields import text_at
 
 _PARENTS_A_PAGE = 20  # where categories load lazily
 
@@ -34,7 +35,7 @@ def read_categories(forum: Forum) -> dict[int, Category]:
     return {
         category_id: Category(
             id=category_id,
-            name=raw.get("name") or "",
+            name=text_at(raw, "name"),
             slug=raw.get("slug") or f"{category_id}-category",
             parent_id=raw.get("parent_category_id"),
             is_empty=raw.get("topic_count") == 0,

@@ -68,7 +68,12 @@ class Forum:
         return origin(response.url) + path.rpartition("/")[0]
 
     def list_page(self, path: str, page: int, **query: object) -> ListPage:
-        listing = self.get(f"{path}.json", page=page, per_page=100, **query)["topic_list"]
+        query = {"page": page, "per_page": 100, **query}
+        response = self._request(f"{path}.json", query)
+        # A renamed category or tag redirects, and the query may not survive that.
+        if "?" not in response.url and response.url.startswith(f"{self.base}/"):
+            response = self._request(response.url.removeprefix(self.base), query)
+        listing = response.json()["topic_list"]
         items = listing["topics"]
         return ListPage(items, bool(items and listing.get("more_topics_url")))
 
@@ -130,7 +135,7 @@ class Forum:
         try:
             return self._http.get(
                 url,
-                headers={"Accept": "application/json"} if path.endswith(".json") else {},
+                headers={} if path.endswith(".xml") else {"Accept": "application/json"},
                 key=None if anonymous else self.key,
                 robots=self.key is None,  # a key is the admin's permission
                 may_leave=may_leave,

@@ -31,10 +31,8 @@ class GraphQL:
         return Repository(sections, sections, bool(facts.get("isPrivate")))
 
     def page(self, name: str, cursor: str | None, since: str) -> Page:
-        dated = {"since": since or None} if name == "issues" else {}
-        data = self._endpoint.ask_page(
-            name.title(), _THREADS_AT_ONCE, **self._named, after=cursor, **dated
-        )
+        # No `filterBy`: GitHub can answer a filtered list from a search index that lags behind.
+        data = self._endpoint.ask_page(name.title(), _THREADS_AT_ONCE, **self._named, after=cursor)
         connection = self._inside(data)[name]
         return Page(_nodes(connection), _next_cursor(connection))
 
