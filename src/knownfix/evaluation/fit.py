@@ -101,7 +101,7 @@ def fit_database(path: Path) -> Model:
         cases = list(cases_in(load_thread(conn, thread_id) for thread_id in thread_ids(conn)))
     if len(cases) < _LEAST_CASES:
         raise KnownfixError(
-            f"{path} has {len(cases)} threads with an accepted answer; fitting needs {_LEAST_CASES}."
+            f"{path} has {len(cases)} accepted answers; a fit needs {_LEAST_CASES}."
         )
     return fit([lesson for case in cases for lesson in lessons_of(case)])
 

@@ -3,7 +3,6 @@
 import re
 import string
 import tomllib
-from collections.abc import Iterator
 from functools import cache
 from importlib.resources import files
 from itertools import product
@@ -14,6 +13,7 @@ _Trie = dict[str, Any]
 _END = ""
 
 _SENTENCE_END = re.compile(r"([.!?:;\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
+_BETWEEN = "\x01"
 _URL = re.compile(r"https?://\S+")
 _PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/"))
 _SPACED = bytes.maketrans(_PUNCTUATION.encode(), b" " * len(_PUNCTUATION))
@@ -40,38 +40,52 @@ class Sentence(NamedTuple):
     asks: bool
 
 
-def sentences_in(prose: str) -> Iterator[Sentence]:
-    """The sentences of a paragraph, each with its cues."""
-    parts = _SENTENCE_END.split(prose + " ")
-    for body, end in zip(parts[::2], [*parts[1::2], ""], strict=True):
-        if words := words_in(body):
+def sentences_in(prose: str) -> list[Sentence]:
+    """The sentences of some prose, each with its cues."""
+    parts = _SENTENCE_END.split(prose.replace(_BETWEEN, " ") + " ")
+    bodies, ends = parts[::2], [*parts[1::2], ""]
+    spellings = _plain(f" {_BETWEEN} ".join(bodies)).split(_BETWEEN)
+    sentences = []
+    for body, end, spelling in zip(bodies, ends, spellings, strict=True):
+        if words := spelling.split():
             text = (body + end).strip()
-            asks = text.rstrip("!").endswith("?")
-            yield Sentence(text, words, _cues(["^", *words], asks), asks)
+            asks = text.endswith(("?", "?!"))
+            sentences.append(Sentence(text, words, _cues(["^", *words, "$"], asks), asks))
+    return sentences
 
 
 def words_in(text: str) -> list[str]:
+    return _plain(text).split()
+
+
+def _plain(text: str) -> str:
     """Lower-case words and commas, less apostrophes, addresses and what is not ASCII."""
     if "://" in text:
         text = _URL.sub(" url ", text)
     plain = text.encode("ascii", "ignore").lower().translate(_SPACED, b"'")
-    return plain.replace(b",", b" , ").replace(b" - ", b" , ").decode().split()
+    return plain.replace(b",", b" , ").replace(b" - ", b" , ").decode()
 
 
 def _cues(words: list[str], asks: bool) -> list[str]:
     phrases = _phrases()
+    starts = [
+        (start, node)
+        for start, word in enumerate(words)
+        if (node := phrases.get(word))
+        and (_END in node or words[start + 1] in node or words[start + 1][-3:] == "ing")
+    ]
     found: list[str] = []
     resume = 0
-    for start, word in enumerate(words):
-        if start < resume or word not in phrases:
+    for start, node in starts:
+        cue, end = _longest_phrase(node, words, start + 1)
+        if not cue or start < resume:
             continue
-        cue, end = _longest_phrase(phrases[word], words, start + 1)
-        if cue in _OUTCOMES:
-            cue = "" if asks else _qualified(cue, words[max(start - 12, 0) : start])
-        if cue:
-            found.append(cue)
         if cue in _EXCLUSIVE:
             resume = end
+        if cue in _OUTCOMES:
+            cue = "idle" if asks else _qualified(cue, words[max(start - 12, 0) : start])
+        if cue != "idle":
+            found.append(cue)
     return found
 
 

@@ -16,7 +16,7 @@ class _Field:
     """What all the replies of a thread have to be compared with."""
 
     def __init__(self, conversation: Conversation) -> None:
-        replies = conversation.turns[1:]
+        replies = conversation.replies
         askers = [turn for turn in replies if turn.by_opener]
         self.nesting = "is in a branch" if conversation.has_branches else "answers a reply"
         self.first_help = next((turn for turn in replies if not turn.by_opener), None)

@@ -25,9 +25,9 @@ def find_fixes(conversation: Conversation, links: Sequence[Link], model: Model) 
         *merged_fixes(conversation, links),
     ]
     inferred = inferred_fixes(conversation, model, known)
-    edit = edited_in_fix(conversation)
+    edit = edited_in_fix(conversation.opening)
     if edit and all(fix.post != edit.post for fix in known):
-        inferred = _with_edit(inferred, edit)
+        inferred = sorted([edit, *inferred], key=lambda fix: -fix.confidence)
     return known + inferred
 
 
@@ -44,7 +44,3 @@ def _marked(turns: list[Turn], evidence: Evidence, conversation: Conversation) -
         for turn in turns[:_MOST_MARKED]
     ]
     return sorted(fixes, key=lambda fix: -fix.confidence)
-
-
-def _with_edit(inferred: list[Fix], edit: Fix) -> list[Fix]:
-    return sorted([edit, *inferred], key=lambda fix: -fix.confidence)

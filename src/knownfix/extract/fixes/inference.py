@@ -13,8 +13,8 @@ from knownfix.extract.fixes.turn import Turn
 # The model learns from one accepted answer a thread, so it underrates the fix of an earlier
 # error. If its reporter saw that error go, the fix is at least as likely right as not.
 _LEAST_CONFIDENCE_WHEN_WITNESSED = 0.5
-_LEAST_CONFIDENCE_OF_FIRST = 0.05
-_LEAST_CONFIDENCE_OF_FURTHER = 0.08
+_LEAST_CONFIDENCE = 0.05
+_LEAST_CONFIDENCE_IN_ISSUE = 0.15
 _MOST_SUGGESTIONS = 3
 _MOST_WEIGHED = 30
 
@@ -27,7 +27,7 @@ class _Guess(NamedTuple):
 
 def candidates_in(conversation: Conversation) -> list[Turn]:
     """The replies that vie for the place of the answer."""
-    replies = (turn for turn in conversation.turns[1:] if not turn.refused)
+    replies = (turn for turn in conversation.replies if not turn.refused)
     return [turn for turn in replies if turn.word_count or turn.has_code or turn.has_link]
 
 
@@ -36,21 +36,37 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
     taken = {fix.post for fix in known}
     solved = {signature for fix in known for signature in fix.signatures}
     fixes: list[Fix] = []
-    for turn, evidence, confidence in _guesses(conversation, model)[:_MOST_WEIGHED]:
-        if turn.post.number in taken:
+    for guess in _guesses(conversation, model):
+        if guess.turn.post.number in taken:
             continue
-        signatures = conversation.reports.solved_by(turn)
-        is_first = not (known or fixes) or not solved.issuperset(signatures)
-        if is_first and evidence != "suggested":
-            confidence = max(confidence, _LEAST_CONFIDENCE_WHEN_WITNESSED)
-        if confidence < (_LEAST_CONFIDENCE_OF_FIRST if is_first else _LEAST_CONFIDENCE_OF_FURTHER):
-            continue
-        has_enough = len(fixes) >= _MOST_SUGGESTIONS or (known and "workaround" not in turn.cues)
-        if evidence == "suggested" and has_enough and not is_first:
-            continue
-        fixes.append(fix_of(turn, evidence, confidence, signatures))
-        solved.update(signatures)
+        signatures = conversation.reports.solved_by(guess.turn)
+        if not (known or fixes) or not solved.issuperset(signatures):
+            confidence = _confidence_as_first(guess, conversation)
+        else:
+            confidence = guess.confidence if _is_alternative(guess, known + fixes) else None
+        if confidence is not None:
+            fixes.append(fix_of(guess.turn, guess.evidence, confidence, signatures))
+            solved.update(signatures)
     return sorted(fixes, key=lambda fix: -fix.confidence)
+
+
+def _confidence_as_first(guess: _Guess, conversation: Conversation) -> float | None:
+    """The confidence to give the first fix of an error, unless it is better to give none."""
+    if guess.evidence != "suggested":
+        return max(guess.confidence, _LEAST_CONFIDENCE_WHEN_WITNESSED)
+    may_be_talk = conversation.is_issue and not guess.turn.says("workaround", "released")
+    least = _LEAST_CONFIDENCE_IN_ISSUE if may_be_talk else _LEAST_CONFIDENCE
+    return guess.confidence if guess.confidence >= least else None
+
+
+def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:
+    """Whether a reply is worth showing for an error that has a better fix."""
+    if guess.evidence != "suggested":
+        return guess.confidence >= _LEAST_CONFIDENCE
+    if len(better) >= _MOST_SUGGESTIONS or guess.turn.objection():
+        return False
+    is_undecided = all(fix.evidence == "suggested" for fix in better)
+    return "workaround" in guess.turn.cues or (is_undecided and guess.turn.says("advice", "remedy"))
 
 
 def _guesses(conversation: Conversation, model: Model) -> list[_Guess]:
@@ -66,4 +82,4 @@ def _guesses(conversation: Conversation, model: Model) -> list[_Guess]:
         for turn, confidence in zip(candidates, confidences, strict=True)
         if turn in worthy
     ]
-    return sorted(guesses, key=lambda guess: -guess.confidence)
+    return sorted(guesses, key=lambda guess: -guess.confidence)[:_MOST_WEIGHED]

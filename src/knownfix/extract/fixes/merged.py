@@ -17,6 +17,7 @@ from knownfix.thread import Block, Link
 _RECORDED, _TOLD, _REOPENED = 0.95, 0.85, 0.6
 # Anyone may guess at what fixed an issue; whoever closes it speaks among the last.
 _CLOSING_TURNS = 3
+_CLOSING_CUES = frozenset({"released", "solved", "worked", "housekeeping"})
 _MOST_CHANGES = 10
 
 _FIXED_BY = re.compile(
@@ -61,7 +62,7 @@ def _named(link: Link) -> str:
 
 def _told(conversation: Conversation) -> Iterator[Fix]:
     """The last comment of a closed issue that says "fixed by" and names the change."""
-    thread, replies = conversation.thread, conversation.turns[1:]
+    thread, replies = conversation.thread, conversation.replies
     if thread.state != "closed" or not repository_of(thread):
         return
     for turn in reversed(replies):
@@ -83,8 +84,7 @@ def _told(conversation: Conversation) -> Iterator[Fix]:
 
 def _change_named(turn: Turn, repository: str) -> str:
     for sentence in turn.sentences:
-        claims = "released" in sentence.cues or "housekeeping" in sentence.cues
-        claims = claims or "solved" in sentence.cues
+        claims = not _CLOSING_CUES.isdisjoint(sentence.cues)
         found = _FIXED_BY.search(sentence.text) if claims and not sentence.asks else None
         if not found or _DOUBT.search(sentence.text, 0, found.start()):
             continue
@@ -99,8 +99,14 @@ def _change_named(turn: Turn, repository: str) -> str:
 def _judged(fix: Fix, conversation: Conversation) -> Fix:
     """Add the last word that anyone said, after the change, on whether the error is gone."""
     since = fix.created_at
-    later = [t for t in conversation.turns[1:] if since and t.post.created_at > since]
-    last = next((t for t in reversed(later) if t.verdict == "worked" or t.reports_failure), None)
+    later = [t for t in conversation.replies if since and t.post.created_at > since]
+    last = next(filter(_reports_outcome, reversed(later)), None)
     if last and last.verdict == "worked":
         return with_verdicts(fix, last, None)
     return with_verdicts(fix, None, last)
+
+
+def _reports_outcome(turn: Turn) -> bool:
+    """A pasted error alone may be an old one, so failure must be put into words."""
+    failed = turn.verdict == "failed" and turn.says("failed", "regressed")
+    return failed or (turn.verdict == "worked" and not turn.tells_own_fix)

@@ -46,5 +46,5 @@ def shipped_model() -> Model:
 
 
 def _weigh(weights: Weights, features: Features) -> float:
-    total = sum(weights.get(name, 0) * value for name, value in features.items())
+    total = sum([weights.get(name, 0) * value for name, value in features.items()])
     return max(-50, min(total, 50))  # beyond this, `exp` only risks overflow

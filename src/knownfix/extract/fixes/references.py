@@ -24,9 +24,11 @@ def repository_of(thread: Thread) -> str:
 
 def threads_named(block: Block, thread: Thread) -> list[str]:
     """The addresses of the other threads that a paragraph links to or cites by number."""
+    has_numbers = "#" in block.text or "ssue " in block.text
+    if not (has_numbers or block.links):
+        return []
     urls = [url for url in block.links if _THREAD_PAGE.search(url)]
-    if "#" in block.text or "ssue " in block.text:
-        urls += _numbered(block.text, repository_of(thread))
+    urls += _numbered(block.text, repository_of(thread)) if has_numbers else ()
     return [url for url in urls if thread_key(url) != thread.key]
 
 

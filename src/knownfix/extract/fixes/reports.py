@@ -26,6 +26,7 @@ class Reports:
         self._unsettled: dict[str, list[_Report]] = {}
         self._reporters: list[Turn] = []
         self._seen: set[str] = set()
+        self.note(opening, last_offer=None)
 
     @property
     def has_errors(self) -> bool:

@@ -13,6 +13,7 @@ from knownfix.extract.fixes.turn import Turn
 
 _SUBSTANCE = frozenset({"advice", "remedy", "released", "elsewhere", "hint", "cause", "pointer"})
 _WORDS_OF_A_COURTESY = 25
+_WORDS_OF_A_NOTE = 60
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
 _VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
 _OWN_FINDINGS = frozenset({"remedy", "released", "realised", "how", "works", "elsewhere"})
@@ -22,7 +23,7 @@ def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
     """What there is to say for a reply as a fix, if it can be one at all."""
     if turn.tells_own_fix and (turn.by_asker or turn.errors or "same" in turn.cues):
         return "self_solved"
-    if turn.confirmation() and (turn.has_code or not conversation.is_issue or _has_substance(turn)):
+    if turn.confirmation() and (not conversation.is_issue or turn.has_code or _has_substance(turn)):
         return "confirmed"
     if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
         return None
@@ -68,7 +69,8 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     if turn.by_opener or not turn.cues.isdisjoint(("proposal", "redirect", "same", "failed")):
         return False
     instructs = "elsewhere" in turn.cues or any(map(_instructs, turn.sentences))
-    return instructs and _reports_trouble(conversation)
+    is_concrete = turn.has_code or "`" in turn.post.body or turn.word_count < _WORDS_OF_A_NOTE
+    return instructs and is_concrete and _reports_trouble(conversation)
 
 
 def _names_a_release(turn: Turn) -> bool:
@@ -76,7 +78,8 @@ def _names_a_release(turn: Turn) -> bool:
     claims = [sentence for sentence in turn.sentences if "released" in sentence.cues]
     if not claims or turn.verdict == "failed":
         return False
-    return turn.has_link or any("release" in s.cues or _VERSION.search(s.text) for s in claims)
+    links = turn.has_link and turn.word_count < _WORDS_OF_A_NOTE
+    return links or any("release" in s.cues or _VERSION.search(s.text) for s in claims)
 
 
 def _instructs(sentence: Sentence) -> bool:

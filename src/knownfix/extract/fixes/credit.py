@@ -1,0 +1,63 @@
+"""Find the post that a verdict is about, when "that worked" does not say."""
+
+from collections.abc import Sequence
+
+from knownfix.extract.fixes.cues import words_in
+from knownfix.extract.fixes.turn import Turn
+
+_STEM = 5
+_QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
+# In a long post, one word in this many is shared with any other post by chance.
+_WORDS_PER_CHANCE_MATCH = 30
+
+
+def quoted_offer(turn: Turn, offers: Sequence[Turn]) -> Turn | None:
+    """The offer that a post's first quotation comes from."""
+    quotes = [block.text for block in turn.blocks if block.kind == "quote"]
+    # A mail quotes the whole exchange, and its headers say better what it answers.
+    if not quotes or turn.post.markup == "mail":
+        return None
+    opening = quotes[0].strip()[:_QUOTE_OPENING].partition("\n")[0]
+    for offer in reversed(offers) if len(opening) >= _SHORTEST_QUOTE else ():
+        if any(opening in block.text for block in offer.blocks if block.kind != "quote"):
+            return offer
+    return None
+
+
+def most_alike(turn: Turn, offers: Sequence[Turn]) -> Turn | None:
+    """The offer whose author or words a verdict takes up, else the last that gives advice."""
+    if len(offers) < 2:
+        return offers[0] if offers else None
+    said = _stems(turn)
+    is_brief = turn.word_count < 2 * _WORDS_PER_CHANCE_MATCH
+
+    def likeness(offer: Turn) -> tuple[int, int]:
+        named = offer.speaker.partition(" ")[0][:_STEM] in said
+        shared = min(len(said & _stems(offer)), 3) if is_brief and said else 0
+        return 4 * named + 2 * offer.is_marked_fix + 2 * offer.advises + shared, offer.index
+
+    return max(offers, key=likeness)
+
+
+def gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
+    """An "I solved it" confirms an offer only if it takes up its words, or just says thanks."""
+    if turn.verdict != "worked" or not turn.says("solved", "realised"):
+        return True
+    is_grateful = turn.says("thanks", "praise")
+    if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
+        return True
+    shared = _stems(turn) & _stems(offer) - _stems(question)
+    return len(shared) > turn.word_count // _WORDS_PER_CHANCE_MATCH + (not is_grateful)
+
+
+def is_leading_question(turn: Turn) -> bool:
+    """Such as "is the cable plugged in?", which is a fix if the asker then says thanks."""
+    return turn.questions > 0 and not (turn.by_asker or turn.says("asks_more", "ping", "same"))
+
+
+def _stems(turn: Turn) -> set[str]:
+    words = [word for sentence in turn.sentences for word in sentence.words]
+    if turn.has_code:
+        code = [block.text[:200] for block in turn.blocks[:20] if block.kind == "code"]
+        words += words_in(" ".join(code))
+    return {word[:_STEM] for word in words if len(word) >= _STEM} - {"thank", "worke", "works"}
