@@ -13,7 +13,7 @@ from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.ranking import Ranking
 from knownfix.extract.errors.scanning import sight_errors
 from knownfix.extract.errors.steps import command_rows
-from knownfix.extract.errors.windows import windows
+from knownfix.extract.errors.windows import cut_windows
 from knownfix.thread import Block
 
 __all__ = ["clean_text", "errors_in_blocks", "find_errors", "mask", "scan_log"]
@@ -27,7 +27,7 @@ def find_errors(text: str) -> list[Error]:
 def scan_log(chunks: Iterable[str]) -> list[Error]:
     """The errors of a log of any length, read piece by piece in bounded memory."""
     ranking = Ranking()
-    for lines, offset, own in windows(chunks):
+    for lines, offset, own in cut_windows(chunks):
         sightings = sight_errors(lines, offset=offset)
         ranking.add(
             [sighting for sighting in sightings if sighting.error.line_number - 1 in own],

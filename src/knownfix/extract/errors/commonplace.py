@@ -18,11 +18,12 @@ _STOCK_WORDS = frozenset(
     signal something stack status step stopiteration such syntax t task terminated test tests the
     there this thread time timed timeout to trap try trying type unable unexpected unexpectedly
     unhandled unknown valueerror value was went while with wrong
-    sigabrt sigbus sigfpe sigill sigsegv sigtrap addr hash host id n tmp java lang
+    sigabrt sigbus sigfpe sigill sigsegv sigtrap java lang
     indexerror syntaxerror typeerror memoryerror notimplementederror timeouterror
     """.split()
 )
-_WORD = Pattern(r"[^\W\d]\w*|[^\x00-\x7f]+|(?<![\w.])\d{3,}")
+# Words, and numbers long enough to be codes; not masks such as "<addr>".
+_WORD = Pattern(r"\b(?!(?:addr|hash|host|id|n|time|tmp)>)[^\W\d]\w*|[^\x00-\x7f]+|(?<![\w.])\d{3,}")
 _WELL_WORN = Pattern(
     r"(?:(?:error(?:\[E0308\])?: )?(?:mismatched types|cannot find symbol)|\w+Sanitizer: [\w -]+"
     r"|panicked: called '(?:Option::unwrap\(\)' on a 'None' value)|.*index out of (?:bounds|range)(?:: the len.*| \[.*)?"

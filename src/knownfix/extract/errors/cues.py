@@ -20,6 +20,8 @@ _FRAGMENTS = (
     (b"0) ", b" ITEM "),
     (b"#0 ", b" FRAME "),
     (b"[-] ", b" ITEM "),
+    (b"#test", b" ITEM "),
+    (b"___ ", b" ITEM "),
 )
 
 

@@ -7,7 +7,7 @@ _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?! generated)|^W: |^W\d{4} |\bdeprecat")
 _ASIDE = Pattern(
     r"(?i)^\W*(?:\S+ ){0,3}?\W*(?:note|help|hint|info|debug|notice|trace)\b[:\] ]"
     r"|^(?:checking|-- (?:looking|performing|check|could not find)|ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))"
-    r"|(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$|\(ignored\)|ignoring|skipping|retrying"
+    r"|(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$|\(ignored\)|\bsuccess(?:ful|fully)?\b(?<!not run successfully)|ignoring|skipping|retrying"
     r"|\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail)|(?:errors?|failed|failures?)(?:\(s\))? ?[:=] ?0\b"
 )
 # What stands before a label when the line is a program, not its output.
@@ -38,4 +38,9 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
         return rule.below and rule.kind != "compiler" and _NO_MESSAGE.match(rest) is not None
     if rule.is_guess and " " not in line:
         return True
-    return any(pattern.search(line) for pattern in (_CODE_LINE, _TALK, _WARNING, _ASIDE))
+    return bool(_CODE_LINE.search(line) or _TALK.search(line)) or is_harmless(line)
+
+
+def is_harmless(line: str) -> bool:
+    """Whether a line calls itself a warning, a note or a success."""
+    return bool(_WARNING.search(line) or _ASIDE.search(line))

@@ -7,18 +7,29 @@ from math import log1p
 from knownfix.extract.error import Error
 from knownfix.extract.errors.commonplace import is_announcement
 from knownfix.extract.errors.describing import Sighting
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rule import LABELLED
 from knownfix.extract.errors.rules.summaries import STEP_END
 
 MOST_ERRORS = 1000
 
 # What is taken from a rule's weight.
 _GENERIC = 1.5
+_VERDICT = 3.0
 _DISTANCE = 1.0  # for each e-fold of the lines between an error and the end of the failed step
 _FARTHEST = 4.5  # so that a sure error, however early, stays above every summary
 _OTHER_STEP = 3.5  # the job went on to another command, or had already failed
 
 _NEAR = 15  # lines that count as no great distance
 _RUN_GAP = 25  # lines between errors that are still one run
+
+_GO_ON_AFTER_ERRORS = frozenset({"test", "compiler"})
+
+# Says how something ended, not why.
+_IS_VERDICT = Pattern(
+    r"(?i)\b(?:tests?|build|compilation|tasks?|checks?|command|process|script) (?:has |have )?fail"
+    r"|\b(?:failed|exited) with (?:exit |error )?(?:code|status)|exit status \d+$|^Total time"
+)
 
 
 class Ranking:
@@ -70,8 +81,8 @@ class Ranking:
             following = bisect_left(ends, row)
             end = ends[following] if following < len(ends) else max(self._rows, row)
             remoteness = min(_DISTANCE * log1p((end - row) / _NEAR), _FARTHEST)
-            if sighting.rule.kind == "test":
-                remoteness /= 2  # a runner goes on after a failure
+            if sighting.rule.kind in _GO_ON_AFTER_ERRORS:
+                remoteness /= 2
             if ends and (following == len(ends) or self._has_command_between(row, end)):
                 remoteness += _OTHER_STEP
             scores.append(_merit(sighting, self._rows) - remoteness)
@@ -92,6 +103,8 @@ class Ranking:
 def _merit(sighting: Sighting, rows: int) -> float:
     error = sighting.error
     merit = sighting.rule.weight - _GENERIC * error.generic - (error.kind == "ci")
+    if sighting.rule.weight >= LABELLED and _IS_VERDICT.search(error.signature):
+        merit -= _VERDICT
     if error.line.startswith(("Caused by", "---> ")):
         merit += error.line_number / (rows + 1) / 10  # the innermost cause is printed last
     return merit

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from knownfix.extract.errors.lookalikes import is_harmless
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import COMPLAINT, Rule
 from knownfix.extract.errors.rules.summaries import STEP_END
@@ -40,8 +41,8 @@ def _last_words(lines: Sequence[str], end: int, rules: dict[int, Rule]) -> Spot 
             break
         if rule and rule.weight >= LAST_WORDS.weight:
             return None
-        if not (last or rule or _EPILOGUE.match(line)) and (
-            found := LAST_WORDS.pattern.match(line)
-        ):
+        if last or rule or _EPILOGUE.match(line) or is_harmless(line):
+            continue
+        if found := LAST_WORDS.pattern.match(line):
             last = Spot(row, LAST_WORDS, found, line)
     return last

@@ -18,7 +18,7 @@ class Window(NamedTuple):
     own: range
 
 
-def windows(chunks: Iterable[str]) -> Iterator[Window]:
+def cut_windows(chunks: Iterable[str]) -> Iterator[Window]:
     lines: list[str] = []
     offset = done = 0
     for text in _whole_lines(chunks):

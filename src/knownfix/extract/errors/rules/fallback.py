@@ -59,7 +59,7 @@ RULES = (
         weight=COMPLAINT + 1,
         signature="{rest}",
     ),
-    Rule("other", "failed", r"^(?=.*\S.*\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
+    Rule("other", "failed", r"^(?=.+\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
     Rule(
         "other",
         _TROUBLE,

@@ -44,6 +44,9 @@ RULES = (
         "failure error",
         r"^\W*(?:\d+\. )?(?:Failure|Error):? (?P<name>.*\(@?[\w.-]+\.R[#:][\d:]+\)[^─=-]*)",
     ),  # testthat
+    _test("ITEM", r"^_{3,} (?P<name>(?:\w+\.)?test\S+) _{3,}$"),  # pytest
+    _test("ITEM", r"^(?P<name>[\w:]+#test\S+?)(?: \[\S+:\d+\])?:$"),  # Minitest
+    _test("failed", r"^(?P<name>\w+:\w+) failed on line \d+"),  # Erlang's Common Test
     Rule("test", "failure", r"^Failure/Error: ", weight=_FAILED_TEST),  # RSpec
     _test("ITEM", r"^\d+\) (?P<name>test .+ \([\w.]+\)|[\w\\]+::test\w+.*)$"),  # ExUnit, PHPUnit
     _test(

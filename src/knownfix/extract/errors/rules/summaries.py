@@ -12,7 +12,7 @@ STEP_END = _summary(
     "ci",
     "code exited",
     r"Process completed with exit code (?P<code>\d+)|Job failed: .*(?:code|status) \d+"
-    r"|^The command \".*\" (?:failed and )?exited with [1-9]|script returned exit code \d"
+    r"|^(?:The command \".*)?\" (?:failed and )?exited with [1-9]|script returned exit code \d"
     r"|^Exited with code|^Command exited with code|(?:Bash|Cmd\.exe) exited with code",
 )
 

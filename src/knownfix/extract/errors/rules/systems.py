@@ -59,7 +59,7 @@ RULES = (
     Rule(
         "systemd",
         "step start",
-        r"Failed at step [A-Z]+ |^(?:\[FAILED\] )?Failed to start (?=\S+\.service|[A-Z])",
+        r"Failed at step [A-Z]+ |(?:^|(?<=\[FAILED\] ))Failed to start (?=\S+\.service|[A-Z])",
         weight=LABELLED,
     ),
     Rule(

@@ -1,0 +1,77 @@
+from knownfix.extract.errors import find_errors
+
+FAILED = "##[error]Process completed with exit code 1."
+
+
+def noise(count):
+    return [f"copied part {number}" for number in range(count)]
+
+
+def lines(*log):
+    return [error.line for error in find_errors("\n".join(log))]
+
+
+def traceback(message, depth=1):
+    frames = ['  File "cart.py", line 3, in pay', "    run()"] * depth
+    return ["Traceback (most recent call last):", *frames, message]
+
+
+def test_the_first_of_a_run_of_compiler_errors_leads():
+    first, second = "a.c:1:1: error: unknown type name 'shelf'", "a.c:9:1: error: 'top' undeclared"
+    assert lines(first, "    1 | shelf top;", second) == [first, second]
+
+
+def test_a_python_cause_outranks_what_was_raised_from_it():
+    cause, effect = "KeyError: 'colour'", "ConfigError: the theme is incomplete"
+    chain = ["", "The above exception was the direct cause of the following exception:", ""]
+    assert lines(*traceback(cause), *chain, *traceback(effect, depth=20)) == [cause, effect]
+
+
+def test_the_members_of_an_exception_group_outrank_it():
+    member, group = find_errors(
+        "  | ExceptionGroup: shelves (1 sub-exception)\n  +-+---- 1 ----\n    | KeyError: 'colour'"
+    )
+    assert (member.signature, group.consequence) == ("KeyError: 'colour'", True)
+
+
+def test_the_innermost_jvm_cause_leads():
+    root = "Caused by: java.net.UnknownHostException: db.example.org"
+    found = lines(
+        "java.lang.IllegalStateException: shop did not start",
+        "\tat shop.App.start(App.java:9)",
+        "Caused by: java.sql.SQLException: no database",
+        "\tat shop.Pool.open(Pool.java:4)",
+        root,
+        "\t... 2 more",
+    )
+    assert found[0] == root
+
+
+def test_an_error_of_an_earlier_command_is_harmless():
+    real = "shelver: error: shelf 4 is too narrow"
+    assert lines("$ ./probe", "KeyError: 'colour'", "$ ./shelver", real, FAILED)[0] == real
+
+
+def test_an_error_of_the_clean_up_is_harmless():
+    real = "shelver: error: shelf 4 is too narrow"
+    assert lines(real, FAILED, "KeyError: 'colour'")[0] == real
+
+
+def test_a_late_error_outranks_an_early_one():
+    assert lines("KeyError: 'early'", *noise(200), "KeyError: 'late'")[0] == "KeyError: 'late'"
+
+
+def test_a_step_with_no_error_is_explained_by_its_last_words():
+    first, _ = find_errors(f"$ ./check\nPlease commit the generated files\n{FAILED}")
+    assert (first.line, first.generic) == ("Please commit the generated files", True)
+
+
+def test_a_bare_abort_follows_from_its_assertion():
+    _, abort = find_errors("a.c:4: main: Assertion `n > 0' failed.\nAborted (core dumped)")
+    assert abort.consequence
+
+
+def test_a_repeated_error_is_listed_once_with_its_traceback():
+    whole = traceback("KeyError: 'colour'")
+    [error] = find_errors("\n".join(["KeyError: 'colour'", *noise(50), *whole, *noise(3)]))
+    assert (error.line_number, error.context) == (1, "\n".join(whole))
