@@ -19,7 +19,7 @@ databases:
         label_column: title
         sort_desc: created_at
         facets: [source_id, state, {array: tags}]
-        facet_size: 12
+        facet_size: 8
         size: 50
       signatures:
         title: Signatures

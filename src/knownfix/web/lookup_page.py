@@ -7,6 +7,7 @@ from typing import Any
 from datasette import Request, Response
 
 from knownfix.answer import Answer
+from knownfix.extract.error import Error
 from knownfix.problems import InputError
 from knownfix.store.derived import signature_id
 from knownfix.web.overview import load_licences, source_names
@@ -51,7 +52,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
         "question": replace(question, text=_gist(question.text, answer)) if is_log else question,
         "is_log": is_log,
         "answer": answer,
-        "reports": _reports(reader, answer),
+        "reports": _reports(reader, answer.errors[0]) if answer.errors else 0,
         "more": _next_limit(question, answer),
         "source_names": source_names(reader.conn),
         "licences": load_licences(reader.conn),
@@ -75,14 +76,10 @@ def _gist(log: str, answer: Answer) -> str:
     return ("\n\n".join(contexts) or log)[:_LONG]
 
 
-def _reports(reader: Reader, answer: Answer) -> dict[str, int]:
-    """How many threads have each of the errors that head an answer."""
-    counts = {}
-    for error in (each.errors[0] for each in (answer, *answer.others) if each.errors):
-        query = "SELECT thread_count FROM signatures WHERE id = ?"
-        row = reader.conn.execute(query, [signature_id(error.signature)]).fetchone()
-        counts[error.signature] = row[0] if row else 0
-    return counts
+def _reports(reader: Reader, error: Error) -> int:
+    query = "SELECT thread_count FROM signatures WHERE id = ?"
+    row = reader.conn.execute(query, [signature_id(error.signature)]).fetchone()
+    return int(row[0]) if row else 0
 
 
 def _next_limit(question: Question, answer: Answer) -> int | None:

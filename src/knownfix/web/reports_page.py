@@ -10,7 +10,6 @@ from datasette import Request, Response
 
 from knownfix.dates import moment
 from knownfix.problems import InputError
-from knownfix.search.filters import END_OF_TIME
 from knownfix.web.overview import load_licences, source_names
 from knownfix.web.readers import Reader
 from knownfix.web.site import Site
@@ -18,6 +17,7 @@ from knownfix.web.site import Site
 _ROWS = 20
 _RECENT_DAYS = {"month": 30, "quarter": 90, "year": 365}
 _MOST_YEARS = 30
+_END_OF_TIME = "9999"
 
 
 class Ranked(NamedTuple):
@@ -56,7 +56,7 @@ def _load(source: str, period: str, reader: Reader) -> dict[str, Any]:
 def _periods(conn: sqlite3.Connection) -> dict[str, str]:
     """The label of each period that is offered: recent ones, then each year that has threads."""
     periods = {"": "All time"} | {name: f"Last {days} days" for name, days in _RECENT_DAYS.items()}
-    year = END_OF_TIME
+    year = _END_OF_TIME
     for _ in range(_MOST_YEARS):
         query = "SELECT substr(max(created_at), 1, 4) FROM threads WHERE created_at < ?"
         [(year,)] = conn.execute(query, [year])
@@ -69,9 +69,9 @@ def _periods(conn: sqlite3.Connection) -> dict[str, str]:
 def _bounds(period: str) -> tuple[str, str]:
     """A period's start, and a text that sorts after all of its times."""
     if not period:
-        return "", END_OF_TIME
+        return "", _END_OF_TIME
     if period in _RECENT_DAYS:
-        return moment(datetime.now(UTC) - timedelta(days=_RECENT_DAYS[period])), END_OF_TIME
+        return moment(datetime.now(UTC) - timedelta(days=_RECENT_DAYS[period])), _END_OF_TIME
     if re.fullmatch("[0-9]{4}", period):
         return period, f"{period}-13"
     raise InputError(f"The period must be {', '.join(_RECENT_DAYS)}, or a year such as 2024.")

@@ -43,9 +43,9 @@ def code(text: str, errors: Collection[str] = ()) -> Markup:
     return Markup("\n").join(_marked(line, verbatim(line), errors) for line in lines)
 
 
-def highlighted(line: str, terms: Collection[str]) -> Markup:
-    """A line with the words marked that are in the search terms."""
-    words = {word for term in terms for word in _WORD.findall(term.lower())}
+def highlighted(line: str, terms: Collection[str], asked: str = "") -> Markup:
+    """A line with the words marked that it shares with the search terms or the asked error."""
+    words = set(_WORD.findall(" ".join([*terms, asked]).lower()))
     return Markup().join(
         Markup("<mark>{}</mark>").format(piece) if piece.lower() in words else verbatim(piece)
         for piece in _WORD.split(line)

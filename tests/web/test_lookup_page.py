@@ -1,0 +1,112 @@
+"""The paste box and its results."""
+
+import pytest
+from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
+
+
+def titles(response):
+    return [link.text for link in response.page.select(".result h3 a")]
+
+
+@pytest.mark.parametrize("path", ["/", "/-/similar"])
+def test_the_home_page_has_a_posting_form_and_says_what_it_covers(site, path):
+    page = site.page(path)
+    assert page.select_one("form[method=post][action='/-/similar'] textarea[name=text]")
+    assert "6 threads from 2 sources" in page.text
+
+
+def test_each_offered_error_finds_its_thread(site):
+    offered = [button["value"] for button in site.page("/").select(".choices button")]
+    assert len(offered) >= 3
+    for line in offered:
+        assert site.paste(line).page.select_one(".result .badge").text == "same error"
+
+
+def test_a_result_shows_the_fix_with_its_evidence_and_the_words_that_matched(site):
+    page = site.paste(LOG, before="2024-04").page
+    assert page.select_one("h1 code").text == DISK_FULL
+    fix = page.select_one(".result .fix")
+    assert all(fact in fix.text for fact in ("accepted answer", "maintainer", "2024-03-01"))
+    assert fix.select_one("pre").text == "export TMPDIR=/data/tmp"
+    assert fix.select_one("a[href='https://forum.example.org/t/topic/1/2']")
+    assert {"Errno", "space"} <= {mark.text for mark in page.select(".matched mark")}
+
+
+def test_a_paste_is_in_no_address_and_the_shared_link_finds_the_same_threads(site):
+    pasted = site.paste(LOG)
+    addresses = " ".join(link["href"] for link in pasted.page.select("a"))
+    assert "hunter2" not in addresses
+    assert "visitor" not in addresses
+    shared = site.get(pasted.page.select_one("a.share")["href"])
+    assert set(titles(shared)[:2]) == set(titles(pasted)[:2])
+    assert shared.page.select_one(".result .badge").text == "same error"
+
+
+def test_another_error_of_the_log_is_one_posted_click_away(site):
+    page = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n").page
+    [button] = page.select(".other-errors form[method=post] button")
+    assert site.paste(button["value"]).page.select_one("h1 code").text == button.text
+    assert {button.text, page.select_one("h1 code").text} == {DISK_FULL, NO_YAML}
+
+
+def test_a_two_megabyte_log_works_however_much_encoding_swells_it(site):
+    noise = "[=====>          ] |:::| {###}\n"
+    response = site.paste(noise * (2 * 2**20 // len(noise)) + LOG)
+    assert response.page.select_one("h1 code").text == DISK_FULL
+    assert "Export stops halfway" in titles(response)
+    assert DISK_FULL in response.page.textarea.text
+    assert len(response.content) < 100_000
+
+
+def test_filters_narrow_the_results_and_stay_in_the_form(site):
+    response = site.paste(DISK_FULL, after="June 2024", fixed="1", source="forum.example.org")
+    assert "Backup dies at night" in titles(response)
+    assert response.page.select_one("input[name=after]")["value"] == "June 2024"
+    assert response.page.select_one("option[selected]").text == "forum.example.org"
+    assert "Lens will not load" not in titles(site.paste(UNSOLVED, fixed="1"))
+
+
+def test_more_results_are_offered_only_when_there_may_be_some(site):
+    assert site.paste(UNSOLVED, limit=1).page.select_one("button[name=limit]")["value"] == "3"
+    assert not site.paste(UNSOLVED, limit=50).page.select("button[name=limit]")
+
+
+def test_a_mistyped_filter_is_named_and_the_paste_is_kept(site):
+    response = site.paste(LOG, before="soon")
+    assert response.status_code == 400
+    assert "'soon' is not a date" in response.page.select_one("[role=alert]").text
+    assert response.page.textarea.text.strip() == LOG.strip()
+
+
+def test_empty_unsolved_and_unknown_each_say_so(site):
+    assert "The box was empty" in site.paste(" \n").text
+    assert "No known fix." in site.paste(UNSOLVED).page.select_one(".result").text
+    assert "Nothing close was found." in site.paste("zebra quokka").text
+
+
+def test_an_empty_database_says_how_to_fill_it(visit, db_path):
+    site = visit(store(db_path, []))
+    assert "knownfix add" in site.page("/").text
+    assert "No error was reported" in site.page("/-/reports").text
+    assert "Nothing close was found." in site.paste(LOG).text
+
+
+def test_a_visitor_with_cookies_needs_no_token(site):
+    site.client.cookies.set("theme", "dark")
+    assert site.paste(LOG).status_code == 200
+    assert site.ask(text=LOG).status_code == 200
+
+
+def test_a_running_site_sees_new_threads(site, database):
+    error = "KeyError: 'shutter_speed'"
+    assert "Shutter" not in titles(site.paste(error))
+    assert "6 threads" in site.page("/").text
+    store(database, [topic(7, "Shutter", fenced(error))])
+    assert titles(site.paste(error))[0] == "Shutter"
+    assert "7 threads" in site.page("/").text
+
+
+def test_a_result_for_a_further_error_of_the_log_says_which(site):
+    page = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n").page
+    named = {code.text for code in page.select(".result .asked code")}
+    assert named == {DISK_FULL, NO_YAML} - {page.select_one("h1 code").text}

@@ -1,0 +1,138 @@
+"""An error's page, a thread's page and the reports."""
+
+from datetime import UTC, datetime
+
+import pytest
+from support.community import (
+    DISK_FULL,
+    EXPORT,
+    NO_YAML,
+    UNSOLVED,
+    error_page,
+    fenced,
+    mark,
+    store,
+    thread_page,
+    topic,
+)
+
+from knownfix.store.connection import writable
+from knownfix.web.chart import chart_of
+
+
+def texts(page, selector):
+    return [" ".join(found.text.split()) for found in page.select(selector)]
+
+
+def ranking(page, name):
+    rows = page.find(id=name).find_next_sibling().select("tbody tr")
+    return [(row.code.text, int(row.td.text)) for row in rows]
+
+
+def test_an_error_page_gathers_fixes_variants_threads_and_dates(site, database):
+    mounts = [f"OSError: cannot lock /mnt/{disk}/photos.db" for disk in ("a", "b", "b")]
+    store(
+        database,
+        [
+            topic(7, "Guess", fenced(mounts[0]), "Remount it:\n\n```\nmount -a\n```", "That fixed it, thanks!"),
+            topic(8, "Sure", fenced(mounts[1]), "Stop the other copy.", accepted=2, day="2024-05-01"),
+            topic(9, "Open", fenced(mounts[2]), day="2024-05-09"),
+        ],
+    )  # fmt: skip
+    page = site.page(error_page(database, mounts[0]))
+    assert texts(page, ".card h3") == ["Sure", "Guess"]
+    assert texts(page, ".rows code") == [mounts[1], mounts[0]]
+    assert texts(page, "#threads + ul a") == ["Open", "Sure", "Guess"]
+    assert texts(page, ".chart rect") == ["2024-03: 1 report", "2024-05: 2 reports"]
+
+
+def test_a_fix_that_a_duplicate_borrows_is_shown_once_under_its_own_thread(site, database):
+    page = site.page(error_page(database, DISK_FULL))
+    assert texts(page, ".card h3").count("Export stops halfway") == 1
+    assert "Export cannot write" not in texts(page, ".card h3")
+
+
+@pytest.mark.parametrize(
+    ("first", "unit", "bars"),
+    [("2024-06", "month", 12), ("2020-01", "quarter", 18), ("2005-01", "year", 20), ("0001-01", "year", 73)],
+)  # fmt: skip
+def test_a_chart_keeps_its_bars_few(first, unit, bars):
+    chart = chart_of([f"{first}-01T00:00:00Z", "2024-06-15T00:00:00Z", ""])
+    assert (chart.unit, len(chart.bars)) == (unit, bars)
+    assert chart.bars[-1].label.startswith("2024")
+
+
+def test_there_is_no_chart_without_dates():
+    assert chart_of([""]) is None
+
+
+def test_a_thread_page_folds_marks_and_credits(site, database):
+    with writable(database) as db:
+        db.execute("UPDATE sources SET licence = 'CC BY-SA 4.0'")
+    page = site.page(thread_page(database, "Export stops halfway"))
+    assert texts(page, "#post-1 details:not([open]) mark.error-line") == [DISK_FULL]
+    assert page.select_one("#post-1 .error-link")["href"] == error_page(database, DISK_FULL)
+    assert texts(page, "#post-2 details:not([open]) blockquote") == ["It stops with"]
+    assert texts(page, "#post-2.has-fix .badge") == ["accepted answer"]
+    assert "CC BY-SA 4.0" in page.select_one(".credit").text
+    assert page.select_one(f".credit a[href='{EXPORT.url}']")
+    assert texts(page, "h2:-soup-contains(Duplicates) + ul a") == ["Export cannot write"]
+    assert "Backup dies at night" in texts(page, "h2:-soup-contains(Similar) + ul a")
+
+
+def test_a_duplicate_points_to_its_original_and_shows_its_fix(site, database):
+    page = site.page(thread_page(database, "Export cannot write"))
+    assert texts(page, ".notice a") == ["Export stops halfway"]
+    assert "export TMPDIR" in page.select_one(".fix").text
+
+
+def test_an_address_that_is_not_on_the_web_is_no_link(site, database):
+    for page in site.page(thread_page(database, "Import fails")), site.paste(NO_YAML).page:
+        assert "pip install PyYAML" in page.text
+        assert not page.select("a[href^='mid:']")
+
+
+def test_a_long_thread_comes_in_pages_and_links_reach_the_right_one(site, database):
+    store(database, [topic(7, "Long", *["Any news?"] * 249, "Use a cable.", accepted=250)])
+    first = site.page(thread_page(database, "Long"))
+    assert len(first.select(".post")) == 200
+    second = site.page(first.find("a", string="Go to post 250")["href"])
+    assert "Use a cable." in second.find(id="post-250").text
+
+
+def test_a_moderators_word_shows_at_once(site, database):
+    path = thread_page(database, "Export stops halfway")
+    assert "watches" in site.page(path).text
+    mark(database, f"{EXPORT.url}/3", "hide")
+    mark(database, f"{EXPORT.url}/2", "fix")
+    page = site.page(path)
+    assert "watches" not in page.text
+    assert "moderator" in page.select_one(".fix").text
+
+
+@pytest.mark.parametrize("path", ["/-/thread/999", "/-/error/999", "/-/thread/" + "9" * 30])
+def test_what_is_not_there_is_a_404(site, path):
+    assert site.get(path).status_code == 404
+
+
+def test_reports_rank_errors_and_single_out_those_with_no_fix(site):
+    page = site.page("/-/reports")
+    assert ranking(page, "unfixed") == [(UNSOLVED, 2)]
+    counts = [count for _, count in ranking(page, "most-reported")]
+    assert counts == sorted(counts, reverse=True)
+    assert sum(counts) == 6
+    assert texts(page, "#coverage + table tbody th a") == ["forum.example.org", "users"]
+
+
+def test_reports_go_by_source_and_period(site, database):
+    today = datetime.now(UTC).date().isoformat()
+    store(database, [topic(7, "Fresh", fenced("KeyError: 'shutter_speed'"), day=today)])
+    expected = {
+        "source=users": NO_YAML,
+        "period=2023": UNSOLVED,
+        "period=month": "KeyError: 'shutter_speed'",
+    }
+    for query, error in expected.items():
+        assert ranking(site.page(f"/-/reports?{query}"), "most-reported") == [(error, 1)]
+    assert site.get("/-/reports?period=soon").status_code == 400
+    assert site.get("/-/reports?source=nowhere").status_code == 400

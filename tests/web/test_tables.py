@@ -1,0 +1,103 @@
+"""Datasette's own pages over our tables, and the plugin's manners towards other databases."""
+
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from support.community import DISK_FULL, EXPORT, error_page, mark, thread_page
+
+SHOWN = ["duplicates", "errors", "fixes", "links", "posts", "signatures", "sources", "threads"]
+
+
+@pytest.fixture
+def foreign(tmp_path):
+    with closing(sqlite3.connect(tmp_path / "birds.db")) as conn, conn:
+        conn.execute("CREATE TABLE threads (id INTEGER PRIMARY KEY, title)")
+        conn.execute("INSERT INTO threads VALUES (1, 'Wren')")
+    return tmp_path / "birds.db"
+
+
+@pytest.mark.parametrize("name", ["knownfix", "other"])
+def test_internals_are_hidden_under_any_file_name(visit, community, tmp_path, name):
+    site = visit(shutil.copy(community, tmp_path / f"{name}.db"))
+    assert [link.text for link in site.page(f"/{name}").select(".db-table h3 a")] == SHOWN
+    assert site.page(f"/{name}/threads").select(".facet-info")
+
+
+def test_every_table_and_row_opens(site):
+    for table in SHOWN:
+        page = site.page(f"/knownfix/{table}")
+        assert page.select_one(".metadata-description")
+        assert site.page(page.select_one("td.type-pk a")["href"]).select("tbody tr")
+
+
+@pytest.mark.parametrize(
+    ("table", "facet", "value", "count"),
+    [
+        ("threads", "source_id", "users", 1),
+        ("threads", "tags", "disk", 2),
+        ("errors", "kind", "python", 6),
+        ("errors", "source_id", "users", 1),
+        ("fixes", "evidence", "confirmed", 1),
+    ],
+)
+def test_a_facet_counts_and_filters(site, table, facet, value, count):
+    link = site.page(f"/knownfix/{table}").find(id=f"facet-{facet}").find("a", string=value)
+    assert link.parent.text.split() == [value, str(count)]
+    filtered = site.page(link["href"])
+    assert len(filtered.select("tbody tr")) == count
+    undo = filtered.select_one(f"#facet-{facet} li a.cross")["href"]
+    assert undo == f"http://localhost/knownfix/{table}"
+
+
+@pytest.mark.parametrize(
+    ("table", "word"),
+    [("threads", "import"), ("errors", "yaml"), ("signatures", "yaml"), ("fixes", "pyyaml")],
+)
+def test_tables_can_be_searched(site, table, word):
+    assert len(site.get(f"/knownfix/{table}.json?_search={word}").json()["rows"]) == 1
+
+
+def test_rows_link_to_our_pages_and_long_text_is_cut(site, database):
+    thread, error = thread_page(database, "Export stops halfway"), error_page(database, DISK_FULL)
+    links = {"threads": [thread], "signatures": [error], "errors": [thread, error]}
+    for table, addresses in (links | {"posts": [f"{thread}#post-2"]}).items():
+        page = site.page(f"/knownfix/{table}")
+        assert set(addresses) <= {link["href"] for link in page.select("td a")}
+    assert max(len(cell.text) for cell in page.select("td.col-body")) == 240
+
+
+def test_a_hidden_post_is_in_no_view_of_the_posts_table(site, database):
+    [post] = site.get("/knownfix/posts.json?body__contains=watches&_shape=array").json()
+    row = f"/{post['id']}"
+    views = ["", ".json", ".csv", "?_facet=body", row, f"{row}.json", f"{row}.csv"]
+
+    def showing():
+        pages = {view: site.get(f"/knownfix/posts{view}", follow_redirects=True) for view in views}
+        return [view for view, response in pages.items() if "watches" in response.text]
+
+    assert showing() == views
+    mark(database, f"{EXPORT.url}/3", "hide")
+    assert showing() == []
+
+
+def test_a_datasette_without_our_database_is_left_as_it_is(visit, foreign):
+    site = visit(foreign)
+    assert site.page("/").select_one("h2 a").text == "birds"
+    assert site.get("/-/similar").status_code == 404
+    assert "static-plugins" not in site.get("/birds/threads").text
+
+
+def test_a_database_beside_ours_keeps_its_cells_and_gets_a_menu_link(visit, foreign, database):
+    site = visit(foreign, database)
+    assert site.page("/").select_one(".nav-menu a")["href"] == "/birds"
+    assert not site.page("/birds/threads").select("td.col-title a")
+
+
+def test_the_owners_templates_come_before_ours(visit, database, tmp_path):
+    (tmp_path / "templates").mkdir()
+    (tmp_path / "templates/base.html").write_text("Our wiki {% block content %}{% endblock %}")
+    page = visit(database, template_dir=str(tmp_path / "templates")).page("/")
+    assert "Our wiki" in page.text
+    assert page.textarea
