@@ -8,7 +8,12 @@ import pytest
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 
+from knownfix.sources.fetching import Batch
+from knownfix.store.connection import writable
+from knownfix.store.subscriptions import subscribe
+from knownfix.sync.storing import Ledger
 from knownfix.sync.wishes import Wish, read_wishes
+from knownfix.thread import Post, Source, Thread
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
 
@@ -149,3 +154,25 @@ def test_one_unknown_name_removes_nothing(forum, run, succeed, stored):
     succeed("add", forum.base)
     assert run("remove", forum.host, "unknown.example.org").returncode == 2
     assert set(stored()) == {topic}
+
+
+def test_a_thread_that_comes_in_pieces_is_counted_once(db_path):
+    def mail(name, *parents):
+        post = Post(key=name, number=1, url=name, body="Hello", markup="mail")
+        thread = Thread(
+            key=name,
+            source=Source("users", "mail"),
+            url=name,
+            title="Hello",
+            posts=(post,),
+            partial=True,
+            aliases=(name, *parents),
+        )
+        return Batch(records=[thread])
+
+    with writable(db_path) as db:
+        subscription = subscribe(db.conn, address="a", spelling="a", kind="mail", source="users")
+        ledger = Ledger(db, subscription, Wish("a"))
+        for batch in (mail("mid:3", "mid:2"), mail("mid:1"), mail("mid:2", "mid:1")):
+            ledger.store(batch)
+    assert +ledger.outcomes == {"added": 1}

@@ -26,6 +26,8 @@ class Ledger:
         self.subscription = subscription
         self._db = db
         self._wish = wish
+        self._added: set[int] = set()
+        self._updated: set[int] = set()
         with db.atomic():
             if wish.declared:
                 self.subscription = subscriptions.update(
@@ -42,17 +44,30 @@ class Ledger:
             for record in batch.records
         ]
         threads = [record for record in records if isinstance(record, Thread)]
+        names = [name for thread in threads for name in (thread.key, *thread.aliases)]
         with self._db.atomic():
             deleted = self._delete(batch)
+            before = set(self._ids_of(names))
             outcomes = save_all(self._db, records, current=True)
+            after = set(self._ids_of(names))
             self._restrict(batch)
             subscriptions.remember(self._db.conn, self.subscription, batch.remember)
             self._note(threads)
-        self.outcomes.update({**outcomes, "deleted": deleted})
+        self.outcomes["deleted"] += deleted
+        if outcomes["added"] or outcomes["updated"]:
+            self._count(before, after)
         for name, value in batch.remember.items():
             self.memory[name] = value
             if value is None:
                 del self.memory[name]
+
+    def _count(self, before: set[int], after: set[int]) -> None:
+        """Count each thread once, though its mails come in several batches and join others."""
+        self._added -= before - after
+        self._updated -= before - after
+        self._added |= after - before
+        self._updated |= after - self._added
+        self.outcomes["added"], self.outcomes["updated"] = len(self._added), len(self._updated)
 
     def _delete(self, batch: Batch) -> int:
         """A key can name one message of a mail thread, whose others then stay."""
