@@ -12,8 +12,10 @@ _GAP, _GAP_AFTER_CRASH = 1, 12
 
 _TRACEBACK = Pattern(r"[\s|+]*(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
 _NOTE = Pattern(
-    r"\s|\d* *\||\S+:\d+[: ]|(?:note|help|hint|Calls|Caused by|stack backtrace|goroutine \d+|created by|\[signal"
-    r"|Stack dump|(?:Current t|T)hread \w+|Call Trace|query stack|runtime stack)\b"
+    r"\s|\d* *\||\S+:\d+[: ]",  # indented, or a source line
+    r"(?:note|help|hint|Calls|Caused by|created by|\[signal)\b",
+    r"(?:stack backtrace|Stack dump|Call Trace|query stack|runtime stack)\b",
+    r"goroutine \d|(?:Current t|T)hread \w",
 )
 
 

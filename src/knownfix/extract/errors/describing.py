@@ -18,11 +18,16 @@ _LONGEST_SIGNATURE = 300
 _FRAMES_IN_SIGNATURE = 2
 # What one version or set-up of a tool adds to a message, and another leaves out.
 _TRIMMINGS = Pattern(
-    r"^'(?=.*',(?: \S+:\d+|$))|(?:',(?: \S+:\d+.*)?|[.;,]? \(?[Dd]id you mean.*| \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]|\.  ?Stop\.|, referenced from:)$"
+    r"^'(?=.*',(?: \S+:\d+|$))|',(?: \S+:\d+.*)?$",  # older Rust: panicked at 'why', a.rs:1
+    r"[.;,]? \(?[Dd]id you mean.*",
+    r" \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]$",
+    r"(?:\.  ?Stop\.|, referenced from:)$",
 )
 _PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
 _FOREIGN_FRAME = Pattern(
-    r"(?P<node>(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d)|(?P<jvm>\.(?:java|kt|scala):\d+\))|(?P<dotnet>\.cs:line \d)"
+    r"(?P<node>(?:\.[cm]?[jt]sx?|node:[\w/]+):\d+:\d)",
+    r"(?P<jvm>\.(?:java|kt|scala):\d+\))",
+    r"(?P<dotnet>\.cs:line \d)",
 )
 
 
@@ -42,7 +47,7 @@ class _Message(NamedTuple):
 
 
 def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -> Sighting | None:
-    """`neighbours` are the rows between the errors on either side; `offset` counts rows before `lines`."""
+    """The error, unless its label has no message. It may take in the rows of `neighbours`."""
     rule = spot.rule
     line, rest, message_end = _whole_message(spot, lines, neighbours.stop)
     if rule.below and not rest.strip() and rule.kind != "python":
@@ -71,10 +76,8 @@ def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -
 
 def _language(belonging: str) -> str:
     """Many languages print an exception as Python does, but not its frames."""
-    frame = (
-        _FOREIGN_FRAME.search(belonging) if " at " in belonging or "\tat " in belonging else None
-    )
-    return frame.lastgroup or "" if frame else "python"
+    frame = _FOREIGN_FRAME.search(belonging) if "\n" in belonging else None
+    return (frame and frame.lastgroup) or "python"
 
 
 def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
@@ -106,12 +109,9 @@ def _unlabelled(signature: str) -> str:
 def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> tuple[str, bool]:
     """The signature, and whether it is generic even with all that the context can add."""
     rule, found = spot.rule, spot.found
-    text = rule.signature.format(
-        head=found[0], rest=_TRIMMINGS.sub("", rest), **found.groupdict("")
-    )
-    signature = _unlabelled(mask(text[: 2 * _LONGEST_SIGNATURE]))[:_LONGEST_SIGNATURE].strip(
-        " .:,;"
-    )
+    parts = found.groupdict("") | {"head": found[0], "rest": _TRIMMINGS.sub("", rest)}
+    masked = mask(rule.signature.format_map(parts)[:LONGEST_LINE])
+    signature = _unlabelled(masked)[:_LONGEST_SIGNATURE].strip(" .:,;")
     if rule.is_summary or rule is LAST_WORDS:
         return signature, True
     if not is_commonplace(signature):

@@ -18,12 +18,18 @@ _SHAPES = (
 _FRAME = Pattern(rf"(?m)^[ \t|]*+(?:{'|'.join(_SHAPES)})")
 # The machinery of starting, of failing and of printing the backtrace.
 _IN_EVERY_CRASH = Pattern(
-    r"_*(?:GI_|libc_|pthread_|assert|cxa_|gnu_cxx|sigtramp|restore_rt|asan|sanitizer|interceptor|rust_|Unwind|Py)"
-    r"|_*(?:raise|abort|kill|gsignal|start|main|clone3?|start_thread|thread_start|module|run_code|run_module_as_main"
-    r"|bootstrap(?:_inner)?|dump_stack(?:_lvl)?|panic|unknown|SignalHandler|call_with_frames_removed)$"
-    r"|llvm::(?:sys::|CrashRecovery|report_fatal|llvm_unreachable)|<?(?:std|core|alloc)::|(?:sys|rt|panicking|unwind|thunk|thread|task)::"
-    r"|.*(?:[Bb]acktrace|[Ss]tack[Tt]race|[Ss]ig(?:nal)?_?[Hh]andler|begin_unwind|(?:span_|::)bug(?:_fmt)?\b)"
-    r"|rustc_errors::|runtime[.·](?:go)?(?:panic|throw|sigpanic|fatal|exit|main|systemstack|morestack|mstart)|testing[.·]"
+    r"_*(?:GI_|libc_|pthread_|assert|cxa_|gnu_cxx|sigtramp|restore_rt|asan|sanitizer|interceptor"
+    r"|rust_|Unwind|Py)"
+    r"|_*(?:raise|abort|kill|gsignal|start|main|clone3?|start_thread|thread_start|module|run_code"
+    r"|run_module_as_main"
+    r"|bootstrap(?:_inner)?|dump_stack(?:_lvl)?|panic|unknown|SignalHandler"
+    r"|call_with_frames_removed)$"
+    r"|llvm::(?:sys::|CrashRecovery|report_fatal|llvm_unreachable)|<?(?:std|core|alloc)::"
+    r"|(?:sys|rt|panicking|unwind|thunk|thread|task)::"
+    r"|.*(?:[Bb]acktrace|[Ss]tack[Tt]race|[Ss]ig(?:nal)?_?[Hh]andler|begin_unwind"
+    r"|(?:span_|::)bug(?:_fmt)?\b)"
+    r"|rustc_errors::|runtime[.·](?:go)?"
+    r"(?:panic|throw|sigpanic|fatal|exit|main|systemstack|morestack|mstart)|testing[.·]"
     r"|(?:java|jdk|sun|junit|org\.junit|System)\.|(?:Function\.)?Module\.|Object\.<|process\."
 )
 _MANGLED_PART = Pattern(r"\d+")

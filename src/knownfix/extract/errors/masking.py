@@ -1,115 +1,85 @@
 """Mask what differs between machines, and keep what differs between problems."""
 
 import re
-from collections.abc import Callable
 
 from knownfix.extract.errors.cleaning import undo_typography
+from knownfix.extract.errors.paths import shorten_paths
 from knownfix.extract.errors.pattern import Pattern
 
-_NAME = r"[^\s/\\'\"<>|:;,()\[\]{}=*?]"
-_SPACED_FOLDER = rf"{_NAME}++(?: (?:\(x86\)|-|{_NAME}++)){{1,4}}"
-# Spaces are common in the folders of Windows and macOS; elsewhere a space ends the path.
-_DESKTOP_PATH = Pattern(
-    rf"(?<![\w/])(?:[A-Za-z]:[\\/]++|/(?:Applications|Users|Volumes|Library)/)"
-    rf"(?:{_NAME}++[\\/]++|(?!{_NAME}+\.[a-z]{{1,4}} ){_SPACED_FOLDER}[\\/]++)*+"
+_HEX = r"[\da-fA-F]"
+_MIXED = r"(?=[a-z]*[A-Z\d_])"  # a random name, not a word
+
+_UUID = Pattern(rf"\b{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}\b")
+_NIX_HASH = Pattern(r"\b(?=[a-z]*\d)[\da-z]{32}-(?=\w)")
+_DATE = Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z| ?[+-]\d\d:?\d\d)?)?")
+_CLOCK = Pattern(r"(?<![\w:])(?:\d\d\.\d\d\.\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?\b")
+_IP_ADDRESS = Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)")
+_LINE_OR_PORT = Pattern(r"(\.[A-Za-z]\w{0,7}|[>\]]|localhost|::)(?::\d+\b)+(?:: \d+:\d+|-\d+)?")
+_LINE_IN_BRACKETS = Pattern(r"(\.[A-Za-z]\w{0,3})\(\d+(?:,\d+)*\)")
+_BARE_POSITION = Pattern(r"(?:^|(?<=: ))\d+:\d+: ")
+# Windows status codes look like addresses, but name the problem.
+_ADDRESS = Pattern(rf"0x(?!(?:[cC]0000|800{_HEX}{{2}}){_HEX}{{3}}\b){_HEX}{{5,}}\b")
+_SHORT_ADDRESS = Pattern(rf"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x{_HEX}+\b")
+_BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
+_HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
+_QUANTITY = Pattern(r"(?<![\w.])\d+(?:\.\d+)? ?(?:[kKMGT]i?B|[nmu]?s|bytes|(?:sec|min|milli)\w*)\b")
+_PID_OR_PORT = Pattern(r"([a-z]\[(?=\d{3,}\]:)|', (?=\d{4,5}\))|==(?=\d+==))\d+")
+
+# What a text must hold, with each digit read as 0, before a mask is tried on it. In order: an
+# earlier mask takes its digits away from the later ones.
+_MASKS = (
+    ("tmp", Pattern(rf"\b(?:tmp[._-]?(?:{_MIXED}\w{{6,12}}|[a-z]{{8}})|Rtmp\w{{6}})\b"), "<tmp>"),
+    ("cc", Pattern(rf"\bcc{_MIXED}\w{{6}}(?=\.[a-z])"), "<tmp>"),
+    ("pip-", Pattern(r"\bpip-[a-z-]+-\w{8}\b"), "<tmp>"),
+    ("go-build0", Pattern(r"\bgo-build\d+"), "<tmp>"),
+    ("-", _UUID, "<id>"),
+    ("-", _NIX_HASH, ""),
+    ("0000", _DATE, "<time>"),
+    ("0:00:0", _CLOCK, "<time>"),
+    ("0.0", _IP_ADDRESS, "<host>"),
+    (":0", _LINE_OR_PORT, r"\1"),
+    ("(0", _LINE_IN_BRACKETS, r"\1"),
+    ("0:0", _BARE_POSITION, ""),
+    ("0x", _ADDRESS, "<addr>"),
+    ("0x", _SHORT_ADDRESS, r"\1<addr>"),
+    ("0000", _BARE_ADDRESS, "<addr>"),
+    ("0", _HASH, "<hash>"),
+    ("0", _QUANTITY, "<n>"),
+    ("000", _PID_OR_PORT, r"\1<n>"),
 )
-_HOME = Pattern(rf"(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+){_NAME}++(?![\\/]| \w+[\\/])")
-_PATH = Pattern(rf"(?<!{_NAME})(?:\w+://[^\s'\"<>)]+|{_NAME}*+(?:[\\/]++{_NAME}*+)+)")
-_URL_NOISE = Pattern(r"(?<=//)[^/@]*@|[?#].*")
-_FILE_NAME = Pattern(r".+\.[A-Za-z][\w+]{0,7}(?:\.\d+)*\.?$")
-_TEMPORARY = Pattern(
-    r"\b(?:tmp[._-]?(?=[a-z]*[\d_A-Z]|[a-z]{8}\b)\w{6,12}|Rtmp\w{6}|cc(?=[a-z]*[A-Z\d])\w{6}(?=\.[a-z])"
-    r"|pip-[a-z-]+-\w{8}|go-build\d+|rustc(?=[a-z]*[A-Z\d])\w{6})\b"
+_ZEROS = bytes.maketrans(b"123456789", b"000000000")
+
+_NUMBER = Pattern(r"(?:\b([A-Za-z]+)(?: is| with)?[ =:#(\[-]{1,3}|(?<![\w.]))(\d+)\b")
+_COUNTED = frozenset(
+    {"pid", "process", "tid", "thread", "goroutine", "lwp", "rank", "port", "fd", "id", "job"}
+    | {"attempt", "gpu", "device", "node", "offset", "position", "pos", "index", "len", "length"}
+    | {"size", "capacity", "line", "column", "col", "char", "row", "byte"}
 )
-_COUNTED = (
-    "pid|process|tid|thread|goroutine|lwp|rank|port|fd|id|job|attempt|gpu|device|node|offset"
-    "|position|pos|index|len|length|size|capacity|line|column|col|char|row|byte"
-)
-_UNITS = r"[kKMGT]i?B|[nmu]?s|secs?|seconds?|milliseconds|minutes?|min|bytes"
-# In order: an earlier mask takes its digits away from the later ones.
-_NUMBERS = (
-    ("-", Pattern(r"\b[\da-fA-F]{8}(?:-[\da-fA-F]{4}){3}-[\da-fA-F]{12}\b"), "<id>"),
-    ("-", Pattern(r"\b[\da-z]{32}-(?=\w)"), ""),  # a name in the Nix store
-    (
-        "",
-        Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z| ?[+-]\d\d:?\d\d)?)?"),
-        "<time>",
-    ),
-    (".", Pattern(r"(?<![\w.])\d\d\.\d\d\.\d{4}(?= \d\d:)"), ""),
-    (":", Pattern(r"(?<![\w:])\d\d:\d\d:\d\d(?:[.,]\d+)?\b"), "<time>"),
-    (
-        ".",
-        Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)|\[::1?\](?::\d+)?"),
-        "<host>",
-    ),
-    (
-        "",
-        Pattern(
-            r"(\.[A-Za-z]\w{0,7}|>|localhost)(?:(?::\d+\b)+(?:: \d+:\d+|-\d+)?|\(\d+(?:,\d+)*\))"
-        ),
-        r"\1",
-    ),
-    (": ", Pattern(r"(?:^|(?<=: ))\d+:\d+: "), ""),
-    ("00", Pattern(r"\b0000[\dA-F]{12}\b"), "<addr>"),
-    # Windows status codes look like addresses, but name the problem.
-    (
-        "0x",
-        Pattern(
-            r"0x(?![cC]0000[\da-fA-F]{3}\b|80[0-9][0-9a-fA-F]{5}(?<=0x800.....)\b)[\da-fA-F]{5,}\b"
-        ),
-        "<addr>",
-    ),
-    ("0x", Pattern(r"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x[\da-fA-F]+\b"), r"\1<addr>"),
-    ("", Pattern(r"(?<![A-Za-z\d])(?=[a-f]*\d)(?=\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])"), "<hash>"),
-    ("", Pattern(rf"(?<![\w.])\d+(?:\.\d+)? ?(?:{_UNITS})\b"), "<n>"),
-    ("", Pattern(rf"(?i)\b((?:{_COUNTED})(?: is)?[ =:#(\[]{{1,3}})\d+\b"), r"\1<n>"),
-    ("", Pattern(r"(==|[a-z]\[(?=\d{3,}\]:)|:::|', (?=\d{4,5}\)))\d{2,}(?=[=\])]|$)"), r"\1<n>"),
-)
-_LONG_NUMBER = Pattern(
-    r"(?i)((?:code|status|err(?:or|no)?|exit(?:ed with)?|[A-Z]{3}-)[ :=(#-]{0,3})?(?<![\w.])\d{5,}\b"
-)
-_DIGIT = Pattern(r"\d")
-_QUOTES = str.maketrans('`"', "''")
+_CODES = frozenset({"code", "status", "err", "error", "errno", "winerror", "exit", "exited", "ora"})
+_LONGEST_PLAIN_NUMBER = 4
 
 
 def mask(text: str) -> str:
     """One line, less its directories, addresses, ids, times, sizes and line numbers."""
-    # A mask can uncover work for another: "a.c:1" is left of "/x/a.c:1".
-    masked = _mask_once(text)
-    while masked != text:
-        text, masked = masked, _mask_once(masked)
-    return masked
-
-
-def _mask_once(text: str) -> str:
-    text = " ".join(undo_typography(text).translate(_QUOTES).split())
-    if "/" in text or "\\" in text:
-        text = _DESKTOP_PATH.sub("/", _HOME.sub("~", text))
-        text = _replace(_PATH, _shorten_path, text)
-    if "tmp" in text or "cc" in text or "pip-" in text or "go-" in text or "rustc" in text:
-        text = _TEMPORARY.sub("<tmp>", text)
-    if _DIGIT.search(text):
-        for needed, pattern, replacement in _NUMBERS:
-            if needed in text:
-                text = pattern.sub(replacement, text)
-        text = _replace(_LONG_NUMBER, _unless_code, text)
+    text = undo_typography(text).replace("`", "'").replace('"', "'")
+    # One mask can uncover work for another.
+    while (masked := _mask_once(text)) != text:
+        text = masked
     return text
 
 
-def _replace(pattern: Pattern, replacement: Callable[[re.Match[str]], str], text: str) -> str:
-    return pattern.compiled.sub(replacement, text)
+def _mask_once(text: str) -> str:
+    text = shorten_paths(" ".join(text.split()))
+    shape = text.encode("ascii", "replace").translate(_ZEROS).decode()
+    for needed, pattern, replacement in _MASKS:
+        if needed in shape:
+            text = pattern.sub(replacement, text)
+    return _NUMBER.compiled.sub(_mask_number, text) if "0" in shape else text
 
 
-def _unless_code(number: re.Match[str]) -> str:
-    return number[0] if number[1] else "<n>"
-
-
-def _shorten_path(found: re.Match[str]) -> str:
-    """A file's name. What may be no file at all, such as `@babel/core`, stays whole."""
-    path = found[0]
-    if "://" in path and not path.startswith("file:"):
-        return _URL_NOISE.sub("", path)
-    path = path.replace("\\", "/")
-    name = path.rstrip("/").rpartition("/")[2]
-    is_file = path.startswith(("/", ".", "~", "$", "%", "file:")) or _FILE_NAME.match(name)
-    return name if name and is_file else path
+def _mask_number(found: re.Match[str]) -> str:
+    """A number stays if it is a code or small, unless the word before says that it varies."""
+    word, number = (found[1] or "").lower(), found[2]
+    if word in _COUNTED or (len(number) > _LONGEST_PLAIN_NUMBER and word not in _CODES):
+        return found[0].removesuffix(number) + "<n>"
+    return found[0]

@@ -10,32 +10,42 @@ _NARROWEST_WRAP, _WIDEST_WRAP = 58, 100
 _MOST_JOINED = 4
 
 _SENTENCE_BEFORE = Pattern(
-    r"(?i)(?:^|[ ,])(?:i|we|it|but|so|and|the|this|that|an?|gets?|got|getting|see|seeing|says?|saying|gives?|shows?"
-    r"|with|like|is|was|same|then|throws?|raises?|about|hit|hitting|still|now|also)[ :,]"
-    r"(?:[a-z',:]+ ){0,4}[\"'`*(]*$"
+    r"(?i)(?:^|[ ,])(?:i|we|it|but|so|and|the|this|that|an?|gets?|got|getting|see|seeing|says?"
+    r"|saying|gives?|shows?|with|like|is|was|same|then|throws?|raises?|about|hit|hitting|still|now"
+    r"|also)[ :,](?:[a-z',:]+ ){0,4}[\"'`*(]*$"
+)
+_CLAUSES = (
+    r"\(?(?:when|whenever|while|after|if|and|so|which|because|as|since|what|how|any|can|do)"
+    r" (?:I|we|it|you|my|ideas?|one)",
+    r"(?:but|and) (?:then|now|nothing|the)",
+    r"when (?:run|try|us|build|install|start)\w*ing",
+    r"I|again|errors|error message|on (?:my|our|every)|every time|any(?:one|body)",
 )
 _SENTENCE_AFTER = Pattern(
-    r"[.!?,;]? (?:\(?(?:when|whenever|while|after|if|and|so|which|because|as|since|what|how|any|can|do) (?:I|we|it|you|my|ideas?|one)\b"
-    r"|(?:but|and) (?:then|now|nothing|the)\b|when (?:run|try|us|build|install|start)\w*ing\b|I\b|again\b|(?:errors|error message)\b"
-    r"|on (?:my|our|every)\b|every time\b|any(?:one|body)\b)|[.!?] +[A-Z]|, (?:but|and|which|so) "
+    rf"[.!?,;]? (?:{'|'.join(_CLAUSES)})\b", r"[.!?] +[A-Z]", r", (?:but|and|which|so) "
 )
 _SYSTEM_MESSAGE = Pattern(rf"(?:{SYSTEM_MESSAGES})(?= [a-z])")
+
 # What follows a message whose line breaks were lost.
 _NEXT_LINE = Pattern(
-    r" (?:Traceback \(most|File \"[^\"]*\", line|During handling of|The above exception|Stack dump|note: "
-    r"|\s*at [\w.$<>]+ ?\(\S+:\d|goroutine \d+ \[|make(?:\[\d+\])?: \*\*\*|Execution halted|Calls: |--> )"
+    r" (?:Traceback \(most|File \"[^\"]*\", line|During handling of|The above exception|Stack dump"
+    r"|note: |at [\w.$<>]+ ?\(\S+:\d|goroutine \d+ \[|make(?:\[\d+\])?: \*\*\*|Execution halted"
+    r"|Calls: |--> )"
 )
 _QUOTE_MARKS = Pattern(r" (?:>+ )+")
-_UNFINISHED = Pattern(
-    r"(?:\b(?:the|an?|of|to|for|in|on|from|with|by|is|are|was|be|not|no|or|and|but|has|named|type|such)|,)$"
-)
-_GOES_ON = Pattern(
-    r"(?:of|to|for|in|on|from|with|by|is|are|was|not|or|and|but|has|at|as|because|before|does|found)\b|\("
-)
+
+_LINKING_WORDS = "of|to|for|in|on|from|with|by|is|are|was|not|or|and|but|has"
+_UNFINISHED = Pattern(rf"\b(?:{_LINKING_WORDS}|the|an?|be|no|named|type|such)$", r",$")
+_GOES_ON = Pattern(rf"(?:{_LINKING_WORDS}|at|as|because|before|does|found)\b", r"\(")
 _NEW_LINE = Pattern(
-    r"\s|\W*$|[\w./\\+\[\]-]+:|\S+ -{1,2}\w|[$#>*=\[-]|\S+[$#] |\S+ = |\S+@|(?:exit status|goroutine|compilation|stack) "
+    r"\s|\W*$|[$#>*=\[-]",
+    r"[\w./\\+\[\]-]+:",  # a label or a location
+    r"\S+(?: -{1,2}\w|[$#] | = |@)",  # a command, a prompt or a setting
+    r"(?:exit status|goroutine|compilation|stack) ",
 )
-_NOT_A_MESSAGE = Pattern(r"[$*] |at \S+ ?\(|Traceback |File \"|.*\b(?:I|[Mm]y|[Tt]hanks)\b(?!/)")
+_NOT_A_MESSAGE = Pattern(
+    r"[$*] |at \S+ ?\(|Traceback |File \"", r".*\b(?:I|[Mm]y|[Tt]hanks)\b(?!/)"
+)
 _TALK = Pattern(r"(?i)\b(?:i|my|we|thanks?|any(?:one|body)?|please|how|what|why)\b")
 
 
@@ -58,9 +68,8 @@ def within_sentence(lead: str, rest: str) -> str:
 
 def within_line(rest: str) -> str:
     """The message, less the later lines that were flattened onto it."""
-    if " " in rest and len(rest) > 30 and (following := _NEXT_LINE.search(rest)):
-        return rest[: following.start()]
-    return rest
+    following = _NEXT_LINE.search(rest)
+    return rest[: following.start()].rstrip() if following else rest
 
 
 def unflatten(line: str) -> str:

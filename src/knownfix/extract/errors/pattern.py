@@ -7,8 +7,8 @@ from functools import cached_property
 class Pattern:
     """Compiling every pattern of this package would take longer than a whole lookup."""
 
-    def __init__(self, source: str) -> None:
-        self.source = source
+    def __init__(self, *alternatives: str) -> None:
+        self.source = "|".join(alternatives)
 
     @cached_property
     def compiled(self) -> re.Pattern[str]:

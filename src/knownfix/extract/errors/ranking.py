@@ -117,7 +117,7 @@ def _only_follows(sighting: Sighting) -> bool:
 
 
 def _run_ends(sightings: list[Sighting]) -> list[int]:
-    """For each error, where its run of errors of one kind ends, so that the first of a run leads."""
+    """Where each error's run of errors of one kind ends, so that the first of a run leads."""
     ends = []
     later: dict[str, tuple[int, int]] = {}  # by kind: where the next error begins and its run ends
     for sighting in reversed(sightings):

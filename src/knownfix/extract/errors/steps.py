@@ -13,8 +13,10 @@ LAST_WORDS = Rule("other", "", r"^", weight=COMPLAINT + 1.5)
 
 _COMMAND_STARTS = ("$ ", "##[group]Run ", "[Pipeline] sh", "##[section]Starting")
 _REACH = 40  # lines above the end of a step
+# What wrappers and timers print after the step's own last line.
 _EPILOGUE = Pattern(
-    r"(?:npm|yarn|info|g?make)\b|[\W\d]*$|\S+$|at |travis_|##\[|(?i:done|finished|total|time|real|user|sys)\b"
+    r"(?:npm|yarn|info|g?make|at|(?i:done|finished|total|time|real|user|sys))\b",
+    r"[\W\d]*$|\S+$|travis_|##\[",
 )
 
 

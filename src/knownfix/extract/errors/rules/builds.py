@@ -21,7 +21,8 @@ RULES = (
     Rule(
         "nix",
         "error",
-        r"error: (?=attribute '|undefined variable '|infinite recursion|hash mismatch|collision between)",
+        r"error: (?=attribute '|undefined variable '|infinite recursion|hash mismatch"
+        r"|collision between)",
     ),
     Rule(
         "pip",
@@ -32,20 +33,24 @@ RULES = (
     Rule(
         "pip",
         "error",
-        r"ERROR: (?=Cannot install|ResolutionImpossible|Could not install|Package ')|error: externally-managed",
+        r"ERROR: (?=Cannot install|ResolutionImpossible|Could not install|Package ')"
+        r"|error: externally-managed",
     ),
     Rule(
         "npm",
         "npm",
-        r"^npm (?:ERR!|error) (?=(?P<code>E[A-Z]{4,}|[45]\d\d) \w|notarget No|[Mm]issing script|enoent ENOENT|network request"
-        r"|[Cc]ould not|Cannot|Unexpected|Invalid|Unsupported|request to)(?!404 (?:You|Note|tarball|It was))",
+        r"^npm (?:ERR!|error) (?=(?P<code>E[A-Z]{4,}|[45]\d\d) \w|notarget No|[Mm]issing script"
+        r"|enoent ENOENT|network request"
+        r"|[Cc]ould not|Cannot|Unexpected|Invalid|Unsupported|request to)"
+        r"(?!404 (?:You|Note|tarball|It was))",
         weight=LABELLED + 1,
         signature="npm error {rest}",
     ),
     Rule(
         "cargo",
         "error",
-        r"^error: (?=failed to (?:select|parse manifest|load|get|download)|no matching package|linker `)",
+        r"^error: (?=failed to (?:select|parse manifest|load|get|download)|no matching package"
+        r"|linker `)",
     ),
     Rule("apt", "e", r"^E: (?=[A-Z]\w+ )", weight=LABELLED + 1),
     Rule(

@@ -40,7 +40,8 @@ RULES = (
     Rule(
         "loader",
         "shared",
-        r"(?:error while loading shared libraries: )?(?P<name>[\w.+-]++): cannot open shared object file",
+        r"(?:error while loading shared libraries: )?(?<![\w.+-])"
+        r"(?P<name>[\w.+-]++): cannot open shared object file",
         signature="{name}: cannot open shared object file{rest}",
     ),
     Rule("loader", "version", r"version [`'][A-Za-z_]+[\d._]+' not found", signature="{head}"),

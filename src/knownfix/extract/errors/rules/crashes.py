@@ -61,7 +61,8 @@ RULES = (
     Rule(
         "signal",
         "free corrupted smashing malloc chunk",
-        r"(?:free|malloc|realloc|munmap_chunk)\(\): \w|double free or corruption|corrupted (?:double-linked|size vs)"
+        r"(?:free|malloc|realloc|munmap_chunk)\(\): \w|double free or corruption"
+        r"|corrupted (?:double-linked|size vs)"
         r"|stack smashing detected",
         crash=True,
     ),
@@ -77,7 +78,8 @@ RULES = (
     Rule(
         "signal",
         "segmentation bus illegal aborted abort floating killed",
-        r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation [Ff]ault|Bus error|Illegal instruction|Abort(?:ed| trap)"
+        r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation [Ff]ault|Bus error|Illegal instruction"
+        r"|Abort(?:ed| trap)"
         r"|Floating point exception|Killed)(?=\W*$|:? \(?\d| +\(core dumped\)|  | \S*/)",
         weight=SYMPTOM,
         signature="{name}",

@@ -3,21 +3,24 @@
 from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
 
+# The name of a program or a logger, before its message.
 _SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
 # Something that people seldom put into a sentence of their own.
 _MACHINE_MADE = r"(?=.*(?:\w: \S|[_/\\\[(=]|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
 _UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
 _TROUBLE = (
-    "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
-    " unknown unrecognized unsupported illegal timed timeout exceeded aborting mismatch error errors"
-    " unresolved corrupt found fatal"
+    r"failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied|refused|undefined"
+    r"|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
+    r"|corrupt|not found|fatal|errors? (?:in|at|on|while|\w+ing)"
+    r"|(?:syntax|parse|internal|connect\w*) error"
 )
 
 RULES = (
     Rule(
         "other",
         "error",
-        r"(?<![\w:.$/-])(?P<label>(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR))(?: (?P<code>-?\d+)(?: \(\w+\))?)? ?:(?: |$)",
+        r"(?<![\w:.$/-])(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
+        r"(?: (?P<code>-?\d+)(?: \(\w+\))?)? ?:(?: |$)",
         weight=LABELLED,
         below=True,
         detail=r"expected .+,\s+found .+",
@@ -25,8 +28,10 @@ RULES = (
     Rule(
         "other",
         "error fatal critical severe",
-        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
-        r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))|\blevel=(?:error|fatal) msg=)\s*",
+        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::"
+        r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
+        r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))"
+        r"|\blevel=(?:error|fatal) msg=)\s*",
         weight=LABELLED,
         signature="error: {rest}",
         below=True,
@@ -41,7 +46,8 @@ RULES = (
         "system",
         "directory denied permitted space refused reset timed already many allocate only pipe"
         " argument error busy quota unreachable route descriptor known resolution exists",
-        rf"^(?:\[[^\]]*\]:? ?)*(?:\S*sh: (?:line )?(?:\d+: )?)?(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
+        rf"^(?:\[[^\]]*\]:? ?)*(?:\S*sh: (?:line )?(?:\d+: )?)?"
+        rf"(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
         weight=SYMPTOM,
         signature="{text}{rest}",
     ),
@@ -55,17 +61,19 @@ RULES = (
     Rule(
         "other",
         "LOCATION",
-        r"^\S+\.[a-zA-Z]{1,5}:\d+(?::\d+)?: (?=[A-Za-z'`]\S* \S)(?!(?i:in|at|note|help|info|required|instantiated|from|first|previous)\b)",
+        r"^\S+\.[a-zA-Z]{1,5}:\d+(?::\d+)?: (?=[A-Za-z'`]\S* \S)"
+        r"(?!(?i:in|at|note|help|info|required|instantiated|from|first|previous)\b)",
         weight=COMPLAINT + 1,
         signature="{rest}",
     ),
     Rule("other", "failed", r"^(?=.+\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
     Rule(
         "other",
-        _TROUBLE,
-        rf"^{_MACHINE_MADE}{_SOURCE}(?=.{{0,120}}?(?<![\w./=$-])(?i:failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied"
-        r"|refused|undefined|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
-        r"|corrupt|not found|fatal|errors? (?:in|at|on|while|\w+ing)|(?:syntax|parse|internal|connect\w*) error)(?![\w/=(-]|\.\w))",
+        "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
+        " unknown unrecognized unsupported illegal timed exceeded aborting mismatch unresolved"
+        " corrupt found fatal error",
+        rf"^{_MACHINE_MADE}{_SOURCE}"
+        rf"(?=.{{0,120}}?(?<![\w./=$-])(?i:{_TROUBLE})(?![\w/=(-]|\.\w))",
         weight=COMPLAINT - 1,
         signature="{rest}",
     ),

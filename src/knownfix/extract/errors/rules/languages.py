@@ -21,7 +21,8 @@ RULES = (
     Rule(
         "jvm",
         "error exception",
-        rf"{_START}(?:javax?|jakarta|org|com|net|io|sun|scala|kotlin|android)\.(?:[\w$]+\.)*{_THROWN}(?::(?: |$)|$)",
+        rf"{_START}(?:javax?|jakarta|org|com|net|io|sun|scala|kotlin|android)\."
+        rf"(?:[\w$]+\.)*{_THROWN}(?::(?: |$)|$)",
     ),
     Rule("node", "error", rf"{_START}{_THROWN} \[(?P<code>[A-Z_]+)\]: "),
     Rule(

@@ -22,7 +22,8 @@ RULES = (
     _summary(
         "make",
         "error",
-        r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?Error (?P<code>\d+)",
+        r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?Error "
+        r"(?P<code>\d+)",
         "make: *** [{target}] Error {code}",
     ),
     _summary("make", "recipe", r"recipe for target .* failed"),
@@ -52,30 +53,34 @@ RULES = (
         "pip",
         "error",
         r"error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure"
-        r"|[Cc]ommand '.*' failed with exit)|ERROR: (?:Command errored out|Failed (?:building|to build)"
+        r"|[Cc]ommand '.*' failed with exit)"
+        r"|ERROR: (?:Command errored out|Failed (?:building|to build)"
         r"|Could not build wheels|No matching distribution)|^Error compiling Cython file",
     ),
     _summary("pip", "successfully", r"^. .* did not run successfully"),
     _summary(
         "npm",
         "npm",
-        r"^npm (?:ERR!|error) (?:code |errno |Exit status|Failed at|Test failed|command failed|\S+@\S+ \S+: `)",
+        r"^npm (?:ERR!|error) (?:code |errno |Exit status|Failed at|Test failed|command failed"
+        r"|\S+@\S+ \S+: `)",
     ),
     _summary("apt", "dpkg", r"^E: Sub-process \S+ returned an error code"),
     _summary("docker", "solve", r"failed to solve: .*did not complete successfully"),
     _summary("git", "push", r"^error: failed to push some refs"),
-    _summary("systemd", "failed", r"Job for \S+ failed because|\S+: Failed with result '"),
+    _summary("systemd", "failed", r"Job for \S+ failed because|(?<!\S)\S+: Failed with result '"),
     _summary(
         "jvm", "failed failure", r"^(?:\[\w+\] )?(?:BUILD FAIL(?:ED|URE)|FAILURE: Build failed)"
     ),
-    _summary("python", "group", r"\w*ExceptionGroup: .*\(\d+ sub-exceptions?\)"),
+    _summary("python", "group", r"\b\w*ExceptionGroup: .*\(\d+ sub-exceptions?\)"),
     _summary("exit", "exited", r"^(?:(?i:error)\W+)?\S+ exited with (?P<code>[1-9]\d*)\.?$"),
     _summary(
         "test",
         "failed unsuccessful failures failure",
-        r"^\W*(?:\w+\W+){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command|tests? suites?) "
+        r"^\W*(?:\w+\W+){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command"
+        r"|tests? suites?) "
         r"(?i:failed|failures?|unsuccessful)\W*$|TestsFailedException|Failed: Total \d"
-        r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))(?=.*(?i:passed|success|\bok\b|total|skipped))",
+        r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))"
+        r"(?=.*(?i:passed|success|\bok\b|total|skipped))",
     ),
     _summary("r", "checking", r"checking .* \.\.\. ?(?:\[\S+\] )?ERROR$"),
     _summary("r", "halted", r"^Execution halted"),
@@ -84,16 +89,20 @@ RULES = (
     _summary(
         "test",
         "failed failing failure failures",
-        r"^FAILED \((?:failures|errors)=|^test result: FAILED|^(?:Tests?(?: Suites)?: +|=+ )?[1-9]\d* fail(?:ed|ing)\b"
-        r"|^(?:\[\w+\] )?Tests run: .*(?:Failures|Errors): [1-9]|^\d+ (?:examples|tests), [1-9]\d* failure",
+        r"^FAILED \((?:failures|errors)=|^test result: FAILED"
+        r"|^(?:Tests?(?: Suites)?: +|=+ )?[1-9]\d* fail(?:ed|ing)\b"
+        r"|^(?:\[\w+\] )?Tests run: .*(?:Failures|Errors): [1-9]"
+        r"|^\d+ (?:examples|tests), [1-9]\d* failure",
     ),
     _summary("compiler", "generated", r"^(?:\d+ warnings? and )?[1-9]\d* errors? generated"),
-    _summary("python", "calledprocess", r"[\w.]*CalledProcessError: "),
+    _summary("python", "calledprocess", r"(?:subprocess\.)?CalledProcessError: "),
     _summary(
         "exit",
         "exit exited returned",
-        r"^(?:(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] |(?:The|Main|Command|Process) \w+ ){0,1}"
-        r"(?:(?:failed|finished|terminated) with |returned (?:an? )?(?:non-zero |error )|exited(?: with|,) (?:non-zero )?|(?=exit ))"
+        r"^(?:(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] "
+        r"|(?:The|Main|Command|Process) \w+ ){0,1}"
+        r"(?:(?:failed|finished|terminated) with |returned (?:an? )?(?:non-zero |error )"
+        r"|exited(?: with|,) (?:non-zero )?|(?=exit ))"
         r"(?:exit |error )?(?:code|status|value)[ :=(]+(?P<code>-?[1-9]\d*)",
     ),
     _summary("exit", "returned", r"The application returned an error code \(?(?P<code>\d+)"),

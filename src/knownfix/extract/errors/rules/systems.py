@@ -41,7 +41,8 @@ RULES = (
     Rule(
         "kernel",
         "segfault",
-        r"(?P<name>[\w.-]++)\[\d+\]: segfault at .*? error \d+(?: in (?P<library>[^\[\s]+))?",
+        r"(?<![\w.-])(?P<name>[\w.-]++)\[\d+\]: segfault at .*? error \d+"
+        r"(?: in (?P<library>[^\[\s]+))?",
         signature="{name}: segfault in {library}",
     ),
     Rule(
@@ -53,7 +54,7 @@ RULES = (
     Rule(
         "systemd",
         "exited",
-        r"[\w@.-]++: (?:Main|Control) process exited, code=\w+,? status=(?P<code>[1-9]\d*)",
+        r"(?<!\S)[\w@.-]++: (?:Main|Control) process exited, code=\w+,? status=(?P<code>[1-9]\d*)",
         weight=SYMPTOM,
     ),
     Rule(
