@@ -7,7 +7,7 @@ import sys
 import pytest
 
 COMMAND = [sys.executable, "-m", "knownfix"]
-PERSONAL_SETTINGS = ("KNOWNFIX_", "GITHUB_TOKEN", "GITHUB_API", "GITHUB_GRAPHQL_URL", "GH_")
+PERSONAL_SETTINGS = ("KNOWNFIX_", "DISCOURSE_", "GITHUB_", "GH_")
 
 
 @pytest.fixture

@@ -35,12 +35,13 @@ def add_files(
     report: Callable[[Problem], None] = lambda problem: None,
 ) -> Tally:
     """Store all that can be read from these files and folders, and make it searchable."""
-    tally, read = Tally(), 0
-    for records in _batches(read_paths(paths, site), tally, report):
+    tally = Tally()
+    findings = read_paths(
+        paths, site, lambda done, size: progress("Reading kB", done >> 10, size >> 10)
+    )
+    for records in _batches(findings, tally, report):
         with db.atomic():
             tally.outcomes += save_all(db, records)
-        read += len(records)
-        progress("Reading records", read, None)
     refresh(db, progress)
     return tally
 

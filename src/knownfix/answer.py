@@ -21,6 +21,7 @@ class Result:
     created_at: str
     score: float
     match: Match
+    asked: str = ""  # the query's error line that it answers, if it matched one
     line: str = ""  # the thread's error line that matched, if one did
     signature: str = ""  # of that line
     shared_terms: tuple[str, ...] = ()  # rarest first
@@ -41,7 +42,6 @@ class Answer:
         return {
             "errors": [error_json(error) for error in self.errors],
             "results": [_result_json(result) for result in self.results],
-            "others": [other.to_json() for other in self.others],
         }
 
 

@@ -85,7 +85,7 @@ def _derive(path: Path, thread_ids: Sequence[int]) -> _Derived:
         for thread_id, source_id in stored.fetchall():
             thread = load_thread(conn, thread_id)
             findings = examine(thread, load_marks(conn, thread_id))
-            rows.add(thread_id, source_id, findings)
+            rows.add(thread_id, source_id, thread, findings)
             if findings.posts:
                 entries.append(Entry.of(thread_id, source_id, thread, findings))
     return _Derived(rows, count_terms(entries))

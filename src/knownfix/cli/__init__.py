@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.terminal import TROUBLE, warn
+from knownfix.cli.terminal import TROUBLE, flush, warn
 from knownfix.problems import KnownfixError
 
 # Each is a function in the module of its name, listed under its heading in the help.
 COMMANDS = {
     "similar": "Find a fix",
+    "run": "Find a fix",
     "extract": "Find a fix",
     "show": "Find a fix",
     "add": "Fill the database",
@@ -21,21 +22,23 @@ COMMANDS = {
     "index": "Fill the database",
     "status": "Look it over",
     "export": "Look it over",
+    "evaluate": "Look it over",
+    "mark": "Share it",
+    "publish": "Share it",
+    "serve": "Share it",
 }
-_CLOSED_PIPE = 141  # as a shell reports death by SIGPIPE
 
 
 def main() -> None:
-    # NumPy would start a thread for each core, which takes longer than a lookup.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    wanted = sys.argv[1] if sys.argv[1:] else ""
+    if wanted != "run":  # whose command must get the environment as it is
+        # NumPy would start a thread for each core, which takes longer than a lookup.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         try:
-            build_app(sys.argv[1] if sys.argv[1:] else "")(prog_name="knownfix")
+            build_app(wanted)(prog_name="knownfix")
         finally:
-            sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        sys.exit(_CLOSED_PIPE)
+            flush()
     except KnownfixError as problem:
         warn(str(problem))
         sys.exit(TROUBLE)

@@ -4,11 +4,14 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
+from sqlite_utils import Database
 
 from knownfix.adding import Tally, add_files
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
+from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
+from knownfix.problems import InputError
 from knownfix.store.connection import writable
 from knownfix.wording import counted
 
@@ -22,20 +25,34 @@ def add(
         str | None,
         typer.Option(metavar="URL", help="The forum's address, for files that do not name it."),
     ] = None,
+    since: SinceOption = None,
+    limit: LimitOption = None,
     db: DatabaseOption = None,
 ) -> None:
     """Read threads from files or from a site, and make them searchable.
 
     knownfix add issues.json saved-pages/ https://forum.example.org github:owner/repo
     """
-    paths = [Path(given) for given in inputs]
-    with writable(writing_path(db)) as database, progress_shown() as progress:
+    addresses = [given for given in inputs if is_address(given)]
+    paths = [Path(given) for given in inputs if not is_address(given)]
+    if (since or limit) and not addresses:
+        raise InputError("--since and --limit apply to addresses, and only files were given.")
+    if paths and not addresses and not any(path.exists() for path in paths):
+        raise InputError(f"{', '.join(inputs)}: no such file or folder.")
+    with writable(writing_path(db)) as database:
+        read_well = not paths or _add_paths(database, paths, site)
+        fetched_well = not addresses or add_addresses(database, addresses, since, limit)
+    if not (read_well and fetched_well):
+        raise typer.Exit(TROUBLE)
+
+
+def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
+    with progress_shown() as progress:
         tally = add_files(
             database, paths, site=site, progress=progress, report=lambda p: warn(str(p))
         )
     say(_summary(tally))
-    if tally.problems:
-        raise typer.Exit(TROUBLE)
+    return not tally.problems
 
 
 def _summary(tally: Tally) -> str:

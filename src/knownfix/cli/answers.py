@@ -22,11 +22,13 @@ def show_answer(answer: Answer) -> None:
         say(joined(styled("Error: ", "bold", "red"), styled(answer.errors[0].line, "bold")))
     else:
         say(styled("No error line found, so the text was searched as words.", "dim"))
-    _show_results(answer.results)
-    for other in answer.others:
+    if not answer.results:
+        say(NOTHING_CLOSE)
+    picked = answer.errors[0].line if answer.errors else ""
+    for number, result in enumerate(answer.results, 1):
         say()
-        say(joined(styled("Also: ", "bold", "red"), styled(other.errors[0].line, "bold")))
-        _show_results(other.results)
+        say(styled(f"{number}. {result.title}", "bold"))
+        say_indented(_result_lines(result, picked))
 
 
 def fix_lines(fix: Fix) -> Iterator[str]:
@@ -68,20 +70,13 @@ def say_indented(lines: Iterable[str]) -> None:
         say(joined(_INDENT, line))
 
 
-def _show_results(results: tuple[Result, ...]) -> None:
-    if not results:
-        say(NOTHING_CLOSE)
-    for number, result in enumerate(results, 1):
-        say()
-        say(styled(f"{number}. {result.title}", "bold"))
-        say_indented(_result_lines(result))
-
-
-def _result_lines(result: Result) -> Iterator[str]:
+def _result_lines(result: Result, picked: str) -> Iterator[str]:
     folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
     match = styled(MATCHES[result.match], _MATCH_COLOURS[result.match])
     yield dotted(match, result.source, result.created_at[:10], folded)
     yield styled(result.url, "blue")
+    if result.asked not in ("", picked):
+        yield joined(styled("For another of your errors: ", "red"), result.asked)
     if result.line:
         yield joined(styled("Matched: ", "dim"), _highlighted(result.line, result.shared_terms))
     if result.shared_terms and result.match != "same":

@@ -28,7 +28,7 @@ def progress_shown() -> Iterator[Progress]:
         due = time.monotonic() + pause
         amount = f"{done:,} of {total:,}" if total else f"{done:,}"
         if in_terminal:
-            _overwrite(f"{plain(task)} {_bar(done / total) if total else ''}{amount}")
+            overwrite(f"{plain(task)} {_bar(done / total) if total else ''}{amount}")
         else:
             warn(f"{task}: {amount}")
 
@@ -36,13 +36,14 @@ def progress_shown() -> Iterator[Progress]:
         yield show
     finally:
         if in_terminal:
-            _overwrite("")
+            overwrite("")
 
 
 def _bar(share: float) -> str:
     return f"[{'=' * round(min(share, 1) * _BAR_WIDTH):{_BAR_WIDTH}}] "
 
 
-def _overwrite(line: str) -> None:
+def overwrite(line: str) -> None:
+    """Replace the terminal's current line."""
     sys.stderr.write(f"\r\x1b[K{line[: shutil.get_terminal_size().columns - 1]}")
     sys.stderr.flush()

@@ -4,11 +4,14 @@ import json
 import os
 import re
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Literal, TextIO
 
 # Exit codes, as grep has them.
 NOTHING_FOUND = 1
 TROUBLE = 2
+_CLOSED_PIPE = 141  # as a shell reports death by SIGPIPE
 
 Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
 
@@ -44,12 +47,19 @@ def say(text: str = "", *, to: TextIO | None = None) -> None:
     """Print a line of the result."""
     stream = to or sys.stdout
     line = _safe(text) if _wants_colour(stream) else re.sub("\x1b\\[[0-9;]*m", "", _safe(text))
-    stream.write(line.encode(stream.encoding, "replace").decode(stream.encoding) + "\n")
+    with _while_read(stream):
+        stream.write(line.encode(stream.encoding, "replace").decode(stream.encoding) + "\n")
 
 
 def say_json(value: dict[str, Any]) -> None:
     """Print one object on one line, in ASCII, so that no terminal or locale can alter it."""
-    sys.stdout.write(json.dumps(value) + "\n")
+    with _while_read(sys.stdout):
+        sys.stdout.write(json.dumps(value) + "\n")
+
+
+def flush() -> None:
+    with _while_read(sys.stdout):
+        sys.stdout.flush()
 
 
 def warn(text: str) -> None:
@@ -57,6 +67,17 @@ def warn(text: str) -> None:
     if sys.stderr.isatty():
         sys.stderr.write("\r\x1b[K")
     say(text, to=sys.stderr)
+
+
+@contextmanager
+def _while_read(stream: TextIO) -> Iterator[None]:
+    """End quietly once the reader has gone, as after `| head`."""
+    try:
+        yield
+    except BrokenPipeError:
+        # Or Python would complain when it flushes the stream on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+        sys.exit(_CLOSED_PIPE)
 
 
 def _safe(text: str) -> str:

@@ -18,7 +18,7 @@ from knownfix.redaction import redacted
 from knownfix.refresh import refresh
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread
-from knownfix.store.saving import _write as write_thread
+from knownfix.store.saving import write_thread
 from knownfix.thread import Thread
 
 

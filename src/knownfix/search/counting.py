@@ -14,11 +14,10 @@ from knownfix.thread import Thread
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
 # so that a thread weighs the same in whichever segment it lands.
-_SATURATION = 1.2
+_SATURATION = 0.6
 _LENGTH_EFFECT = 0.75
-_USUAL_LENGTH = 500
+_USUAL_LENGTH = 700
 _TITLE_REPEATS = 3
-_MOST_LINES = 60
 
 
 class Entry(NamedTuple):
@@ -31,7 +30,7 @@ class Entry(NamedTuple):
     @classmethod
     def of(cls, thread_id: int, source_id: int, thread: Thread, findings: Findings) -> Self:
         blocks = (block.text for read in findings.posts for block in read.blocks)
-        signatures = [posted.error.signature for posted in findings.errors[:_MOST_LINES]]
+        signatures = [posted.error.signature for posted in findings.errors]
         return cls(
             (thread_id, source_id, seconds(thread.created_at)),
             "\n".join([*[thread.title] * _TITLE_REPEATS, *blocks]),

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from knownfix.problems import InputError
 from knownfix.search.segment import Records, seconds
 
-END_OF_TIME = "9999"
-
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Filters:
@@ -21,11 +19,6 @@ class Filters:
     before: str = ""
     after: str = ""
     except_thread: int = 0
-
-    @property
-    def as_of(self) -> str:
-        """What happened from this time on must not sway the ranking."""
-        return self.before or END_OF_TIME
 
     def allowed(self, conn: sqlite3.Connection, threads: Records) -> NDArray[np.bool_]:
         """For each thread of the index, whether it passes."""

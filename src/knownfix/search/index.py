@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from knownfix.search.segment import (
     FULL_WEIGHT,
@@ -21,6 +22,9 @@ from knownfix.search.segment import (
 )
 from knownfix.search.terms import term_hash
 
+# Common terms cost the most to read and tell the least, so a query reads about half as many
+# postings as there are documents, within these bounds.
+_FEWEST_POSTINGS, _MOST_POSTINGS = 5000, 100_000
 _FROM_WANTED = "FROM json_each(?) AS wanted JOIN postings ON postings.key = wanted.value + ?"
 
 
@@ -32,6 +36,7 @@ class Postings(NamedTuple):
     weights: Floats
     rarity: Floats  # for each term of the query
     frequency: Floats
+    skipped: NDArray[np.bool_]
 
 
 class _Span(NamedTuple):
@@ -56,17 +61,28 @@ class Index:
             np.frombuffer(lines, LINE)["thread"][starts[Level.LINES] :] += starts[Level.THREADS]
         self.threads = np.frombuffer(threads, THREAD)
         self.lines = np.frombuffer(lines, LINE)
+        self._signatures = np.ascontiguousarray(self.lines["signature"])
+        self._ids = np.ascontiguousarray(self.threads["id"])
 
-    def postings(self, level: Level, terms: Sequence[str], budget: int) -> Postings:
-        """The postings of the rarest terms, up to about `budget` of them in all.
+    def positions_of(self, thread_id: int) -> Positions:
+        return np.flatnonzero(self._ids == thread_id)
 
-        Common terms cost the most to read and tell the least.
-        """
+    def threads_with(self, signature_id: int) -> Positions:
+        return self.lines["thread"][np.flatnonzero(self._signatures == signature_id)].astype(
+            np.intp
+        )
+
+    def postings(self, level: Level, terms: Sequence[str]) -> Postings:
+        """The postings of the terms, rarest first, less those that are too common to help."""
+        documents = len((self.threads, self.lines)[level])
+        budget = min(max(documents // 2, _FEWEST_POSTINGS), _MOST_POSTINGS)
         hashes = np.fromiter(map(term_hash, terms), np.int64, len(terms))
         frequency = self._frequencies(level, hashes)
         by_rarity = np.argsort(frequency, kind="stable")
         spent_before = np.cumsum(frequency[by_rarity]) - frequency[by_rarity]
-        chosen = by_rarity[(spent_before < budget) & (frequency[by_rarity] > 0)]
+        skipped = np.zeros(len(terms), bool)
+        skipped[by_rarity] = spent_before >= budget
+        chosen = by_rarity[~skipped[by_rarity] & (frequency[by_rarity] > 0)]
         wanted = json.dumps(hashes[chosen].tolist())
         rows = [
             (at, span.starts[level], blob)
@@ -76,6 +92,7 @@ class Index:
                 [wanted, first_key(span.segment_id, level)],
             )
         ]
+        rows.sort(key=lambda row: row[0])
         places, starts, blobs = zip(*rows, strict=True) if rows else ((), (), ())
         counts = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
         packed = np.frombuffer(b"".join(blobs), POSTING)
@@ -83,8 +100,9 @@ class Index:
             documents=(packed >> WEIGHT_BITS) + np.repeat(np.array(starts, np.intp), counts),
             terms=np.repeat(chosen[list(places)], counts),
             weights=(packed & FULL_WEIGHT) / FULL_WEIGHT,
-            rarity=inverse_frequency(frequency, len((self.threads, self.lines)[level])),
+            rarity=inverse_frequency(frequency, documents),
             frequency=frequency,
+            skipped=skipped,
         )
 
     def _frequencies(self, level: Level, hashes: Positions) -> Floats:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
 
-# A word, or a name of several words: `ld`, `2`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
+# A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
 
 _LONGEST_TERM = 80
@@ -19,12 +19,14 @@ def spellings(token: str) -> tuple[str, ...]:
     """The terms of a token: itself, its words, and their parts, as in `loadLibrary`."""
     if token.isalpha() and token[1:].islower():
         return (token.lower(),) if len(token) <= _LONGEST_TERM else ()
+    if token.isdigit():  # the short ones count frames and lines; longer ones may be codes
+        return (token,) if 3 <= len(token) <= 10 else ()
     words = [word for word in _WORD.findall(token) if not _ADDRESS.fullmatch(word)]
     if not words or len(token) > 4 * _LONGEST_TERM:
         return ()
     parts = [part for word in words for part in _PART.findall(word) if len(part) > 2]
     terms = (term.lower() for term in (token, *words, *parts) if len(term) <= _LONGEST_TERM)
-    return tuple(dict.fromkeys(terms))
+    return tuple(dict.fromkeys(term for term in terms if not term.isdigit()))
 
 
 def text_terms(text: str) -> list[str]:

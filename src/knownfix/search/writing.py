@@ -20,9 +20,9 @@ from knownfix.search.segment import (
     without_removed,
 )
 
-# A segment is sorted in memory. At this size that takes under a gigabyte, and its lines
-# still fit the 24 bits that a posting has for them.
-MOST_THREADS = 250_000
+# A segment is sorted in memory. With this many lines, a title and a few errors to each thread,
+# that takes about a gigabyte.
+_MOST_LINES = 500_000
 # A stored segment is merged into the new one unless it is this many times as large, so a
 # thread is rewritten only a logarithmic number of times.
 _GROWTH = 4
@@ -47,25 +47,28 @@ class IndexWriter:
                 )
 
     def add(self, segment: Segment) -> None:
-        if self._waiting_count() + len(segment.threads) > MOST_THREADS:
+        if self._waiting and self._waiting_lines() + len(segment.lines) > _MOST_LINES:
             self._write()
         self._waiting.append(segment)
 
     def finish(self) -> None:
         """Write what was added, together with the segments that are small or half empty."""
         stored = self._conn.execute(
-            "SELECT id, live_count, length(threads) FROM segments ORDER BY live_count"
+            "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY live_count"
         )
-        for segment_id, live, size in stored.fetchall():
-            waiting = self._waiting_count()
-            is_small = live <= _GROWTH * waiting and live + waiting <= MOST_THREADS
-            if is_small or 2 * live <= size // THREAD.itemsize:
+        for segment_id, live, thread_bytes, line_bytes in stored.fetchall():
+            fits = self._waiting_lines() + line_bytes // LINE.itemsize <= _MOST_LINES
+            is_small = fits and live <= _GROWTH * self._waiting_threads()
+            if is_small or 2 * live <= thread_bytes // THREAD.itemsize:
                 self.add(without_removed(self._take(segment_id)))
-        if self._waiting_count():
+        if self._waiting_threads():
             self._write()
 
-    def _waiting_count(self) -> int:
+    def _waiting_threads(self) -> int:
         return sum(len(segment.threads) for segment in self._waiting)
+
+    def _waiting_lines(self) -> int:
+        return sum(len(segment.lines) for segment in self._waiting)
 
     def _take(self, segment_id: int) -> Segment:
         [(threads, lines)] = self._conn.execute(

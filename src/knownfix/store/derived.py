@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knownfix.extract.fix import Fix
 from knownfix.store.statements import insert_all
+from knownfix.thread import Thread
 
 if TYPE_CHECKING:
     from knownfix.extract.findings import Findings
@@ -42,7 +43,7 @@ class Rows:
     fixes: list[Row] = field(default_factory=list)
     referrals: list[Row] = field(default_factory=list)
 
-    def add(self, thread_id: int, source_id: int, findings: "Findings") -> None:
+    def add(self, thread_id: int, source_id: int, thread: Thread, findings: "Findings") -> None:
         for posted in findings.errors:
             error, post = posted.error, posted.post
             key = signature_id(error.signature)
@@ -50,10 +51,11 @@ class Rows:
             what = (error.line, error.kind, error.consequence, _listed(error.frames))
             self.errors.append((thread_id, source_id, key, *what, post.number, post.created_at))
         self.fixes += _fix_rows(thread_id, findings.fixes)
-        self.referrals += [
-            (thread_id, r.kind, r.url, r.target_key, r.created_at, _listed(r.signatures))
-            for r in findings.referrals
-        ]
+        for referral in findings.referrals:
+            # Undated, it is only known to be there by the thread's last change.
+            when = referral.created_at or max(thread.updated_at, thread.posts[-1].created_at)
+            where = (referral.kind, referral.url, referral.target_key)
+            self.referrals.append((thread_id, *where, when, _listed(referral.signatures)))
 
     def save(self, conn: sqlite3.Connection) -> None:
         insert_all(conn, "signatures", _SIGNATURE_COLUMNS, list(self.signatures.values()))

@@ -31,6 +31,8 @@ CREATE INDEX errors_by_thread ON errors (thread_id);
 CREATE INDEX errors_by_signature ON errors (signature_id);
 CREATE INDEX errors_by_kind ON errors (kind);
 CREATE INDEX errors_by_source ON errors (source_id);
+CREATE INDEX errors_by_date ON errors (created_at);
+CREATE INDEX errors_by_fix ON errors (fix_id);
 
 -- A thread's fixes, the best at position 1. Those from another thread name it in `via`.
 CREATE TABLE fixes (
@@ -53,6 +55,7 @@ CREATE TABLE fixes (
 );
 CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
+CREATE INDEX fixes_by_date ON fixes (created_at);
 
 -- Links from one thread to another. `target_id` is null while that one is not here.
 CREATE TABLE referrals (

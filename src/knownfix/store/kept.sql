@@ -28,6 +28,8 @@ CREATE TABLE threads (
 );
 CREATE INDEX threads_by_source ON threads (source_id, created_at);
 CREATE INDEX threads_by_date ON threads (created_at);
+CREATE INDEX threads_by_state ON threads (state);
+CREATE INDEX threads_by_tags ON threads (tags);
 
 CREATE TABLE posts (
     id INTEGER PRIMARY KEY,

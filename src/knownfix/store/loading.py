@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 from knownfix.address import thread_key
 from knownfix.problems import InputError
+from knownfix.progress import Progress, quietly
 from knownfix.thread import Link, Mark, Post, Source, Thread
 
 POST_COLUMNS = (
@@ -64,6 +65,14 @@ def thread_ids(conn: sqlite3.Connection) -> Iterator[int]:
     """Every thread, in an order that does not depend on the order of adding."""
     rows = conn.execute("SELECT id FROM threads ORDER BY created_at, key")
     return (thread_id for (thread_id,) in rows)
+
+
+def answered_threads(conn: sqlite3.Connection, progress: Progress = quietly) -> Iterator[Thread]:
+    """The threads that have an accepted answer."""
+    rows = conn.execute("SELECT DISTINCT thread_id FROM posts WHERE accepted").fetchall()
+    for done, (thread_id,) in enumerate(rows):
+        progress("Reading answered threads", done, len(rows))
+        yield load_thread(conn, thread_id)
 
 
 def load_marks(conn: sqlite3.Connection, thread_id: int) -> dict[str, Mark]:

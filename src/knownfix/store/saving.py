@@ -77,7 +77,7 @@ def _save_thread(conn: sqlite3.Connection, copies: Sequence[Thread], current: bo
             "UPDATE OR IGNORE marks SET thread_id = ? WHERE thread_id = ?", [ids[0], absorbed]
         )
         _delete(conn, absorbed)
-    _write(conn, thread, ids[0] if ids else None)
+    write_thread(conn, thread, ids[0] if ids else None)
     return "updated" if ids else "added"
 
 
@@ -101,7 +101,8 @@ def _as_stored(thread: Thread) -> Thread:
     return thread
 
 
-def _write(conn: sqlite3.Connection, thread: Thread, stored_id: int | None) -> None:
+def write_thread(conn: sqlite3.Connection, thread: Thread, stored_id: int | None) -> None:
+    """Store a thread just as it is, under this id or a new one."""
     source_id = _source_id(conn, thread.source)
     tags = json.dumps(thread.tags, ensure_ascii=False)
     values = [stored_id, source_id, tags, len(thread.posts), *_thread_values(thread)]

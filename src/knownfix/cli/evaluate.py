@@ -1,0 +1,70 @@
+"""`knownfix evaluate`."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING
+
+from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.tables import say_table
+from knownfix.cli.terminal import say, say_json, styled
+from knownfix.store.loading import answered_threads
+from knownfix.wording import counted
+
+if TYPE_CHECKING:
+    from knownfix.evaluation.duplicates import Replay
+    from knownfix.evaluation.fixes import FixFigures
+
+
+def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
+    """Measure knownfix on this database's own duplicates and accepted answers.
+
+    A duplicate is looked up among older threads only; an accepted answer has its mark hidden.
+    """
+    # These need scikit-learn, which `knownfix --help` should not wait for.
+    from knownfix.evaluation.duplicates import replay_duplicates
+    from knownfix.evaluation.fixes import replay_accepted
+
+    with reading(db) as conn, progress_shown() as progress:
+        lookups = replay_duplicates(conn, progress)
+        fixes = replay_accepted(answered_threads(conn, progress))
+    if as_json:
+        say_json({"lookup": asdict(lookups), "fix": asdict(fixes)})
+    else:
+        _show_lookups(lookups)
+        say()
+        _show_fixes(fixes)
+
+
+def _show_lookups(replay: "Replay") -> None:
+    say(styled(f"Finding the original: {counted(replay.cases, 'duplicate')}", "bold"))
+    if not replay.cases:
+        say("No thread here is marked as a duplicate of an older one.")
+        return
+    ours, plain = replay.knownfix, replay.plain_tfidf
+    say_table(
+        ["", "Recall@1", "Recall@10"],
+        [
+            ["knownfix", ours.recall_at_1, ours.recall_at_10],
+            ["Plain TF-IDF", plain.recall_at_1, plain.recall_at_10],
+        ],
+    )
+
+
+def _show_fixes(figures: "FixFigures") -> None:
+    say(styled(f"Picking the fix: {counted(figures.cases, 'accepted answer')}", "bold"))
+    if not figures.cases:
+        say("No thread here has an accepted answer among two or more replies.")
+        return
+    say_table(
+        ["", "Accuracy"],
+        [
+            ["knownfix", figures.top1],
+            ["Plain TF-IDF (closest reply)", figures.closest_reply],
+            ["First reply", figures.first_reply],
+            ["Most liked", figures.most_liked],
+        ],
+    )
+    say(
+        f"Sure of {figures.sure_share:.0%} of them, and right in {figures.sure_right:.0%} of those."
+    )
+    say(f"Sure too soon, before the answer had come, in {figures.sure_unsolved:.0%}.")

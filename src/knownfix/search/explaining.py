@@ -1,0 +1,89 @@
+"""A ranked thread as a result: why it matched, and the fix for the error that did."""
+
+import sqlite3
+from collections.abc import Sequence
+
+from knownfix.answer import Match, Result
+from knownfix.extract.fix import Fix
+from knownfix.search import weights
+from knownfix.search.index import Index
+from knownfix.search.matching import LineMatch, Matching
+from knownfix.store.derived import FIX_COLUMNS, fix_from_row
+
+_FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"
+
+
+def explain(
+    conn: sqlite3.Connection,
+    index: Index,
+    matching: Matching,
+    thread_id: int,
+    members: Sequence[int],
+    score: float,
+    before: str,
+) -> Result:
+    """`members` are the positions of the threads that matched: this one, or its duplicates."""
+    lines = {member: line for member in members if (line := matching.best_line(member))}
+    member = max(lines, key=lambda m: (lines[m].is_same, lines[m].cosine), default=members[0])
+    best = lines.get(member)
+    if best and best.cosine < weights.SHOWN_COSINE:
+        best = None
+    member_id = int(index.threads["id"][member])
+    line, signature, fix_id = _error(conn, member_id, best) if best else ("", "", None)
+    match = _verdict(best)
+    # A thread can solve one error and leave the next open, so a match has only its own fix.
+    if fix_id or (match != "related" and member_id == thread_id):
+        fix = _first_fix(conn, "id = ?", fix_id)
+    else:
+        fix = _first_fix(conn, "thread_id = ? AND position = 1", thread_id)
+    [(url, title, source, created_at)] = conn.execute(
+        "SELECT threads.url, title, name, created_at FROM threads"
+        " JOIN sources ON sources.id = source_id WHERE threads.id = ?",
+        [thread_id],
+    )
+    return Result(
+        thread_id=thread_id,
+        url=url,
+        title=title,
+        source=source,
+        created_at=created_at,
+        score=round(score, 4),
+        match=match,
+        asked=best.asked.line if best and best.asked else "",
+        line=line,
+        signature=signature,
+        shared_terms=matching.shared_terms(member),
+        fix=fix,
+        duplicates=_duplicates(conn, thread_id, before),
+    )
+
+
+def _verdict(line: LineMatch | None) -> Match:
+    if line and line.is_same:
+        return "same"
+    return "similar" if line and line.cosine >= weights.SIMILAR_COSINE else "related"
+
+
+def _error(
+    conn: sqlite3.Connection, thread_id: int, line: LineMatch
+) -> tuple[str, str, int | None]:
+    [row] = conn.execute(
+        "SELECT line, signature, fix_id FROM errors JOIN signatures ON signatures.id = signature_id"
+        " WHERE thread_id = ? AND +signature_id = ?",
+        [thread_id, line.signature_id],
+    )
+    return row[0], row[1], row[2]
+
+
+def _first_fix(conn: sqlite3.Connection, condition: str, value: int | None) -> Fix | None:
+    rows = conn.execute(f"{_FIX} WHERE {condition}", [value]).fetchall()
+    return fix_from_row(rows[0]) if rows else None
+
+
+def _duplicates(conn: sqlite3.Connection, thread_id: int, before: str) -> tuple[str, ...]:
+    rows = conn.execute(
+        "SELECT url FROM duplicates JOIN threads ON id = thread_id WHERE original_id = :id"
+        " AND (:before = '' OR duplicates.created_at < :before) ORDER BY threads.created_at",
+        {"id": thread_id, "before": before},
+    )
+    return tuple(url for (url,) in rows)

@@ -1,0 +1,50 @@
+"""What the community had done with a thread by a given day, apart from what it says."""
+
+import json
+import math
+import sqlite3
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from knownfix.search import weights
+
+# Days are whole when counted back from today, so that a lookup gives the same all day.
+_FACTS = """
+    SELECT
+        threads.id,
+        coalesce(julianday(:as_of), julianday('now', 'start of day')) - julianday((
+            SELECT max(created_at) FROM posts WHERE thread_id = threads.id AND created_at < :until
+        )),
+        (
+            SELECT count(*) FROM referrals
+            WHERE target_id = threads.id AND created_at < :until AND kind != 'mention'
+        ),
+        EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND +created_at < :until),
+        (SELECT original_id FROM duplicates WHERE thread_id = threads.id AND created_at < :until)
+    FROM json_each(:ids) JOIN threads ON threads.id = value
+"""
+_END_OF_TIME = "9999-12-31"
+
+
+class Standing(NamedTuple):
+    bonus: float  # to add to its relevance
+    has_fix: bool
+    original_id: int | None
+
+
+def standings(conn: sqlite3.Connection, ids: Sequence[int], as_of: str) -> dict[int, Standing]:
+    """The standing of these threads at a time, or today if that is `""`."""
+    rows = conn.execute(
+        _FACTS, {"ids": json.dumps(ids), "as_of": as_of, "until": as_of or _END_OF_TIME}
+    )
+    return {
+        thread_id: Standing(_bonus(idle_days, pointers), bool(has_fix), original_id)
+        for thread_id, idle_days, pointers, has_fix, original_id in rows
+    }
+
+
+def _bonus(idle_days: float | None, pointers: int) -> float:
+    """Errors come in waves, so a live thread is likelier; so is one that others were sent to."""
+    days = weights.STALE_DAYS if idle_days is None else min(max(idle_days, 0), weights.STALE_DAYS)
+    freshness = 1 - math.log1p(days) / math.log1p(weights.STALE_DAYS)
+    return weights.RECENT * freshness + weights.POINTED_TO * math.log1p(pointers)
