@@ -61,9 +61,10 @@ class Conversation:
 
     def _pass_verdict(self, turn: Turn) -> None:
         subject = self._subject(turn) if turn.verdict else None
-        if subject and credit.gives_credit(turn, subject, self.opening):
+        if subject and credit.is_about(turn, subject, self.opening):
             subject.reactions.append(turn)
             if turn.verdict in ("worked", "progress"):
+                subject.confirmation = subject.confirmation or turn
                 self.reports.settle(turn, subject)
         elif turn.verdict == "worked":
             self.reports.settle(turn, turn)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from knownfix.extract.fixes.cues import words_in
 from knownfix.extract.fixes.turn import Turn
+from knownfix.extract.fixes.verdicts import tells_own_failure
 
 _STEM = 5
 _QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
@@ -39,20 +40,28 @@ def most_alike(turn: Turn, offers: Sequence[Turn]) -> Turn | None:
     return max(offers, key=likeness)
 
 
-def gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
-    """An "I solved it" confirms an offer only if it takes up its words, or just says thanks."""
-    if turn.verdict != "worked" or not turn.says("solved", "realised"):
-        return True
-    is_grateful = turn.says("thanks", "praise")
-    if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
-        return True
-    shared = _stems(turn) & _stems(offer) - _stems(question)
-    return len(shared) > turn.word_count // _WORDS_PER_CHANCE_MATCH + (not is_grateful)
+def is_about(turn: Turn, offer: Turn, question: Turn) -> bool:
+    """Whether a verdict bears on the offer before it, and not on something else."""
+    if turn.verdict == "failed" and offer.confirmation:
+        # After a success, threads go on to other troubles.
+        return any(map(tells_own_failure, turn.sentences))
+    if turn.verdict == "worked" and turn.says("solved", "realised"):
+        return _gives_credit(turn, offer, question)
+    return True
 
 
 def is_leading_question(turn: Turn) -> bool:
     """Such as "is the cable plugged in?", which is a fix if the asker then says thanks."""
     return turn.questions > 0 and not (turn.by_asker or turn.says("asks_more", "ping", "same"))
+
+
+def _gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
+    """An "I solved it" confirms an offer only if it takes up its words, or just says thanks."""
+    is_grateful = turn.says("thanks", "praise")
+    if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
+        return True
+    shared = _stems(turn) & _stems(offer) - _stems(question)
+    return len(shared) > turn.word_count // _WORDS_PER_CHANCE_MATCH + (not is_grateful)
 
 
 def _stems(turn: Turn) -> set[str]:

@@ -23,6 +23,8 @@ _CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised"})
 _OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
 # No other phrase may start inside one of these: "any workaround?" offers none.
 _EXCLUSIVE = _OUTCOMES | {"idle", "ping", "will_try", "redirect", "asks_more"}
+_ADVICE = frozenset({"advice", "hint"})
+_ELSEWHEN = frozenset({"before", "previously", "until", "yesterday", "earlier", "locally"})
 _NEGATIONS = frozenset({
     "not", "no", "never", "neither", "none", "nothing", "unable", "cannot", "cant", "couldnt",
     "didnt", "doesnt", "dont", "hasnt", "havent", "isnt", "wasnt", "wont",
@@ -83,10 +85,12 @@ def _cues(words: list[str], asks: bool) -> list[str]:
         if cue in _EXCLUSIVE:
             resume = end
         if cue in _OUTCOMES:
-            cue = "idle" if asks else _qualified(cue, words[max(start - 12, 0) : start])
+            before, after = words[max(start - 12, 0) : start], words[end : end + 2]
+            cue = "idle" if asks else _qualified(cue, before, after)
         if cue != "idle":
             found.append(cue)
-    return found
+    # "Run it again and post the log" gathers facts; it advises nothing.
+    return [cue for cue in found if cue not in _ADVICE] if "asks_more" in found else found
 
 
 def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, int]:
@@ -104,8 +108,10 @@ def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, 
     return cue, end
 
 
-def _qualified(cue: str, before: list[str]) -> str:
-    """What an outcome comes to after "if", "I hope" or "not"."""
+def _qualified(cue: str, before: list[str], after: list[str]) -> str:
+    """What an outcome comes to after "if", "I hope" or "not", or followed by "before"."""
+    if cue in ("worked", "works") and not _ELSEWHEN.isdisjoint(after):
+        return "idle"
     if cue != "workaround" and not _CONDITIONS.isdisjoint(before):
         return "idle"
     near = before[-3:]

@@ -32,7 +32,7 @@ def candidates_in(conversation: Conversation) -> list[Turn]:
 
 
 def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -> list[Fix]:
-    """Fixes to add to the known ones, best first."""
+    """Fixes to add to the known ones."""
     taken = {fix.post for fix in known}
     solved = {signature for fix in known for signature in fix.signatures}
     fixes: list[Fix] = []
@@ -47,7 +47,7 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
         if confidence is not None:
             fixes.append(fix_of(guess.turn, guess.evidence, confidence, signatures))
             solved.update(signatures)
-    return sorted(fixes, key=lambda fix: -fix.confidence)
+    return fixes
 
 
 def _confidence_as_first(guess: _Guess, conversation: Conversation) -> float | None:

@@ -21,7 +21,7 @@ def fix_of(turn: Turn, evidence: Evidence, confidence: float, signatures: tuple[
         post=turn.post.number,
         signatures=signatures,
     )
-    return with_verdicts(fix, turn.confirmation(), turn.objection())
+    return with_verdicts(fix, turn.confirmation, turn.objection())
 
 
 def with_verdicts(fix: Fix, confirmation: Turn | None, objection: Turn | None) -> Fix:

@@ -1,8 +1,11 @@
 """Who reported which errors in a thread, and which of them a given post speaks to."""
 
+from bisect import bisect
 from dataclasses import dataclass
 
 from knownfix.extract.fixes.turn import Turn
+
+_MOST_PROBLEMS_A_FIX_SOLVES = 20
 
 
 @dataclass(slots=True, eq=False)
@@ -68,9 +71,8 @@ class Reports:
 
     def solved_by(self, turn: Turn, *, for_opener: bool = False) -> tuple[str, ...]:
         """The signatures that a post solves, supposing that it is a fix."""
-        confirmation = turn.confirmation()
         reports = self._reports_before(self._asker_of(turn, for_opener), turn)
-        if confirmation and confirmation.verdict == "progress":
+        if turn.confirmation and turn.confirmation.verdict == "progress":
             reports = reports[-1:]
         meant = [report for report in reports if report.is_open_at(turn)] or reports[-1:]
         known = [s for report in meant for s, at in report.signatures.items() if at <= turn.index]
@@ -90,12 +92,14 @@ class Reports:
         return elaborates and turn.verdict != "progress"
 
     def _reports_before(self, asker: str, turn: Turn) -> list[_Report]:
-        return [report for report in self._by_asker[asker] if report.start <= turn.index]
+        reports = self._by_asker[asker]
+        end = bisect(reports, turn.index, key=lambda report: report.start)
+        return reports[max(end - _MOST_PROBLEMS_A_FIX_SOLVES, 0) : end]
 
     def _asker_of(self, turn: Turn, for_opener: bool) -> str:
         """Whose problem a post is about."""
         opener = self._opening.speaker
-        clues = (turn.confirmation(), turn if turn.tells_own_fix else None, turn.addressee)
+        clues = (turn.confirmation, turn if turn.tells_own_fix else None, turn.addressee)
         for clue in () if for_opener else filter(None, clues):
             if self.has_asked(clue.speaker) and self._has_errors(clue.speaker, turn):
                 return clue.speaker
@@ -104,7 +108,8 @@ class Reports:
         )
         if waiting or (for_opener and self._has_errors(opener, turn)):
             return opener
-        return next(t.speaker for t in reversed(self._reporters) if t.index <= turn.index)
+        latest = bisect(self._reporters, turn.index, key=lambda reporter: reporter.index) - 1
+        return self._reporters[latest].speaker
 
     def _has_errors(self, asker: str, turn: Turn) -> bool:
         return any(report.signatures for report in self._reports_before(asker, turn))

@@ -16,14 +16,14 @@ _WORDS_OF_A_COURTESY = 25
 _WORDS_OF_A_NOTE = 60
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
 _VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
-_OWN_FINDINGS = frozenset({"remedy", "released", "realised", "how", "works", "elsewhere"})
+_OWN_FINDINGS = frozenset({"remedy", "released", "realised", "works", "elsewhere"})
 
 
 def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
     """What there is to say for a reply as a fix, if it can be one at all."""
     if turn.tells_own_fix and (turn.by_asker or turn.errors or "same" in turn.cues):
         return "self_solved"
-    if turn.confirmation() and (not conversation.is_issue or turn.has_code or _has_substance(turn)):
+    if turn.confirmation and (not conversation.is_issue or turn.has_code or _has_substance(turn)):
         return "confirmed"
     if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
         return None
@@ -58,7 +58,7 @@ def _pleased_asker(turn: Turn) -> bool:
 
 def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
     """Whether an asker leaves a note of what to do, and no more logs."""
-    notes = turn.advises or "cause" in turn.cues
+    notes = turn.advises or "cause" in turn.cues or ("how" in turn.cues and turn.is_content)
     return notes and turn is conversation.last_by_asker and not turn.errors
 
 

@@ -52,6 +52,7 @@ class Turn:
     is_content: bool = False
     parent: "Turn | None" = None  # the reply under which the source shows it
     addressee: "Turn | None" = None  # the post that it quotes, names or stands under
+    confirmation: "Turn | None" = None  # the first post to say that this one worked
     reactions: list["Turn"] = field(default_factory=list)  # later verdicts on this post
 
     @property
@@ -60,15 +61,11 @@ class Turn:
 
     @property
     def is_marked_fix(self) -> bool:
-        return self.mark == "fix" or (self.post.accepted and not self.refused)
+        return self.mark == "fix" or (self.post.accepted and not self.mark)
 
     def says(self, *cues: str) -> bool:
         """Whether it has any of these cues."""
         return not self.cues.isdisjoint(cues)
-
-    def confirmation(self) -> "Turn | None":
-        """The first post to say that this one worked."""
-        return next((r for r in self.reactions if r.verdict in ("worked", "progress")), None)
 
     def objection(self) -> "Turn | None":
         """The last post to say that this one failed, unless its author took that back."""

@@ -27,7 +27,7 @@ def verdict_of(turn: Turn, *, repeats_error: bool = False) -> Verdict:
         return ""  # it helped, but not enough
     if turn.by_asker and (outcomes or repeats_error or "same" in turn.cues):
         return "failed"
-    if outcomes and any(map(_tells_own_failure, turn.sentences)):
+    if outcomes and any(map(tells_own_failure, turn.sentences)):
         return "failed"
     return _milder_verdict(turn)
 
@@ -43,6 +43,13 @@ def tells_own_fix(turn: Turn, *, unprompted: bool) -> bool:
         return turn.has_code or turn.word_count > _WORDS_OF_A_REMARK // 2
     has_detail = turn.has_code or turn.has_link or turn.word_count > _WORDS_OF_A_REMARK
     return has_detail and (unprompted or "solved" in turn.cues)
+
+
+def tells_own_failure(sentence: Sentence) -> bool:
+    """A helper's "threads do not work with fork" is an explanation, not a report."""
+    if _FAILURE.isdisjoint(sentence.cues):
+        return False
+    return "regressed" in sentence.cues or not _PERSONAL.isdisjoint(sentence.words)
 
 
 def is_chatter(turn: Turn) -> bool:
@@ -97,10 +104,3 @@ def _speaks_from_experience(turn: Turn) -> bool:
     if turn.word_count < _WORDS_OF_A_REMARK or turn.says("thanks", "same", "solved", "yes"):
         return True
     return any("worked" in s.cues and not _PERSONAL.isdisjoint(s.words) for s in turn.sentences)
-
-
-def _tells_own_failure(sentence: Sentence) -> bool:
-    """A helper's "threads do not work with fork" is an explanation, not a report."""
-    if _FAILURE.isdisjoint(sentence.cues):
-        return False
-    return "regressed" in sentence.cues or not _PERSONAL.isdisjoint(sentence.words)

@@ -1,0 +1,38 @@
+"""Fixes that a person marked: a moderator here, or the asker at the source."""
+
+from dataclasses import replace
+
+from knownfix.extract.fix import Fix
+from knownfix.extract.fixes.conversation import Conversation
+from knownfix.extract.fixes.excerpt import quote_fix
+from knownfix.extract.fixes.posts import fix_of
+from knownfix.extract.fixes.screening import evidence_for
+from knownfix.extract.fixes.turn import Turn
+
+_MODERATOR, _ACCEPTED = 1.0, 0.97
+_MOST_MARKED = 100
+
+
+def marked_fixes(conversation: Conversation) -> list[Fix]:
+    marked = [turn for turn in conversation.turns if turn.is_marked_fix]
+    marked.sort(key=lambda turn: turn.mark != "fix")
+    fixes = [_marked_fix(turn, conversation) for turn in marked[:_MOST_MARKED]]
+    return sorted(fixes, key=lambda fix: -fix.confidence)
+
+
+def _marked_fix(turn: Turn, conversation: Conversation) -> Fix:
+    if turn.mark == "fix":
+        return fix_of(turn, "moderator", _MODERATOR, conversation.reports.solved_by(turn))
+    # It is the opener who accepts, so the answer is to the opener's errors.
+    signatures = conversation.reports.solved_by(turn, for_opener=True)
+    fix = fix_of(turn, "accepted", _ACCEPTED, signatures)
+    if turn.is_chatter and (answer := _answer_beneath(turn, conversation)):
+        return replace(fix, text=f"{fix.text}\n\n{answer.post.url}\n\n{quote_fix(answer.blocks)}")
+    return fix
+
+
+def _answer_beneath(head: Turn, conversation: Conversation) -> Turn | None:
+    """Askers often accept the "can you post the log?" that began the branch with the fix."""
+    branch = [turn for turn in conversation.replies if turn.parent is head and not turn.refused]
+    answers = {turn: evidence for turn in branch if (evidence := evidence_for(turn, conversation))}
+    return max(answers, key=lambda t: (answers[t] != "suggested", t.advises, t.index), default=None)

@@ -1,0 +1,109 @@
+from support.conversations import (
+    ADVICE,
+    NO_SPACE,
+    NO_YAML,
+    QUESTION,
+    asked,
+    picks,
+    said,
+    solutions,
+    thread_of,
+)
+
+from knownfix.extract.findings import examine
+
+NEXT_ERROR = f"That got me further, but now I get a different error:\n\n```\n{NO_SPACE}\n```"
+MAKE_ROOM = "Point `TMPDIR` at a larger disk."
+
+
+def test_errors_solved_in_turn_each_get_their_own_fix():
+    thread = asked(
+        said("helper", ADVICE),
+        said("asker", NEXT_ERROR),
+        said("helper", MAKE_ROOM),
+        said("asker", "That worked, thanks."),
+    )
+    assert solutions(thread) == {NO_YAML: 2, NO_SPACE: 4}
+    assert [len(fix.signatures) for fix in examine(thread).fixes] == [1, 1]
+    assert sorted(picks(thread)) == [(2, "confirmed"), (4, "confirmed")]
+
+
+def test_an_error_that_came_after_the_fix_is_unsolved():
+    assert solutions(asked(said("helper", ADVICE), said("asker", NEXT_ERROR))) == {
+        NO_YAML: 2,
+        NO_SPACE: None,
+    }
+
+
+def test_an_accepted_answer_leaves_an_earlier_error_its_own_fix():
+    thread = asked(
+        said("helper", ADVICE), said("asker", NEXT_ERROR), said("helper", MAKE_ROOM, accepted=True)
+    )
+    assert picks(thread) == [(4, "accepted"), (2, "confirmed")]
+    assert solutions(thread) == {NO_YAML: 2, NO_SPACE: 4}
+
+
+def test_a_log_sent_on_request_belongs_to_the_question():
+    thread = thread_of(
+        said("asker", "The build fails. Why?"),
+        said("helper", "Can you post the log?"),
+        said("asker", f"```\n{NO_YAML}\n```"),
+        said("helper", ADVICE),
+    )
+    assert solutions(thread) == {NO_YAML: 4}
+
+
+def test_a_bystanders_error_is_not_solved_by_the_openers_answer():
+    thread = asked(
+        said("bystander", f"Mine says:\n\n```\n{NO_SPACE}\n```"),
+        said("helper", ADVICE, accepted=True),
+    )
+    assert solutions(thread) == {NO_YAML: 3, NO_SPACE: None}
+
+
+def test_whoever_reports_an_error_is_its_asker():
+    thread = thread_of(
+        said("maintainer", "This topic follows our packaging work."),
+        said("member", f"I get this:\n\n```\n{NO_SPACE}\n```"),
+        said("helper", MAKE_ROOM),
+        said("member", "Thanks, it works."),
+    )
+    assert picks(thread) == [(3, "confirmed")]
+    assert solutions(thread) == {NO_SPACE: 3}
+
+
+def test_a_question_without_an_error_can_have_a_fix():
+    [fix] = examine(thread_of(said("asker", "How do I read YAML?"), said("helper", ADVICE))).fixes
+    assert (fix.post, fix.signatures) == (2, ())
+
+
+def test_an_error_is_listed_once_where_it_first_appears():
+    errors = examine(asked(said("bystander", QUESTION))).errors
+    assert [(error.line, post.number) for error, post in errors] == [(NO_YAML, 1)]
+
+
+def test_on_a_page_without_authors_the_asker_is_told_by_who_is_greeted():
+    thread = thread_of(
+        said("", QUESTION),
+        said("", f"Hi @newcomer,\n\n{ADVICE}"),
+        said("", f"@maintainer {NEXT_ERROR}"),
+        said("", "@newcomer I have not seen that before."),
+        said("", "@maintainer I fixed it by emptying the build folder."),
+    )
+    assert solutions(thread) == {NO_YAML: 2, NO_SPACE: 5}
+
+
+def test_on_a_page_without_any_names_the_asker_is_told_by_what_they_say():
+    assert picks(thread_of(said("", QUESTION), said("", ADVICE), said("", "That worked!"))) == [
+        (2, "confirmed")
+    ]
+
+
+def test_a_very_long_thread_keeps_a_bounded_number_of_fixes():
+    replies = []
+    for turn in range(300):
+        replies += [
+            said("helper", ADVICE),
+            said("asker", f"Now I get:\n\n```\nKeyError: 'name{turn}x'\n```"),
+        ]
+    assert 0 < len(examine(asked(*replies)).fixes) <= 30

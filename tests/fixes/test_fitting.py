@@ -1,0 +1,70 @@
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+from support.conversations import ADVICE, asked, said
+
+from knownfix.evaluation.cases import cases_in
+from knownfix.evaluation.fit import fit, lessons_of
+from knownfix.evaluation.fixes import replay_accepted, score
+from knownfix.extract.fixes.model import Model
+from knownfix.store.connection import writable
+from knownfix.store.saving import save_all
+
+
+def answered(number=0):
+    thread = asked(
+        said("bystander", "My build fails with this too, what am I doing wrong?", likes=2),
+        said("helper", ADVICE, accepted=True),
+        said("asker", "That worked."),
+    )
+    return replace(thread, key=f"forum.example.org/t/{number}")
+
+
+def run_fit(db, threads):
+    with writable(db) as database, database.atomic():
+        save_all(database, threads)
+    return subprocess.run(
+        [sys.executable, "-m", "knownfix.evaluation.fit", db], capture_output=True, text=True
+    )
+
+
+def test_a_replay_sets_our_pick_beside_the_simple_ones():
+    figures = replay_accepted([answered(), asked(said("helper", ADVICE))])
+    assert (figures.cases, figures.top1, figures.sure_unsolved) == (1, 1, 0)
+    assert (figures.first_reply, figures.most_liked, figures.closest_reply) == (0, 0, 0)
+
+
+def test_a_replay_cannot_see_the_mark():
+    thread = asked(
+        said("bystander", "Same here.", accepted=True),
+        said("helper", ADVICE),
+        title="[Solved] It fails",
+    )
+    assert replay_accepted([thread]).top1 == 0
+    assert next(cases_in([thread])).thread.title == "It fails"
+
+
+def test_a_replay_of_nothing_has_no_cases():
+    assert replay_accepted([]).cases == 0
+
+
+def test_a_fit_learns_what_a_community_accepts():
+    replies = said("first", "Try clearing the cache."), said("second", ADVICE)
+    for favourite in (0, 1):
+        posts = [reply | {"accepted": index == favourite} for index, reply in enumerate(replies)]
+        cases = list(cases_in([asked(*posts)] * 30))
+        model = fit([lesson for case in cases for lesson in lessons_of(case)])
+        assert score(cases, model).top1 == 1
+
+
+def test_the_script_prints_weights_that_load(db_path):
+    done = run_fit(db_path, [answered(number) for number in range(25)])
+    assert Model(**json.loads(done.stdout)).merit["reply asker answers worked"] > 0
+
+
+def test_the_script_refuses_too_few_answers(db_path):
+    done = run_fit(db_path, [answered()])
+    assert (done.returncode, done.stdout) == (2, "")
+    assert "needs 20" in done.stderr

@@ -1,0 +1,78 @@
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.conversations import ISSUE, TOPIC, asked, said, thread_of
+
+from knownfix.extract.findings import examine
+from knownfix.extract.fixes.excerpt import quote_fix
+from knownfix.extract.quotation import as_blocks, as_text
+from knownfix.thread import Block
+
+SEEDED = settings(derandomize=True, database=None, max_examples=150, deadline=None)
+HISTORY = Block("prose", "The loader has a long history, and none of it matters much today. " * 6)
+MARKDOWN = st.text("`a \n", max_size=30)
+PHRASES = [
+    "That worked", "still fails", "now I get a new error", "Try this", "Fixed by #9", "dup of #3",
+    "Update:", "solved here https://example.org/t/x/1", "@asker", "@helper", "\n\n", "\n```\n",
+    "\nKeyError: 'a'\n", "\nKeyError: 'b'\n", "\n> ", "?", ". ", "\x01", "é", "I fixed it by going",
+]  # fmt: skip
+POSTS = st.builds(
+    said,
+    st.sampled_from(["asker", "helper", "other", ""]),
+    st.lists(st.sampled_from(PHRASES), max_size=6).map(" ".join),
+    reply_to=st.sampled_from(["", "1", "2", "3", "9"]),
+    accepted=st.booleans(),
+    role=st.sampled_from(["member", "bot"]),
+)
+MARKS = st.dictionaries(
+    st.sampled_from("1234"), st.sampled_from(["fix", "not_fix", "hide"]), max_size=2
+)
+
+
+def test_a_short_post_is_quoted_whole_less_what_it_quotes():
+    blocks = [Block("quote", "It fails."), Block("prose", "Run:"), Block("code", "make clean")]
+    assert quote_fix(blocks) == "Run:\n\n```\nmake clean\n```"
+
+
+def test_a_long_post_is_cut_to_its_fix_with_every_command():
+    steps = [
+        Block("prose", "To fix this, rebuild the cache:"),
+        Block("code", "\n".join(f"tool cache --rebuild part{n}" for n in range(40))),
+        Block("prose", "Then restart the service:"),
+        Block("code", "tool restart"),
+    ]
+    text = quote_fix([HISTORY] * 4 + steps + [HISTORY] * 4)
+    assert text.startswith(f"[…]\n\n{as_text(steps)}")
+    assert text.endswith("[…]")
+
+
+def test_one_huge_paragraph_is_cut_between_sentences():
+    text = quote_fix(
+        [Block("prose", f"{HISTORY.text * 9}The fix is to set a.b to 1. {HISTORY.text * 9}")]
+    )
+    assert "The fix is to set a.b to 1." in text
+    assert len(text) < 1200
+
+
+def test_the_address_behind_a_link_is_spelled_out():
+    [fix] = examine(asked(said("helper", "Try [this guide](https://example.org/guide)."))).fixes
+    assert fix.text == "Try this guide.\n\nhttps://example.org/guide"
+
+
+@SEEDED
+@given(prose=MARKDOWN, code=MARKDOWN.filter(str.strip))
+def test_code_stays_code_and_prose_stays_prose(prose, code):
+    blocks = as_blocks(as_text([Block("prose", prose), Block("code", code), Block("prose", prose)]))
+    assert [block.text for block in blocks if block.kind == "code"] == [code.strip("\n")]
+
+
+@SEEDED
+@given(
+    posts=st.lists(POSTS, min_size=1, max_size=7), marks=MARKS, url=st.sampled_from([TOPIC, ISSUE])
+)
+def test_any_thread_gives_fixes_for_its_own_errors_only(posts, marks, url):
+    findings = examine(thread_of(*posts, url=url, state="closed"), marks)
+    signatures = {error.signature for error, _ in findings.errors}
+    for fix in findings.fixes:
+        assert signatures.issuperset(fix.signatures)
+        assert marks.get(str(fix.post), "fix") == "fix"
+        assert 0 <= fix.confidence <= 1
