@@ -1,6 +1,6 @@
 """Fit the weights of fix inference on a database's accepted answers.
 
-python -m knownfix.evaluation.fit DB > src/knownfix/extract/fixes/weights.json
+python -m knownfix.evaluation.fit DB > weights.json
 """
 
 import json

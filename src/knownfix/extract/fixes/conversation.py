@@ -11,6 +11,8 @@ from knownfix.thread import Mark, Thread
 
 # A verdict that names no post is about one of the last few that offered something.
 _OFFERS_IN_MIND = 6
+# A confirmation this short repeats the advice, and is no fix of its own.
+_WORDS_OF_AN_ECHO = 20
 
 
 class Conversation:
@@ -65,6 +67,7 @@ class Conversation:
             subject.reactions.append(turn)
             if turn.verdict in ("worked", "progress"):
                 subject.confirmation = subject.confirmation or turn
+                turn.tells_own_fix &= turn.has_code or turn.word_count > _WORDS_OF_AN_ECHO
                 self.reports.settle(turn, subject)
         elif turn.verdict == "worked":
             self.reports.settle(turn, turn)

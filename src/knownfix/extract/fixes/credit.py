@@ -45,7 +45,7 @@ def is_about(turn: Turn, offer: Turn, question: Turn) -> bool:
     if turn.verdict == "failed" and offer.confirmation:
         # After a success, threads go on to other troubles.
         return any(map(tells_own_failure, turn.sentences))
-    if turn.verdict == "worked" and turn.says("solved", "realised"):
+    if turn.verdict == "worked" and (turn.tells_own_fix or turn.says("solved", "realised")):
         return _gives_credit(turn, offer, question)
     return True
 

@@ -23,7 +23,7 @@ _CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised"})
 _OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
 # No other phrase may start inside one of these: "any workaround?" offers none.
 _EXCLUSIVE = _OUTCOMES | {"idle", "ping", "will_try", "redirect", "asks_more"}
-_ADVICE = frozenset({"advice", "hint"})
+_ADVICE = frozenset({"advice", "hint", "cause"})
 _ELSEWHEN = frozenset({"before", "previously", "until", "yesterday", "earlier", "locally"})
 _NEGATIONS = frozenset({
     "not", "no", "never", "neither", "none", "nothing", "unable", "cannot", "cant", "couldnt",

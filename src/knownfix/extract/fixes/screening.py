@@ -21,9 +21,10 @@ _OWN_FINDINGS = frozenset({"remedy", "released", "realised", "works", "elsewhere
 
 def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
     """What there is to say for a reply as a fix, if it can be one at all."""
-    if turn.tells_own_fix and (turn.by_asker or turn.errors or "same" in turn.cues):
+    had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
+    if turn.tells_own_fix and (turn.by_asker or had_it_too):
         return "self_solved"
-    if turn.confirmation and (not conversation.is_issue or turn.has_code or _has_substance(turn)):
+    if turn.confirmation and (not conversation.is_issue or _is_what_was_confirmed(turn)):
         return "confirmed"
     if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
         return None
@@ -31,9 +32,16 @@ def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
     return "suggested" if is_worthy(turn, conversation) else None
 
 
+def _is_what_was_confirmed(turn: Turn) -> bool:
+    """In a tracker, "it works now" often follows a release and not the comment above it."""
+    thanked = any(r.index == turn.index + 1 and "thanks" in r.cues for r in turn.reactions)
+    return thanked or turn.has_code or _has_substance(turn)
+
+
 def _was_tried_in_vain(turn: Turn, conversation: Conversation) -> bool:
-    objection = turn.objection()
-    return objection is not None and objection is conversation.last_by_asker
+    """Whether the asker's last word is that it failed. A long post may speak of other things."""
+    last = conversation.last_by_asker
+    return last.word_count < _WORDS_OF_A_NOTE and turn.objection() is last
 
 
 def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
@@ -68,9 +76,12 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
         return True
     if turn.by_opener or not turn.cues.isdisjoint(("proposal", "redirect", "same", "failed")):
         return False
-    instructs = "elsewhere" in turn.cues or any(map(_instructs, turn.sentences))
-    is_concrete = turn.has_code or "`" in turn.post.body or turn.word_count < _WORDS_OF_A_NOTE
-    return instructs and is_concrete and _reports_trouble(conversation)
+    shows_code = turn.has_code or "`" in turn.post.body
+    if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
+        is_concrete = shows_code or turn.word_count < _WORDS_OF_A_NOTE
+        return is_concrete and _reports_trouble(conversation)
+    is_terse = turn.index == 1 and turn.word_count < _WORDS_OF_A_COURTESY and not turn.errors
+    return is_terse and shows_code and not turn.questions and conversation.reports.has_errors
 
 
 def _names_a_release(turn: Turn) -> bool:
@@ -85,7 +96,7 @@ def _names_a_release(turn: Turn) -> bool:
 def _instructs(sentence: Sentence) -> bool:
     if "advice" in sentence.cues:
         return True
-    explains = "cause" in sentence.cues or "remedy" in sentence.cues or "hint" in sentence.cues
+    explains = "cause" in sentence.cues or "hint" in sentence.cues
     return explains and not _SECOND_PERSON.isdisjoint(sentence.words)
 
 

@@ -39,6 +39,8 @@ def tells_own_fix(turn: Turn, *, unprompted: bool) -> bool:
     """
     if turn.verdict != "worked":
         return False
+    if any("worked" in s.cues and _is_gerund(s.words[0]) for s in turn.sentences):
+        return True  # "reinstalling it did the trick"
     if turn.says("how", "realised", "remedy", "workaround"):
         return turn.has_code or turn.word_count > _WORDS_OF_A_REMARK // 2
     has_detail = turn.has_code or turn.has_link or turn.word_count > _WORDS_OF_A_REMARK
@@ -54,8 +56,10 @@ def tells_own_failure(sentence: Sentence) -> bool:
 
 def is_chatter(turn: Turn) -> bool:
     """Whether a post only asks, waits, thanks or joins the complaint."""
-    if turn.advises or turn.tells_own_fix or turn.says("cause", "hint"):
+    if turn.advises or turn.tells_own_fix:
         return False
+    if turn.says("cause", "hint"):
+        return "ping" in turn.cues
     if turn.verdict in ("worked", "progress", "failed") or turn.says("ping", "same"):
         return True
     statements = [s for s in turn.sentences if not s.asks and _EMPTY.isdisjoint(s.cues)]
@@ -94,9 +98,15 @@ def _milder_verdict(turn: Turn) -> Verdict:
 
 def _plainly_works(turn: Turn) -> bool:
     """A bare "it works" may speak of anything, so it counts only in a contented post."""
-    if "works" not in turn.cues or not turn.by_asker or turn.errors or "but" in turn.cues:
+    if not turn.by_asker or turn.errors or "but" in turn.cues:
         return False
+    if "works" not in turn.cues:
+        return {"released", "thanks"} <= turn.cues and turn.word_count < _WORDS_OF_A_REMARK
     return turn.word_count < _WORDS_OF_A_REMARK or turn.says("thanks", "praise", "yes", "how")
+
+
+def _is_gerund(word: str) -> bool:
+    return word.endswith("ing") and not word.endswith(("thing", "working"))
 
 
 def _speaks_from_experience(turn: Turn) -> bool:
