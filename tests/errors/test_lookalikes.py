@@ -34,6 +34,8 @@ from knownfix.extract.errors import find_errors
         "    error: Option<String>,",
         "    error: null,",
         'if err != nil { return errors.New("failed to pay") }',
+        "# TODO: handle error: retry here",
+        "About the error: it does not start at all",
         "use std::error::Error;",
         "I get an error when the build starts, and I cannot see why.",
         "The installation failed on the new laptop.",

@@ -58,6 +58,7 @@ def test_different_problems_stay_apart(one, other):
         ("KeyError: {}", "'colour'", "‘colour’"),
         ("error: unknown option {}shelve", "--", "–"),
         ("AttributeError: no attribute 'pai'{}", "", ". Did you mean: 'pay'?"),
+        ("{}libcart.so.1: cannot open shared object file", "", "ImportError: "),
         ("{}Cannot find module 'shelf'", "", "Error: "),
     ],
 )

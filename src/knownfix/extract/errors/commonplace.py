@@ -5,20 +5,20 @@ from knownfix.extract.errors.pattern import Pattern
 # A message made of these alone names nothing.
 _STOCK_TEXT = """
     a abort aborted aborting above access address after again allocate an and any argument assert
-    assertion assertionerror at attempt backtrace bad be been below box build bus by call called
-    can cannot caught check closed code command compilation compile compiler connect connection
-    core could crash crashed critical data denied dereference details directory dumped during dyn
+    assertion assertionerror at attempt backtrace bad be been below box build by call called can
+    cannot caught check closed code command compilation compile compiler connect connection core
+    could crash crashed critical data denied dereference details directory dumped during dyn
     encountered error errors example exception execute execution exit exited explicit fail failed
-    failure false fatal fault file floating following for found from has have illegal in index
-    indexerror instruction internal invalid is it its java job keyboardinterrupt killed lang later
-    list load log memory memoryerror message more nil no none not notimplementederror
+    failure false fatal fault file floating following for found from general has have illegal in
+    index indexerror instruction internal invalid is it its java job keyboardinterrupt killed lang
+    later list load log memory memoryerror message more nil no none not notimplementederror
     nullpointerexception occured occurred of on one open operation or out output overflow
-    overflowed panic panicked permission please point pointer problem process program python race
-    range refused request result returned run running runtime runtimeerror see segmentation
-    sigabrt sigbus sigfpe sigill signal sigsegv sigtrap something stack status step stopiteration
-    such syntax syntaxerror t task terminated test tests the there this thread time timed timeout
-    timeouterror to trap try trying type typeerror unable unexpected unexpectedly unhandled
-    unknown value valueerror was went while with wrong
+    overflowed panic panicked permission please point pointer problem process program protection
+    python race range refused request result returned run running runtime runtimeerror see
+    segfault segmentation sigabrt sigbus sigfpe sigill signal sigsegv sigtrap smp something stack
+    status step stopiteration such syntax syntaxerror t task terminated test tests the there this
+    thread time timed timeout timeouterror to trap try trying type typeerror unable unexpected
+    unexpectedly unhandled unknown value valueerror was went while with wrong
 """
 _STOCK_WORDS = frozenset(_STOCK_TEXT.split())
 # A word, or a number long enough to be a code. A mask such as "<addr>" is passed over.
@@ -27,7 +27,8 @@ _WELL_WORN = Pattern(
     r"(?:error(?:\[E0308\])?: )?(?:mismatched types|cannot find symbol|unresolved name)$",
     r"panicked: called 'Option::unwrap\(\)' on a 'None' value$",
     r".*(?:index|slice bounds) out of (?:bounds|range)(?:: the len| \[|$)",
-    r"all goroutines are asleep|unexpected signal",
+    r"(?:Fatal Python error: )?Bus error$|(?:throw: )?all goroutines are asleep|unexpected signal",
+    r"\w+: Traceback \(most recent call last\)$",
     r"\w+Sanitizer: [\w -]+$",
     r"terminate called [^:]*(?:std::\w+')?$|(?:[\w.]+: )?std::bad_alloc$",
     r"(?:free|malloc)\(\): |double free or corruption|stack smashing detected",

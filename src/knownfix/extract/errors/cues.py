@@ -16,6 +16,9 @@ _WORDS = bytes(
 _FRAGMENTS = (
     (b"error", b" error "),
     (b"exception", b" exception "),
+    (b"notfound:", b" exception "),
+    (b"notexist:", b" exception "),
+    (b"0] ", b" LOCATION "),
     (b"0: ", b" LOCATION "),
     (b"0) ", b" ITEM "),
     (b"#0 ", b" FRAME "),

@@ -3,13 +3,13 @@
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import LABELLED, Rule
 
-_WARNING = Pattern(r"(?i)warn(?:ing)?\b(?! generated)", r"^W(?::|\d{4}) ", r"\bdeprecat")
+_WARNING = Pattern(r"(?i)warn(?:ing)?\b(?![./\\-]\w| generated)", r"^W(?::|\d{4}) ")
 _ASIDE = Pattern(
     r"(?i)^\W*(?:\S+ ){0,3}?\W*(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
     r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
     r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
-    r"\(ignored\)|ignoring|skipping|retrying|\bsuccess(?:ful|fully)?\b",
+    r"\(ignored\)|deprecated|ignoring|skipping|retrying|\bsuccess(?:ful|fully)?\b",
     r"\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail)",
     r"(?:errors?|failed|failures?)(?:\(s\))? ?[:=] ?0\b",
 )
@@ -19,14 +19,15 @@ _MENTION = Pattern(
     r"|return|echo|grep) (?:-\w+ )?[\"'(]*$",
     r"^(?:except|def|fn|pub|func|if|elif|assert|echo|printf?) ",
     r"\w\((?:\w+, ?)?[rfb]?[\"']|[=+,] ?[rfb]?\"$|<< ?\"",  # in a string
-    r"[({,] ?$",  # a field or a parameter
+    r"[({](?:.*,)? ?$",  # a field or a parameter
     r"^\d+ *\| ",  # a source line under a diagnostic
-    r"^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\w+ ){2}",  # in a comment
+    r"^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\S+ ){2}",  # in a comment
     r"^(?:[✓✔√]|\[\+\]|ok \d|(?:--- )?PASS|=== RUN)",  # in the name of a test that passed
 )
-# What stands after a label and is no message.
+# What stands after a bare label and is no message.
 _NO_MESSAGE = Pattern(
     r"#\d+ |See http|[-=]{5}|\d+, \w+: \d",  # frames, advice, rulers and counts
+    r"(?:[Ww]hen |[Ii]f )?(?:I|it|we) ",  # the writer's own account
     r"function ?\(.*\{|\(.*\) ?=>|[\w.:<>&\[\]|? ]{1,40}[,;{]$",
     r"(?:null|nil|None|false|true|undefined|0|pass|\[\]|\{\}|\"\"|''),?$",
 )
@@ -51,7 +52,7 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     if start and (_WARNING.search(line[:start]) or _MENTION.search(line[:start])):
         return True
     if rule.weight >= LABELLED or rule.is_summary or rule.crash:
-        return rule.below and rule.kind != "compiler" and _NO_MESSAGE.match(rest) is not None
+        return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None
     if rule.is_guess and " " not in line:
         return True
     return bool(_CODE_LINE.search(line) or _TALK.search(line)) or is_harmless(line)

@@ -23,7 +23,9 @@ _SHORT_ADDRESS = Pattern(rf"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x{_HEX
 _BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
 _HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
 _QUANTITY = Pattern(r"(?<![\w.])\d+(?:\.\d+)? ?(?:[kKMGT]i?B|[nmu]?s|bytes|(?:sec|min|milli)\w*)\b")
-_PID_OR_PORT = Pattern(r"([a-z]\[(?=\d{3,}\]:)|', (?=\d{4,5}\))|==(?=\d+==))\d+")
+_PID_OR_PORT = Pattern(
+    r"([a-z]\[(?=\d{3,}\]:)|', (?=\d{4,5}\))|==(?=\d+==)|pid\(s\) )\d+(?:, \d+)*"
+)
 
 # What a text must hold, with each digit read as 0, before a mask is tried on it. In order: an
 # earlier mask takes its digits away from the later ones.

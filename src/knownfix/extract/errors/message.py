@@ -44,7 +44,7 @@ _NEW_LINE = Pattern(
     r"(?:exit status|goroutine|compilation|stack) ",
 )
 _NOT_A_MESSAGE = Pattern(
-    r"[$*] |at \S+ ?\(|Traceback |File \"", r".*\b(?:I|[Mm]y|[Tt]hanks)\b(?!/)"
+    r"[$*…] |at \S+ ?\(|Traceback |File \"", r".*\b(?:I|[Mm]y|[Tt]hanks)\b(?!/)"
 )
 _TALK = Pattern(r"(?i)\b(?:i|my|we|thanks?|any(?:one|body)?|please|how|what|why)\b")
 

@@ -8,6 +8,7 @@ from knownfix.extract.errors.describing import Sighting, describe
 from knownfix.extract.errors.rule import LABELLED
 from knownfix.extract.errors.spotting import Spot, spot_errors
 from knownfix.extract.errors.steps import with_last_words
+from knownfix.extract.errors.tracebacks import with_traceback_ends
 
 _MOST_DESCRIBED = 1000
 _NO_DIGITS = str.maketrans("", "", "0123456789")
@@ -17,7 +18,7 @@ def sight_errors(
     lines: Sequence[str], prose: Container[int] = (), offset: int = 0
 ) -> list[Sighting]:
     """`prose` holds the rows that a person wrote; `offset` counts the rows before `lines`."""
-    spots = with_last_words(list(spot_errors(lines, prose)), lines)
+    spots = with_last_words(with_traceback_ends(list(spot_errors(lines, prose)), lines), lines)
     # A sure error ends the message and the context of the one before it.
     bounds = [spot.row for spot in spots if spot.rule.weight >= LABELLED or spot.rule.is_summary]
     bounds.append(len(lines))

@@ -14,6 +14,7 @@ from knownfix.extract.errors.rules import (
 RULES = (
     *summaries.RULES,
     *systems.GPU_RULES,
+    *compilers.LOADER_RULES,
     *crashes.RULES,
     *runners.RULES,
     *languages.RULES,

@@ -4,18 +4,29 @@ from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
 _POSITION = r"(?::\d+(?::\d+)?(?:: \d+:\d+|[-.][\d.-]+)?:?|\(\d+(?:,\d+)?\) ?:)"
 
+# These also come inside an ImportError and the like, so they go before the languages.
+LOADER_RULES = (
+    Rule(
+        "linker",
+        "undefined",
+        r"undefined symbol: (?:\w+ for )?[^'\"`\s,]*[\w)]",
+        signature="{head}",
+    ),
+    Rule(
+        "loader",
+        "shared",
+        r"(?:error while loading shared libraries: )?(?<![\w.+-])"
+        r"(?P<name>[\w.+-]++): cannot open shared object file",
+        signature="{name}: cannot open shared object file{rest}",
+    ),
+)
+
 RULES = (
     Rule(
         "linker",
         "undefined",
         r"undefined reference to (?:symbol )?[`'\"]?(?P<name>[^'\"`]+(?=['\"`])|[^'\"\s]+)['\"`]?",
         signature="undefined reference to '{name}'",
-    ),
-    Rule(
-        "linker",
-        "undefined",
-        r"undefined symbol: (?:\w+ for )?[^'\"`\s,]*[\w)]",
-        signature="{head}",
     ),
     Rule(
         "linker",
@@ -36,13 +47,6 @@ RULES = (
         "ld",
         r"\bld(?:\.\w+)?: (?:error: )?(?=cannot|library|framework|unknown|unrecog|unable|file)",
         signature="ld: {rest}",
-    ),
-    Rule(
-        "loader",
-        "shared",
-        r"(?:error while loading shared libraries: )?(?<![\w.+-])"
-        r"(?P<name>[\w.+-]++): cannot open shared object file",
-        signature="{name}: cannot open shared object file{rest}",
     ),
     Rule("loader", "version", r"version [`'][A-Za-z_]+[\d._]+' not found", signature="{head}"),
     Rule("loader", "loaded symbol", r"Library not loaded: |Symbol not found: "),

@@ -78,7 +78,7 @@ RULES = (
     Rule(
         "signal",
         "segmentation bus illegal aborted abort floating killed",
-        r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation [Ff]ault|Bus error|Illegal instruction"
+        r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation fault|Bus error|Illegal instruction"
         r"|Abort(?:ed| trap)"
         r"|Floating point exception|Killed)(?=\W*$|:? \(?\d| +\(core dumped\)|  | \S*/)",
         weight=SYMPTOM,
@@ -90,6 +90,15 @@ RULES = (
         "exception",
         r"(?:Unhandled exception|Exception thrown) at \S+ (?:\(\S+\) )?in \S+ (?P<code>0x\w+)",
         signature="Exception {code}{rest}",
+        crash=True,
+    ),
+    Rule(
+        "signal",
+        "segmentation segfault",
+        r"terminated with signal (?:11|SIGSEGV), Segmentation fault|\*\*\* caught segfault \*\*\*"
+        r"|(?:^|: |\d +)(?:segmentation fault|Segmentation Fault)(?=$|  | \(core)",
+        weight=LABELLED,
+        signature="Segmentation fault",
         crash=True,
     ),
     Rule(

@@ -7,7 +7,13 @@ from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
 _SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
 # Something that people seldom put into a sentence of their own.
 _MACHINE_MADE = r"(?=.*(?:\w: \S|[_/\\\[(=]|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
+# What a logger prints between the level and the message: "[main] (a.cc:3) - ".
+_LOGGER_FIELD = r"(?:\[(?!Errno)[^\]]{0,80}\]|\([\w./\\:-]*:\d+\)|\d\d[\d.:/-]{6,}|-)"
 _UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
+_SYSTEM_CUES = (
+    "directory denied permitted space refused reset timed already many allocate only pipe"
+    " argument error busy quota unreachable route descriptor known resolution exists"
+)
 _TROUBLE = (
     r"failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied|refused|undefined"
     r"|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
@@ -31,10 +37,32 @@ RULES = (
         r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::"
         r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
         r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))"
-        r"|\blevel=(?:error|fatal) msg=)\s*",
+        r"|\blevel=(?:error|fatal) msg=)"
+        rf"(?:\s*{_LOGGER_FIELD}(?=\s|\[|$))*\s*",
         weight=LABELLED,
         signature="error: {rest}",
         below=True,
+    ),
+    Rule(
+        "other",
+        "LOCATION",
+        r"^[EF]\d{4} [\d:.]+ +\d+ \S+:\d+\] ",
+        weight=LABELLED,
+        signature="{rest}",
+    ),  # glog
+    Rule(
+        "other",
+        "level",
+        r'^\{(?=.*"level": ?"(?i:error|fatal)").*?"(?:msg|message)": ?"(?P<text>(?:[^"\\]|\\.)+)"',
+        weight=LABELLED,
+        signature="{text}",
+    ),
+    Rule(
+        "system",
+        _SYSTEM_CUES,
+        rf"(?<=[\"'`])(?:{SYSTEM_MESSAGES})(?=[\"'`])",
+        weight=LABELLED,
+        signature="{head}",
     ),
     Rule(
         "other",
@@ -44,8 +72,7 @@ RULES = (
     ),
     Rule(
         "system",
-        "directory denied permitted space refused reset timed already many allocate only pipe"
-        " argument error busy quota unreachable route descriptor known resolution exists",
+        _SYSTEM_CUES,
         rf"^(?:\[[^\]]*\]:? ?)*(?:\S*sh: (?:line )?(?:\d+: )?)?"
         rf"(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
         weight=SYMPTOM,

@@ -29,11 +29,17 @@ RULES = (
         "node", "error", rf"{_START}Error: (?=Cannot find module|(?:\w+ )?(?P<code>E[A-Z]{{4,}})\b)"
     ),
     Rule("elixir", "error mix", r"^\*\* \((?P<name>[A-Z][\w.]+)\) ", signature="{name}: {rest}"),
+    Rule(
+        "python",
+        "named",
+        r"(?:(?:ModuleNotFound|Import)Error: )?No module named ['\"`]?(?P<name>\w+(?:\.\w+)*)'?",
+        signature="ModuleNotFoundError: No module named '{name}'",
+    ),
     # Python, JavaScript and others print this alike; their frames tell them apart.
     Rule(
         "python",
         "error exception",
-        rf"{_START}(?:\w+\.)*(?:_?[A-Z]\w*(?:Error|Exception)|Exception|(?<=\w\.)\w*[Ee]rror)"
+        rf"{_START}(?:\w+\.)*(?:_?[A-Z]\w*(?:Error|Exception|NotFound|NotExist)|Exception|(?<=\w\.)\w*[Ee]rror)"
         r"(?::(?: (?:\[(?P<code>(?:Errno|WinError) -?\d+)\])?|$))",
         below=True,
     ),

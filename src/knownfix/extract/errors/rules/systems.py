@@ -12,6 +12,14 @@ GPU_RULES = (
     Rule(
         "cuda", "nvml smi nvcc", r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: "
     ),
+    Rule("cuda", "cuda status", r"^(?:CUDA_ERROR|CU[A-Z]+_STATUS)_(?!SUCCESS)[A-Z_]+(?:: |$)"),
+    Rule(
+        "cuda",
+        "insufficient",
+        r"CUDA driver version is insufficient for CUDA runtime version",
+        signature="{head}",
+    ),
+    Rule("rocm", "error", r"\b(?:hipError[A-Z]|HSA_STATUS_ERROR)\w*: "),
     Rule("cuda", "xid", r"NVRM: Xid \(\S+\): (?P<code>\d+)", signature="NVRM: Xid {code}"),
 )
 
@@ -32,6 +40,17 @@ RULES = (
         r"Kernel panic - not syncing: |^(?:watchdog: )?BUG: (?=[a-zK])|kernel BUG at ",
         crash=True,
     ),
+    Rule(
+        "kernel",
+        "protection",
+        r"^(?:Oops: )?general protection fault",
+        signature="general protection fault",
+        crash=True,
+    ),
+    Rule(
+        "kernel", "error", r"^(?:\w+: )?(?:Buffer )?I/O error(?:,| on) dev \w+", signature="{head}"
+    ),
+    Rule("kernel", "error", r"^\w+(?:-fs)? error \(device \w+\): "),
     Rule(
         "kernel",
         "memory",
