@@ -216,6 +216,17 @@ def test_an_objection_can_be_taken_back():
     assert (fix.post, fix.evidence, fix.objection) == (2, "confirmed", "")
 
 
+def test_finding_the_cause_is_not_solving_it_and_thanks_go_to_the_patch():
+    thread = asked(
+        said("first", ADVICE),
+        said("asker", "Figured out why it is missing. The wheel does not declare it."),
+        said("second", "I just opened a PR to fix this: https://example.org/patches/4"),
+        said("first", "Yes, a sensible change, @second."),
+        said("asker", "Thank you so much!"),
+    )
+    assert picks(thread) == [(4, "suggested"), (2, "suggested")]
+
+
 def test_an_announcement_has_no_fix():
     news = said("maintainer", "We are happy to announce version 3.")
     assert (

@@ -36,9 +36,7 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
     taken = {fix.post for fix in known}
     solved = {signature for fix in known for signature in fix.signatures}
     fixes: list[Fix] = []
-    for guess in _guesses(conversation, model):
-        if guess.turn.post.number in taken:
-            continue
+    for guess in _guesses(conversation, model, taken):
         signatures = conversation.reports.solved_by(guess.turn)
         if not (known or fixes) or not solved.issuperset(signatures):
             confidence = _confidence_as_first(guess, conversation)
@@ -69,10 +67,12 @@ def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:
     return "workaround" in guess.turn.cues or (is_undecided and guess.turn.says("advice", "remedy"))
 
 
-def _guesses(conversation: Conversation, model: Model) -> list[_Guess]:
+def _guesses(conversation: Conversation, model: Model, taken: set[int | None]) -> list[_Guess]:
     candidates = candidates_in(conversation)
     worthy = {
-        turn: evidence for turn in candidates if (evidence := evidence_for(turn, conversation))
+        turn: evidence
+        for turn in candidates
+        if turn.post.number not in taken and (evidence := evidence_for(turn, conversation))
     }
     if not worthy:
         return []

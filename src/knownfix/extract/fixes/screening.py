@@ -11,12 +11,11 @@ from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.cues import Sentence, sentences_in
 from knownfix.extract.fixes.turn import Turn
 
-_SUBSTANCE = frozenset({"advice", "remedy", "released", "elsewhere", "hint", "cause", "pointer"})
 _WORDS_OF_A_COURTESY = 25
 _WORDS_OF_A_NOTE = 60
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
 _VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
-_OWN_FINDINGS = frozenset({"remedy", "released", "realised", "works", "elsewhere"})
+_OWN_FINDINGS = ("remedy", "released", "realised", "works", "elsewhere")
 
 
 def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
@@ -47,7 +46,7 @@ def _was_tried_in_vain(turn: Turn, conversation: Conversation) -> bool:
 def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
     """Where someone asks for help, most statements in reply are meant as help."""
     if turn.by_opener:
-        is_finding = not _OWN_FINDINGS.isdisjoint(turn.cues) or _is_last_word(turn, conversation)
+        is_finding = turn.says(*_OWN_FINDINGS) or _is_last_word(turn, conversation)
         return is_finding and not turn.questions and turn.verdict in ("", "thanks", "worked")
     if turn.tells_own_fix:
         return True
@@ -74,13 +73,15 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     """Most comments on an issue are developers' talk, so only a plain remedy counts."""
     if "workaround" in turn.cues or turn.tells_own_fix or _names_a_release(turn):
         return True
-    if turn.by_opener or not turn.cues.isdisjoint(("proposal", "redirect", "same", "failed")):
+    if turn.by_opener or turn.says("proposal", "redirect", "same", "failed"):
         return False
     shows_code = turn.has_code or "`" in turn.post.body
+    if turn.errors and not turn.says("advice", "remedy"):
+        return False  # one more sighting
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
         is_concrete = shows_code or turn.word_count < _WORDS_OF_A_NOTE
         return is_concrete and _reports_trouble(conversation)
-    is_terse = turn.index == 1 and turn.word_count < _WORDS_OF_A_COURTESY and not turn.errors
+    is_terse = turn.index == 1 and turn.word_count < _WORDS_OF_A_COURTESY
     return is_terse and shows_code and not turn.questions and conversation.reports.has_errors
 
 
@@ -101,7 +102,7 @@ def _instructs(sentence: Sentence) -> bool:
 
 
 def _has_substance(turn: Turn) -> bool:
-    return turn.advises or not _SUBSTANCE.isdisjoint(turn.cues)
+    return turn.advises or turn.says("hint", "cause", "pointer")
 
 
 def _announces(conversation: Conversation) -> bool:
@@ -116,8 +117,7 @@ def _seeks_help(conversation: Conversation) -> bool:
 
 
 def _reports_trouble(conversation: Conversation) -> bool:
-    cues = conversation.opening.cues
-    if conversation.reports.has_errors or not cues.isdisjoint(("trouble", "failed", "ping")):
+    if conversation.reports.has_errors or conversation.opening.says("trouble", "failed", "ping"):
         return True
     title = sentences_in(conversation.thread.title)
     return any("trouble" in sentence.cues or "failed" in sentence.cues for sentence in title)

@@ -44,7 +44,7 @@ def tells_own_fix(turn: Turn, *, unprompted: bool) -> bool:
     if turn.says("how", "realised", "remedy", "workaround"):
         return turn.has_code or turn.word_count > _WORDS_OF_A_REMARK // 2
     has_detail = turn.has_code or turn.has_link or turn.word_count > _WORDS_OF_A_REMARK
-    return has_detail and (unprompted or "solved" in turn.cues)
+    return has_detail and not turn.errors and (unprompted or "solved" in turn.cues)
 
 
 def tells_own_failure(sentence: Sentence) -> bool:
