@@ -64,6 +64,9 @@ def test_a_sentence_goes_on_after_an_unknown_message():
     [
         "RuntimeError: the shelf that was chosen for this cart cannot carry more than its stated load, so the order was put back",
         "ImportError: cannot import name 'weigh_cart' from partially initialized module 'shop.scales' (most likely due to a circular import)",
+        "/home/asker/shop/src/cart.cpp:(.text+0x1a): undefined reference to `weigh_the_cart'",
+        "./shop: error while loading shared libraries: libcart.so.1: cannot open shared object file: No such file or directory",
+        "shop: /home/asker/shop/src/cart.cpp:41: int pay(): Assertion `shelf != nullptr' failed.",
         "src/cart.cpp:41:17: error: no matching function for call to 'Shelf::place(const Cart&, std::vector<int>&, bool)'",
     ],
 )

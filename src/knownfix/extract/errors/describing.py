@@ -36,7 +36,8 @@ class Sighting(NamedTuple):
 
     error: Error
     rule: Rule
-    first_row: int
+    first_row: int  # of its context
+    message_end: int  # the last row of its message
     last_row: int
 
 
@@ -71,7 +72,7 @@ def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -
         context=belonging,
         generic=generic,
     )
-    return Sighting(error, rule, offset + first, offset + last)
+    return Sighting(error, rule, offset + first, offset + message_end, offset + last)
 
 
 def _language(belonging: str) -> str:
@@ -81,7 +82,7 @@ def _language(belonging: str) -> str:
 
 
 def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
-    found, row = spot.found, spot.row
+    found, row = spot.found, spot.row + spot.height - 1
     lead, tail, printed = found.string[: found.start()], found.string[found.end() :], spot.printed
     last = row
     if spot.rule.below and not tail.strip() and not (lead and message.is_sentence(lead)):

@@ -89,24 +89,19 @@ def line_below(lines: Sequence[str], index: int, ceiling: int) -> int:
 def last_wrapped(lines: Sequence[str], index: int, ceiling: int) -> int:
     """The index of the last line that a mail client broke off this one."""
     last = index
-    while last - index < _MOST_JOINED and last + 1 < ceiling and _is_wrapped(lines, last):
+    while last - index < _MOST_JOINED and last + 1 < ceiling and is_wrapped(lines, last):
         last += 1
     return last
 
 
-def _closing(quote: str, rest: str) -> int:
-    """Where a quotation ends, though the message may hold such quotes of its own."""
-    end = rest.find(quote)
-    while end > 0 and rest[end - 1] in " (=[" and (inner := rest.find(quote, end + 1)) > 0:
-        end = rest.find(quote, inner + 1)
-    return end
-
-
-def _is_wrapped(lines: Sequence[str], index: int) -> bool:
+def is_wrapped(lines: Sequence[str], index: int) -> bool:
+    """Whether the next line looks like the rest of this one."""
+    if len(lines[index].rstrip()) > _WIDEST_WRAP:
+        return False
     line, following = straighten(lines[index].rstrip()), straighten(lines[index + 1][:200])
     following = following.removeprefix(line[: len(line) - len(line.lstrip())])
     needed = len(line) + 1 + len(following.partition(" ")[0])
-    if not line or len(line) > _WIDEST_WRAP or needed < _NARROWEST_WRAP or not following.strip():
+    if not line or needed < _NARROWEST_WRAP or not following.strip():
         return False
     if following.split(None, 1)[0] == line.lstrip().partition(" ")[0]:
         return False  # both lines have one tool's prefix
@@ -120,3 +115,11 @@ def _is_wrapped(lines: Sequence[str], index: int) -> bool:
     neighbours = lines[max(index - 2, 0) : index + 3]
     fits = any(len(other) > needed and " " in other.strip() for other in neighbours)
     return not fits and not following[0].isupper()
+
+
+def _closing(quote: str, rest: str) -> int:
+    """Where a quotation ends, though the message may hold such quotes of its own."""
+    end = rest.find(quote)
+    while end > 0 and rest[end - 1] in " (=[" and (inner := rest.find(quote, end + 1)) > 0:
+        end = rest.find(quote, inner + 1)
+    return end

@@ -23,8 +23,10 @@ def sight_errors(
     bounds = [spot.row for spot in spots if spot.rule.weight >= LABELLED or spot.rule.is_summary]
     bounds.append(len(lines))
     sightings: list[Sighting] = []
-    floor, claimed = 0, -1
+    floor, claimed = 0, -1  # where the last sure error leaves off, and where its context ends
     for spot in _worth_describing(spots):
+        if sightings and offset + spot.row <= sightings[-1].message_end:
+            continue  # the rest of the message above
         if spot.rule.is_guess and spot.row <= claimed:
             continue  # a note or a source line of the error above
         neighbours = range(floor, bounds[bisect_right(bounds, spot.row)])

@@ -25,6 +25,7 @@ class Spot(NamedTuple):
     rule: Rule
     found: re.Match[str]  # in the line with its quotes straightened
     printed: str
+    height: int = 1  # the lines that were joined to make it fit
 
 
 def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Spot]:
@@ -32,10 +33,13 @@ def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Sp
     for row, rules in candidates(lines):
         if row in prose:
             rules = [rule for rule in rules if not rule.is_guess]
-        for excerpt in excerpts(lines[row].strip()) if rules else ():
-            if spot := _match(row, message.unflatten(excerpt), rules):
-                yield spot
-                break
+        if not rules:
+            continue
+        spot = _match_line(row, lines[row].strip(), rules)
+        if spot is None or spot.rule.is_guess:
+            spot = _match_across_wrap(row, lines, rules) or spot
+        if spot:
+            yield spot
 
 
 def excerpts(line: str) -> Iterator[str]:
@@ -48,6 +52,23 @@ def excerpts(line: str) -> Iterator[str]:
         position = label.start() + LONGEST_LINE // 2
         before = line[label.start() - 100 : label.start()]
         yield before[before.find(" ") + 1 :] + line[label.start() : position]
+
+
+def _match_line(row: int, line: str, rules: Sequence[Rule]) -> Spot | None:
+    for excerpt in excerpts(line):
+        if spot := _match(row, message.unflatten(excerpt), rules):
+            return spot
+    return None
+
+
+def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> Spot | None:
+    """A mail client may break a line in the middle of the very words that a rule looks for."""
+    if ": " not in lines[row] or row + 1 == len(lines) or not message.is_wrapped(lines, row):
+        return None
+    line = lines[row].strip()
+    joined = f"{line} {lines[row + 1][:LONGEST_LINE].strip()}"
+    spot = _match(row, joined, [rule for rule in rules if not rule.is_guess])
+    return spot._replace(height=2) if spot and spot.found.start() < len(line) else None
 
 
 def _match(row: int, printed: str, rules: Sequence[Rule]) -> Spot | None:

@@ -73,7 +73,7 @@ RULES = (
     Rule(
         "system",
         _SYSTEM_CUES,
-        rf"^(?:\[[^\]]*\]:? ?)*(?:\S*sh: (?:line )?(?:\d+: )?)?"
+        rf"^(?:\[[^\]]*\]:? ?){{0,4}}(?:\S*sh: (?:line )?(?:\d+: )?)?"
         rf"(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
         weight=SYMPTOM,
         signature="{text}{rest}",
