@@ -3,12 +3,14 @@ import subprocess
 import sys
 from dataclasses import replace
 
+import pytest
 from support.conversations import ADVICE, asked, said
 
 from knownfix.evaluation.cases import cases_in
 from knownfix.evaluation.fit import fit, lessons_of
 from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.extract.fixes.model import Model
+from knownfix.problems import KnownfixError
 from knownfix.store.connection import writable
 from knownfix.store.saving import save_all
 
@@ -16,8 +18,9 @@ from knownfix.store.saving import save_all
 def answered(number=0):
     thread = asked(
         said("bystander", "My build fails with this too, what am I doing wrong?", likes=2),
+        said("other", "Try a reboot."),
         said("helper", ADVICE, accepted=True),
-        said("asker", "That worked."),
+        said("asker", "Installing the parser worked for me."),
     )
     return replace(thread, key=f"forum.example.org/t/{number}")
 
@@ -68,3 +71,9 @@ def test_the_script_refuses_too_few_answers(db_path):
     done = run_fit(db_path, [answered()])
     assert (done.returncode, done.stdout) == (2, "")
     assert "needs 20" in done.stderr
+
+
+def test_a_fit_refuses_answers_without_rivals():
+    cases = cases_in([asked(said("helper", ADVICE, accepted=True))] * 30)
+    with pytest.raises(KnownfixError, match="other replies"):
+        fit([lesson for case in cases for lesson in lessons_of(case)])

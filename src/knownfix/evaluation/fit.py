@@ -16,15 +16,15 @@ from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.cases import Case, cases_in
 from knownfix.extract.fixes.features import Features, describe
-from knownfix.extract.fixes.inference import candidates_in
 from knownfix.extract.fixes.model import Model, Weights
+from knownfix.extract.fixes.screening import candidates_among
 from knownfix.problems import KnownfixError
 from knownfix.store.connection import readable
 from knownfix.store.loading import load_thread, thread_ids
 
 _LEAST_CASES = 20
 # Small values of C keep weights small, which is what lets them travel to other communities.
-_MERIT_C = 0.1
+_MERIT_C = 0.07
 _CONFIDENCE_C = 1.0
 _NO_ANSWER: Features = {}
 
@@ -45,7 +45,7 @@ class _Sample(NamedTuple):
 
 def lessons_of(case: Case) -> Iterator[Lesson]:
     for conversation in filter(None, (case.whole(), case.before_answer())):
-        if candidates := candidates_in(conversation):
+        if candidates := candidates_among(conversation.replies, conversation):
             accepted = [turn.post.number in case.answers for turn in candidates]
             yield Lesson(case.thread.source.name, describe(conversation, candidates), accepted)
 
@@ -88,6 +88,9 @@ def _difference(one: Features, other: Features) -> Features:
 
 
 def _regress(samples: Iterable[_Sample], c: float) -> Weights:
+    samples = list(samples)
+    if len({sample.label for sample in samples}) < 2:
+        raise KnownfixError("A fit needs both accepted answers and other replies that offer help.")
     features, labels, weights = zip(*samples, strict=True)
     vectorizer = DictVectorizer()
     regression = LogisticRegression(C=c, fit_intercept=False, max_iter=1000)

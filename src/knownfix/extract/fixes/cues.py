@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 _Trie = dict[str, Any]
 _END = ""
 
-_SENTENCE_END = re.compile(r"([.!?:;\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
+_SENTENCE_END = re.compile(r"([.!?:\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
 _BETWEEN = "\x01"
 _URL = re.compile(r"https?://\S+")
 _PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/"))

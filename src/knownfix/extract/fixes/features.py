@@ -1,7 +1,7 @@
 """Describe each reply of a conversation by the named features that the model weighs."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import log1p
 
@@ -57,7 +57,7 @@ class _Sequel:
             self.advice += turn.advises
 
 
-def describe(conversation: Conversation, candidates: Sequence[Turn]) -> list[Features]:
+def describe(conversation: Conversation, candidates: Iterable[Turn]) -> list[Features]:
     """The features of each candidate. A name starts with who wrote it: `own` is the opener."""
     described: dict[Turn, Features] = {turn: {} for turn in candidates}
     rivals, sequel = _Field(conversation), _Sequel()

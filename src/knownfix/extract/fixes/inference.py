@@ -7,14 +7,14 @@ from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.features import describe
 from knownfix.extract.fixes.model import Model
 from knownfix.extract.fixes.posts import fix_of
-from knownfix.extract.fixes.screening import evidence_for
+from knownfix.extract.fixes.screening import candidates_among
 from knownfix.extract.fixes.turn import Turn
 
 # The model learns from one accepted answer a thread, so it underrates the fix of an earlier
 # error. If its reporter saw that error go, the fix is at least as likely right as not.
 _LEAST_CONFIDENCE_WHEN_WITNESSED = 0.5
 _LEAST_CONFIDENCE = 0.05
-_LEAST_CONFIDENCE_IN_ISSUE = 0.15
+_LEAST_CONFIDENCE_IN_ISSUE = 0.3
 _MOST_SUGGESTIONS = 3
 _MOST_WEIGHED = 30
 
@@ -23,12 +23,6 @@ class _Guess(NamedTuple):
     turn: Turn
     evidence: Evidence
     confidence: float
-
-
-def candidates_in(conversation: Conversation) -> list[Turn]:
-    """The replies that vie for the place of the answer."""
-    replies = (turn for turn in conversation.replies if not turn.refused)
-    return [turn for turn in replies if turn.word_count or turn.has_code or turn.has_link]
 
 
 def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -> list[Fix]:
@@ -68,18 +62,13 @@ def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:
 
 
 def _guesses(conversation: Conversation, model: Model, taken: set[int | None]) -> list[_Guess]:
-    candidates = candidates_in(conversation)
-    worthy = {
-        turn: evidence
-        for turn in candidates
-        if turn.post.number not in taken and (evidence := evidence_for(turn, conversation))
-    }
-    if not worthy:
+    candidates = candidates_among(conversation.replies, conversation)
+    if all(turn.post.number in taken for turn in candidates):
         return []
     confidences = model.confidences(describe(conversation, candidates))
     guesses = [
-        _Guess(turn, worthy[turn], confidence)
-        for turn, confidence in zip(candidates, confidences, strict=True)
-        if turn in worthy
+        _Guess(turn, evidence, confidence)
+        for (turn, evidence), confidence in zip(candidates.items(), confidences, strict=True)
+        if turn.post.number not in taken
     ]
     return sorted(guesses, key=lambda guess: -guess.confidence)[:_MOST_WEIGHED]

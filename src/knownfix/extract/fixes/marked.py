@@ -6,7 +6,7 @@ from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.excerpt import quote_fix
 from knownfix.extract.fixes.posts import fix_of
-from knownfix.extract.fixes.screening import evidence_for
+from knownfix.extract.fixes.screening import candidates_among
 from knownfix.extract.fixes.turn import Turn
 
 _MODERATOR, _ACCEPTED = 1.0, 0.97
@@ -33,6 +33,6 @@ def _marked_fix(turn: Turn, conversation: Conversation) -> Fix:
 
 def _answer_beneath(head: Turn, conversation: Conversation) -> Turn | None:
     """Askers often accept the "can you post the log?" that began the branch with the fix."""
-    branch = [turn for turn in conversation.replies if turn.parent is head and not turn.refused]
-    answers = {turn: evidence for turn in branch if (evidence := evidence_for(turn, conversation))}
+    branch = [turn for turn in conversation.replies if turn.parent is head]
+    answers = candidates_among(branch, conversation)
     return max(answers, key=lambda t: (answers[t] != "suggested", t.advises, t.index), default=None)

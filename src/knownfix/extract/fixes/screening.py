@@ -5,6 +5,7 @@ their best reply is a request for logs, a "same here" or an opinion.
 """
 
 import re
+from collections.abc import Iterable
 
 from knownfix.extract.fix import Evidence
 from knownfix.extract.fixes.conversation import Conversation
@@ -18,8 +19,14 @@ _VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
 _OWN_FINDINGS = ("remedy", "released", "realised", "works", "elsewhere")
 
 
-def evidence_for(turn: Turn, conversation: Conversation) -> Evidence | None:
-    """What there is to say for a reply as a fix, if it can be one at all."""
+def candidates_among(turns: Iterable[Turn], conversation: Conversation) -> dict[Turn, Evidence]:
+    """The replies that may be a fix, each with what there is to say for it."""
+    return {turn: evidence for turn in turns if (evidence := _evidence(turn, conversation))}
+
+
+def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
+    if turn.refused:
+        return None
     had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
     if turn.tells_own_fix and (turn.by_asker or had_it_too):
         return "self_solved"
@@ -76,8 +83,8 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     if turn.by_opener or turn.says("proposal", "redirect", "same", "failed"):
         return False
     shows_code = turn.has_code or "`" in turn.post.body
-    if turn.errors and not turn.says("advice", "remedy"):
-        return False  # one more sighting
+    if (turn.errors or turn.says("asks_more", "ping")) and not turn.says("advice", "remedy"):
+        return False
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
         is_concrete = shows_code or turn.word_count < _WORDS_OF_A_NOTE
         return is_concrete and _reports_trouble(conversation)
