@@ -53,6 +53,13 @@ def test_one_huge_paragraph_is_cut_between_sentences():
     assert len(text) < 1200
 
 
+def test_a_cut_paragraph_keeps_its_lines_and_its_foreign_words():
+    recipe = "To fix this, run:\ntool stop\ntool clean \\\n  --all\nЗатем перезапустите."
+    assert recipe in quote_fix([Block("prose", f"{HISTORY.text * 3}\n{recipe}")]).replace(
+        "\n\n", "\n"
+    )
+
+
 def test_the_address_behind_a_link_is_spelled_out():
     [fix] = examine(asked(said("helper", "Try [this guide](https://example.org/guide)."))).fixes
     assert fix.text == "Try this guide.\n\nhttps://example.org/guide"

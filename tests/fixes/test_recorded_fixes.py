@@ -90,6 +90,7 @@ def test_a_workaround_is_kept_beside_the_merged_fix():
     [
         ("Fixed by #9.", PULL),
         (f"This was resolved in {PULL}, thanks for the report.", PULL),
+        (f"Fixed here:\n\n{COMMIT}", COMMIT),
         ("Fixed in 0a1b2c3d4e5f60718293", COMMIT),
         ("This issue was closed by commit 0a1b2c3d4e5f60718293.", COMMIT),
     ],

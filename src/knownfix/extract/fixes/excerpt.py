@@ -1,5 +1,6 @@
 """Choose the words of a post to quote: the part that holds the fix, or that judges one."""
 
+import re
 from collections.abc import Sequence
 
 from knownfix.extract.fixes.cues import Sentence, sentences_in
@@ -12,6 +13,7 @@ _CODE_BUDGET = 8000
 _VERDICT_BUDGET = 280
 _MOST_BLOCKS_WEIGHED = 200
 _MOST_LINKS_SPELLED = 5
+_BREAK = re.compile(r"(?<=[.!?] )(?=[A-Z])|(?<=[^\\]\n)")
 _GAP = Block("prose", "[…]")
 
 _WORTH = {
@@ -59,15 +61,15 @@ def _cost(block: Block) -> int:
 
 
 def _pieces(block: Block) -> list[Block]:
-    """Cut an overlong paragraph between its sentences."""
+    """Cut an overlong paragraph between its sentences or lines."""
     if block.kind == "code" or _cost(block) <= _PROSE_BUDGET:
         return [block]
     texts = [""]
-    for sentence in sentences_in(block.text):
+    for part in _BREAK.split(block.text):
         if len(texts[-1]) > _PROSE_BUDGET // 3:
             texts.append("")
-        texts[-1] += f"{sentence.text} "
-    return [Block("prose", text.strip(), block.links) for text in texts if text] or [block]
+        texts[-1] += part
+    return [Block("prose", text.strip(), block.links) for text in texts if text.strip()]
 
 
 def _best_passage(blocks: list[Block]) -> tuple[int, int]:

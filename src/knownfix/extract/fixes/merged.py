@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from knownfix.address import thread_key
 from knownfix.extract.fix import Fix
@@ -21,7 +22,7 @@ _CLOSING_CUES = frozenset({"released", "solved", "worked", "housekeeping"})
 _MOST_CHANGES = 10
 
 _FIXED_BY = re.compile(
-    r"\b(?:fixed|closed|resolved|addressed|solved)(?: \w+){0,3}? (?:by|in|with|via|as of|through):?"
+    r"\b(?:fixed|closed|resolved|addressed|solved)(?: \w+){0,3}? (?:by|in|with|via|as of|part of|through|here):?"
     r"\s+(?:(?:the|pr|pull|request|commit|revision|rev|changeset)\s+){0,3}[`(<]?"
     r"(?:#(?P<number>\d{1,9})\b|(?P<commit>(?=[a-f]{0,39}\d)[\da-f]{7,40})\b"
     r"|(?P<url>https?://\S{1,200}?/(?:pull|commit|rev|cl)/\w+))",
@@ -83,10 +84,13 @@ def _told(conversation: Conversation) -> Iterator[Fix]:
 
 
 def _change_named(turn: Turn, repository: str) -> str:
-    for sentence in turn.sentences:
-        claims = not _CLOSING_CUES.isdisjoint(sentence.cues)
-        found = _FIXED_BY.search(sentence.text) if claims and not sentence.asks else None
-        if not found or _DOUBT.search(sentence.text, 0, found.start()):
+    for sentence, following in zip_longest(turn.sentences, turn.sentences[1:]):
+        if sentence.asks or _CLOSING_CUES.isdisjoint(sentence.cues):
+            continue
+        leads_on = following and sentence.text.endswith(":")
+        text = f"{sentence.text} {following.text}" if leads_on else sentence.text
+        found = _FIXED_BY.search(text)
+        if not found or _DOUBT.search(text, 0, found.start()):
             continue
         if found["url"]:
             return urls_in(found["url"])[0]
