@@ -8,7 +8,7 @@ description: >-
 databases:
   # The plugin applies this section to the database under any file name.
   knownfix:
-    title: Tables
+    title: Browse the data
     description: >-
       Threads and their posts as they were read, and the errors and fixes found in them.
       Each table can be filtered, and exported as JSON or CSV.
@@ -18,7 +18,7 @@ databases:
         description: Forum topics, issues, discussions and mail threads, newest first.
         label_column: title
         sort_desc: created_at
-        facets: [source_id, state, {array: tags}]
+        facets: [source_id, state, {tag: tags}]
         facet_size: 8
         size: 50
       signatures:
@@ -53,7 +53,7 @@ databases:
           via: The other thread that it comes from, if it does
       posts:
         title: Posts
-        description: Each message in its source's markup. Its number opens it in its thread.
+        description: The start of each message. Its number opens the whole of it in its thread.
         size: 50
       sources:
         title: Sources

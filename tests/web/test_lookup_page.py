@@ -29,7 +29,9 @@ def test_a_result_shows_the_fix_with_its_evidence_and_the_words_that_matched(sit
     assert all(fact in fix.text for fact in ("accepted answer", "maintainer", "2024-03-01"))
     assert fix.select_one("pre").text == "export TMPDIR=/data/tmp"
     assert fix.select_one("a[href='https://forum.example.org/t/topic/1/2']")
-    assert {"Errno", "space"} <= {mark.text for mark in page.select(".matched mark")}
+    assert {"Errno 28", "No space left on device"} <= {
+        mark.text for mark in page.select(".matched mark")
+    }
 
 
 def test_a_paste_is_in_no_address_and_the_shared_link_finds_the_same_threads(site):

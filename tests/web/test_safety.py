@@ -64,7 +64,8 @@ def test_a_command_shows_no_character_that_hides_or_reorders_it():
 def test_all_addresses_are_under_base_url_and_nothing_loads_from_elsewhere(visit, database):
     site = visit(database, settings={"base_url": "/help/"})
     site.client.cookies.set("theme", "dark")
-    pages = [site.page(f"/help{path}") for path in [*pages_of(database), "/knownfix/posts/1"]]
+    paths = [*pages_of(database), "/knownfix/posts/1", "/knownfix/threads"]
+    pages = [site.page(f"/help{path}") for path in paths]
     pages.append(site.request("POST", "/help/-/similar", data={"text": LOG}).page)
     loaded = {tag.get("src") or tag["href"] for p in pages for tag in p.select("[src], link[rel=stylesheet], link[rel=icon]")}  # fmt: skip
     followed = {tag.get("action") or tag["href"] for p in pages for tag in p.select("form, a[href^='/']")}  # fmt: skip

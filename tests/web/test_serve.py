@@ -72,6 +72,7 @@ def test_a_port_in_use_is_one_sentence(run, database):
         (["--db", "c#.db"], "its path has"),
         (["missing"], "knownfix publish"),
         (["."], "not Datasette metadata"),
+        (["-m", "missing.yml"], "missing.yml: No such file"),
     ],
 )
 def test_what_cannot_be_served_is_one_sentence(run, database, tmp_path, arguments, cause):

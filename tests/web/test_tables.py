@@ -59,6 +59,15 @@ def test_tables_can_be_searched(site, table, word):
     assert len(site.get(f"/knownfix/{table}.json?_search={word}").json()["rows"]) == 1
 
 
+@pytest.mark.parametrize("base_url", ["/help/", "/knownfix/", "/a/b/"])
+def test_facets_and_sorting_work_under_base_url(visit, database, base_url):
+    site = visit(database, settings={"base_url": base_url})
+    page = site.page(f"{base_url}knownfix/threads")
+    for text, rows in {"disk": 2, "users": 1, "title": 6}.items():
+        link = next(link for link in page.select("a") if link.text == text)
+        assert len(site.page(link["href"]).select("tbody tr")) == rows
+
+
 def test_rows_link_to_our_pages_and_long_text_is_cut(site, database):
     thread, error = thread_page(database, "Export stops halfway"), error_page(database, DISK_FULL)
     links = {"threads": [thread], "signatures": [error], "errors": [thread, error]}
@@ -66,6 +75,11 @@ def test_rows_link_to_our_pages_and_long_text_is_cut(site, database):
         page = site.page(f"/knownfix/{table}")
         assert set(addresses) <= {link["href"] for link in page.select("td a")}
     assert max(len(cell.text) for cell in page.select("td.col-body")) == 240
+
+
+def test_posts_are_shown_without_markup_whichever_columns_are_chosen(site):
+    assert "```" not in site.page("/knownfix/posts").tbody.text
+    assert "TMPDIR" in site.page("/knownfix/posts?_col=body&_col=number").tbody.text
 
 
 def test_a_hidden_post_is_in_no_view_of_the_posts_table(site, database):

@@ -28,6 +28,10 @@ def serve(
     base_url: Annotated[
         str, typer.Option(metavar="PATH", help="The site's path, behind a proxy.")
     ] = "/",
+    metadata: Annotated[
+        Path | None,
+        typer.Option("--metadata", "-m", metavar="FILE", help="Your own copy of metadata.yml."),
+    ] = None,
     db: DatabaseOption = None,
 ) -> None:
     """Start the site: a page to paste errors into, and the tables to browse.
@@ -37,14 +41,17 @@ def serve(
     database = _published(folder) if folder else reading_path(db)
     with reading(database):
         pass  # a database that cannot be used gets its sentence now, not on every page
-    metadata = folder / _METADATA if folder and (folder / _METADATA).exists() else None
     from knownfix.web.server import make_datasette, run_server
 
     datasette = make_datasette(
-        database, metadata or bundled(_METADATA), immutable=folder is not None, base_url=base_url
+        database, metadata or _metadata_of(folder), immutable=bool(folder), base_url=base_url
     )
     with suppress(KeyboardInterrupt):
         run_server(datasette, host, port, lambda url: warn(f"Serving on {url} (Ctrl-C stops it)"))
+
+
+def _metadata_of(folder: Path | None) -> Path:
+    return folder / _METADATA if folder and (folder / _METADATA).exists() else bundled(_METADATA)
 
 
 def _published(folder: Path) -> Path:

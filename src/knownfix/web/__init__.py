@@ -75,6 +75,13 @@ def render_cell(
 
 
 @hookimpl
+def register_facet_classes() -> list[type]:
+    from knownfix.web.tag_facet import TagFacet
+
+    return [TagFacet]  # idle unless a table's metadata names it
+
+
+@hookimpl
 def filters_from_request(
     datasette: "Datasette", database: str, table: str
 ) -> "Awaitable[FilterArguments | None] | None":

@@ -5,10 +5,14 @@ from typing import Any
 
 from markupsafe import Markup
 
+from knownfix.extract.quotation import as_blocks
+from knownfix.markup.blocks import blocks_of
+from knownfix.thread import Post
 from knownfix.web.links import Links
 from knownfix.web.typesetting import outward_link, shortened
 
 _LONGEST = 240
+_OPENING = 5000  # enough markup to hold that many characters of text
 _LISTS = ("tags", "frames", "signatures")
 _FLAGS = ("private", "partial", "accepted", "generic", "consequence")
 _ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
@@ -32,7 +36,18 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
         return Markup('<time title="{}">{}</time>').format(value, value[:10])
     if column == "confidence":
         return f"{value:.2f}"
-    return shortened(value, _LONGEST) if column in _LONG_TEXTS else None
+    return shortened(_words(row, column, value), _LONGEST) if column in _LONG_TEXTS else None
+
+
+def _words(row: Any, column: str, value: str) -> str:
+    """A text without its markup."""
+    if column == "text":
+        blocks = as_blocks(value)
+    elif column == "body" and (markup := _value_of(row, "markup")):
+        blocks = blocks_of(Post(key="", number=0, url="", body=value[:_OPENING], markup=markup))
+    else:
+        return value
+    return " ".join(block.text for block in blocks if block.kind != "quote") or value
 
 
 def _page_for(links: Links, table: str, row: Any, column: str, value: Any) -> str | None:
@@ -45,9 +60,14 @@ def _page_for(links: Links, table: str, row: Any, column: str, value: Any) -> st
             return links.thread(_key(value))
         case _, "signature_id":
             return links.error(_key(value))
-        case ("posts", "number") | ("errors", "post") if "thread_id" in row.keys():  # noqa: SIM118
-            return links.post(_key(row["thread_id"]), value)
+        case ("posts", "number") | ("errors", "post") if thread := _value_of(row, "thread_id"):
+            return links.post(_key(thread), value)
     return None
+
+
+def _value_of(row: Any, column: str) -> Any:
+    """Another cell of the row, unless the visitor has left its column out."""
+    return dict(row).get(column)
 
 
 def _key(value: Any) -> int:

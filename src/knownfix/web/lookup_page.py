@@ -42,7 +42,8 @@ async def lookup_json(site: Site, request: Request) -> Response:
 def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     question = from_form(request, body)
     if not question.text.strip():
-        return _welcome(question, None, reader) | {"was_empty": request.method == "POST"}
+        blank = replace(question, text="")
+        return _welcome(blank, None, reader) | {"was_empty": request.method == "POST"}
     try:
         answer = question.put_to(reader.known)
     except InputError as problem:

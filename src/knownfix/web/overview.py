@@ -33,13 +33,16 @@ def load_licences(conn: sqlite3.Connection) -> dict[str, str]:
 
 
 def _samples(conn: sqlite3.Connection) -> list[str]:
-    """Short lines of often reported errors: those with a fix first, and of several kinds."""
+    """Short lines of errors of several kinds, first those whose fixes people vouched for."""
     rows = conn.execute(
         """
-        SELECT kind, (SELECT line FROM errors WHERE signature_id = signatures.id
+        SELECT kind, (SELECT line FROM errors WHERE signature_id = often.id
             AND NOT consequence ORDER BY fix_id IS NULL, length(line))
-        FROM (SELECT id, kind FROM signatures WHERE NOT generic
-            ORDER BY fixed_count DESC, thread_count DESC LIMIT ?) AS signatures
+        FROM (SELECT id, kind, thread_count FROM signatures WHERE NOT generic
+            ORDER BY fixed_count DESC, thread_count DESC LIMIT ?) AS often
+        ORDER BY (SELECT count(*) FROM errors JOIN fixes ON fixes.id = fix_id
+            WHERE signature_id = often.id AND +evidence IN ('moderator', 'accepted', 'confirmed')
+        ) DESC, thread_count DESC
         """,
         [_CANDIDATES],
     )

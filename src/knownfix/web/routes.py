@@ -1,13 +1,12 @@
 """The site's addresses, and what all of them share: permissions, methods and failures."""
 
 import logging
-import re
 import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any
 
 from datasette import Forbidden, Request, Response
-from datasette.utils import add_cors_headers, tilde_encode
+from datasette.utils import add_cors_headers
 
 from knownfix.problems import DatabaseError, InputError
 from knownfix.web.error_page import error_page
@@ -15,7 +14,7 @@ from knownfix.web.lookup_page import lookup_json, lookup_page
 from knownfix.web.refusal import status_of
 from knownfix.web.reports_page import reports_page
 from knownfix.web.site import Site
-from knownfix.web.tables import post_row
+from knownfix.web.tables import table_routes
 from knownfix.web.thread_page import thread_page
 
 View = Callable[[Site, Request], Awaitable[Response]]
@@ -27,7 +26,6 @@ _log = logging.getLogger("knownfix")
 
 
 def routes(site: Site) -> list[tuple[str, Any]]:
-    database = re.escape(tilde_encode(site.database))
     return [
         ("^/$", _guarded(site, lookup_page, _READ)),
         ("^/-/similar$", _guarded(site, lookup_page, _ASK)),
@@ -35,10 +33,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         (f"^/-/error/{_ID}$", _guarded(site, error_page, _READ)),
         (f"^/-/thread/{_ID}$", _guarded(site, thread_page, _READ)),
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
-        (
-            rf"^/{database}/(?i:posts)/(?P<id>[^/]+?)(?P<format>\.\w+)?$",
-            lambda request: post_row(site, request),
-        ),
+        *table_routes(site),
     ]
 
 

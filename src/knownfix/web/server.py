@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -25,7 +26,11 @@ def make_datasette(database: Path, metadata: Path, *, immutable: bool, base_url:
         files=[] if immutable else [str(database)],
         immutables=[str(database)] if immutable else [],
         metadata=_read_metadata(metadata),
-        settings={"base_url": f"/{base_url.strip('/')}/".replace("//", "/")},
+        settings={
+            "base_url": f"/{base_url.strip('/')}/".replace("//", "/"),
+            # Trying each column costs seconds on a large table, and the metadata names the facets.
+            "suggest_facets": False,
+        },
     )
 
 
@@ -36,6 +41,8 @@ def run_server(datasette: Datasette, host: str, port: int, announce: Callable[[s
         announce(f"http://{place}:{listener.getsockname()[1]}{datasette.urls.instance()}")
         # Datasette prints a page of traceback here for each 404. Real faults also go to stderr.
         rich.get_console().quiet = True
+        # A short lookup takes turns with a long one at each query, so make the turns short.
+        sys.setswitchinterval(0.0005)
         config = uvicorn.Config(datasette.app(), log_level="warning", lifespan="on")
         uvicorn.Server(config).run([listener])
 

@@ -1,8 +1,11 @@
-"""Keeping the posts that a moderator hid out of Datasette's table and row pages."""
+"""Where Datasette's table pages need a hand: hidden posts, and links under `base_url`."""
+
+import re
+from typing import Any
 
 from datasette import Request, Response
 from datasette.filters import FilterArguments
-from datasette.utils import tilde_decode
+from datasette.utils import tilde_decode, tilde_encode
 
 from knownfix.web.site import Site
 
@@ -18,8 +21,24 @@ async def without_hidden_posts(site: Site) -> FilterArguments | None:
     return FilterArguments([f"id NOT IN ({_HIDDEN})"]) if hidden.rows else None
 
 
-def post_row(site: Site, request: Request) -> Response:
+def table_routes(site: Site) -> list[tuple[str, Any]]:
+    database = re.escape(tilde_encode(site.database))
+    row = rf"^/{database}/(?i:posts)/(?P<id>[^/]+?)(?P<format>\.\w+)?$"
+    routes = [(row, lambda request: _post_row(site, request))]
+    if (base_url := site.datasette.setting("base_url")) != "/":
+        doubled = f"^{re.escape(base_url)}(?P<path>{database}(?:[/.].*)?)$"
+        routes.append((doubled, lambda request: _undoubled(site, request)))
+    return routes
+
+
+def _undoubled(site: Site, request: Request) -> Response:
+    """Unless a proxy strips `base_url`, Datasette 0.65 puts it twice in facet and sort links."""
+    path = site.datasette.urls.path(request.url_vars["path"])
+    return Response.redirect(f"{path}?{request.query_string}".removesuffix("?"))
+
+
+def _post_row(site: Site, request: Request) -> Response:
     """Datasette's row page takes no filter, so the table stands in for it."""
     table = site.links.table("posts", id=tilde_decode(request.url_vars["id"]))
     address = table.replace("?", f"{request.url_vars['format'] or ''}?", 1)
-    return Response.redirect(f"{address}&{request.query_string}".rstrip("&"))
+    return Response.redirect(f"{address}&{request.query_string}".removesuffix("&"))

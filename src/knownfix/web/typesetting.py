@@ -46,10 +46,11 @@ def code(text: str, errors: Collection[str] = ()) -> Markup:
 def highlighted(line: str, terms: Collection[str], asked: str = "") -> Markup:
     """A line with the words marked that it shares with the search terms or the asked error."""
     words = set(_WORD.findall(" ".join([*terms, asked]).lower()))
-    return Markup().join(
+    marked = Markup().join(
         Markup("<mark>{}</mark>").format(piece) if piece.lower() in words else verbatim(piece)
         for piece in _WORD.split(line)
     )
+    return marked.replace(Markup("</mark> <mark>"), " ")
 
 
 def _marked(line: str, html: Markup, errors: Collection[str]) -> Markup:
