@@ -22,7 +22,8 @@ _CLOSING_CUES = frozenset({"released", "solved", "worked", "housekeeping"})
 _MOST_CHANGES = 10
 
 _FIXED_BY = re.compile(
-    r"\b(?:fixed|closed|resolved|addressed|solved)(?: \w+){0,3}? (?:by|in|with|via|as of|part of|through|here):?"
+    r"\b(?:fixed|closed|resolved|addressed|solved)(?: \w+){0,3}?"
+    r" (?:by|in|with|via|as of|part of|through|here):?"
     r"\s+(?:(?:the|pr|pull|request|commit|revision|rev|changeset)\s+){0,3}[`(<]?"
     r"(?:#(?P<number>\d{1,9})\b|(?P<commit>(?=[a-f]{0,39}\d)[\da-f]{7,40})\b"
     r"|(?P<url>https?://\S{1,200}?/(?:pull|commit|rev|cl)/\w+))",
