@@ -83,13 +83,13 @@ class RemoteSite:
 
 def _route_of(site: str) -> str:
     """The JSON route, given the site's home page or any of its own pages."""
-    site = re.split(r"[?#]|/-/", site.strip())[0].rstrip("/")
+    site = re.split(r"[?#]|/-/", site.strip())[0]
     if "://" not in site:
         host, slash, path = site.partition("/")
         site = f"{origin_of_host(host)}{slash}{path}"
     if not origin(site):
         raise InputError("--url takes a site's address, such as https://fixes.example.org.")
-    return site + _ROUTE
+    return site.rstrip("/") + _ROUTE
 
 
 def _excerpt(errors: Sequence[Error]) -> str:
@@ -102,11 +102,8 @@ def _excerpt(errors: Sequence[Error]) -> str:
 def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
     """The site numbered the lines of the excerpt, and the user needs those of the log."""
     own = {error.signature: error for error in errors}
-    return replace(
-        answer,
-        errors=tuple(own.get(error.signature, error) for error in answer.errors or errors),
-        others=tuple(_with_own_errors(other, errors) for other in answer.others if other.errors),
-    )
+    listed = tuple(own.get(error.signature, error) for error in answer.errors or errors)
+    return replace(answer, errors=listed)
 
 
 def _read_answer(body: dict[str, Any]) -> Answer:

@@ -35,18 +35,12 @@ def _paragraphs(answer: Answer) -> Iterator[str]:
         yield _fenced(answer.errors[0].line)
     else:
         yield "No error line found, so the text was searched as words."
-    yield from _results(answer)
-    for other in answer.others:
-        yield "## Also in this log"
-        yield _fenced(other.errors[0].line)
-        yield from _results(other)
-
-
-def _results(answer: Answer) -> Iterator[str]:
     if not answer.results:
         yield NOTHING_CLOSE
     for number, result in enumerate(answer.results, 1):
         yield f"### {number}. {_link(_code(result.title) or 'Untitled', result.url)}"
+        if result.asked and answer.errors and result.asked != answer.errors[0].line:
+            yield f"For another of your errors: {_code(result.asked)}"
         yield from _result(result)
 
 

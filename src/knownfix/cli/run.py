@@ -60,7 +60,8 @@ def _advise(output: bytes, db: Path | None) -> None:
 
 
 def _show_fixes(output: bytes, db: Path | None) -> None:
-    # Only now, so that the command does not wait for NumPy.
+    # Only now, so that the command neither waits for NumPy nor inherits its setting.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     from knownfix.cli.answers import show_answer
     from knownfix.decoding import decode_stream
     from knownfix.knowledge_base import KnowledgeBase

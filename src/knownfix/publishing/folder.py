@@ -14,6 +14,7 @@ from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import file_of
 
 _DATABASE = "knownfix.db"
+_METADATA = "metadata.yml"
 _DRAFT_PREFIX = ".publishing-"
 _FIRST_LINE = "# Written by `knownfix publish`, which replaces this file each time."
 _DOCKERFILE = """\
@@ -43,10 +44,12 @@ def publish_to(folder: Path, conn: sqlite3.Connection, progress: Progress = quie
     with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as scratch:
         draft = Path(scratch)
         tally = write_public_copy(conn, draft / _DATABASE, progress)
-        shutil.copyfile(bundled("metadata.yml"), draft / "metadata.yml")
+        shutil.copyfile(bundled(_METADATA), draft / _METADATA)
         wheel = write_wheel(draft).name
         (draft / "Dockerfile").write_text(_dockerfile(wheel), encoding="utf-8")
-        _move_in(draft, folder, ["Dockerfile", wheel, "metadata.yml", _DATABASE])
+        # The metadata is the publisher's to edit, and may by now hold their rules of access.
+        missing = [] if (folder / _METADATA).exists() else [_METADATA]
+        _move_in(draft, folder, ["Dockerfile", wheel, *missing, _DATABASE])
     return tally
 
 

@@ -24,7 +24,7 @@ def write_wheel(folder: Path) -> Path:
     contents = dict(_files(_PACKAGE, "knownfix"))
     for extra in _BUNDLED:  # a checkout keeps these outside the package
         contents.update(_files(bundled(extra), f"knownfix/bundled/{extra}"))
-    contents.update(_descriptions(installed, f"{name}.dist-info"))
+    contents = dict([*sorted(contents.items()), *_descriptions(installed, f"{name}.dist-info")])
     record = f"{name}.dist-info/RECORD"
     contents[record] = "".join([*map(_record_line, contents.items()), f"{record},,\n"]).encode()
 
@@ -38,7 +38,7 @@ def write_wheel(folder: Path) -> Path:
 
 
 def _files(root: Path, name: str) -> Iterator[tuple[str, bytes]]:
-    for file in [root, *sorted(root.rglob("*"))]:
+    for file in [root, *root.rglob("*")]:
         parts = file.relative_to(root).parts
         # Compiled files hold the paths of their sources.
         if file.is_file() and not any(part.startswith((".", "__pycache__")) for part in parts):

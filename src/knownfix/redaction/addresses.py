@@ -11,9 +11,11 @@ ADDRESS_REMOVED = "[address removed]"
 
 _REACH = 160
 _HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?![\d(])"
-_MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++)?)\\?\Z")
+_MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++)?)[\\@]?\Z")
 
-_SIGNED = re.compile(rf"(?:@|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040){_HOST}")
+_SIGNED = re.compile(
+    rf"(?:@(?:\ ?\n[>| ]{{1,20}}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040){_HOST}"
+)
 # Files, systemd units, machines with no domain, and attributes: `image@2x.png`, `x@meta.data`.
 _NO_DOMAIN = re.compile(
     r"png|jpe?g|gif|svg|webp|ico|css|html?|json|xml|ya?ml|toml|txt|log|zip|tar|t?gz|xz|jar|dll|exe"
@@ -26,10 +28,12 @@ _SCRIPT = re.compile(r"[^.]+\.(?:py|js|ts|so|sh|md|go|rb|rd|el)", re.IGNORECASE)
 _SERVICE_LOGINS = frozenset({"git", "hg", "svn"})
 # After a login on a machine: a prompt, a remote path, or the words of ssh.
 _AFTER_LOGIN = re.compile(r":[~/]|:[\w.-]{1,99}/|: Permission denied|'s password| \S{1,64}\][#$]")
-# A login command, a URL's user, and a list's own name in the address of its archive.
+# In `ftp://user@host/`, unlike in `ftp://user@host:password@proxy/`, the host is the URL's own.
+_AFTER_URL_HOST = re.compile(r"(?::\d{1,5})?(?![:@%\w])")
+# A login command, a variable, and a list's own name in the address of its archive.
 _BEFORE_LOGIN = re.compile(
     r"(?:\b(?:ssh|sftp|ssh-copy-id)(?: -\w{1,4}(?: [^\s-]\S{0,80})?){0,6} "
-    r"|://|/list/|mail-archive\.com/)\Z"
+    r"|\$|/list/|mail-archive\.com/)\Z"
 )
 
 # Archives and people write a word for the sign. Mail wraps and quotes lines on either side of it.
@@ -43,13 +47,21 @@ _USUAL_DOMAIN = re.compile(
     r"[a-z]{2}|com|org|net|edu|gov|mil|int|info|biz|name|dev|xyz|email|cat|eus|example|test",
     re.IGNORECASE,
 )
+_PROVIDER = re.compile(r"(?:\w{0,8}mail|yahoo|outlook|gmx|proton|icloud)\.")
 _BEFORE_ADDRESS = re.compile(r"(?:<|&lt;|mailto:|(?i:e-?mail|from|to|cc|contact|author): *)\Z")
 _PLAIN_WORD = re.compile(
-    r"look(?:s|ed|ing)?|available|hosted|found|here|is|are|was|am|it|them|us|up|out|by|of|when"
-    r"|server|site|page|folks|people|account|repo|repository|issue|error|fail(?:s|ed)?|package",
+    r"look(?:s|ed|ing)?|available|hosted|found|here|is|are|was|am|them|up|out|by|of|when|see"
+    r"|server|site|page|folks|people|account|repo|repository|issue|error|fail(?:s|ed|ing)?|package",
     re.IGNORECASE,
 )
 
+# "x at y dot org", "x [at] y [dot] org".
+_ALL_SPELLED = re.compile(
+    r"[ (\[{]{1,3}at[ )\]}]{1,3}"
+    r"(?:[\w-]{1,63}+(?:\.|[ (\[{]{1,3}dot[ )\]}]{1,3})){0,6}"
+    r"[\w-]{1,63}+[ (\[{]{1,3}dot[ )\]}]{1,3}(?:com|org|net|edu|gov|info|[a-z]{2})\b",
+    re.IGNORECASE,
+)
 # Some archives swap letters for signs as well: "m@ry @end|ng |rom ex@mp|e@org".
 _SCRAMBLED = re.compile(rf"{_GAP}@end[i|]ng{_GAP}[f|]rom{_GAP}[\w@|.-]{{1,100}}")
 _SCRAMBLED_MAILBOX = re.compile(r"(?<![\w@|.+-])(?P<name>[\w@|.+-]++)\Z")
@@ -61,6 +73,8 @@ _Judge = Callable[[re.Match[str], re.Match[str]], bool]
 def without_addresses(text: str, *, from_archive: bool = False) -> str:
     if "@end" in text:
         text = _cut(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
+    if "dot" in text or "DOT" in text:
+        text = _cut(text, _MAILBOX, _ALL_SPELLED, lambda mailbox, host: True)
     text = _cut(text, _MAILBOX, _SIGNED, _is_signed_address)
     return _cut(text, _MAILBOX, _SPELLED, _is_archived_address if from_archive else _is_spelled_out)
 
@@ -83,6 +97,7 @@ def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
         or _SCRIPT.fullmatch(host["host"])
         or _AFTER_LOGIN.match(host.string, host.end())
         or _BEFORE_LOGIN.search(_before(mailbox))
+        or (_before(mailbox).endswith("://") and _AFTER_URL_HOST.match(host.string, host.end()))
     )
 
 
@@ -91,7 +106,7 @@ def _is_spelled_out(mailbox: re.Match[str], host: re.Match[str]) -> bool:
     if host["sure"] or _BEFORE_ADDRESS.search(_before(mailbox)):
         return _is_signed_address(mailbox, host)
     is_no_word = not mailbox["name"].rstrip(".").replace("-", "").isalpha()
-    return (is_no_word or "mail." in host["host"]) and _could_be_address(mailbox, host)
+    return bool(is_no_word or _PROVIDER.match(host["host"])) and _could_be_address(mailbox, host)
 
 
 def _is_archived_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
@@ -101,7 +116,9 @@ def _is_archived_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
 
 
 def _could_be_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
-    return bool(_USUAL_DOMAIN.fullmatch(host["ending"])) and _is_signed_address(mailbox, host)
+    # Flattened HTML can run the next word into an address, but its provider still shows.
+    is_host = _USUAL_DOMAIN.fullmatch(host["ending"]) or _PROVIDER.match(host["host"])
+    return bool(is_host) and _is_signed_address(mailbox, host)
 
 
 def _before(mailbox: re.Match[str]) -> str:

@@ -14,7 +14,7 @@ _TOKEN_SHAPES = {
     "Slack webhook": r"(?P<kept>hooks\.slack\.com/[a-z]{1,12}/)[\w/]{20,}",
     "Discord webhook": r"(?P<kept>discord(?:app)?\.com/api/webhooks/)\d{1,24}/[\w-]{30,}",
     "OpenAI and its like": r"sk-(?<![A-Za-z]sk-)(?=[\w-]{0,60}?[A-Za-z0-9]{16})[\w-]{20,}",
-    "Stripe": r"k_(?<=[sr]k_)(?:live|test)_[A-Za-z0-9]{16,}",
+    "Stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
     "npm": r"npm_[A-Za-z0-9]{30,}",
     "PyPI": r"pypi-Ag[\w-]{20,}",
@@ -24,7 +24,7 @@ _TOKEN_SHAPES = {
     "Google OAuth": r"ya29\.[\w.-]{20,}",
     "Google client secret": r"GOCSPX-[\w-]{20,}",
     "JWT": r"eyJ(?<![A-Za-z_-]eyJ)[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
-    "password in a URL": r"(?P<kept>://[^\s:/@<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
+    "password in a URL": r"(?P<kept>://[^\s:/<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
     "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
     "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:

@@ -82,7 +82,7 @@ def _spawn(command: Sequence[str], relays: Sequence[Relay], mask: Iterable[int])
 
 
 def _given_environment() -> Mapping[bytes, bytes]:
-    """The environment as we got it, where Linux tells: Python and our start-up both add to it."""
+    """The environment as we got it, where Linux tells: Python adds to it in the C locale."""
     try:
         entries = Path("/proc/self/environ").read_bytes().split(b"\0")
     except OSError:
@@ -108,6 +108,7 @@ def _next_signal() -> tuple[int, bool]:
     """A signal, and whether it is a key that the terminal has also sent to the command."""
     if hasattr(signal, "sigwaitinfo"):
         received = signal.sigwaitinfo(_AWAITED)
-        return received.si_signo, received.si_signo in _FROM_KEYBOARD and not received.si_pid
+        from_kernel = received.si_code > 0
+        return received.si_signo, from_kernel and received.si_signo in _FROM_KEYBOARD
     number = signal.sigwait(_AWAITED)  # macOS does not tell who sent it
     return number, number in _FROM_KEYBOARD and os.isatty(0)

@@ -1,0 +1,81 @@
+"""`similar --format markdown`, judged by what a Markdown parser makes of it."""
+
+import io
+import json
+from contextlib import redirect_stdout
+
+import pytest
+from hypothesis import example, given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from support.communities import ERROR, QUESTION, store, topic
+
+from knownfix import Answer, Error, Fix, Result
+from knownfix.cli.markdown import show_markdown
+
+PIECES = [
+    "`", "```", "~~~", "`" * 300, "\n", "\r", "\x1b", "\0", " ", "    ", "\\", "]", ")", "|", "> ",
+    "@team", "#12", "<img src=x>", "<!--", "![a](b)", "](https://example.net)", "&#64;", "\u202e",
+]  # fmt: skip
+URL = "https://forum.example.org/t/1"
+
+
+def tokens(markdown):
+    blocks = MarkdownIt("commonmark").enable("table").parse(markdown)
+    return [token for block in blocks for token in block.children or [block]]
+
+
+def rendered(text, url):
+    """The Markdown for an answer in which every field that a stranger writes is this text."""
+    said = {"text": text, "author": text, "confirmation": text, "objection": text}
+    links = dict.fromkeys(["url", "via", "confirmation_url", "objection_url"], url)
+    fix = Fix(evidence="accepted", confidence=1, created_at=text, **said, **links)
+    named = dict.fromkeys(["title", "source", "created_at", "line", "asked"], text)
+    result = Result(thread_id=1, url=url, score=1, match="same", fix=fix, **named)
+    errors = (Error(line=f"{text}!", line_number=1, signature=text, kind="other"),)
+    with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as printed:
+        show_markdown(Answer(errors=errors, results=(result,)))
+    printed.seek(0)
+    return tokens(printed.read())
+
+
+def own_words(parsed):
+    return "".join(token.content for token in parsed if token.type == "text")
+
+
+@settings(derandomize=True, database=None, max_examples=150, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join), st.sampled_from([URL, "javascript:"]))  # fmt: skip
+@example("\n`\x1b``\n@team", URL)
+def test_quoted_text_is_never_markup_or_a_mention(text, url):
+    parsed = rendered(f"{text}word{text}", url + text)
+    assert own_words(parsed) == own_words(rendered("word", url))
+    assert not [token for token in parsed if token.type.startswith(("html", "image"))]
+    links = [token.attrs["href"] for token in parsed if token.type == "link_open"]
+    assert [link[: len(URL)] for link in links] == ([URL] * 5 if url == URL else [])
+
+
+def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(run, db_path):
+    command = "pip install " + " ".join(f"package-{number}" for number in range(20))
+    store(db_path, topic(1, QUESTION, f"<p>Run this:</p><pre>{command}</pre>", accepted=2))
+    printed = run("similar", "--format", "markdown", ERROR).stdout
+    assert "[**Fix: accepted answer**](https://forum.example.org/t/a-slug/1/2)" in printed
+    fenced = [token.content.strip() for token in tokens(printed) if token.type == "fence"]
+    assert fenced == [ERROR, "Run this:", command]
+
+
+def test_no_match_is_said_and_exits_1(run, db_path):
+    store(db_path, topic(1, QUESTION))
+    missed = run("similar", "--format", "markdown", "zebrafish")
+    assert (missed.returncode, "Nothing close" in missed.stdout) == (1, True)
+
+
+def test_json_has_two_spellings(run, db_path):
+    store(db_path, topic(1, QUESTION))
+    long, short = run("similar", "--format", "JSON", ERROR), run("similar", "--json", ERROR)
+    assert json.loads(long.stdout) == json.loads(short.stdout)
+
+
+@pytest.mark.parametrize("flags", [["--json", "--format", "markdown"], ["--format", "yaml"]])
+def test_an_unclear_format_is_refused(run, flags):
+    refused = run("similar", *flags, ERROR)
+    assert (refused.returncode, "--format" in refused.stderr) == (2, True)
