@@ -95,7 +95,9 @@ def _route_of(site: str) -> str:
 def _excerpt(errors: Sequence[Error]) -> str:
     """The errors with their backtraces, in the order of the log, so that they rank as there."""
     in_order = sorted(errors, key=attrgetter("line_number"))
-    text = "\n\n".join(dict.fromkeys(error.context or error.line for error in in_order))
+    # A context cuts long lines short, and a message that is cut short has another signature.
+    passages = (error.context if error.line in error.context else error.line for error in in_order)
+    text = "\n\n".join(dict.fromkeys(passages))
     return redacted(text.encode(errors="replace").decode())
 
 

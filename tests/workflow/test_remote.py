@@ -43,6 +43,13 @@ def test_only_the_errors_are_sent_and_without_secrets(run):
     }
 
 
+def test_a_long_message_is_sent_whole():
+    message = "ValueError: " + "not this one, " * 25 + "but that"
+    with Site({ROUTE: answer()}) as site, RemoteSite(site.url) as asked:
+        asked.similar(message)
+    assert json.loads(site.requests[0].body) == {"text": message}
+
+
 def test_without_an_error_nothing_is_sent(run):
     with Site() as site:
         asked = run("similar", "--url", site.url, stdin="Deploying project narwhal\n")

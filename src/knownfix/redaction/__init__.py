@@ -16,7 +16,7 @@ def redacted(text: str, *, from_archive: bool = False) -> str:
 
 
 def _without_home(text: str) -> str:
-    home = os.path.expanduser("~").rstrip("/")  # noqa: PTH111 (pathlib raises if there is none)
-    if home.count("/") < 2 or home not in text:  # "/root" names nobody
+    home = os.path.expanduser("~").rstrip(os.sep)  # noqa: PTH111 (pathlib raises if there is none)
+    if home.count(os.sep) < 2 or home not in text:  # "/root" names nobody
         return text
     return re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)

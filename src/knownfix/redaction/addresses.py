@@ -13,9 +13,8 @@ _REACH = 160
 _HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?![\d(])"
 _MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++)?)[\\@]?\Z")
 
-_SIGNED = re.compile(
-    rf"(?:@(?:\ ?\n[>| ]{{1,20}}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040){_HOST}"
-)
+_SIGN = r"@(?: ?\n[>| ]{1,20}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040"
+_SIGNED = re.compile(rf"(?:{_SIGN}){_HOST}")
 # Files, systemd units, machines with no domain, and attributes: `image@2x.png`, `x@meta.data`.
 _NO_DOMAIN = re.compile(
     r"png|jpe?g|gif|svg|webp|ico|css|html?|json|xml|ya?ml|toml|txt|log|zip|tar|t?gz|xz|jar|dll|exe"

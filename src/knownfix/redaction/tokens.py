@@ -23,7 +23,7 @@ _TOKEN_SHAPES = {
     "Google key": r"AIza[\w-]{30,}",
     "Google OAuth": r"ya29\.[\w.-]{20,}",
     "Google client secret": r"GOCSPX-[\w-]{20,}",
-    "JWT": r"eyJ(?<![A-Za-z_-]eyJ)[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
+    "JWT": r"eyJ(?:(?<![\w-]eyJ)|(?<=%3DeyJ)|(?<=%20eyJ))[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
     "password in a URL": r"(?P<kept>://[^\s:/<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
     "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
