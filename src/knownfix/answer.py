@@ -35,8 +35,6 @@ class Answer:
 
     errors: tuple[Error, ...]
     results: tuple[Result, ...]
-    # One answer for each further, unrelated error that the database knows.
-    others: tuple["Answer", ...] = ()
 
     def to_json(self) -> Json:
         return {

@@ -14,7 +14,7 @@ from knownfix.opening import open_up_to_date
 from knownfix.problems import InputError
 from knownfix.search.filters import Filters
 from knownfix.search.index import Index
-from knownfix.search.query import read_query
+from knownfix.search.query import read_query, with_stored_signature
 from knownfix.search.ranking import answer
 from knownfix.store.connection import explained, snapshot
 
@@ -54,6 +54,7 @@ class KnowledgeBase:
         _check(limit)
         query = read_query(text)
         with self._current_index() as index:
+            query = with_stored_signature(self._conn, query)
             return answer(self._conn, index, query, filters, limit)
 
     def similar_to_thread(

@@ -7,7 +7,8 @@ from knownfix.answer import Match, Result
 from knownfix.extract.fix import Fix
 from knownfix.search import weights
 from knownfix.search.index import Index
-from knownfix.search.matching import LineMatch, Matching
+from knownfix.search.lines import Likeness
+from knownfix.search.matching import Matching
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 
 _FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"
@@ -23,12 +24,12 @@ def explain(
     before: str,
 ) -> Result:
     """`members` are the positions of the threads that matched: this one, or its duplicates."""
-    lines = {member: line for member in members if (line := matching.best_line(member))}
+    lines = {member: like for member in members if (like := matching.best_line(member))}
     member = max(lines, key=lambda m: (lines[m].is_same, lines[m].cosine), default=members[0])
     best = lines.get(member)
     if best and best.cosine < weights.SHOWN_COSINE:
         best = None
-    member_id = int(index.threads["id"][member])
+    member_id = int(index.thread_ids[member])
     line, signature, fix_id = _error(conn, member_id, best) if best else ("", "", None)
     match = _verdict(best)
     # A thread can solve one error and leave the next open, so a match has only its own fix.
@@ -52,24 +53,22 @@ def explain(
         asked=best.asked.line if best and best.asked else "",
         line=line,
         signature=signature,
-        shared_terms=matching.shared_terms(member),
+        shared_terms=matching.words.shared_terms(member),
         fix=fix,
         duplicates=_duplicates(conn, thread_id, before),
     )
 
 
-def _verdict(line: LineMatch | None) -> Match:
+def _verdict(line: Likeness | None) -> Match:
     if line and line.is_same:
         return "same"
     return "similar" if line and line.cosine >= weights.SIMILAR_COSINE else "related"
 
 
-def _error(
-    conn: sqlite3.Connection, thread_id: int, line: LineMatch
-) -> tuple[str, str, int | None]:
+def _error(conn: sqlite3.Connection, thread_id: int, line: Likeness) -> tuple[str, str, int | None]:
     [row] = conn.execute(
         "SELECT line, signature, fix_id FROM errors JOIN signatures ON signatures.id = signature_id"
-        " WHERE thread_id = ? AND +signature_id = ?",
+        " WHERE thread_id = ? AND signature_id = ?",
         [thread_id, line.signature_id],
     )
     return row[0], row[1], row[2]

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.problems import InputError
-from knownfix.search.segment import Records, seconds
+from knownfix.search.index import Index
+from knownfix.search.segment import seconds
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -20,20 +21,20 @@ class Filters:
     after: str = ""
     except_thread: int = 0
 
-    def allowed(self, conn: sqlite3.Connection, threads: Records) -> NDArray[np.bool_]:
+    def allowed(self, conn: sqlite3.Connection, index: Index) -> NDArray[np.bool_]:
         """For each thread of the index, whether it passes."""
-        allowed: NDArray[np.bool_] = threads["id"] != 0
+        allowed: NDArray[np.bool_] = index.thread_ids != 0
         if self.except_thread:
-            allowed &= threads["id"] != self.except_thread
+            allowed &= index.thread_ids != self.except_thread
         if self.before:
-            allowed &= threads["created"] < seconds(self.before)
+            allowed &= index.thread_times < seconds(self.before)
         if self.after:
-            allowed &= threads["created"] >= seconds(self.after)
+            allowed &= index.thread_times >= seconds(self.after)
         if self.source:
-            allowed &= np.isin(threads["source"], _sources_called(conn, self.source))
+            allowed &= np.isin(index.thread_sources, _sources_called(conn, self.source))
         if self.fixed:
             fixed = conn.execute("SELECT DISTINCT thread_id FROM fixes")
-            allowed &= np.isin(threads["id"], [thread_id for (thread_id,) in fixed])
+            allowed &= np.isin(index.thread_ids, [thread_id for (thread_id,) in fixed])
         return allowed
 
 

@@ -3,13 +3,13 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.search.segment import (
-    FULL_WEIGHT,
     LINE,
     POSTING,
     THREAD,
@@ -22,21 +22,31 @@ from knownfix.search.segment import (
 )
 from knownfix.search.terms import term_hash
 
-# Common terms cost the most to read and tell the least, so a query reads about half as many
-# postings as there are documents, within these bounds.
-_FEWEST_POSTINGS, _MOST_POSTINGS = 5000, 100_000
+Value = TypeVar("Value", bound=np.generic)
+
+# Common terms cost the most to read and tell the least, so a query reads only so many
+# postings: this share of the number of documents, within these bounds.
+_SHARE_READ = {Level.THREADS: 0.2, Level.LINES: 0.1}
+_FEWEST_READ, _MOST_READ = 5000, 60_000
+
 _FROM_WANTED = "FROM json_each(?) AS wanted JOIN postings ON postings.key = wanted.value + ?"
 
 
 class Postings(NamedTuple):
-    """Which documents have which of a query's terms. The first three arrays run in step."""
+    """Which documents have which of a query's terms, as runs of documents, rarest term first."""
 
     documents: Positions
-    terms: Positions
-    weights: Floats
-    rarity: Floats  # for each term of the query
-    frequency: Floats
-    skipped: NDArray[np.bool_]
+    packed: NDArray[np.uint32]
+    run_terms: Positions
+    run_lengths: Positions
+    # For each term of the query:
+    rarity: Floats
+    is_known: NDArray[np.bool_]
+    is_skipped: NDArray[np.bool_]
+
+    def spread(self, by_term: NDArray[Value]) -> NDArray[Value]:
+        """Each term's value, once for each of its postings."""
+        return by_term[self.run_terms].repeat(self.run_lengths)
 
 
 class _Span(NamedTuple):
@@ -50,67 +60,65 @@ class Index:
     def __init__(self, conn: sqlite3.Connection) -> None:
         self._conn = conn
         self._spans: list[_Span] = []
-        threads, lines = bytearray(), bytearray()
-        for segment_id, more_threads, more_lines in conn.execute(
-            "SELECT id, threads, lines FROM segments"
-        ):
-            starts = (len(threads) // THREAD.itemsize, len(lines) // LINE.itemsize)
+        threads, lines = [np.empty(0, THREAD)], [np.empty(0, LINE)]
+        line_threads = [np.empty(0, np.intp)]
+        for segment_id, *blobs in conn.execute("SELECT id, threads, lines FROM segments"):
+            starts = (sum(map(len, threads)), sum(map(len, lines)))
             self._spans.append(_Span(segment_id, starts))
-            threads += more_threads
-            lines += more_lines
-            np.frombuffer(lines, LINE)["thread"][starts[Level.LINES] :] += starts[Level.THREADS]
-        self.threads = np.frombuffer(threads, THREAD)
-        self.lines = np.frombuffer(lines, LINE)
-        self._signatures = np.ascontiguousarray(self.lines["signature"])
-        self._ids = np.ascontiguousarray(self.threads["id"])
-
-    def positions_of(self, thread_id: int) -> Positions:
-        return np.flatnonzero(self._ids == thread_id)
+            threads.append(np.frombuffer(blobs[Level.THREADS], THREAD))
+            lines.append(np.frombuffer(blobs[Level.LINES], LINE))
+            line_threads.append(lines[-1]["thread"] + np.intp(starts[Level.THREADS]))
+        # Column by column, since NumPy is several times slower over interleaved fields.
+        self.thread_ids = np.concatenate([part["id"] for part in threads])
+        self.thread_sources = np.concatenate([part["source"] for part in threads])
+        self.thread_times = np.concatenate([part["created"] for part in threads])
+        self.line_threads = np.concatenate(line_threads)
+        self.line_norms = np.concatenate([part["norm"] for part in lines])
+        self.line_signatures = np.concatenate([part["signature"] for part in lines])
 
     def threads_with(self, signature_id: int) -> Positions:
-        return self.lines["thread"][np.flatnonzero(self._signatures == signature_id)].astype(
-            np.intp
-        )
+        return self.line_threads[np.flatnonzero(self.line_signatures == signature_id)]
 
     def postings(self, level: Level, terms: Sequence[str]) -> Postings:
-        """The postings of the terms, rarest first, less those that are too common to help."""
-        documents = len((self.threads, self.lines)[level])
-        budget = min(max(documents // 2, _FEWEST_POSTINGS), _MOST_POSTINGS)
-        hashes = np.fromiter(map(term_hash, terms), np.int64, len(terms))
+        """The postings of the terms, less those that are too common to help."""
+        document_count = len((self.thread_ids, self.line_threads)[level])
+        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
+        hashes = list(map(term_hash, terms))
         frequency = self._frequencies(level, hashes)
-        by_rarity = np.argsort(frequency, kind="stable")
-        spent_before = np.cumsum(frequency[by_rarity]) - frequency[by_rarity]
-        skipped = np.zeros(len(terms), bool)
-        skipped[by_rarity] = spent_before >= budget
-        chosen = by_rarity[~skipped[by_rarity] & (frequency[by_rarity] > 0)]
-        wanted = json.dumps(hashes[chosen].tolist())
-        rows = [
-            (at, span.starts[level], blob)
-            for span in self._spans
-            for at, blob in self._conn.execute(
-                f"SELECT wanted.key, entries {_FROM_WANTED}",
-                [wanted, first_key(span.segment_id, level)],
-            )
-        ]
-        rows.sort(key=lambda row: row[0])
-        places, starts, blobs = zip(*rows, strict=True) if rows else ((), (), ())
-        counts = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
+        by_rarity = frequency.argsort(kind="stable")
+        is_skipped = np.zeros(len(terms), bool)
+        is_skipped[by_rarity] = frequency[by_rarity].cumsum() - frequency[by_rarity] >= budget
+        chosen = by_rarity[~is_skipped[by_rarity] & (frequency[by_rarity] > 0)]
+        places, starts, blobs = self._read(level, [hashes[at] for at in chosen.tolist()])
+        lengths = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
         packed = np.frombuffer(b"".join(blobs), POSTING)
         return Postings(
-            documents=(packed >> WEIGHT_BITS) + np.repeat(np.array(starts, np.intp), counts),
-            terms=np.repeat(chosen[list(places)], counts),
-            weights=(packed & FULL_WEIGHT) / FULL_WEIGHT,
-            rarity=inverse_frequency(frequency, documents),
-            frequency=frequency,
-            skipped=skipped,
+            documents=np.array(starts, np.intp).repeat(lengths) + (packed >> WEIGHT_BITS),
+            packed=packed,
+            run_terms=chosen[list(places)],
+            run_lengths=lengths,
+            rarity=inverse_frequency(frequency, document_count),
+            is_known=frequency > 0,
+            is_skipped=is_skipped,
         )
 
-    def _frequencies(self, level: Level, hashes: Positions) -> Floats:
-        frequency, wanted = [0] * len(hashes), json.dumps(hashes.tolist())
+    def _frequencies(self, level: Level, hashes: list[int]) -> Floats:
+        sizes, wanted = [0] * len(hashes), json.dumps(hashes)
         for span in self._spans:
             for at, size in self._conn.execute(
                 f"SELECT wanted.key, length(entries) {_FROM_WANTED}",
                 [wanted, first_key(span.segment_id, level)],
             ):
-                frequency[at] += size
-        return np.array(frequency) / POSTING.itemsize
+                sizes[at] += size
+        return np.array(sizes, np.float64) / float(POSTING.itemsize)
+
+    def _read(self, level: Level, hashes: list[int]) -> tuple[Sequence[Any], ...]:
+        """For each run: its term's place among the hashes, its first document, and its blob."""
+        wanted = json.dumps(hashes)
+        runs: list[tuple[int, int, bytes]] = []
+        for span in self._spans:
+            runs += self._conn.execute(
+                f"SELECT wanted.key, ?, entries {_FROM_WANTED}",
+                [span.starts[level], wanted, first_key(span.segment_id, level)],
+            )
+        return tuple(zip(*sorted(runs, key=itemgetter(0)), strict=True)) or ((), (), ())

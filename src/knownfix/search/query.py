@@ -1,11 +1,13 @@
 """What to search for, given a paste or a whole log."""
 
+import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 
 from knownfix.extract.error import Error
 from knownfix.extract.errors import clean_text, find_errors, scan_log
+from knownfix.store.derived import signature_id
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150
@@ -19,7 +21,6 @@ class Query:
 
     errors: Sequence[Error]
     words: str
-    is_log: bool = False
 
 
 def read_query(text: str | Iterable[str]) -> Query:
@@ -34,5 +35,20 @@ def read_query(text: str | Iterable[str]) -> Query:
         return Query(find_errors(opening), clean_text(opening))
     if errors := scan_log(chain([opening], chunks)):
         words = "\n".join(error.context for error in errors[:_LEADING_ERRORS])
-        return Query(errors, words, is_log=True)
+        return Query(errors, words)
     return Query([], clean_text(opening[:_PASTE_CHARACTERS]))
+
+
+def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
+    """A text that is exactly a stored signature, as in a shared link, stands for that error."""
+    text = query.words.strip()
+    if "\n" in text or any(error.signature == text for error in query.errors):
+        return query
+    stored = conn.execute(
+        "SELECT kind, code, generic FROM signatures WHERE id = ?", [signature_id(text)]
+    )
+    errors = [
+        Error(line=text, line_number=1, signature=text, kind=kind, code=code, generic=bool(generic))
+        for kind, code, generic in stored
+    ]
+    return Query(errors or query.errors, query.words)

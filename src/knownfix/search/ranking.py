@@ -1,12 +1,15 @@
 """From matches to an answer: order the threads, fold duplicates, and put fixes first."""
 
+import math
 import sqlite3
+from bisect import bisect
 from dataclasses import dataclass, field
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.answer import Answer
+from knownfix.answer import Answer, Result
 from knownfix.search import weights
 from knownfix.search.explaining import explain
 from knownfix.search.filters import Filters
@@ -14,7 +17,7 @@ from knownfix.search.index import Index
 from knownfix.search.matching import Matching
 from knownfix.search.query import Query
 from knownfix.search.segment import Positions
-from knownfix.search.standing import standings
+from knownfix.search.standing import solved_among, standings
 
 
 @dataclass(slots=True)
@@ -31,19 +34,26 @@ class _Group:
 def answer(
     conn: sqlite3.Connection, index: Index, query: Query, filters: Filters, limit: int
 ) -> Answer:
-    allowed = filters.allowed(conn, index.threads)
+    allowed = filters.allowed(conn, index)
     matching = Matching(index, query, allowed)
+
+    def result_of(group: _Group) -> Result:
+        members, score = group.members, group.score
+        return explain(conn, index, matching, group.thread_id, members, score, filters.before)
+
     candidates = _candidates(matching, max(weights.CANDIDATES, 2 * limit))
     groups = _fold(conn, index, matching, candidates, allowed, filters.before)
-    peers = [_having(groups, threads) for threads in matching.same.values()]
-    for same_error in peers:
-        _lift_fixes(same_error)
-    groups.sort(key=lambda group: (-group.score, not group.has_fix))
-    results = (
-        explain(conn, index, matching, group.thread_id, group.members, group.score, filters.before)
-        for group in _with_a_place_for_each(groups, peers, limit)
-    )
-    return Answer(errors=tuple(query.errors), results=tuple(results))
+    if filters.fixed:  # each has a fix, but perhaps not for the error that matched
+        groups = [group for group in groups if result_of(group).fix]
+    peers = {error: _having(groups, threads) for error, threads in matching.holders.items()}
+    for error, same_line in peers.items():
+        solved = solved_among(conn, [g.thread_id for g in same_line], error, filters.before)
+        for group in same_line:
+            group.has_fix = solved.get(group.thread_id, group.has_fix)
+        _lift_fixes(same_line)
+    groups.sort(key=lambda group: (-group.score, not group.has_fix, -group.relevance))
+    chosen = _with_a_place_for_each(groups, [peers[error] for error in matching.same], limit)
+    return Answer(errors=tuple(query.errors), results=tuple(map(result_of, chosen)))
 
 
 def _candidates(matching: Matching, count: int) -> Positions:
@@ -52,7 +62,7 @@ def _candidates(matching: Matching, count: int) -> Positions:
     def best(threads: Positions, most: int) -> Positions:
         if len(threads) <= most:
             return threads
-        return threads[np.argpartition(-matching.relevance[threads], most)[:most]]
+        return threads[np.argpartition(-matching.relevance(threads), most)[:most]]
 
     same = (best(threads, count // 2) for threads in matching.same.values())
     return np.array(
@@ -69,23 +79,27 @@ def _fold(
     as_of: str,
 ) -> list[_Group]:
     """Score the candidates, and group each duplicate with its original if that is allowed."""
-    ids = index.threads["id"][candidates].tolist()
+    ids = index.thread_ids[candidates].tolist()
     known = standings(conn, ids, as_of)
     scored = [
         (relevance + known[thread_id].bonus, relevance, position, thread_id)
         for relevance, position, thread_id in zip(
-            matching.relevance[candidates].tolist(), candidates.tolist(), ids, strict=True
+            matching.relevance(candidates).tolist(), candidates.tolist(), ids, strict=True
         )
         if thread_id in known  # it may have been deleted since it was indexed
     ]
     groups: dict[int, _Group] = {}
     for score, relevance, position, thread_id in sorted(scored, key=lambda row: (-row[0], row[3])):
         original = known[thread_id].original_id
-        head = original if original and allowed[index.positions_of(original)].any() else thread_id
+        head = original if original and _is_allowed(original, index, allowed) else thread_id
         group = groups.setdefault(head, _Group(head, score, relevance))
         group.members.append(position)
         group.has_fix |= known[thread_id].has_fix
     return list(groups.values())
+
+
+def _is_allowed(thread_id: int, index: Index, allowed: NDArray[np.bool_]) -> bool:
+    return bool(allowed[np.flatnonzero(index.thread_ids == thread_id)].any())
 
 
 def _having(groups: list[_Group], threads: Positions) -> list[_Group]:
@@ -93,15 +107,14 @@ def _having(groups: list[_Group], threads: Positions) -> list[_Group]:
     return [group for group in groups if not wanted.isdisjoint(group.members)]
 
 
-def _lift_fixes(same_error: list[_Group]) -> None:
-    """Raise a thread with a fix to the score of any that has none and matches no better."""
-    unfixed = [group for group in same_error if not group.has_fix]
-    for group in same_error:
+def _lift_fixes(groups: list[_Group]) -> None:
+    """Raise a thread with a fix to the score of any without one that matches about as well."""
+    unfixed = sorted((group.relevance, group.score) for group in groups if not group.has_fix)
+    highest = [0.0, *accumulate((score for _, score in unfixed), max)]
+    for group in groups:
         if group.has_fix:
-            equals = (
-                g for g in unfixed if group.relevance >= weights.EQUAL_RELEVANCE * g.relevance
-            )
-            group.score = max([group.score, *(equal.score for equal in equals)])
+            no_better = bisect(unfixed, (group.relevance / weights.EQUAL, math.inf))
+            group.score = max(group.score, highest[no_better])
 
 
 def _with_a_place_for_each(

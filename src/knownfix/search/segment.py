@@ -55,6 +55,11 @@ def inverse_frequency(frequencies: Floats, documents: int) -> Floats:
     return np.log((documents + 1) / (np.minimum(frequencies, documents) + 0.5))
 
 
+def sum_by(places: Positions, values: Floats, length: int) -> Floats:
+    """The total of the values at each place."""
+    return np.bincount(places, values, length).astype(np.float64, copy=False)
+
+
 def concatenate(segments: Sequence[Segment]) -> Segment:
     """One segment of several, each one's documents placed after those before it."""
     lines, thread_entries, line_entries = [], [], []
@@ -89,8 +94,8 @@ def without_removed(segment: Segment) -> Segment:
     )
 
 
-def documents_of(entries: NDArray[np.uint64]) -> NDArray[np.uint32]:
-    return entries.astype(np.uint32) >> WEIGHT_BITS
+def documents_of(entries: NDArray[np.uint64]) -> Positions:
+    return (entries.astype(np.uint32) >> WEIGHT_BITS).astype(np.intp)
 
 
 def _close_up(entries: NDArray[np.uint64], live: NDArray[np.bool_]) -> NDArray[np.uint64]:

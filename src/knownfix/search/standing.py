@@ -6,7 +6,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knownfix.extract.error import Error
 from knownfix.search import weights
+from knownfix.store.derived import signature_id
 
 # Days are whole when counted back from today, so that a lookup gives the same all day.
 _FACTS = """
@@ -19,11 +21,15 @@ _FACTS = """
             SELECT count(*) FROM referrals
             WHERE target_id = threads.id AND created_at < :until AND kind != 'mention'
         ),
-        EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND +created_at < :until),
-        (SELECT original_id FROM duplicates WHERE thread_id = threads.id AND created_at < :until)
+        EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND created_at < :until),
+        (
+            SELECT original_id FROM duplicates JOIN threads AS original ON original.id = original_id
+            WHERE thread_id = threads.id AND duplicates.created_at < :until
+        )
     FROM json_each(:ids) JOIN threads ON threads.id = value
 """
 _END_OF_TIME = "9999-12-31"
+_STALE_WEEKS = 5 * 52
 
 
 class Standing(NamedTuple):
@@ -43,8 +49,21 @@ def standings(conn: sqlite3.Connection, ids: Sequence[int], as_of: str) -> dict[
     }
 
 
+def solved_among(
+    conn: sqlite3.Connection, ids: Sequence[int], error: Error, as_of: str
+) -> dict[int, bool]:
+    """For those of these threads that have the error, whether it had a fix there by then."""
+    rows = conn.execute(
+        "SELECT errors.thread_id, fixes.created_at < ? FROM json_each(?)"
+        " CROSS JOIN errors ON errors.thread_id = value AND signature_id = ?"
+        " LEFT JOIN fixes ON fixes.id = fix_id",
+        [as_of or _END_OF_TIME, json.dumps(ids), signature_id(error.signature)],
+    )
+    return {thread_id: bool(is_solved) for thread_id, is_solved in rows}
+
+
 def _bonus(idle_days: float | None, pointers: int) -> float:
     """Errors come in waves, so a live thread is likelier; so is one that others were sent to."""
-    days = weights.STALE_DAYS if idle_days is None else min(max(idle_days, 0), weights.STALE_DAYS)
-    freshness = 1 - math.log1p(days) / math.log1p(weights.STALE_DAYS)
+    weeks = _STALE_WEEKS if idle_days is None else min(max(idle_days, 0) / 7, _STALE_WEEKS)
+    freshness = 1 - math.log1p(weeks) / math.log1p(_STALE_WEEKS)
     return weights.RECENT * freshness + weights.POINTED_TO * math.log1p(pointers)

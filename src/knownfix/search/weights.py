@@ -5,24 +5,24 @@ ERRORS_SEARCHED = 6
 ERRORS_STRESSED = 3
 NEXT_ERROR = 0.85  # each error counts this much of the one before it
 VAGUE_ERROR = 0.4  # as does one that is generic, or only a consequence
-TELLING_LENGTH = 2.7  # a line counts in full from this length, measured in rarest terms
-FAINTEST_LINE = 0.05
+TELLING_LENGTH = 2.6  # an error counts in full from this length, in units of the rarest term
+AMPLE_RARITY = 30  # about as much as three or four very rare terms have together
+FAINTEST_LINE = 0.08
 
 # Relevance: four measures of the text, each from 0 to 1.
-LINE = 0.45
-WORDS = 0.27
+LINE = 0.43
+WORDS = 0.23
 ERROR_WORDS = 0.17
-TITLE = 0.11
+TITLE = 0.17
 
 # Standing: what the community had done with the thread by the day of the question.
 CANDIDATES = 60
 RECENT = 0.38
-POINTED_TO = 0.12
-STALE_DAYS = 1100
+POINTED_TO = 0.13
 
 # Verdicts.
-CLOSE_IN_WORDS = 0.0001
+CLOSE_IN_WORDS = 0.3
 CLOSE_IN_A_LINE = 0.2
 SIMILAR_COSINE = 0.5
 SHOWN_COSINE = 0.15
-EQUAL_RELEVANCE = 0.85
+EQUAL = 0.85  # threads with one signature match equally, within this share of relevance

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -17,6 +18,7 @@ from knownfix.search.segment import (
     documents_of,
     first_key,
     inverse_frequency,
+    sum_by,
     without_removed,
 )
 
@@ -54,7 +56,7 @@ class IndexWriter:
     def finish(self) -> None:
         """Write what was added, together with the segments that are small or half empty."""
         stored = self._conn.execute(
-            "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY live_count"
+            "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY 2"
         )
         for segment_id, live, thread_bytes, line_bytes in stored.fetchall():
             fits = self._waiting_lines() + line_bytes // LINE.itemsize <= _MOST_LINES
@@ -85,7 +87,7 @@ class IndexWriter:
         rows = self._conn.execute(
             "SELECT key, entries FROM postings WHERE key BETWEEN ? AND ?", span
         )
-        parts = [np.empty(0, np.uint64)]
+        parts: list[NDArray[Any]] = [np.empty(0, np.uint64)]
         while some := rows.fetchmany(_ROWS_AT_ONCE):
             keys, blobs = zip(*some, strict=True)
             counts = [len(blob) // POSTING.itemsize for blob in blobs]
@@ -131,10 +133,10 @@ class IndexWriter:
                 " JOIN postings ON postings.key = wanted.value + ?",
                 [json.dumps(hashes.tolist()), first_key(other_id, Level.LINES)],
             )
-            found = np.fromiter(sizes, np.dtype((np.int64, 2)))
+            found: NDArray[Any] = np.fromiter(sizes, np.dtype((np.int64, 2)))
             frequencies[found[:, 0]] += found[:, 1] // POSTING.itemsize
         squares = np.repeat(inverse_frequency(frequencies, line_count) ** 2, counts)
-        return np.sqrt(np.bincount(documents_of(entries), squares, len(segment.lines)))
+        return np.sqrt(sum_by(documents_of(entries), squares, len(segment.lines)))
 
 
 def _runs(entries: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:

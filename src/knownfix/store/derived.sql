@@ -27,7 +27,7 @@ CREATE TABLE errors (
     frames TEXT NOT NULL,
     fix_id INTEGER REFERENCES fixes (id)
 );
-CREATE INDEX errors_by_thread ON errors (thread_id);
+CREATE INDEX errors_by_thread ON errors (thread_id, signature_id);
 CREATE INDEX errors_by_signature ON errors (signature_id);
 CREATE INDEX errors_by_kind ON errors (kind);
 CREATE INDEX errors_by_source ON errors (source_id);
@@ -53,7 +53,7 @@ CREATE TABLE fixes (
     objection_url TEXT NOT NULL,
     via TEXT NOT NULL
 );
-CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
+CREATE INDEX fixes_by_thread ON fixes (thread_id, position, created_at);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
 CREATE INDEX fixes_by_date ON fixes (created_at);
 
@@ -70,7 +70,7 @@ CREATE TABLE referrals (
 );
 CREATE INDEX referrals_by_thread ON referrals (thread_id);
 CREATE INDEX referrals_by_key ON referrals (target_key);
-CREATE INDEX referrals_by_target ON referrals (target_id, created_at);
+CREATE INDEX referrals_by_target ON referrals (target_id, created_at, kind);
 
 -- Each duplicate, with the original at the end of its chain.
 CREATE TABLE duplicates (

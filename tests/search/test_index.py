@@ -1,0 +1,103 @@
+"""The index gives TF-IDF's scores, however its threads are spread over segments."""
+
+import math
+import random
+from contextlib import closing
+
+import numpy as np
+import pytest
+from support.issues import add_issues, failing, issue
+
+from knownfix import KnowledgeBase
+from knownfix.search import writing
+from knownfix.search.index import Index
+from knownfix.search.lines import LineMatch
+from knownfix.search.terms import line_terms, text_terms
+from knownfix.store.connection import readable
+
+WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
+
+
+def report(number, version=0):
+    words = random.Random(f"{number} {version}").choices(WORDS, k=5)
+    updated = f"2025-01-0{version + 1}T00:00:00Z"
+    return failing(number, f"ValueError: {' '.join(words)} slot{number}", updated_at=updated)
+
+
+def segment_sizes(db_path):
+    with closing(readable(db_path)) as conn:
+        return [size for (size,) in conn.execute("SELECT live_count FROM segments ORDER BY id")]
+
+
+def best_matches(db_path, issues):
+    with KnowledgeBase(db_path) as known:
+        answers = (known.similar(one["body"]).results[0] for one in issues)
+        return [(best.url, best.match, set(best.shared_terms)) for best in answers]
+
+
+@pytest.mark.parametrize(
+    ("text", "terms"),
+    [
+        ("loadLibrary", ["loadlibrary", "load", "library"]),
+        ("std::vec", ["std::vec", "std", "vec"]),
+        ("lib.rs:40", ["lib.rs:40", "lib", "rs"]),
+        ("#2 0x00007f3a9c error 1603", ["error", "1603"]),
+        ("Größe größe", ["größe"]),
+    ],
+)
+def test_terms_of_a_text(text, terms):
+    assert text_terms(text) == terms
+
+
+def test_a_line_keeps_its_short_numbers():
+    assert line_terms("exit code 2") == ["exit", "code", "2", "exit code", "code 2"]
+
+
+def test_the_strength_of_a_line_is_its_tf_idf_cosine(db_path):
+    titles = [" ".join(random.Random(n).choices(WORDS, k=12)) for n in range(30)]
+    add_issues(db_path, *(issue(n, "", title=title) for n, title in enumerate(titles, 1)))
+    query = " ".join(titles[:3])
+    lines = [set(line_terms(title)) for title in titles]
+
+    def vector(terms):
+        counts = {term: sum(term in line for line in lines) for term in terms}
+        return {term: math.log(31 / (count + 0.5)) for term, count in counts.items() if count}
+
+    def cosine(one, other):
+        product = sum(one[term] * other[term] for term in one.keys() & other.keys())
+        return product / math.hypot(*one.values()) / math.hypot(*other.values())
+
+    expected = np.array([cosine(vector(line_terms(query)), vector(line)) for line in lines])
+    with closing(readable(db_path)) as conn:
+        _, by_title = LineMatch(Index(conn), [], query).strengths()
+    assert by_title[expected > 0.1] == pytest.approx(expected[expected > 0.1], rel=1e-5)
+
+
+def test_a_small_addition_leaves_the_large_segment_alone(db_path):
+    add_issues(db_path, *map(report, range(1, 101)))
+    add_issues(db_path, report(101), report(7, version=1))
+    assert segment_sizes(db_path) == [99, 2]
+
+
+@pytest.mark.parametrize("most_lines", [500_000, 24])
+def test_many_small_changes_answer_as_one_build_does(tmp_path, monkeypatch, most_lines):
+    monkeypatch.setattr(writing, "_MOST_LINES", most_lines)
+    dice, latest = random.Random(1), {}
+    for step in range(25):
+        changed = {n: report(n, step // 3) for n in dice.sample(range(1, 40), 3)}
+        add_issues(tmp_path / "grown.db", *changed.values())
+        latest |= changed
+    add_issues(tmp_path / "built.db", *latest.values())
+    assert sum(segment_sizes(tmp_path / "grown.db")) == len(latest)
+    assert len(segment_sizes(tmp_path / "grown.db")) <= 8
+    grown, built = (
+        best_matches(tmp_path / name, latest.values()) for name in ("grown.db", "built.db")
+    )
+    assert [match[:2] for match in grown] == [(one["html_url"], "same") for one in latest.values()]
+    assert grown == built
+
+
+def test_threads_without_a_word_are_indexed(db_path):
+    add_issues(db_path, issue(1, "", title="?"))
+    with KnowledgeBase(db_path) as known:
+        assert known.similar("word").results == ()
