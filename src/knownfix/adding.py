@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 
 from sqlite_utils import Database
@@ -11,7 +11,8 @@ from knownfix.progress import Progress, quietly
 from knownfix.refresh import refresh
 from knownfix.sources.document import Finding, PassedOver, Problem
 from knownfix.sources.files import read_paths
-from knownfix.store.saving import Outcome, save_all
+from knownfix.store.outcomes import Outcome, Outcomes
+from knownfix.store.saving import save_all
 from knownfix.thread import Record
 
 _RECORDS_PER_TRANSACTION = 2000
@@ -21,7 +22,7 @@ _RECORDS_PER_TRANSACTION = 2000
 class Tally:
     """What became of the things that were read."""
 
-    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    outcomes: Counter[Outcome]
     passed_over: int = 0
     problems: int = 0
 
@@ -35,13 +36,14 @@ def add_files(
     report: Callable[[Problem], None] = lambda problem: None,
 ) -> Tally:
     """Store all that can be read from these files and folders, and make it searchable."""
-    tally = Tally()
+    outcomes = Outcomes()
+    tally = Tally(outcomes.counts)
     findings = read_paths(
         paths, site, lambda done, size: progress("Reading kB", done >> 10, size >> 10)
     )
     for records in _batches(findings, tally, report):
         with db.atomic():
-            tally.outcomes += save_all(db, records)
+            save_all(db, records, outcomes=outcomes)
     refresh(db, progress)
     return tally
 

@@ -7,7 +7,7 @@ from support.mails import Letter, findings_in, joined, mbox_of, names_in
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread, thread_ids
 from knownfix.store.merging import merge, without_message
-from knownfix.store.saving import save, save_all
+from knownfix.store.saving import save_all
 from knownfix.thread import Post, Source, Thread
 
 NAMES = "abcdefg"
@@ -57,7 +57,7 @@ def test_a_late_parent_joins_two_stored_threads(db_path):
 def test_a_withdrawn_message_leaves_its_thread(db_path):
     with writable(db_path) as db, db.atomic():
         save_all(db, findings_in(mbox_of(Letter("a"), Letter("spam", parent="a"))))
-        save(db, without_message(stored(db)[0], "mid:spam@example.org"), current=True)
+        save_all(db, [without_message(stored(db)[0], "mid:spam@example.org")], current=True)
         (thread,) = stored(db)
     assert names_in(thread) == ["a"]
     assert without_message(thread, "mid:a@example.org") is None
@@ -81,7 +81,7 @@ def test_any_order_of_adding_gives_the_same_threads(tmp_path_factory, case):
         with at_once.atomic(), singly.atomic():
             save_all(at_once, findings_in(mbox_of(*letters)))
             for piece in findings_in(mbox_of(*shuffled)):
-                save(singly, piece)
+                save_all(singly, [piece])
             again = save_all(singly, findings_in(mbox_of(*shuffled)))
         assert stored(singly) == stored(at_once)
         assert set(again) == {"unchanged"}

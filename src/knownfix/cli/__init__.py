@@ -1,6 +1,7 @@
 """The `knownfix` command: a table of its subcommands, and how each of them ends."""
 
 import os
+import re
 import sys
 from importlib import import_module
 from typing import Annotated
@@ -34,9 +35,12 @@ def main() -> None:
     if wanted != "run":  # whose command must get the environment as it is
         # NumPy would start a thread for each core, which takes longer than a lookup.
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    arguments = [
+        _as_text(argument) if wanted == "similar" else argument for argument in sys.argv[1:]
+    ]
     try:
         try:
-            build_app(wanted)(prog_name="knownfix")
+            build_app(wanted)(arguments, prog_name="knownfix")
         finally:
             flush()
     except KnownfixError as problem:
@@ -58,6 +62,11 @@ def build_app(wanted: str = "") -> typer.Typer:
         register = app.command(rich_help_panel=COMMANDS[name], context_settings=settings)
         register(getattr(module, name))
     return app
+
+
+def _as_text(argument: str) -> str:
+    """Keep a paste such as `-bash: foo: command not found` from being read as options."""
+    return f" {argument}" if re.match(r"(?!--[a-z-]+=)-\S*\s", argument) else argument
 
 
 def _print_version(asked: bool) -> None:

@@ -2,8 +2,9 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
 from knownfix.cli.terminal import warn
 from knownfix.decoding import decode_stream
@@ -15,6 +16,7 @@ STANDARD_INPUT = Path("-")
 @contextmanager
 def open_log(file: Path) -> Iterator[Iterator[str]]:
     """The text of a log, in chunks."""
+    opened: AbstractContextManager[BinaryIO]
     if file != STANDARD_INPUT:
         try:
             opened = file.open("rb")

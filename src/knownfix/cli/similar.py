@@ -18,9 +18,6 @@ from knownfix.problems import InputError
 if TYPE_CHECKING:
     from knownfix.remote import RemoteSite
 
-# A pasted error can start with a dash.
-CONTEXT_SETTINGS = {"ignore_unknown_options": True}
-
 Format = Literal["text", "json", "markdown"]
 
 

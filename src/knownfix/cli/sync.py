@@ -101,7 +101,7 @@ def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
     with progress_shown() as progress:
         for result in sync_all(db, wishes, scope, _Terminal(progress)):
             clear_line()
-            if any(result.outcomes.values()) or not result.failures:
+            if _changes(result) or not result.failures:
                 say(f"{result.address}: {_summary(result)}")
             for failure in result.failures:
                 warn(f"{result.address} failed. {failure}")
@@ -110,11 +110,18 @@ def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
 
 
 def _summary(result: "Result") -> str:
-    outcomes = result.outcomes
-    clauses = [f"added {counted(outcomes['added'], 'thread')}"] if outcomes["added"] else []
-    clauses += [f"{verb} {outcomes[verb]:,}" for verb in ("updated", "deleted") if outcomes[verb]]
     ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
-    return f"{', '.join(clauses) or 'nothing new'}.{ending}"
+    return f"{_changes(result) or 'nothing new'}.{ending}"
+
+
+def _changes(result: "Result") -> str:
+    outcomes = result.outcomes
+    clauses = {
+        f"added {counted(outcomes['added'], 'thread')}": outcomes["added"],
+        f"updated {outcomes['updated']:,}": outcomes["updated"],
+        f"deleted {outcomes['deleted']:,}": outcomes["deleted"],
+    }
+    return ", ".join(clause for clause, count in clauses.items() if count)
 
 
 @dataclass(frozen=True, slots=True)

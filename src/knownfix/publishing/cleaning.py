@@ -1,7 +1,6 @@
 """A thread without tokens, mail addresses, message ids or the publisher's file names."""
 
 import re
-import textwrap
 from dataclasses import replace
 from hashlib import sha256
 
@@ -12,7 +11,6 @@ from knownfix.redaction import redacted
 from knownfix.thread import Block, Link, Post, Source, Thread
 
 _MESSAGE_ID = "mid:"
-_LONGEST_TITLE = 80
 _URL_USER = re.compile(r"(?<=://)[^/?#]*@")
 
 
@@ -20,14 +18,13 @@ def cleaned(thread: Thread) -> Thread:
     key, source = public_key(thread.key), thread.source
     from_archive = source.kind == "mail"
     posts = tuple(_cleaned_post(post, key) for post in thread.posts)
-    title = _first_words(posts[0]) if _is_titled_by_file(thread) else thread.title
     pages = [name for post in posts for name in (post.key, thread_key(post.url))]
     return replace(
         thread,
         key=key,
         source=Source(redacted(source.name), source.kind, _public_url(source.url)),
         url=_public_url(thread.url) or key,
-        title=redacted(title, from_archive=from_archive),
+        title=redacted(thread.title, from_archive=from_archive),
         posts=posts,
         category=redacted(thread.category),
         tags=tuple(map(redacted, thread.tags)),
@@ -84,14 +81,3 @@ def _cleaned_link(link: Link, key: str) -> Link:
         body=redacted(link.body),
         author=redacted(link.author),
     )
-
-
-def _is_titled_by_file(thread: Thread) -> bool:
-    """Copied text that has no title of its own is called by the name of its file."""
-    stem = thread.url.partition(".")[0].replace("-", " ")
-    return not is_web_address(thread.url) and thread.title == stem
-
-
-def _first_words(post: Post) -> str:
-    text = next((block.text for block in blocks_of(post) if block.kind != "quote"), "")
-    return textwrap.shorten(text, _LONGEST_TITLE, placeholder=" …") or "(no title)"

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from sqlite_utils import Database
 
 _WAIT_SECONDS = 30
+_CACHE_KIB = 64 * 1024
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 _FOREIGN = "{path} is not a knownfix database."
 _SENTENCES = {
@@ -50,7 +51,9 @@ def writable(path: Path) -> Iterator["Database"]:
             raise DatabaseError(f"{path} is a folder: name a file for the database.")
         path.parent.mkdir(parents=True, exist_ok=True)
         with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as conn:
-            yield Writer(conn, is_current=_format_of(conn, path) == versions.FORMAT)
+            is_current = _format_of(conn, path) == versions.FORMAT
+            conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+            yield Writer(conn, is_current=is_current)
             # Leave everything in the one file, so that copying it is enough.
             with suppress(sqlite3.OperationalError):
                 conn.execute("PRAGMA busy_timeout = 2000")
@@ -98,6 +101,7 @@ def _open_for_reading(path: Path, option: str) -> sqlite3.Connection:
     )
     try:
         conn.execute("PRAGMA query_only = ON")
+        conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if not _format_of(conn, path):
             raise DatabaseError(f"{path} is empty: `knownfix add` fills it.")
     except BaseException:

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator
+from typing import Any
 
 from knownfix.address import thread_key
 from knownfix.problems import InputError
@@ -86,8 +87,10 @@ def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
         " ORDER BY number, created_at",
         [thread_id],
     )
-    fields = (dict(zip(POST_COLUMNS, row, strict=True)) for row in rows)
-    return tuple(Post(**post | {"accepted": bool(post["accepted"])}) for post in fields)
+    posts: list[dict[str, Any]] = [dict(zip(POST_COLUMNS, row, strict=True)) for row in rows]
+    for post in posts:
+        post["accepted"] = bool(post["accepted"])
+    return tuple(Post(**post) for post in posts)
 
 
 def _links(conn: sqlite3.Connection, key: str, own: bool) -> tuple[Link, ...]:

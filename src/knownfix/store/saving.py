@@ -6,17 +6,15 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from operator import attrgetter
-from typing import Literal
 
 from sqlite_utils import Database
 
 from knownfix.address import thread_key
 from knownfix.store.loading import LINK_COLUMNS, POST_COLUMNS, load_thread
 from knownfix.store.merging import group_copies, merge
+from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.statements import upsert
 from knownfix.thread import Link, Record, Source, Thread
-
-Outcome = Literal["added", "updated", "unchanged", "removed", "link"]
 
 _THREAD_COLUMNS = (
     "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "private",
@@ -30,19 +28,22 @@ _post_values = attrgetter(*POST_COLUMNS)
 _link_values = attrgetter("thread_key", "url", "kind", *LINK_COLUMNS[3:])
 
 
-def save(db: Database, record: Record, *, current: bool = False) -> Outcome:
-    """Store a record. An older copy loses to a stored one, unless it is `current` at the site."""
-    if isinstance(record, Link):
-        return _save_link(db.conn, record)
-    return _save_thread(db.conn, [record], current)
+def save_all(
+    db: Database,
+    records: Sequence[Record],
+    *,
+    current: bool = False,
+    outcomes: Outcomes | None = None,
+) -> Counter[Outcome]:
+    """Store records, writing each thread once however many pieces it comes in.
 
-
-def save_all(db: Database, records: Sequence[Record], *, current: bool = False) -> Counter[Outcome]:
-    """Store many records, writing each thread once however many pieces it comes in."""
-    groups = group_copies(record for record in records if isinstance(record, Thread))
-    outcomes = Counter(_save_thread(db.conn, copies, current) for copies in groups)
-    outcomes.update(_save_link(db.conn, record) for record in records if isinstance(record, Link))
-    return outcomes
+    An older copy loses to a stored one, unless it is `current` at the site.
+    """
+    outcomes = outcomes or Outcomes()
+    for copies in group_copies(record for record in records if isinstance(record, Thread)):
+        _save_thread(db.conn, copies, current, outcomes)
+    outcomes.counts.update(_save_link(db.conn, link) for link in records if isinstance(link, Link))
+    return outcomes.counts
 
 
 def delete_thread(db: Database, thread_id: int, *, for_good: bool = False) -> None:
@@ -61,33 +62,41 @@ def mark_pending(conn: sqlite3.Connection, thread_id: int) -> None:
     conn.execute("INSERT OR IGNORE INTO pending VALUES (?)", [thread_id])
 
 
-def _save_thread(conn: sqlite3.Connection, copies: Sequence[Thread], current: bool) -> Outcome:
-    names = json.dumps([name for copy in copies for name in (copy.key, *copy.aliases)])
-    if conn.execute(
-        "SELECT 1 FROM json_each(?) JOIN removed ON removed.key = value", [names]
-    ).fetchone():
-        return "removed"
-    ids = _stored_ids(conn, names)
+def ids_of(conn: sqlite3.Connection, names: Sequence[str]) -> list[int]:
+    """The threads that have these keys or aliases, oldest row first."""
+    rows = conn.execute(
+        "SELECT threads.id FROM json_each(:names) JOIN threads ON threads.key = value"
+        " UNION SELECT thread_id FROM json_each(:names) JOIN aliases ON alias = value ORDER BY 1",
+        {"names": json.dumps(list(names))},
+    )
+    return [thread_id for (thread_id,) in rows]
+
+
+def _save_thread(
+    conn: sqlite3.Connection, copies: Sequence[Thread], current: bool, outcomes: Outcomes
+) -> None:
+    names = [name for copy in copies for name in (copy.key, *copy.aliases)]
+    if any(_was_removed(conn, name) for name in names):
+        outcomes.counts["removed"] += 1
+        return
+    ids = ids_of(conn, names)
     stored = [load_thread(conn, thread_id, own_links=True) for thread_id in ids]
     thread = _as_stored(merge(stored, copies, current=current))
     if stored == [thread]:
-        return "unchanged"
+        outcomes.note(ids[0], "unchanged")
+        return
     for absorbed in ids[1:]:
         conn.execute(
             "UPDATE OR IGNORE marks SET thread_id = ? WHERE thread_id = ?", [ids[0], absorbed]
         )
         _delete(conn, absorbed)
-    write_thread(conn, thread, ids[0] if ids else None)
-    return "updated" if ids else "added"
+        outcomes.forget(absorbed)
+    thread_id = write_thread(conn, thread, ids[0] if ids else None)
+    outcomes.note(thread_id, "updated" if ids else "added")
 
 
-def _stored_ids(conn: sqlite3.Connection, names: str) -> list[int]:
-    rows = conn.execute(
-        "SELECT threads.id FROM json_each(:names) JOIN threads ON threads.key = value"
-        " UNION SELECT thread_id FROM json_each(:names) JOIN aliases ON alias = value ORDER BY 1",
-        {"names": names},
-    )
-    return [thread_id for (thread_id,) in rows]
+def _was_removed(conn: sqlite3.Connection, name: str) -> bool:
+    return bool(conn.execute("SELECT 1 FROM removed WHERE key = ?", [name]).fetchall())
 
 
 def _as_stored(thread: Thread) -> Thread:
@@ -101,7 +110,7 @@ def _as_stored(thread: Thread) -> Thread:
     return thread
 
 
-def write_thread(conn: sqlite3.Connection, thread: Thread, stored_id: int | None) -> None:
+def write_thread(conn: sqlite3.Connection, thread: Thread, stored_id: int | None) -> int:
     """Store a thread just as it is, under this id or a new one."""
     source_id = _source_id(conn, thread.source)
     tags = json.dumps(thread.tags, ensure_ascii=False)
@@ -122,6 +131,7 @@ def write_thread(conn: sqlite3.Connection, thread: Thread, stored_id: int | None
         [(alias, thread_id) for alias in thread.aliases],
     )
     mark_pending(conn, thread_id)
+    return thread_id
 
 
 def _source_id(conn: sqlite3.Connection, source: Source) -> int:
@@ -136,7 +146,7 @@ def _source_id(conn: sqlite3.Connection, source: Source) -> int:
 
 
 def _save_link(conn: sqlite3.Connection, link: Link) -> Outcome:
-    if conn.execute("SELECT 1 FROM removed WHERE key = ?", [link.thread_key]).fetchone():
+    if _was_removed(conn, link.thread_key):
         return "removed"
     if conn.execute(_SAVE_LINK, [False, *_link_values(link)]).rowcount:
         conn.execute(

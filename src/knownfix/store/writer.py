@@ -9,7 +9,6 @@ from sqlite_utils import Database
 
 from knownfix.store.migrations import migrate
 
-_CACHE_KIB = 64 * 1024
 _LOG_ATTEMPTS = 50
 
 
@@ -20,7 +19,6 @@ class Writer(Database):
         super().__init__(conn, execute_plugins=False)
         _use_write_ahead_log(conn)
         conn.execute("PRAGMA synchronous = NORMAL")
-        conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if not is_current:
             migrate(self)
 

@@ -18,6 +18,7 @@ from knownfix.refresh import refresh
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Job, MissingError
 from knownfix.store import subscriptions
+from knownfix.store.outcomes import Outcome
 from knownfix.store.subscriptions import Subscription
 from knownfix.sync.choosing import subscription_at
 from knownfix.sync.storing import Ledger
@@ -47,7 +48,7 @@ class Scope:
 @dataclass(slots=True)
 class Result:
     address: str
-    outcomes: Counter[str] = field(default_factory=Counter)
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
     failures: list[str] = field(default_factory=list)
     reached_limit: bool = False
 

@@ -2,7 +2,7 @@
 
 import re
 import tomllib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
@@ -106,4 +106,4 @@ def _wish(entry: dict[str, Any]) -> Wish:
         raise InputError("`key_env` must name a variable, such as FORUM_KEY, and not hold the key.")
     if not 0 <= settings.get("delay", 0) <= 3600:
         raise InputError("`delay` must be between 0 and 3600 seconds.")
-    return Wish(**settings | {"url": tidy_address(settings["url"])}, declared=True)
+    return replace(Wish(**settings), url=tidy_address(settings["url"]), declared=True)

@@ -56,7 +56,9 @@ def lacks_comments(record: Json) -> bool:
     if isinstance(comments, list):
         return len(comments) == _GH_LIST_COMMENTS and "html_url" not in record
     held = len(_top_comments(record))
-    return not held if comments is None else held < number_at(record, "comments")
+    if comments is None:
+        return not held and all(record.get(name) is None for name in _COMMENT_FIELDS)
+    return held < number_at(record, "comments")
 
 
 def _has_more(connection: Json) -> bool:

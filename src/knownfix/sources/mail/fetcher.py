@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from urllib.parse import urldefrag, urlsplit
 
 from knownfix.address import is_web_address
+from knownfix.decoding import decode_page
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, Response
 from knownfix.sources.document import Document
@@ -18,7 +19,6 @@ from knownfix.sources.mail import (
     pipermail,
     pipermail_site,
 )
-from knownfix.sources.mail.charsets import decode_page
 from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
 from knownfix.sources.mail.lists import HYPERKITTY_LIST, list_at
 

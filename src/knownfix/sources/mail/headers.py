@@ -6,8 +6,8 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.utils import parsedate_to_datetime
 
+from knownfix.decoding import decode
 from knownfix.sources.fields import utc
-from knownfix.sources.mail.charsets import decode_part
 
 # By lower-case name, unfolded, with encoded words still encoded.
 Headers = Mapping[str, str]
@@ -40,8 +40,7 @@ def _decoded_words(words: re.Match[str]) -> str:
     except (HeaderParseError, ValueError):
         return words[0]
     return "".join(
-        piece if isinstance(piece, str) else decode_part(piece, charset)
-        for piece, charset in pieces
+        piece if isinstance(piece, str) else decode(piece, charset) for piece, charset in pieces
     )
 
 

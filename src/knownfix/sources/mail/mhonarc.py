@@ -5,8 +5,8 @@ import re
 
 from bs4 import BeautifulSoup
 
+from knownfix.decoding import decode_page
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
-from knownfix.sources.mail.charsets import decode_page
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers
 from knownfix.sources.mail.lists import list_at, list_of

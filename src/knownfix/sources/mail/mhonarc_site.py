@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from operator import countOf
 from urllib.parse import urljoin
 
+from knownfix.decoding import decode_page
 from knownfix.http.response import NotFoundError, Response, UnavailableError
 from knownfix.sources.fetching import Batch, Job
-from knownfix.sources.mail.charsets import decode_page
 from knownfix.sources.mail.downloads import Failures, not_an_archive
 from knownfix.sources.mail.headers import sent_at
 from knownfix.sources.mail.indexes import OPEN_PERIODS, anchors_on, end_of, folder_of

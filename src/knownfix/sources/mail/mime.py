@@ -8,8 +8,8 @@ from email.policy import Compat32
 from itertools import groupby
 from typing import cast
 
+from knownfix.decoding import decode
 from knownfix.markup.mail import attachment_heading
-from knownfix.sources.mail.charsets import decode_part
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, readable
 from knownfix.sources.mail.message import Mail
@@ -55,9 +55,7 @@ def _headers(message: Message) -> Headers:
     charset = _parameter(message, "charset")
     for name, value in message.raw_items():
         text = (
-            value
-            if value.isascii()
-            else decode_part(value.encode("ascii", "surrogateescape"), charset)
+            value if value.isascii() else decode(value.encode("ascii", "surrogateescape"), charset)
         )
         headers.setdefault(name.lower(), " ".join(text.split()))
     return headers
@@ -90,7 +88,7 @@ def _leaf_texts(part: Message) -> Iterator[str]:
     if not (is_text or _TEXT_FILE.search(name)):
         return
     content = part.get_payload(decode=True)
-    text = decode_part(content, _parameter(part, "charset")) if isinstance(content, bytes) else ""
+    text = decode(content, _parameter(part, "charset")) if isinstance(content, bytes) else ""
     text = text.replace("\r\n", "\n")
     if kind == "text/html":
         yield flatten(text)
@@ -110,7 +108,7 @@ def _parameter(part: Message, name: str) -> str:
         return ""
     if isinstance(value, tuple):
         charset, _, written = value
-        return decode_part(written.encode("latin-1", "replace"), charset)
+        return decode(written.encode("latin-1", "replace"), charset)
     return value
 
 

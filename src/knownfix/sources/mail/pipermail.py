@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
 
+from knownfix.decoding import decode_page
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
-from knownfix.sources.mail.charsets import decode_page
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, bare_subject, subject_tag
 from knownfix.sources.mail.lists import list_at, list_of

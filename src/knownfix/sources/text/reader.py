@@ -1,13 +1,16 @@
 """A page as a person gets it by selecting all and copying, perhaps with its address on top."""
 
 import re
+import textwrap
 import unicodedata
+from collections.abc import Sequence
 from dataclasses import replace
 from hashlib import sha256
 from pathlib import PurePath
 
 from knownfix.address import thread_key
 from knownfix.decoding import decode
+from knownfix.markup.blocks import blocks_of
 from knownfix.problems import InputError
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.sources.document import Document, Findings, PassedOver
@@ -24,6 +27,7 @@ _UNKNOWN_SITE = Source("copied text", "text")
 _ADDRESS_LINE = re.compile(
     r"\s*+<?(?P<url>(?P<site>https?://[^\s/?#>]+)[^\s>]*+)>?[ \t]*\n", re.IGNORECASE
 )
+_LONGEST_TITLE = 80
 _TOPIC = re.compile(r"(?P<site>[^?#]+?)/t/(?:[^/]*[^/\d][^/]*/)?\d+")
 _LIKES = re.compile(r"\n(\d{1,6}) Likes?\Z")
 _PICTURE_CAPTION = re.compile(r"^(?:image\n)?.{0,200}\d×\d+ [\d.]+ [KM]B$", re.MULTILINE)
@@ -55,11 +59,18 @@ def read(document: Document) -> Findings:
         key=thread_key(url) if address else _content_key(text),
         source=source,
         url=url,
-        title=above[0] if above else file_name.partition(".")[0].replace("-", " "),
+        title=above[0] if above else _first_words(posts),
         posts=posts,
         updated_at=max(post.created_at for post in posts),
         category=above[1] if len(above) > 1 else "",
     )
+
+
+def _first_words(posts: Sequence[Post]) -> str:
+    """A title for a page that has none. The file's name would differ from copy to copy."""
+    own = (block.text for post in posts for block in blocks_of(post) if block.kind != "quote")
+    text = next(own, posts[0].body)
+    return textwrap.shorten(text[: 4 * _LONGEST_TITLE], _LONGEST_TITLE, placeholder=" …")
 
 
 def _split_address(text: str) -> tuple[re.Match[str] | None, str]:

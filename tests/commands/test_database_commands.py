@@ -1,0 +1,98 @@
+"""`add`, `show`, `export`, `status`, `index` and `evaluate`, and which database they use."""
+
+import json
+
+from support.issues import (
+    FULL_DISK,
+    NO_SYMBOL,
+    NO_YAML,
+    add_issues,
+    duplicate,
+    failing,
+    solved,
+    url_of,
+    write_issues,
+)
+
+from knownfix.bundle import EXAMPLES_SITE, bundled
+
+NO_NAME = {"KNOWNFIX_DB": None}
+
+
+def test_a_broken_record_is_named_and_the_rest_is_stored(run, tmp_path):
+    lines = [
+        json.dumps(solved(1, FULL_DISK)),
+        '{"number": 2, "title',
+        json.dumps(failing(3, NO_YAML)),
+    ]
+    (tmp_path / "issues.jsonl").write_text("\n".join(lines))
+    done = run("add", "issues.jsonl")
+    assert done.returncode == 2
+    assert done.stderr.startswith("issues.jsonl:2: ")
+    assert done.stdout == "Added 2 threads, skipped 1 that could not be read.\n"
+    assert len(run("export").stdout.splitlines()) == 2
+
+
+def test_export_and_show_give_the_whole_thread(run, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    exported = json.loads(run("export").stdout)
+    assert [(post["number"], post["author"]) for post in exported["posts"]] == [
+        (1, "asker"),
+        (2, "maintainer"),
+        (3, "asker"),
+    ]
+    assert [(error["signature"], error["post"]) for error in exported["errors"]] == [(FULL_DISK, 1)]
+    assert exported["fixes"][0]["url"] == exported["posts"][1]["url"]
+    assert json.loads(run("show", exported["posts"][2]["url"], "--json").stdout) == exported
+    assert f"Solves: {FULL_DISK}" in run("show", url_of(1)).stdout
+
+
+def test_status_counts_each_source(run, db_path):
+    add_issues(db_path, solved(1, FULL_DISK), failing(2, FULL_DISK))
+    lines = run("status").stdout.splitlines()
+    assert lines[1] == "2 threads, 4 posts, 2 errors, 1 signature, 1 fix"
+    assert lines[4].split()[1:] == ["github", "2", "4", "2", "1", "0", "2024-03-01"]
+
+
+def test_with_no_database_reading_uses_the_examples_and_says_so(run, tmp_path):
+    done = run("similar", FULL_DISK, "--json", env=NO_NAME)
+    assert "bundled examples" in done.stderr
+    assert json.loads(done.stdout)["results"][0]["fix"]
+    assert not (tmp_path / "index").exists()
+
+
+def test_the_option_beats_the_variable_which_beats_the_default(run, tmp_path):
+    for number, arguments, env in [(1, [], NO_NAME), (2, [], {}), (3, ["--db", "named.db"], {})]:
+        run(
+            "add",
+            write_issues(tmp_path / "one.jsonl", [failing(number, NO_YAML)]),
+            *arguments,
+            env=env,
+        )
+    for number, name in enumerate(["index/knownfix.db", "knownfix.db", "named.db"], 1):
+        assert json.loads(run("export", "--db", name).stdout)["url"] == url_of(number)
+
+
+def test_the_examples_show_every_kind_of_evidence(run):
+    assert run("add", bundled("corpus/examples"), "--site", EXAMPLES_SITE).returncode == 0
+    threads = [json.loads(line) for line in run("export").stdout.splitlines()]
+    evidence = {fix["evidence"] for thread in threads for fix in thread["fixes"]}
+    assert evidence == {"accepted", "merged", "confirmed", "self_solved", "suggested"}
+    assert any(thread["duplicate_of"] for thread in threads)
+    assert any(thread["errors"] and not thread["fixes"] for thread in threads)
+
+
+def test_evaluate_lets_no_duplicate_find_itself_or_use_its_mark(run, db_path):
+    findable = duplicate(3, FULL_DISK, 1, day="2024-05-01")
+    known_only_by_its_mark = duplicate(4, NO_SYMBOL, 2, day="2024-05-01", title="Linking")
+    original = failing(2, NO_YAML) | {"title": "Imports", "body": NO_YAML}
+    add_issues(db_path, solved(1, FULL_DISK), original, findable, known_only_by_its_mark)
+    figures = json.loads(run("evaluate", "--json").stdout)["lookup"]
+    half = {"recall_at_1": 0.5, "recall_at_10": 0.5}
+    assert figures == {"cases": 2, "knownfix": half, "plain_tfidf": half}
+
+
+def test_evaluate_says_when_there_is_nothing_to_replay(run, db_path):
+    add_issues(db_path, failing(1, NO_YAML))
+    done = run("evaluate")
+    assert (done.returncode, done.stdout.count("No thread here")) == (0, 2)

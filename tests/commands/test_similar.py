@@ -1,0 +1,123 @@
+"""`similar` and `extract`, as a shell uses them."""
+
+import json
+
+import pytest
+from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
+
+QUOTED = "main.c:3:5: error: ‘widget_count’ undeclared (first use in this function)"
+LOG = f"Compiling main.c\n{QUOTED}\nmake: *** [Makefile:2: all] Error 1\n"
+SAVED_AS = {
+    "PowerShell": LOG.replace("\n", "\r\n").encode("utf-16"),
+    "with a BOM": LOG.encode("utf-8-sig"),
+    "NULs and stray bytes": b"\0\0\xff\xc3\n" + LOG.encode() + b"\0\x80",
+    "progress bars": LOG.replace("Compiling main.c\n", " 10%|#\r 90%|####\r").encode(),
+    "after a long line": b"x" * 10_000_000 + b"\n" + LOG.encode(),
+}
+
+
+@pytest.fixture(autouse=True)
+def _threads(db_path):
+    add_issues(
+        db_path, solved(1, FULL_DISK, title="Disk fills up"), failing(2, NO_YAML), solved(3, QUOTED)
+    )
+
+
+def test_the_answer_has_the_error_the_thread_and_the_fix(run):
+    done = run("similar", stdin=f"Traceback (most recent call last):\n{FULL_DISK}\n")
+    assert (done.returncode, done.stderr) == (0, "")
+    assert done.stdout.splitlines()[:6] == [
+        f"Error: {FULL_DISK}",
+        "",
+        "1. Disk fills up",
+        "   same error · tools/widget · 2024-03-01",
+        f"   {url_of(1)}",
+        f"   Matched: {FULL_DISK}",
+    ]
+    for part in ("Fix: confirmed", "export TMPDIR=/var/tmp", f"{url_of(1)}#issuecomment-1"):
+        assert part in done.stdout
+
+
+def test_no_fix_and_nothing_close_are_said(run):
+    unsolved, unknown = run("similar", NO_YAML), run("similar", "zebra quilting")
+    assert (unsolved.returncode, unknown.returncode) == (0, 1)
+    assert "No known fix." in unsolved.stdout
+    assert "Nothing close" in unknown.stdout
+
+
+@pytest.mark.parametrize(
+    "text",
+    ['"unbalanced AND (NEAR*', "--- FAIL: TestThing", "-bash: fi", "[/a/b] %s {0} '; --", "\udcff"],
+)
+def test_punctuation_is_never_syntax(run, text):
+    done = run("similar", f"{text}\n{FULL_DISK}", "--json")
+    assert json.loads(done.stdout)["results"][0]["url"] == url_of(1)
+
+
+def test_a_mistyped_option_is_not_searched_for(run):
+    done = run("similar", FULL_DISK, "--limt", "3")
+    assert done.returncode == 2
+    assert "--limt" in done.stderr
+
+
+@pytest.mark.parametrize("way", SAVED_AS)
+def test_a_log_reads_the_same_however_it_was_saved(run, tmp_path, way):
+    (tmp_path / "build.log").write_bytes(SAVED_AS[way])
+    best = json.loads(run("similar", "--file", "build.log", "--json").stdout)["results"][0]
+    assert (best["url"], best["match"]) == (url_of(3), "same")
+
+
+@pytest.mark.parametrize("content", [b"", bytes(range(256)) * 400], ids=["empty", "binary"])
+def test_an_empty_or_binary_file_finds_nothing(run, tmp_path, content):
+    (tmp_path / "thing").write_bytes(content)
+    done = run("similar", "--file", "thing")
+    assert (done.returncode, done.stderr) == (1, "")
+
+
+def test_a_thread_cannot_command_the_terminal(run, db_path):
+    escape = "\x1b]0;owned\x07\x1b[2J\x9b"
+    add_issues(db_path, solved(4, "KeyError: 'colour'", f"echo {escape}", title=f"Title {escape}"))
+    for done in (run("similar", "KeyError: 'colour'"), run("show", url_of(4))):
+        assert "Title" in done.stdout
+        assert not set("\x1b\x07\x9b") & set(done.stdout)
+
+
+def test_an_ascii_terminal_still_gets_its_answer(run):
+    done = run("similar", QUOTED, env={"PYTHONIOENCODING": "ascii"})
+    assert (done.returncode, done.stderr) == (0, "")
+    assert url_of(3) in done.stdout
+
+
+def test_a_batch_answers_each_line_and_exits_0_even_with_no_match(run, tmp_path):
+    queries = [{"id": "a", "text": FULL_DISK}, {"id": 2, "text": FULL_DISK, "before": "2020-01-01"}]
+    (tmp_path / "q.jsonl").write_text(
+        "\r\n\r\n".join(map(json.dumps, queries)), encoding="utf-8-sig"
+    )
+    done = run("similar", "--batch", "q.jsonl", "--json")
+    answers = [json.loads(line) for line in done.stdout.splitlines()]
+    assert done.returncode == 0
+    assert [(answer["id"], len(answer["results"])) for answer in answers] == [("a", 1), (2, 0)]
+
+
+def test_a_broken_query_is_named_and_the_rest_answered(run, tmp_path):
+    (tmp_path / "q.jsonl").write_text(f'{{"id": 1\n[]\n{json.dumps({"id": 3, "text": NO_YAML})}\n')
+    done = run("similar", "--batch", "q.jsonl", "--json")
+    assert (done.returncode, json.loads(done.stdout)["id"]) == (2, 3)
+    assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["q.jsonl:1", "q.jsonl:2"]
+
+
+def test_extract_lists_the_cause_first_and_goes_on_past_a_missing_file(run, tmp_path):
+    (tmp_path / "build.log").write_text(LOG, encoding="utf-8")
+    done = run("extract", "missing.log", "build.log", "--json")
+    listed = json.loads(done.stdout)
+    assert (done.returncode, listed["file"]) == (2, "build.log")
+    assert [(e["line_number"], e["consequence"]) for e in listed["errors"]] == [
+        (2, False),
+        (3, True),
+    ]
+    assert "missing.log" in done.stderr
+
+
+def test_extract_says_when_a_log_is_clean(run):
+    done = run("extract", stdin="Build finished: 0 errors, 2 warnings\n")
+    assert (done.returncode, done.stdout) == (1, "(standard input): no errors found\n")

@@ -1,0 +1,76 @@
+"""What programs may rely on. A name here can gain neighbours, but never go or change."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+from support.issues import FULL_DISK, add_issues, solved
+
+import knownfix
+from knownfix.cli import COMMANDS, build_app
+
+MANUAL = Path(__file__).parents[2] / "docs" / "commands.md"
+SLOW_IMPORTS = {
+    "bs4",
+    "datasette",
+    "httpx",
+    "joblib",
+    "lxml",
+    "rich",
+    "scipy",
+    "sklearn",
+    "sqlite_utils",
+}
+
+
+def test_the_python_names():
+    names = [
+        "Answer",
+        "DatabaseError",
+        "Error",
+        "Fix",
+        "InputError",
+        "KnowledgeBase",
+        "KnownfixError",
+        "Result",
+    ]
+    assert knownfix.__all__ == names
+    assert [getattr(knownfix, name).__name__ for name in names] == names
+
+
+def test_the_keys_of_an_answer(run, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    answer = json.loads(run("similar", FULL_DISK, "--json").stdout)
+    [error], [result] = answer["errors"], answer["results"]
+    assert " ".join(answer) == "id errors results"
+    assert " ".join(error) == "line line_number signature kind code frames generic consequence"
+    assert (
+        " ".join(result)
+        == "thread_id url title source created_at score match asked line signature shared_terms fix duplicates"
+    )
+    assert (
+        " ".join(result["fix"])
+        == "url text evidence confidence author created_at post signatures confirmation confirmation_url objection objection_url via"
+    )
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_every_command_and_option_has_help_and_is_in_the_manual(name):
+    command = typer.main.get_command(build_app()).commands[name]
+    manual = MANUAL.read_text(encoding="utf-8")
+    assert command.help
+    assert f"knownfix {name}" in manual
+    for option in command.params:
+        assert all(flag in manual for flag in option.opts if flag.startswith("--"))
+
+
+def test_a_lookup_imports_nothing_slow(db_path, environment):
+    add_issues(db_path, solved(1, FULL_DISK))
+    command = [sys.executable, "-X", "importtime", "-m", "knownfix", "similar", FULL_DISK]
+    report = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    imported = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
+    assert "numpy" in imported
+    assert not imported & SLOW_IMPORTS
