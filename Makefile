@@ -20,6 +20,7 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 
 $(BIN)/knownfix: pyproject.toml | $(BIN)/python
 	$(INSTALL) .
+	$(BIN)/python -m compileall -q src
 
 $(VENV)/.has-%: pyproject.toml | $(BIN)/python
 	$(INSTALL) ".[$*]"

@@ -1,5 +1,6 @@
 """Spreading work over every core, in processes that end when we do."""
 
+import gc
 import os
 import signal
 import threading
@@ -11,6 +12,7 @@ Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
 _FEWEST_WORTH_STARTING_WORKERS = 4
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
@@ -30,6 +32,11 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator
     return outcomes
 
 
+def collect_garbage_seldom() -> None:
+    """We make many objects and few cycles, so Python's usual pace finds nothing, slowly."""
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+
+
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 
@@ -38,5 +45,6 @@ def _follow_parent(parent: int) -> None:
             time.sleep(0.2)
         os._exit(1)
 
+    collect_garbage_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=watch, daemon=True).start()

@@ -3,7 +3,11 @@
 import json
 
 import pytest
+import typer
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
+
+from knownfix.cli import build_app
+from knownfix.cli.shortcut import plain_lookup
 
 QUOTED = "main.c:3:5: error: ‘widget_count’ undeclared (first use in this function)"
 LOG = f"Compiling main.c\n{QUOTED}\nmake: *** [Makefile:2: all] Error 1\n"
@@ -121,3 +125,27 @@ def test_extract_lists_the_cause_first_and_goes_on_past_a_missing_file(run, tmp_
 def test_extract_says_when_a_log_is_clean(run):
     done = run("extract", stdin="Build finished: 0 errors, 2 warnings\n")
     assert (done.returncode, done.stdout) == (1, "(standard input): no errors found\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        [],
+        ["two", "words"],
+        ["--json", "oops", "--limit", "2"],
+        ["--file", "a.log", "--db", "b.db", "--db", "c.db"],
+    ],
+)
+def test_the_shortcut_reads_arguments_as_typer_does(arguments, monkeypatch):
+    monkeypatch.setenv("KNOWNFIX_DB", "named.db")
+    command = typer.main.get_command(build_app("similar")).commands["similar"]
+    by_typer = command.make_context("similar", list(arguments)).params
+    for name, value in plain_lookup(arguments).items():
+        assert (list(by_typer[name]) if name == "text" else type(value)(by_typer[name])) == value
+
+
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["--db"], ["--limit", "many"], ["--fixed", "oops"], ["-"]]
+)
+def test_the_shortcut_leaves_the_rest_to_typer(arguments):
+    assert plain_lookup(arguments) is None

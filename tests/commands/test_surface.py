@@ -19,6 +19,7 @@ SLOW_IMPORTS = {
     "httpx",
     "joblib",
     "lxml",
+    "pydantic",
     "rich",
     "scipy",
     "sklearn",

@@ -1,5 +1,6 @@
 """The `knownfix` command: a table of its subcommands, and how each of them ends."""
 
+import gc
 import os
 import re
 import sys
@@ -8,8 +9,10 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.shortcut import plain_lookup
 from knownfix.cli.terminal import TROUBLE, flush, warn
 from knownfix.problems import KnownfixError
+from knownfix.workers import collect_garbage_seldom
 
 # Each is a function in the module of its name, listed under its heading in the help.
 COMMANDS = {
@@ -28,21 +31,21 @@ COMMANDS = {
     "publish": "Share it",
     "serve": "Share it",
 }
+_INTERRUPTED = 130
 
 
 def main() -> None:
-    wanted = sys.argv[1] if sys.argv[1:] else ""
-    if wanted != "run":  # whose command must get the environment as it is
-        # NumPy would start a thread for each core, which takes longer than a lookup.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    arguments = [
-        _as_text(argument) if wanted == "similar" else argument for argument in sys.argv[1:]
-    ]
+    collect_garbage_seldom()
     try:
         try:
-            build_app(wanted)(arguments, prog_name="knownfix")
+            _dispatch(sys.argv[1:])
         finally:
             flush()
+            gc.freeze()  # or Python would search all objects for cycles on its way out
+    except KeyboardInterrupt:
+        sys.exit(_INTERRUPTED)
+    except typer.Exit as end:
+        sys.exit(end.exit_code)
     except KnownfixError as problem:
         warn(str(problem))
         sys.exit(TROUBLE)
@@ -50,6 +53,19 @@ def main() -> None:
         place = f"{error.filename}: " if error.filename else ""
         warn(f"{place}{error.strerror or error}.")
         sys.exit(TROUBLE)
+
+
+def _dispatch(arguments: list[str]) -> None:
+    wanted = arguments[0] if arguments else ""
+    if wanted != "run":  # whose command must get the environment as it is
+        # NumPy would start a thread for each core, which takes longer than a lookup.
+        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if wanted == "similar":
+        arguments = [_as_text(argument) for argument in arguments]
+        if values := plain_lookup(arguments[1:]):
+            import_module("knownfix.cli.similar").similar(**values)
+            return
+    build_app(wanted)(arguments, prog_name="knownfix")
 
 
 def build_app(wanted: str = "") -> typer.Typer:

@@ -13,13 +13,14 @@ from knownfix.cli.terminal import warn
 from knownfix.opening import open_up_to_date
 from knownfix.store.connection import explained, snapshot
 
+DATABASE_VARIABLE = "KNOWNFIX_DB"
 DEFAULT_DATABASE = Path("index/knownfix.db")
 
 DatabaseOption = Annotated[
     Path | None,
     typer.Option(
         "--db",
-        envvar="KNOWNFIX_DB",
+        envvar=DATABASE_VARIABLE,
         metavar="FILE",
         help="The database.",
         show_default=str(DEFAULT_DATABASE),
