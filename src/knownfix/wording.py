@@ -1,6 +1,6 @@
 """How matches and evidence are put to people, in the terminal and on the site alike."""
 
-from knownfix.answer import Match
+from knownfix.answer import Answer, Match
 from knownfix.extract.fix import Evidence
 
 MATCHES: dict[Match, str] = {
@@ -17,7 +17,16 @@ EVIDENCE: dict[Evidence, str] = {
     "suggested": "suggested, but nobody confirmed it",
 }
 NO_FIX = "No known fix."
+ONLY_RELATED = "Nothing close: no thread shows this error. These only share words with it."
 NOTHING_CLOSE = "Nothing close was found."
+
+
+def caveat(answer: Answer) -> str:
+    """What to say above the results, if they are not what was hoped for."""
+    if not answer.results:
+        return NOTHING_CLOSE
+    is_loose = answer.errors and all(result.match == "related" for result in answer.results)
+    return ONLY_RELATED if is_loose else ""
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

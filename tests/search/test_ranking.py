@@ -187,3 +187,14 @@ def test_threads_like_a_stored_one_leave_it_out(known_of):
     assert numbers(known.similar_to_thread(f"{url_of(1)}#issuecomment-7")) == [2]
     with pytest.raises(InputError, match="no thread"):
         known.similar_to_thread(url_of(9))
+
+
+def test_among_equal_matches_a_confirmed_fix_beats_a_suggestion(known_of):
+    advice = "You need to run this first:\n\n```\nrm -r ~/.cache\n```"
+    known = known_of(
+        failing(1, FULL_DISK, advice, day=date.today().isoformat()), solved(2, FULL_DISK)
+    )
+    assert [result.fix.evidence for result in known.similar(FULL_DISK).results] == [
+        "confirmed",
+        "suggested",
+    ]

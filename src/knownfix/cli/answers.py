@@ -10,9 +10,10 @@ from knownfix.cli.terminal import Style, joined, plain, say, styled
 from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
 from knownfix.thread import Block
-from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, NOTHING_CLOSE, counted
+from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, caveat, counted
 
 _WIDEST = 100
+_LONGEST_LINE = 400
 _INDENT = "   "
 _MATCH_COLOURS: dict[Match, Style] = {"same": "green", "similar": "yellow", "related": "dim"}
 
@@ -22,8 +23,8 @@ def show_answer(answer: Answer) -> None:
         say(joined(styled("Error: ", "bold", "red"), styled(answer.errors[0].line, "bold")))
     else:
         say(styled("No error line found, so the text was searched as words.", "dim"))
-    if not answer.results:
-        say(NOTHING_CLOSE)
+    if note := caveat(answer):
+        say(styled(note, "yellow"))
     picked = answer.errors[0].line if answer.errors else ""
     for number, result in enumerate(answer.results, 1):
         say()
@@ -85,7 +86,8 @@ def _result_lines(result: Result, picked: str) -> Iterator[str]:
 
 
 def _highlighted(line: str, terms: tuple[str, ...]) -> str:
-    pieces = re.split(r"(\w+)", line)
+    shown = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
+    pieces = re.split(r"(\w+)", shown)
     return joined(*(styled(piece, "bold") if piece.lower() in terms else piece for piece in pieces))
 
 

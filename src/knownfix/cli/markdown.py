@@ -15,7 +15,7 @@ from knownfix.cli.terminal import plain, say
 from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
 from knownfix.thread import Block
-from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, NOTHING_CLOSE, counted
+from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, caveat, counted
 
 _PROSE_WIDTH = 88
 # GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
@@ -35,8 +35,8 @@ def _paragraphs(answer: Answer) -> Iterator[str]:
         yield _fenced(answer.errors[0].line)
     else:
         yield "No error line found, so the text was searched as words."
-    if not answer.results:
-        yield NOTHING_CLOSE
+    if note := caveat(answer):
+        yield note
     for number, result in enumerate(answer.results, 1):
         yield f"### {number}. {_link(_code(result.title) or 'Untitled', result.url)}"
         if result.asked and answer.errors and result.asked != answer.errors[0].line:

@@ -1,12 +1,11 @@
 """A ranked thread as a result: why it matched, and the fix for the error that did."""
 
 import sqlite3
-from collections.abc import Sequence
 
 from knownfix.answer import Match, Result
 from knownfix.extract.fix import Fix
 from knownfix.search import weights
-from knownfix.search.index import Index
+from knownfix.search.grouping import Group
 from knownfix.search.lines import Likeness
 from knownfix.search.matching import Matching
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
@@ -14,22 +13,15 @@ from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 _FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"
 
 
-def explain(
-    conn: sqlite3.Connection,
-    index: Index,
-    matching: Matching,
-    thread_id: int,
-    members: Sequence[int],
-    score: float,
-    before: str,
-) -> Result:
-    """`members` are the positions of the threads that matched: this one, or its duplicates."""
-    lines = {member: like for member in members if (like := matching.best_line(member))}
-    member = max(lines, key=lambda m: (lines[m].is_same, lines[m].cosine), default=members[0])
+def explain(conn: sqlite3.Connection, matching: Matching, group: Group, before: str) -> Result:
+    """The group's thread, with the match of whichever member matched best."""
+    thread_id, first = group.thread_id, next(iter(group.members))
+    lines = {member: like for member in group.members if (like := matching.best_line(member))}
+    member = max(lines, key=lambda m: (lines[m].is_same, lines[m].cosine), default=first)
     best = lines.get(member)
     if best and best.cosine < weights.SHOWN_COSINE:
         best = None
-    member_id = int(index.thread_ids[member])
+    member_id = group.members[member]
     line, signature, fix_id = _error(conn, member_id, best) if best else ("", "", None)
     match = _verdict(best)
     # A thread can solve one error and leave the next open, so a match has only its own fix.
@@ -48,7 +40,7 @@ def explain(
         title=title,
         source=source,
         created_at=created_at,
-        score=round(score, 4),
+        score=round(group.score, 4),
         match=match,
         asked=best.asked.line if best and best.asked else "",
         line=line,

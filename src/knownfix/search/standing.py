@@ -4,6 +4,7 @@ import json
 import math
 import sqlite3
 from collections.abc import Sequence
+from enum import IntEnum
 from typing import NamedTuple
 
 from knownfix.extract.error import Error
@@ -21,7 +22,6 @@ _FACTS = """
             SELECT count(*) FROM referrals
             WHERE target_id = threads.id AND created_at < :until AND kind != 'mention'
         ),
-        EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND created_at < :until),
         (
             SELECT original_id FROM duplicates JOIN threads AS original ON original.id = original_id
             WHERE thread_id = threads.id AND duplicates.created_at < :until
@@ -32,9 +32,16 @@ _END_OF_TIME = "9999-12-31"
 _STALE_WEEKS = 5 * 52
 
 
+class Proof(IntEnum):
+    """How well a thread has answered an error."""
+
+    NO_FIX = 0
+    SUGGESTED = 1
+    FIRM = 2
+
+
 class Standing(NamedTuple):
     bonus: float  # to add to its relevance
-    has_fix: bool
     original_id: int | None
 
 
@@ -44,22 +51,22 @@ def standings(conn: sqlite3.Connection, ids: Sequence[int], as_of: str) -> dict[
         _FACTS, {"ids": json.dumps(ids), "as_of": as_of, "until": as_of or _END_OF_TIME}
     )
     return {
-        thread_id: Standing(_bonus(idle_days, pointers), bool(has_fix), original_id)
-        for thread_id, idle_days, pointers, has_fix, original_id in rows
+        thread_id: Standing(_bonus(idle_days, pointers), original_id)
+        for thread_id, idle_days, pointers, original_id in rows
     }
 
 
-def solved_among(
+def proofs(
     conn: sqlite3.Connection, ids: Sequence[int], error: Error, as_of: str
-) -> dict[int, bool]:
-    """For those of these threads that have the error, whether it had a fix there by then."""
+) -> dict[int, Proof]:
+    """For those of these threads that had a fix for the error by then, how good it is."""
     rows = conn.execute(
-        "SELECT errors.thread_id, fixes.created_at < ? FROM json_each(?)"
+        "SELECT errors.thread_id, evidence != 'suggested' AND objection = '' FROM json_each(?)"
         " CROSS JOIN errors ON errors.thread_id = value AND signature_id = ?"
-        " LEFT JOIN fixes ON fixes.id = fix_id",
-        [as_of or _END_OF_TIME, json.dumps(ids), signature_id(error.signature)],
+        " JOIN fixes ON fixes.id = fix_id WHERE fixes.created_at < ?",
+        [json.dumps(ids), signature_id(error.signature), as_of or _END_OF_TIME],
     )
-    return {thread_id: bool(is_solved) for thread_id, is_solved in rows}
+    return {thread_id: Proof.FIRM if is_firm else Proof.SUGGESTED for thread_id, is_firm in rows}
 
 
 def _bonus(idle_days: float | None, pointers: int) -> float:

@@ -53,7 +53,7 @@ CREATE TABLE fixes (
     objection_url TEXT NOT NULL,
     via TEXT NOT NULL
 );
-CREATE INDEX fixes_by_thread ON fixes (thread_id, position, created_at);
+CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
 CREATE INDEX fixes_by_date ON fixes (created_at);
 
