@@ -40,7 +40,8 @@ def _samples(conn: sqlite3.Connection) -> list[str]:
             AND NOT consequence ORDER BY fix_id IS NULL, length(line))
         FROM (SELECT id, kind, thread_count FROM signatures WHERE NOT generic
             ORDER BY fixed_count DESC, thread_count DESC LIMIT ?) AS often
-        ORDER BY (SELECT count(*) FROM errors JOIN fixes ON fixes.id = fix_id
+        ORDER BY kind = 'other', (
+            SELECT count(*) FROM errors JOIN fixes ON fixes.id = fix_id
             WHERE signature_id = often.id AND +evidence IN ('moderator', 'accepted', 'confirmed')
         ) DESC, thread_count DESC
         """,

@@ -87,7 +87,7 @@ def from_json(request: Request, body: bytes) -> Question:
 def _check_size(size: int) -> None:
     if size > MOST_MEGABYTES << 20:
         raise RefusedRequestError(
-            413, f"That is more than {MOST_MEGABYTES} MB: send the part around the failure."
+            413, f"That is over {MOST_MEGABYTES} MB once encoded: send the part around the failure."
         )
 
 
