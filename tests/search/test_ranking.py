@@ -198,3 +198,12 @@ def test_among_equal_matches_a_confirmed_fix_beats_a_suggestion(known_of):
         "confirmed",
         "suggested",
     ]
+
+
+def test_sharing_only_a_consequence_is_no_similar_error(known_of):
+    summary = "collect2: error: ld returned 1 exit status"
+    known = known_of(solved(1, f"{NO_SYMBOL}\n{summary}"))
+    results = known.similar(
+        f"ld: cannot find -lwidget: No such file or directory\n{summary}"
+    ).results
+    assert {result.match for result in results} <= {"related"}

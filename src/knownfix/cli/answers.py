@@ -38,7 +38,9 @@ def fix_lines(fix: Fix) -> Iterator[str]:
     heading = styled(f"Fix: {EVIDENCE[fix.evidence]}", "bold", "yellow" if is_guess else "green")
     yield dotted(heading, styled(fix.author, "dim"), styled(fix.created_at[:10], "dim"))
     bar = styled("│ ", "yellow" if is_guess else "green")
-    yield from (joined(bar, line) for line in block_lines(as_blocks(fix.text)))
+    for block in as_blocks(fix.text):
+        margin = "" if block.kind == "code" else bar  # which would be copied with a command
+        yield from (joined(margin, line) for line in block_lines([block]))
     yield styled(fix.url, "blue")
     if fix.via:
         yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))

@@ -58,8 +58,10 @@ class LineMatch:
         return by_line, by_title
 
     def best_line(self, thread: int) -> Likeness | None:
+        """The thread's likest line. One that is only like a vague side error proves nothing."""
         best, strongest = None, 0.0
-        for hits in self._hits:
+        first, *others = self._hits
+        for hits in [first, *(h for h in others if h.asked and is_specific(h.asked))]:
             for at in (hits.threads == thread).nonzero()[0].tolist():
                 signature, strength = int(hits.signatures[at]), float(hits.strengths[at])
                 if signature and strength > strongest:
