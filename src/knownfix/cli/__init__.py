@@ -64,7 +64,7 @@ def _dispatch(arguments: list[str]) -> None:
         arguments = [_as_text(argument) for argument in arguments]
         if values := plain_lookup(arguments[1:]):
             import_module("knownfix.cli.similar").similar(**values)
-            return
+            sys.exit(0)
     build_app(wanted)(arguments, prog_name="knownfix")
 
 
