@@ -59,7 +59,7 @@ def test_a_fit_learns_what_a_community_accepts():
         posts = [reply | {"accepted": index == favourite} for index, reply in enumerate(replies)]
         cases = list(cases_in([asked(*posts)] * 30))
         model = fit([lesson for case in cases for lesson in lessons_of(case)])
-        assert score(cases, model).top1 == 1
+        assert score([(case, model) for case in cases]).top1 == 1
 
 
 def test_the_script_prints_weights_that_load(db_path):

@@ -20,6 +20,11 @@ class Case:
     posts: tuple[ReadPost, ...]
     answers: frozenset[int]
 
+    @property
+    def has_rivals(self) -> bool:
+        """Whether there are two or more replies to pick from."""
+        return len(self.posts) > 2
+
     def whole(self) -> Conversation:
         return Conversation(self.thread, self.posts, {})
 
@@ -31,10 +36,10 @@ class Case:
         return Conversation(self.thread, [opening, *earlier], {}) if earlier else None
 
 
-def cases_in(threads: Iterable[Thread], *, least_replies: int = 1) -> Iterator[Case]:
+def cases_in(threads: Iterable[Thread]) -> Iterator[Case]:
     for thread in threads:
         answers = frozenset(post.number for post in thread.posts[1:] if post.accepted)
-        if answers and len(thread.posts) > least_replies:
+        if answers:
             posts = tuple(replace(post, accepted=False) for post in thread.posts)
             title = _SOLVED_TAG.sub("", thread.title).strip()
             unmarked = replace(thread, title=title, posts=posts, links=())

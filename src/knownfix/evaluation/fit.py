@@ -16,16 +16,21 @@ from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.cases import Case, cases_in
 from knownfix.extract.fixes.features import Features, describe
-from knownfix.extract.fixes.model import Model, Weights
+from knownfix.extract.fixes.model import Model, Weights, standing, weigh
 from knownfix.extract.fixes.screening import candidates_among
 from knownfix.problems import KnownfixError
 from knownfix.store.connection import readable
-from knownfix.store.loading import load_thread, thread_ids
+from knownfix.store.loading import answered_threads
 
 _LEAST_CASES = 20
 # Small values of C keep weights small, which is what lets them travel to other communities.
-_MERIT_C = 0.07
-_CONFIDENCE_C = 1.0
+_MERIT_C = 0.02
+_CONFIDENCE_C = 0.01
+_SCALE_C = 1.0
+_LEAST_WEIGHT = 0.025
+# Threads that were cut off show what an unsolved one looks like. Counting them several times
+# makes the signs of an ending tell; the result is then scaled back to a true probability.
+_SAY_OF_UNSOLVED = 4
 _NO_ANSWER: Features = {}
 
 
@@ -35,6 +40,7 @@ class Lesson(NamedTuple):
     source: str
     replies: list[Features]
     accepted: list[bool]
+    is_cut_off: bool
 
 
 class _Sample(NamedTuple):
@@ -44,24 +50,41 @@ class _Sample(NamedTuple):
 
 
 def lessons_of(case: Case) -> Iterator[Lesson]:
-    for conversation in filter(None, (case.whole(), case.before_answer())):
-        if candidates := candidates_among(conversation.replies, conversation):
+    for conversation, is_cut_off in (case.whole(), False), (case.before_answer(), True):
+        if conversation and (candidates := candidates_among(conversation.replies, conversation)):
+            replies = describe(conversation, candidates)
             accepted = [turn.post.number in case.answers for turn in candidates]
-            yield Lesson(case.thread.source.name, describe(conversation, candidates), accepted)
+            yield Lesson(case.thread.source.name, replies, accepted, is_cut_off)
 
 
 def fit(lessons: Sequence[Lesson]) -> Model:
+    if all(all(lesson.accepted) for lesson in lessons):
+        raise KnownfixError("A fit needs both accepted answers and other replies that offer help.")
     say = _say_of_sources(lessons)
     pairs = (pair for lesson in lessons for pair in _pairs(lesson, say[lesson.source]))
     ranker = Model(merit=_regress(pairs, _MERIT_C), confidence={})
-    outcomes = (
-        _Sample(standing, accepted, say[lesson.source])
-        for lesson in lessons
-        for standing, accepted in zip(
-            ranker.standings(lesson.replies), lesson.accepted, strict=True
-        )
+    confidence = _regress(_outcomes(lessons, ranker, _SAY_OF_UNSOLVED), _CONFIDENCE_C)
+    return replace(ranker, confidence=_calibrated(confidence, _outcomes(lessons, ranker)))
+
+
+def _outcomes(lessons: Sequence[Lesson], ranker: Model, unsolved: float = 1) -> Iterator[_Sample]:
+    say = _say_of_sources(lessons)
+    for lesson in lessons:
+        weight = say[lesson.source] * (unsolved if lesson.is_cut_off else 1)
+        merits = ranker.merits(lesson.replies)
+        is_right = lesson.accepted[merits.index(max(merits))]
+        yield _Sample(standing(lesson.replies, merits), is_right, weight)
+
+
+def _calibrated(weights: Weights, samples: Iterable[_Sample]) -> Weights:
+    """Platt scaling, folded into the weights."""
+    scores = (
+        s._replace(features={"base": 1, "slope": weigh(weights, s.features)}) for s in samples
     )
-    return replace(ranker, confidence=_regress(outcomes, _CONFIDENCE_C))
+    line = _regress(scores, _SCALE_C)
+    scaled = {name: weight * line.get("slope", 0) for name, weight in weights.items()}
+    scaled["base"] = scaled.get("base", 0) + line.get("base", 0)
+    return _rounded(scaled.items())
 
 
 def _say_of_sources(lessons: Sequence[Lesson]) -> dict[str, float]:
@@ -88,20 +111,22 @@ def _difference(one: Features, other: Features) -> Features:
 
 
 def _regress(samples: Iterable[_Sample], c: float) -> Weights:
-    samples = list(samples)
-    if len({sample.label for sample in samples}) < 2:
-        raise KnownfixError("A fit needs both accepted answers and other replies that offer help.")
-    features, labels, weights = zip(*samples, strict=True)
+    # A blank sample of each outcome lets a small set, in which every pick is right, be fitted.
+    blanks = _Sample({}, True, 1), _Sample({}, False, 1)
+    features, labels, weights = zip(*samples, *blanks, strict=True)
     vectorizer = DictVectorizer()
     regression = LogisticRegression(C=c, fit_intercept=False, max_iter=1000)
     regression.fit(vectorizer.fit_transform(features), labels, sample_weight=weights)
-    named = zip(vectorizer.feature_names_, regression.coef_[0], strict=True)
-    return {name: rounded for name, weight in named if (rounded := round(float(weight), 2))}
+    return _rounded(zip(vectorizer.feature_names_, regression.coef_[0], strict=True))
+
+
+def _rounded(named: Iterable[tuple[str, float]]) -> Weights:
+    return {name: round(float(weight), 2) for name, weight in named if abs(weight) >= _LEAST_WEIGHT}
 
 
 def fit_database(path: Path) -> Model:
     with readable(path) as conn:
-        cases = list(cases_in(load_thread(conn, thread_id) for thread_id in thread_ids(conn)))
+        cases = list(cases_in(answered_threads(conn)))
     if len(cases) < _LEAST_CASES:
         raise KnownfixError(
             f"{path} has {len(cases)} accepted answers; a fit needs {_LEAST_CASES}."

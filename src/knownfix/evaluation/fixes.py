@@ -32,12 +32,14 @@ class FixFigures:
 
 def replay_accepted(threads: Iterable[Thread]) -> FixFigures:
     """Hide the accepted marks, and see which reply is picked where there are two or more."""
-    return score(list(cases_in(threads, least_replies=2)), shipped_model())
+    return score([(case, shipped_model()) for case in cases_in(threads) if case.has_rivals])
 
 
-def score(cases: Sequence[Case], model: Model) -> FixFigures:
-    picks = [(_first_fix(case.whole(), model), case.answers) for case in cases]
-    early = [_first_fix(cut, model) for case in cases if (cut := case.before_answer())]
+def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
+    """The figures over some cases, each read with its own weights."""
+    cases = [case for case, _ in trials]
+    picks = [(_first_fix(case.whole(), model), case.answers) for case, model in trials]
+    early = [_first_fix(cut, model) for case, model in trials if (cut := case.before_answer())]
     sure = [fix.post in answers for fix, answers in picks if fix and _is_sure(fix)]
     return FixFigures(
         cases=len(cases),

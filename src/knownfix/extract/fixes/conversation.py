@@ -47,6 +47,8 @@ class Conversation:
         turn.by_opener = turn.speaker == self.opening.speaker
         turn.by_asker = self.reports.has_asked(turn.speaker)
         turn.parent = self._replies_by_key.get(turn.post.reply_to)
+        if turn.parent:
+            turn.parent.children.append(turn)
         named = [self._latest_by.get(name) for name in mentions(turn) if name != turn.speaker]
         quoted = credit.quoted_offer(turn, self._offers)
         turn.addressee = quoted or next(filter(None, named), turn.parent)

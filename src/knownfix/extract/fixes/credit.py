@@ -6,6 +6,7 @@ from knownfix.extract.fixes.cues import words_in
 from knownfix.extract.fixes.turn import Turn
 from knownfix.extract.fixes.verdicts import tells_own_failure
 
+_CHANGES = frozenset({"url", "patch", "pr", "commit"})
 _STEM = 5
 _QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
 # In a long post, one word in this many is shared with any other post by chance.
@@ -45,7 +46,7 @@ def is_about(turn: Turn, offer: Turn, question: Turn) -> bool:
     if turn.verdict == "failed" and offer.confirmation:
         # After a success, threads go on to other troubles.
         return any(map(tells_own_failure, turn.sentences))
-    if turn.verdict == "worked" and (turn.tells_own_fix or turn.says("solved", "realised")):
+    if turn.verdict == "worked" and _has_another_fix_in_mind(turn):
         return _gives_credit(turn, offer, question)
     return True
 
@@ -55,8 +56,18 @@ def is_leading_question(turn: Turn) -> bool:
     return turn.questions > 0 and not (turn.by_asker or turn.says("asks_more", "ping", "same"))
 
 
+def _has_another_fix_in_mind(turn: Turn) -> bool:
+    """Both "I solved it" and "my patch fixes this" may owe nothing to the post above."""
+    if turn.tells_own_fix or turn.says("solved", "realised"):
+        return True
+    claims = [sentence for sentence in turn.sentences if "worked" in sentence.cues]
+    return not turn.says("yes") and any(not _CHANGES.isdisjoint(s.words) for s in claims)
+
+
 def _gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
     """An "I solved it" confirms an offer only if it takes up its words, or just says thanks."""
+    if any("myself" in s.words and "solved" in s.cues for s in turn.sentences):
+        return False
     is_grateful = turn.says("thanks", "praise")
     if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
         return True

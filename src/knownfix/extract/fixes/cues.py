@@ -5,12 +5,13 @@ import string
 import tomllib
 from functools import cache
 from importlib.resources import files
-from itertools import product
+from itertools import count, product, takewhile
 from typing import Any, NamedTuple
 
 # Each word of a phrase leads to the words that may follow it, and `_END` to the phrase's cue.
 _Trie = dict[str, Any]
 _END = ""
+_ING = "*ing"
 
 _SENTENCE_END = re.compile(r"([.!?:\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
 _BETWEEN = "\x01"
@@ -72,9 +73,9 @@ def _cues(words: list[str], asks: bool) -> list[str]:
     phrases = _phrases()
     starts = [
         (start, node)
-        for start, word in enumerate(words)
-        if (node := phrases.get(word))
-        and (_END in node or words[start + 1] in node or words[start + 1][-3:] == "ing")
+        for start, node, following in zip(count(), map(phrases.get, words), words[1:])
+        if node
+        and (following in node or _END in node or (_ING in node and following[-3:] == "ing"))
     ]
     found: list[str] = []
     resume = 0
@@ -98,8 +99,8 @@ def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, 
     for word in words[position : position + 7]:
         if word in node:
             node = node[word]
-        elif "*ing" in node and word.endswith("ing") and not word.endswith("thing"):
-            node = node["*ing"]
+        elif _ING in node and word.endswith("ing") and not word.endswith("thing"):
+            node = node[_ING]
         else:
             break
         position += 1
@@ -114,8 +115,8 @@ def _qualified(cue: str, before: list[str], after: list[str]) -> str:
         return "idle"
     if cue != "workaround" and not _CONDITIONS.isdisjoint(before):
         return "idle"
-    near = before[-3:]
-    if cue in _CLAIMS and "," not in near and not _NEGATIONS.isdisjoint(near):
+    clause = takewhile(",".__ne__, reversed(before[-3:]))
+    if cue in _CLAIMS and not _NEGATIONS.isdisjoint(clause):
         return "failed" if cue in _SUCCESSES else "idle"
     return cue
 

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from math import log1p
 
+from knownfix.extract.fixes.branches import describe_branches
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.turn import Turn
 
@@ -18,15 +19,13 @@ class _Field:
     def __init__(self, conversation: Conversation) -> None:
         replies = conversation.replies
         askers = [turn for turn in replies if turn.by_opener]
-        self.nesting = "is in a branch" if conversation.has_branches else "answers a reply"
+        self.last = replies[-1]
         self.first_help = next((turn for turn in replies if not turn.by_opener), None)
         self.contented_at = next((turn.index for turn in askers if turn.is_content), len(replies))
         self.solved_at = next((t.index for t in askers if t.verdict == "worked"), len(replies))
         self.most_likes = max(turn.post.likes for turn in replies)
         self.most_words = max(turn.word_count for turn in replies)
         self.posts_by = Counter(turn.speaker for turn in replies)
-        self.replies_to = Counter(turn.parent for turn in replies)
-        self.branch_ends = {turn.parent: turn for turn in askers}
 
 
 @dataclass(slots=True)
@@ -37,7 +36,9 @@ class _Sequel:
     helper_posts: int = 0
     advice: int = 0
     branches: int = 0
+    opener_likes: int = 0
     own_fix: bool = False
+    confirmed: bool = False
     next_by_opener: Turn | None = None
     last_by_opener: Turn | None = None
     opener_verdicts: set[str] = field(default_factory=set)
@@ -47,10 +48,12 @@ class _Sequel:
         self.posts += 1
         self.branches += not turn.parent and not turn.is_chatter
         self.speakers.add(turn.speaker)
+        self.confirmed |= turn.confirmation is not None
         if turn.by_opener:
             self.next_by_opener = turn
             self.last_by_opener = self.last_by_opener or turn
             self.opener_verdicts.add(turn.verdict)
+            self.opener_likes += turn.post.likes
             self.own_fix |= turn.tells_own_fix
         else:
             self.helper_posts += 1
@@ -58,16 +61,30 @@ class _Sequel:
 
 
 def describe(conversation: Conversation, candidates: Iterable[Turn]) -> list[Features]:
-    """The features of each candidate. A name starts with who wrote it: `own` is the opener."""
+    """The features of each candidate. A name starts with who wrote it: `own` is the opener.
+
+    Where replies nest, each feature also comes as `nested`, so that the habits of that shape
+    have weights of their own.
+    """
     described: dict[Turn, Features] = {turn: {} for turn in candidates}
     rivals, sequel = _Field(conversation), _Sequel()
-    for turn in reversed(conversation.turns):
+    is_nested = conversation.has_branches and not conversation.is_issue
+    branches = describe_branches(conversation.replies) if is_nested else {}
+    for turn in reversed(conversation.replies):
         if turn in described:
             who = "own " if turn.by_opener else "reply "
             named = (*_content(turn), *_standing(turn, rivals), *_aftermath(turn, sequel))
             described[turn] = {who + name: value for name, value in named if value}
+            if branch := branches.get(turn.parent or turn):
+                described[turn] |= _nested(described[turn], branch, turn)
         sequel.add(turn)
     return list(described.values())
+
+
+def _nested(features: Features, branch: Features, turn: Turn) -> Features:
+    place = "in branch that " if turn.parent else "opens branch that "
+    of_branch = {place + name: value for name, value in branch.items() if value}
+    return of_branch | {f"nested {name}": value for name, value in features.items()}
 
 
 def _content(turn: Turn) -> _Named:
@@ -75,6 +92,7 @@ def _content(turn: Turn) -> _Named:
     yield "length", log1p(turn.word_count) / 2
     yield "has code", turn.has_code
     yield "has link", turn.has_link
+    yield "names someone", "@" in turn.post.body
     yield "has error", bool(turn.errors)
     yield "asks", turn.questions > 0
     yield "share of questions", turn.questions and turn.questions / len(turn.sentences)
@@ -90,17 +108,17 @@ def _content(turn: Turn) -> _Named:
 
 def _standing(turn: Turn, rivals: _Field) -> _Named:
     yield "position", log1p(turn.index)
-    yield rivals.nesting, turn.parent is not None
+    yield "answers a reply", turn.parent is not None
     yield "is first help", turn is rivals.first_help
     yield "is longest", turn.word_count == rivals.most_words
     yield "is most liked", 0 < turn.post.likes == rivals.most_likes
     yield "likes", log1p(turn.post.likes)
     yield "posts by its author", log1p(rivals.posts_by[turn.speaker])
-    yield "replies", log1p(rivals.replies_to[turn])
+    yield "replies", log1p(len(turn.children))
     yield "comes after contentment", turn.index > rivals.contented_at
     yield "comes after success", turn.index > rivals.solved_at
-    if end := rivals.branch_ends.get(turn):
-        yield f"branch ends in {end.verdict or 'other'}", 1
+    yield "thread ends asking", rivals.last.questions > 0
+    yield "thread ends with farewell", "parting" in rivals.last.cues and not rivals.last.by_opener
     for reaction in turn.reactions:
         yield f"{'asker' if reaction.by_asker else 'other'} answers {reaction.verdict}", 1
         yield "asker answers content", reaction.by_asker and reaction.is_content
@@ -113,6 +131,8 @@ def _aftermath(turn: Turn, sequel: _Sequel) -> _Named:
     yield "later branches", log1p(sequel.branches)
     yield "later advice", log1p(sequel.advice)
     yield "no later help", not sequel.helper_posts
+    yield "later likes for opener", log1p(sequel.opener_likes)
+    yield "later reply confirmed", sequel.confirmed
     yield "later own fix", sequel.own_fix
     yield "later success", "worked" in sequel.opener_verdicts
     yield "later failure", "failed" in sequel.opener_verdicts
@@ -129,3 +149,7 @@ def _aftermath(turn: Turn, sequel: _Sequel) -> _Named:
         yield f"opener ends with {last.verdict or 'other'}", 1
         yield "opener ends asking", last.questions > 0
         yield "opener ends content", last.is_content
+        yield "opener ends pasting", last.has_code
+        yield "opener ends at length", log1p(last.word_count) / 2
+        for cue in last.cues:
+            yield f"opener ends saying {cue}", 1

@@ -1,20 +1,24 @@
 """Infer the fixes of a thread in which nobody marked one."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from knownfix.extract.fix import Evidence, Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.features import describe
 from knownfix.extract.fixes.model import Model
-from knownfix.extract.fixes.posts import fix_of
-from knownfix.extract.fixes.screening import candidates_among
+from knownfix.extract.fixes.posts import fix_of, with_sequel, with_verdicts
+from knownfix.extract.fixes.screening import answer_beneath, candidates_among
 from knownfix.extract.fixes.turn import Turn
 
 # The model learns from one accepted answer a thread, so it underrates the fix of an earlier
 # error. If its reporter saw that error go, the fix is at least as likely right as not.
 _LEAST_CONFIDENCE_WHEN_WITNESSED = 0.5
-_LEAST_CONFIDENCE = 0.05
-_LEAST_CONFIDENCE_IN_ISSUE = 0.3
+_LEAST_CONFIDENCE_WHEN_THANKED = 0.8
+_MOST_CONFIDENCE_WHEN_UNTRIED = 0.75
+_LEAST_CONFIDENCE = 0.03
+_LEAST_CONFIDENCE_IN_ISSUE = 0.25
+_WORDS_OF_A_PLAIN_POST = 25
 _MOST_SUGGESTIONS = 3
 _MOST_WEIGHED = 30
 
@@ -37,18 +41,47 @@ def inferred_fixes(conversation: Conversation, model: Model, known: list[Fix]) -
         else:
             confidence = guess.confidence if _is_alternative(guess, known + fixes) else None
         if confidence is not None:
-            fixes.append(fix_of(guess.turn, guess.evidence, confidence, signatures))
+            fix = fix_of(guess.turn, guess.evidence, confidence, signatures)
+            fixes.append(_with_its_branch(fix, guess.turn, conversation))
             solved.update(signatures)
     return fixes
 
 
+def _with_its_branch(fix: Fix, head: Turn, conversation: Conversation) -> Fix:
+    """A branch's first comment stands for the branch, so it is quoted with the decisive reply."""
+    is_open_ended = conversation.has_branches and fix.evidence == "suggested"
+    answer = answer_beneath(head, conversation) if is_open_ended else None
+    if not answer:
+        return fix
+    fix = with_sequel(fix, answer)
+    if answer.confirmation:
+        fix = with_verdicts(replace(fix, evidence="confirmed"), answer.confirmation, None)
+    return fix
+
+
 def _confidence_as_first(guess: _Guess, conversation: Conversation) -> float | None:
     """The confidence to give the first fix of an error, unless it is better to give none."""
+    turn, last_word = guess.turn, conversation.last_by_asker
+    if turn.confirmation is last_word and not turn.parent and _is_plain_success(last_word):
+        return max(guess.confidence, _LEAST_CONFIDENCE_WHEN_THANKED)
     if guess.evidence != "suggested":
         return max(guess.confidence, _LEAST_CONFIDENCE_WHEN_WITNESSED)
-    may_be_talk = conversation.is_issue and not guess.turn.says("workaround", "released")
-    least = _LEAST_CONFIDENCE_IN_ISSUE if may_be_talk else _LEAST_CONFIDENCE
-    return guess.confidence if guess.confidence >= least else None
+    may_be_talk = conversation.is_issue and not _is_plain_advice(turn)
+    if guess.confidence < (_LEAST_CONFIDENCE_IN_ISSUE if may_be_talk else _LEAST_CONFIDENCE):
+        return None
+    is_untried = last_word.verdict == "will_try" and last_word in turn.reactions
+    return min(guess.confidence, _MOST_CONFIDENCE_WHEN_UNTRIED if is_untried else 1)
+
+
+def _is_plain_success(turn: Turn) -> bool:
+    is_brief = turn.word_count < _WORDS_OF_A_PLAIN_POST
+    return is_brief and {"thanks", "worked"} <= turn.cues and not turn.says("but", "progress")
+
+
+def _is_plain_advice(turn: Turn) -> bool:
+    is_brief = turn.word_count < _WORDS_OF_A_PLAIN_POST
+    instructs = is_brief and (turn.advises or turn.has_code)
+    return instructs or turn.says("workaround", "released")
 
 
 def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:

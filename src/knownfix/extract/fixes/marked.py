@@ -1,12 +1,9 @@
 """Fixes that a person marked: a moderator here, or the asker at the source."""
 
-from dataclasses import replace
-
 from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.excerpt import quote_fix
-from knownfix.extract.fixes.posts import fix_of
-from knownfix.extract.fixes.screening import candidates_among
+from knownfix.extract.fixes.posts import fix_of, with_sequel
+from knownfix.extract.fixes.screening import answer_beneath
 from knownfix.extract.fixes.turn import Turn
 
 _MODERATOR, _ACCEPTED = 1.0, 0.97
@@ -26,13 +23,6 @@ def _marked_fix(turn: Turn, conversation: Conversation) -> Fix:
     # It is the opener who accepts, so the answer is to the opener's errors.
     signatures = conversation.reports.solved_by(turn, for_opener=True)
     fix = fix_of(turn, "accepted", _ACCEPTED, signatures)
-    if turn.is_chatter and (answer := _answer_beneath(turn, conversation)):
-        return replace(fix, text=f"{fix.text}\n\n{answer.post.url}\n\n{quote_fix(answer.blocks)}")
-    return fix
-
-
-def _answer_beneath(head: Turn, conversation: Conversation) -> Turn | None:
-    """Askers often accept the "can you post the log?" that began the branch with the fix."""
-    branch = [turn for turn in conversation.replies if turn.parent is head]
-    answers = candidates_among(branch, conversation)
-    return max(answers, key=lambda t: (answers[t] != "suggested", t.advises, t.index), default=None)
+    # Askers often accept the "can you post the log?" that began the branch with the fix.
+    answer = answer_beneath(turn, conversation) if turn.is_chatter else None
+    return with_sequel(fix, answer) if answer else fix

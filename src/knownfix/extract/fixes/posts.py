@@ -24,6 +24,11 @@ def fix_of(turn: Turn, evidence: Evidence, confidence: float, signatures: tuple[
     return with_verdicts(fix, turn.confirmation, turn.objection())
 
 
+def with_sequel(fix: Fix, sequel: Turn) -> Fix:
+    """Quote a later reply too, under its address."""
+    return replace(fix, text=f"{fix.text}\n\n{sequel.post.url}\n\n{quote_fix(sequel.blocks)}")
+
+
 def with_verdicts(fix: Fix, confirmation: Turn | None, objection: Turn | None) -> Fix:
     if confirmation:
         words = quote_verdict(confirmation)

@@ -11,12 +11,16 @@ from knownfix.extract.fix import Evidence
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.cues import Sentence, sentences_in
 from knownfix.extract.fixes.turn import Turn
+from knownfix.extract.fixes.verdicts import EMPTY
 
+_WORDS_OF_AN_IDEA = 10
 _WORDS_OF_A_COURTESY = 25
 _WORDS_OF_A_NOTE = 60
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
+_PEOPLE = frozenset({"you", "we", "i", "anyone", "someone"})
+_AUXILIARIES = frozenset({"is", "are", "was", "does", "do", "did", "has", "could", "would", "can"})
 _VERSION = re.compile(r"\d\.\d|[#r]\d|\b(?=[a-f]{0,9}\d)[\da-f]{7}")
-_OWN_FINDINGS = ("remedy", "released", "realised", "works", "elsewhere")
+_OWN_FINDINGS = ("remedy", "released", "realised", "elsewhere", "workaround")
 
 
 def candidates_among(turns: Iterable[Turn], conversation: Conversation) -> dict[Turn, Evidence]:
@@ -24,24 +28,75 @@ def candidates_among(turns: Iterable[Turn], conversation: Conversation) -> dict[
     return {turn: evidence for turn in turns if (evidence := _evidence(turn, conversation))}
 
 
+def answer_beneath(head: Turn, conversation: Conversation) -> Turn | None:
+    """The decisive reply of the branch that a comment began."""
+    answers = candidates_among(head.children, conversation)
+    return max(answers, key=lambda t: (answers[t] != "suggested", t.advises, t.index), default=None)
+
+
 def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
     if turn.refused:
         return None
     had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
-    if turn.tells_own_fix and (turn.by_asker or had_it_too):
+    if turn.tells_own_fix and (turn.by_asker or had_it_too) and not _muses(turn, conversation):
         return "self_solved"
     if turn.confirmation and (not conversation.is_issue or _is_what_was_confirmed(turn)):
         return "confirmed"
+    if _was_passed_over(turn, conversation):
+        return None
+    if conversation.has_branches and _ventures(turn) and answer_beneath(turn, conversation):
+        return None if _was_bettered(turn) else "suggested"
     if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
         return None
     is_worthy = _helps_in_tracker if conversation.is_issue else _helps_in_forum
     return "suggested" if is_worthy(turn, conversation) else None
 
 
+def _ventures(turn: Turn) -> bool:
+    """Whether a branch's first comment has an idea, if only in passing or as a question."""
+    if turn.parent or not turn.children or turn.by_opener:
+        return False
+    ideas = [s for s in turn.sentences if "asks_more" not in s.cues and "ping" not in s.cues]
+    stated = sum(len(s.words) for s in ideas if not s.asks and EMPTY.isdisjoint(s.cues))
+    return _has_substance(turn) or stated >= _WORDS_OF_AN_IDEA or any(map(_probes, ideas))
+
+
+def _was_bettered(head: Turn) -> bool:
+    """Whether a branch's first idea failed, and a later one worked."""
+    return head.objection() is not None and any(turn.confirmation for turn in head.children)
+
+
+def _probes(sentence: Sentence) -> bool:
+    """Whether a question names a thing to check: "is the path set?", not "are you on Linux?"."""
+    verb, subject, *_ = *sentence.words, ""
+    return sentence.asks and verb in _AUXILIARIES and subject not in _PEOPLE
+
+
+def _muses(turn: Turn, conversation: Conversation) -> bool:
+    """In a tracker, a long "it turns out" or a "never mind" that asks on is still debugging."""
+    if not conversation.is_issue or turn.says("worked", "workaround"):
+        return False
+    if turn.questions:
+        return turn.word_count > _WORDS_OF_A_COURTESY
+    return turn.word_count > _WORDS_OF_A_NOTE and not turn.says("solved", "works")
+
+
 def _is_what_was_confirmed(turn: Turn) -> bool:
     """In a tracker, "it works now" often follows a release and not the comment above it."""
     thanked = any(r.index == turn.index + 1 and "thanks" in r.cues for r in turn.reactions)
-    return thanked or turn.has_code or _has_substance(turn)
+    if thanked or turn.advises:
+        return True
+    by_asker = any(r.by_asker and r.verdict in ("worked", "progress") for r in turn.reactions)
+    return by_asker and (_has_substance(turn) or _shows_code(turn) or "works" in turn.cues)
+
+
+def _was_passed_over(turn: Turn, conversation: Conversation) -> bool:
+    """Whether the asker's whole answer to it is "never mind, I fixed it" in some other way."""
+    last = conversation.last_by_asker
+    is_brief = last.word_count < _WORDS_OF_A_COURTESY
+    return (
+        last.index == turn.index + 1 and last.tells_own_fix and is_brief and "solved" in last.cues
+    )
 
 
 def _was_tried_in_vain(turn: Turn, conversation: Conversation) -> bool:
@@ -53,7 +108,8 @@ def _was_tried_in_vain(turn: Turn, conversation: Conversation) -> bool:
 def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
     """Where someone asks for help, most statements in reply are meant as help."""
     if turn.by_opener:
-        is_finding = turn.says(*_OWN_FINDINGS) or _is_last_word(turn, conversation)
+        works = "works" in turn.cues and "but" not in turn.cues
+        is_finding = works or turn.says(*_OWN_FINDINGS) or _is_last_word(turn, conversation)
         return is_finding and not turn.questions and turn.verdict in ("", "thanks", "worked")
     if turn.tells_own_fix:
         return True
@@ -72,24 +128,26 @@ def _pleased_asker(turn: Turn) -> bool:
 
 def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
     """Whether an asker leaves a note of what to do, and no more logs."""
-    notes = turn.advises or "cause" in turn.cues or ("how" in turn.cues and turn.is_content)
+    complains = turn.says("but", "trouble", "wish") and not turn.is_content
+    notes = turn.advises or "cause" in turn.cues or ("how" in turn.cues and not complains)
     return notes and turn is conversation.last_by_asker and not turn.errors
 
 
 def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     """Most comments on an issue are developers' talk, so only a plain remedy counts."""
-    if "workaround" in turn.cues or turn.tells_own_fix or _names_a_release(turn):
+    if "workaround" in turn.cues or _names_a_release(turn):
         return True
-    if turn.by_opener or turn.says("proposal", "redirect", "same", "failed"):
+    if turn.tells_own_fix:
+        return not _muses(turn, conversation)
+    if turn.by_opener or turn.says("proposal", "redirect", "same", "failed", "reproduces"):
         return False
-    shows_code = turn.has_code or "`" in turn.post.body
     if (turn.errors or turn.says("asks_more", "ping")) and not turn.says("advice", "remedy"):
         return False
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
-        is_concrete = shows_code or turn.word_count < _WORDS_OF_A_NOTE
+        is_concrete = _shows_code(turn) or turn.word_count < _WORDS_OF_A_NOTE
         return is_concrete and _reports_trouble(conversation)
     is_terse = turn.index == 1 and turn.word_count < _WORDS_OF_A_COURTESY
-    return is_terse and shows_code and not turn.questions and conversation.reports.has_errors
+    return is_terse and _shows_code(turn) and not turn.questions and conversation.reports.has_errors
 
 
 def _names_a_release(turn: Turn) -> bool:
@@ -110,6 +168,10 @@ def _instructs(sentence: Sentence) -> bool:
 
 def _has_substance(turn: Turn) -> bool:
     return turn.advises or turn.says("hint", "cause", "pointer")
+
+
+def _shows_code(turn: Turn) -> bool:
+    return turn.has_code or "`" in turn.post.body
 
 
 def _announces(conversation: Conversation) -> bool:

@@ -1,5 +1,6 @@
 """One post as a move in a conversation: what it says, and what was said of it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
@@ -13,8 +14,13 @@ Verdict = Literal["worked", "progress", "failed", "will_try", "thanks", ""]
 
 # People give their advice and their verdict at either end of a long post, and a question shows
 # its kind in even less.
-_CHARACTERS_AT_EACH_END_OF_REPLY = 1200
+_CHARACTERS_AT_EACH_END_OF_REPLY = 800
 _CHARACTERS_AT_EACH_END_OF_QUESTION = 300
+# A post that opens with a command, unfenced.
+_COMMAND = re.compile(
+    r"\$ \w|sudo \w|export [A-Z_]+=|(?!i |we |any |please )[a-z][\w.-]{0,20}"
+    r" (?:--?[a-z]|(?:install|uninstall|update|upgrade|clean|pull|prune)\b(?![,.?]))"
+)
 _ADVICE = frozenset({"advice", "remedy", "workaround", "released", "elsewhere"})
 
 
@@ -51,6 +57,7 @@ class Turn:
     is_chatter: bool = False
     is_content: bool = False
     parent: "Turn | None" = None  # the reply under which the source shows it
+    children: list["Turn"] = field(default_factory=list)
     addressee: "Turn | None" = None  # the post that it quotes, names or stands under
     confirmation: "Turn | None" = None  # the first post to say that this one worked
     reactions: list["Turn"] = field(default_factory=list)  # later verdicts on this post
@@ -78,7 +85,8 @@ def read_turn(index: int, read: ReadPost, mark: Mark | None = None) -> Turn:
     post, blocks, errors = read
     prose = [block for block in blocks if block.kind == "prose"]
     reach = _CHARACTERS_AT_EACH_END_OF_REPLY if index else _CHARACTERS_AT_EACH_END_OF_QUESTION
-    sentences = sentences_in(_ends("\n\n".join([block.text for block in prose]), reach))
+    text = "\n\n".join([block.text for block in prose])
+    sentences = sentences_in(_ends(text, reach))
     cues = {cue for sentence in sentences for cue in sentence.cues}
     return Turn(
         index=index,
@@ -90,7 +98,7 @@ def read_turn(index: int, read: ReadPost, mark: Mark | None = None) -> Turn:
         cues=cues,
         word_count=sum([len(sentence.words) for sentence in sentences]),
         questions=sum([sentence.asks for sentence in sentences]),
-        has_code="code" in [block.kind for block in blocks],
+        has_code="code" in [block.kind for block in blocks] or bool(_COMMAND.match(text)),
         has_link=any(block.links for block in prose),
         advises=not _ADVICE.isdisjoint(cues),
     )

@@ -1,5 +1,7 @@
 """Judge a reply by its cues: what it says came of a fix, and whether it offers anything."""
 
+from itertools import pairwise
+
 from knownfix.extract.fixes.cues import Sentence
 from knownfix.extract.fixes.turn import Turn, Verdict
 
@@ -7,7 +9,8 @@ _SUCCESS = frozenset({"worked", "solved"})
 _FAILURE = frozenset({"failed", "regressed"})
 _OUTCOMES = _SUCCESS | _FAILURE
 _DELAY = frozenset({"asks_more", "waiting", "will_try", "housekeeping", "redirect"})
-_EMPTY = _DELAY | {"thanks", "parting", "unsure"}
+EMPTY = _DELAY | {"thanks", "parting", "unsure"}
+_COMPLAINTS = ("ping", "same", "reproduces")
 _VENTURES = frozenset({"guess", "norm", "pointer", "release"})
 _PERSONAL = frozenset({"me", "my", "us", "here", "tried", "still", "luck", "didnt", "did"})
 
@@ -39,8 +42,8 @@ def tells_own_fix(turn: Turn, *, unprompted: bool) -> bool:
     """
     if turn.verdict != "worked":
         return False
-    if any("worked" in s.cues and _is_gerund(s.words[0]) for s in turn.sentences):
-        return True  # "reinstalling it did the trick"
+    if any(map(_names_its_means, turn.sentences)):
+        return True
     if turn.says("how", "realised", "remedy", "workaround"):
         return turn.has_code or turn.word_count > _WORDS_OF_A_REMARK // 2
     has_detail = turn.has_code or turn.has_link or turn.word_count > _WORDS_OF_A_REMARK
@@ -60,9 +63,9 @@ def is_chatter(turn: Turn) -> bool:
         return False
     if turn.says("cause", "hint"):
         return "ping" in turn.cues
-    if turn.verdict in ("worked", "progress", "failed") or turn.says("ping", "same"):
+    if turn.verdict in ("worked", "progress", "failed") or turn.says(*_COMPLAINTS):
         return True
-    statements = [s for s in turn.sentences if not s.asks and _EMPTY.isdisjoint(s.cues)]
+    statements = [s for s in turn.sentences if not s.asks and EMPTY.isdisjoint(s.cues)]
     words = sum([len(sentence.words) for sentence in statements])
     if _DELAY.isdisjoint(turn.cues):
         return words < 3 and not (turn.has_code or turn.has_link)
@@ -105,8 +108,16 @@ def _plainly_works(turn: Turn) -> bool:
     return turn.word_count < _WORDS_OF_A_REMARK or turn.says("thanks", "praise", "yes", "how")
 
 
+def _names_its_means(sentence: Sentence) -> bool:
+    """Such as "reinstalling it did the trick", or "solved by starting over"."""
+    if _SUCCESS.isdisjoint(sentence.cues):
+        return False
+    pairs = pairwise([",", *sentence.words])
+    return any(first in (",", "by") and _is_gerund(second) for first, second in pairs)
+
+
 def _is_gerund(word: str) -> bool:
-    return word.endswith("ing") and not word.endswith(("thing", "working"))
+    return word.endswith("ing") and not word.endswith(("thing", "working", "closing", "amazing"))
 
 
 def _speaks_from_experience(turn: Turn) -> bool:
