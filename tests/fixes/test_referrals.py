@@ -48,12 +48,12 @@ def test_a_duplicate_points_to_its_original(comment):
         "Related to #3.",
     ],
 )
-def test_other_talk_of_a_thread_is_a_mention(comment):
-    assert referrals(commented(comment)) == [("mention", thread_key(ORIGINAL))]
+def test_other_talk_of_a_thread_is_no_referral(comment):
+    assert referrals(commented(comment)) == []
 
 
 def test_a_guess_counts_once_the_issue_is_closed():
-    assert referrals(commented("Possibly a duplicate of #3", "open"))[0][0] == "mention"
+    assert referrals(commented("Possibly a duplicate of #3", "open")) == []
     assert referrals(commented("Possibly a duplicate of #3", "closed"))[0][0] == "duplicate"
 
 
@@ -61,7 +61,7 @@ def test_a_duplicate_can_be_taken_back():
     thread = asked(
         said("maintainer", "Dup of #3"), said("maintainer", "Sorry, not a duplicate."), url=ISSUE
     )
-    assert referrals(thread) == [("mention", thread_key(ORIGINAL))]
+    assert referrals(thread) == []
 
 
 def test_the_sources_own_record_of_a_duplicate_is_not_doubled():
@@ -88,12 +88,12 @@ def test_an_accepted_answer_that_is_a_link_is_solved_there():
     )
 
 
-def test_a_solution_that_the_question_has_tried_is_a_mention():
+def test_a_solution_that_the_question_has_tried_is_no_referral():
     thread = thread_of(said("asker", f"I followed the solution in {OTHER_TOPIC} and it fails."))
-    assert referrals(thread) == [("mention", "help.example.org/t/31")]
+    assert referrals(thread) == []
 
 
 def test_what_names_no_other_thread_is_no_referral():
-    comment = f"See https://example.org/docs, comment #2, #7, #12ab34 and {ISSUE}#top.\n\n```\n#4 main()\n```"
+    comment = f"Solved here: https://example.org/docs, comment #2, #7, #12ab34 and {ISSUE}#top.\n\n```\n#4 main()\n```"
     assert referrals(commented(comment)) == []
-    assert referrals(asked(said("helper", "As in #3."))) == []
+    assert referrals(asked(said("helper", "Solved in #3."))) == []

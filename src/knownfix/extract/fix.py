@@ -27,9 +27,9 @@ class Fix:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Referral:
-    """A thread's word that another is its original, holds its fix, or is just worth a look."""
+    """A thread's word that another is its original, or holds its fix."""
 
-    kind: Literal["duplicate", "solved_there", "mention"]
+    kind: Literal["duplicate", "solved_there"]
     url: str
     target_key: str
     created_at: str = ""

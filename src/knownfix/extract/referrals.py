@@ -1,7 +1,6 @@
-"""Where a thread points: to its original, to the thread that solves it, or just elsewhere."""
+"""Where a thread points: to its original, or to the thread that solves it."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 from knownfix.address import thread_key
 from knownfix.extract.fix import Fix, Referral
@@ -15,20 +14,15 @@ _MOST_REFERRALS = 200
 # An answer this short is little more than its link, and a post with more links is a list.
 _WORDS_OF_A_POINTER = 40
 _LINKS_OF_A_POINTER = 3
-_STRENGTH = {"duplicate": 2, "solved_there": 1, "mention": 0}
 
 
 def find_referrals(
     conversation: Conversation, links: Sequence[Link], fixes: Sequence[Fix]
 ) -> list[Referral]:
-    """One referral for each thread named: the strongest kind, at its earliest."""
+    """One referral for each thread named: as an original if it ever is, at its earliest."""
     answers = {fix.post for fix in fixes if fix.evidence not in ("suggested", "merged")}
     denied_at = _last_denial(conversation)
-    referrals = [
-        replace(_mention(link.url, link.created_at), kind="duplicate")
-        for link in links
-        if link.kind == "duplicate"
-    ]
+    referrals = [_original(link.url, link.created_at) for link in links if link.kind == "duplicate"]
     for turn in conversation.turns:
         referrals += _referrals_in(
             turn,
@@ -37,7 +31,7 @@ def find_referrals(
             may_name_original=turn.index > denied_at,
         )
     strongest: dict[str, Referral] = {}
-    for referral in sorted(referrals, key=lambda referral: -_STRENGTH[referral.kind]):
+    for referral in sorted(referrals, key=lambda referral: referral.kind != "duplicate"):
         strongest.setdefault(referral.target_key, referral)
     return list(strongest.values())[:_MOST_REFERRALS]
 
@@ -52,16 +46,21 @@ def _referrals_in(
             urls += named
             may_claim = may_name_original and block.kind == "prose" and not turn.refused
             if may_claim and (original := original_named(block, named, thread)):
-                yield replace(_mention(original, when), kind="duplicate")
-    mentions = [_mention(url, when) for url in dict.fromkeys(urls)]
-    if 0 < len(mentions) <= _LINKS_OF_A_POINTER and _points_to_fix(turn, is_answer=is_answer):
-        signatures = conversation.reports.solved_by(turn)
-        mentions = [replace(m, kind="solved_there", signatures=signatures) for m in mentions]
-    yield from mentions
+                yield _original(original, when)
+    urls = list(dict.fromkeys(urls))
+    if 0 < len(urls) <= _LINKS_OF_A_POINTER and _points_to_fix(turn, is_answer=is_answer):
+        for url in urls:
+            yield Referral(
+                kind="solved_there",
+                url=url,
+                target_key=thread_key(url),
+                created_at=when,
+                signatures=conversation.reports.solved_by(turn),
+            )
 
 
-def _mention(url: str, when: str) -> Referral:
-    return Referral(kind="mention", url=url, target_key=thread_key(url), created_at=when)
+def _original(url: str, when: str) -> Referral:
+    return Referral(kind="duplicate", url=url, target_key=thread_key(url), created_at=when)
 
 
 def _points_to_fix(turn: Turn, *, is_answer: bool) -> bool:

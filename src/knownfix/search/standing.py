@@ -18,10 +18,7 @@ _FACTS = """
         coalesce(julianday(:as_of), julianday('now', 'start of day')) - julianday((
             SELECT max(created_at) FROM posts WHERE thread_id = threads.id AND created_at < :until
         )),
-        (
-            SELECT count(*) FROM referrals
-            WHERE target_id = threads.id AND created_at < :until AND kind != 'mention'
-        ),
+        (SELECT count(*) FROM referrals WHERE target_id = threads.id AND created_at < :until),
         (
             SELECT original_id FROM duplicates JOIN threads AS original ON original.id = original_id
             WHERE thread_id = threads.id AND duplicates.created_at < :until
