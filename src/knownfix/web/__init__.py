@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from datasette import hookimpl
 
+from knownfix.web.csv_export import App, without_formulas
 from knownfix.web.site import site_of
 
 if TYPE_CHECKING:
@@ -72,6 +73,12 @@ def render_cell(
     from knownfix.web.cells import cell
 
     return cell(site.links, table, row, column, value)
+
+
+@hookimpl
+def asgi_wrapper(datasette: "Datasette") -> Callable[[App], App]:
+    site = site_of(datasette)
+    return lambda app: without_formulas(site, app) if site else app
 
 
 @hookimpl
