@@ -15,7 +15,9 @@ databases:
     tables:
       threads:
         title: Threads
-        description: Forum topics, issues, discussions and mail threads, newest first.
+        description: >-
+          Forum topics, issues, discussions and mail threads, newest first.
+          The search here reads titles; “Find a fix” reads the posts too.
         label_column: title
         sort_desc: created_at
         facets: [source_id, state, {tag: tags}]

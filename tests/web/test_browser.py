@@ -66,7 +66,7 @@ def test_without_javascript_a_log_leads_to_its_error_its_thread_and_a_facet(open
     expect(page.locator("#post-1 mark")).to_have_text(DISK_FULL)
 
     page.get_by_role("link", name="Tables").click()
-    page.get_by_role("link", name="threads", exact=True).click()
+    page.get_by_role("link", name="Threads", exact=True).click()
     expect(page.locator("tbody tr")).to_have_count(6)
     page.locator("#facet-tags").get_by_role("link", name="disk").click()
     expect(page.locator("tbody tr")).to_have_count(2)

@@ -1,13 +1,15 @@
 """Datasette's own pages over our tables, and the plugin's manners towards other databases."""
 
+import csv
+import io
 import shutil
 import sqlite3
 from contextlib import closing
 
 import pytest
-from support.community import DISK_FULL, EXPORT, error_page, mark, thread_page
+from support.community import DISK_FULL, EXPORT, error_page, mark, store, thread_page, topic
 
-SHOWN = ["duplicates", "errors", "fixes", "links", "posts", "signatures", "sources", "threads"]
+SHOWN = ["threads", "signatures", "errors", "fixes", "posts", "sources", "duplicates", "links"]
 
 
 @pytest.fixture
@@ -21,7 +23,9 @@ def foreign(tmp_path):
 @pytest.mark.parametrize("name", ["knownfix", "other"])
 def test_internals_are_hidden_under_any_file_name(visit, community, tmp_path, name):
     site = visit(shutil.copy(community, tmp_path / f"{name}.db"))
-    assert [link.text for link in site.page(f"/{name}").select(".db-table h3 a")] == SHOWN
+    listed = site.page(f"/{name}").select(".tables a, .db-table a")
+    assert [link["href"] for link in listed] == [f"/{name}/{table}" for table in SHOWN]
+    assert site.page(f"/{name}?_show_hidden=1").find("a", string="marks")
     assert site.page(f"/{name}/threads").select(".facet-info")
 
 
@@ -96,6 +100,25 @@ def test_a_hidden_post_is_in_no_view_of_the_posts_table(site, database):
     assert showing() == []
 
 
+@pytest.mark.parametrize(
+    "export",
+    [
+        "/threads.csv?_col=title&_sort=id",
+        "/threads.csv?_col=title&_sort=id&_stream=on&_dl=on",
+        "/posts.csv?_col=thread_id&_labels=on",
+        ".csv?sql=select+-1.5,title+from+threads",
+    ],
+)
+def test_no_exported_cell_starts_a_formula(visit, db_path, export):
+    formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", '=LEN("a,b")', "\t=1", "\r\n=1"]
+    harmless = ['a,=1,"b",=2\n=3', "é" * 20_000]
+    store(db_path, [topic(n, title, "Why?") for n, title in enumerate(formulas + harmless, 1)])
+    site = visit(db_path, settings={"base_url": "/help/"})
+    _, *rows = csv.reader(io.StringIO(site.get(f"/help/knownfix{export}").text, newline=""))
+    assert [row[-1] for row in rows] == [f"'{formula}" for formula in formulas] + harmless
+    assert all(float(row[0]) for row in rows)
+
+
 def test_a_datasette_without_our_database_is_left_as_it_is(visit, foreign):
     site = visit(foreign)
     assert site.page("/").select_one("h2 a").text == "birds"
@@ -107,6 +130,8 @@ def test_a_database_beside_ours_keeps_its_cells_and_gets_a_menu_link(visit, fore
     site = visit(foreign, database)
     assert site.page("/").select_one(".nav-menu a")["href"] == "/birds"
     assert not site.page("/birds/threads").select("td.col-title a")
+    assert site.page("/birds").select_one(".db-table a").text == "threads"
+    assert site.get("/birds.csv?sql=select+char(61)+as+sign").text.split() == ["sign", "="]
 
 
 def test_the_owners_templates_come_before_ours(visit, database, tmp_path):

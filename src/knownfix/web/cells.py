@@ -27,7 +27,7 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
         label = value["label"] if isinstance(value, dict) else value
         return Markup('<a href="{}">{}</a>').format(address, shortened(str(label), _LONGEST))
     if column in _ADDRESSES:
-        return outward_link(value, shortened(value.partition("://")[2] or value, 36))
+        return outward_link(value, _place(value))
     if column in _LISTS:
         return shortened(", ".join(json.loads(value)), _LONGEST) or Markup("&nbsp;")
     if column in _FLAGS:
@@ -37,6 +37,11 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
     if column == "confidence":
         return f"{value:.2f}"
     return shortened(_words(row, column, value), _LONGEST) if column in _LONG_TEXTS else None
+
+
+def _place(url: str) -> str:
+    """An address by its host, since the starts of their paths are all alike."""
+    return shortened(url.partition("://")[2].partition("/")[0] or url, 36)
 
 
 def _words(row: Any, column: str, value: str) -> str:
