@@ -3,6 +3,8 @@
 import pytest
 from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
 
+from knownfix.wording import ONLY_RELATED
+
 
 def titles(response):
     return [link.text for link in response.page.select(".result h3 a")]
@@ -29,9 +31,20 @@ def test_a_result_shows_the_fix_with_its_evidence_and_the_words_that_matched(sit
     assert all(fact in fix.text for fact in ("accepted answer", "maintainer", "2024-03-01"))
     assert fix.select_one("pre").text == "export TMPDIR=/data/tmp"
     assert fix.select_one("a[href='https://forum.example.org/t/topic/1/2']")
-    assert {"Errno 28", "No space left on device"} <= {
-        mark.text for mark in page.select(".matched mark")
-    }
+    assert page.select_one(".matched mark").text == DISK_FULL
+
+
+def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site):
+    [link] = site.paste(NO_YAML).page.select_one(".result .fix").select("a")
+    path, _, anchor = link["href"].partition("#")
+    assert "pip install PyYAML" in site.page(path).find(id=anchor).text
+
+
+def test_threads_that_only_share_words_come_with_the_terminals_warning(site):
+    assert (
+        site.paste("KeyError: export stops halfway").page.select_one(".notice").text == ONLY_RELATED
+    )
+    assert not site.paste(LOG).page.select(".notice")
 
 
 def test_a_paste_is_in_no_address_and_the_shared_link_finds_the_same_threads(site):
@@ -42,6 +55,32 @@ def test_a_paste_is_in_no_address_and_the_shared_link_finds_the_same_threads(sit
     shared = site.get(pasted.page.select_one("a.share")["href"])
     assert set(titles(shared)[:2]) == set(titles(pasted)[:2])
     assert shared.page.select_one(".result .badge").text == "same error"
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "ValueError: frame at 0x7ffe12ab34cd is not in /home/visitor/reels/one.mov",
+        "reel.cpp:12:5: error: 'class Reel' has no member named 'rewind'",
+    ],
+)
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_a_shared_link_is_read_as_the_same_error(site, database, error, is_stored):
+    posted = error.replace("visitor", "asker").replace("12", "34")
+    store(database, [topic(7, "Reel", fenced(posted if is_stored else f"{posted} today"))])
+    pasted = site.paste(error)
+    link = pasted.page.select_one("a.share")["href"]
+    shared = site.get(link)
+    assert shared.page.select_one("a.share")["href"] == link
+    assert titles(shared) == titles(pasted) == ["Reel"]
+    assert shared.page.select(".result .badge") == pasted.page.select(".result .badge")
+
+
+def test_a_shared_link_has_no_token_or_address_of_the_error(site):
+    page = site.paste("ValueError: no login for okapi@example.org with ghp_" + "zqxw" * 9).page
+    link = page.select_one("a.share")["href"]
+    assert "okapi" not in link
+    assert "zqxw" not in link
 
 
 def test_another_error_of_the_log_is_one_posted_click_away(site):

@@ -42,6 +42,7 @@ def test_an_error_page_gathers_fixes_variants_threads_and_dates(site, database):
     page = site.page(error_page(database, mounts[0]))
     assert texts(page, ".card h3") == ["Sure", "Guess"]
     assert texts(page, ".rows code") == [mounts[1], mounts[0]]
+    assert texts(page, ".variants mark") == ["mnt/b", "mnt/a"]
     assert texts(page, "#threads + ul a") == ["Open", "Sure", "Guess"]
     assert texts(page, ".chart rect") == ["2024-03: 1 report", "2024-05: 2 reports"]
 
@@ -96,7 +97,7 @@ def test_a_long_thread_comes_in_pages_and_links_reach_the_right_one(site, databa
     store(database, [topic(7, "Long", *["Any news?"] * 249, "Use a cable.", accepted=250)])
     first = site.page(thread_page(database, "Long"))
     assert len(first.select(".post")) == 200
-    second = site.page(first.find("a", string="Go to post 250")["href"])
+    second = site.page(first.find("a", string="Read it in the thread")["href"])
     assert "Use a cable." in second.find(id="post-250").text
 
 
@@ -108,11 +109,27 @@ def test_a_moderators_word_shows_at_once(site, database):
     page = site.page(path)
     assert "watches" not in page.text
     assert "moderator" in page.select_one(".fix").text
+    mark(database, f"{EXPORT.url}/2", "not_fix")
+    assert texts(site.page(path), "#post-2 .badge") == ["marked as not a fix by a moderator"]
 
 
-@pytest.mark.parametrize("path", ["/-/thread/999", "/-/error/999", "/-/thread/" + "9" * 30])
+def test_an_error_page_puts_a_moderators_fix_first_and_suggestions_last(site, database):
+    told = "Empty the bin:\n\n```\nrm -r bin\n```", "That fixed it!"
+    store(database, [topic(7, "Marked", fenced(DISK_FULL), "Buy a disk."), topic(8, "Told", fenced(DISK_FULL), *told)])  # fmt: skip
+    mark(database, "https://forum.example.org/t/7/2", "fix")
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET evidence = 'suggested' WHERE evidence = 'accepted'")
+    titles = texts(site.page(error_page(database, DISK_FULL)), ".card h3")
+    assert (titles[0], titles[-1]) == ("Marked", "Export stops halfway")
+
+
+@pytest.mark.parametrize(
+    "path", ["/-/thread/999", "/-/error/999", "/-/thread/" + "9" * 30, "/nothing"]
+)
 def test_what_is_not_there_is_a_404(site, path):
-    assert site.get(path).status_code == 404
+    response = site.get(path)
+    assert response.status_code == 404
+    assert response.page.select_one("main a[href='/-/similar']")
 
 
 def test_reports_rank_errors_and_single_out_those_with_no_fix(site):
@@ -122,6 +139,15 @@ def test_reports_rank_errors_and_single_out_those_with_no_fix(site):
     assert counts == sorted(counts, reverse=True)
     assert sum(counts) == 6
     assert texts(page, "#coverage + table tbody th a") == ["forum.example.org", "users"]
+
+
+def test_a_fix_that_nobody_confirmed_is_not_counted_as_known(site, database):
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET evidence = 'suggested' WHERE text LIKE '%PyYAML%'")
+    page = site.page("/-/reports")
+    assert ranking(page, "unfixed") == [(UNSOLVED, 2), (NO_YAML, 1)]
+    assert texts(page, "#unfixed + table .badge") == ["unconfirmed fix"]
+    assert texts(page, "#coverage + table tr:last-child td")[2:4] == ["0 0%", "1"]
 
 
 def test_reports_go_by_source_and_period(site, database):

@@ -14,7 +14,7 @@ from knownfix.web.refusal import RefusedRequestError
 from knownfix.web.site import Site
 
 _MOST_FIXES = 20
-_MOST_VARIANTS = 10
+_MOST_VARIANTS = 6
 _MOST_THREADS = 200
 
 
@@ -99,7 +99,8 @@ def _remedies(conn: sqlite3.Connection, signature: Signature) -> list[Remedy]:
         JOIN fixes ON fixes.thread_id = errors.thread_id
         WHERE signature_id = ?
             AND (fixes.id = fix_id OR ? IN (SELECT value FROM json_each(fixes.signatures)))
-        ORDER BY objection != '', confidence DESC, via != '', fixes.created_at DESC
+        ORDER BY evidence != 'moderator', objection != '', evidence = 'suggested',
+            confidence DESC, via != '', fixes.created_at DESC
         """,
         [signature.id, signature.text],
     )

@@ -8,7 +8,9 @@ from datasette import Request, Response
 
 from knownfix.answer import Answer
 from knownfix.extract.error import Error
+from knownfix.extract.errors import find_errors
 from knownfix.problems import InputError
+from knownfix.redaction import redacted
 from knownfix.store.derived import signature_id
 from knownfix.web.overview import load_licences, source_names
 from knownfix.web.question import MOST_RESULTS, Question, from_form, from_json, read_body
@@ -49,11 +51,13 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     except InputError as problem:
         return _welcome(question, problem, reader)  # a mistyped filter must not lose the paste
     is_log = len(question.text) > _LONG
+    reports = _reports(reader, answer.errors[0]) if answer.errors else 0
     return {
         "question": replace(question, text=_gist(question.text, answer)) if is_log else question,
         "is_log": is_log,
         "answer": answer,
-        "reports": _reports(reader, answer.errors[0]) if answer.errors else 0,
+        "reports": reports,
+        "to_share": _to_share(answer.errors[0], is_stored=reports > 0) if answer.errors else "",
         "more": _next_limit(question, answer),
         "source_names": source_names(reader.conn),
         "licences": load_licences(reader.conn),
@@ -81,6 +85,15 @@ def _reports(reader: Reader, error: Error) -> int:
     query = "SELECT thread_count FROM signatures WHERE id = ?"
     row = reader.conn.execute(query, [signature_id(error.signature)]).fetchone()
     return int(row[0]) if row else 0
+
+
+def _to_share(error: Error, *, is_stored: bool) -> str:
+    """The text of a link that finds this error again. Links get logged and passed around."""
+    if is_stored:
+        return error.signature
+    signature = redacted(error.signature)
+    # A signature has lost its label, and without one may not read as an error.
+    return signature if find_errors(signature) else f"error: {signature}"
 
 
 def _next_limit(question: Question, answer: Answer) -> int | None:

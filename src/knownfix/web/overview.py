@@ -1,9 +1,13 @@
 """What a database covers, and some of its errors for a visitor to try."""
 
 import sqlite3
+from collections import Counter
 from typing import NamedTuple
 
 from knownfix.store.census import SourceCount, count_sources
+
+# A fix counts as known once somebody vouches for it, and until somebody reports that it fails.
+IS_KNOWN = "(+evidence != 'suggested' AND objection = '')"
 
 _SAMPLES = 4
 _CANDIDATES = 200
@@ -12,11 +16,12 @@ _SAMPLE_LENGTHS = range(25, 111)
 
 class Overview(NamedTuple):
     sources: list[SourceCount]
+    solved: Counter[str]  # the threads of each source that have a known fix
     samples: list[str]
 
 
 def load_overview(conn: sqlite3.Connection) -> Overview:
-    return Overview(count_sources(conn), _samples(conn))
+    return Overview(count_sources(conn), _solved(conn), _samples(conn))
 
 
 def source_names(conn: sqlite3.Connection) -> list[str]:
@@ -30,6 +35,14 @@ def source_names(conn: sqlite3.Connection) -> list[str]:
 def load_licences(conn: sqlite3.Connection) -> dict[str, str]:
     """The licence of each source that names one."""
     return dict(conn.execute("SELECT name, licence FROM sources WHERE licence != ''"))
+
+
+def _solved(conn: sqlite3.Connection) -> Counter[str]:
+    rows = conn.execute(
+        "SELECT name, count(*) FROM threads JOIN sources ON sources.id = source_id"
+        f" WHERE threads.id IN (SELECT thread_id FROM fixes WHERE {IS_KNOWN}) GROUP BY name"
+    )
+    return Counter(dict(rows))
 
 
 def _samples(conn: sqlite3.Connection) -> list[str]:

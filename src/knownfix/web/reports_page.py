@@ -10,7 +10,7 @@ from datasette import Request, Response
 
 from knownfix.dates import moment
 from knownfix.problems import InputError
-from knownfix.web.overview import load_licences, source_names
+from knownfix.web.overview import IS_KNOWN, load_licences, source_names
 from knownfix.web.readers import Reader
 from knownfix.web.site import Site
 
@@ -25,8 +25,8 @@ class Ranked(NamedTuple):
 
     signature_id: int
     signature: str
-    kind: str
-    has_fix: bool  # in any source, at any time
+    has_fix: bool  # a known one, in any source and at any time
+    has_lead: bool  # a fix of any kind, if only a suggestion
     threads: int
     latest: str
 
@@ -80,19 +80,24 @@ def _bounds(period: str) -> tuple[str, str]:
 def _ranked(conn: sqlite3.Connection, source: str, start: str, end: str) -> list[Ranked]:
     """The top errors with a fix and the top ones without, together, most reported first."""
     rows = conn.execute(
-        """
+        f"""
         WITH reports AS (
             SELECT signature_id, count(*) AS threads, max(created_at) AS latest FROM errors
             WHERE NOT consequence AND +created_at BETWEEN :start AND :end
                 AND (:source = '' OR source_id = (SELECT id FROM sources WHERE name = :source))
             GROUP BY +signature_id
-        ), placed AS (
-            SELECT id, fixed_count > 0 AS has_fix, threads, latest, row_number() OVER (
-                PARTITION BY fixed_count > 0 ORDER BY threads DESC, latest DESC
-            ) AS place
+        ), judged AS (
+            SELECT id, threads, latest, id IN (
+                SELECT signature_id FROM errors JOIN fixes ON fixes.id = fix_id WHERE {IS_KNOWN}
+            ) AS has_fix
             FROM reports JOIN signatures ON id = signature_id WHERE NOT generic
+        ), placed AS (
+            SELECT *, row_number() OVER (
+                PARTITION BY has_fix ORDER BY threads DESC, latest DESC
+            ) AS place FROM judged
         )
-        SELECT id, signature, kind, has_fix, threads, latest FROM placed JOIN signatures USING (id)
+        SELECT id, signature, has_fix, fixed_count > 0, threads, latest
+        FROM placed JOIN signatures USING (id)
         WHERE place <= :rows ORDER BY threads DESC, latest DESC
         """,
         {"source": source, "start": start, "end": end, "rows": _ROWS},

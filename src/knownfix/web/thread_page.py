@@ -52,6 +52,7 @@ def _load(thread_id: int, wanted_page: str, reader: Reader) -> dict[str, Any]:
     return {
         "thread_id": thread_id,
         "thread": thread,
+        "marks": marks,
         "post_count": len(posts),
         "posts": [_shown(post, errors, fixes) for post in posts if page_of(post.number) == page],
         "page": page,

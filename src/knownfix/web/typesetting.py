@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection
+from itertools import groupby
 
 from markupsafe import Markup, escape
 
@@ -11,7 +12,7 @@ from knownfix.markup.links import urls_in
 # Control characters, and those that reverse the direction of text: a command must read as it runs.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _CODE_OR_ADDRESS = re.compile(r"(`[^`\n]{1,500}`|https?://[^\s`]{1,2000})")
-_WORD = re.compile(r"(\w+)")
+_WORD = re.compile(r"\w+")
 
 
 def verbatim(text: str) -> Markup:
@@ -45,12 +46,29 @@ def code(text: str, errors: Collection[str] = ()) -> Markup:
 
 def highlighted(line: str, terms: Collection[str], asked: str = "") -> Markup:
     """A line with the words marked that it shares with the search terms or the asked error."""
-    words = set(_WORD.findall(" ".join([*terms, asked]).lower()))
-    marked = Markup().join(
-        Markup("<mark>{}</mark>").format(piece) if piece.lower() in words else verbatim(piece)
-        for piece in _WORD.split(line)
-    )
-    return marked.replace(Markup("</mark> <mark>"), " ")
+    return _with_words_marked(line, _words(" ".join([*terms, asked])))
+
+
+def contrasted(line: str, signature: str) -> Markup:
+    """A line with the words marked that its signature leaves out."""
+    return _with_words_marked(line, _words(line) - _words(signature))
+
+
+def _words(text: str) -> set[str]:
+    return {word.lower() for word in _WORD.findall(text)}
+
+
+def _with_words_marked(line: str, words: Collection[str]) -> Markup:
+    """Neighbouring words share one mark, with whatever stands between them."""
+    pieces, position = [], 0
+    for is_marked, neighbours in groupby(_WORD.finditer(line), lambda w: w[0].lower() in words):
+        if is_marked:
+            run = list(neighbours)
+            start, end = run[0].start(), run[-1].end()
+            marked = Markup("<mark>{}</mark>").format(verbatim(line[start:end]))
+            pieces += [verbatim(line[position:start]), marked]
+            position = end
+    return Markup().join([*pieces, verbatim(line[position:])])
 
 
 def _marked(line: str, html: Markup, errors: Collection[str]) -> Markup:
