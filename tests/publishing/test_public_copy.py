@@ -87,8 +87,9 @@ def test_nothing_of_a_private_thread_is_left(db_path):
     assert (site.tally.threads, site.tally.private_threads) == (1, 1)
 
 
-def test_a_private_topic_is_not_quoted_or_named_by_a_public_one(db_path):
-    url = "https://forum.example.org/t/narwhal-plans/9"
+@pytest.mark.parametrize("host", ["https://forum.example.org", "//forum.example.org", ""])
+def test_a_private_topic_is_not_quoted_or_named_by_a_public_one(db_path, host):
+    url = f"{host}/t/narwhal-plans/9"
     quoted = '<aside class="quote" data-topic="9"><div class="title">Narwhal plans</div><blockquote>We sell the okapi</blockquote></aside>'
     store(
         db_path,

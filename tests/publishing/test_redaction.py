@@ -11,7 +11,8 @@ RANDOM = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 PREFIXES = [
     "ghp_", "ghs_", "github_pat_11AB_", "glpat-", "xoxb-1234-5678-", "sk-", "sk-proj-",
     "sk-ant-api03-", "sk_live_", "hf_", "npm_", "pypi-AgEIcHlwaS5vcmc", "AIzaSy", "ya29.",
-    "dckr_pat_", "GOCSPX-", "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.",
+    "dckr_pat_", "GOCSPX-", "hvs.", "ATATT3x", "gsk_",
+    "eyJhbGciOiJIUzI1NiJ9.eyJzdWIiOiIxIn0.",
 ]  # fmt: skip
 KEY_LINE = "-----{} RSA PRIVATE KEY-----"
 
@@ -26,6 +27,8 @@ def test_a_token_goes_by_its_shape(prefix):
     [
         "curl -H 'Authorization: Bearer {}' localhost",
         "authorization: token {}",
+        "curl -s -u 'admin:{}' localhost",
+        "deploy --token {} now",
         '{{"Authorization": "Basic {}"}}',
         "Api-Key: {}",
         "X-API-KEY={}",
@@ -40,6 +43,11 @@ def test_a_token_goes_by_its_shape(prefix):
 )
 def test_a_secret_goes_by_its_place(template):
     assert redacted(template.format(RANDOM)) == template.format("[token removed]")
+
+
+@pytest.mark.parametrize("prefix", ["rubygems_", "dop_v1_", "shpat_"])
+def test_a_hexadecimal_token_goes(prefix):
+    assert redacted(prefix + "0a1b2c3d" * 6) == "[token removed]"
 
 
 def test_an_aws_key_id_goes():

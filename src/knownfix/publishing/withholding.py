@@ -4,6 +4,7 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 
 from knownfix.address import thread_key
 from knownfix.publishing.quotations import without_quotations
@@ -12,11 +13,12 @@ from knownfix.thread import Post, Thread
 
 LINK_REMOVED = "[link removed]"
 
-_URL = r"https?://[^\s<>\"'()\[\]]{1,2000}(?<![.,;:!?])"
+_REST = r"[^\s<>\"'()\[\]]{1,2000}(?<![.,;:!?])"
+_TARGET = rf"(?:https?:)?/{_REST}"  # a forum's links to itself often have no host
 # With its words, which are often the title of the thread that it leads to.
 _LINK = re.compile(
-    rf'<a\s[^<>]{{0,300}}?href="({_URL})"[^<>]{{0,1000}}>(?s:.{{0,1000}}?)</a>'
-    rf"|\[[^\[\]]{{0,300}}\]\(({_URL})\)|({_URL})"
+    rf'<a\s[^<>]{{0,300}}?href="({_TARGET})"[^<>]{{0,1000}}>(?s:.{{0,1000}}?)</a>'
+    rf"|\[[^\[\]]{{0,300}}\]\(({_TARGET})\)|(https?://{_REST})"
 )
 _QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
 
@@ -58,12 +60,13 @@ class Withheld:
             posts = without_quotations(posts, quotable, since=hidden[0].number if hidden else 0)
         # A link that was read from a comment bears its author and time.
         struck = {(post.author, post.created_at) for post in hidden}
+        unlinked = partial(self._unlinked, page=thread.url)
         links = (
-            replace(link, title=self._unlinked(link.title), body=self._unlinked(link.body))
+            replace(link, title=unlinked(link.title), body=unlinked(link.body))
             for link in thread.links
             if not self._is_private(link.url) and (link.author, link.created_at) not in struck
         )
-        posts = [replace(post, body=self._unlinked(post.body)) for post in posts]
+        posts = [replace(post, body=unlinked(post.body)) for post in posts]
         return replace(thread, posts=tuple(posts), links=tuple(links))
 
     def _posts_of(self, key: str) -> Sequence[Post]:
@@ -88,8 +91,16 @@ class Withheld:
             self._private_places
         )
 
-    def _unlinked(self, text: str) -> str:
+    def _unlinked(self, text: str, page: str) -> str:
         def public(link: re.Match[str]) -> str:
-            return LINK_REMOVED if self._is_private(link[1] or link[2] or link[3]) else link[0]
+            url = _absolute(link[1] or link[2] or link[3], page)
+            return LINK_REMOVED if self._is_private(url) else link[0]
 
         return _LINK.sub(public, text) if self._private else text
+
+
+def _absolute(url: str, page: str) -> str:
+    """Not `urljoin`, which raises on some of the addresses that people type."""
+    if url.startswith("//"):
+        return f"https:{url}"
+    return "/".join(page.split("/")[:3]) + url if url.startswith("/") else url

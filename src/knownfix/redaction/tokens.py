@@ -19,12 +19,20 @@ _TOKEN_SHAPES = {
     "npm": r"npm_[A-Za-z0-9]{30,}",
     "PyPI": r"pypi-Ag[\w-]{20,}",
     "Docker Hub": r"dckr_pat_[\w-]{20,}",
+    "RubyGems": r"rubygems_[0-9a-f]{40,}",
+    "DigitalOcean": r"do[opr]_v1_[0-9a-f]{40,}",
+    "Vault": r"hv[sbr]\.[\w-]{24,}",
+    "Atlassian": r"ATATT[\w=-]{30,}",
+    "Shopify": r"shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32,}",
+    "Groq": r"gsk_[A-Za-z0-9]{30,}",
     "SendGrid": r"SG\.[\w-]{20,24}\.[\w-]{40,}",
     "Google key": r"AIza[\w-]{30,}",
     "Google OAuth": r"ya29\.[\w.-]{20,}",
     "Google client secret": r"GOCSPX-[\w-]{20,}",
     "JWT": r"eyJ(?:(?<![\w-]eyJ)|(?<=%3DeyJ)|(?<=%20eyJ))[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
     "password in a URL": r"(?P<kept>://[^\s:/<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
+    "password for curl": r"""(?P<kept>curl (?:.{0,300}? )?(?:-u|--user) ["']?[^\s:]{1,100}:)"""
+    r"""(?![$*{%\[]|&lt;)[^\s"'<`]{1,500}""",
     "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
     "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
@@ -38,6 +46,7 @@ _SECRET_LABELS = ("bearer", "basic", "key", "token", "secret", "passw", "signatu
 _LABELLED_SECRET = re.compile(
     r"""(?P<kept>
         bearer\ {1,4} | authorization["']?:\ {0,4}["']?(?:basic|token|api-key)\ {1,4}(?P<sure>)
+      | --(?:api-key|password|token)\ {1,4}["']?
       | (?: api[_-]?key | (?:access|account|secret)[_-]?key | secret | passw(?:or)?d
           | (?<=[\w?&;-])token | x-amz-signature | (?<=[?&;])sig )
         (?:\\?["']|&quot;)?\ {0,4}[:=]\ {0,4}(?:\\?["']|&quot;)?
