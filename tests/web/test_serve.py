@@ -9,7 +9,7 @@ import sys
 
 import httpx
 import pytest
-from support.community import LOG
+from support.community import LOG, store, topic
 
 from knownfix.bundle import bundled
 from knownfix.web.server import make_datasette
@@ -32,6 +32,11 @@ def test_it_serves_on_loopback_as_plain_datasette_does_and_logs_nothing(serve, d
     server.send_signal(signal.SIGINT)
     assert server.communicate(timeout=60) == ("", "")
     assert server.returncode == 0
+
+
+def test_it_warns_that_private_threads_are_shown(serve, database):
+    store(database, [topic(7, "Staff only", "Hello.", private=True)])
+    assert "It shows 1 private thread" in serve().stderr.readline()
 
 
 def test_a_folder_is_served_immutable_with_its_own_metadata(serve, community, tmp_path):

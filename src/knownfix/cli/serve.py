@@ -1,6 +1,7 @@
 """`knownfix serve`."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +11,7 @@ from knownfix.bundle import bundled
 from knownfix.cli.options import DatabaseOption, reading, reading_path
 from knownfix.cli.terminal import warn
 from knownfix.problems import InputError
+from knownfix.wording import counted
 
 _METADATA = "metadata.yml"
 
@@ -39,15 +41,22 @@ def serve(
     knownfix serve --port 8001
     """
     database = _published(folder) if folder else reading_path(db)
-    with reading(database):
-        pass  # a database that cannot be used gets its sentence now, not on every page
+    with reading(database) as conn:  # if it cannot be used, say so now and not on every page
+        [(private,)] = conn.execute("SELECT count(*) FROM threads WHERE private")
     from knownfix.web.server import make_datasette, run_server
 
     datasette = make_datasette(
         database, metadata or _metadata_of(folder), immutable=bool(folder), base_url=base_url
     )
     with suppress(KeyboardInterrupt):
-        run_server(datasette, host, port, lambda url: warn(f"Serving on {url} (Ctrl-C stops it)"))
+        run_server(datasette, host, port, partial(_announce, private))
+
+
+def _announce(private_threads: int, url: str) -> None:
+    warn(f"Serving on {url} (Ctrl-C stops it)")
+    if private_threads:
+        shown = counted(private_threads, "private thread")
+        warn(f"It shows {shown}: give the public a copy from `knownfix publish` instead.")
 
 
 def _metadata_of(folder: Path | None) -> Path:
