@@ -1,3 +1,4 @@
+import gzip
 import threading
 from contextlib import closing
 from dataclasses import replace
@@ -139,16 +140,69 @@ def test_a_killed_sync_resumes_without_asking_twice(site, run, start, stored):
     assert len(site.asked_for("msg00004")) == 1
 
 
-@pytest.mark.parametrize("page", [BOT_CHECK, Reply("<html>Please enable scripts.</html>")])
 @pytest.mark.parametrize(
     ("site", "part"),
     [(Mhonarc, "msg00003"), (Mhonarc, "04/maillist"), (Pipermail, "April")],
     indirect=["site"],
 )
-def test_a_bot_check_stops_the_sync_and_loses_nothing(site, part, page, sync, stored):
-    site.fail(part, page)
+def test_a_bot_check_stops_the_sync_and_loses_nothing(site, part, sync, stored):
+    site.fail(part, BOT_CHECK)
     assert "bot check" in sync(site.address)
     assert not site.asked_for("2023")
+    assert not sync(site.address)
+    assert stored() == THREADS
+
+
+@on(Mhonarc)
+def test_an_unknown_kind_of_bot_check_stops_the_sync_after_three_pages(site, sync, stored):
+    site.fail("msg", *[Reply("<html>Please enable scripts.</html>")] * 3)
+    assert "bot check" in sync(site.address)
+    assert not site.asked_for("2024/04")
+    assert not sync(site.address)
+    assert stored() == THREADS
+
+
+@pytest.mark.parametrize("page", [Reply("Withheld", 403), Reply("<html>Withheld</html>")])
+@pytest.mark.parametrize(
+    ("site", "path"),
+    [(Mhonarc, "2024/04/msg00001.html"), (Pipermail, "2024-April.txt.gz")],
+    indirect=["site"],
+)
+def test_one_withheld_page_does_not_bar_the_way_to_older_mail(site, path, page, sync, stored):
+    site.pages[site.path + path] = page
+    assert path in sync(site.address)
+    assert stored() == [["old"], ["a", "spam"], ["other"]]
+
+
+@on(Mhonarc)
+def test_a_limit_counts_threads_and_not_their_messages(site, sync, stored):
+    assert not sync(site.address, limit=3)
+    assert stored() == THREADS
+
+
+@on(Mhonarc)
+def test_a_server_that_fails_at_unknown_paths_is_still_recognised(site, sync, stored):
+    site.pages[f"{site.path}latest.json"] = BAD_GATEWAY
+    assert not sync(site.address)
+    assert stored() == THREADS
+
+
+@on(Pipermail)
+def test_a_mail_that_moves_to_another_volume_is_not_deleted(site, sync, stored):
+    site.letters.append(Letter("misfiled", "2024-04-29", subject="Misfiled"))
+    assert not sync(site.address)
+    site.letters[-1] = replace(site.letters[-1], day="2024-05-01")
+    assert not sync(site.address, full=True)
+    assert ["misfiled"] in stored()
+
+
+@on(HyperKitty)
+def test_an_export_that_is_cut_short_is_asked_for_in_halves(site, sync, stored):
+    def cut_if_large(request):
+        export = site.answer(request)
+        return export[:-20] if gzip.decompress(export).count(b"Subject:") > 3 else export
+
+    site.fail("export", *[cut_if_large] * 100)
     assert not sync(site.address)
     assert stored() == THREADS
 

@@ -85,7 +85,7 @@ class Forum(Site):
         return self._list([*filter(wanted, visible.values())], request) if wanted else NOT_FOUND
 
     def _filter_for(self, path):
-        if category := re.fullmatch(r"/c/.*/(\d+)\.json", path):
+        if category := re.fullmatch(r"/c/.*/(\d+)(?:/l/latest)?\.json", path):
             return lambda topic: topic["category_id"] == int(category[1])
         if tag := re.fullmatch(r"/tag/(.+)\.json", path):
             return lambda topic: tag[1] in topic.get("tags", [])

@@ -146,6 +146,58 @@ def test_a_broken_topic_is_named_and_fetched_next_time(forum, run, succeed, stor
     assert set(stored()) == {1, 2, 3}
 
 
+def test_topics_that_stay_broken_do_not_bar_the_way_to_older_ones(forum, run, stored):
+    fill(forum, 8)
+    for broken in (3, 5, 7):
+        forum.pages[f"/t/{broken}.json"] = Reply("Gone wrong", 422)
+    run("add", forum.base, "--limit", 4)
+    result = run("sync")
+    assert set(stored()) == {1, 2, 4, 6, 8}
+    assert result.stderr.count("Gone wrong") == 3
+
+
+def test_a_forum_whose_topics_all_fail_is_left_alone(forum, run):
+    fill(forum, 10)
+    forum.fail("/t/", *[Reply("Gone wrong", 422)] * 10)
+    assert run("add", forum.base).returncode == 2
+    assert sum(request.path.startswith("/t/") for request in forum.requests) == 3
+
+
+def test_a_failing_sitemap_does_not_keep_deletions_from_being_found(forum, run, succeed, stored):
+    kept, deleted = fill(forum, 2)
+    succeed("add", forum.base)
+    del forum.topics[deleted]
+    forum.pages["/sitemap.xml"] = BAD_GATEWAY
+    assert "the sitemap" in run("sync", "--full").stderr
+    assert set(stored()) == {kept}
+
+
+def test_a_date_in_the_future_hides_no_later_change(forum, succeed, stored):
+    forum.topics[forum.open_topic()]["bumped_at"] = "2999-01-01T00:00:00.000Z"
+    succeed("add", forum.base)
+    for topic in fill(forum, 40):
+        forum.topics[topic]["bumped_at"] = "2998-01-01T00:00:00.000Z"
+    succeed("sync")
+    assert set(stored()) == set(forum.topics)
+
+
+@pytest.mark.parametrize("sign", [{"for_period": "yearly"}, {"filter": "hot"}])
+def test_a_category_that_opens_on_a_selection_is_read_whole(forum, succeed, stored, sign):
+    topics = fill(forum, 3)
+    forum.pages["/c/help/1.json"] = {"topic_list": {"topics": [], **sign}}
+    succeed("add", f"{forum.base}/c/help/1")
+    assert set(stored()) == set(topics)
+
+
+def test_a_deleted_topic_that_a_staff_key_still_sees_is_gone(forum, succeed, stored):
+    kept, deleted = fill(forum, 2)
+    succeed("add", forum.base, env=with_key(forum))
+    seen_by_staff = forum.topics.pop(deleted) | {"deleted_at": "2024-02-01T00:00:00.000Z"}
+    forum.pages[f"/t/{deleted}.json"] = seen_by_staff
+    succeed("sync", "--full", env=with_key(forum))
+    assert set(stored()) == {kept}
+
+
 def test_only_a_full_sync_finds_edits_and_deletions(forum, succeed, stored):
     edited, deleted, merged, moved_away, closed_off = fill(forum, 5)
     succeed("add", forum.base)
@@ -168,7 +220,13 @@ def test_only_a_full_sync_finds_edits_and_deletions(forum, succeed, stored):
 
 @pytest.mark.parametrize(
     ("part", "reply"),
-    [("/latest", NOT_FOUND), ("/latest", BOT_CHECK), ("/t/", NOT_FOUND), ("/t/", BOT_CHECK)],
+    [
+        ("/latest", NOT_FOUND),
+        ("/latest", BOT_CHECK),
+        ("/t/", NOT_FOUND),
+        ("/t/", BOT_CHECK),
+        ("/t/2.json", Reply({"id": 2, "post_stream": {"posts": [], "stream": []}})),
+    ],
 )
 def test_no_failure_is_read_as_a_deletion(forum, run, succeed, stored, part, reply):
     fill(forum, 3)

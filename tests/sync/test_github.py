@@ -166,6 +166,79 @@ def test_rest_survives_limits_failures_and_a_kill(github, succeed, stored, inter
     assert stored() == stored(tmp_path / "calm.db")
 
 
+@pytest.mark.parametrize(
+    ("env", "part", "refusal"),
+    [
+        (WITH_TOKEN, '"after":"25"', Reply({"errors": [{"type": "INVALID_CURSOR_ARGUMENTS"}]})),
+        ({}, "after=20", NOT_FOUND),
+        ({}, "after=20", Reply({"message": "Bad request"}, 400)),
+    ],
+)
+def test_a_stored_cursor_that_is_refused_heals(github, succeed, stored, env, part, refusal):
+    issues = [github.open_issue() for _ in range(35)]
+    succeed("add", github.repository, "--limit", 28, env=env)
+    refused = []
+    github.fail(part, lambda request: refused.append(request) or refusal)
+    succeed("sync", env=env)
+    assert refused
+    assert set(stored()) == set(issues)
+
+
+def test_a_broken_issue_does_not_bar_the_way_to_older_ones(github, run, succeed, stored):
+    older, broken, newer = (github.open_issue(comments=1) for _ in range(3))
+    comments = f"/api/v3/repos/acme/widget/issues/{broken}/comments"
+    github.pages[comments] = BAD_GATEWAY
+    assert run("add", github.repository).stderr.count(f"#{broken}:") == 1
+    assert set(stored()) == {older, newer}
+    del github.pages[comments]
+    succeed("sync")
+    assert len(stored()[broken].posts) == 2
+
+
+@pytest.mark.parametrize(("within", "exit_code"), [(["nodes", 0], 0), ([], 2)])
+def test_one_event_may_be_denied_but_not_a_whole_timeline(github, run, within, exit_code):
+    def denied(request):
+        path = ["repository", "issues", "nodes", 0, "timelineItems", *within]
+        return github.answer(request) | {"errors": [{"type": "FORBIDDEN", "path": path}]}
+
+    github.threads[github.open_issue()]["timelineItems"].append(None)
+    github.fail("query Issues", denied)
+    assert run("add", github.repository, env=WITH_TOKEN).returncode == exit_code
+
+
+def test_reopening_withdraws_an_earlier_claim_of_a_duplicate(github, succeed, stored):
+    original, issue = github.open_issue(), github.open_issue()
+    github.comment(issue, f"Duplicate of #{original}")
+    github.close_issue(issue)
+    reopened = {"__typename": "ReopenedEvent", "createdAt": github.threads[issue]["updatedAt"]}
+    github.threads[issue]["timelineItems"].append(reopened)
+    github.close_issue(issue)
+    succeed("add", github.repository, env=WITH_TOKEN)
+    assert (stored()[issue].state, links(stored()[issue])) == ("closed", [])
+
+
+def test_a_transferred_issue_comes_with_its_own_comments(github, succeed, stored):
+    github.open_issue(comments=1)
+    page, moved = f"{github.url}/acme/gadget/issues/1", "/api/v3/repositories/7/issues/1"
+    github.pages |= {
+        "/api/v3/repos/acme/widget/issues/9": Reply(status=301, headers={"Location": moved}),
+        moved: {"number": 1, "html_url": page, "title": "Moved", "state": "open", "comments": 1},
+        f"{moved}/comments": [{"html_url": f"{page}#issuecomment-5", "body": "Its own"}],
+    }
+    succeed("add", f"{github.repository}/issues/9")
+    assert stored()[1].posts[1].body == "Its own"
+
+
+def test_renaming_the_repository_deletes_no_thread(github, succeed, stored):
+    answered, _ = (github.open_discussion(comments=1) for _ in range(2))
+    succeed("add", github.repository, env=WITH_TOKEN)
+    for thread in github.threads.values():
+        thread["url"] = thread["url"].replace("widget", "gadget")
+    github.threads[answered]["answer"] = github.threads[answered]["comments"][0]
+    succeed("sync", env=WITH_TOKEN)
+    assert [thread.source.name for thread in stored().values()] == ["acme/gadget"] * 2
+
+
 @BOTH_APIS
 def test_a_full_sync_finds_edits_and_deletions(github, succeed, stored, env):
     edited, deleted, _ = (github.open_issue(comments=2) for _ in range(3))

@@ -1,7 +1,12 @@
 """The kinds of site that can be fetched, and telling which kind an address is."""
 
 from knownfix.http.client import Http
-from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, RefusedError
+from knownfix.http.response import (
+    ForbiddenByRobotsError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
 from knownfix.problems import InputError
 from knownfix.sources.discourse import fetcher as discourse
 from knownfix.sources.fetching import Fetcher, Target
@@ -32,7 +37,7 @@ def identify(address: str, http: Http, secret: str = "") -> tuple[str, Target]:
                 return kind, target
         except NotFoundError:
             continue
-        except (RefusedError, ForbiddenByRobotsError) as refusal:
+        except (RefusedError, ForbiddenByRobotsError, UnavailableError) as refusal:
             # A site of one kind may well refuse the question that another kind would answer.
             refusals.append(refusal)
     if refusals:

@@ -5,7 +5,7 @@ touches the database: it yields batches, and each is committed before the fetche
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from knownfix.http.client import Http
@@ -51,6 +51,9 @@ class Batch:
     gone: Sequence[str] = ()  # keys of the threads or mails that the site says are deleted
     restricted: Sequence[str] = ()  # keys of threads that the public may no longer see
     problems: Sequence[Problem] = ()  # what could not be had; the run goes on, and counts as failed
+
+    def remembering(self, notes: Mapping[str, Any]) -> "Batch":
+        return replace(self, remember={**self.remember, **notes})
 
 
 class Fetcher(Protocol):

@@ -20,7 +20,6 @@ from knownfix.store.merging import group_copies
 from knownfix.thread import Thread
 
 LARGEST_DOWNLOAD = 256_000_000
-MOST_FAILURES = 5
 
 
 class NotAnArchiveError(RefusedError):
@@ -32,21 +31,6 @@ class NotAnArchiveError(RefusedError):
 
 def not_an_archive(response: Response) -> RefusedError:
     return (BotCheckError if response.is_bot_check else NotAnArchiveError)(response)
-
-
-class Failures:
-    """Missing pages and a few broken ones do not stop a walk, but a site that is down does."""
-
-    def __init__(self) -> None:
-        self.count = 0
-        self._unanswered = 0
-
-    def note(self, url: str, error: Exception) -> Batch:
-        self.count += 1
-        self._unanswered += isinstance(error, UnavailableError)
-        if self._unanswered >= MOST_FAILURES:
-            raise error
-        return Batch(problems=[Problem(fit_to_show(url), str(error))])
 
 
 def get_if_changed(job: Job, url: str) -> Response | None:
@@ -107,9 +91,18 @@ def _stored_whole(job: Job, url: str, response: Response, keys: set[str]) -> Bat
     validators = {ask: response.headers[h] for h, ask in asked_as.items() if h in response.headers}
     missing = set(job.memory.get(url, {}).get("keys", ())) - keys
     # An empty answer is likelier a fault than a file from which everything was taken.
-    gone = missing if job.full and keys else set()
+    dropped = missing if job.full and keys else set()
     known = {"validators": validators, "digest": _digest(response)}
-    return Batch(gone=sorted(gone), remember={url: known | {"keys": sorted(keys | missing - gone)}})
+    return Batch(
+        gone=sorted(dropped - _keys_elsewhere(job, url)) if dropped else [],
+        remember={url: known | {"keys": sorted(keys | missing - dropped)}},
+    )
+
+
+def _keys_elsewhere(job: Job, url: str) -> set[str]:
+    """Rebuilding an archive can move a mail to another volume."""
+    files = (note for name, note in job.memory.items() if name != url and isinstance(note, dict))
+    return {key for note in files for key in note["keys"]}
 
 
 def _last_active(pieces: Sequence[Thread]) -> str:

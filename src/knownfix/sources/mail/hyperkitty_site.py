@@ -4,7 +4,7 @@ import re
 from collections.abc import Generator, Iterator
 from datetime import UTC, date, datetime, timedelta
 
-from knownfix.http.response import RefusedError, Response
+from knownfix.http.response import RefusedError, Response, UnavailableError
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail.downloads import LARGEST_DOWNLOAD, mails_in, threads_of
 from knownfix.sources.mail.lists import HYPERKITTY_LIST
@@ -13,6 +13,7 @@ from knownfix.sources.mail.lists import HYPERKITTY_LIST
 OVERLAP = timedelta(days=14)
 
 _DAWN = date(1970, 1, 1)
+_SHORTEST_SPAN = timedelta(days=7)
 _ONE_THREAD = re.compile(r"/(thread|message)/(\w+)")
 
 
@@ -39,7 +40,7 @@ def fetch(job: Job) -> Iterator[Batch]:
         yield from _go_back(job, next_year)
         return
     newest = date.fromisoformat(job.memory.get("newest") or job.memory["reached"])
-    if latest := (yield from _export(job, f"start={newest - OVERLAP}&end={next_year}")):
+    if latest := (yield from _export_days(job, newest - OVERLAP, next_year)):
         yield Batch(remember=_newest(job, latest))
     yield from _go_back(job, date.fromisoformat(job.memory["reached"]))
 
@@ -51,7 +52,7 @@ def _go_back(job: Job, end: date) -> Iterator[Batch]:
     while end > floor:
         start = max(date((end - OVERLAP - timedelta(days=1)).year, 1, 1), floor)
         start = start if latest else floor
-        latest = yield from _export(job, f"start={start}&end={end}")
+        latest = yield from _export_days(job, start, end)
         reached = min(start.isoformat(), job.memory.get("reached", "9999"))
         yield Batch(remember={"reached": reached, **_newest(job, latest)})
         end = start
@@ -60,6 +61,19 @@ def _go_back(job: Job, end: date) -> Iterator[Batch]:
 def _newest(job: Job, latest: str) -> dict[str, str]:
     today = datetime.now(UTC).date().isoformat()
     return {"newest": max(min(latest, today), job.memory.get("newest", ""))}
+
+
+def _export_days(job: Job, start: date, end: date) -> Generator[Batch, None, str]:
+    """A busy list's export can be too large, or outlast the server's patience: then halve it."""
+    try:
+        return (yield from _export(job, f"start={start}&end={end}"))
+    except UnavailableError:
+        if end - start <= _SHORTEST_SPAN:
+            raise
+    middle = start + (end - start) / 2
+    later = yield from _export_days(job, middle, end)
+    earlier = yield from _export_days(job, start, middle)
+    return later or earlier
 
 
 def _export(job: Job, query: str) -> Generator[Batch, None, str]:

@@ -3,14 +3,14 @@
 import re
 from collections.abc import Generator, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, field
 from operator import countOf
 from urllib.parse import urljoin
 
 from knownfix.decoding import decode_page
-from knownfix.http.response import NotFoundError, Response, UnavailableError
+from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
+from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
-from knownfix.sources.mail.downloads import Failures, not_an_archive
+from knownfix.sources.mail.downloads import not_an_archive
 from knownfix.sources.mail.headers import sent_at
 from knownfix.sources.mail.indexes import OPEN_PERIODS, anchors_on, end_of, folder_of
 from knownfix.sources.mail.lists import list_at
@@ -62,12 +62,12 @@ def fetch_thread(job: Job, start: Response) -> Iterator[Batch]:
     yield Batch(records=pieces)
 
 
-@dataclass(slots=True)
 class _Walk:
     """Remembers each stored page under its address, and the periods that are over."""
 
-    job: Job
-    failures: Failures = field(default_factory=Failures)
+    def __init__(self, job: Job) -> None:
+        self.job = job
+        self.failures = Failures(job)
 
     def periods(self, periods: dict[str, str], age: int = 0) -> Generator[Batch, None, bool]:
         all_whole = True
@@ -81,7 +81,7 @@ class _Walk:
                 is_whole = yield from self._period(folder, link, place)
             except (NotFoundError, UnavailableError) as error:
                 is_whole = False
-                yield self.failures.note(folder, error)
+                yield self.failures.report(folder, error)
             if is_whole and place >= OPEN_PERIODS:
                 yield Batch(remember={closed: True})
             all_whole &= is_whole
@@ -102,7 +102,7 @@ class _Walk:
 
     def messages(self, urls: list[str], folder: str) -> Generator[Batch, None, bool]:
         """Yield the messages, and return whether none is left for a later run."""
-        job, failed_before, too_old, missing = self.job, self.failures.count, 0, 0
+        job, failed_before, too_old, missing = self.job, len(self.failures.names), 0, 0
         if job.full:  # a page is gone only when the site says so, not when an index omits it
             urls = [*urls, *sorted(set(self._stored_in(folder)) - set(urls))]
         for url in urls:
@@ -113,15 +113,16 @@ class _Walk:
             except NotFoundError:
                 missing += 1
                 yield self._withdrawn(url)
-            except UnavailableError as error:
-                yield self.failures.note(url, error)
+            except (RefusedError, UnavailableError) as error:
+                yield self.failures.report(url, error)
             else:
+                self.failures.note_success()
                 piece = as_thread(mail, list_at(job.address))
                 if (sent_at(mail.received) or piece.created_at or job.since) >= job.since:
                     yield Batch(records=[piece], remember={url: piece.key})
                 elif (too_old := too_old + 1) >= _OLD_MAILS_TO_STOP:
                     break
-        return not (too_old or missing or self.failures.count > failed_before)
+        return not (too_old or missing or len(self.failures.names) > failed_before)
 
     def _stored_in(self, folder: str) -> Iterator[str]:
         return (url for url in self.job.memory if url.startswith(f"{folder}msg"))

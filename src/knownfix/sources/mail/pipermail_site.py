@@ -9,15 +9,15 @@ from typing import NamedTuple
 
 from knownfix.http.response import (
     ForbiddenByRobotsError,
-    NotFoundError,
     RefusedError,
     Response,
     UnavailableError,
 )
 from knownfix.sources.document import Document
+from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail import pipermail
-from knownfix.sources.mail.downloads import Failures, file_batches, get_if_changed, not_an_archive
+from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
 from knownfix.sources.mail.headers import bare_subject, sender_name, sent_at
 from knownfix.sources.mail.indexes import OPEN_PERIODS, anchors_on, end_of, folder_of
 from knownfix.sources.mail.lists import PERIOD, list_at
@@ -61,7 +61,7 @@ def fetch_message(job: Job, page: Document) -> Iterator[Batch]:
 
 
 def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
-    failures = Failures()
+    failures = Failures(job)
     for age, volume in enumerate(volumes):
         closed = f"closed {volume.url}"
         if end_of(volume.name) < job.since:
@@ -70,9 +70,10 @@ def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
             continue
         try:
             is_whole = yield from _fetch_file(job, volume)
-        except (NotFoundError, UnavailableError) as error:
-            yield failures.note(volume.url, error)
+        except (RefusedError, UnavailableError) as error:
+            yield failures.report(volume.name, error)
             continue
+        failures.note_success()
         if is_whole and age >= OPEN_PERIODS:
             yield Batch(remember={closed: volume.label})
 

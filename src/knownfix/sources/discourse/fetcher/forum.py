@@ -20,6 +20,7 @@ from knownfix.http.response import (
 Json = dict[str, Any]
 
 _POSTS_AT_ONCE = 20
+_LATEST = "/l/latest"
 _SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
 _SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
 
@@ -36,7 +37,7 @@ class AccessError(RefusedError):
         if response.key:
             self.wording = (
                 "{host} refused the API key: {summary}."
-                " Check the key, that it may read topics, and DISCOURSE_API_USERNAME."
+                " Check the key, that its scope is Read-only, and DISCOURSE_API_USERNAME."
             )
         else:
             self.wording = (
@@ -67,13 +68,17 @@ class Forum:
             return None
         return origin(response.url) + path.rpartition("/")[0]
 
-    def list_page(self, path: str, page: int, **query: object) -> ListPage:
-        query = {"page": page, "per_page": 100, **query}
+    def list_page(self, path: str, page: int, **filters: str) -> ListPage:
+        query = {"page": page, "per_page": 100, **filters}
         response = self._request(f"{path}.json", query)
         # A renamed category or tag redirects, and the query may not survive that.
         if "?" not in response.url and response.url.startswith(f"{self.base}/"):
             response = self._request(response.url.removeprefix(self.base), query)
         listing = response.json()["topic_list"]
+        # A category can be set to open on its top or hot topics, which are only some of them.
+        is_selection = listing.get("for_period") or listing.get("filter") in ("top", "hot")
+        if is_selection and not path.endswith(_LATEST):
+            return self.list_page(path + _LATEST, page, **filters)
         items = listing["topics"]
         return ListPage(items, bool(items and listing.get("more_topics_url")))
 
@@ -89,7 +94,7 @@ class Forum:
             if urlsplit(error.response.url).path.endswith((".json", "/login")):
                 raise
             return None
-        if topic["id"] != topic_id:
+        if topic["id"] != topic_id or topic.get("deleted_at"):  # staff still see a deleted topic
             return None
         stream = topic["post_stream"]
         rest = self._posts_by_id(topic) if "stream" in stream else self._posts_by_page(topic)

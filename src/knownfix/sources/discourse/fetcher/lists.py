@@ -1,8 +1,10 @@
 """Reading one list of topics as far as it has changed."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import count
 
+from knownfix.dates import moment
 from knownfix.problems import FetchError
 from knownfix.sources.discourse.fetcher.forum import Json, ListPage
 from knownfix.sources.discourse.fetcher.topics import Topics
@@ -31,6 +33,7 @@ class TopicList:
         """Walk from the newest activity back to where the last finished walk began."""
         name = f"list bumped {self._path}"
         caught_up, newest = self._job.memory.get(name, ""), ""
+        began = moment(datetime.now(UTC))
         pins: list[Json] = []
         for page in self._pages_by_activity():
             self.categories_seen.update(item.get("category_id") for item in page.items)
@@ -46,7 +49,8 @@ class TopicList:
             self.is_whole = True
         yield from self._fetch(pins)
         if self._job.since <= caught_up:
-            yield Batch(remember={name: newest})
+            # One imported topic with a date in the future must not end every later walk early.
+            yield Batch(remember={name: min(newest, began)})
 
     def _pages_by_activity(self) -> Iterator[ListPage]:
         """Paging is by offset, so a deletion moves a topic onto a page that is already behind us.

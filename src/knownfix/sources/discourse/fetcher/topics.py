@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cached_property
 
 from knownfix.address import thread_key
-from knownfix.http.response import BotCheckError, RefusedError, UnavailableError
+from knownfix.http.response import RefusedError, UnavailableError
 from knownfix.problems import FetchError, InputError, KnownfixError
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
-from knownfix.sources.document import Problem
+from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 from knownfix.thread import Thread
 
@@ -20,7 +20,6 @@ _TELLING_FIELDS = (
     "bumped_at", "last_posted_at", "posts_count", "highest_post_number", "title", "category_id",
     "closed", "archived",
 )  # fmt: skip
-_MOST_FAILURES_IN_A_ROW = 3
 _NOTE = "topic "
 
 
@@ -36,7 +35,8 @@ class Topics:
         self.tried: set[int] = set()
         self._memory = job.memory
         self._full = job.full
-        self._failures_in_a_row = 0
+        self._tell = job.tell
+        self._failures = Failures(job)
 
     @cached_property
     def categories(self) -> dict[int, Category]:
@@ -79,13 +79,11 @@ class Topics:
                 return self._failed(topic_id, error)
             self._check_forum_answers()
             batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_NOTE}{topic_id}": None})
-        except BotCheckError:
-            raise
         except (UnavailableError, RefusedError, InputError) as error:
             return self._failed(topic_id, error)
         except UNREADABLE:
             return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))
-        self._failures_in_a_row = 0
+        self._failures.note_success()
         return batch
 
     def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
@@ -109,9 +107,11 @@ class Topics:
             "fetched": int(time.time()),
         }
         remember = {f"{_NOTE}{topic['id']}": note | (_looks(item) if item else {})}
-        if thread is None:
-            return Batch(gone=[self.key_of(topic["id"])], remember=remember)
-        return Batch(records=[thread], remember=remember)
+        if thread:
+            return Batch(records=[thread], remember=remember)
+        # Hidden posts are a withdrawal, but no posts at all may be the forum's fault.
+        gone = [self.key_of(topic["id"])] if topic["post_stream"]["posts"] else []
+        return Batch(gone=gone, remember=remember)
 
     def _read(self, topic: Json) -> Thread | None:
         try:
@@ -132,6 +132,7 @@ class Topics:
         """A missing page is a deletion only if nothing else explains it."""
         name, note = f"{_NOTE}{topic_id}", self.note(topic_id)
         if is_listed:
+            self._tell(f"{self.forum.base} lists topic {topic_id}, but has no page for it.")
             return Batch(remember={name: note | {"due": True, "listed": True}})
         if note.get("listed") or (note.get("private") and self.forum.key is None):
             return Batch(remember={name: note | {"due": False, "stamp": None, "solved": False}})
@@ -142,11 +143,8 @@ class Topics:
         self.forum.list_page("/latest", 0)
 
     def _failed(self, topic_id: int, error: KnownfixError) -> Batch:
-        self._failures_in_a_row += 1
-        if self._failures_in_a_row == _MOST_FAILURES_IN_A_ROW:
-            raise error
-        problem = Problem(f"topic {topic_id}", str(error))
-        return Batch(problems=[problem], remember=self.made_due([topic_id]))
+        report = self._failures.report(f"topic {topic_id}", error)
+        return report.remembering(self.made_due([topic_id]))
 
 
 def _looks(item: Json) -> Json:

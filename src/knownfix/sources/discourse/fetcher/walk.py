@@ -4,12 +4,18 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 
-from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, RefusedError
+from knownfix.http.response import (
+    ForbiddenByRobotsError,
+    NotFoundError,
+    RefusedError,
+    UnavailableError,
+)
 from knownfix.sources.discourse.fetcher.categories import Category
 from knownfix.sources.discourse.fetcher.forum import AccessError
 from knownfix.sources.discourse.fetcher.lists import TopicList
 from knownfix.sources.discourse.fetcher.place import Place
 from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.document import Problem
 from knownfix.sources.fetching import Batch, Job
 
 _DAY = 24 * 60 * 60
@@ -79,9 +85,12 @@ def _muted_categories(topics: Topics, job: Job) -> Iterator[Batch]:
 
 
 def _review_sitemap(topics: Topics) -> Batch:
-    unlisted: list[int] = []
-    with suppress(RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
-        unlisted += (i for i in topics.forum.sitemap_topics() if not topics.note(i))
+    try:
+        unlisted = [i for i in topics.forum.sitemap_topics() if not topics.note(i)]
+    except (RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
+        unlisted = []
+    except UnavailableError as error:
+        return Batch(problems=[Problem("the sitemap", str(error))])
     return Batch(remember={"list sitemap": True, **topics.made_due(unlisted)})
 
 

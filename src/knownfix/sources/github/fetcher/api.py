@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
-from knownfix.problems import FetchError
-
 Json = dict[str, Any]
 
 
@@ -17,10 +15,6 @@ class Repository(NamedTuple):
     lists: tuple[str, ...]  # the names of the lists that this API can read of it
     sections: tuple[str, ...]  # where a missing thread is a deleted one: issues, discussions
     private: bool | None  # None if this API cannot tell
-
-
-class StaleCursorError(FetchError):
-    """GitHub no longer accepts a cursor that it gave out."""
 
 
 class Api(Protocol):

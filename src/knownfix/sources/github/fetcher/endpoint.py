@@ -4,7 +4,7 @@ from knownfix.http.client import ATTEMPTS, Http
 from knownfix.http.origins import Key, host_of
 from knownfix.http.response import RefusedError, Response, UnavailableError
 from knownfix.problems import FetchError
-from knownfix.sources.github.fetcher.api import Json, StaleCursorError
+from knownfix.sources.github.fetcher.api import Json
 from knownfix.sources.github.fetcher.queries import document
 
 # These can lead into repositories and projects that the token may not see.
@@ -82,7 +82,8 @@ class _IncompleteError(UnavailableError):
 
 def _is_harmless(error: Json) -> bool:
     path = error.get("path") or []
-    if _OUTWARD_FIELDS.intersection(path):
+    is_one_event = "timelineItems" in path[:-2]  # such as a mention from a repository behind SSO
+    if is_one_event or _OUTWARD_FIELDS.intersection(path):
         return error.get("type") in (*_DENIED, "NOT_FOUND")
     return error.get("type") == "NOT_FOUND" and len(path) <= 2
 
@@ -98,7 +99,7 @@ def _failure(response: Response, errors: list[Json]) -> FetchError:
     if types.intersection(_DENIED):
         return TokenError(response)
     if "INVALID_CURSOR_ARGUMENTS" in types:
-        return StaleCursorError(sentence)
+        return FetchError(sentence)
     if any(map(_is_unknown_field, errors)):
         return FetchError(f"{sentence} It may be too old; without a token, REST is used instead.")
     return _IncompleteError(f"{sentence} Try again later.")

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knownfix.problems import FetchError
-from knownfix.sources.github.fetcher.api import Api, Json, Page, StaleCursorError, updated_at
+from knownfix.sources.github.fetcher.api import Api, Json, Page, updated_at
 
 _END_OF_TIME = "9999"
 
@@ -45,7 +45,10 @@ def _pages(gap: Json, api: Api, name: str) -> Iterator[tuple[str | None, Page]]:
     cursor = gap["cursor"]
     try:
         page = api.page(name, cursor, gap["floor"])
-    except StaleCursorError:
+    except FetchError:
+        if cursor is None:
+            raise
+        # GitHub has many ways to refuse an old cursor, and the ceiling finds the place as well.
         cursor, page = None, api.page(name, None, gap["floor"])
     yield cursor, page
     visited = {cursor}

@@ -7,7 +7,7 @@ from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, RefusedError, Response
 from knownfix.problems import FetchError
 from knownfix.sources.fetching import MissingError
-from knownfix.sources.github.fetcher.api import Json, Page, Repository, StaleCursorError
+from knownfix.sources.github.fetcher.api import Json, Page, Repository
 from knownfix.sources.github.fetcher.hosts import Host
 from knownfix.sources.github.fetcher.place import Place
 
@@ -33,8 +33,6 @@ class Rest:
         try:
             response = self._get(cursor or f"{self._issues}?{query}")
         except RefusedError as error:
-            if cursor and error.response.status == 422:
-                raise StaleCursorError(str(error)) from None
             if error.response.status in (401, 404) and not cursor:
                 raise MissingError(
                     f"There is no public repository {self._place.repository}."
@@ -44,9 +42,26 @@ class Rest:
         return Page(_records(response), response.next_url)
 
     def completed(self, record: Json) -> Json | None:
+        return self._completed(record, f"{self._issues}/{record['number']}")
+
+    def thread(self, number: int, section: str) -> Json | None:
+        if section == "discussions":
+            raise MissingError(f"GitHub shows Discussions only with a token. {self._advice} first.")
+        try:
+            response = self._get(f"{self._issues}/{number}")
+        except NotFoundError as error:
+            _raise_unless_deleted(error)
+            self.page(LIST, None, "")  # a repository that has gone private answers 404 as well
+            return None
+        # A transferred issue redirects, and its new number is another issue's in this repository.
+        return self._completed(response.json(), response.url)
+
+    def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
+        return iter(())
+
+    def _completed(self, record: Json, issue: str) -> Json | None:
         if "pull_request" in record:
             return record
-        issue = f"{self._issues}/{record['number']}"
         # Requests are scarce. A timeline has the comments too, but only a closed issue needs it.
         timeline = self._all(f"{issue}/timeline") if record["state"] == "closed" else None
         comments = [event for event in timeline or [] if event.get("event") == "commented"]
@@ -55,20 +70,6 @@ class Rest:
                 return None
             comments = fetched
         return record | {"comments": len(comments), "comment_data": comments, "timeline": timeline}
-
-    def thread(self, number: int, section: str) -> Json | None:
-        if section == "discussions":
-            raise MissingError(f"GitHub shows Discussions only with a token. {self._advice} first.")
-        try:
-            record = self._get(f"{self._issues}/{number}").json()
-        except NotFoundError as error:
-            _raise_unless_deleted(error)
-            self.page(LIST, None, "")  # a repository that has gone private answers 404 as well
-            return None
-        return self.completed(record)
-
-    def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
-        return iter(())
 
     def _all(self, url: str) -> list[Json] | None:
         records: list[Json] = []

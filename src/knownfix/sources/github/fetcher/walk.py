@@ -6,11 +6,11 @@ and whether it is `due` to be fetched again.
 
 import heapq
 from collections.abc import Iterator
-from dataclasses import replace
 
-from knownfix.address import thread_key
+from knownfix.http.response import UnavailableError
 from knownfix.problems import InputError
 from knownfix.sources.document import Problem
+from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job, MissingError
 from knownfix.sources.github.fetcher import rest
 from knownfix.sources.github.fetcher.api import Api, Json, Repository
@@ -26,18 +26,18 @@ def walk(api: Api, job: Job) -> Iterator[Batch]:
     repository = api.repository()
     yield _opening(repository, job)
     lists = (unread(api, name, _progress(name, job)) for name in repository.lists)
-    is_complete = True
+    failures, is_complete = Failures(job), True
     for step in heapq.merge(*lists, key=lambda step: step.updated_at, reverse=True):
         if step.updated_at < job.since:
             is_complete = False
             break
-        batch = _listed(step.record, api, job) if step.record else Batch()
-        yield replace(batch, remember={**batch.remember, **step.remember})
+        batch = _listed(step.record, api, job, failures) if step.record else Batch()
+        yield batch.remembering(step.remember)
     answered = _with_other_answer(api, job) if "discussions" in repository.sections else set()
     for number, note in _notes(job).items():
         is_due = is_complete and note.get("due") and note["section"] in repository.sections
-        if is_due or number in answered:
-            yield _unlisted(number, note, api, job)
+        if (is_due or number in answered) and f"#{number}" not in failures.names:
+            yield _unlisted(number, note, api, job, failures)
 
 
 def fetch_alone(place: Place, api: Api, job: Job) -> Iterator[Batch]:
@@ -45,7 +45,7 @@ def fetch_alone(place: Place, api: Api, job: Job) -> Iterator[Batch]:
     record = api.thread(place.number, place.section)
     if record and "pull_request" not in record:
         yield _read(record, place.number, job)
-    elif job.full and note and "issues" in api.repository().sections:
+    elif job.full and note and note["section"] in api.repository().sections:
         yield _gone(place.number, note)
     else:
         raise MissingError(f"{place.repository} shows no issue or discussion {place.number}.")
@@ -74,21 +74,30 @@ def _progress(name: str, job: Job) -> Json:
     return progress
 
 
-def _listed(record: Json, api: Api, job: Job) -> Batch:
+def _listed(record: Json, api: Api, job: Job, failures: Failures) -> Batch:
     number = record["number"]
-    if complete := api.completed(record):
-        return _read(complete, number, job)
-    # It went while being read. Whether for good is asked once the lists are done.
-    section = "discussions" if "/discussions/" in record["url"] else "issues"
+    section = "discussions" if "/discussions/" in record.get("url", "") else "issues"
     note = job.memory.get(f"{_NOTE}{number}", {"key": "", "section": section})
-    return Batch(remember={f"{_NOTE}{number}": note | {"due": True}})
+    due = {f"{_NOTE}{number}": note | {"due": True}}
+    try:
+        complete = api.completed(record)
+    except UnavailableError as error:
+        return failures.report(f"#{number}", error).remembering(due)
+    failures.note_success()
+    # It can go while being read. Whether for good is asked once the lists are done.
+    return _read(complete, number, job) if complete else Batch(remember=due)
 
 
-def _unlisted(number: int, note: Json, api: Api, job: Job) -> Batch:
-    record = api.thread(number, note["section"])
-    url = (record or {}).get("html_url") or (record or {}).get("url", "")
-    was_transferred = note["key"] and thread_key(url) != note["key"]
-    return _read(record, number, job) if record and not was_transferred else _gone(number, note)
+def _unlisted(number: int, note: Json, api: Api, job: Job, failures: Failures) -> Batch:
+    try:
+        record = api.thread(number, note["section"])
+    except UnavailableError as error:
+        return failures.report(f"#{number}", error)
+    failures.note_success()
+    # A transfer to another repository gives it a new number. Renaming the repository does not.
+    if record and record["number"] == number:
+        return _read(record, number, job)
+    return _gone(number, note)
 
 
 def _read(record: Json, number: int, job: Job) -> Batch:
