@@ -136,6 +136,15 @@ def test_the_size_cap_holds_after_decompression():
         Http().get(f"{site.url}/big", max_bytes=2 << 20)
 
 
+@pytest.mark.parametrize("proxy", ["socks://me:hush-1@127.0.0.1:1", "http://me:hush-1@[::1"])
+def test_an_unusable_proxy_is_refused_without_being_quoted(monkeypatch, proxy):
+    monkeypatch.setenv("https_proxy", proxy)
+    monkeypatch.setenv("no_proxy", "")
+    with pytest.raises(InputError, match="HTTPS_PROXY") as refusal:
+        Http()
+    assert "hush-1" not in str(refusal.value)
+
+
 def test_a_malformed_key_is_refused_without_being_quoted(monkeypatch):
     monkeypatch.setenv("FORUM_KEY", "first\nsecond")
     with pytest.raises(InputError, match="FORUM_KEY") as refusal:

@@ -95,6 +95,31 @@ def test_one_failing_source_does_not_stop_the_others(forum, run, succeed, stored
     assert [entry["last_failure"] for entry in followed(succeed)] == ["", ""]
 
 
+def test_a_misspelt_declaration_leaves_the_status_once_it_is_mended(forum, run, succeed, declare):
+    declare(f'[[source]]\nurl = "{forum.base}/froum"')
+    assert run("sync").returncode == 2
+    declare(f'[[source]]\nurl = "{forum.base}"')
+    succeed("sync")
+    assert [entry["address"] for entry in followed(succeed)] == [forum.base]
+
+
+def test_an_address_that_never_answered_can_be_removed(forum, run, succeed, declare):
+    declare(f'[[source]]\nurl = "{forum.base}/froum"')
+    run("sync")
+    succeed("remove", f"{forum.base}/froum")
+    assert "was removed" in succeed("sync").stderr
+
+
+def test_spoilt_notes_are_made_again(forum, succeed, stored, db_path):
+    forum.open_topic()
+    succeed("add", forum.base)
+    with closing(sqlite3.connect(db_path)) as conn, conn:
+        conn.execute("UPDATE sync_memory SET value = '{spoilt'")
+    forum.open_topic()
+    succeed("sync")
+    assert set(stored()) == set(forum.topics)
+
+
 def test_a_named_source_is_synced_alone(forum, github, run, succeed):
     succeed("add", forum.base, github.repository)
     forum.requests.clear()
@@ -110,12 +135,13 @@ def test_a_site_of_no_known_kind_is_not_remembered(run, succeed):
     assert followed(succeed) == []
 
 
-def test_credentials_in_an_address_go_nowhere(forum, succeed, db_path):
+def test_credentials_in_an_address_go_nowhere(forum, run, succeed, db_path):
     forum.open_topic()
     result = succeed("add", f"http://me:hush-1@{forum.host}/?api_key=hush-1")
     sent = "".join(f"{request.target}{request.headers}" for request in forum.requests)
     assert "hush-1" not in result.stdout + result.stderr + sent
     assert b"hush-1" not in db_path.read_bytes()
+    assert "hush-1" not in run("remove", f"http://me:hush-1@{forum.host}/other").stderr
 
 
 def test_a_removed_thread_stays_away(forum, run, succeed, stored):
@@ -123,7 +149,7 @@ def test_a_removed_thread_stays_away(forum, run, succeed, stored):
     succeed("add", forum.base)
     succeed("remove", f"{forum.base}/t/topic-1/1/1")
     forum.reply(removed, "<p>Bump</p>")
-    succeed("sync", "--full")
+    assert "left out 1 that you removed" in succeed("sync", "--full").stdout
     assert set(stored()) == {kept}
     assert "topic-1" not in run("similar", "ModuleNotFoundError: No module named 'part1'").stdout
 

@@ -59,6 +59,7 @@ def sync(
     knownfix sync --limit 300
     """
     from knownfix.sync.choosing import to_sync
+    from knownfix.sync.removing import forget_abandoned
     from knownfix.sync.running import Scope
     from knownfix.sync.wishes import parse_since, read_wishes
 
@@ -68,6 +69,7 @@ def sync(
     wishes, went_well = [], True
     if declared or writing_path(db).exists():
         with writable(writing_path(db)) as database:
+            forget_abandoned(database, declared)
             known = subscriptions.subscriptions(database.conn, removed=True)
             wishes = to_sync(known, declared, names or [])
             went_well = _sync(database, wishes, scope)
@@ -120,6 +122,7 @@ def _changes(result: "Result") -> str:
         f"added {counted(outcomes['added'], 'thread')}": outcomes["added"],
         f"updated {outcomes['updated']:,}": outcomes["updated"],
         f"deleted {outcomes['deleted']:,}": outcomes["deleted"],
+        f"left out {outcomes['removed']:,} that you removed": outcomes["removed"],
     }
     return ", ".join(clause for clause, count in clauses.items() if count)
 

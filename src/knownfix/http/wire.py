@@ -10,6 +10,7 @@ import httpx
 
 from knownfix.http.origins import Key, fit_to_show
 from knownfix.http.response import Response, UnavailableError
+from knownfix.problems import InputError
 
 USER_AGENT = f"knownfix/{version('knownfix')} (indexes errors and their fixes)"
 MAX_BYTES = 32 << 20
@@ -31,7 +32,14 @@ class Request:
 
 def open_connections(transport: httpx.BaseTransport | None) -> httpx.Client:
     no_proxy = {f"all://{host}": None for host in ("localhost", "127.0.0.1", "[::1]")}
-    return httpx.Client(transport=transport, timeout=_TIMEOUT, mounts=no_proxy)
+    try:
+        return httpx.Client(transport=transport, timeout=_TIMEOUT, mounts=no_proxy)
+    except (ImportError, ValueError, OSError, httpx.InvalidURL):
+        # The error itself can quote a proxy's password.
+        raise InputError(
+            "A proxy or certificate setting cannot be used. Check HTTP_PROXY, HTTPS_PROXY,"
+            " ALL_PROXY, NO_PROXY and SSL_CERT_FILE. A SOCKS proxy needs `pip install socksio`."
+        ) from None
 
 
 def exchange(connections: httpx.Client, request: Request) -> Response:

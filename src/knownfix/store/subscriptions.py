@@ -79,8 +79,10 @@ def record_failure(conn: sqlite3.Connection, subscription: Subscription, reason:
 
 
 def recall(conn: sqlite3.Connection, subscription: Subscription) -> dict[str, Any]:
+    """A fetcher's notes. Leaving out a spoilt one costs no more than fetching something again."""
     rows = conn.execute(
-        "SELECT name, value FROM sync_memory WHERE subscription_id = ?", [subscription.id]
+        "SELECT name, value FROM sync_memory WHERE subscription_id = ? AND json_valid(value)",
+        [subscription.id],
     )
     return {name: json.loads(value) for name, value in rows}
 

@@ -1,9 +1,11 @@
 """Dropping a thread, an address or a whole source, so that no later sync brings it back."""
 
 import sqlite3
+from collections.abc import Sequence
 
 from sqlite_utils import Database
 
+from knownfix.address import is_web_address
 from knownfix.problems import InputError
 from knownfix.sources.fetchers import locate
 from knownfix.store import subscriptions
@@ -11,12 +13,15 @@ from knownfix.store.loading import find_thread
 from knownfix.store.saving import delete_thread
 from knownfix.store.subscriptions import Subscription
 from knownfix.sync.choosing import subscription_at
+from knownfix.sync.wishes import Wish, tidy_address
 
 
 def remove_named(db: Database, name: str) -> int:
     """Remove what this name or address stands for. Returns the number of threads that went."""
     conn = db.conn
-    if name.lower().startswith("github:") and (located := locate(name)):
+    if is_web_address(name):
+        name = tidy_address(name)
+    elif name.lower().startswith("github:") and (located := locate(tidy_address(name))):
         name = located[1].address
     followed = subscriptions.subscriptions(conn)
     subscription = subscription_at(name, followed)
@@ -30,6 +35,24 @@ def remove_named(db: Database, name: str) -> int:
     if subscription:
         return _remove_subscription(db, subscription)
     raise InputError(f"There is no source or thread {name}: `knownfix status` lists the sources.")
+
+
+def forget_abandoned(db: Database, declared: Sequence[Wish]) -> None:
+    """Forget what never worked and is no longer declared, such as a misspelt address."""
+    with db.atomic():
+        followed = subscriptions.subscriptions(db.conn)
+        wanted = {subscription_at(wish.url, followed) for wish in declared}
+        for subscription in followed:
+            if not (subscription.added or subscription in wanted):
+                forget_if_barren(db, subscription)
+
+
+def forget_if_barren(db: Database, subscription: Subscription) -> bool:
+    if subscription.last_sync or subscriptions.threads_only_from(db.conn, subscription):
+        return False
+    with db.atomic():
+        subscriptions.unsubscribe(db.conn, subscription, for_good=False)
+    return True
 
 
 def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscription]) -> str | None:

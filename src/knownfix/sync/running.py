@@ -21,6 +21,7 @@ from knownfix.store import subscriptions
 from knownfix.store.outcomes import Outcome
 from knownfix.store.subscriptions import Subscription
 from knownfix.sync.choosing import subscription_at
+from knownfix.sync.removing import forget_if_barren
 from knownfix.sync.storing import Ledger
 from knownfix.sync.wishes import Wish
 
@@ -89,7 +90,8 @@ class _Run:
         known = subscriptions.subscriptions(self._db.conn, removed=True)
         subscription = subscription_at(wish.url, known)
         try:
-            if not (subscription and subscription.kind):
+            stays_removed = subscription and subscription.removed and not self._scope.adding
+            if subscription is None or not (subscription.kind or stays_removed):
                 subscription = self._subscribe(wish)
             if self._scope.adding:
                 subscription = self._update(subscription, added=True, removed=False)
@@ -99,12 +101,14 @@ class _Run:
             self._fetch(subscription, wish, result)
         except (FetchError, InputError) as error:
             result.failures.append(str(error))
-            if isinstance(error, MissingError | NotFoundError) and self._drop_mistyped(
-                subscription
-            ):
+            is_mistyped = self._scope.adding and isinstance(error, MissingError | NotFoundError)
+            if is_mistyped and subscription and forget_if_barren(self._db, subscription):
                 return result
         except UNREADABLE as error:
-            result.failures.append(f"The site's answer is not what was expected ({error!r:.80}).")
+            result.failures.append(
+                f"The site's answer is not what was expected ({error!r:.80})."
+                " If that lasts, `knownfix sync --full` starts afresh."
+            )
         self._record(subscription, wish, result)
         return result
 
@@ -112,14 +116,13 @@ class _Run:
         self._set_delay(wish.url, wish)
         kind, target = identify(wish.url, self._http, secret_in(wish.key_env))
         with self._db.atomic():
-            subscription = subscriptions.subscribe(
+            return subscriptions.subscribe(
                 self._db.conn,
                 address=target.address,
                 spelling=wish.url,
                 kind=kind,
                 source=target.source,
             )
-            return self._update(subscription, added=True) if self._scope.adding else subscription
 
     def _fetch(self, subscription: Subscription, wish: Wish, result: Result) -> None:
         if subscription.kind not in FETCHERS:
@@ -157,16 +160,6 @@ class _Run:
                 subscriptions.record_failure(conn, subscription, result.failures[-1])
             elif subscription:
                 subscriptions.record_success(conn, subscription)
-
-    def _drop_mistyped(self, subscription: Subscription | None) -> bool:
-        """An address that names nothing when it is added is not worth remembering."""
-        if not self._scope.adding or subscription is None or subscription.last_sync:
-            return False
-        if subscriptions.threads_only_from(self._db.conn, subscription):
-            return False
-        with self._db.atomic():
-            subscriptions.unsubscribe(self._db.conn, subscription, for_good=False)
-        return True
 
     def _update(self, subscription: Subscription, **columns: object) -> Subscription:
         with self._db.atomic():

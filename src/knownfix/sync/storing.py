@@ -79,6 +79,7 @@ class Ledger:
         # The site knows the source's name better than its address did.
         if (name := threads[0].source.name) != self.subscription.source:
             self.subscription = subscriptions.update(conn, self.subscription, source=name)
+            self._apply_declaration()
         self._record_licence()
 
     def _record_licence(self) -> None:
