@@ -91,10 +91,11 @@ def test_nothing_of_a_private_thread_is_left(db_path):
 def test_a_private_topic_is_not_quoted_or_named_by_a_public_one(db_path, host):
     url = f"{host}/t/narwhal-plans/9"
     quoted = '<aside class="quote" data-topic="9"><div class="title">Narwhal plans</div><blockquote>We sell the okapi</blockquote></aside>'
+    linked = f'<p>See <a href="{url}/2">Narwhal plans</a></p>'
     store(
         db_path,
         topic(9, "<p>We sell the okapi in May.</p>", title="Narwhal plans", private=True),
-        topic(1, QUESTION, f"{quoted}<p>Unrelated.</p>", f'<p>See <a href="{url}/2">Narwhal plans</a></p>'),
+        topic(1, QUESTION, f"{quoted}<p>Unrelated.</p>{linked}", linked),
     )  # fmt: skip
     assert Publication(db_path).holding("narwhal", "okapi", "Unrelated.") == ["Unrelated."]
 

@@ -56,17 +56,18 @@ class Withheld:
         posts = [post for post in thread.posts if post.key not in hidden_keys]
         if not posts:
             return None
+        # Links go first: cutting a quotation writes its post anew, and parts them from their words.
+        unlinked = partial(self._unlinked, page=thread.url)
+        posts = [replace(post, body=unlinked(post.body)) for post in posts]
         if quotable := [*hidden, *self._quoted_from_elsewhere(thread)]:
             posts = without_quotations(posts, quotable, since=hidden[0].number if hidden else 0)
         # A link that was read from a comment bears its author and time.
         struck = {(post.author, post.created_at) for post in hidden}
-        unlinked = partial(self._unlinked, page=thread.url)
         links = (
             replace(link, title=unlinked(link.title), body=unlinked(link.body))
             for link in thread.links
             if not self._is_private(link.url) and (link.author, link.created_at) not in struck
         )
-        posts = [replace(post, body=unlinked(post.body)) for post in posts]
         return replace(thread, posts=tuple(posts), links=tuple(links))
 
     def _posts_of(self, key: str) -> Sequence[Post]:
