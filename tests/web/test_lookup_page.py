@@ -90,6 +90,13 @@ def test_another_error_of_the_log_is_one_posted_click_away(site):
     assert {button.text, page.select_one("h1 code").text} == {DISK_FULL, NO_YAML}
 
 
+def test_a_button_searches_for_the_whole_of_a_long_error(site):
+    error = f"/srv/{'deep/' * 55}reel.c:2:1: error: 'Reel' has no member named 'rewind'"
+    page = site.paste(f"main.c:1:1: error: unknown type name 'Lens'\n{error}\n").page
+    button = page.select_one(".other-errors button")
+    assert site.paste(button["value"]).page.select_one("h1 code").text.endswith("'rewind'")
+
+
 def test_a_two_megabyte_log_works_however_much_encoding_swells_it(site):
     noise = "[=====>          ] |:::| {###}\n"
     response = site.paste(noise * (2 * 2**20 // len(noise)) + LOG)

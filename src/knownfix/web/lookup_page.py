@@ -21,6 +21,7 @@ from knownfix.web.site import Site
 # A text above this size is a log: it waits in the slow queue, and is not sent back whole.
 _LONG = 50_000
 _ERRORS_SENT_BACK = 10
+_ERRORS_OFFERED = 30
 
 
 async def lookup_page(site: Site, request: Request) -> Response:
@@ -58,6 +59,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
         "answer": answer,
         "reports": reports,
         "to_share": _to_share(answer.errors[0], is_stored=reports > 0) if answer.errors else "",
+        "others": [(error, _text_for(error)) for error in answer.errors[1:_ERRORS_OFFERED]],
         "more": _next_limit(question, answer),
         "source_names": source_names(reader.conn),
         "licences": load_licences(reader.conn),
@@ -77,8 +79,13 @@ def _welcome(question: Question, problem: InputError | None, reader: Reader) -> 
 def _gist(log: str, answer: Answer) -> str:
     """What stands for a long log in the box, so that it can be searched with other filters."""
     errors = sorted(answer.errors[:_ERRORS_SENT_BACK], key=lambda error: error.line_number)
-    contexts = dict.fromkeys(error.context or error.line for error in errors)
-    return ("\n\n".join(contexts) or log)[:_LONG]
+    return ("\n\n".join(dict.fromkeys(map(_text_for, errors))) or log)[:_LONG]
+
+
+def _text_for(error: Error) -> str:
+    """A text to search for this error by: its context, unless that was cut in the message."""
+    signatures = [found.signature for found in find_errors(error.context)]
+    return error.context if signatures[:1] == [error.signature] else error.line
 
 
 def _reports(reader: Reader, error: Error) -> int:
