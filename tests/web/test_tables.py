@@ -72,6 +72,20 @@ def test_facets_and_sorting_work_under_base_url(visit, database, base_url):
         assert len(site.page(link["href"]).select("tbody tr")) == rows
 
 
+def test_a_tag_is_found_through_the_index(site, database):
+    found = site.get("/knownfix/threads.json?tags__arraycontains=disk&tags__arraycontains=export")
+    query = found.json()["query"]
+    assert len(found.json()["rows"]) == 1
+    with closing(sqlite3.connect(database)) as conn:
+        plan = conn.execute(f"EXPLAIN QUERY PLAN {query['sql']}", query["params"]).fetchall()
+    assert "threads_by_tags (tags=?)" in str(plan)
+
+
+def test_facets_are_suggested_only_for_the_sake_of_other_databases(visit, foreign, database):
+    assert not visit(database).page("/knownfix/posts").select(".suggested-facets")
+    assert visit(database, foreign).page("/knownfix/posts").select(".suggested-facets")
+
+
 def test_rows_link_to_our_pages_and_long_text_is_cut(site, database):
     thread, error = thread_page(database, "Export stops halfway"), error_page(database, DISK_FULL)
     links = {"threads": [thread], "signatures": [error], "errors": [thread, error]}

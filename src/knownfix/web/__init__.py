@@ -6,7 +6,7 @@ Every Datasette on this machine imports this module, so the rest is imported on 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
-from datasette import hookimpl
+from datasette import Request, hookimpl
 
 from knownfix.web.csv_export import App, without_formulas
 from knownfix.web.site import site_of
@@ -90,11 +90,11 @@ def register_facet_classes() -> list[type]:
 
 @hookimpl
 def filters_from_request(
-    datasette: "Datasette", database: str, table: str
+    datasette: "Datasette", request: Request, database: str, table: str
 ) -> "Awaitable[FilterArguments | None] | None":
     site = site_of(datasette)
-    if not (site and database == site.database and table == "posts"):
+    if not (site and database == site.database):
         return None
-    from knownfix.web.tables import without_hidden_posts
+    from knownfix.web.tables import table_filter
 
-    return without_hidden_posts(site)
+    return table_filter(site, request, table)

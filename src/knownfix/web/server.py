@@ -26,11 +26,7 @@ def make_datasette(database: Path, metadata: Path, *, immutable: bool, base_url:
         files=[] if immutable else [str(database)],
         immutables=[str(database)] if immutable else [],
         metadata=_read_metadata(metadata),
-        settings={
-            "base_url": f"/{base_url.strip('/')}/".replace("//", "/"),
-            # Trying each column costs seconds on a large table, and the metadata names the facets.
-            "suggest_facets": False,
-        },
+        settings={"base_url": f"/{base_url.strip('/')}/".replace("//", "/")},
     )
 
 

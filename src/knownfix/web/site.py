@@ -42,9 +42,17 @@ class Site:
     def title(self) -> str:
         return str(self.datasette.metadata("title") or "knownfix")
 
+    @property
+    def _neighbours(self) -> list[str]:
+        return sorted(self.datasette.databases.keys() - {self.database, "_internal"})
+
     async def start(self) -> None:
         if _NAME_IN_METADATA not in self.datasette.databases:
             self.metadata = (self.datasette.metadata("databases") or {}).get(_NAME_IN_METADATA, {})
+        if not self._neighbours:
+            # Trying each column costs a large table a second, and the metadata names the facets.
+            # Datasette has only this one switch for all databases, and no public way to set it.
+            self.datasette._settings["suggest_facets"] = False
         # Opening brings an older database up to date. If that fails, each page says why.
         with suppress(DatabaseError):
             await self.readers.run(lambda reader: reader.overview())
@@ -59,7 +67,7 @@ class Site:
     async def other_databases(self, actor: Any) -> list[dict[str, str]]:
         """Menu links to what Datasette's own home page, which ours replaces, would list."""
         menu = []
-        for name in sorted(self.datasette.databases.keys() - {self.database, "_internal"}):
+        for name in self._neighbours:
             permissions = [("view-database", name), "view-instance"]
             visible, _ = await self.datasette.check_visibility(actor, permissions=permissions)
             if visible:

@@ -1,4 +1,4 @@
-"""Where Datasette's table pages need a hand: hidden posts, and links under `base_url`."""
+"""Where Datasette's table pages need a hand: hidden posts, tags, and links under `base_url`."""
 
 import re
 from typing import Any
@@ -13,9 +13,22 @@ _HIDDEN = (
     "SELECT posts.id FROM marks CROSS JOIN posts"
     " ON posts.thread_id = marks.thread_id AND posts.key = marks.post_key WHERE mark = 'hide'"
 )
+# Datasette's own condition unpacks each thread's list, and makes the facets run out of time.
+# This one says the same, and the index answers it.
+_TAGGED = (
+    "tags IN (SELECT list FROM (SELECT DISTINCT tags AS list FROM threads)"
+    " WHERE :tag IN (SELECT value FROM json_each(list)))"
+)
 
 
-async def without_hidden_posts(site: Site) -> FilterArguments | None:
+async def table_filter(site: Site, request: Request, table: str) -> FilterArguments | None:
+    """What we add to the visitor's own conditions."""
+    if table == "threads" and (tag := request.args.get("tags__arraycontains")):
+        return FilterArguments([_TAGGED], {"tag": tag})
+    return await _without_hidden_posts(site) if table == "posts" else None
+
+
+async def _without_hidden_posts(site: Site) -> FilterArguments | None:
     # Only if there are any: with a condition, counting the posts has to visit each.
     hidden = await site.datasette.get_database(site.database).execute(f"{_HIDDEN} LIMIT 1")
     return FilterArguments([f"id NOT IN ({_HIDDEN})"]) if hidden.rows else None
