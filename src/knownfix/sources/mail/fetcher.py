@@ -46,7 +46,7 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
     if not _is_page(response):
         is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(head_of(response.content))
         return _target(address) if is_mail else None
-    if pipermail_site.volumes_on(response) or mhonarc_site.is_index(response):
+    if _is_pipermail(response) or mhonarc_site.is_index(response):
         return _target(address)
     if response.is_bot_check:
         raise not_an_archive(response)
@@ -70,7 +70,7 @@ def _walk(job: Job, start: Response) -> Iterator[Batch]:
         return mhonarc_site.fetch_thread(job, start)
     if pipermail_site.volumes_on(start):
         return pipermail_site.fetch_list(job, start)
-    if "/pipermail/" in start.url and not start.is_bot_check:
+    if pipermail_site.is_volume_index(start):
         return pipermail_site.fetch_volume(job, start)
     if mhonarc_site.is_index(start):
         return mhonarc_site.fetch_list(job, start)
@@ -83,6 +83,12 @@ def _target(address: str) -> Target:
     is_front_page = f"{address.removesuffix('index.html').rstrip('/')}/" == mailing_list.url
     has_slash = address.endswith(("/", "index.html")) or "/pipermail/" in address
     return Target(mailing_list.url if is_front_page and has_slash else address, mailing_list.name)
+
+
+def _is_pipermail(page: Response) -> bool:
+    is_message = pipermail.recognises(head_of(page.content))
+    is_index = pipermail_site.volumes_on(page) or pipermail_site.is_volume_index(page)
+    return bool(is_message or is_index)
 
 
 def _is_page(response: Response) -> bool:
