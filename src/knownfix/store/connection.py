@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 _WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
+_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _FOREIGN = "{path} is not a knownfix database."
 _SENTENCES = {
     sqlite3.SQLITE_NOTADB: _FOREIGN,
@@ -27,14 +28,14 @@ _SENTENCES = {
 
 
 def readable(path: Path) -> sqlite3.Connection:
-    """A connection that changes nothing, and that works in a read-only folder too."""
+    """A connection that changes nothing, and works in a read-only folder or on a full disk."""
     with explained(path):
         if not path.is_file():
             raise DatabaseError(f"There is no database at {path}: `knownfix add` makes one.")
         try:
             conn = _open_for_reading(path, "mode=rw")
         except sqlite3.OperationalError as error:
-            if _primary_code(error) not in _CANNOT_WRITE:
+            if _primary_code(error) not in (*_CANNOT_WRITE, *_NO_ROOM):
                 raise
             # With nowhere to keep its lock file, SQLite must be told that nobody writes.
             conn = _open_for_reading(path, "immutable=1")
@@ -49,7 +50,11 @@ def writable(path: Path) -> Iterator["Database"]:
     with explained(path):
         if path.is_dir():
             raise DatabaseError(f"{path} is a folder: name a file for the database.")
-        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        except OSError as error:
+            reason = f"Cannot make the folder {path.parent} for the database: {error.strerror}."
+            raise DatabaseError(reason) from error
         with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as conn:
             is_current = _format_of(conn, path) == versions.FORMAT
             conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
@@ -79,6 +84,9 @@ def explained(path: Path) -> Iterator[None]:
     except sqlite3.DatabaseError as error:
         if sentence := _SENTENCES.get(_primary_code(error)):
             raise DatabaseError(sentence.format(path=path)) from error
+        if str(error).startswith("no such table"):
+            advice = "run `knownfix index`, or restore a copy"
+            raise DatabaseError(f"{path} is damaged ({error}): {advice}.") from error
         raise
 
 
