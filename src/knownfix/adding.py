@@ -52,10 +52,14 @@ def _batches(
     findings: Iterable[Finding], tally: Tally, report: Callable[[Problem], None]
 ) -> Iterator[list[Record]]:
     records: list[Record] = []
+    omissions: set[str] = set()
     for finding in findings:
         if isinstance(finding, Problem):
             tally.problems += 1
-            report(finding)
+            if finding.reason not in omissions:
+                report(finding)
+            if finding.is_omission:
+                omissions.add(finding.reason)
         elif isinstance(finding, PassedOver):
             tally.passed_over += 1
         else:

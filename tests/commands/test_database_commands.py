@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+from support.exports import discourse_topic
 from support.issues import (
     FULL_DISK,
     NO_SYMBOL,
@@ -31,6 +33,37 @@ def test_a_broken_record_is_named_and_the_rest_is_stored(run, tmp_path):
     assert done.stderr.startswith("issues.jsonl:2: ")
     assert done.stdout == "Added 2 threads, skipped 1 that could not be read.\n"
     assert len(run("export").stdout.splitlines()) == 2
+
+
+@pytest.mark.parametrize(
+    ("record", "advice"),
+    [(discourse_topic(), "--site"), ({"number": 1, "title": "From gh"}, "add url to --json")],
+)
+def test_what_a_whole_export_lacks_is_said_once(run, tmp_path, record, advice):
+    files = [write_issues(tmp_path / name, [record, record]) for name in ("a.json", "b.json")]
+    done = run("add", *files)
+    [complaint] = done.stderr.splitlines()
+    assert advice in complaint
+    assert (done.returncode, done.stdout) == (
+        2,
+        "Added 0 threads, skipped 4 that could not be read.\n",
+    )
+
+
+def test_add_reads_a_pipe_but_not_its_own_export(run):
+    assert run("add", "-", stdin=json.dumps(solved(1, FULL_DISK))).stdout == "Added 1 thread.\n"
+    again = run("add", "-", "--db", "other.db", stdin=run("export").stdout)
+    assert (again.returncode, again.stdout[:7]) == (2, "Added 0")
+    assert "copy the database" in again.stderr
+
+
+def test_a_copied_page_takes_nothing_from_a_stored_topic(run, tmp_path):
+    topic = bundled("corpus/examples/discourse/export-no-space-left.json")
+    run("add", topic, "--site", EXAMPLES_SITE)
+    stored = json.loads(run("export").stdout)
+    page = f"{stored['url']}\n{stored['title']}\n\nasker · June 1, 2030, 7:18pm\n\nIt dies.\n"
+    assert run("add", "-", stdin=page).returncode == 0
+    assert json.loads(run("export").stdout)["posts"] == stored["posts"]
 
 
 def test_export_and_show_give_the_whole_thread(run, db_path):

@@ -24,9 +24,16 @@ def test_a_topic_becomes_a_thread():
 
 
 @pytest.mark.parametrize(
-    "site", ["https://example.org/forum", "https://example.org/forum/", "example.org/forum"]
+    "site",
+    [
+        "https://example.org/forum",
+        "https://example.org/forum/",
+        "example.org/forum",
+        "example.org/forum/t/another/12/3",
+        "example.org/forum/latest",
+    ],
 )
-def test_a_site_may_be_a_subfolder_and_lack_its_scheme(site):
+def test_a_site_may_be_a_subfolder_or_any_page_and_lack_its_scheme(site):
     source = read_topic(discourse_topic(), site).source
     assert source == Source("example.org/forum", "discourse", "https://example.org/forum")
 

@@ -195,11 +195,9 @@ def test_what_came_before_a_cut_is_kept(read):
     assert "cut short" in problem
 
 
-def test_a_missing_site_is_said_once_and_other_records_are_read(read):
-    problem, *titles = read(
-        json_lines(discourse_topic(), discourse_topic(id=8), *ISSUES), site=None
-    )
-    assert problem.startswith("in: ") and "--site" in problem
+def test_without_a_site_other_records_are_still_read(read):
+    problem, *titles = read(json_lines(discourse_topic(), *ISSUES), site=None)
+    assert problem.startswith("in:1: ") and "--site" in problem
     assert titles == TITLES
 
 

@@ -48,13 +48,27 @@ def test_an_unusable_database_gets_one_sentence_and_is_left_alone(run, db_path, 
 
 
 @pytest.mark.parametrize(
-    "command", [["similar", "oops"], ["export"], ["index"], ["add", "typo.json"]]
+    "command",
+    [
+        ["similar", "oops"],
+        ["export"],
+        ["index"],
+        ["add", "typo.json"],
+        ["add", ".", "--site", "my forum"],
+    ],
 )
 def test_a_mistake_does_not_make_a_database(run, db_path, command):
     done = run(*command)
     assert done.returncode == 2
     assert done.stderr.count("\n") == 1
     assert not db_path.exists()
+
+
+def test_a_dropped_table_is_explained_and_indexing_restores_it(run, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    execute(db_path, "DROP TABLE postings")
+    assert "run `knownfix index`" in run("similar", FULL_DISK).stderr
+    assert [run("index").returncode, run("similar", FULL_DISK).returncode] == [0, 0]
 
 
 def test_an_empty_file_is_a_new_database(db_path):

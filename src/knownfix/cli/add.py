@@ -12,6 +12,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.problems import InputError
+from knownfix.sources.discourse.reader import forum_at
 from knownfix.store.connection import writable
 from knownfix.wording import counted
 
@@ -19,7 +20,9 @@ from knownfix.wording import counted
 def add(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="PATH_OR_URL...", help="Files, folders, archives or addresses."),
+        typer.Argument(
+            metavar="PATH_OR_URL", help="Files, folders, archives, addresses, or - for a pipe."
+        ),
     ],
     site: Annotated[
         str | None,
@@ -31,10 +34,12 @@ def add(
 ) -> None:
     """Read threads from files or from a site, and make them searchable.
 
-    knownfix add issues.json saved-pages/ https://forum.example.org github:owner/repo
+    knownfix add issues.json https://forum.example.org github:owner/repo
     """
     addresses = [given for given in inputs if is_address(given)]
-    paths = [Path(given) for given in inputs if not is_address(given)]
+    paths = [_path(given) for given in inputs if not is_address(given)]
+    if site:
+        forum_at(site)  # refused now, and not for each topic
     if (since or limit) and not addresses:
         raise InputError("--since and --limit apply to addresses, and only files were given.")
     if paths and not addresses and not any(path.exists() for path in paths):
@@ -44,6 +49,10 @@ def add(
         fetched_well = not addresses or add_addresses(database, addresses, since, limit)
     if not (read_well and fetched_well):
         raise typer.Exit(TROUBLE)
+
+
+def _path(given: str) -> Path:
+    return Path("/dev/stdin" if given == "-" else given)
 
 
 def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:

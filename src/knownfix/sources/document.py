@@ -3,7 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from knownfix.problems import InputError
 from knownfix.thread import Record
+
+
+class OmissionError(InputError):
+    """A record lacks what all of its export will lack, so that saying it once is enough."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,6 +26,7 @@ class Problem:
 
     where: str  # `issues.jsonl:12`
     reason: str
+    is_omission: bool = False
 
     def __str__(self) -> str:
         return f"{self.where}: {self.reason}"

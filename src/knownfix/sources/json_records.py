@@ -7,7 +7,7 @@ from itertools import chain, islice
 from knownfix.decoding import decode
 from knownfix.problems import InputError
 from knownfix.sources.discourse import reader as discourse
-from knownfix.sources.document import Document, Findings, PassedOver, Problem
+from knownfix.sources.document import Document, Findings, OmissionError, PassedOver, Problem
 from knownfix.sources.fields import Json
 from knownfix.sources.github import reader as github
 from knownfix.sources.json_values import Broken, Value, values_in
@@ -15,6 +15,7 @@ from knownfix.thread import Record
 
 MAX_PROBLEMS_IN_A_ROW = 1000
 
+_OUR_OWN_KEYS = {"posts", "errors", "fixes"}
 _START = re.compile(
     r"""[\[\s]*+\{\s*+(?:["'}\w]|$)"""  # an object, perhaps in arrays
     r"|\s*+\[[\[\s]*+(?:\]|$)"  # an empty array
@@ -64,16 +65,13 @@ def _wrapped_in(value: object) -> list[Json]:
 
 
 def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Findings:
-    lacks_site = False
     problems_in_a_row = 0
     for value in values:
         try:
             yield from _records(value, site)
             problems_in_a_row = 0
-        except discourse.SiteMissingError as error:
-            if not lacks_site:
-                yield Problem(name, str(error))
-            lacks_site = True
+        except OmissionError as error:
+            yield Problem(f"{name}:{value.line}", str(error), is_omission=True)
         except InputError as error:
             yield Problem(f"{name}:{value.line}", str(error))
             problems_in_a_row += 1
@@ -86,6 +84,8 @@ def _records(value: Value | Broken, site: str | None) -> list[Record]:
     if isinstance(value, Broken):
         raise InputError(value.reason)
     if isinstance(value.content, dict):
+        if value.content.keys() >= _OUR_OWN_KEYS:  # which would pass for an issue with no words
+            raise OmissionError("`knownfix export` cannot be added again; copy the database")
         if discourse.is_topic(value.content):
             return [discourse.read_topic(value.content, site)]
         if github.is_record(value.content):

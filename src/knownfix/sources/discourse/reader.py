@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 from knownfix.address import thread_key
 from knownfix.problems import InputError
+from knownfix.sources.document import OmissionError
 from knownfix.sources.fields import (
     Json,
     list_at,
@@ -24,13 +25,11 @@ _SITE = re.compile(
     r"(?P<scheme>https?://)?(?P<place>(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:/[^\s?#]*)?)",
     re.IGNORECASE,
 )
+# People copy `--site` from the browser, on whichever page they are.
+_PAGE_OF_FORUM = re.compile(r"(?<!/)/(?:(?:t|c|tag)/.*|(?:latest|categories|top)/?)$")
 _SPOKEN_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
 _WITHHELD = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
 _LIKE = 2  # its id among a post's actions
-
-
-class SiteMissingError(InputError):
-    """Topic JSON does not say which forum it is from."""
 
 
 class EmptyTopicError(InputError):
@@ -45,9 +44,7 @@ def forum_at(site: str) -> Source:
     """The forum at this address, which may be in a subfolder or lack its `https://`."""
     address = _SITE.fullmatch(site.strip().rstrip("/"))
     if not address:
-        raise SiteMissingError(
-            f"{site!r} is not a forum's address, such as https://forum.example.org"
-        )
+        raise InputError(f"{site!r} is not a forum's address, such as https://forum.example.org")
     url = f"{(address['scheme'] or 'https://').lower()}{address['place']}"
     return Source(address["place"].lower().removeprefix("www."), "discourse", url)
 
@@ -82,10 +79,10 @@ def _site_of(topic: Json, site: str | None) -> str:
     if is_topic_url:
         return own_site
     if not site:
-        raise SiteMissingError(
+        raise OmissionError(
             "Discourse topics do not name their forum; give it with --site https://forum.example.org"
         )
-    return site
+    return _PAGE_OF_FORUM.sub("", site)
 
 
 def _topic_url(topic: Json, source: Source) -> str:
@@ -146,6 +143,6 @@ def _role(post: Json) -> Role:
 
 def _likes(post: Json) -> int:
     for action in objects_at(post, "actions_summary"):
-        if action.get("id") == _LIKE:
+        if number_at(action, "id") == _LIKE:
             return number_at(action, "count")
     return number_at(post, "like_count")

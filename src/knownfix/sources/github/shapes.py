@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from knownfix.problems import InputError
+from knownfix.sources.document import OmissionError
 from knownfix.sources.fields import Json, object_at, objects_at, text_at, time_at, url_at
 from knownfix.thread import Source
 
@@ -40,11 +41,12 @@ def page_at(url: str) -> Page | None:
 
 
 def page_of(record: Json) -> Page:
+    if "html_url" not in record and "url" not in record:
+        raise OmissionError("records need an `html_url` or a `url`; with gh, add url to --json")
     page = page_at(web_url(record))
     if page is None:
         raise InputError(
             "the record has no http(s) address of an issue or discussion in `html_url` or `url`"
-            " (with gh, add url to --json)"
         )
     return page
 

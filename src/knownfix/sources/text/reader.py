@@ -63,6 +63,7 @@ def read(document: Document) -> Findings:
         posts=posts,
         updated_at=max(post.created_at for post in posts),
         category=above[1] if len(above) > 1 else "",
+        partial=source.kind == "discourse",  # a forum loads its posts only as one scrolls
     )
 
 
