@@ -22,6 +22,7 @@ from knownfix.search.query import read_query
 MOST_ERRORS = 10
 
 _ROUTE = "/-/similar.json"
+_NO_SUCH_ROUTE = (404, 405, 501)
 _WAIT_SECONDS = 20
 _MOST_BYTES = 8 << 20
 _QUOTED_CHARACTERS = 300
@@ -75,7 +76,7 @@ class RemoteSite:
         ):
             moved = fit_to_show(target).removesuffix(_ROUTE)
             raise FetchError(f"{self._name} redirects to {moved}: if you trust it, ask there.")
-        elif response.status != 404:
+        elif response.status not in _NO_SUCH_ROUTE:
             reason = _quoted(body.get("error") or f"HTTP {response.status}.")
             raise FetchError(f"{self._name} refused the lookup: {reason}")
         raise FetchError(f"{self._name} does not answer as a knownfix site: check the address.")

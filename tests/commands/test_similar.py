@@ -1,5 +1,6 @@
 """`similar` and `extract`, as a shell uses them."""
 
+import gzip
 import json
 
 import pytest
@@ -8,6 +9,8 @@ from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_
 
 from knownfix.cli import build_app
 from knownfix.cli.shortcut import plain_lookup
+from knownfix.store.connection import writable
+from knownfix.store.saving import mark_pending
 
 QUOTED = "main.c:3:5: error: ‘widget_count’ undeclared (first use in this function)"
 LOG = f"Compiling main.c\n{QUOTED}\nmake: *** [Makefile:2: all] Error 1\n"
@@ -15,6 +18,7 @@ SAVED_AS = {
     "PowerShell": LOG.replace("\n", "\r\n").encode("utf-16"),
     "with a BOM": LOG.encode("utf-8-sig"),
     "NULs and stray bytes": b"\0\0\xff\xc3\n" + LOG.encode() + b"\0\x80",
+    "after binary output": bytes(range(256)) * 40 + b"\n" + LOG.encode(),
     "progress bars": LOG.replace("Compiling main.c\n", " 10%|#\r 90%|####\r").encode(),
     "after a long line": b"x" * 10_000_000 + b"\n" + LOG.encode(),
 }
@@ -71,11 +75,34 @@ def test_a_log_reads_the_same_however_it_was_saved(run, tmp_path, way):
     assert (best["url"], best["match"]) == (url_of(3), "same")
 
 
-@pytest.mark.parametrize("content", [b"", bytes(range(256)) * 400], ids=["empty", "binary"])
-def test_an_empty_or_binary_file_finds_nothing(run, tmp_path, content):
-    (tmp_path / "thing").write_bytes(content)
-    done = run("similar", "--file", "thing")
+def test_an_empty_log_finds_nothing(run):
+    done = run("similar", stdin="")
     assert (done.returncode, done.stderr) == (1, "")
+
+
+@pytest.mark.parametrize("command", [["similar", "--file"], ["extract"]])
+def test_a_binary_file_is_refused_and_not_searched_as_words(run, tmp_path, command):
+    (tmp_path / "log.gz").write_bytes(gzip.compress(LOG.encode() * 9, mtime=0))
+    done = run(*command, "log.gz")
+    assert (done.returncode, done.stdout) == (2, "")
+    assert done.stderr == "log.gz is not text. If it is compressed, unpack it first.\n"
+
+
+def test_a_file_name_given_as_text_is_pointed_out(run, tmp_path):
+    (tmp_path / "build.log").write_text(LOG, encoding="utf-8")
+    assert "--file build.log" in run("similar", "build.log").stderr
+    assert run("similar", "long " * 2000).stderr == ""
+
+
+def test_an_empty_url_does_not_fall_back_on_the_database(run):
+    done = run("similar", FULL_DISK, "--url", "")
+    assert (done.returncode, done.stdout) == (2, "")
+
+
+def test_finding_nothing_mentions_threads_that_wait_to_be_indexed(run, db_path):
+    with writable(db_path) as db, db.atomic():
+        mark_pending(db.conn, 1)
+    assert "1 thread not indexed yet" in run("similar", "zebra quilting").stderr
 
 
 def test_a_thread_cannot_command_the_terminal(run, db_path):
@@ -103,8 +130,23 @@ def test_a_batch_answers_each_line_and_exits_0_even_with_no_match(run, tmp_path)
     assert [(answer["id"], len(answer["results"])) for answer in answers] == [("a", 1), (2, 0)]
 
 
+def test_a_batch_may_be_an_array_and_its_text_names_each_query(run):
+    queries = [{"id": "disk", "text": FULL_DISK}, {"id": "yaml", "text": NO_YAML}]
+    done = run("similar", "--batch", "-", stdin=json.dumps(queries, indent=2))
+    assert done.returncode == 0
+    assert f"── disk ──\nError: {FULL_DISK}" in done.stdout
+    assert f"── yaml ──\nError: {NO_YAML}" in done.stdout
+
+
+def test_a_wrong_option_is_refused_once_for_a_whole_batch(run):
+    done = run("similar", "--batch", "-", "--source", "nowhere", stdin='{"text": "a"}\n' * 3)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+
+
 def test_a_broken_query_is_named_and_the_rest_answered(run, tmp_path):
-    (tmp_path / "q.jsonl").write_text(f'{{"id": 1\n[]\n{json.dumps({"id": 3, "text": NO_YAML})}\n')
+    (tmp_path / "q.jsonl").write_text(
+        f'{{"id": 1\n{{"id": 2}}\n{json.dumps({"id": 3, "text": NO_YAML})}\n'
+    )
     done = run("similar", "--batch", "q.jsonl", "--json")
     assert (done.returncode, json.loads(done.stdout)["id"]) == (2, 3)
     assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["q.jsonl:1", "q.jsonl:2"]

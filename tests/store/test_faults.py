@@ -80,6 +80,16 @@ def test_a_full_disk_is_one_sentence_and_loses_nothing(run, start, db_path, tmp_
     assert run("add", file).returncode == 0
 
 
+def test_a_full_disk_can_still_be_looked_up_on_a_full_disk(start, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    process = start(
+        "similar", FULL_DISK, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
+    )
+    answer, complaint = process.communicate(timeout=60)
+    assert (process.returncode, complaint) == (0, b"")
+    assert b"TMPDIR" in answer
+
+
 def test_two_writers_at_once_both_finish(run, start, tmp_path):
     files = [many_issues(tmp_path / f"{n}.jsonl", range(n, n + 300)) for n in (1, 201)]
     writers = [start("add", file) for file in files]
@@ -129,6 +139,12 @@ def test_a_closed_pipe_ends_quietly(start, db_path, command):
     process.stdout.close()
     assert process.stderr.read() == b""
     assert process.wait(timeout=60) == 141
+
+
+@pytest.mark.parametrize("stream", [1, 2])
+def test_a_stream_that_was_closed_beforehand_is_no_failure(start, db_path, stream):
+    add_issues(db_path, solved(1, FULL_DISK))
+    assert start("status", preexec_fn=lambda: os.close(stream)).wait(timeout=60) == 0
 
 
 def test_a_thread_of_ten_thousand_posts_is_stored_and_found(db_path):

@@ -86,6 +86,7 @@ def test_what_is_no_site_is_refused(url):
     ("reply", "reason"),
     [
         (Reply("Not found", 404), "does not answer as a knownfix site"),
+        (Reply("Method not allowed", 405), "does not answer as a knownfix site"),
         (BOT_CHECK, "does not answer as a knownfix site"),
         (Reply("[" * 100_000), "does not answer as a knownfix site"),
         ({"ok": True}, "does not answer as a knownfix site"),

@@ -52,6 +52,15 @@ def test_a_failure_is_followed_by_its_fix_which_is_not_run(run, known, tmp_path)
     assert [file.name for file in tmp_path.iterdir()] == ["knownfix.db"]
 
 
+def test_an_error_that_no_thread_shows_gets_one_line(run, known):
+    done = run("run", "--", "sh", "-c", "echo 'error: the device has space for a zebra'; exit 3")
+    assert done.returncode == 3
+    assert (
+        done.stderr
+        == "\nknownfix has no thread that shows: error: the device has space for a zebra\n"
+    )
+
+
 def test_success_gets_no_advice(run, known):
     assert run("run", "echo", ERROR, "--help", "--db").stderr == ""
 

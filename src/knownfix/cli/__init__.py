@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from knownfix.cli.shortcut import plain_lookup
-from knownfix.cli.terminal import TROUBLE, flush, warn
+from knownfix.cli.terminal import TROUBLE, flush, replace_closed_streams, warn
 from knownfix.problems import KnownfixError
 from knownfix.workers import collect_garbage_seldom
 
@@ -36,6 +36,7 @@ _INTERRUPTED = 130
 
 def main() -> None:
     collect_garbage_seldom()
+    replace_closed_streams()
     try:
         try:
             _dispatch(sys.argv[1:])
@@ -70,7 +71,14 @@ def _dispatch(arguments: list[str]) -> None:
 
 def build_app(wanted: str = "") -> typer.Typer:
     """The application, with only the wanted command if there is one, to start sooner."""
-    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app = typer.Typer(
+        no_args_is_help=True,
+        add_completion=False,
+        pretty_exceptions_enable=False,
+        # Rich groups the commands well, but would show each flag as taking a `<bool>`.
+        rich_markup_mode=None if wanted in COMMANDS else "rich",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
     app.callback()(_knownfix)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module = import_module(f"knownfix.cli.{name}")

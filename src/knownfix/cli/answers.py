@@ -32,6 +32,11 @@ def show_answer(answer: Answer) -> None:
         say_indented(_result_lines(result, picked))
 
 
+def not_indexed(threads: int) -> str:
+    waiting = f"{counted(threads, 'thread')} not indexed yet"
+    return f"{waiting}: if no add or sync is running, run `knownfix index`."
+
+
 def fix_lines(fix: Fix) -> Iterator[str]:
     """A fix with its evidence, its words and its link."""
     is_guess = fix.evidence == "suggested"

@@ -17,7 +17,7 @@ from knownfix.problems import InputError
 def extract(
     files: Annotated[
         list[Path] | None,
-        typer.Argument(metavar="[FILE]...", help="Logs. Without any, standard input is read."),
+        typer.Argument(metavar="FILE", help="Logs. Without any, standard input is read."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
@@ -28,8 +28,10 @@ def extract(
     found = failed = False
     for file in files or [STANDARD_INPUT]:
         try:
-            with open_log(file) as chunks:
-                errors = scan_log(chunks)
+            with open_log(file) as log:
+                errors = scan_log(log)
+            if not errors:
+                log.refuse_if_binary()
         except InputError as problem:
             warn(str(problem))
             failed = True
@@ -38,13 +40,12 @@ def extract(
         if as_json:
             say_json({"file": str(file), "errors": [error_json(error) for error in errors]})
         else:
-            _show(file, errors)
+            _show(log.name, errors)
     if failed or not (found or as_json):
         raise typer.Exit(TROUBLE if failed else NOTHING_FOUND)
 
 
-def _show(file: Path, errors: list[Error]) -> None:
-    name = "(standard input)" if file == STANDARD_INPUT else str(file)
+def _show(name: str, errors: list[Error]) -> None:
     if not errors:
         say(f"{name}: no errors found")
     for error in errors:

@@ -1,8 +1,10 @@
 """Reading a log from a file or from standard input, as a stream."""
 
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
@@ -12,10 +14,32 @@ from knownfix.problems import InputError
 
 STANDARD_INPUT = Path("-")
 
+# The control characters that no terminal program prints. Compressed data is a tenth these.
+_UNPRINTED = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f]")
+_MOST_UNPRINTED = 0.03
+_JUDGED_CHARACTERS = 4096
+
+
+class Log:
+    """The text of a log, in chunks, to be read once."""
+
+    def __init__(self, file: Path, stream: BinaryIO) -> None:
+        self.name = "(standard input)" if file == STANDARD_INPUT else str(file)
+        self._rest = decode_stream(stream)
+        self._start = next(self._rest, "")
+
+    def __iter__(self) -> Iterator[str]:
+        return chain([self._start], self._rest)
+
+    def refuse_if_binary(self) -> None:
+        """Ask only once no error was found, since a real log may hold binary output too."""
+        start = self._start[:_JUDGED_CHARACTERS]
+        if len(_UNPRINTED.findall(start)) > _MOST_UNPRINTED * len(start):
+            raise InputError(f"{self.name} is not text. If it is compressed, unpack it first.")
+
 
 @contextmanager
-def open_log(file: Path) -> Iterator[Iterator[str]]:
-    """The text of a log, in chunks."""
+def open_log(file: Path) -> Iterator[Log]:
     opened: AbstractContextManager[BinaryIO]
     if file != STANDARD_INPUT:
         try:
@@ -29,4 +53,4 @@ def open_log(file: Path) -> Iterator[Iterator[str]]:
             warn("Paste the error, then press Ctrl-D on a line of its own.")
         opened = nullcontext(sys.stdin.buffer)
     with opened as stream:
-        yield decode_stream(stream)
+        yield Log(file, stream)

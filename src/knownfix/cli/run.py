@@ -24,7 +24,7 @@ _NOT_FOUND = 127
 
 def run(
     command: Annotated[
-        list[str], typer.Argument(metavar="-- COMMAND...", help="The command and its arguments.")
+        list[str], typer.Argument(metavar="COMMAND", help="The command and its arguments.")
     ],
     db: DatabaseOption = None,
 ) -> None:
@@ -68,8 +68,11 @@ def _show_fixes(output: bytes, db: Path | None) -> None:
 
     with KnowledgeBase(reading_path(db)) as known:
         answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS)
-    if answer.errors:
+    if not answer.errors:
+        say(styled("knownfix found no error line in that output.", "dim"))
+    elif all(result.match == "related" for result in answer.results):
+        # Nobody asked a question, so threads that only share words would be noise.
+        say(styled(f"knownfix has no thread that shows: {answer.errors[0].line}", "dim"))
+    else:
         say(styled("── knownfix ──", "dim"))
         show_answer(answer)
-    else:
-        say(styled("knownfix found no error line in that output.", "dim"))

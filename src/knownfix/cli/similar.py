@@ -1,5 +1,6 @@
 """`knownfix similar`."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from knownfix.answer import Answer
-from knownfix.cli.answers import show_answer
+from knownfix.cli.answers import not_indexed, show_answer
 from knownfix.cli.logs import STANDARD_INPUT, open_log
-from knownfix.cli.options import DatabaseOption, JsonOption, reading_path
-from knownfix.cli.terminal import NOTHING_FOUND, say_json, warn
+from knownfix.cli.options import DatabaseOption, JsonOption, reading, reading_path
+from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.problems import InputError
+from knownfix.store.census import count_rows
 
 if TYPE_CHECKING:
     from knownfix.remote import RemoteSite
@@ -24,7 +26,7 @@ Format = Literal["text", "json", "markdown"]
 def similar(
     text: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[TEXT]", help="The error. Without it, standard input is read."),
+        typer.Argument(metavar="TEXT", help="The error. Without it, standard input is read."),
     ] = None,
     file: Annotated[
         Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read a log from this file.")
@@ -74,7 +76,8 @@ def similar(
     options: dict[str, Any] = {
         "limit": limit, "source": source, "fixed": fixed, "before": before, "after": after,
     }  # fmt: skip
-    with _answerer(url, db) as known:
+    path = reading_path(db) if url is None else None
+    with KnowledgeBase(path) if path else _site(url or "") as known:
         ask = partial(known.similar, **options)
         if batch:
             from knownfix.cli.batch import answer_batch
@@ -87,12 +90,12 @@ def similar(
             answer = _ask_about(text, file, ask)
     show(answer, None)
     if not answer.results:
+        if path:
+            _note_unindexed(path)
         raise typer.Exit(NOTHING_FOUND)
 
 
-def _answerer(url: str | None, db: Path | None) -> "KnowledgeBase | RemoteSite":
-    if not url:
-        return KnowledgeBase(reading_path(db))
+def _site(url: str) -> "RemoteSite":
     from knownfix.remote import RemoteSite
 
     return RemoteSite(url)
@@ -100,9 +103,22 @@ def _answerer(url: str | None, db: Path | None) -> "KnowledgeBase | RemoteSite":
 
 def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:
     if text and text != ["-"]:
-        return ask(" ".join(text))
-    with open_log(file or STANDARD_INPUT) as chunks:
-        return ask(chunks)
+        words = " ".join(text)
+        if os.path.isfile(words):  # noqa: PTH113 (a `Path` fails on a long paste)
+            warn(f"Searching for these words. To read the file, give --file {words}")
+        return ask(words)
+    with open_log(file or STANDARD_INPUT) as log:
+        answer = ask(log)
+    if not answer.errors:
+        log.refuse_if_binary()
+    return answer
+
+
+def _note_unindexed(path: Path) -> None:
+    """After an `add` that was cut short, finding nothing may mean only that."""
+    with reading(path) as conn:
+        if pending := count_rows(conn, "pending"):
+            warn(not_indexed(pending))
 
 
 def _show(answer: Answer, query_id: object, *, form: Format, is_remote: bool) -> None:
@@ -118,4 +134,6 @@ def _show(answer: Answer, query_id: object, *, form: Format, is_remote: bool) ->
 
         show_markdown(answer)
     else:
+        if query_id is not None:
+            say(styled(f"\n── {query_id} ──", "dim"))
         show_answer(answer)

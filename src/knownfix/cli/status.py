@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from knownfix.cli.answers import not_indexed
 from knownfix.cli.options import DatabaseOption, JsonOption, reading
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
@@ -40,8 +41,7 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     for subscription in followed:
         _show_sync(subscription)
     if pending:
-        waiting = f"{counted(pending, 'thread')} not indexed yet"
-        say(styled(f"\n{waiting}: if no add or sync is running, run `knownfix index`.", "yellow"))
+        say(styled(f"\n{not_indexed(pending)}", "yellow"))
 
 
 def _show_sources(sources: Sequence[SourceCount]) -> None:

@@ -6,6 +6,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, Literal, TextIO
 
 # Exit codes, as grep has them.
@@ -26,6 +27,12 @@ class Styled(str):
     """Text that is already safe to print, and may hold our own colours."""
 
     __slots__ = ()
+
+
+def replace_closed_streams() -> None:
+    """After `>&-`, Python has None for a stream."""
+    sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
 
 
 def plain(text: str) -> str:
