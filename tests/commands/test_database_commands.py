@@ -1,6 +1,7 @@
 """`add`, `show`, `export`, `status`, `index` and `evaluate`, and which database they use."""
 
 import json
+import sys
 
 import pytest
 from support.exports import discourse_topic
@@ -17,6 +18,7 @@ from support.issues import (
 )
 
 from knownfix.bundle import EXAMPLES_SITE, bundled
+from knownfix.cli.tables import say_table
 
 NO_NAME = {"KNOWNFIX_DB": None}
 
@@ -85,6 +87,14 @@ def test_status_counts_each_source(run, db_path):
     lines = run("status").stdout.splitlines()
     assert lines[1] == "2 threads, 4 posts, 2 errors, 1 signature, 1 fix"
     assert lines[4].split()[1:] == ["github", "2", "4", "2", "1", "0", "2024-03-01"]
+
+
+def test_a_table_too_wide_for_the_window_becomes_a_list(capsys, monkeypatch):
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    monkeypatch.setenv("NO_COLOR", "1")
+    monkeypatch.setenv("COLUMNS", "20")
+    say_table(["Source", "Threads"], [("forum.example.org", 1200)])
+    assert capsys.readouterr().out == "forum.example.org\n   Threads: 1,200\n"
 
 
 def test_with_no_database_reading_uses_the_examples_and_says_so(run, tmp_path):

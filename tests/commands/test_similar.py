@@ -2,6 +2,8 @@
 
 import gzip
 import json
+import os
+import pty
 
 import pytest
 import typer
@@ -44,6 +46,15 @@ def test_the_answer_has_the_error_the_thread_and_the_fix(run):
     ]
     for part in ("Fix: confirmed", "export TMPDIR=/var/tmp", f"{url_of(1)}#issuecomment-1"):
         assert part in done.stdout
+
+
+def test_one_ctrl_d_ends_a_paste(start):
+    keyboard, terminal = pty.openpty()
+    process = start("similar", stdin=terminal)
+    os.write(keyboard, f"{FULL_DISK}\n\x04".encode())
+    assert url_of(1).encode() in process.communicate(timeout=60)[0]
+    os.close(keyboard)
+    os.close(terminal)
 
 
 def test_no_fix_and_nothing_close_are_said(run):

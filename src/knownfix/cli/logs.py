@@ -4,6 +4,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from io import BytesIO
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
@@ -48,9 +49,11 @@ def open_log(file: Path) -> Iterator[Log]:
             raise InputError(f"Cannot read {file}: {error.strerror}.") from error
     elif sys.stdin is None:
         raise InputError("Standard input is closed: name a file instead.")
+    elif sys.stdin.isatty():
+        warn("Paste the error, then press Ctrl-D on a line of its own.")
+        # In one go: a terminal says only once that it has ended, and a second read would wait.
+        opened = BytesIO(sys.stdin.buffer.read())
     else:
-        if sys.stdin.isatty():
-            warn("Paste the error, then press Ctrl-D on a line of its own.")
         opened = nullcontext(sys.stdin.buffer)
     with opened as stream:
         yield Log(file, stream)

@@ -1,5 +1,7 @@
 """Rows and columns for the terminal."""
 
+import shutil
+import sys
 from collections.abc import Iterable, Sequence
 
 from knownfix.cli.terminal import plain, say, styled
@@ -8,15 +10,25 @@ Cell = str | int | float
 
 
 def say_table(headings: Sequence[str], rows: Sequence[Iterable[Cell]]) -> None:
-    """Print a table with its numbers set to the right."""
+    """Print a table with its numbers set to the right or, in a narrow window, a list."""
     columns = [
         _aligned(heading, cells)
         for heading, cells in zip(headings, zip(*rows, strict=True), strict=True)
     ]
     header, *body = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    if sys.stdout.isatty() and max(map(len, [header, *body])) > shutil.get_terminal_size().columns:
+        _say_list(headings, rows)
+        return
     say(styled(header, "dim"))
     for line in body:
         say(line)
+
+
+def _say_list(headings: Sequence[str], rows: Sequence[Iterable[Cell]]) -> None:
+    for name, *cells in rows:
+        say(styled(_written(name), "bold"))
+        for heading, cell in zip(headings[1:], cells, strict=True):
+            say(f"   {heading}: {_written(cell)}")
 
 
 def _aligned(heading: str, cells: Sequence[Cell]) -> list[str]:
