@@ -59,6 +59,20 @@ def test_literal_code_tags_make_one_block_across_paragraphs_and_headings():
     assert shape(html) == [("prose", "I get"), ("code", "Build\na & b\nc"), ("prose", "Why?")]
 
 
+def test_literal_quote_tags_that_name_somebody_hold_their_words():
+    html = "<p>[quote=“helper”]Clear the cache.</p>\n<p>Then build.[/quote]<br>\n[color=#00BF80]It works![/color]</p>"
+    assert shape(html) == [("quote", "Clear the cache.\nThen build."), ("prose", "It works!")]
+
+
+def test_inline_code_of_several_lines_is_a_block():
+    html = "<p>Run <code>cd build\n  make</code> and not <code>ninja\n</code>.</p>"
+    assert shape(html) == [
+        ("prose", "Run"),
+        ("code", "cd build\n  make"),
+        ("prose", "and not `ninja\n`."),
+    ]
+
+
 def test_lists_and_tables_keep_their_lines():
     html = "<ul>\n<li>one</li>\n<li>two</li>\n</ul><table><tr><td>a</td><td>b</td></tr><tr><td>c</td></tr></table>"
     assert [text.split("\n") for _, text in shape(html)] == [["- one", "- two"], ["a b", "c"]]

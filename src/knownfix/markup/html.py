@@ -22,16 +22,26 @@ _SEPARATORS = {"br": "\n", "li": "\n- ", "tr": "\n", "dt": "\n", "dd": "\n", "td
 _SPACED_BREAK = re.compile(r"\n\s+")
 # Forums imported from BBCode have these as plain text, with paragraphs between them.
 _LITERAL_CODE = re.compile(r"\[code(?:=\w{1,20})?\]((?:(?!\[/?code\b).)*+)\[/code\]", re.DOTALL)
+_LITERAL_QUOTE = re.compile(r"\[quote=[^\]]{1,200}\]((?:(?!\[/?quote\b).)*+)\[/quote\]", re.DOTALL)
+_LITERAL_STYLE = re.compile(r"\[(?:color|size)=#?\w{1,20}\]|\[/(?:color|size)\]")
 _TAG = re.compile(r"<[^<>]*>")
 
 
 def html_blocks(html: str) -> list[Block]:
     if not html.strip():
         return []
-    if "[/code]" in html:
-        html = _LITERAL_CODE.sub(lambda code: f"<pre>{_TAG.sub('', code[1])}</pre>", html)
+    if "[/" in html:
+        html = _without_bbcode(html)
     blocks: list[Block] = etree.fromstring(html.encode(errors="replace"), _PARSER)  # type: ignore[assignment]
     return blocks
+
+
+def _without_bbcode(html: str) -> str:
+    html = _LITERAL_STYLE.sub("", html)
+    html = _LITERAL_CODE.sub(lambda code: f"<pre>{_TAG.sub('', code[1])}</pre>", html)
+    return _LITERAL_QUOTE.sub(
+        lambda quote: f"<aside class='quote'>{_TAG.sub('', quote[1])}</aside>", html
+    )
 
 
 class _BlockWriter:
@@ -45,6 +55,7 @@ class _BlockWriter:
         self._modes: list[_Mode] = ["prose"]
         self._pieces: list[str] = []
         self._links: list[str] = []
+        self._code_start: int | None = None  # the piece that is the opening backtick
 
     def start(self, tag: str, attributes: Mapping[str, str]) -> None:
         outer = self._modes[-1]
@@ -62,7 +73,7 @@ class _BlockWriter:
         if tag in _PARAGRAPHS and mode != "unseen" and outer in ("prose", "quote"):
             self._end_paragraph()
         elif tag == "code" and mode == "prose":
-            self._pieces.append("`")
+            self._close_code()
         self._modes.pop()
 
     def data(self, text: str) -> None:
@@ -81,9 +92,21 @@ class _BlockWriter:
         elif tag == "a":
             self._note_link(attributes.get("href", ""))
         elif tag == "code" and self._modes[-1] == "prose":
+            self._code_start = len(self._pieces)
             self._pieces.append("`")
         elif tag == "img" and "emoji" in attributes.get("class", ""):
             self._pieces.append(attributes.get("alt", ""))
+
+    def _close_code(self) -> None:
+        """Inline code of several lines is a paste, which must not be wrapped as prose is."""
+        start, self._code_start = self._code_start, None
+        code = "" if start is None else "".join(self._pieces[start + 1 :])
+        if "\n" in code.strip():
+            del self._pieces[start:]
+            self._end_paragraph()
+            self._add("code", code.rstrip().replace("\xa0", " "))
+        else:
+            self._pieces.append("`")
 
     def _note_link(self, href: str) -> None:
         url = f"https:{href}" if href.startswith("//") else href
@@ -101,6 +124,7 @@ class _BlockWriter:
             self._add(self._modes[-1], text.replace("\xa0", " "))
         self._pieces.clear()
         self._links.clear()
+        self._code_start = None
 
     def _add(self, mode: _Mode, text: str) -> None:
         if mode == "code":
