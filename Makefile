@@ -18,13 +18,14 @@ lint: $(VENV)/.has-test $(VENV)/.has-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 
-$(BIN)/knownfix: pyproject.toml | $(BIN)/python
+$(BIN)/knownfix: pyproject.toml | $(BIN)/pip
 	$(INSTALL) .
 	$(BIN)/python -m compileall -q src
 
-$(VENV)/.has-%: pyproject.toml | $(BIN)/python
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
 	$(INSTALL) ".[$*]"
 	touch $@
 
-$(BIN)/python:
+# Not python, which is left behind when venv fails for want of ensurepip, as on Debian.
+$(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
