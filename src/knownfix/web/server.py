@@ -7,9 +7,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-import rich
 import uvicorn
 from datasette.app import Datasette
+from datasette.plugins import pm
 from datasette.utils import BadMetadataError, parse_metadata
 
 from knownfix.decoding import decode
@@ -35,8 +35,9 @@ def run_server(datasette: Datasette, host: str, port: int, announce: Callable[[s
     with _listen(host, port) as listener:
         place = f"[{host}]" if ":" in host else host
         announce(f"http://{place}:{listener.getsockname()[1]}{datasette.urls.instance()}")
-        # Datasette prints a page of traceback here for each 404. Real faults also go to stderr.
-        rich.get_console().quiet = True
+        # With Rich, Datasette typesets a page of traceback for each 404, while every visitor waits.
+        # Real faults still go to stderr.
+        pm.get_plugin("datasette.handle_exception").rich = None
         # A short lookup takes turns with a long one at each query, so make the turns short.
         sys.setswitchinterval(0.0005)
         config = uvicorn.Config(datasette.app(), log_level="warning", lifespan="on")
