@@ -56,6 +56,8 @@ databases:
       posts:
         title: Posts
         description: The start of each message. Its number opens the whole of it in its thread.
+        # Any other order would have to read every post.
+        sortable_columns: [id, thread_id]
         size: 50
       sources:
         title: Sources

@@ -132,6 +132,13 @@ def test_empty_unsolved_and_unknown_each_say_so(site):
     assert "Nothing close was found." in site.paste("zebra quokka").text
 
 
+def test_a_generic_line_asks_for_more_and_an_unsolved_thread_offers_the_solved(site, database):
+    store(database, [topic(7, "Crash", fenced("Segmentation fault"))])
+    assert "the whole log" in site.paste("Segmentation fault").page.select_one(".notice").text
+    [button] = site.paste(UNSOLVED).page.select(".no-fix button[form=paste]")
+    assert not site.paste(UNSOLVED, **{button["name"]: button["value"]}).page.select(".no-fix")
+
+
 def test_an_empty_database_says_how_to_fill_it(visit, db_path):
     site = visit(store(db_path, []))
     assert "knownfix add" in site.page("/").text
