@@ -45,6 +45,11 @@ def test_a_prefix_is_no_part_of_the_line(prefix):
         f"But {DISK} sounds like a full disk to me",
         f"It stops with “{DISK}” every time.",
         f"I get `{DISK}` on both machines.",
+        f"```{DISK}```",
+        f"**{DISK}**",
+        f"{DISK}</code>",
+        f"{DISK}. I am looking into it.",
+        f"I rebuilt everything from scratch and found {DISK}. What now?",
         f"The log says {DISK}. What now?",
     ],
 )
@@ -75,9 +80,21 @@ def test_a_message_wrapped_by_a_mail_client(message, mark, width):
     assert signatures(f"{wrapped}\n\nRegards") == signatures(message)
 
 
-def test_the_next_line_of_a_log_is_not_joined():
+@pytest.mark.parametrize(
+    "following",
+    [
+        "gcc -c shelf.c",
+        "note: the shelf was declared on the line above",
+        "<anon>:3 let top = shelf;",
+        "/lib/libshop.so(pay+0x1c)[0x4011aa]",
+        "/home/asker/shop",
+        "11 Nonlinear residual",
+        "shelf.Widen(4)",
+    ],
+)
+def test_the_next_line_of_a_log_is_not_joined(following):
     message = "ValueError: the shelf that was chosen for this cart is too narrow"
-    assert signatures(f"{message}\ngcc -c shelf.c") == [message]
+    assert signatures(f"{message}\n{following}") == [message]
 
 
 def test_a_traceback_flattened_on_one_line():
@@ -103,3 +120,14 @@ def test_sounding_like_failure_counts_in_code_but_not_in_prose():
     text = "Unable to reach the top shelf"
     assert errors_in_blocks([Block("prose", text)]) == []
     assert [error.line for error in errors_in_blocks([Block("code", text)])] == [text]
+
+
+def test_a_quotation_ends_the_message_inside_it():
+    [error] = find_errors("That page had a `Uncaught TypeError: no shelf` error, and was blank.")
+    assert error.line == "TypeError: no shelf"
+
+
+def test_a_heading_of_failures_counts_in_code_but_not_in_prose():
+    text = "Failures:\nthe cart pays twice"
+    assert errors_in_blocks([Block("prose", text)]) == []
+    assert errors_in_blocks([Block("code", text)])[0].line == "the cart pays twice"

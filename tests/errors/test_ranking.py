@@ -66,6 +66,51 @@ def test_a_step_with_no_error_is_explained_by_its_last_words():
     assert (first.line, first.generic) == ("Please commit the generated files", True)
 
 
+def test_a_run_of_errors_ends_with_its_step():
+    real = "error: shelf 4 is too narrow"
+    assert lines("$ ./probe", "error: no cache to restore", "$ ./shelver", real, FAILED)[0] == real
+
+
+def test_an_error_that_a_retry_outlived_is_harmless():
+    real, retry = "error: shelf 4 is too narrow", 'The command "./stock" failed. Retrying, 2 of 3.'
+    assert lines("$ ./stock", "KeyError: 'mirror'", retry, real, FAILED)[0] == real
+
+
+def test_a_script_that_yarn_announces_is_no_new_step():
+    real, yarn = "KeyError: 'colour'", ["yarn run v1.22.0", "$ eslint ."]
+    assert lines("$ ./all", real, *yarn, "error: one check went badly", FAILED)[0] == real
+
+
+def test_the_first_step_to_fail_leads():
+    real, later = "error: shelf 4 is too narrow", "error: there is no shelf to paint"
+    assert lines("$ ./build", real, FAILED, "$ ./paint", later, FAILED)[0] == real
+
+
+def test_the_first_failed_test_leads_however_much_the_tests_print():
+    first = "not ok 1 - pays twice"
+    assert lines(first, *noise(300), "not ok 2 - ships twice", FAILED)[0] == first
+
+
+def test_an_error_that_a_tool_gives_up_on_outranks_a_later_one():
+    real, later = "error: shelf 4 is too narrow", "error: the report has no title"
+    log = [real, "make: *** [shop] Error 1", *noise(60), later, *noise(40), FAILED]
+    assert lines(*log)[0] == real
+
+
+def test_a_time_limit_ends_the_step():
+    limit = "No output has been received in the last 10m0s."
+    assert lines("$ ./probe", "KeyError: 'colour'", "$ ./shelver", limit)[0] == limit
+
+
+def test_a_script_that_the_verdict_quotes_is_no_output():
+    verdict = [
+        'The command "if ./check; then',
+        "  shelver: error: in a script",
+        'fi" exited with 1.',
+    ]
+    assert lines("$ ./check", "Two shelves are left", *verdict)[0] == "Two shelves are left"
+
+
 def test_a_bare_abort_follows_from_its_assertion():
     _, abort = find_errors("a.c:4: main: Assertion `n > 0' failed.\nAborted (core dumped)")
     assert abort.consequence

@@ -92,6 +92,19 @@ def test_frames_that_every_crash_has_identify_nothing():
     assert (error.frames, error.generic) == ((), True)
 
 
+@pytest.mark.parametrize(
+    "frame",
+    [
+        "1: 0x7f0000001000 - cart::pay::h0123456789abcdefXy1::v0.9.pre",
+        "1: 0x7f0000001000 - cart::pay::_0123456789abcde::_05",
+        "1: 0x7f0000001000 - cart::pay<'a, 'b>::h0123456789abcdef",
+        "#0  0x00005555 in ?? ()\n#1  0x00005556 in cart::pay ()",
+    ],
+)
+def test_a_frame_is_the_same_in_every_build(frame):
+    assert signature(f"Segmentation fault\n{frame}") == "Segmentation fault in cart::pay"
+
+
 def test_a_fatal_python_error_takes_the_frames_of_the_current_thread():
     [error] = find_errors(
         "Fatal Python error: Aborted\n\n"

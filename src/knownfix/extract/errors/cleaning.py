@@ -23,8 +23,8 @@ _PREFIXES = (
     r"\[(?:rank ?\d+|pid \d+|\d+,\d+| *\d+\.\d+|info|exec)\]:? ",  # workers, dmesg, sbt, Ant
     r"\(\w+ pid=\d+\) ",  # Ray
     r"\[\d+/[^\]\n]{1,80}\] building \S+ \(\w+\): ",  # Nix's progress line
-    r"[a-z][\w.+-]{1,60}> ",  # nix -L
-    r"[a-z][\w.-]{1,60}[-_]\d+ +\| ",  # Docker Compose
+    r"[a-z][\w.+-]{1,60}+> ",  # nix -L
+    r"[a-z][\w.-]{3,60}+(?<=\d) ++\| ",  # Docker Compose
     r"[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:\d\d \S+ [\w.@/()-]+(?:\[\d+\])?: ",  # syslog
     r"[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)",  # gh run view --log
     r"remote: |##\[error\](?=\S+:\d|\S+\(\d)",

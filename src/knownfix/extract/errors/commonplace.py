@@ -15,10 +15,10 @@ _STOCK_TEXT = """
     nullpointerexception occured occurred of on one open operation or out output overflow
     overflowed panic panicked permission please point pointer problem process program protection
     python race range refused request result returned run running runtime runtimeerror see
-    segfault segmentation sigabrt sigbus sigfpe sigill signal sigsegv sigtrap smp something stack
-    status step stopiteration such syntax syntaxerror t task terminated test tests the there this
-    thread time timed timeout timeouterror to trap try trying type typeerror unable unexpected
-    unexpectedly unhandled unknown value valueerror was went while with wrong
+    segfault segmentation sigabrt sigbus sigfpe sigill signal sigsegv sigtrap smp some something
+    stack standard status step stopiteration such syntax syntaxerror t task terminated test tests
+    the there this thread throw time timed timeout timeouterror to trap try trying type typeerror
+    unable unexpected unexpectedly unhandled unknown value valueerror was went while with wrong
 """
 _STOCK_WORDS = frozenset(_STOCK_TEXT.split())
 # A word, or a number long enough to be a code. A mask such as "<addr>" is passed over.
@@ -29,7 +29,7 @@ _WELL_WORN = Pattern(
     r".*(?:index|slice bounds) out of (?:bounds|range)(?:: the len| \[|$)",
     r"(?:Fatal Python error: )?Bus error$|(?:throw: )?all goroutines are asleep|unexpected signal",
     r"\w+: Traceback \(most recent call last\)$",
-    r"\w+Sanitizer: [\w -]+$",
+    r"\w+Sanitizer: [\w -]+$|Invalid (?:read|write) of size|Conditional jump or move",
     r"terminate called [^:]*(?:std::\w+')?$|(?:[\w.]+: )?std::bad_alloc$",
     r"(?:free|malloc)\(\): |double free or corruption|stack smashing detected",
     r".*Object reference not set to an instance of an object",
@@ -38,6 +38,12 @@ _WELL_WORN = Pattern(
 _ANNOUNCEMENT = Pattern(
     r"(?i)(?:\w+: )?an? (?:\w+ )?error (?:has )?occurr?ed(?: (?:while|during)(?: [a-z]+){1,4})?$"
 )
+_VERDICT = Pattern(
+    r"(?i)\b(?:tests?|build|compilation|tasks?|checks?|command|process|script) (?:has |have )?fail"
+    r"|\b(?:failed|exited) with (?:exit |error )?(?:code|status)|exit status \d+$|^Total time"
+    r"|(?:^|^\S+ )(?:Found|Detected) \d+ "
+    r"|failing tests|are test failures|^\d+ (?:errors?|problems?|tests?)\b"
+)
 
 
 def is_commonplace(signature: str) -> bool:
@@ -45,6 +51,11 @@ def is_commonplace(signature: str) -> bool:
     if _STOCK_WORDS.issuperset(words):
         return True
     return _WELL_WORN.match(signature) is not None or is_announcement(signature)
+
+
+def is_verdict(message: str) -> bool:
+    """Whether it says how something ended, and not why."""
+    return _VERDICT.search(message) is not None
 
 
 def is_announcement(signature: str) -> bool:

@@ -17,6 +17,7 @@ _NOTE = Pattern(
     r"(?:stack backtrace|Stack dump|Call Trace|query stack|runtime stack)\b",
     r"goroutine \d|(?:Current t|T)hread \w",
 )
+_PASSED = Pattern(r"\s*(?:[✓✔√] |ok \d|--- PASS|PASS(?:ED)?\b|\[ +OK \]|\[\+\] |test .* ok$)")
 
 
 def first_row(lines: Sequence[str], row: int, floor: int) -> int:
@@ -37,13 +38,18 @@ def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> in
     last, gap = row, _GAP_AFTER_CRASH if crash else _GAP
     for below in range(row + 1, min(ceiling, row + MOST_LINES)):
         line = straighten(lines[below][:_WIDEST])
-        if "Traceback (most" in line:
+        if "Traceback (most" in line or _PASSED.match(line):
             break
         if line.strip() and (_NOTE.match(line) or is_frame(line)):
             last = below
         elif below - last > gap:
             break
     return last
+
+
+def ends_in_a_pass(lines: Sequence[str], last: int) -> bool:
+    """Whether a test passes right after the row: it provoked the error, and coped with it."""
+    return any(_PASSED.match(line[:_WIDEST]) for line in lines[last + 1 : last + 3])
 
 
 def excerpt(lines: Sequence[str]) -> str:

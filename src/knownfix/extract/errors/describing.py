@@ -39,6 +39,7 @@ class Sighting(NamedTuple):
     first_row: int  # of its context
     message_end: int  # the last row of its message
     last_row: int
+    is_survived: bool  # a test went on to pass
 
 
 class _Message(NamedTuple):
@@ -72,7 +73,8 @@ def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -
         context=belonging,
         generic=generic,
     )
-    return Sighting(error, rule, offset + first, offset + message_end, offset + last)
+    is_survived = rule.kind != "test" and context.ends_in_a_pass(lines, last)
+    return Sighting(error, rule, offset + first, offset + message_end, offset + last, is_survived)
 
 
 def _language(belonging: str) -> str:
@@ -85,18 +87,25 @@ def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
     found, row = spot.found, spot.row + spot.height - 1
     lead, tail, printed = found.string[: found.start()], found.string[found.end() :], spot.printed
     last = row
-    if spot.rule.below and not tail.strip() and not (lead and message.is_sentence(lead)):
+    if spot.rule.below and not tail.strip() and not message.is_sentence(lead):
         last = message.line_below(lines, row, ceiling)
-    if not spot.rule.is_summary:
+    if _may_be_wrapped(spot.rule):
         last = message.last_wrapped(lines, last, ceiling)
     for following in lines[row + 1 : last + 1]:
         if following := following.strip()[:LONGEST_LINE]:
             printed, tail = f"{printed} {following}", f"{tail} {straighten(following)}"
-    rest = message.within_line(tail)
     start = 0
-    if " " in lead and message.is_sentence(lead):
-        start, rest = found.start(), message.within_sentence(lead, rest)
+    if message.is_sentence(lead):
+        start, tail = found.start(), message.within_sentence(lead, tail)
+    elif lead.startswith(("`", '"', "*")) and (quoted := message.within_quotes(lead, tail)):
+        start, tail = len(lead) - len(lead.lstrip('`"*')), quoted
+    rest = message.within_line(tail)
     return _Message(printed[start : found.end() + len(rest)], rest, last)
+
+
+def _may_be_wrapped(rule: Rule) -> bool:
+    """These come from CI logs and seldom from mail, so their next line is another line."""
+    return not (rule.is_summary or rule is LAST_WORDS or rule.kind in ("lint", "format", "links"))
 
 
 def _unlabelled(signature: str) -> str:
@@ -110,7 +119,10 @@ def _unlabelled(signature: str) -> str:
 def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> tuple[str, bool]:
     """The signature, and whether it is generic even with all that the context can add."""
     rule, found = spot.rule, spot.found
-    parts = found.groupdict("") | {"head": found[0], "rest": _TRIMMINGS.sub("", rest)}
+    parts = found.groupdict("") | {
+        "head": "" if rule.heading else found[0],
+        "rest": _TRIMMINGS.sub("", rest),
+    }
     masked = mask(rule.signature.format_map(parts)[:LONGEST_LINE])
     signature = _unlabelled(masked)[:_LONGEST_SIGNATURE].strip(" .:,;")
     if rule.is_summary or rule is LAST_WORDS:

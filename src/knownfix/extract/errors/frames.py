@@ -7,9 +7,9 @@ _MOST_FRAMES = 5
 _SHAPES = (
     r'File "[^"\n]*", line \d+,? in (?P<python>[\w.]+)',
     r"at (?:async |new |[\w.@]+/)?(?P<managed>[\w$.<>`]+) ?\(",  # JVM, .NET, Node
-    r"(?:frame )?#\d+:? +(?:0x\w+ (?:in )?)?(?:\S+`)?(?P<debugger>[A-Za-z_][\w:.~]*)",
+    r"(?:frame )?#\d+:? +(?:0x\w+ (?:in )?+)?(?:\S+`)?(?P<debugger>[A-Za-z_][\w:.~]*)",
     r"\d+ +\S+ +\t?0x\w+ (?P<native>[A-Za-z_][\w:.~]*)",  # LLVM, macOS
-    r"\d+: +(?:0x\w+ - )?(?P<rust>[A-Za-z_<][\w:.<>$]*(?: as [\w:<>]+)?)",
+    r"\d+: +(?:0x\w+ - )?(?P<rust>[A-Za-z_<](?:[\w:.<>$]|(?<=<)'\w+(?:, '\w+)*)*(?: as [\w:<>]+)?)",
     r"\S+\((?P<glibc>\w+)\+0x\w+\) ?\[",
     r"(?:RIP: \w+:)?(?P<offset>[\w.·]+)\+0x\w+[/ ]",  # the kernel
     r"(?:[\w.-]+/)*(?P<go>\w+[.·](?:\(\*?\w+\)[.·])?[\w.·]+)\((?:[{0.].*)?\)$",
@@ -26,7 +26,7 @@ _IN_EVERY_CRASH = Pattern(
     r"|call_with_frames_removed)$"
     r"|_*(?:source_to_code|get_code|exec_module|import_module|load_unlocked|find_and_load)"
     r"|llvm::(?:sys::|CrashRecovery|report_fatal|llvm_unreachable)|<?(?:std|core|alloc)::"
-    r"|(?:sys|rt|panicking|unwind|thunk|thread|task)::"
+    r"|(?:sys|rt|panicking|failure|unwind|thunk|thread|task)::|upcall_(?:s_)?fail|task_start_wrap"
     r"|.*(?:[Bb]acktrace|[Ss]tack[Tt]race|[Ss]ig(?:nal)?_?[Hh]andler|begin_unwind"
     r"|(?:span_|::)bug(?:_fmt)?\b)"
     r"|rustc_errors::|runtime[.·](?:go)?"
@@ -34,7 +34,11 @@ _IN_EVERY_CRASH = Pattern(
     r"|(?:java|jdk|sun|junit|org\.junit|System)\.|(?:Function\.)?Module\.|Object\.<|process\."
 )
 _MANGLED_PART = Pattern(r"\d+")
-_HASH_SUFFIX = Pattern(r"(?:::|\.)(?:h[\da-f]{16}\w*|\d+|(?:isra|constprop|part|llvm)\.\d+)$|:+$")
+# What differs between builds of one function.
+_BUILD_MARKS = Pattern(
+    r"(?:::|\.)(?:h[\da-f]{16}|_[\da-f]{14}|\d+$|(?:isra|constprop|part|llvm)\.\d+$).*",
+    r"(?<=_cgo)_[\da-f]{12}|(?<=\w)<['\w, ]*>?(?=::|$)|[:<]+$",
+)
 _THREAD_THAT_CRASHED = Pattern(r"(?m)^(?:Current thread|Thread \d+ Crashed)")
 
 
@@ -47,7 +51,7 @@ def telling_frames(context: str) -> tuple[str, ...]:
         frames.reverse()
     telling: dict[str, None] = {}
     for frame in frames:
-        name = _HASH_SUFFIX.sub("", _demangle(frame[frame.lastgroup or 0]))
+        name = _BUILD_MARKS.sub("", _demangle(frame[frame.lastgroup or 0]))
         if name and not _IN_EVERY_CRASH.match(name):
             telling[name] = None
             if len(telling) == _MOST_FRAMES:

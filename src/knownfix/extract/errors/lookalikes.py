@@ -31,6 +31,18 @@ _NO_MESSAGE = Pattern(
     r"function ?\(.*\{|\(.*\) ?=>|[\w.:<>&\[\]|? ]{1,40}[,;{]$",
     r"(?:null|nil|None|false|true|undefined|0|pass|\[\]|\{\}|\"\"|''),?$",
 )
+# Notes and advice that tools print in the shape of an error, and what loggers pass on as one.
+_REMARK = Pattern(
+    r"(?i:(?:previous|other|originally) (?:implicit )?de(?:clar|fin)\w+|(?:first )?de\w+ here)\b",
+    r"\(Each undeclared|for each function it appears|within this context|at this point in file",
+    r"(?:can inline|inlining call to|leaking param|moved to heap)\b",
+    r".{0,200} (?:does not escape|escapes to heap)$",
+    r"(?:\S+ ){0,2}(?:[A-Z]\w*Warning|(?i:warning))[:!] |note: |\[[IWD] \d",
+    r"(?:-> )?\[Help \d|(?:To see|Re-run|Please refer to|For more information|After correcting) ",
+    r"mvn <\w+> -rf ",
+    r"(?:func|type) .*\{$|//",  # a line that grep found
+    r"\s*(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
+)
 _CODE_LINE = Pattern(
     r"^(?:[$%+#@}{<|]|[*/]\W|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
     r"^(?:at \S|File \"|\d+: +\S+::)",  # a frame
@@ -45,11 +57,14 @@ _TALK = Pattern(
     r"|[Tt]his (?:is|error|issue))\b(?![/.]\w)",
     r"\?$",
 )
+_PASS_ON_ANY_TEXT = frozenset({"compiler", "go", "cython", "other", "test"})
 
 
 def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     """Whether a line that fits a rule from `start`, with `rest` after the head, is no error."""
     if start and (_WARNING.search(line[:start]) or _MENTION.search(line[:start])):
+        return True
+    if rule.kind in _PASS_ON_ANY_TEXT and _REMARK.match(rest):
         return True
     if rule.weight >= LABELLED or rule.is_summary or rule.crash:
         return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None

@@ -13,14 +13,17 @@ SUMMARY = 0.0  # it only says that something failed
 class Rule:
     """One shape of message line.
 
-    `cues` are lower-case words, of which the line must have one before `pattern` is tried.
+    `cues` are lower-case words, of which the line must have one before `pattern` is tried;
+    "refused+connection" asks for both, and names the rarer first.
     `pattern` is searched in the stripped line and matches the head of the message; a group
     named `code` becomes the error's code. `signature` is a template over the pattern's named
     groups, `head` (the whole match) and `rest` (the message after it).
 
-    `below` says that the message may go on, or only begin, on the next line. `crash` says that
-    the message means nothing without its backtrace. `detail` finds, in the lines below, what
-    tells a commonplace message from others like it.
+    `below` says that the message may go on, or only begin, on the next line. `heading` says
+    that the line is no part of the message, which is the next line. `crash` says that the
+    message means nothing without its backtrace. `detail` finds, in the lines below, what tells
+    a commonplace message from others like it. `in_prose` is false for a shape that people write
+    themselves.
     """
 
     def __init__(
@@ -32,16 +35,20 @@ class Rule:
         weight: float = DIAGNOSIS,
         signature: str = "{head}{rest}",
         below: bool = False,
+        heading: bool = False,
         crash: bool = False,
         detail: str = "",
+        in_prose: bool = True,
     ) -> None:
         self.kind = kind
-        self.cues = cues.split()
+        self.cues = [cue.split("+") for cue in cues.split()]
         self.pattern = Pattern(pattern)
         self.weight = weight
         self.signature = signature
         self.below = below
+        self.heading = heading
         self.crash = crash
         self.detail = Pattern(detail) if detail else None
         self.is_summary = weight == SUMMARY
         self.is_guess = SUMMARY < weight < SYMPTOM
+        self.in_prose = in_prose and not self.is_guess

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Container, Sequence
 
 from knownfix.extract.errors.describing import Sighting, describe
+from knownfix.extract.errors.headings import under_headings
 from knownfix.extract.errors.rule import LABELLED
 from knownfix.extract.errors.spotting import Spot, spot_errors
 from knownfix.extract.errors.steps import with_last_words
@@ -18,7 +19,10 @@ def sight_errors(
     lines: Sequence[str], prose: Container[int] = (), offset: int = 0
 ) -> list[Sighting]:
     """`prose` holds the rows that a person wrote; `offset` counts the rows before `lines`."""
-    spots = with_last_words(with_traceback_ends(list(spot_errors(lines, prose)), lines), lines)
+    spots = with_traceback_ends(list(spot_errors(lines, prose)), lines)
+    if not spots:
+        return []
+    spots = with_last_words(under_headings(spots, lines), lines)
     # A sure error ends the message and the context of the one before it.
     bounds = [spot.row for spot in spots if spot.rule.weight >= LABELLED or spot.rule.is_summary]
     bounds.append(len(lines))

@@ -29,12 +29,8 @@ class Spot(NamedTuple):
 
 
 def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Spot]:
-    """The error lines, in order. In rows that are `prose`, sounding like one is not enough."""
-    for row, rules in candidates(lines):
-        if row in prose:
-            rules = [rule for rule in rules if not rule.is_guess]
-        if not rules:
-            continue
+    """The lines that fit a rule, in order. In `prose`, sounding like an error is not enough."""
+    for row, rules in candidates(lines, prose):
         spot = _match_line(row, lines[row].strip(), rules)
         if spot is None or spot.rule.is_guess:
             spot = _match_across_wrap(row, lines, rules) or spot
@@ -43,10 +39,10 @@ def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Sp
 
 
 def excerpts(line: str) -> Iterator[str]:
-    """The line; or, of a very long one, its start and then what surrounds its labels."""
+    """Of a very long line, its start and then what surrounds its labels."""
     position = LONGEST_LINE - 200
     yield line[:LONGEST_LINE]
-    for _ in range(_MOST_EXCERPTS if len(line) > LONGEST_LINE else 0):
+    for _ in range(_MOST_EXCERPTS):
         if not (label := _LABEL.compiled.search(line, position)):
             return
         position = label.start() + LONGEST_LINE // 2
@@ -55,6 +51,8 @@ def excerpts(line: str) -> Iterator[str]:
 
 
 def _match_line(row: int, line: str, rules: Sequence[Rule]) -> Spot | None:
+    if len(line) <= LONGEST_LINE:
+        return _match(row, message.unflatten(line), rules)
     for excerpt in excerpts(line):
         if spot := _match(row, message.unflatten(excerpt), rules):
             return spot

@@ -1,7 +1,10 @@
 """The steps of a CI log: where they begin, and what a failed one said last."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
+from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.commonplace import is_verdict
+from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.lookalikes import is_harmless
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import COMPLAINT, Rule
@@ -10,41 +13,103 @@ from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
 
 # A step may fail without one word that sounds like failure: "Please commit the generated files".
 LAST_WORDS = Rule("other", "", r"^", weight=COMPLAINT + 1.5)
+# Or for what elsewhere does no harm: a warning, or a formatter's diff.
+_FINDING = Rule(
+    "lint",
+    "",
+    r"^(?=\S+\.\w+(?::\d+|\(\d+)[\d:,.()-]* +[^\s(]|\d+:\d+(?:-\d+:\d+)?\s+[A-Za-z⚠]"
+    r"|\* checking .* WARNING$|diff --git |--- \S+\.\w)",
+    weight=COMPLAINT + 1.5,
+)
 
-_COMMAND_STARTS = ("$ ", "##[group]Run ", "[Pipeline] sh", "##[section]Starting")
+_QUOTED_COMMAND = 'The command "'
+_COMMAND_STARTS = (
+    *("$ ", "##[group]Run ", "[Pipeline] sh", "##[section]Starting"),
+    *("##[warning]Attempt ", _QUOTED_COMMAND),  # what a retry outlived does no harm
+    *("#!/bin/bash -eo", "#!/bin/sh -eo"),  # CircleCI
+)
+_LONGEST_COMMAND = 60  # lines
 _REACH = 40  # lines above the end of a step
+_CLOSING_LINES = 8
+_COMPLAINT = Pattern(
+    r"(?i)\b(?:not|no|never|cannot|unable|must|should|please|missing|invalid|unknown|unexpected"
+    r"|expected|wrong|bad|broken|too|stale|outdated|(?:fail|exceed|differ|error|duplicate)\w*)\b",
+    r"n't\b",
+)
 # What wrappers and timers print after the step's own last line.
 _EPILOGUE = Pattern(
-    r"(?:npm|yarn|info|g?make|at|(?i:done|finished|total|time|real|user|sys))\b",
-    r"[\W\d]*$|\S+$|travis_|##\[",
+    r"(?:npm|yarn|info|g?make|at|from|(?i:done|finished|total|time|real|user|sys|elapsed|raise))\b",
+    r"[\W\d]*$|\S+$|\S+:\d+:in |\S+@\S+ \S+ /",
+    r"travis_|##\[|section_end|Cleaning up|Uploading artifacts",
+    r"\(?(?:To \w+|See|Run|Try|Use|Visit|For (?:more|further)|Randomized with|Ran)\b",
+    r".*`--fix`|[-=_*]{3}",
 )
 
 
 def command_rows(lines: Sequence[str]) -> list[int]:
-    """The rows at which a CI system announces a command."""
-    return [row for row, line in enumerate(lines) if line.startswith(_COMMAND_STARTS)]
+    """The rows at which a CI system announces a command, or another try at one."""
+    rows = [row for row, line in enumerate(lines) if line.startswith(_COMMAND_STARTS)]
+    return [row for row in rows if _begins_command(lines, row)]
 
 
 def with_last_words(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
-    """The spots, and the last line of each failed step that ends without an error of its own."""
+    """The spots, and the last word of each failed step that ends without an error of its own."""
     ends = [spot.row for spot in spots if spot.rule is STEP_END]
     if not ends:
         return spots
-    rules = {spot.row: spot.rule for spot in spots}
-    added = [spot for end in ends if (spot := _last_words(lines, end, rules))]
-    return sorted([*spots, *added], key=lambda spot: spot.row)
+    by_row = {spot.row: spot for spot in spots}
+    for end in ends:
+        output_end = _start_of_quoted_command(lines, end)
+        for row in range(output_end, end):
+            by_row.pop(row, None)
+        if spot := _last_words(lines, output_end, by_row):
+            by_row[spot.row] = spot
+    return [by_row[row] for row in sorted(by_row)]
 
 
-def _last_words(lines: Sequence[str], end: int, rules: dict[int, Rule]) -> Spot | None:
-    last = None
-    for row in range(end - 1, max(end - _REACH, -1), -1):
-        line, rule = lines[row][:LONGEST_LINE].strip(), rules.get(row)
-        if rule is STEP_END or line.startswith(_COMMAND_STARTS):
+def _begins_command(lines: Sequence[str], row: int) -> bool:
+    if lines[row].startswith(_QUOTED_COMMAND):
+        return "Retrying" in lines[row]
+    # Yarn announces its scripts as Travis does its commands.
+    return not any(line.startswith("yarn run v") for line in lines[max(row - 2, 0) : row])
+
+
+def _start_of_quoted_command(lines: Sequence[str], end: int) -> int:
+    """Travis repeats a failed script, which may have many lines, in the verdict on it."""
+    rows = range(end, max(end - _LONGEST_COMMAND, -1), -1) if '" ' in lines[end] else ()
+    return next((row for row in rows if lines[row].startswith(_QUOTED_COMMAND)), end)
+
+
+def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot | None:
+    """The first finding near the end of the step, or its last complaint, or its last line."""
+    said = []
+    for row, line in _lines_above(lines, end):
+        rule = by_row[row].rule if row in by_row else None
+        if rule is STEP_END:
             break
-        if rule and rule.weight >= LAST_WORDS.weight:
-            return None
-        if last or rule or _EPILOGUE.match(line) or is_harmless(line):
+        if (rule and rule.is_summary) or is_verdict(line) or is_frame(line):
             continue
-        if found := LAST_WORDS.pattern.match(line):
-            last = Spot(row, LAST_WORDS, found, line)
-    return last
+        if rule and not rule.is_guess:
+            return None
+        said.append((row, line))
+    if finding := _first_fit(_FINDING, reversed(said)):
+        return finding
+    said = [(row, line) for row, line in said if not (_EPILOGUE.match(line) or is_harmless(line))]
+    complaints = [(row, line) for row, line in said[:_CLOSING_LINES] if _COMPLAINT.search(line)]
+    if complaints and complaints[0][0] in by_row:
+        return None
+    return _first_fit(LAST_WORDS, complaints or said)
+
+
+def _first_fit(rule: Rule, said: Iterable[tuple[int, str]]) -> Spot | None:
+    for row, line in said:
+        if found := rule.pattern.match(straighten(line)):
+            return Spot(row, rule, found, line)
+    return None
+
+
+def _lines_above(lines: Sequence[str], end: int) -> Iterator[tuple[int, str]]:
+    for row in range(end - 1, max(end - _REACH, -1), -1):
+        if lines[row].startswith(_COMMAND_STARTS):
+            return
+        yield row, lines[row][:LONGEST_LINE].strip()

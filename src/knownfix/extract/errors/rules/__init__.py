@@ -2,10 +2,13 @@
 
 from knownfix.extract.errors.rules import (
     builds,
+    checkers,
     compilers,
     crashes,
     fallback,
     languages,
+    packages,
+    reports,
     runners,
     summaries,
     systems,
@@ -19,7 +22,10 @@ RULES = (
     *runners.RULES,
     *languages.RULES,
     *builds.RULES,
+    *packages.RULES,
+    *checkers.RULES,
     *compilers.RULES,
     *systems.RULES,
+    *reports.RULES,
     *fallback.RULES,
 )

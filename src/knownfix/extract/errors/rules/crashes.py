@@ -5,8 +5,9 @@ from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 RULES = (
     Rule(
         "rust",
-        "panicked failed",
-        r"(?:thread|task) (?:'[^']*' )?(?:\(\d+\) )?(?:panicked|failed) at(?: [^'\s]\S*:\d+:| |$)",
+        "panicked failed+task failed+thread",
+        r"(?:thread|task) (?:'[^']*' |<\w+> )?(?:\(\d+\) )?(?:panicked|failed) at"
+        r"(?: [^'\s]\S*:\d+:| |$)",
         signature="panicked: {rest}",
         below=True,
         crash=True,
@@ -20,7 +21,7 @@ RULES = (
     ),
     Rule(
         "compiler",
-        "internal",
+        "internal+compiler",
         r"internal compiler error: (?:\S+\.rs:[\d:]+ )?",
         signature="internal compiler error: {rest}",
         below=True,
@@ -41,7 +42,7 @@ RULES = (
         r"Assertion failed: (?P<test>.+?), (?:function|file) ",
         signature="Assertion '{test}' failed",
     ),
-    Rule("assertion", "check assert", r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): "),
+    Rule("assertion", "failed+check assert", r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): "),
     Rule(
         "sanitizer",
         "addresssanitizer leaksanitizer threadsanitizer memorysanitizer",
@@ -50,6 +51,14 @@ RULES = (
         crash=True,
     ),
     Rule(
+        "sanitizer",
+        "invalid+size uninitialised",
+        r"^==\d+== (?=Invalid (?:read|write) of size|Conditional jump or move depends)",
+        weight=LABELLED,
+        signature="{rest}",
+        crash=True,
+    ),  # Valgrind
+    Rule(
         "c++",
         "terminate",
         r"terminate called (?:after throwing an instance of|without)",
@@ -57,10 +66,10 @@ RULES = (
         crash=True,
     ),
     Rule("c++", "terminating", r"terminating (?:with|due to) uncaught exception", crash=True),
-    Rule("compiler", "llvm", r"LLVM ERROR: "),
+    Rule("compiler", "error+llvm", r"LLVM ERROR: "),
     Rule(
         "signal",
-        "free corrupted smashing malloc chunk",
+        "free corrupted smashing malloc realloc munmap",
         r"(?:free|malloc|realloc|munmap_chunk)\(\): \w|double free or corruption"
         r"|corrupted (?:double-linked|size vs)"
         r"|stack smashing detected",
@@ -77,7 +86,7 @@ RULES = (
     ),
     Rule(
         "signal",
-        "segmentation bus illegal aborted abort floating killed",
+        "segmentation bus illegal aborted abort floating+exception killed",
         r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation fault|Bus error|Illegal instruction"
         r"|Abort(?:ed| trap)"
         r"|Floating point exception|Killed)(?=\W*$|:? \(?\d| +\(core dumped\)|  | \S*/)",
@@ -87,7 +96,7 @@ RULES = (
     ),
     Rule(
         "signal",
-        "exception",
+        "exception+unhandled exception+thrown",
         r"(?:Unhandled exception|Exception thrown) at \S+ (?:\(\S+\) )?in \S+ (?P<code>0x\w+)",
         signature="Exception {code}{rest}",
         crash=True,

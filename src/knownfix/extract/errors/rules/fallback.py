@@ -6,13 +6,15 @@ from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
 # The name of a program or a logger, before its message.
 _SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
 # Something that people seldom put into a sentence of their own.
-_MACHINE_MADE = r"(?=.*(?:\w: \S|[_/\\\[(=]|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
+_MACHINE_MADE = r"(?=.*?(?:[_/\\\[(=]|\w: \S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
 # What a logger prints between the level and the message: "[main] (a.cc:3) - ".
 _LOGGER_FIELD = r"(?:\[(?!Errno)[^\]]{0,80}\]|\([\w./\\:-]*:\d+\)|\d\d[\d.:/-]{6,}|-)"
 _UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
 _SYSTEM_CUES = (
-    "directory denied permitted space refused reset timed already many allocate only pipe"
-    " argument error busy quota unreachable route descriptor known resolution exists"
+    "such+directory denied permitted space+left refused reset+peer timed already+use many+files"
+    " allocate only+read pipe+broken argument+invalid error+format error+output busy quota route"
+    " unreachable descriptor directory+is directory+not argument+long known+service exists+file"
+    " resolution+failure"
 )
 _TROUBLE = (
     r"failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied|refused|undefined"
@@ -34,6 +36,7 @@ RULES = (
     Rule(
         "other",
         "error fatal critical severe",
+        r"(?=[\[=*:FCSEl])"  # saves trying every branch at every character
         r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::"
         r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
         r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))"
@@ -45,14 +48,14 @@ RULES = (
     ),
     Rule(
         "other",
-        "LOCATION",
+        "LOCATION+e LOCATION+f",
         r"^[EF]\d{4} [\d:.]+ +\d+ \S+:\d+\] ",
         weight=LABELLED,
         signature="{rest}",
     ),  # glog
     Rule(
         "other",
-        "level",
+        "level+error level+fatal",
         r'^\{(?=.*"level": ?"(?i:error|fatal)").*?"(?:msg|message)": ?"(?P<text>(?:[^"\\]|\\.)+)"',
         weight=LABELLED,
         signature="{text}",
@@ -66,8 +69,8 @@ RULES = (
     ),
     Rule(
         "other",
-        "http status",
-        r"\b(?:HTTP(?:/[\d.]+| [Ee]rror| status)?|[Ss]tatus code):? (?P<code>[45]\d\d)\b",
+        "http status+code",
+        r"(?:HTTP(?:/[\d.]+| [Ee]rror| status)?|status code|Status code):? (?P<code>[45]\d\d)\b",
         weight=SYMPTOM,
     ),
     Rule(
@@ -80,7 +83,7 @@ RULES = (
     ),
     Rule(
         "other",
-        "cannot can could couldn unable failed",
+        "cannot can+t can+not could+not couldn unable failed+to",
         rf"^{_SOURCE}(?={_UNABLE} \w)",
         weight=COMPLAINT + 1,
         signature="{rest}",
@@ -98,9 +101,9 @@ RULES = (
         "other",
         "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
         " unknown unrecognized unsupported illegal timed exceeded aborting mismatch unresolved"
-        " corrupt found fatal error",
+        " corrupt found+not fatal error",
         rf"^{_MACHINE_MADE}{_SOURCE}"
-        rf"(?=.{{0,120}}?(?<![\w./=$-])(?i:{_TROUBLE})(?![\w/=(-]|\.\w))",
+        rf"(?=.{{0,120}}?\b(?<![./=$-])(?i:{_TROUBLE})(?![\w/=(-]|\.\w))",
         weight=COMPLAINT - 1,
         signature="{rest}",
     ),

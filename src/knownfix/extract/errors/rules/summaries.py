@@ -10,18 +10,30 @@ def _summary(kind: str, cues: str, pattern: str, signature: str = "{head}{rest}"
 # Where a CI system says that a step has failed. The ranking looks for the reason above it.
 STEP_END = _summary(
     "ci",
-    "code exited",
+    "exited code+exit failed+job",
     r"Process completed with exit code (?P<code>\d+)|Job failed: .*(?:code|status) \d+"
-    r"|^(?:The command \".*)?\" (?:failed and )?exited with [1-9]|script returned exit code \d"
-    r"|^Exited with code|^Command exited with code|(?:Bash|Cmd\.exe) exited with code",
+    r"|^(?!ERROR).*\" (?:failed and )?exited with [1-9]\d*(?: during .*)?\.$"
+    r"|script returned exit code \d|^Exited with code|^Command exited with code"
+    r"|(?:Bash|Cmd\.exe) exited with code",
+)
+
+# Where a CI system stops a step. That is also the reason, unless the step had gone wrong before.
+CUT_SHORT = Rule(
+    "timeout",
+    "received+output exceeded+job exceeded+log long+output longer+execution timed+action"
+    " timed+build",
+    r"^No output has been received in the last|^Too long with no output"
+    r"|\b(?:job|log length) .{0,80}?exceeded the (?:maximum|limit)|execution took longer than"
+    r"|The action .{0,200}has timed out|^Build timed out",
 )
 
 RULES = (
+    CUT_SHORT,
     STEP_END,
     _summary("ci", "exited", r"^Done\. Your build exited with [1-9]"),
     _summary(
         "make",
-        "error",
+        "error+make error+gmake error+gnumake",
         r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?Error "
         r"(?P<code>\d+)",
         "make: *** [{target}] Error {code}",
@@ -43,15 +55,18 @@ RULES = (
     ),
     _summary(
         "cargo",
-        "error",
-        r"error: (?:aborting due to|[Cc]ould not (?:compile|document) |build failed|linking with "
-        r"|test failed, to rerun|failed to run custom build command|process didn't exit succ)",
+        "aborting error+could error+failed error+linking successfully+didn",
+        r"error: (?:aborting due to|[Cc]ould not (?:compile|document) |build failed$|linking with "
+        r"|test failed, to rerun|failed to run custom build command)"
+        r"|(?:error: |^)[Pp]rocess didn't exit successfully",
     ),
     _summary("rust", "unexpected", r"error: internal compiler error: unexpected (?:panic|failure)"),
+    _summary("cargo", "compile+could", r"^Could not compile `[\w-]+`"),
     _summary("rust", "unexpectedly", r"error: the compiler unexpectedly panicked"),
     _summary(
         "pip",
-        "error",
+        "error+subprocess error+failed error+failure errored error+wheels error+matching"
+        " error+cython",
         r"error: (?:subprocess-exited-with-error|metadata-generation-failed|legacy-install-failure"
         r"|[Cc]ommand '.*' failed with exit)"
         r"|ERROR: (?:Command errored out|Failed (?:building|to build)"
@@ -60,18 +75,22 @@ RULES = (
     _summary("pip", "successfully", r"^. .* did not run successfully"),
     _summary(
         "npm",
-        "npm",
+        "npm+err npm+error",
         r"^npm (?:ERR!|error) (?:code |errno |Exit status|Failed at|Test failed|command failed"
         r"|\S+@\S+ \S+: `)",
     ),
     _summary("apt", "dpkg", r"^E: Sub-process \S+ returned an error code"),
     _summary("docker", "solve", r"failed to solve: .*did not complete successfully"),
     _summary("git", "push", r"^error: failed to push some refs"),
-    _summary("systemd", "failed", r"Job for \S+ failed because|(?<!\S)\S+: Failed with result '"),
+    _summary(
+        "systemd",
+        "failed+job failed+result",
+        r"Job for \S+ failed because|(?<!\S)\S+: Failed with result '",
+    ),
     _summary(
         "jvm", "failed failure", r"^(?:\[\w+\] )?(?:BUILD FAIL(?:ED|URE)|FAILURE: Build failed)"
     ),
-    _summary("python", "group", r"\b\w*ExceptionGroup: .*\(\d+ sub-exceptions?\)"),
+    _summary("python", "exception+group", r"\b\w*ExceptionGroup: .*\(\d+ sub-exceptions?\)"),
     _summary("exit", "exited", r"^(?:(?i:error)\W+)?\S+ exited with (?P<code>[1-9]\d*)\.?$"),
     _summary(
         "test",
@@ -82,9 +101,11 @@ RULES = (
         r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))"
         r"(?=.*(?i:passed|success|\bok\b|total|skipped))",
     ),
-    _summary("r", "checking", r"checking .* \.\.\. ?(?:\[\S+\] )?ERROR$"),
+    _summary("r", "error+checking", r"checking .* \.\.\. ?(?:\[\S+\] )?ERROR$"),
     _summary("r", "halted", r"^Execution halted"),
-    _summary("r", "error", r"^ERROR: (?:compilation|lazy loading|configuration|loading) failed"),
+    _summary(
+        "r", "error+failed", r"^ERROR: (?:compilation|lazy loading|configuration|loading) failed"
+    ),
     _summary("test", "fail", r"^FAIL(?:\s+\S+\s+(?:[\d.]+s|\[\w+ failed\]))?$"),
     _summary(
         "test",
@@ -98,12 +119,42 @@ RULES = (
     _summary("python", "calledprocess", r"(?:subprocess\.)?CalledProcessError: "),
     _summary(
         "exit",
-        "exit exited returned",
-        r"^(?:(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] "
+        "exit exited returned failed+with finished+with terminated+with",
+        r"^(?:=*(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] "
         r"|(?:The|Main|Command|Process) \w+ ){0,1}"
         r"(?:(?:failed|finished|terminated) with |returned (?:an? )?(?:non-zero |error )"
         r"|exited(?: with|,) (?:non-zero )?|(?=exit ))"
         r"(?:exit |error )?(?:code|status|value)[ :=(]+(?P<code>-?[1-9]\d*)",
     ),
-    _summary("exit", "returned", r"The application returned an error code \(?(?P<code>\d+)"),
+    _summary(
+        "exit",
+        "failed+root failed+main abnormally exitfailure errored+after aborted+warnings",
+        r"\b(?:root|main) task failed|exit(?:ed)? abnormally|exited with code: ExitFailure"
+        r"|^'[^']+' errored after|^Aborted due to warnings",
+    ),
+    _summary(
+        "compiler",
+        "error+many compilation+aborted compilation+require",
+        r"(?:^|: )(?:too many errors(?:$| emitted)|BEGIN failed--compilation aborted"
+        r"|Compilation failed in require)",
+    ),
+    _summary(
+        "lint",
+        "problem problems offense offenses error+found",
+        r"^✖ [1-9]\d* problems?\b|^\d+ files? inspected, [1-9]\d* offense"
+        r"|^(?:\[ERROR\] )?Found [1-9]\d* errors?\b",
+    ),
+    _summary(
+        "test",
+        "dubious subtests result+fail failures assertions+error invocation+error commands+failed",
+        r"^Dubious, test returned|^Failed \d+/\d+ (?:sub)?tests|^Result: FAIL|^FAILURES!"
+        r"|^(?:Tests: )?\d+(?: runs| tests)?, "
+        r"(?:Assertions: \d+, [EF]|\d+ assertions, (?!0 \w+, 0))"
+        r"|^ERROR: +(?:InvocationError|\S+ commands failed)",
+    ),
+    _summary("cargo", "waiting+jobs", r"[Bb]uild failed, waiting for other jobs"),
+    _summary("jvm", "task+failed", r"^Task :\S+ FAILED$"),
+    _summary("bundler", "bundler+continue", r"^An error occurred while installing .* Bundler"),
+    _summary("composer", "installable", r"^Your requirements could not be resolved"),
+    _summary("tex", "emergency fatal+pdf", r"^! +(?:Emergency stop|==> Fatal error occurred)"),
 )

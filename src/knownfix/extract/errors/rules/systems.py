@@ -12,14 +12,18 @@ GPU_RULES = (
     Rule(
         "cuda", "nvml smi nvcc", r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: "
     ),
-    Rule("cuda", "cuda status", r"^(?:CUDA_ERROR|CU[A-Z]+_STATUS)_(?!SUCCESS)[A-Z_]+(?:: |$)"),
+    Rule(
+        "cuda",
+        "cuda+error status+cublas status+cudnn status+cusparse status+cusolver status+curand",
+        r"^(?:CUDA_ERROR|CU[A-Z]+_STATUS)_(?!SUCCESS)[A-Z_]+(?:: |$)",
+    ),
     Rule(
         "cuda",
         "insufficient",
         r"CUDA driver version is insufficient for CUDA runtime version",
         signature="{head}",
     ),
-    Rule("rocm", "error", r"\b(?:hipError[A-Z]|HSA_STATUS_ERROR)\w*: "),
+    Rule("rocm", "hip+error hsa", r"\b(?:hipError[A-Z]|HSA_STATUS_ERROR)\w*: "),
     Rule("cuda", "xid", r"NVRM: Xid \(\S+\): (?P<code>\d+)", signature="NVRM: Xid {code}"),
 )
 
@@ -36,7 +40,7 @@ SYSTEM_MESSAGES = (
 RULES = (
     Rule(
         "kernel",
-        "panic bug",
+        "panic+kernel bug",
         r"Kernel panic - not syncing: |^(?:watchdog: )?BUG: (?=[a-zK])|kernel BUG at ",
         crash=True,
     ),
@@ -48,12 +52,15 @@ RULES = (
         crash=True,
     ),
     Rule(
-        "kernel", "error", r"^(?:\w+: )?(?:Buffer )?I/O error(?:,| on) dev \w+", signature="{head}"
+        "kernel",
+        "error+dev",
+        r"^(?:\w+: )?(?:Buffer )?I/O error(?:,| on) dev \w+",
+        signature="{head}",
     ),
-    Rule("kernel", "error", r"^\w+(?:-fs)? error \(device \w+\): "),
+    Rule("kernel", "error+device", r"^\w+(?:-fs)? error \(device \w+\): "),
     Rule(
         "kernel",
-        "memory",
+        "memory+process",
         r"[Oo]ut of memory: Kill(?:ed)? process \d+ (?P<name>\(.+?\))",
         signature="Out of memory: Killed process {name}",
     ),
@@ -78,20 +85,20 @@ RULES = (
     ),
     Rule(
         "systemd",
-        "step start",
+        "failed+step failed+start",
         r"Failed at step [A-Z]+ |(?:^|(?<=\[FAILED\] ))Failed to start (?=\S+\.service|[A-Z])",
         weight=LABELLED,
     ),
     Rule(
         "shell",
-        "found",
+        "found+not",
         r"(?:^|: )(?P<name>[\w./+-]+): (?:[Cc]ommand )?not found$",
         weight=LABELLED,
         signature="{name}: command not found",
     ),
     Rule(
         "shell",
-        "found",
+        "found+command",
         r"command not found: (?P<name>\S+)",
         weight=LABELLED,
         signature="{name}: command not found",
@@ -103,6 +110,14 @@ RULES = (
         weight=LABELLED,
         signature="{name}: command not found",
     ),
-    Rule("network", "curl", r"curl: \((?P<code>\d+)\) ", weight=LABELLED),
+    Rule(
+        "shell",
+        "unbound+variable unexpected+line substitution+bad operator+expected expression+expected",
+        r"^\S+: (?:eval: )?(?:line )?\d+: (?=.*(?:unbound variable|[Bb]ad substitution"
+        r"|(?:operator|expression) expected)$|syntax error near|unexpected EOF)",
+        weight=LABELLED + 1,
+        signature="{rest}",
+    ),
+    Rule("network", "curl+ITEM", r"curl: \((?P<code>\d+)\) ", weight=LABELLED),
     Rule("network", "publickey", r"Permission denied \(publickey", weight=LABELLED),
 )

@@ -1,0 +1,50 @@
+"""The course of a job: where its commands begin, where tools give up, and where steps fail."""
+
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+
+from knownfix.extract.errors.describing import Sighting
+from knownfix.extract.errors.rules.summaries import CUT_SHORT, STEP_END
+
+ENDINGS = (STEP_END, CUT_SHORT)
+
+
+class Course:
+    """Answers, for a row of the text, what happened after it."""
+
+    def __init__(self, sightings: Sequence[Sighting], commands: Sequence[int], rows: int) -> None:
+        summaries = [sighting for sighting in sightings if sighting.rule.is_summary]
+        self._ends = [sighting.last_row for sighting in sightings if sighting.rule in ENDINGS]
+        self._summaries = [summary.message_end for summary in summaries]
+        self._test_summaries = [s.message_end for s in summaries if s.rule.kind == "test"]
+        self._commands = commands
+        self._rows = rows
+
+    def end_after(self, row: int) -> int:
+        """Where the next step fails, or else where the text ends."""
+        return self._next(self._ends, row)
+
+    def summary_after(self, row: int) -> int:
+        """Where a tool next says that it has failed, or else where the text ends."""
+        return self._next(self._summaries, row)
+
+    def has_test_summary(self, row: int, end: int) -> bool:
+        return self._next(self._test_summaries, row) < end
+
+    def has_failed_before(self, row: int) -> bool:
+        return bool(self._ends) and row > self._ends[0]
+
+    def is_cleaning_up(self, row: int) -> bool:
+        """Whether the last failed step is over."""
+        return bool(self._ends) and row > self._ends[-1]
+
+    def is_one_step(self, row: int, later: int) -> bool:
+        """Whether no step fails and no command begins in between. A paste is one step."""
+        if not self._ends:
+            return True
+        commands = bisect_left(self._commands, later) - bisect_right(self._commands, row)
+        return commands <= 0 and later <= self.end_after(row)
+
+    def _next(self, rows: Sequence[int], row: int) -> int:
+        place = bisect_left(rows, row)
+        return rows[place] if place < len(rows) else max(self._rows, row)
