@@ -94,6 +94,15 @@ def test_advice_that_failed_is_no_fix(answer, url):
         said("maintainer", "Please open a new issue for that.", role="staff"),
         said("stale", "This is stale. Remove the label or it will be closed.", role="bot"),
         said("janitor", "This topic was automatically closed 30 days after the last reply."),
+        said("janitor", "2 posts were split to a new topic: Saving a profile"),
+        said("maintainer", "Do you have an example?", role="staff"),
+        said(
+            "maintainer", "Is this still an issue? Could you try narrowing it down?", role="staff"
+        ),
+        said("bystander", "Smaller:\n\n```\nimport yaml\n```"),
+        said(
+            "asker", "Sorry, I fixed the example above, which had lost its indentation on the way."
+        ),
         said("asker", "Bump."),
         said("asker", "I forgot to say that this is on Debian 12."),
         said("asker", "Never mind, I solved it."),
@@ -238,6 +247,33 @@ def test_an_announcement_has_no_fix():
 def test_design_talk_in_a_tracker_is_no_fix():
     talk = said("maintainer", "I think we should use a lazy import here, because it is cheaper.")
     assert picks(asked(talk, url=ISSUE)) == []
+
+
+@pytest.mark.parametrize(
+    "comment",
+    ["This was fixed in 2.1, but it regressed again.", "Sadly the fix was wrong. More to come."],
+)
+def test_a_fix_that_did_not_hold_is_no_fix(comment):
+    assert picks(asked(said("maintainer", comment), url=ISSUE)) == []
+
+
+def test_working_in_passing_confirms_nothing_in_a_tracker():
+    musing = (
+        "On the spare machine it works now, which makes the first one odder yet, since both came"
+        " from one image and have had each of the updates in the very same order."
+    )
+    thread = asked(said("helper", ADVICE), said("asker", musing), url=ISSUE)
+    assert (2, "confirmed") not in picks(thread)
+
+
+def test_in_a_branch_yes_answers_the_reply_before_it():
+    thread = asked(
+        said("helper", "Can you post the log?"),
+        said("asker", "Attached. Is the parser a separate package?", reply_to="2"),
+        said("helper", "Yes, the parser ships apart from the tool, as pyyaml.", reply_to="2"),
+        url=DISCUSSION,
+    )
+    assert picks(thread) == [(4, "suggested")]
 
 
 def test_a_mail_is_judged_by_its_own_words_and_not_by_what_it_quotes():

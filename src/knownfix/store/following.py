@@ -28,9 +28,7 @@ def follow_referrals(conn: sqlite3.Connection) -> None:
     """
     _resolve_targets(conn)
     conn.execute("DELETE FROM duplicates WHERE thread_id IN pending")
-    followers = conn.execute(
-        "SELECT DISTINCT thread_id FROM referrals WHERE thread_id IN pending AND kind != 'mention'"
-    )
+    followers = conn.execute("SELECT DISTINCT thread_id FROM referrals WHERE thread_id IN pending")
     for (thread_id,) in followers.fetchall():
         _record_original(conn, thread_id)
         _inherit_fixes(conn, thread_id)
@@ -54,7 +52,6 @@ def _resolve_targets(conn: sqlite3.Connection) -> None:
         WITH RECURSIVE affected (id) AS (
             SELECT thread_id FROM pending
             UNION SELECT thread_id FROM affected JOIN referrals ON target_id = affected.id
-            WHERE kind != 'mention'
         )
         INSERT OR IGNORE INTO pending SELECT id FROM affected
         """
@@ -124,7 +121,7 @@ def _pointers(conn: sqlite3.Connection, thread_id: int) -> list[_Pointer]:
     """Where a thread says its answer is, latest word first."""
     rows = conn.execute(
         "SELECT kind, target_id, created_at, signatures FROM referrals"
-        " WHERE thread_id = ? AND kind != 'mention' AND +target_id IS NOT NULL"
+        " WHERE thread_id = ? AND +target_id IS NOT NULL"
         " ORDER BY created_at DESC, id LIMIT ?",
         [thread_id, _MOST_THREADS_FOLLOWED],
     )

@@ -17,7 +17,8 @@ _LEAST_CONFIDENCE_WHEN_WITNESSED = 0.5
 _LEAST_CONFIDENCE_WHEN_THANKED = 0.8
 _MOST_CONFIDENCE_WHEN_UNTRIED = 0.75
 _LEAST_CONFIDENCE = 0.03
-_LEAST_CONFIDENCE_IN_ISSUE = 0.25
+_LEAST_CONFIDENCE_IN_ISSUE = 0.1
+_LEAST_CONFIDENCE_OF_TALK = 0.35
 _WORDS_OF_A_PLAIN_POST = 25
 _MOST_SUGGESTIONS = 3
 _MOST_WEIGHED = 30
@@ -66,8 +67,7 @@ def _confidence_as_first(guess: _Guess, conversation: Conversation) -> float | N
         return max(guess.confidence, _LEAST_CONFIDENCE_WHEN_THANKED)
     if guess.evidence != "suggested":
         return max(guess.confidence, _LEAST_CONFIDENCE_WHEN_WITNESSED)
-    may_be_talk = conversation.is_issue and not _is_plain_advice(turn)
-    if guess.confidence < (_LEAST_CONFIDENCE_IN_ISSUE if may_be_talk else _LEAST_CONFIDENCE):
+    if guess.confidence < _least_confidence(turn, conversation):
         return None
     is_untried = last_word.verdict == "will_try" and last_word in turn.reactions
     return min(guess.confidence, _MOST_CONFIDENCE_WHEN_UNTRIED if is_untried else 1)
@@ -78,10 +78,13 @@ def _is_plain_success(turn: Turn) -> bool:
     return is_brief and {"thanks", "worked"} <= turn.cues and not turn.says("but", "progress")
 
 
-def _is_plain_advice(turn: Turn) -> bool:
+def _least_confidence(turn: Turn, conversation: Conversation) -> float:
+    """The model learnt from help forums. In a tracker, what is not plain advice may be talk."""
+    if not conversation.is_issue or "workaround" in turn.cues:
+        return _LEAST_CONFIDENCE
     is_brief = turn.word_count < _WORDS_OF_A_PLAIN_POST
-    instructs = is_brief and (turn.advises or turn.has_code)
-    return instructs or turn.says("workaround", "released")
+    is_plain = "released" in turn.cues or (is_brief and (turn.advises or turn.has_code))
+    return _LEAST_CONFIDENCE_IN_ISSUE if is_plain else _LEAST_CONFIDENCE_OF_TALK
 
 
 def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:

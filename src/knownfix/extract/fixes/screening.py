@@ -83,11 +83,21 @@ def _muses(turn: Turn, conversation: Conversation) -> bool:
 
 def _is_what_was_confirmed(turn: Turn) -> bool:
     """In a tracker, "it works now" often follows a release and not the comment above it."""
+    if not any(map(_is_wholehearted, turn.reactions)):
+        return False
     thanked = any(r.index == turn.index + 1 and "thanks" in r.cues for r in turn.reactions)
     if thanked or turn.advises:
         return True
     by_asker = any(r.by_asker and r.verdict in ("worked", "progress") for r in turn.reactions)
     return by_asker and (_has_substance(turn) or _shows_code(turn) or "works" in turn.cues)
+
+
+def _is_wholehearted(reaction: Turn) -> bool:
+    """A long comment that says "works" in passing is still looking into the problem."""
+    is_plain = reaction.word_count < _WORDS_OF_A_COURTESY or reaction.says(
+        "thanks", "praise", "yes"
+    )
+    return reaction.verdict == "progress" or (reaction.verdict == "worked" and is_plain)
 
 
 def _was_passed_over(turn: Turn, conversation: Conversation) -> bool:
@@ -115,11 +125,20 @@ def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
         return True
     if _has_substance(turn) and (turn.advises or turn.reactions or not _announces(conversation)):
         return True
-    is_aside = turn.addressee is not None and not turn.addressee.by_asker and "yes" in turn.cues
     is_courtesy = turn.verdict == "thanks" and turn.word_count < _WORDS_OF_A_COURTESY
-    if is_aside or is_courtesy or _announces(conversation):
+    if _agrees_with_a_helper(turn, conversation) or is_courtesy or _announces(conversation):
         return False
     return _pleased_asker(turn) or _seeks_help(conversation)
+
+
+def _agrees_with_a_helper(turn: Turn, conversation: Conversation) -> bool:
+    addressee = turn.addressee
+    if conversation.has_branches and addressee and addressee is turn.parent:
+        # Every reply hangs from the branch's first comment, but answers the one before it.
+        addressee = next(
+            (t for t in reversed(addressee.children) if t.index < turn.index), addressee
+        )
+    return addressee is not None and not addressee.by_asker and "yes" in turn.cues
 
 
 def _pleased_asker(turn: Turn) -> bool:
@@ -141,6 +160,8 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
         return not _muses(turn, conversation)
     if turn.by_opener or turn.says("proposal", "redirect", "same", "failed", "reproduces"):
         return False
+    if turn.says("asks_more", "ping") and not _shows_code(turn):
+        return False
     if (turn.errors or turn.says("asks_more", "ping")) and not turn.says("advice", "remedy"):
         return False
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
@@ -153,7 +174,7 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
 def _names_a_release(turn: Turn) -> bool:
     """A bare "fixed" leaves the reader with nothing to do; "fixed in 2.1" does not."""
     claims = [sentence for sentence in turn.sentences if "released" in sentence.cues]
-    if not claims or turn.verdict == "failed":
+    if not claims or turn.says("failed", "regressed", "waiting"):
         return False
     links = turn.has_link and turn.word_count < _WORDS_OF_A_NOTE
     return links or any("release" in s.cues or _VERSION.search(s.text) for s in claims)
