@@ -105,6 +105,7 @@ def test_a_flattened_mail_gets_its_quotes_back():
     [
         ("https://forum.example.org/t/build-fails/7/2?u=me", "forum.example.org/t/7", "https://forum.example.org/t/build-fails/7/2"),
         ("https://example.org/help?id=7#top", "example.org/help?id=7", "https://example.org/help?id=7#post-2"),
+        ("URL: https://example.org/help", "example.org/help", "https://example.org/help#post-2"),
     ],
 )  # fmt: skip
 def test_a_url_on_the_first_line_is_the_address(address, key, second_post):

@@ -25,7 +25,8 @@ MAX_BYTES = 16_000_000
 _STRAY_NULS = 10  # with more than these it is a binary file
 _UNKNOWN_SITE = Source("copied text", "text")
 _ADDRESS_LINE = re.compile(
-    r"\s*+<?(?P<url>(?P<site>https?://[^\s/?#>]+)[^\s>]*+)>?[ \t]*\n", re.IGNORECASE
+    r"\s*+(?:(?:url|link|source): ?)?<?(?P<url>(?P<site>https?://[^\s/?#>]+)[^\s>]*+)>?[ \t]*\n",
+    re.IGNORECASE,
 )
 _LONGEST_TITLE = 80
 _TOPIC = re.compile(r"(?P<site>[^?#]+?)/t/(?:[^/]*[^/\d][^/]*/)?\d+")
