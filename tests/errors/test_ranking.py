@@ -1,3 +1,5 @@
+import pytest
+
 from knownfix.extract.errors import find_errors
 
 FAILED = "##[error]Process completed with exit code 1."
@@ -76,9 +78,18 @@ def test_an_error_that_a_retry_outlived_is_harmless():
     assert lines("$ ./stock", "KeyError: 'mirror'", retry, real, FAILED)[0] == real
 
 
-def test_a_script_that_yarn_announces_is_no_new_step():
-    real, yarn = "KeyError: 'colour'", ["yarn run v1.22.0", "$ eslint ."]
-    assert lines("$ ./all", real, *yarn, "error: one check went badly", FAILED)[0] == real
+@pytest.mark.parametrize(
+    ("start", "end"),
+    [("$ ./all", 'The command "./all" exited with 1.'), ("##[group]Run ./all", FAILED)],
+)
+def test_a_command_that_a_script_announces_is_no_new_step(start, end):
+    real = "KeyError: 'colour'"
+    assert lines(start, real, "$ eslint .", "error: one check went badly", end)[0] == real
+
+
+def test_a_closing_complaint_outranks_a_warning():
+    real = "The bundle is too large"
+    assert lines("$ ./check", "a.c:3:1: warning: unused shelf", real, FAILED)[0] == real
 
 
 def test_the_first_step_to_fail_leads():

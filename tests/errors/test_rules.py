@@ -218,6 +218,13 @@ CAUSES = [
     ("test", "Failed asserting that 3 is identical to 4.", "Failed asserting that 3 is identical to 4"),
     ("test", "*** Failed! Falsified (after 2 tests):", "*** Failed! Falsified (after 2 tests)"),
     ("test", "cart_test.cc:9: Failure\nValue of: cart.paid()", "Value of: cart.paid()"),
+    ("test", "1) Failed : Shop.CartTests.Pays", "FAIL: Shop.CartTests.Pays"),
+    ("test", "00:01 +8 -1: cart pays twice [E]", "FAIL: cart pays twice"),
+    ("test", "Test Failed at /app/test/cart.jl:9", "FAIL: cart.jl"),
+    ("test", "//shop:cart_test      FAILED in 0.3s", "FAIL: shop:cart_test"),
+    ("test", "The following tests FAILED:\n\t  3 - cart_pays (Failed)", "3 - cart_pays (Failed)"),
+    ("jvm", 'Exception in thread "main" clojure.lang.ExceptionInfo: no shelf', "clojure.lang.ExceptionInfo: no shelf"),
+    ("ansible", 'fatal: [web]: FAILED! => {"msg": "no shelf"}', "{'msg': 'no shelf'}"),
 ]  # fmt: skip
 
 SUMMARIES = [

@@ -442,6 +442,21 @@ Expected: true
 [  FAILED  ] 1 test, listed below:
  1 FAILED TEST
 """,
+    "mix": """
+=> warning: variable "shelf" is unused
+  lib/cart.ex:3
+
+Compilation failed due to warnings while using the --warnings-as-errors option
+""",
+    "nvm": """
+=> Version '99' not found - try `nvm ls-remote` to browse available versions.
+""",
+    "apt": """
+=> E: Unable to locate package shelf
+apt-get install failed
+$ cat apt-get-update.log
+Reading package lists
+""",
     "a size limit": """
 => The bundle is too large by 4 KB
   Limit: 110 KB

@@ -10,7 +10,7 @@ MOST_LINES = 60  # on either side
 _WIDEST = 300
 _GAP, _GAP_AFTER_CRASH = 1, 12
 
-_TRACEBACK = Pattern(r"[\s|+]*(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
+_TRACEBACK = Pattern(r"[\s|+]*+(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
 _NOTE = Pattern(
     r"\s|\d* *\||\S+:\d+[: ]",  # indented, or a source line
     r"(?:note|help|hint|Calls|Caused by|created by|\[signal)\b",

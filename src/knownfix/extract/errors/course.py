@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from knownfix.extract.errors.describing import Sighting
 from knownfix.extract.errors.rules.summaries import CUT_SHORT, STEP_END
+from knownfix.extract.errors.steps import CLOSING_LINES
 
 ENDINGS = (STEP_END, CUT_SHORT)
 
@@ -30,6 +31,9 @@ class Course:
 
     def has_test_summary(self, row: int, end: int) -> bool:
         return self._next(self._test_summaries, row) < end
+
+    def closes_a_failed_step(self, row: int) -> bool:
+        return bisect_right(self._ends, row) < bisect_right(self._ends, row + CLOSING_LINES)
 
     def has_failed_before(self, row: int) -> bool:
         return bool(self._ends) and row > self._ends[0]

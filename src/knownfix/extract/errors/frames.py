@@ -31,7 +31,7 @@ _IN_EVERY_CRASH = Pattern(
     r"|(?:span_|::)bug(?:_fmt)?\b)"
     r"|rustc_errors::|runtime[.·](?:go)?"
     r"(?:panic|throw|sigpanic|fatal|exit|main|systemstack|morestack|mstart)|testing[.·]"
-    r"|(?:java|jdk|sun|junit|org\.junit|System)\.|(?:Function\.)?Module\.|Object\.<|process\."
+    r"|<unknown>|(?:java|jdk|sun|junit|org\.junit|System)\.|(?:Function\.)?Module\.|Object\.<|process\."
 )
 _MANGLED_PART = Pattern(r"\d+")
 # What differs between builds of one function.

@@ -5,7 +5,7 @@ from knownfix.extract.errors.rule import LABELLED, Rule
 
 _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?![./\\-]\w| generated)", r"^W(?::|\d{4}) ")
 _ASIDE = Pattern(
-    r"(?i)^\W*(?:\S+ ){0,3}?\W*(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
+    r"(?i)^\W*+(?:\S++ ){0,3}?\W*+(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
     r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
     r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
@@ -19,7 +19,7 @@ _MENTION = Pattern(
     r"|return|echo|grep) (?:-\w+ )?[\"'(]*$",
     r"^(?:except|def|fn|pub|func|if|elif|assert|echo|printf?) ",
     r"\w\((?:\w+, ?)?[rfb]?[\"']|[=+,] ?[rfb]?\"$|<< ?\"",  # in a string
-    r"[({](?:.*,)? ?$",  # a field or a parameter
+    r"[({](?:[^({]*,)? ?$",  # a field or a parameter
     r"^\d+ *\| ",  # a source line under a diagnostic
     r"^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\S+ ){2}",  # in a comment
     r"^(?:[✓✔√]|\[\+\]|ok \d|(?:--- )?PASS|=== RUN)",  # in the name of a test that passed
@@ -41,7 +41,7 @@ _REMARK = Pattern(
     r"(?:-> )?\[Help \d|(?:To see|Re-run|Please refer to|For more information|After correcting) ",
     r"mvn <\w+> -rf ",
     r"(?:func|type) .*\{$|//",  # a line that grep found
-    r"\s*(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
+    r"\s*+(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
 )
 _CODE_LINE = Pattern(
     r"^(?:[$%+#@}{<|]|[*/]\W|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",

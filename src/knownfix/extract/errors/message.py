@@ -17,7 +17,7 @@ _SENTENCE_BEFORE = Pattern(
 )
 _FIRST_PERSON = Pattern(r"(?:^| )(?:I|I'[dmv]e?|[Ww]e|[Ww]e're|[Mm]y) [a-z]")
 # A quotation that opens in the writer's words and is still open where the message begins.
-_OPEN_QUOTE = Pattern(r"(?:^|[ (])(```|``|\*\*|[`\"*])(?=[^\s`\"*]|$)[^`\"*]{0,200}+$")
+_OPEN_QUOTE = Pattern(r"(?:^|[ (])(```|``|\*\*|\*$|[`\"])(?=[^\s`\"*]|$)[^`\"*]{0,200}+$")
 _CLAUSES = (
     r"\(?(?:when|whenever|while|after|if|and|so|which|because|as|since|what|how|any|can|do)"
     r" (?:I|we|it|you|my|ideas?|one)",
@@ -45,7 +45,7 @@ _UNFINISHED = Pattern(rf"\b(?:{_LINKING_WORDS}|the|an?|be|no|named|such)$", r",$
 _GOES_ON = Pattern(rf"(?:{_LINKING_WORDS}|at|as|because|before|does|found)\b", r"\(")
 _VALUE = Pattern(r"[A-Za-z/]")
 _SURELY_NEW_LINE = Pattern(
-    r"\W*$|(?:note|help|hint|warning|error): |\S+:\d+:? |\S*[/\\]\S+\(\w*\+0x|\d+ [A-Z]"
+    r"\W*$|(?:note|help|hint|warning|error): |\S+:\d+:? |[^\s(]+\(\w*\+0x|\d+ [A-Z]"
 )
 _NEW_LINE = Pattern(
     r"\s|[$#>*=\[/-]",

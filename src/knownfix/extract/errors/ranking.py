@@ -9,7 +9,7 @@ from knownfix.extract.error import Error
 from knownfix.extract.errors.commonplace import is_announcement, is_verdict
 from knownfix.extract.errors.course import ENDINGS, Course
 from knownfix.extract.errors.describing import Sighting
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM
+from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM
 
 MOST_ERRORS = 1000
 
@@ -22,7 +22,7 @@ _FARTHEST = 4.5  # so that a sure error, however early, stays above every summar
 _OTHER_STEP = 4.0  # the job went on to another command
 _LATER_FAILURE = 0.5  # its step may have failed because an earlier one did
 _CLEAN_UP = 5.5  # it came after the last failed step
-_CONFIRMED = 1.0  # is given to a failed test that the runner's last lines count
+_CONFIRMED = 1.0  # is given to a test that its runner counts, and to a step's last complaint
 
 _NEAR = 15  # lines that count as no great distance
 _REASON_GAP = 4  # lines between the name of a failed test and its reason
@@ -119,6 +119,8 @@ def _remoteness(sighting: Sighting, row: int, course: Course) -> float:
         remoteness = min(remoteness, (remoteness + seconded) / 2)
         if rule.kind == "test" and course.has_test_summary(row, end):
             remoteness -= _CONFIRMED
+    if rule.weight < COMPLAINT and not rule.is_summary and course.closes_a_failed_step(row):
+        remoteness -= _CONFIRMED
     if course.is_cleaning_up(row):
         return remoteness + _CLEAN_UP
     if course.has_failed_before(row):

@@ -18,19 +18,21 @@ _FINDING = Rule(
     "lint",
     "",
     r"^(?=\S+\.\w+(?::\d+|\(\d+)[\d:,.()-]* +[^\s(]|\d+:\d+(?:-\d+:\d+)?\s+[A-Za-z⚠]"
-    r"|\* checking .* WARNING$|diff --git |--- \S+\.\w)",
+    r"|warning: |\* checking .* WARNING$|diff --git |--- \S+\.\w)",
     weight=COMPLAINT + 1.5,
 )
 
+_GITHUB_STEP = "##[group]Run "
 _QUOTED_COMMAND = 'The command "'
 _COMMAND_STARTS = (
-    *("$ ", "##[group]Run ", "[Pipeline] sh", "##[section]Starting"),
+    *("$ ", _GITHUB_STEP, "[Pipeline] sh", "##[section]Starting"),
     *("##[warning]Attempt ", _QUOTED_COMMAND),  # what a retry outlived does no harm
     *("#!/bin/bash -eo", "#!/bin/sh -eo"),  # CircleCI
 )
+_OUTCOME = Pattern(r"\" (?:failed and )?exited with \d+(?: during .{0,40})?\.$")
 _LONGEST_COMMAND = 60  # lines
 _REACH = 40  # lines above the end of a step
-_CLOSING_LINES = 8
+CLOSING_LINES = 8
 _COMPLAINT = Pattern(
     r"(?i)\b(?:not|no|never|cannot|unable|must|should|please|missing|invalid|unknown|unexpected"
     r"|expected|wrong|bad|broken|too|stale|outdated|(?:fail|exceed|differ|error|duplicate)\w*)\b",
@@ -49,7 +51,21 @@ _EPILOGUE = Pattern(
 def command_rows(lines: Sequence[str]) -> list[int]:
     """The rows at which a CI system announces a command, or another try at one."""
     rows = [row for row, line in enumerate(lines) if line.startswith(_COMMAND_STARTS)]
-    return [row for row in rows if _begins_command(lines, row)]
+    # A script may announce commands of its own with "$ ", as Yarn does. They begin no step.
+    if any(lines[row].startswith(_GITHUB_STEP) for row in rows):
+        return [row for row in rows if not lines[row].startswith("$ ")]
+    commands: list[int] = []
+    places: dict[str, int] = {}  # of the commands since Travis last gave its verdict on one
+    for row in rows:
+        line = lines[row].rstrip()
+        if line.startswith(_QUOTED_COMMAND) and "Retrying" not in line:
+            named = "$ " + _OUTCOME.sub("", line.removeprefix(_QUOTED_COMMAND))
+            del commands[places.get(named.rstrip(), len(commands)) + 1 :]
+            places.clear()
+        else:
+            places[line] = len(commands)
+            commands.append(row)
+    return commands
 
 
 def with_last_words(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
@@ -67,13 +83,6 @@ def with_last_words(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
     return [by_row[row] for row in sorted(by_row)]
 
 
-def _begins_command(lines: Sequence[str], row: int) -> bool:
-    if lines[row].startswith(_QUOTED_COMMAND):
-        return "Retrying" in lines[row]
-    # Yarn announces its scripts as Travis does its commands.
-    return not any(line.startswith("yarn run v") for line in lines[max(row - 2, 0) : row])
-
-
 def _start_of_quoted_command(lines: Sequence[str], end: int) -> int:
     """Travis repeats a failed script, which may have many lines, in the verdict on it."""
     rows = range(end, max(end - _LONGEST_COMMAND, -1), -1) if '" ' in lines[end] else ()
@@ -81,7 +90,7 @@ def _start_of_quoted_command(lines: Sequence[str], end: int) -> int:
 
 
 def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot | None:
-    """The first finding near the end of the step, or its last complaint, or its last line."""
+    """The first finding near the end, or the last complaint, the first warning, the last line."""
     said = []
     for row, line in _lines_above(lines, end):
         rule = by_row[row].rule if row in by_row else None
@@ -92,13 +101,14 @@ def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot
         if rule and not rule.is_guess:
             return None
         said.append((row, line))
-    if finding := _first_fit(_FINDING, reversed(said)):
+    grave = [(row, line) for row, line in said if not is_harmless(line)]
+    if finding := _first_fit(_FINDING, reversed(grave)):
         return finding
-    said = [(row, line) for row, line in said if not (_EPILOGUE.match(line) or is_harmless(line))]
-    complaints = [(row, line) for row, line in said[:_CLOSING_LINES] if _COMPLAINT.search(line)]
-    if complaints and complaints[0][0] in by_row:
-        return None
-    return _first_fit(LAST_WORDS, complaints or said)
+    grave = [(row, line) for row, line in grave if not _EPILOGUE.match(line)]
+    for row, line in grave[:CLOSING_LINES]:
+        if _COMPLAINT.search(line) and "warnings" not in line:
+            return by_row.get(row) or _first_fit(LAST_WORDS, [(row, line)])
+    return _first_fit(_FINDING, reversed(said)) or _first_fit(LAST_WORDS, grave)
 
 
 def _first_fit(rule: Rule, said: Iterable[tuple[int, str]]) -> Spot | None:

@@ -8,7 +8,7 @@ from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
 
 _RAISED = Rule("python", "", r"^(?:\w+\.)*(?:[A-Z]\w+: |(?<=\.)\w+: |[A-Z][a-z]+[A-Z]\w+$)")
-_FRAME = Pattern(r"[\s|]*File [\"“].*, line \d")
+_FRAME = Pattern(r"[\s|]*+File [\"“].*, line \d")
 _FRAME_HEIGHT = 3  # its source line and the carets under that
 
 

@@ -15,6 +15,7 @@ from knownfix.extract.errors.rules import (
 )
 
 RULES = (
+    reports.FAILURES_HEADING,
     *summaries.RULES,
     *systems.GPU_RULES,
     *compilers.LOADER_RULES,

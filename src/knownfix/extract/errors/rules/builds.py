@@ -31,6 +31,9 @@ RULES = (
         r"|permission denied while trying to connect to the Docker",
     ),
     Rule("webpack", "error+in", r"^ERROR in \S+(?: [\d:-]+)?$", weight=LABELLED + 1, heading=True),
+    Rule(
+        "ansible", "fatal", r"^fatal: \[[^\]]+\]: (?:FAILED|UNREACHABLE)! => ", signature="{rest}"
+    ),
     Rule("git", "fatal", r"^fatal: ", weight=LABELLED + 1),
     Rule(
         "git",

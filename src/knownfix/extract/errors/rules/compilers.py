@@ -25,7 +25,7 @@ RULES = (
     Rule(
         "linker",
         "undefined",
-        r"undefined reference to (?:symbol )?[`'\"]?(?P<name>[^'\"`]+(?=['\"`])|[^'\"\s]+)['\"`]?",
+        r"undefined reference to (?:symbol )?[`'\"]?(?P<name>[^'\"`]++(?=['\"`])|[^'\"\s]+)['\"`]?",
         signature="undefined reference to '{name}'",
     ),
     Rule(

@@ -33,13 +33,13 @@ RULES = (
     Rule(
         "assertion",
         "assertion",
-        r"Assertion [`'\"]?(?P<test>.+?)[`'\"]? failed\b",
+        r"Assertion [`'\"]?(?P<test>(?:(?!Assertion ).)+?)[`'\"]? failed\b",
         signature="Assertion '{test}' failed",
     ),
     Rule(
         "assertion",
         "assertion",
-        r"Assertion failed: (?P<test>.+?), (?:function|file) ",
+        r"Assertion failed: (?P<test>(?:(?!Assertion ).)+?), (?:function|file) ",
         signature="Assertion '{test}' failed",
     ),
     Rule("assertion", "failed+check assert", r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): "),

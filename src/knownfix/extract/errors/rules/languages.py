@@ -42,6 +42,12 @@ RULES = (
         rf"{_START}(?:{'|'.join(_JVM_ROOTS)})\."
         rf"(?:[\w$]+\.)*{_THROWN}(?::(?: |$)|$)",
     ),
+    Rule(
+        "jvm",
+        "exception+thread",
+        r"^Exception in thread \"[^\"]*\" (?=\w+\.\w)",
+        signature="{rest}",
+    ),
     Rule("node", "error+err", rf"{_START}{_THROWN} \[(?P<code>[A-Z_]+)\]: "),
     Rule(
         "node",

@@ -2,17 +2,19 @@
 
 from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
+# Some of these read like a summary, so this goes before those.
+FAILURES_HEADING = Rule(
+    "test",
+    "failures failure failed failing error+s error+tests error+there error+message",
+    r"^(?:\[ERROR\] +|\d+\) )?(?:Failures?|Errors|(?:Failed|Failing) (?i:tests|examples|scenarios)"
+    r"|Tests in error|Testing failed|There (?:was 1|were \d+) (?:failure|error)s?"
+    r"|The following tests (?i:failed)|Error Message):$",
+    weight=LABELLED + 0.5,
+    heading=True,
+    in_prose=False,
+)
+
 RULES = (
-    Rule(
-        "test",
-        "failures failure failed failing error+tests error+there error+ITEM error+message",
-        r"^(?:\[ERROR\] +|\d+\) )?(?:Failures?|(?:Failed|Failing) (?i:tests|examples|scenarios)"
-        r"|Tests in error|Testing failed|There (?:was 1|were \d+) (?:failure|error)s?"
-        r"|The following tests (?i:failed)|Error Message):$",
-        weight=LABELLED + 0.5,
-        heading=True,
-        in_prose=False,
-    ),
     Rule("other", "caused", r"^Caused by:$", weight=LABELLED + 1, heading=True),
     Rule(
         "other",

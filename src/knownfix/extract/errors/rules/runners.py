@@ -76,6 +76,10 @@ RULES = (
         signature="{rest}",
     ),  # Vader
     _test("failed", r"^FAILED +\d+/\d+ +(?P<name>[\w/-]+)", LABELLED),  # ERT
+    _test("failed+ITEM error+ITEM", r"^\d+\) (?:Failed|Error) : (?P<name>.+)"),  # NUnit
+    _test("e+LOCATION", r"^\d\d:\d\d \+\d+(?: ~\d+)? -\d+: (?P<name>.+) \[E\]$"),  # Dart
+    _test("jl+failed", r"\bTest Failed at (?P<name>\S+\.jl:\d+)$"),  # Julia
+    _test("failed+in", r"^(?P<name>//\S*:\S+) +FAILED in ", LABELLED),  # Bazel
     _test("›", r"^\d+\) \[[\w -]+\] › (?P<name>[^─]+)"),  # Playwright
     Rule("test", "asserting", r"^(?=Failed asserting that )", weight=_FAILED_TEST),  # PHPUnit
     Rule("test", "falsifiable falsified", r"\*\*\* Failed! ", weight=LABELLED),  # QuickCheck

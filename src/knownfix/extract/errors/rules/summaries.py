@@ -11,7 +11,7 @@ def _summary(kind: str, cues: str, pattern: str, signature: str = "{head}{rest}"
 STEP_END = _summary(
     "ci",
     "exited code+exit failed+job",
-    r"Process completed with exit code (?P<code>\d+)|Job failed: .*(?:code|status) \d+"
+    r"Process completed with exit code (?P<code>\d+)|Job failed: .{0,100}(?:code|status) \d+"
     r"|^(?!ERROR).*\" (?:failed and )?exited with [1-9]\d*(?: during .*)?\.$"
     r"|script returned exit code \d|^Exited with code|^Command exited with code"
     r"|(?:Bash|Cmd\.exe) exited with code",
@@ -51,7 +51,7 @@ RULES = (
     _summary(
         "nix",
         "derivation builder",
-        r"(?:error: )?(?:\d+ dependencies of derivation|builder for '|cannot build derivation)",
+        r"(?:error: )?(?:\b\d+ dependencies of derivation|builder for '|cannot build derivation)",
     ),
     _summary(
         "cargo",
@@ -95,13 +95,13 @@ RULES = (
     _summary(
         "test",
         "failed unsuccessful failures failure",
-        r"^\W*(?:\w+\W+){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command"
+        r"^\W*+(?:\w++\W++){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command"
         r"|tests? suites?) "
         r"(?i:failed|failures?|unsuccessful)\W*$|TestsFailedException|Failed: Total \d"
         r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))"
         r"(?=.*(?i:passed|success|\bok\b|total|skipped))",
     ),
-    _summary("r", "error+checking", r"checking .* \.\.\. ?(?:\[\S+\] )?ERROR$"),
+    _summary("r", "error+checking", r"checking .{1,100} \.\.\. ?(?:\[\S+\] )?ERROR$"),
     _summary("r", "halted", r"^Execution halted"),
     _summary(
         "r", "error+failed", r"^ERROR: (?:compilation|lazy loading|configuration|loading) failed"
