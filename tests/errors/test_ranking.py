@@ -87,6 +87,16 @@ def test_a_command_that_a_script_announces_is_no_new_step(start, end):
     assert lines(start, real, "$ eslint .", "error: one check went badly", end)[0] == real
 
 
+def test_a_long_diff_is_known_by_its_first_line():
+    diff = ["diff --git a/a.go b/a.go", *["-top:=1", "+top := 1"] * 100]
+    assert lines("$ ./format", *diff, FAILED)[0] == diff[0]
+
+
+def test_a_finding_has_one_signature_in_a_log_and_in_a_paste():
+    finding = "cart.ml:9:1: the shelf has no top"
+    assert find_errors(f"{finding}\n{FAILED}")[0].signature == find_errors(finding)[0].signature
+
+
 def test_a_closing_complaint_outranks_a_warning():
     real = "The bundle is too large"
     assert lines("$ ./check", "a.c:3:1: warning: unused shelf", real, FAILED)[0] == real

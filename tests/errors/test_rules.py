@@ -153,8 +153,6 @@ CAUSES = [
     ("other", "cart.ml:9: the shelf has no top", "the shelf has no top"),
     ("other", "The following error occurred in the object 'top':\n\nshelf 4 is too narrow", "shelf 4 is too narrow"),
     ("other", "The following shelves are missing:\n  top", "The following shelves are missing: top"),
-    ("timeout", "No output has been received in the last 10m0s.", "No output has been received in the last 10m0s"),
-    ("timeout", "The job exceeded the maximum time limit for jobs.", "job exceeded the maximum time limit for jobs"),
     ("timeout", "Stocking shelves timed out after 30s", "Stocking shelves timed out after <n>"),
     ("solver", " Nonlinear solve did not converge due to DIVERGED_MAX_IT iterations 50", "Nonlinear solve did not converge due to DIVERGED_MAX_IT"),
     ("solver", "Solve Did NOT Converge!", "Solve Did NOT Converge"),
@@ -273,6 +271,13 @@ SUMMARIES = [
     "! Emergency stop.",
 ]
 
+LIMITS = [
+    "No output has been received in the last 10m0s.",
+    "The job exceeded the maximum time limit for jobs, and has been terminated.",
+    "ERROR: Job failed: execution took longer than 1h0m0s seconds",
+    "##[error]The action 'Run tests' has timed out after 5 minutes.",
+]
+
 
 @pytest.mark.parametrize(("kind", "output", "signature"), CAUSES)
 def test_a_cause_has_its_kind_and_signature(kind, output, signature):
@@ -291,8 +296,14 @@ def test_a_summary_is_generic_and_follows_from_a_cause(summary):
     assert after.consequence
 
 
+@pytest.mark.parametrize("limit", LIMITS)
+def test_a_limit_of_the_ci_system_is_a_cause_but_proves_no_match(limit):
+    error = find_errors(f"error: no cache for this branch\n{limit}")[0]
+    assert (error.kind, error.generic, error.consequence) == ("timeout", True, False)
+
+
 def test_every_rule_has_a_sample():
-    samples = [output for _, output, _ in CAUSES] + SUMMARIES
+    samples = [output for _, output, _ in CAUSES] + SUMMARIES + LIMITS
     used = {spot.rule for sample in samples for spot in spot_errors(clean_lines(sample))}
     assert [rule.pattern.source for rule in RULES if rule not in used] == []
 

@@ -11,6 +11,7 @@ from knownfix.extract.errors.frames import telling_frames
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
+from knownfix.extract.errors.rules.summaries import CUT_SHORT
 from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
 from knownfix.extract.errors.steps import LAST_WORDS
 
@@ -125,7 +126,7 @@ def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> 
     }
     masked = mask(rule.signature.format_map(parts)[:LONGEST_LINE])
     signature = _unlabelled(masked)[:_LONGEST_SIGNATURE].strip(" .:,;")
-    if rule.is_summary or rule is LAST_WORDS:
+    if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT):
         return signature, True
     if not is_commonplace(signature):
         return signature, False

@@ -75,11 +75,10 @@ class Ranking:
 
     def _scores(self) -> list[float]:
         course = Course(self._sightings, self._commands, self._rows)
+        run_ends = _run_ends(self._sightings, course)
         scores = [
             _merit(sighting, self._rows) - _remoteness(sighting, row, course)
-            for sighting, row in zip(
-                self._sightings, _run_ends(self._sightings, course), strict=True
-            )
+            for sighting, row in zip(self._sightings, run_ends, strict=True)
         ]
         for place, (test, reason) in enumerate(pairwise(self._sightings)):
             if _is_reason_for(test, reason):

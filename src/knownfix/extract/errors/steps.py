@@ -17,9 +17,10 @@ LAST_WORDS = Rule("other", "", r"^", weight=COMPLAINT + 1.5)
 _FINDING = Rule(
     "lint",
     "",
-    r"^(?=\S+\.\w+(?::\d+|\(\d+)[\d:,.()-]* +[^\s(]|\d+:\d+(?:-\d+:\d+)?\s+[A-Za-z⚠]"
-    r"|warning: |\* checking .* WARNING$|diff --git |--- \S+\.\w)",
+    r"^(?:\S+\.\w+[:(]\d[\d:,.()-]*+ +(?=[^\s(])|\d+:\d+(?:-\d+:\d+)?\s+(?=[A-Za-z⚠])"
+    r"|(?=warning: |\* checking .* WARNING$|diff --git |--- \S+\.\w))",
     weight=COMPLAINT + 1.5,
+    signature="{rest}",
 )
 
 _GITHUB_STEP = "##[group]Run "
@@ -31,7 +32,8 @@ _COMMAND_STARTS = (
 )
 _OUTCOME = Pattern(r"\" (?:failed and )?exited with \d+(?: during .{0,40})?\.$")
 _LONGEST_COMMAND = 60  # lines
-_REACH = 40  # lines above the end of a step
+_REACH = 40  # lines above the end of a step, not counting those of a diff
+_LONGEST_DIFF = 500
 CLOSING_LINES = 8
 _COMPLAINT = Pattern(
     r"(?i)\b(?:not|no|never|cannot|unable|must|should|please|missing|invalid|unknown|unexpected"
@@ -106,7 +108,7 @@ def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot
         return finding
     grave = [(row, line) for row, line in grave if not _EPILOGUE.match(line)]
     for row, line in grave[:CLOSING_LINES]:
-        if _COMPLAINT.search(line) and "warnings" not in line:
+        if _COMPLAINT.search(line) and "warnings" not in line:  # or else those are the reason
             return by_row.get(row) or _first_fit(LAST_WORDS, [(row, line)])
     return _first_fit(_FINDING, reversed(said)) or _first_fit(LAST_WORDS, grave)
 
@@ -119,7 +121,9 @@ def _first_fit(rule: Rule, said: Iterable[tuple[int, str]]) -> Spot | None:
 
 
 def _lines_above(lines: Sequence[str], end: int) -> Iterator[tuple[int, str]]:
-    for row in range(end - 1, max(end - _REACH, -1), -1):
-        if lines[row].startswith(_COMMAND_STARTS):
+    reach = _REACH
+    for row in range(end - 1, max(end - _LONGEST_DIFF, -1), -1):
+        reach -= not lines[row].startswith(("+", "-", "@@"))
+        if not reach or lines[row].startswith(_COMMAND_STARTS):
             return
         yield row, lines[row][:LONGEST_LINE].strip()

@@ -39,7 +39,7 @@ RULES = (
         "links",
         "✖ broken+http broken+https link+failed linking+exist STATUS LOCATION+http LOCATION+https",
         rf"^(?:\W{{0,3}}(?:[45]\d\d|✖)\]? +{_URL}"
-        rf"|\d+\. (?:\[L\d+\] (?:[345]\d\d)?|[345]\d\d) {_URL}"
+        rf"|\d+\. (?:\[L\d+\] (?:[345]\d\d)?|[45]\d\d) {_URL}"
         rf"|\(.{{1,80}}\) broken +{_URL}|\W{{0,3}}External link {_URL} failed"
         r"|\W{0,3}internally linking to \S+, which does not exist)",
         weight=LABELLED,
