@@ -98,7 +98,7 @@ RULES = (
         r"^\W*+(?:\w++\W++){0,3}(?i:tests?|checks?|build|compilation|job|task|step|command"
         r"|tests? suites?) "
         r"(?i:failed|failures?|unsuccessful)\W*$|TestsFailedException|Failed: Total \d"
-        r"|^(?=.*(?i:[1-9]\d* failed|failed:? [1-9]))"
+        r"|^(?=.*(?i:\b[1-9]\d* failed|failed:? [1-9]))"
         r"(?=.*(?i:passed|success|\bok\b|total|skipped))",
     ),
     _summary("r", "error+checking", r"checking .{1,100} \.\.\. ?(?:\[\S+\] )?ERROR$"),
