@@ -82,6 +82,10 @@ def test_a_commonplace_message_is_generic_until_frames_identify_it():
     assert (error.signature, error.generic) == (f"{message} in pay", False)
 
 
+def test_a_bare_exit_status_is_generic():
+    assert find_errors("ERROR: Command errored out with exit status 1:")[0].generic
+
+
 def test_frames_that_every_crash_has_identify_nothing():
     [error] = find_errors(
         "Segmentation fault\n"

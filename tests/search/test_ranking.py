@@ -1,6 +1,6 @@
 """What a lookup returns, in what order, and what it says of each match."""
 
-from datetime import date
+from datetime import date, timedelta
 
 import pytest
 from support.issues import (
@@ -207,3 +207,24 @@ def test_sharing_only_a_consequence_is_no_similar_error(known_of):
         f"ld: cannot find -lwidget: No such file or directory\n{summary}"
     ).results
     assert {result.match for result in results} <= {"related"}
+
+
+def test_the_same_error_stays_above_a_newer_thread_about_a_like_one(known_of):
+    like = NO_YAML.replace("yaml", "yaml_tags")
+    known = known_of(
+        failing(1, NO_YAML, day="2015-03-01"),
+        failing(2, like, title=like, day=(date.today() - timedelta(weeks=8)).isoformat()),
+        failing(3, FULL_DISK),
+    )
+    assert numbers(known.similar(NO_YAML))[:2] == [1, 2]
+
+
+def test_plain_words_find_their_title_before_a_newer_thread_that_has_them_all(known_of):
+    known = known_of(
+        issue(1, "See the title.", title="Dark theme hides the cursor", day="2015-03-01"),
+        issue(
+            2, "A cursor leaks. The theme of it hides in the dark.", day=date.today().isoformat()
+        ),
+        failing(3, FULL_DISK),
+    )
+    assert numbers(known.similar("dark theme hides the cursor"))[0] == 1

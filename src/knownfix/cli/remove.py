@@ -15,7 +15,7 @@ def remove(
     names: Annotated[
         list[str],
         typer.Argument(
-            metavar="SOURCE_OR_URL...",
+            metavar="SOURCE_OR_URL",
             help="A source's name, an address that is followed, or a thread's address.",
         ),
     ],

@@ -19,7 +19,7 @@ _METADATA = "metadata.yml"
 def serve(
     folder: Annotated[
         Path | None,
-        typer.Argument(metavar="[DIR]", help="A folder that `knownfix publish` wrote."),
+        typer.Argument(metavar="DIR", help="A folder that `knownfix publish` wrote."),
     ] = None,
     host: Annotated[
         str, typer.Option(metavar="ADDRESS", help="Listen here; 0.0.0.0 lets other machines in.")

@@ -41,7 +41,7 @@ LimitOption = Annotated[
 def sync(
     names: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[SOURCE]...", help="Only these sources, by name or address."),
+        typer.Argument(metavar="SOURCE", help="Only these sources, by name or address."),
     ] = None,
     full: Annotated[
         bool, typer.Option("--full", help="Fetch everything again, to find edits and deletions.")

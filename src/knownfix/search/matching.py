@@ -24,6 +24,8 @@ class Matching:
         stressed = "\n".join(error.line for error in errors[: weights.ERRORS_STRESSED])
         by_words, by_error_words = self.words.scores(), self.words.scores({*text_terms(stressed)})
         by_line, by_title = self._lines.strengths()
+        if not errors:  # plain words are as likely to be a title as an error line
+            by_line = np.maximum(by_line, by_title)
 
         # The threads that have the signature of the first error, and of each specific one.
         self.holders: dict[Error, Positions] = {}
@@ -37,15 +39,19 @@ class Matching:
         is_close = (by_words >= weights.CLOSE_IN_WORDS) | (by_error_words >= weights.CLOSE_IN_WORDS)
         is_close |= (by_line >= weights.CLOSE_IN_A_LINE) | (by_title >= weights.CLOSE_IN_A_LINE)
         self.close = close = np.flatnonzero(is_close & allowed)
+        exact = np.zeros(len(by_line), bool)
+        if errors and errors[0] in self.same:
+            exact[self.same[errors[0]]] = True
         self._relevance = (
             weights.LINE * by_line[close]
             + weights.WORDS * _relative(by_words[close])
             + weights.ERROR_WORDS * _relative(by_error_words[close])
             + weights.TITLE * by_title[close]
+            + weights.EXACT * exact[close]
         )
 
     def relevance(self, threads: Positions) -> Floats:
-        """From 0 to 1, for threads that are among the `close` ones."""
+        """From 0 to about 1, for threads that are among the `close` ones."""
         return self._relevance[np.searchsorted(self.close, threads)]
 
     def best_line(self, thread: int) -> Likeness | None:

@@ -14,6 +14,7 @@ LINE = 0.43
 WORDS = 0.23
 ERROR_WORDS = 0.17
 TITLE = 0.17
+EXACT = 0.15  # on top, for the very signature of the first error
 
 # Standing: what the community had done with the thread by the day of the question.
 CANDIDATES = 60

@@ -8,17 +8,18 @@ _STOCK_TEXT = """
     assertion assertionerror at attempt backtrace bad be been below box build by call called can
     cannot caught check closed code command compilation compile compiler connect connection core
     could crash crashed critical data denied dereference details directory dumped during dyn
-    encountered error errors example exception execute execution exit exited explicit fail failed
-    failure false fatal fault file floating following for found from general has have illegal in
-    index indexerror instruction internal invalid is it its java job keyboardinterrupt killed lang
-    later list load log memory memoryerror message more nil no none not notimplementederror
-    nullpointerexception occured occurred of on one open operation or out output overflow
-    overflowed panic panicked permission please point pointer problem process program protection
-    python race range refused request result returned run running runtime runtimeerror see
-    segfault segmentation sigabrt sigbus sigfpe sigill signal sigsegv sigtrap smp some something
-    stack standard status step stopiteration such syntax syntaxerror t task terminated test tests
-    the there this thread throw time timed timeout timeouterror to trap try trying type typeerror
-    unable unexpected unexpectedly unhandled unknown value valueerror was went while with wrong
+    encountered error errored errors example exception execute execution exit exited explicit fail
+    failed failure false fatal fault file floating following for found from general has have
+    illegal in index indexerror instruction internal invalid is it its java job keyboardinterrupt
+    killed lang later list load log memory memoryerror message more nil no none not
+    notimplementederror nullpointerexception occured occurred of on one open operation or out
+    output overflow overflowed panic panicked permission please point pointer problem process
+    program protection python race range refused request result returned run running runtime
+    runtimeerror see segfault segmentation sigabrt sigbus sigfpe sigill signal sigsegv sigtrap smp
+    some something stack standard status step stopiteration such syntax syntaxerror t task
+    terminated test tests the there this thread throw time timed timeout timeouterror to trap try
+    trying type typeerror unable unexpected unexpectedly unhandled unknown value valueerror was
+    went while with wrong
 """
 _STOCK_WORDS = frozenset(_STOCK_TEXT.split())
 # A word, or a number long enough to be a code. A mask such as "<addr>" is passed over.
@@ -40,8 +41,8 @@ _ANNOUNCEMENT = Pattern(
 )
 _VERDICT = Pattern(
     r"(?i)\b(?:tests?|build|compilation|tasks?|checks?|command|process|script) (?:has |have )?fail"
-    r"|\b(?:failed|exited) with (?:exit |error )?(?:code|status)|exit status \d+$|^Total time"
-    r"|(?:^|^\S+ )(?:Found|Detected) \d+ "
+    r"|\b(?:failed|exited|errored out) with (?:exit |error )?(?:code|status)"
+    r"|exit status \d+$|^Total time|(?:^|^\S+ )(?:Found|Detected) \d+ "
     r"|failing tests|are test failures|^\d+ (?:errors?|problems?|tests?)\b"
 )
 
