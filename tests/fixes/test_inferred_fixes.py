@@ -99,6 +99,8 @@ def test_advice_that_failed_is_no_fix(answer, url):
         said(
             "maintainer", "Is this still an issue? Could you try narrowing it down?", role="staff"
         ),
+        said("bystander", "I just hit this with:\n\n```\nimport yaml\n```"),
+        said("bystander", "Slightly smaller example:\n\n```\nimport yaml\n```"),
         said("bystander", "Smaller:\n\n```\nimport yaml\n```"),
         said(
             "asker", "Sorry, I fixed the example above, which had lost its indentation on the way."

@@ -210,10 +210,10 @@ def test_sharing_only_a_consequence_is_no_similar_error(known_of):
 
 
 def test_the_same_error_stays_above_a_newer_thread_about_a_like_one(known_of):
-    like = NO_YAML.replace("yaml", "yaml_tags")
+    like = NO_YAML.replace("yaml", "yaml.tags")
     known = known_of(
         failing(1, NO_YAML, day="2015-03-01"),
-        failing(2, like, title=like, day=(date.today() - timedelta(weeks=8)).isoformat()),
+        failing(2, like, title=like, day=(date.today() - timedelta(weeks=2)).isoformat()),
         failing(3, FULL_DISK),
     )
     assert numbers(known.similar(NO_YAML))[:2] == [1, 2]

@@ -94,10 +94,11 @@ def _is_what_was_confirmed(turn: Turn) -> bool:
 
 def _is_wholehearted(reaction: Turn) -> bool:
     """A long comment that says "works" in passing is still looking into the problem."""
-    is_plain = reaction.word_count < _WORDS_OF_A_COURTESY or reaction.says(
-        "thanks", "praise", "yes"
-    )
-    return reaction.verdict == "progress" or (reaction.verdict == "worked" and is_plain)
+    is_brief = reaction.word_count < _WORDS_OF_A_COURTESY
+    is_plain = is_brief or reaction.says("thanks", "praise", "yes")
+    if reaction.verdict == "progress":
+        return is_plain or bool(reaction.errors)
+    return reaction.verdict == "worked" and is_plain
 
 
 def _was_passed_over(turn: Turn, conversation: Conversation) -> bool:
