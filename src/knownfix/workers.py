@@ -37,6 +37,11 @@ def collect_garbage_seldom() -> None:
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
 
 
+def keep_numpy_to_one_thread() -> None:
+    """On import it would start a thread for each core, which takes longer than a lookup."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
 def _follow_parent(parent: int) -> None:
     """Leave Ctrl-C to the parent, and do not outlive it if it is killed."""
 

@@ -1,7 +1,6 @@
 """The `knownfix` command: a table of its subcommands, and how each of them ends."""
 
 import gc
-import os
 import re
 import sys
 from importlib import import_module
@@ -12,7 +11,7 @@ import typer
 from knownfix.cli.shortcut import plain_lookup
 from knownfix.cli.terminal import TROUBLE, flush, replace_closed_streams, warn
 from knownfix.problems import KnownfixError
-from knownfix.workers import collect_garbage_seldom
+from knownfix.workers import collect_garbage_seldom, keep_numpy_to_one_thread
 
 # Each is a function in the module of its name, listed under its heading in the help.
 COMMANDS = {
@@ -59,8 +58,7 @@ def main() -> None:
 def _dispatch(arguments: list[str]) -> None:
     wanted = arguments[0] if arguments else ""
     if wanted != "run":  # whose command must get the environment as it is
-        # NumPy would start a thread for each core, which takes longer than a lookup.
-        os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+        keep_numpy_to_one_thread()
     if wanted == "similar":
         arguments = [_as_text(argument) for argument in arguments]
         if values := plain_lookup(arguments[1:]):

@@ -8,6 +8,7 @@ from sqlite_utils import Database
 
 from knownfix.adding import Tally, add_files
 from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
@@ -65,14 +66,10 @@ def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
 
 
 def _summary(tally: Tally) -> str:
-    outcomes = tally.outcomes
-    further = {
-        f"updated {outcomes['updated']:,}": outcomes["updated"],
-        f"found {outcomes['unchanged']:,} unchanged": outcomes["unchanged"],
-        f"left out {outcomes['removed']:,} that you removed": outcomes["removed"],
-        f"noted {counted(outcomes['link'], 'link')} to merged fixes": outcomes["link"],
-        f"passed over {counted(tally.passed_over, 'other file')}": tally.passed_over,
-        f"skipped {tally.problems:,} that could not be read": tally.problems,
-    }
-    clauses = [clause for clause, count in further.items() if count]
-    return ", ".join([f"Added {counted(outcomes['added'], 'thread')}", *clauses]) + "."
+    clauses = [f"Added {counted(tally.outcomes['added'], 'thread')}"]
+    clauses += clauses_for(tally.outcomes, "updated", "unchanged", "removed", "link")
+    if tally.passed_over:
+        clauses.append(f"passed over {counted(tally.passed_over, 'other file')}")
+    if tally.problems:
+        clauses.append(f"skipped {tally.problems:,} that could not be read")
+    return ", ".join(clauses) + "."

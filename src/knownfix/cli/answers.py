@@ -10,7 +10,15 @@ from knownfix.cli.terminal import Style, joined, plain, say, styled
 from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
 from knownfix.thread import Block
-from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, caveat, counted
+from knownfix.wording import (
+    EVIDENCE,
+    MATCHES,
+    NO_FIX,
+    SEARCHED_AS_WORDS,
+    caveat,
+    counted,
+    other_error,
+)
 
 _WIDEST = 100
 _LONGEST_LINE = 400
@@ -22,14 +30,13 @@ def show_answer(answer: Answer) -> None:
     if answer.errors:
         say(joined(styled("Error: ", "bold", "red"), styled(answer.errors[0].line, "bold")))
     else:
-        say(styled("No error line found, so the text was searched as words.", "dim"))
+        say(styled(SEARCHED_AS_WORDS, "dim"))
     if note := caveat(answer):
         say(styled(note, "yellow"))
-    picked = answer.errors[0].line if answer.errors else ""
     for number, result in enumerate(answer.results, 1):
         say()
         say(styled(f"{number}. {result.title}", "bold"))
-        say_indented(_result_lines(result, picked))
+        say_indented(_result_lines(result, other_error(answer, result)))
 
 
 def not_indexed(threads: int) -> str:
@@ -78,13 +85,13 @@ def say_indented(lines: Iterable[str]) -> None:
         say(joined(_INDENT, line))
 
 
-def _result_lines(result: Result, picked: str) -> Iterator[str]:
+def _result_lines(result: Result, other: str) -> Iterator[str]:
     folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
     match = styled(MATCHES[result.match], _MATCH_COLOURS[result.match])
     yield dotted(match, result.source, result.created_at[:10], folded)
     yield styled(result.url, "blue")
-    if result.asked not in ("", picked):
-        yield joined(styled("For another of your errors: ", "red"), result.asked)
+    if other:
+        yield joined(styled("For another of your errors: ", "red"), other)
     if result.line:
         yield joined(styled("Matched: ", "dim"), _highlighted(result.line, result.shared_terms))
     if result.shared_terms and result.match != "same":

@@ -15,7 +15,15 @@ from knownfix.cli.terminal import plain, say
 from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
 from knownfix.thread import Block
-from knownfix.wording import EVIDENCE, MATCHES, NO_FIX, caveat, counted
+from knownfix.wording import (
+    EVIDENCE,
+    MATCHES,
+    NO_FIX,
+    SEARCHED_AS_WORDS,
+    caveat,
+    counted,
+    other_error,
+)
 
 _PROSE_WIDTH = 88
 # GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
@@ -34,13 +42,13 @@ def _paragraphs(answer: Answer) -> Iterator[str]:
     if answer.errors:
         yield _fenced(answer.errors[0].line)
     else:
-        yield "No error line found, so the text was searched as words."
+        yield SEARCHED_AS_WORDS
     if note := caveat(answer):
         yield note
     for number, result in enumerate(answer.results, 1):
         yield f"### {number}. {_link(_code(result.title) or 'Untitled', result.url)}"
-        if result.asked and answer.errors and result.asked != answer.errors[0].line:
-            yield f"For another of your errors: {_code(result.asked)}"
+        if other := other_error(answer, result):
+            yield f"For another of your errors: {_code(other)}"
         yield from _result(result)
 
 

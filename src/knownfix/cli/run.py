@@ -12,6 +12,7 @@ import typer
 from knownfix.cli.options import DatabaseOption, reading_path
 from knownfix.cli.terminal import say, styled, warn
 from knownfix.problems import InputError
+from knownfix.workers import keep_numpy_to_one_thread
 
 # From the command's name on, every option is the command's.
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
@@ -61,16 +62,17 @@ def _advise(output: bytes, db: Path | None) -> None:
 
 def _show_fixes(output: bytes, db: Path | None) -> None:
     # Only now, so that the command neither waits for NumPy nor inherits its setting.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    keep_numpy_to_one_thread()
     from knownfix.cli.answers import show_answer
     from knownfix.decoding import decode_stream
     from knownfix.knowledge_base import KnowledgeBase
+    from knownfix.wording import caveat
 
     with KnowledgeBase(reading_path(db)) as known:
         answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS)
     if not answer.errors:
         say(styled("knownfix found no error line in that output.", "dim"))
-    elif all(result.match == "related" for result in answer.results):
+    elif caveat(answer):
         # Nobody asked a question, so threads that only share words would be noise.
         say(styled(f"knownfix has no thread that shows: {answer.errors[0].line}", "dim"))
     else:

@@ -11,17 +11,17 @@ import typer
 from knownfix.address import is_web_address
 from knownfix.cli.countdown import clear_line, count_down
 from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.progress import Progress
 from knownfix.store import subscriptions
 from knownfix.store.connection import writable
-from knownfix.wording import counted
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-    from knownfix.sync.running import Result, Scope
+    from knownfix.sync.running import Scope
     from knownfix.sync.wishes import Wish
 
 DEFAULT_SOURCES = Path("corpus/sources.toml")
@@ -103,28 +103,14 @@ def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
     with progress_shown() as progress:
         for result in sync_all(db, wishes, scope, _Terminal(progress)):
             clear_line()
-            if _changes(result) or not result.failures:
-                say(f"{result.address}: {_summary(result)}")
+            changes = clauses_for(result.outcomes, "added", "updated", "deleted", "removed")
+            if changes or not result.failures:
+                ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
+                say(f"{result.address}: {', '.join(changes) or 'nothing new'}.{ending}")
             for failure in result.failures:
                 warn(f"{result.address} failed. {failure}")
             went_well &= not result.failures
     return went_well
-
-
-def _summary(result: "Result") -> str:
-    ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
-    return f"{_changes(result) or 'nothing new'}.{ending}"
-
-
-def _changes(result: "Result") -> str:
-    outcomes = result.outcomes
-    clauses = {
-        f"added {counted(outcomes['added'], 'thread')}": outcomes["added"],
-        f"updated {outcomes['updated']:,}": outcomes["updated"],
-        f"deleted {outcomes['deleted']:,}": outcomes["deleted"],
-        f"left out {outcomes['removed']:,} that you removed": outcomes["removed"],
-    }
-    return ", ".join(clause for clause, count in clauses.items() if count)
 
 
 @dataclass(frozen=True, slots=True)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from knownfix.extract.error import Error
 from knownfix.search import weights
-from knownfix.store.derived import signature_id
+from knownfix.store.derived import IS_KNOWN, signature_id
 
 # Days are whole when counted back from today, so that a lookup gives the same all day.
 _FACTS = """
@@ -58,7 +58,7 @@ def proofs(
 ) -> dict[int, Proof]:
     """For those of these threads that had a fix for the error by then, how good it is."""
     rows = conn.execute(
-        "SELECT errors.thread_id, evidence != 'suggested' AND objection = '' FROM json_each(?)"
+        f"SELECT errors.thread_id, {IS_KNOWN} FROM json_each(?)"
         " CROSS JOIN errors ON errors.thread_id = value AND signature_id = ?"
         " JOIN fixes ON fixes.id = fix_id WHERE fixes.created_at < ?",
         [json.dumps(ids), signature_id(error.signature), as_of or _END_OF_TIME],

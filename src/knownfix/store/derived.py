@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Row = tuple[Any, ...]
 
+# A fix counts as known once somebody vouches for it, and until somebody reports that it fails.
+IS_KNOWN = "(+evidence != 'suggested' AND objection = '')"
 FIX_COLUMNS = tuple(field.name for field in fields(Fix))
 _SIGNATURE_COLUMNS = ("id", "signature", "kind", "code", "generic")
 _ERROR_COLUMNS = (

@@ -70,7 +70,7 @@ CREATE TABLE referrals (
 );
 CREATE INDEX referrals_by_thread ON referrals (thread_id);
 CREATE INDEX referrals_by_key ON referrals (target_key);
-CREATE INDEX referrals_by_target ON referrals (target_id, created_at, kind);
+CREATE INDEX referrals_by_target ON referrals (target_id, created_at);
 
 -- Each duplicate, with the original at the end of its chain.
 CREATE TABLE duplicates (

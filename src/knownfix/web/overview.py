@@ -5,9 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from knownfix.store.census import SourceCount, count_sources
-
-# A fix counts as known once somebody vouches for it, and until somebody reports that it fails.
-IS_KNOWN = "(+evidence != 'suggested' AND objection = '')"
+from knownfix.store.derived import IS_KNOWN
 
 _SAMPLES = 4
 _CANDIDATES = 200

@@ -10,7 +10,8 @@ from datasette import Request, Response
 
 from knownfix.dates import moment
 from knownfix.problems import InputError
-from knownfix.web.overview import IS_KNOWN, load_licences, source_names
+from knownfix.store.derived import IS_KNOWN
+from knownfix.web.overview import load_licences, source_names
 from knownfix.web.readers import Reader
 from knownfix.web.site import Site
 

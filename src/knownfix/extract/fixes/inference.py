@@ -19,7 +19,6 @@ _MOST_CONFIDENCE_WHEN_UNTRIED = 0.75
 _LEAST_CONFIDENCE = 0.03
 _LEAST_CONFIDENCE_IN_ISSUE = 0.1
 _LEAST_CONFIDENCE_OF_TALK = 0.35
-_WORDS_OF_A_PLAIN_POST = 25
 _MOST_SUGGESTIONS = 3
 _MOST_WEIGHED = 30
 
@@ -74,16 +73,14 @@ def _confidence_as_first(guess: _Guess, conversation: Conversation) -> float | N
 
 
 def _is_plain_success(turn: Turn) -> bool:
-    is_brief = turn.word_count < _WORDS_OF_A_PLAIN_POST
-    return is_brief and {"thanks", "worked"} <= turn.cues and not turn.says("but", "progress")
+    return turn.is_brief and {"thanks", "worked"} <= turn.cues and not turn.says("but", "progress")
 
 
 def _least_confidence(turn: Turn, conversation: Conversation) -> float:
     """The model learnt from help forums. In a tracker, what is not plain advice may be talk."""
     if not conversation.is_issue or "workaround" in turn.cues:
         return _LEAST_CONFIDENCE
-    is_brief = turn.word_count < _WORDS_OF_A_PLAIN_POST
-    is_plain = "released" in turn.cues or (is_brief and (turn.advises or turn.has_code))
+    is_plain = "released" in turn.cues or (turn.is_brief and (turn.advises or turn.has_code))
     return _LEAST_CONFIDENCE_IN_ISSUE if is_plain else _LEAST_CONFIDENCE_OF_TALK
 
 

@@ -10,11 +10,10 @@ from collections.abc import Iterable
 from knownfix.extract.fix import Evidence
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.cues import Sentence, sentences_in
-from knownfix.extract.fixes.turn import Turn
+from knownfix.extract.fixes.turn import WORDS_OF_A_BRIEF_POST, Turn
 from knownfix.extract.fixes.verdicts import EMPTY
 
 _WORDS_OF_AN_IDEA = 10
-_WORDS_OF_A_COURTESY = 25
 _WORDS_OF_A_NOTE = 60
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
 _PEOPLE = frozenset({"you", "we", "i", "anyone", "someone"})
@@ -77,7 +76,7 @@ def _muses(turn: Turn, conversation: Conversation) -> bool:
     if not conversation.is_issue or turn.says("worked", "workaround"):
         return False
     if turn.questions:
-        return turn.word_count > _WORDS_OF_A_COURTESY
+        return turn.word_count > WORDS_OF_A_BRIEF_POST
     return turn.word_count > _WORDS_OF_A_NOTE and not turn.says("solved", "works")
 
 
@@ -94,8 +93,7 @@ def _is_what_was_confirmed(turn: Turn) -> bool:
 
 def _is_wholehearted(reaction: Turn) -> bool:
     """A long comment that says "works" in passing is still looking into the problem."""
-    is_brief = reaction.word_count < _WORDS_OF_A_COURTESY
-    is_plain = is_brief or reaction.says("thanks", "praise", "yes")
+    is_plain = reaction.is_brief or reaction.says("thanks", "praise", "yes")
     if reaction.verdict == "progress":
         return is_plain or bool(reaction.errors)
     return reaction.verdict == "worked" and is_plain
@@ -104,9 +102,11 @@ def _is_wholehearted(reaction: Turn) -> bool:
 def _was_passed_over(turn: Turn, conversation: Conversation) -> bool:
     """Whether the asker's whole answer to it is "never mind, I fixed it" in some other way."""
     last = conversation.last_by_asker
-    is_brief = last.word_count < _WORDS_OF_A_COURTESY
     return (
-        last.index == turn.index + 1 and last.tells_own_fix and is_brief and "solved" in last.cues
+        last.index == turn.index + 1
+        and last.tells_own_fix
+        and last.is_brief
+        and "solved" in last.cues
     )
 
 
@@ -126,7 +126,7 @@ def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
         return True
     if _has_substance(turn) and (turn.advises or turn.reactions or not _announces(conversation)):
         return True
-    is_courtesy = turn.verdict == "thanks" and turn.word_count < _WORDS_OF_A_COURTESY
+    is_courtesy = turn.verdict == "thanks" and turn.is_brief
     if _agrees_with_a_helper(turn, conversation) or is_courtesy or _announces(conversation):
         return False
     return _pleased_asker(turn) or _seeks_help(conversation)
@@ -134,12 +134,14 @@ def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
 
 def _agrees_with_a_helper(turn: Turn, conversation: Conversation) -> bool:
     addressee = turn.addressee
-    if conversation.has_branches and addressee and addressee is turn.parent:
+    if addressee is None or "yes" not in turn.cues:
+        return False
+    if conversation.has_branches and addressee is turn.parent:
         # Every reply hangs from the branch's first comment, but answers the one before it.
         addressee = next(
             (t for t in reversed(addressee.children) if t.index < turn.index), addressee
         )
-    return addressee is not None and not addressee.by_asker and "yes" in turn.cues
+    return not addressee.by_asker
 
 
 def _pleased_asker(turn: Turn) -> bool:
@@ -161,14 +163,15 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
         return not _muses(turn, conversation)
     if turn.by_opener or turn.says("proposal", "redirect", "same", "failed", "reproduces"):
         return False
-    if turn.says("asks_more", "ping") and not _shows_code(turn):
+    presses = turn.says("asks_more", "ping")
+    if presses and not _shows_code(turn):
         return False
-    if (turn.errors or turn.says("asks_more", "ping")) and not turn.says("advice", "remedy"):
+    if (turn.errors or presses) and not turn.says("advice", "remedy"):
         return False
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
         is_concrete = _shows_code(turn) or turn.word_count < _WORDS_OF_A_NOTE
         return is_concrete and _reports_trouble(conversation)
-    is_terse = turn.index == 1 and turn.word_count < _WORDS_OF_A_COURTESY
+    is_terse = turn.index == 1 and turn.is_brief
     return is_terse and _shows_code(turn) and not turn.questions and conversation.reports.has_errors
 
 

@@ -16,6 +16,7 @@ Verdict = Literal["worked", "progress", "failed", "will_try", "thanks", ""]
 # its kind in even less.
 _CHARACTERS_AT_EACH_END_OF_REPLY = 800
 _CHARACTERS_AT_EACH_END_OF_QUESTION = 300
+WORDS_OF_A_BRIEF_POST = 25
 # A post that opens with a command, unfenced.
 _COMMAND = re.compile(
     r"\$ \w|sudo \w|export [A-Z_]+=|(?!i |we |any |please )[a-z][\w.-]{0,20}"
@@ -61,6 +62,10 @@ class Turn:
     addressee: "Turn | None" = None  # the post that it quotes, names or stands under
     confirmation: "Turn | None" = None  # the first post to say that this one worked
     reactions: list["Turn"] = field(default_factory=list)  # later verdicts on this post
+
+    @property
+    def is_brief(self) -> bool:
+        return self.word_count < WORDS_OF_A_BRIEF_POST
 
     @property
     def refused(self) -> bool:
