@@ -12,8 +12,8 @@ from typing import Any, NamedTuple
 
 from knownfix.extract.quotation import as_text
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.thread import Thread
 from knownfix.sources.files import read_paths
-from knownfix.thread import Thread
 
 _WORD = re.compile(r"([A-Za-z_]{4,})")
 # Each copy of the corpus has its own spelling of the words that at most this share of its

@@ -5,10 +5,10 @@ The names here are the whole public interface. The modules behind them may chang
 
 from typing import TYPE_CHECKING
 
-from knownfix.answer import Answer, Result
-from knownfix.extract.error import Error
-from knownfix.extract.fix import Fix
-from knownfix.problems import DatabaseError, InputError, KnownfixError
+from knownfix.exceptions import DatabaseError, InputError, KnownfixError
+from knownfix.model.answer import Answer, Result
+from knownfix.model.error import Error
+from knownfix.model.fix import Fix
 
 if TYPE_CHECKING:
     from knownfix.knowledge_base import KnowledgeBase

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from knownfix.progress import Progress, quietly
+from knownfix.model.progress import Progress, quietly
+from knownfix.model.thread import Record
 from knownfix.refresh import refresh
 from knownfix.sources.document import Finding, PassedOver, Problem
 from knownfix.sources.files import read_paths
 from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.saving import save_all
-from knownfix.thread import Record
 
 _RECORDS_PER_TRANSACTION = 2000
 

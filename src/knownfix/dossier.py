@@ -3,13 +3,13 @@
 import sqlite3
 from dataclasses import dataclass
 
-from knownfix.answer import Json, fix_json
-from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_text
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.answer import Json, fix_json
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block, Post, Thread
 from knownfix.store.derived import StoredError, load_errors, load_fixes
 from knownfix.store.loading import load_marks, load_thread
-from knownfix.thread import Block, Post, Thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -8,10 +8,10 @@ from datetime import date
 from pathlib import Path
 from typing import Self
 
-from knownfix.answer import Answer
-from knownfix.dates import moment
+from knownfix.exceptions import InputError
+from knownfix.model.answer import Answer
+from knownfix.model.dates import moment
 from knownfix.opening import open_up_to_date
-from knownfix.problems import InputError
 from knownfix.search.filters import Filters
 from knownfix.search.index import Index
 from knownfix.search.query import read_query, with_stored_signature

@@ -3,8 +3,8 @@
 import sqlite3
 from pathlib import Path
 
-from knownfix.problems import DatabaseError
-from knownfix.progress import Progress, quietly
+from knownfix.exceptions import DatabaseError
+from knownfix.model.progress import Progress, quietly
 from knownfix.store.connection import explained, is_up_to_date, readable, writable
 
 

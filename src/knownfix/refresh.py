@@ -10,7 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from knownfix.extract.findings import examine
-from knownfix.progress import Progress, quietly
+from knownfix.model.progress import Progress, quietly
 from knownfix.search.counting import Entry, count_terms
 from knownfix.search.segment import Segment
 from knownfix.search.writing import IndexWriter

@@ -10,12 +10,12 @@ from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 import httpx
 
-from knownfix.answer import Answer
-from knownfix.extract.error import Error
+from knownfix.exceptions import FetchError, InputError
 from knownfix.http.origins import fit_to_show, origin, origin_of_host
 from knownfix.http.response import Response
 from knownfix.http.wire import Request, exchange, open_connections
-from knownfix.problems import FetchError, InputError
+from knownfix.model.answer import Answer
+from knownfix.model.error import Error
 from knownfix.redaction import redacted
 from knownfix.search.query import read_query
 

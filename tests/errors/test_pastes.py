@@ -5,7 +5,7 @@ import textwrap
 import pytest
 
 from knownfix.extract.errors import clean_text, errors_in_blocks, find_errors
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 DISK = "OSError: [Errno 28] No space left on device"
 

@@ -9,8 +9,8 @@ from support.conversations import ADVICE, asked, said
 from knownfix.evaluation.cases import cases_in
 from knownfix.evaluation.fit import fit, lessons_of
 from knownfix.evaluation.fixes import replay_accepted, score
+from knownfix.exceptions import KnownfixError
 from knownfix.extract.fixes.model import Model
-from knownfix.problems import KnownfixError
 from knownfix.store.connection import writable
 from knownfix.store.saving import save_all
 

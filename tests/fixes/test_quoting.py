@@ -5,7 +5,7 @@ from support.conversations import ISSUE, TOPIC, asked, said, thread_of
 from knownfix.extract.findings import examine
 from knownfix.extract.fixes.excerpt import quote_fix
 from knownfix.extract.quotation import as_blocks, as_text
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 SEEDED = settings(derandomize=True, database=None, max_examples=150, deadline=None)
 HISTORY = Block("prose", "The loader has a long history, and none of it matters much today. " * 6)

@@ -12,9 +12,9 @@ from support.conversations import (
     time_of,
 )
 
-from knownfix.address import thread_key
 from knownfix.extract.findings import examine
-from knownfix.thread import Link
+from knownfix.model.thread import Link
+from knownfix.model.urls import thread_key
 
 PULL = f"{REPOSITORY}/pull/9"
 COMMIT = f"{REPOSITORY}/commit/0a1b2c3d4e5f60718293"

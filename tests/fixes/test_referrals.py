@@ -1,9 +1,9 @@
 import pytest
 from support.conversations import ISSUE, REPOSITORY, asked, said, thread_of, time_of
 
-from knownfix.address import thread_key
 from knownfix.extract.findings import examine
-from knownfix.thread import Link
+from knownfix.model.thread import Link
+from knownfix.model.urls import thread_key
 
 ORIGINAL = f"{REPOSITORY}/issues/3"
 OTHER_TOPIC = "https://help.example.org/t/missing-parser/31/4"

@@ -4,11 +4,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.mails import Letter, findings_in, joined, mbox_of, names_in
 
+from knownfix.model.thread import Post, Source, Thread
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread, thread_ids
 from knownfix.store.merging import merge, without_message
 from knownfix.store.saving import save_all
-from knownfix.thread import Post, Source, Thread
 
 NAMES = "abcdefg"
 

@@ -3,7 +3,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from knownfix.markup.html import html_blocks
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 
 def shape(html):

@@ -1,7 +1,7 @@
 import pytest
 
 from knownfix.markup.markdown import markdown_blocks
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 
 def shape(text):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from knownfix.markup.blocks import blocks_of
 from knownfix.markup.links import urls_in
 from knownfix.markup.text import text_blocks
-from knownfix.thread import Post
+from knownfix.model.thread import Post
 
 
 def shape(text):

@@ -6,7 +6,7 @@ import pytest
 from support.communities import ERROR, QUESTION, issue, mbox, store, topic
 
 from knownfix.adding import add_files
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.store.connection import writable
 from knownfix.store.marks import set_mark
 

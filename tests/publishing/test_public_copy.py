@@ -9,10 +9,10 @@ from support.communities import ERROR, QUESTION, issue, mbox, store, topic
 
 from knownfix import KnowledgeBase
 from knownfix.adding import add_files
+from knownfix.model.thread import Link
 from knownfix.publishing.folder import publish_to
 from knownfix.store.connection import readable, writable
 from knownfix.store.marks import set_mark
-from knownfix.thread import Link
 
 TOKEN = "ghp_" + "zq9xw8" * 6
 TOPIC = "https://forum.example.org/t/a-slug/1"

@@ -3,7 +3,7 @@ from datetime import date, datetime, timedelta, timezone
 import pytest
 
 from knownfix import InputError
-from knownfix.dates import moment
+from knownfix.model.dates import moment
 
 
 @pytest.mark.parametrize(

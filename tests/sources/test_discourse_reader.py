@@ -1,9 +1,9 @@
 import pytest
 from support.exports import SITE, discourse_post, discourse_topic
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Post, Source
 from knownfix.sources.discourse.reader import read_topic
-from knownfix.thread import Post, Source
 
 
 def test_a_topic_becomes_a_thread():

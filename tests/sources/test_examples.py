@@ -3,9 +3,9 @@ from urllib.parse import urlsplit
 
 import pytest
 
+from knownfix.model.thread import Thread
 from knownfix.sources.document import PassedOver, Problem
 from knownfix.sources.files import read_paths
-from knownfix.thread import Thread
 
 EXAMPLES = Path(__file__).parents[2] / "corpus" / "examples"
 

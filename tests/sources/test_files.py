@@ -12,10 +12,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.exports import SITE, discourse_topic, json_lines, rest_comment, rest_issue
 
+from knownfix.model.thread import Thread
 from knownfix.sources import files, json_records, json_values, streams, unpacking
 from knownfix.sources.document import PassedOver, Problem
 from knownfix.sources.files import read_paths
-from knownfix.thread import Thread
 
 ISSUES = [rest_issue(number=number, title=f"Café {number}") for number in (1, 2, 3)]
 TITLES = ["Café 1", "Café 2", "Café 3"]

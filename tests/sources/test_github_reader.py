@@ -1,7 +1,7 @@
 import pytest
 from support.exports import REPOSITORY, graphql_comment, graphql_thread, rest_comment, rest_issue
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.sources.github.reader import read_record, records_in
 
 KEY = "git.example.org/acme/tool#5"

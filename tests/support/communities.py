@@ -1,10 +1,10 @@
 """Small communities with one known error, stored straight into a database."""
 
-from knownfix.address import thread_key
+from knownfix.model.thread import Post, Source, Thread
+from knownfix.model.urls import thread_key
 from knownfix.refresh import refresh
 from knownfix.store.connection import writable
 from knownfix.store.saving import save_all
-from knownfix.thread import Post, Source, Thread
 
 ERROR = "ModuleNotFoundError: No module named 'frobnicate'"
 QUESTION = f"<p>My script stops:</p><pre>{ERROR}</pre>"

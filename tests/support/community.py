@@ -2,13 +2,13 @@
 
 from contextlib import closing
 
-from knownfix.address import thread_key
+from knownfix.model.thread import Link, Post, Source, Thread
+from knownfix.model.urls import thread_key
 from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
 from knownfix.store.derived import signature_id
 from knownfix.store.marks import set_mark
 from knownfix.store.saving import save_all
-from knownfix.thread import Link, Post, Source, Thread
 
 FORUM = Source("forum.example.org", "discourse", "https://forum.example.org")
 LIST = Source("users", "mail")

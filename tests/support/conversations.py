@@ -1,8 +1,8 @@
 """Write a thread as a list of things said, for tests of what is learnt from it."""
 
-from knownfix.address import thread_key
 from knownfix.extract.findings import examine
-from knownfix.thread import Post, Source, Thread
+from knownfix.model.thread import Post, Source, Thread
+from knownfix.model.urls import thread_key
 
 TOPIC = "https://forum.example.org/t/it-fails/7"
 REPOSITORY = "https://git.example.org/team/tool"

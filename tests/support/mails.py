@@ -6,10 +6,10 @@ from datetime import datetime
 from email.utils import format_datetime
 from urllib.parse import quote
 
+from knownfix.model.thread import Thread
 from knownfix.sources.document import Document
 from knownfix.sources.formats import format_of, head_of
 from knownfix.store.merging import group_copies, merge
-from knownfix.thread import Thread
 
 
 @dataclass

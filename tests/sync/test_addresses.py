@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 import pytest
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.sources.discourse.fetcher.place import place_of
 from knownfix.sources.fetchers import locate
 from knownfix.sources.github.fetcher.hosts import host_at

@@ -10,8 +10,8 @@ from support.github_site import NOT_FOUND, TOKEN
 from support.graphql_answers import Connection
 from support.loopback import BAD_GATEWAY, DROPPED, Reply
 
+from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
-from knownfix.problems import FetchError
 from knownfix.sources.fetching import Job
 from knownfix.sources.github.fetcher import fetch
 

@@ -4,10 +4,10 @@ import httpx
 import pytest
 from support.loopback import Reply, Site
 
+from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import Key, secret_in
 from knownfix.http.response import ForbiddenByRobotsError, RefusedError, UnavailableError
-from knownfix.problems import FetchError, InputError
 
 SITE = "https://forum.example.org"
 NOON = {"date": "Mon, 01 Jan 2024 12:00:00 GMT"}

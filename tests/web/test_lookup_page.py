@@ -3,7 +3,7 @@
 import pytest
 from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
 
-from knownfix.wording import ONLY_RELATED
+from knownfix.model.wording import ONLY_RELATED
 
 
 def titles(response):

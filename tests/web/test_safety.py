@@ -8,7 +8,7 @@ import pytest
 from support.community import DISK_FULL, LOG, error_page, fenced, store, thread_page, topic
 
 from knownfix import DatabaseError, KnowledgeBase
-from knownfix.thread import Source
+from knownfix.model.thread import Source
 from knownfix.web import typesetting
 
 ONLY_ROOT = {"id": "root"}

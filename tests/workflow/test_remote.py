@@ -9,7 +9,7 @@ from support.communities import ERROR, QUESTION, store, topic
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 
 from knownfix import remote
-from knownfix.problems import FetchError, InputError
+from knownfix.exceptions import FetchError, InputError
 from knownfix.remote import RemoteSite
 
 ROUTE = "/-/similar.json"

@@ -12,10 +12,10 @@ from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.store.connection import writable
-from knownfix.wording import counted
 
 
 def add(

@@ -5,12 +5,12 @@ import shutil
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from knownfix.answer import Answer, Match, Result
 from knownfix.cli.terminal import Style, joined, plain, say, styled
-from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
-from knownfix.thread import Block
-from knownfix.wording import (
+from knownfix.model.answer import Answer, Match, Result
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block
+from knownfix.model.wording import (
     EVIDENCE,
     MATCHES,
     NO_FIX,

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import typer
 
-from knownfix.answer import Answer
 from knownfix.cli.logs import open_log
 from knownfix.cli.terminal import TROUBLE, warn
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.answer import Answer
 from knownfix.sources.json_values import Broken, Value, values_in
 
 

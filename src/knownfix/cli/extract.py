@@ -5,13 +5,13 @@ from typing import Annotated
 
 import typer
 
-from knownfix.answer import error_json
 from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.options import JsonOption
 from knownfix.cli.terminal import NOTHING_FOUND, TROUBLE, joined, say, say_json, styled, warn
-from knownfix.extract.error import Error
+from knownfix.exceptions import InputError
 from knownfix.extract.errors import scan_log
-from knownfix.problems import InputError
+from knownfix.model.answer import error_json
+from knownfix.model.error import Error
 
 
 def extract(

@@ -3,9 +3,9 @@
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
+from knownfix.model.wording import counted
 from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
-from knownfix.wording import counted
 
 
 def index(db: DatabaseOption = None) -> None:

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from knownfix.cli.terminal import warn
 from knownfix.decoding import decode_stream
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 STANDARD_INPUT = Path("-")
 

@@ -7,11 +7,11 @@ import typer
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Mark
 from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
 from knownfix.store.marks import set_mark
-from knownfix.thread import Mark
 
 _OUTCOMES: dict[Mark | None, str] = {
     "fix": "is now marked as the fix",

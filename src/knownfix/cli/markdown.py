@@ -9,13 +9,13 @@ import textwrap
 from collections.abc import Iterator
 from urllib.parse import quote
 
-from knownfix.address import is_web_address
-from knownfix.answer import Answer, Result
 from knownfix.cli.terminal import plain, say
-from knownfix.extract.fix import Fix
 from knownfix.extract.quotation import as_blocks
-from knownfix.thread import Block
-from knownfix.wording import (
+from knownfix.model.answer import Answer, Result
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block
+from knownfix.model.urls import is_web_address
+from knownfix.model.wording import (
     EVIDENCE,
     MATCHES,
     NO_FIX,

@@ -2,8 +2,8 @@
 
 from collections import Counter
 
+from knownfix.model.wording import counted
 from knownfix.store.outcomes import Outcome
-from knownfix.wording import counted
 
 
 def clauses_for(outcomes: Counter[Outcome], *wanted: Outcome) -> list[str]:

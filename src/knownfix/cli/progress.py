@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from knownfix.cli.terminal import plain, warn
-from knownfix.progress import Progress
+from knownfix.model.progress import Progress
 
 _BAR_WIDTH = 24
 _SECONDS_IN_TERMINAL = 0.2

@@ -9,9 +9,9 @@ import typer
 from knownfix.cli.options import DatabaseOption, reading
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
+from knownfix.model.wording import counted
 from knownfix.publishing.database import Tally
 from knownfix.publishing.folder import publish_to
-from knownfix.wording import counted
 
 
 def publish(

@@ -7,8 +7,8 @@ import typer
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
+from knownfix.model.wording import counted
 from knownfix.store.connection import readable, writable
-from knownfix.wording import counted
 
 
 def remove(

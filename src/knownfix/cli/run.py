@@ -11,7 +11,7 @@ import typer
 
 from knownfix.cli.options import DatabaseOption, reading_path
 from knownfix.cli.terminal import say, styled, warn
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.workers import keep_numpy_to_one_thread
 
 # From the command's name on, every option is the command's.
@@ -66,7 +66,7 @@ def _show_fixes(output: bytes, db: Path | None) -> None:
     from knownfix.cli.answers import show_answer
     from knownfix.decoding import decode_stream
     from knownfix.knowledge_base import KnowledgeBase
-    from knownfix.wording import caveat
+    from knownfix.model.wording import caveat
 
     with KnowledgeBase(reading_path(db)) as known:
         answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS)

@@ -10,8 +10,8 @@ import typer
 from knownfix.bundle import bundled
 from knownfix.cli.options import DatabaseOption, reading, reading_path
 from knownfix.cli.terminal import warn
-from knownfix.problems import InputError
-from knownfix.wording import counted
+from knownfix.exceptions import InputError
+from knownfix.model.wording import counted
 
 _METADATA = "metadata.yml"
 

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from knownfix.answer import Answer
 from knownfix.cli.answers import not_indexed, show_answer
 from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.options import DatabaseOption, JsonOption, reading, reading_path
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
+from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
-from knownfix.problems import InputError
+from knownfix.model.answer import Answer
 from knownfix.store.census import count_rows
 
 if TYPE_CHECKING:

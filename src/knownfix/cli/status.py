@@ -6,10 +6,10 @@ from knownfix.cli.answers import not_indexed
 from knownfix.cli.options import DatabaseOption, JsonOption, reading
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.model.wording import counted
 from knownfix.store.census import SourceCount, count_rows, count_sources
 from knownfix.store.connection import file_of
 from knownfix.store.subscriptions import Subscription, subscriptions
-from knownfix.wording import counted
 
 _COUNTED = {
     "threads": ("thread",),

@@ -8,13 +8,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from knownfix.address import is_web_address
 from knownfix.cli.countdown import clear_line, count_down
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
-from knownfix.progress import Progress
+from knownfix.model.progress import Progress
+from knownfix.model.urls import is_web_address
 from knownfix.store import subscriptions
 from knownfix.store.connection import writable
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from knownfix.extract.findings import read_post
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.turn import ReadPost
-from knownfix.thread import Post, Thread
+from knownfix.model.thread import Post, Thread
 
 _SOLVED_TAG = re.compile(r"[\[(]? ?\b(?:re)?solved\b ?[\]):]?", re.IGNORECASE)
 

@@ -10,7 +10,7 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from knownfix.markup.blocks import blocks_of
-from knownfix.progress import Progress, quietly
+from knownfix.model.progress import Progress, quietly
 from knownfix.search.filters import Filters
 from knownfix.search.index import Index
 from knownfix.search.query import Query

@@ -15,10 +15,10 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.cases import Case, cases_in
+from knownfix.exceptions import KnownfixError
 from knownfix.extract.fixes.features import Features, describe
 from knownfix.extract.fixes.model import Model, Weights, standing, weigh
 from knownfix.extract.fixes.screening import candidates_among
-from knownfix.problems import KnownfixError
 from knownfix.store.connection import readable
 from knownfix.store.loading import answered_threads
 

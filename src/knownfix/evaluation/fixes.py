@@ -7,11 +7,11 @@ from statistics import fmean
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from knownfix.evaluation.cases import Case, cases_in
-from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.gathering import find_fixes
 from knownfix.extract.fixes.model import Model, shipped_model
-from knownfix.thread import Thread
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Thread
 
 SURE = 0.8
 

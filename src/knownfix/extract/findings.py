@@ -4,16 +4,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from knownfix.extract.error import Error
 from knownfix.extract.errors import errors_in_blocks
-from knownfix.extract.fix import Fix, Referral
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.gathering import find_fixes
 from knownfix.extract.fixes.model import shipped_model
 from knownfix.extract.fixes.turn import ReadPost
 from knownfix.extract.referrals import find_referrals
 from knownfix.markup.blocks import blocks_of
-from knownfix.thread import Link, Mark, Post, Thread
+from knownfix.model.error import Error
+from knownfix.model.fix import Fix, Referral
+from knownfix.model.thread import Link, Mark, Post, Thread
 
 
 class PostedError(NamedTuple):

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 _FENCE = "```"
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from knownfix.address import thread_key
-from knownfix.extract.fix import Fix, Referral
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.duplicates import denies_duplicate, original_named
 from knownfix.extract.fixes.references import threads_named
 from knownfix.extract.fixes.turn import Turn
-from knownfix.thread import Link
+from knownfix.model.fix import Fix, Referral
+from knownfix.model.thread import Link
+from knownfix.model.urls import thread_key
 
 _MOST_REFERRALS = 200
 # An answer this short is little more than its link, and a post with more links is a list.

@@ -9,6 +9,7 @@ from urllib.parse import urljoin
 import httpx
 from protego import Protego
 
+from knownfix.exceptions import FetchError
 from knownfix.http.limits import is_spent, seconds_to_reset, wait_asked
 from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, is_same_site, origin
 from knownfix.http.response import (
@@ -21,7 +22,6 @@ from knownfix.http.response import (
     UnavailableError,
 )
 from knownfix.http.wire import MAX_BYTES, Request, exchange, open_connections
-from knownfix.problems import FetchError
 
 Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show the reason
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from urllib.parse import urlsplit
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 

@@ -8,8 +8,8 @@ from urllib.parse import urljoin
 
 import httpx
 
+from knownfix.exceptions import FetchError
 from knownfix.http.origins import Key, fit_to_show, host_of
-from knownfix.problems import FetchError
 
 _NEXT_LINK = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
 _BOT_CHECK = re.compile(

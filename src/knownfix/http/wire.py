@@ -8,9 +8,9 @@ from typing import Any
 
 import httpx
 
+from knownfix.exceptions import InputError
 from knownfix.http.origins import Key, fit_to_show
 from knownfix.http.response import Response, UnavailableError
-from knownfix.problems import InputError
 
 USER_AGENT = f"knownfix/{version('knownfix')} (indexes errors and their fixes)"
 MAX_BYTES = 32 << 20

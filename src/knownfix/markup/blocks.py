@@ -6,7 +6,7 @@ from knownfix.markup.html import html_blocks
 from knownfix.markup.mail import mail_blocks
 from knownfix.markup.markdown import markdown_blocks
 from knownfix.markup.text import text_blocks
-from knownfix.thread import Block, Markup, Post
+from knownfix.model.thread import Block, Markup, Post
 
 _READERS: dict[Markup, Callable[[str], list[Block]]] = {
     "html": html_blocks,

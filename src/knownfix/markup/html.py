@@ -6,9 +6,9 @@ from typing import Literal
 
 from lxml import etree
 
-from knownfix.address import is_web_address
 from knownfix.markup.links import urls_in
-from knownfix.thread import Block, BlockKind
+from knownfix.model.thread import Block, BlockKind
+from knownfix.model.urls import is_web_address
 
 # How the text inside an element is taken. A link preview gives only its address.
 _Mode = BlockKind | Literal["preview", "unseen"]

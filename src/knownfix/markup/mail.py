@@ -7,7 +7,7 @@ from knownfix.markup.links import urls_in
 from knownfix.markup.mail_clutter import restore_at_signs, without_notices, without_signature
 from knownfix.markup.mail_quotes import passages
 from knownfix.markup.text import text_blocks
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 # Pipermail's line between the parts of a message, and ours before an attached file.
 _PART_HEADING = re.compile(r"^-{14} (next part|attachment: .*) -{14} *$", re.MULTILINE)

@@ -9,7 +9,7 @@ from html import unescape
 
 from knownfix.markup.links import urls_in
 from knownfix.markup.text import text_blocks
-from knownfix.thread import Block, BlockKind
+from knownfix.model.thread import Block, BlockKind
 
 _OPENING = re.compile(
     r"^[ \t]{0,12}(?:[-*+] |\d{1,3}[.)] )?(?P<fence>`{3,20}(?=[^`\n]*$)|~{3,20}(?=[^~\n]*$))"

@@ -5,7 +5,7 @@ from itertools import groupby
 from typing import Literal
 
 from knownfix.markup.links import urls_in
-from knownfix.thread import Block, BlockKind
+from knownfix.model.thread import Block, BlockKind
 
 _LineKind = BlockKind | Literal["blank", "unsure"]
 

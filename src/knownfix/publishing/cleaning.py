@@ -4,11 +4,11 @@ import re
 from dataclasses import replace
 from hashlib import sha256
 
-from knownfix.address import is_web_address, thread_key
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.thread import Block, Link, Post, Source, Thread
+from knownfix.model.urls import is_web_address, thread_key
 from knownfix.publishing.rewriting import rewritten
 from knownfix.redaction import redacted
-from knownfix.thread import Block, Link, Post, Source, Thread
 
 _MESSAGE_ID = "mid:"
 _URL_USER = re.compile(r"(?<=://)[^/?#]*@")

@@ -11,7 +11,8 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from knownfix.progress import Progress
+from knownfix.model.progress import Progress
+from knownfix.model.thread import Thread
 from knownfix.publishing.cleaning import cleaned, public_key
 from knownfix.publishing.withholding import Withheld
 from knownfix.redaction import redacted
@@ -19,7 +20,6 @@ from knownfix.refresh import refresh
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread
 from knownfix.store.saving import write_thread
-from knownfix.thread import Thread
 
 
 @dataclass(frozen=True, slots=True)

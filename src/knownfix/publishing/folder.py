@@ -7,8 +7,8 @@ import tempfile
 from pathlib import Path
 
 from knownfix.bundle import bundled
-from knownfix.problems import InputError
-from knownfix.progress import Progress, quietly
+from knownfix.exceptions import InputError
+from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.database import Tally, write_public_copy
 from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import file_of

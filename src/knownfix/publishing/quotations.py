@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from itertools import groupby
 
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.thread import Block, Post
 from knownfix.publishing.rewriting import rewritten
-from knownfix.thread import Block, Post
 
 QUOTATION_REMOVED = "[quotation removed]"
 

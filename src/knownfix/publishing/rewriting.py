@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from html import escape
 
-from knownfix.thread import Block, Post
+from knownfix.model.thread import Block, Post
 
 _ELEMENTS = {
     "prose": "<p>{}</p>",

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
-from knownfix.address import thread_key
+from knownfix.model.thread import Post, Thread
+from knownfix.model.urls import thread_key
 from knownfix.publishing.quotations import without_quotations
 from knownfix.store.loading import load_marks, load_thread
-from knownfix.thread import Post, Thread
 
 LINK_REMOVED = "[link removed]"
 

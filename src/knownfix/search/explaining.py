@@ -2,8 +2,8 @@
 
 import sqlite3
 
-from knownfix.answer import Match, Result
-from knownfix.extract.fix import Fix
+from knownfix.model.answer import Match, Result
+from knownfix.model.fix import Fix
 from knownfix.search import weights
 from knownfix.search.grouping import Group
 from knownfix.search.lines import Likeness

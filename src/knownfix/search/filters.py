@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.search.index import Index
 from knownfix.search.segment import seconds
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.extract.error import Error
+from knownfix.model.error import Error
 from knownfix.search import weights
 from knownfix.search.index import Index, Postings
 from knownfix.search.segment import Floats, Level, Positions, sum_by

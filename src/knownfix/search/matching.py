@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.extract.error import Error
+from knownfix.model.error import Error
 from knownfix.search import weights
 from knownfix.search.index import Index
 from knownfix.search.lines import Likeness, LineMatch, importance, is_specific

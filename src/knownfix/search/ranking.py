@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 from itertools import accumulate
 
-from knownfix.answer import Answer
+from knownfix.model.answer import Answer
 from knownfix.search import weights
 from knownfix.search.explaining import explain
 from knownfix.search.filters import Filters

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
-from knownfix.extract.error import Error
+from knownfix.model.error import Error
 from knownfix.search import weights
 from knownfix.store.derived import IS_KNOWN, signature_id
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from knownfix.problems import InputError
-from knownfix.thread import Record
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Record
 
 
 class OmissionError(InputError):

@@ -1,7 +1,7 @@
 """Telling one broken thread or page, which a walk passes over, from a site that is down."""
 
+from knownfix.exceptions import KnownfixError
 from knownfix.http.response import BotCheckError, NotFoundError
-from knownfix.problems import KnownfixError
 from knownfix.sources.document import Problem
 from knownfix.sources.fetching import Batch, Job
 

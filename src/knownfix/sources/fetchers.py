@@ -1,5 +1,6 @@
 """The kinds of site that can be fetched, and telling which kind an address is."""
 
+from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.response import (
     ForbiddenByRobotsError,
@@ -7,7 +8,6 @@ from knownfix.http.response import (
     RefusedError,
     UnavailableError,
 )
-from knownfix.problems import InputError
 from knownfix.sources.discourse import fetcher as discourse
 from knownfix.sources.fetching import Fetcher, Target
 from knownfix.sources.github import fetcher as github

@@ -8,10 +8,10 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
+from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
-from knownfix.problems import FetchError
+from knownfix.model.thread import Record
 from knownfix.sources.document import Problem
-from knownfix.thread import Record
 
 # What code raises when a site's JSON has another shape than the one that it is written for.
 UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)

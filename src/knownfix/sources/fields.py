@@ -5,8 +5,8 @@ from collections.abc import Mapping
 from datetime import UTC, datetime
 from typing import Any
 
-from knownfix.address import is_web_address
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.urls import is_web_address
 
 Json = Mapping[str, Any]
 

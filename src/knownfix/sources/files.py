@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from knownfix.decoding import decode_stream
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.sources import json_records
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.fields import clean

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from knownfix.decoding import decode
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Record
 from knownfix.sources.discourse import reader as discourse
 from knownfix.sources.document import Document, Findings, OmissionError, PassedOver, Problem
 from knownfix.sources.fields import Json
 from knownfix.sources.github import reader as github
 from knownfix.sources.json_values import Broken, Value, values_in
-from knownfix.thread import Record
 
 MAX_PROBLEMS_IN_A_ROW = 1000
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain
 from typing import NamedTuple
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 MAX_LINE_CHARACTERS = 64_000_000
 MAX_WHOLE_CHARACTERS = 256_000_000

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Callable
 from typing import IO, Any
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 MAX_WHOLE_BYTES = 512_000_000
 BUFFER_BYTES = 1 << 16

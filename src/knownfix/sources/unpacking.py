@@ -9,7 +9,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from typing import IO, Any, NamedTuple
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.sources.document import Problem
 from knownfix.sources.streams import BUFFER_BYTES, DAMAGE, Metered, describe_damage, read_whole
 

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knownfix.problems import DatabaseError
+from knownfix.exceptions import DatabaseError
 from knownfix.store import versions
 
 if TYPE_CHECKING:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, fields
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from knownfix.extract.fix import Fix
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Thread
 from knownfix.store.statements import insert_all
-from knownfix.thread import Thread
 
 if TYPE_CHECKING:
     from knownfix.extract.findings import Findings

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from knownfix.extract.fix import Fix
+from knownfix.model.fix import Fix
 from knownfix.store.derived import load_errors, load_fixes, replace_fixes
 
 # No real chain is this long, and the limit keeps the work linear in the number of threads.

@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterator
 from typing import Any
 
-from knownfix.address import thread_key
-from knownfix.problems import InputError
-from knownfix.progress import Progress, quietly
-from knownfix.thread import Link, Mark, Post, Source, Thread
+from knownfix.exceptions import InputError
+from knownfix.model.progress import Progress, quietly
+from knownfix.model.thread import Link, Mark, Post, Source, Thread
+from knownfix.model.urls import thread_key
 
 POST_COLUMNS = (
     "key", "number", "url", "body", "markup", "author", "role", "created_at", "reply_to",

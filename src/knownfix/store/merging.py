@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from knownfix.address import is_web_address
-from knownfix.thread import Post, State, Thread
+from knownfix.model.thread import Post, State, Thread
+from knownfix.model.urls import is_web_address
 
 
 def group_copies(threads: Iterable[Thread]) -> list[list[Thread]]:

@@ -9,12 +9,12 @@ from operator import attrgetter
 
 from sqlite_utils import Database
 
-from knownfix.address import thread_key
+from knownfix.model.thread import Link, Record, Source, Thread
+from knownfix.model.urls import thread_key
 from knownfix.store.loading import LINK_COLUMNS, POST_COLUMNS, load_thread
 from knownfix.store.merging import group_copies, merge
 from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.statements import upsert
-from knownfix.thread import Link, Record, Source, Thread
 
 _THREAD_COLUMNS = (
     "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "private",

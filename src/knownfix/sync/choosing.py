@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 from knownfix.sources.fetchers import locate
 from knownfix.store.subscriptions import Subscription
 from knownfix.sync.wishes import Wish, tidy_address

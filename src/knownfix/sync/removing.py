@@ -5,8 +5,8 @@ from collections.abc import Sequence
 
 from sqlite_utils import Database
 
-from knownfix.address import is_web_address
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import locate
 from knownfix.store import subscriptions
 from knownfix.store.loading import find_thread

@@ -9,11 +9,11 @@ from typing import Protocol
 
 from sqlite_utils import Database
 
-from knownfix.address import is_web_address
+from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import is_same_site, secret_in
 from knownfix.http.response import NotFoundError
-from knownfix.problems import FetchError, InputError
+from knownfix.model.urls import is_web_address
 from knownfix.refresh import refresh
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Job, MissingError

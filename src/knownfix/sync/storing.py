@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlite_utils import Database
 
+from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store import subscriptions
 from knownfix.store.loading import load_thread
@@ -13,7 +14,6 @@ from knownfix.store.outcomes import Outcomes
 from knownfix.store.saving import delete_thread, ids_of, save_all
 from knownfix.store.subscriptions import Subscription
 from knownfix.sync.wishes import Wish
-from knownfix.thread import Thread
 
 
 class Ledger:

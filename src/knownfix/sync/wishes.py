@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from knownfix.address import is_web_address
-from knownfix.dates import moment
 from knownfix.decoding import decode
+from knownfix.exceptions import InputError
 from knownfix.http.origins import origin
-from knownfix.problems import InputError
+from knownfix.model.dates import moment
+from knownfix.model.urls import is_web_address
 
 _CREDENTIALS = re.compile(r"^(github:)?(https?://)?[^/?#]*@", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile(r"[^=]*(?:key|token|secret|passw|auth|api_user)[^=]*=.*", re.I)

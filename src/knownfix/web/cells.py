@@ -7,7 +7,7 @@ from markupsafe import Markup
 
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.blocks import blocks_of
-from knownfix.thread import Post
+from knownfix.model.thread import Post
 from knownfix.web.links import Links
 from knownfix.web.typesetting import outward_link, shortened
 

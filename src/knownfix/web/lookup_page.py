@@ -6,10 +6,10 @@ from typing import Any
 
 from datasette import Request, Response
 
-from knownfix.answer import Answer
-from knownfix.extract.error import Error
+from knownfix.exceptions import InputError
 from knownfix.extract.errors import find_errors
-from knownfix.problems import InputError
+from knownfix.model.answer import Answer
+from knownfix.model.error import Error
 from knownfix.redaction import redacted
 from knownfix.store.derived import signature_id
 from knownfix.web.overview import load_licences, source_names

@@ -8,9 +8,9 @@ from urllib.parse import parse_qsl
 
 from datasette import Request
 
-from knownfix.answer import Answer
+from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
-from knownfix.problems import InputError
+from knownfix.model.answer import Answer
 from knownfix.web.refusal import RefusedRequestError
 
 # A form can spell each byte with three, and a 2 MB log must still fit.

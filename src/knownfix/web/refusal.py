@@ -1,6 +1,6 @@
 """A request that the site turns down."""
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 
 class RefusedRequestError(InputError):

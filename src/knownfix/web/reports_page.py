@@ -8,8 +8,8 @@ from typing import Any, NamedTuple
 
 from datasette import Request, Response
 
-from knownfix.dates import moment
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.dates import moment
 from knownfix.store.derived import IS_KNOWN
 from knownfix.web.overview import load_licences, source_names
 from knownfix.web.readers import Reader

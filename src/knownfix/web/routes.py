@@ -8,7 +8,7 @@ from typing import Any
 from datasette import Forbidden, Request, Response
 from datasette.utils import add_cors_headers
 
-from knownfix.problems import DatabaseError, InputError
+from knownfix.exceptions import DatabaseError, InputError
 from knownfix.web.error_page import error_page
 from knownfix.web.lookup_page import lookup_json, lookup_page
 from knownfix.web.refusal import status_of

@@ -13,7 +13,7 @@ from datasette.plugins import pm
 from datasette.utils import BadMetadataError, parse_metadata
 
 from knownfix.decoding import decode
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 
 def make_datasette(database: Path, metadata: Path, *, immutable: bool, base_url: str) -> Datasette:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from datasette import Request, Response
 
-from knownfix.problems import DatabaseError
+from knownfix.exceptions import DatabaseError
 from knownfix.store.versions import APPLICATION_ID
 from knownfix.web.links import Links
 

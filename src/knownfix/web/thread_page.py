@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 
 from datasette import Request, Response
 
-from knownfix.extract.fix import Fix
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block, Post
 from knownfix.store.derived import StoredError, load_errors, load_fixes
 from knownfix.store.loading import load_marks, load_thread
-from knownfix.thread import Block, Post
 from knownfix.web.links import page_of
 from knownfix.web.overview import load_licences
 from knownfix.web.readers import Reader

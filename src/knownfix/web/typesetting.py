@@ -6,8 +6,8 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from knownfix.address import is_web_address
 from knownfix.markup.links import urls_in
+from knownfix.model.urls import is_web_address
 
 # Control characters, and those that reverse the direction of text: a command must read as it runs.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

@@ -7,14 +7,14 @@ ranking orders the lot.
 
 from collections.abc import Iterable, Sequence
 
-from knownfix.extract.error import Error
 from knownfix.extract.errors.cleaning import clean_lines, clean_text
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.ranking import Ranking
 from knownfix.extract.errors.scanning import sight_errors
 from knownfix.extract.errors.steps import command_rows
 from knownfix.extract.errors.windows import cut_windows
-from knownfix.thread import Block
+from knownfix.model.error import Error
+from knownfix.model.thread import Block
 
 __all__ = ["clean_text", "errors_in_blocks", "find_errors", "mask", "scan_log"]
 

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knownfix.extract.error import Error
 from knownfix.extract.errors import context, message
 from knownfix.extract.errors.cleaning import straighten, undo_typography
 from knownfix.extract.errors.commonplace import is_commonplace
@@ -14,6 +13,7 @@ from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
 from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
 from knownfix.extract.errors.steps import LAST_WORDS
+from knownfix.model.error import Error
 
 _LONGEST_SIGNATURE = 300
 _FRAMES_IN_SIGNATURE = 2

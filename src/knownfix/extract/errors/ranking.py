@@ -5,11 +5,11 @@ from dataclasses import replace
 from itertools import pairwise
 from math import inf, log1p
 
-from knownfix.extract.error import Error
 from knownfix.extract.errors.commonplace import is_announcement, is_verdict
 from knownfix.extract.errors.course import ENDINGS, Course
 from knownfix.extract.errors.describing import Sighting
 from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM
+from knownfix.model.error import Error
 
 MOST_ERRORS = 1000
 

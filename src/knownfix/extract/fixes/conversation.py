@@ -7,7 +7,7 @@ from knownfix.extract.fixes import credit, verdicts
 from knownfix.extract.fixes.reports import Reports
 from knownfix.extract.fixes.speakers import mentions, name_speakers
 from knownfix.extract.fixes.turn import ReadPost, Turn, read_turn
-from knownfix.thread import Mark, Thread
+from knownfix.model.thread import Mark, Thread
 
 # A verdict that names no post is about one of the last few that offered something.
 _OFFERS_IN_MIND = 6

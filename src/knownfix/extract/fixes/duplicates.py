@@ -3,7 +3,7 @@
 import re
 
 from knownfix.extract.fixes.references import threads_in
-from knownfix.thread import Block, Thread
+from knownfix.model.thread import Block, Thread
 
 _DUPLICATE_OF = re.compile(
     r"(?<![a-z])(?:dup(?:e|licate)?(?: (?:issue|report|topic|bug))? (?:of|with|to|for)"

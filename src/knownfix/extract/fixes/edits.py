@@ -3,11 +3,11 @@
 import re
 from collections.abc import Sequence
 
-from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.posts import fix_of
 from knownfix.extract.fixes.turn import ReadPost, Turn, read_turn
 from knownfix.extract.fixes.verdicts import tells_own_fix, verdict_of
-from knownfix.thread import Block
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block
 
 _CONFIDENCE = 0.8
 _LABEL = re.compile(

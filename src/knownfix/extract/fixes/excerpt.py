@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from knownfix.extract.fixes.cues import Sentence, sentences_in
 from knownfix.extract.fixes.turn import Turn
 from knownfix.extract.quotation import as_text
-from knownfix.thread import Block
+from knownfix.model.thread import Block
 
 _PROSE_BUDGET = 900
 _CODE_BUDGET = 8000

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.edits import edited_in_fix
 from knownfix.extract.fixes.inference import inferred_fixes
 from knownfix.extract.fixes.marked import marked_fixes
 from knownfix.extract.fixes.merged import merged_fixes
 from knownfix.extract.fixes.model import Model
-from knownfix.thread import Link
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Link
 
 
 def find_fixes(conversation: Conversation, links: Sequence[Link], model: Model) -> list[Fix]:

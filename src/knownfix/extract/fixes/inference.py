@@ -3,13 +3,13 @@
 from dataclasses import replace
 from typing import NamedTuple
 
-from knownfix.extract.fix import Evidence, Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.features import describe
 from knownfix.extract.fixes.model import Model
 from knownfix.extract.fixes.posts import fix_of, with_sequel, with_verdicts
 from knownfix.extract.fixes.screening import answer_beneath, candidates_among
 from knownfix.extract.fixes.turn import Turn
+from knownfix.model.fix import Evidence, Fix
 
 # The model learns from one accepted answer a thread, so it underrates the fix of an earlier
 # error. If its reporter saw that error go, the fix is at least as likely right as not.

@@ -1,10 +1,10 @@
 """Fixes that a person marked: a moderator here, or the asker at the source."""
 
-from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.posts import fix_of, with_sequel
 from knownfix.extract.fixes.screening import answer_beneath
 from knownfix.extract.fixes.turn import Turn
+from knownfix.model.fix import Fix
 
 _MODERATOR, _ACCEPTED = 1.0, 0.97
 _MOST_MARKED = 100

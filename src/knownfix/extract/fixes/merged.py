@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
 
-from knownfix.address import thread_key
-from knownfix.extract.fix import Fix
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.excerpt import quote_fix
 from knownfix.extract.fixes.posts import with_verdicts
@@ -13,7 +11,9 @@ from knownfix.extract.fixes.references import repository_of
 from knownfix.extract.fixes.turn import Turn
 from knownfix.markup.links import urls_in
 from knownfix.markup.markdown import markdown_blocks
-from knownfix.thread import Block, Link
+from knownfix.model.fix import Fix
+from knownfix.model.thread import Block, Link
+from knownfix.model.urls import thread_key
 
 _RECORDED, _TOLD, _REOPENED = 0.95, 0.85, 0.6
 # Anyone may guess at what fixed an issue; whoever closes it speaks among the last.

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from knownfix.extract.fix import Evidence, Fix
 from knownfix.extract.fixes.excerpt import quote_fix, quote_verdict
 from knownfix.extract.fixes.turn import Turn
+from knownfix.model.fix import Evidence, Fix
 
 # A fix that failed for somebody is still worth trying, but is no longer sure.
 _MOST_CONFIDENCE_WHEN_DISPUTED = 0.7

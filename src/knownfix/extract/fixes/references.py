@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from knownfix.address import thread_key
 from knownfix.markup.links import urls_in
-from knownfix.thread import Block, Thread
+from knownfix.model.thread import Block, Thread
+from knownfix.model.urls import thread_key
 
 _THREAD_PAGE = re.compile(
     r"/(?:issues?|pull|discussions|merge_requests)/\d|/t/(?:[^/]+/)?\d+(?:[/.?#]|$)"

@@ -7,11 +7,11 @@ their best reply is a request for logs, a "same here" or an opinion.
 import re
 from collections.abc import Iterable
 
-from knownfix.extract.fix import Evidence
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.cues import Sentence, sentences_in
 from knownfix.extract.fixes.turn import WORDS_OF_A_BRIEF_POST, Turn
 from knownfix.extract.fixes.verdicts import EMPTY
+from knownfix.model.fix import Evidence
 
 _WORDS_OF_AN_IDEA = 10
 _WORDS_OF_A_NOTE = 60

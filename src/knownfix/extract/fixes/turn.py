@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from knownfix.extract.error import Error
 from knownfix.extract.fixes.cues import Sentence, sentences_in
-from knownfix.thread import Block, Mark, Post
+from knownfix.model.error import Error
+from knownfix.model.thread import Block, Mark, Post
 
 # "progress" means that the error gave way to another.
 Verdict = Literal["worked", "progress", "failed", "will_try", "thanks", ""]

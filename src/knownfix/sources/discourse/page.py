@@ -7,12 +7,12 @@ from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag
 
-from knownfix.address import is_web_address
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Post, Thread
+from knownfix.model.urls import is_web_address
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.document import Document, Findings, PassedOver
 from knownfix.sources.fields import Json, clean, number_at, object_at, objects_at, text_at
-from knownfix.thread import Post, Thread
 
 _MARKS = re.compile(
     r"""content=["']?Discourse\b|crawler-post|data-preloaded|data-discourse-setup|discourse_theme"""

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from knownfix.address import thread_key
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Post, Role, Source, Thread
+from knownfix.model.urls import thread_key
 from knownfix.sources.document import OmissionError
 from knownfix.sources.fields import (
     Json,
@@ -19,7 +20,6 @@ from knownfix.sources.fields import (
     title_at,
     url_at,
 )
-from knownfix.thread import Post, Role, Source, Thread
 
 _SITE = re.compile(
     r"(?P<scheme>https?://)?(?P<place>(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:/[^\s?#]*)?)",

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 
-from knownfix.address import thread_key
+from knownfix.model.thread import Link, Post
+from knownfix.model.urls import thread_key
 from knownfix.sources.fields import Json, object_at, text_at, time_at, url_at
 from knownfix.sources.github.shapes import (
     Page,
@@ -15,7 +16,6 @@ from knownfix.sources.github.shapes import (
     page_of,
     web_url,
 )
-from knownfix.thread import Link, Post
 
 _REFERENCE = (
     r"(?:(?P<repository>[\w.-]{1,100}/[\w.-]{1,100})?#|GH-"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from knownfix.model.thread import Post, Role
 from knownfix.sources.fields import Json, number_at, object_at, text_at
 from knownfix.sources.github.shapes import (
     Page,
@@ -14,7 +15,6 @@ from knownfix.sources.github.shapes import (
     nodes_in,
     web_url,
 )
-from knownfix.thread import Post, Role
 
 _OPENING_KEY = "opening"
 _COMMENT_FIELDS = ("comments", "comment_data", "comments_data")

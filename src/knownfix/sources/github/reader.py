@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 
-from knownfix.address import thread_key
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Link, Record, State, Thread
+from knownfix.model.urls import thread_key
 from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at, title_at
 from knownfix.sources.github.outcomes import links_of_closed_thread, links_of_pull_request
 from knownfix.sources.github.posts import lacks_comments, posts_of
 from knownfix.sources.github.shapes import Page, nodes_at, nodes_in, page_at, page_of
-from knownfix.thread import Link, Record, State, Thread
 
 _CONNECTIONS = ("items", "issues", "discussions", "pullRequests", "search")
 _SINGLE_NODES = ("issue", "discussion", "pullRequest", "issueOrPullRequest", "node")

@@ -3,10 +3,10 @@
 import re
 from typing import NamedTuple
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
+from knownfix.model.thread import Source
 from knownfix.sources.document import OmissionError
 from knownfix.sources.fields import Json, object_at, objects_at, text_at, time_at, url_at
-from knownfix.thread import Source
 
 _PAGE = re.compile(
     r"(https?://[^/\s]+)/([\w.-]+/[\w.-]+)/(issues|pull|discussions)/(\d{1,18})(?!\w)",

@@ -5,9 +5,10 @@ import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
+from knownfix.exceptions import InputError
 from knownfix.http.origins import fit_to_show
 from knownfix.http.response import BotCheckError, RefusedError, Response, UnavailableError
-from knownfix.problems import InputError
+from knownfix.model.thread import Thread
 from knownfix.sources.document import Document, Problem
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.formats import head_of
@@ -17,7 +18,6 @@ from knownfix.sources.mail.message import Mail, as_thread
 from knownfix.sources.streams import DAMAGE, describe_damage, read_whole
 from knownfix.sources.unpacking import members_of
 from knownfix.store.merging import group_copies
-from knownfix.thread import Thread
 
 LARGEST_DOWNLOAD = 256_000_000
 

@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urldefrag, urlsplit
 
-from knownfix.address import is_web_address
 from knownfix.decoding import decode_page
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, Response
+from knownfix.model.urls import is_web_address
 from knownfix.sources.document import Document
 from knownfix.sources.fetching import Batch, Job, Target
 from knownfix.sources.formats import head_of

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bs4 import BeautifulSoup
 from bs4.element import NavigableString, PageElement, Tag
 
-from knownfix.address import is_web_address
+from knownfix.model.urls import is_web_address
 
 DEEPEST_QUOTE = 10
 

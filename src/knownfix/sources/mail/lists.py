@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import PurePath
 from urllib.parse import unquote
 
-from knownfix.address import is_web_address
+from knownfix.model.urls import is_web_address
 from knownfix.sources.document import Document
 from knownfix.sources.mail.headers import Headers, subject_tag
 

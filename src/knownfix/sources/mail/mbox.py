@@ -5,8 +5,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knownfix.address import is_web_address
 from knownfix.decoding import decode
+from knownfix.model.urls import is_web_address
 from knownfix.sources.document import Document, Findings, Problem
 from knownfix.sources.mail.lists import list_of
 from knownfix.sources.mail.message import Mail, as_thread

@@ -3,7 +3,8 @@
 import hashlib
 from dataclasses import dataclass
 
-from knownfix.address import is_web_address
+from knownfix.model.thread import Post, Source, Thread
+from knownfix.model.urls import is_web_address
 from knownfix.sources.fields import clean
 from knownfix.sources.mail.headers import (
     Headers,
@@ -14,7 +15,6 @@ from knownfix.sources.mail.headers import (
     sent_at,
 )
 from knownfix.sources.mail.lists import MailingList, names_one_message
-from knownfix.thread import Post, Source, Thread
 
 
 @dataclass(frozen=True, slots=True)

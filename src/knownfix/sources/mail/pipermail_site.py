@@ -13,6 +13,7 @@ from knownfix.http.response import (
     Response,
     UnavailableError,
 )
+from knownfix.model.thread import Thread
 from knownfix.sources.document import Document
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
@@ -22,7 +23,6 @@ from knownfix.sources.mail.headers import bare_subject, sender_name, sent_at
 from knownfix.sources.mail.indexes import OPEN_PERIODS, anchors_on, end_of, folder_of
 from knownfix.sources.mail.lists import PERIOD, list_at
 from knownfix.sources.mail.message import Mail
-from knownfix.thread import Thread
 
 _VOLUME_FILE = re.compile(r"([^/]+)\.(?:txt|mbox)(?:\.gz)?")
 

@@ -8,17 +8,17 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import PurePath
 
-from knownfix.address import thread_key
 from knownfix.decoding import decode
+from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
-from knownfix.problems import InputError
+from knownfix.model.thread import Post, Source, Thread
+from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.sources.document import Document, Findings, PassedOver
 from knownfix.sources.fields import clean
 from knownfix.sources.github.shapes import page_at
 from knownfix.sources.text.flattened_mail import is_copied_mail, restore_lines
 from knownfix.sources.text.layouts import Heading, find_headings
-from knownfix.thread import Post, Source, Thread
 
 MAX_BYTES = 16_000_000
 

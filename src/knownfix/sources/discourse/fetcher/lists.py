@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from itertools import count
 
-from knownfix.dates import moment
-from knownfix.problems import FetchError
+from knownfix.exceptions import FetchError
+from knownfix.model.dates import moment
 from knownfix.sources.discourse.fetcher.forum import Json, ListPage
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.fetching import Batch, Job

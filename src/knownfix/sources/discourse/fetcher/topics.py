@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import cached_property
 
-from knownfix.address import thread_key
+from knownfix.exceptions import FetchError, InputError, KnownfixError
 from knownfix.http.response import RefusedError, UnavailableError
-from knownfix.problems import FetchError, InputError, KnownfixError
+from knownfix.model.thread import Thread
+from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
-from knownfix.thread import Thread
 
 # What a list shows of a topic that changes when its content does.
 _TELLING_FIELDS = (

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator
 
+from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import host_of, origin
 from knownfix.http.response import RefusedError
-from knownfix.problems import InputError
 from knownfix.sources.fetching import Batch, Job, Target
 from knownfix.sources.github.fetcher.api import Api
 from knownfix.sources.github.fetcher.endpoint import Endpoint

@@ -1,9 +1,9 @@
 """Asking GitHub's GraphQL endpoint, which reports most failures under HTTP 200."""
 
+from knownfix.exceptions import FetchError
 from knownfix.http.client import ATTEMPTS, Http
 from knownfix.http.origins import Key, host_of
 from knownfix.http.response import RefusedError, Response, UnavailableError
-from knownfix.problems import FetchError
 from knownfix.sources.github.fetcher.api import Json
 from knownfix.sources.github.fetcher.queries import document
 

@@ -7,7 +7,7 @@ still unread, newest first. A gap runs from its `ceiling`, on the page at `curso
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knownfix.problems import FetchError
+from knownfix.exceptions import FetchError
 from knownfix.sources.github.fetcher.api import Api, Json, Page, updated_at
 
 _END_OF_TIME = "9999"

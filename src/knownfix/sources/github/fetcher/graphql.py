@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from knownfix.problems import FetchError
+from knownfix.exceptions import FetchError
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import Json, Page, Repository
 from knownfix.sources.github.fetcher.endpoint import Endpoint

@@ -4,8 +4,8 @@ import re
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from knownfix.exceptions import InputError
 from knownfix.http.origins import origin, origin_of_host
-from knownfix.problems import InputError
 from knownfix.sources.github.fetcher.hosts import canonical, home
 
 SCHEME = "github:"

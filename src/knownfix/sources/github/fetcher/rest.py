@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from urllib.parse import urlencode
 
+from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, RefusedError, Response
-from knownfix.problems import FetchError
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import Json, Page, Repository
 from knownfix.sources.github.fetcher.hosts import Host

@@ -7,8 +7,9 @@ and whether it is `due` to be fetched again.
 import heapq
 from collections.abc import Iterator
 
+from knownfix.exceptions import InputError
 from knownfix.http.response import UnavailableError
-from knownfix.problems import InputError
+from knownfix.model.thread import Thread
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job, MissingError
@@ -17,7 +18,6 @@ from knownfix.sources.github.fetcher.api import Api, Json, Repository
 from knownfix.sources.github.fetcher.gaps import unread
 from knownfix.sources.github.fetcher.place import Place
 from knownfix.sources.github.reader import read_record
-from knownfix.thread import Thread
 
 _NOTE = "thread "
 

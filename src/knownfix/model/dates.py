@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from datetime import UTC, date, datetime
 
-from knownfix.problems import InputError
+from knownfix.exceptions import InputError
 
 _SPELLINGS = (
     "%Y",

@@ -1,7 +1,7 @@
 """How matches and evidence are put to people, in the terminal and on the site alike."""
 
-from knownfix.answer import Answer, Match, Result
-from knownfix.extract.fix import Evidence
+from knownfix.model.answer import Answer, Match, Result
+from knownfix.model.fix import Evidence
 
 MATCHES: dict[Match, str] = {
     "same": "same error",

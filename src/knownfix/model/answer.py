@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from knownfix.extract.error import Error
-from knownfix.extract.fix import Fix
+from knownfix.model.error import Error
+from knownfix.model.fix import Fix
 
 Match = Literal["same", "similar", "related"]
 Json = dict[str, Any]
