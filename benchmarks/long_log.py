@@ -10,7 +10,7 @@ from pathlib import Path
 
 from measuring import knownfix
 
-from knownfix.bundle import examples_database
+from knownfix.ingest.bundle import examples_database
 
 _NOISE = "{stamp} [{n}/9000] Building CXX object src/CMakeFiles/core.dir/unit_{n}.cpp.o\n"
 _HARMLESS = "{stamp} probe_{n}.c:4:10: fatal error: feature_{n}.h: No such file or directory\n"

@@ -16,8 +16,8 @@ from joblib import Parallel, delayed
 from measuring import knownfix
 
 from knownfix import KnowledgeBase
-from knownfix.bundle import EXAMPLES_SITE, bundled
 from knownfix.extract.errors import find_errors
+from knownfix.ingest.bundle import EXAMPLES_SITE, bundled
 
 _PASTES = 300
 _ROUNDS = 3

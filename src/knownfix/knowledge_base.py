@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Self
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.answer import Answer
 from knownfix.model.dates import moment
-from knownfix.opening import open_up_to_date
 from knownfix.search.filters import Filters
 from knownfix.search.index import Index
 from knownfix.search.query import read_query, with_stored_signature

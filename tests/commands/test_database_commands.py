@@ -17,8 +17,8 @@ from support.issues import (
     write_issues,
 )
 
-from knownfix.bundle import EXAMPLES_SITE, bundled
 from knownfix.cli.tables import say_table
+from knownfix.ingest.bundle import EXAMPLES_SITE, bundled
 
 NO_NAME = {"KNOWNFIX_DB": None}
 

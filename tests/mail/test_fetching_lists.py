@@ -9,10 +9,10 @@ from support.list_archives import HyperKitty, Mhonarc, Pipermail, PlainFile
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 from support.mails import Letter, mhonarc_index, mhonarc_page, names_in, pipermail_page
 
+from knownfix.ingest.sync.running import Scope, sync_all
+from knownfix.ingest.sync.wishes import Wish
 from knownfix.store.connection import readable, writable
 from knownfix.store.loading import load_thread, thread_ids
-from knownfix.sync.running import Scope, sync_all
-from knownfix.sync.wishes import Wish
 
 LETTERS = [
     Letter("old", "2023-11-03", subject="Old trouble"),

@@ -5,8 +5,8 @@ import json
 import pytest
 from support.communities import ERROR, QUESTION, issue, mbox, store, topic
 
-from knownfix.adding import add_files
 from knownfix.exceptions import InputError
+from knownfix.ingest.add import add_files
 from knownfix.store.connection import writable
 from knownfix.store.marks import set_mark
 

@@ -8,7 +8,7 @@ import pytest
 from support.communities import ERROR, QUESTION, issue, mbox, store, topic
 
 from knownfix import KnowledgeBase
-from knownfix.adding import add_files
+from knownfix.ingest.add import add_files
 from knownfix.model.thread import Link
 from knownfix.publishing.folder import publish_to
 from knownfix.store.connection import readable, writable

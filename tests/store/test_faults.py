@@ -16,7 +16,7 @@ import pytest
 from support.issues import FULL_DISK, NO_YAML, add_issues, issue, solved, url_of, write_issues
 
 from knownfix import KnowledgeBase
-from knownfix.refresh import refresh
+from knownfix.ingest.derive import refresh
 from knownfix.store.connection import writable
 
 

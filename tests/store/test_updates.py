@@ -15,9 +15,9 @@ from support.issues import (
     url_of,
 )
 
-from knownfix.dossier import load_dossier
-from knownfix.refresh import refresh
+from knownfix.ingest.derive import refresh
 from knownfix.store.connection import readable, writable
+from knownfix.store.dossier import load_dossier
 from knownfix.store.loading import find_thread, thread_ids
 from knownfix.store.saving import delete_thread
 

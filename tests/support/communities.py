@@ -1,8 +1,8 @@
 """Small communities with one known error, stored straight into a database."""
 
+from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.model.urls import thread_key
-from knownfix.refresh import refresh
 from knownfix.store.connection import writable
 from knownfix.store.saving import save_all
 

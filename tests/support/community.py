@@ -2,9 +2,9 @@
 
 from contextlib import closing
 
+from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
-from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
 from knownfix.store.derived import signature_id
 from knownfix.store.marks import set_mark

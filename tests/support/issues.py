@@ -2,7 +2,7 @@
 
 import json
 
-from knownfix.adding import add_files
+from knownfix.ingest.add import add_files
 from knownfix.store.connection import writable
 
 REPOSITORY = "https://git.example.org/tools/widget"

@@ -4,10 +4,10 @@ from unittest.mock import patch
 import pytest
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.sync.wishes import tidy_address
 from knownfix.sources.discourse.fetcher.place import place_of
 from knownfix.sources.fetchers import locate
 from knownfix.sources.github.fetcher.hosts import host_at
-from knownfix.sync.wishes import tidy_address
 
 PUBLIC, ENTERPRISE = "https://github.com", "https://git.example.org"
 

@@ -8,12 +8,12 @@ import pytest
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 
+from knownfix.ingest.sync.storing import Ledger
+from knownfix.ingest.sync.wishes import Wish, read_wishes
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store.connection import writable
 from knownfix.store.subscriptions import subscribe
-from knownfix.sync.storing import Ledger
-from knownfix.sync.wishes import Wish, read_wishes
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
 

@@ -11,7 +11,7 @@ from datasette.app import Datasette
 from datasette.utils import parse_metadata
 from support.community import THREADS, store
 
-from knownfix.bundle import bundled
+from knownfix.ingest.bundle import bundled
 
 
 class Visitor:

@@ -11,7 +11,7 @@ import httpx
 import pytest
 from support.community import LOG, store, topic
 
-from knownfix.bundle import bundled
+from knownfix.ingest.bundle import bundled
 from knownfix.web.server import make_datasette
 
 

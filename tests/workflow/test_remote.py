@@ -8,9 +8,9 @@ import pytest
 from support.communities import ERROR, QUESTION, store, topic
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 
-from knownfix import remote
 from knownfix.exceptions import FetchError, InputError
-from knownfix.remote import RemoteSite
+from knownfix.search import remote
+from knownfix.search.remote import RemoteSite
 
 ROUTE = "/-/similar.json"
 TOKEN = "ghp_" + "zq9xw8" * 6

@@ -9,7 +9,7 @@ from textwrap import dedent
 import pytest
 from support.communities import ERROR, QUESTION, store, topic
 
-from knownfix.running.transcript import Transcript
+from knownfix.cli.running.transcript import Transcript
 
 pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")

@@ -11,7 +11,7 @@ import typer
 from knownfix.cli.shortcut import plain_lookup
 from knownfix.cli.terminal import TROUBLE, flush, replace_closed_streams, warn
 from knownfix.exceptions import KnownfixError
-from knownfix.workers import collect_garbage_seldom, keep_numpy_to_one_thread
+from knownfix.ingest.workers import collect_garbage_seldom, keep_numpy_to_one_thread
 
 # Each is a function in the module of its name, listed under its heading in the help.
 COMMANDS = {

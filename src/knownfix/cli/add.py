@@ -6,13 +6,13 @@ from typing import Annotated
 import typer
 from sqlite_utils import Database
 
-from knownfix.adding import Tally, add_files
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
+from knownfix.ingest.add import Tally, add_files
 from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.store.connection import writable

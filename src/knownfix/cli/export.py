@@ -2,7 +2,7 @@
 
 from knownfix.cli.options import DatabaseOption, reading
 from knownfix.cli.terminal import say_json
-from knownfix.dossier import load_dossier
+from knownfix.store.dossier import load_dossier
 from knownfix.store.loading import thread_ids
 
 

@@ -3,8 +3,8 @@
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
+from knownfix.ingest.derive import refresh
 from knownfix.model.wording import counted
-from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
 
 

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import BinaryIO
 
 from knownfix.cli.terminal import warn
-from knownfix.decoding import decode_stream
 from knownfix.exceptions import InputError
+from knownfix.markup.decoding import decode_stream
 
 STANDARD_INPUT = Path("-")
 

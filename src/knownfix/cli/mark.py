@@ -8,8 +8,8 @@ from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.exceptions import InputError
+from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Mark
-from knownfix.refresh import refresh
 from knownfix.store.connection import readable, writable
 from knownfix.store.marks import set_mark
 

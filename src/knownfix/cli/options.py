@@ -10,7 +10,7 @@ import typer
 
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
-from knownfix.opening import open_up_to_date
+from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.store.connection import explained, snapshot
 
 DATABASE_VARIABLE = "KNOWNFIX_DB"
@@ -37,7 +37,7 @@ def reading_path(db: Path | None) -> Path:
     """The database that was named, else the default one, else the bundled examples."""
     if db or DEFAULT_DATABASE.exists():
         return writing_path(db)
-    from knownfix.bundle import examples_database
+    from knownfix.ingest.bundle import examples_database
 
     warn(f"No database at {DEFAULT_DATABASE}, so this uses the bundled examples.")
     return examples_database()

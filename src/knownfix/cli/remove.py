@@ -25,8 +25,8 @@ def remove(
 
     knownfix remove forum.example.org
     """
-    from knownfix.refresh import refresh
-    from knownfix.sync.removing import remove_named
+    from knownfix.ingest.derive import refresh
+    from knownfix.ingest.sync.removing import remove_named
 
     readable(writing_path(db)).close()  # a missing database is not made just to stay empty
     with writable(writing_path(db)) as database, progress_shown() as progress:

@@ -12,7 +12,7 @@ import typer
 from knownfix.cli.options import DatabaseOption, reading_path
 from knownfix.cli.terminal import say, styled, warn
 from knownfix.exceptions import InputError
-from knownfix.workers import keep_numpy_to_one_thread
+from knownfix.ingest.workers import keep_numpy_to_one_thread
 
 # From the command's name on, every option is the command's.
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
@@ -35,7 +35,7 @@ def run(
     """
     if os.name != "posix":
         raise InputError("`knownfix run` needs a Unix: pipe the output to `knownfix similar`.")
-    from knownfix.running.command import end_with, run_command
+    from knownfix.cli.running.command import end_with, run_command
 
     try:
         ending = run_command(command)
@@ -64,8 +64,8 @@ def _show_fixes(output: bytes, db: Path | None) -> None:
     # Only now, so that the command neither waits for NumPy nor inherits its setting.
     keep_numpy_to_one_thread()
     from knownfix.cli.answers import show_answer
-    from knownfix.decoding import decode_stream
     from knownfix.knowledge_base import KnowledgeBase
+    from knownfix.markup.decoding import decode_stream
     from knownfix.model.wording import caveat
 
     with KnowledgeBase(reading_path(db)) as known:

@@ -7,10 +7,10 @@ from typing import Annotated
 
 import typer
 
-from knownfix.bundle import bundled
 from knownfix.cli.options import DatabaseOption, reading, reading_path
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
+from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
 
 _METADATA = "metadata.yml"

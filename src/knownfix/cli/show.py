@@ -7,8 +7,8 @@ import typer
 from knownfix.cli.answers import block_lines, dotted, fix_lines, say_indented
 from knownfix.cli.options import DatabaseOption, JsonOption, reading
 from knownfix.cli.terminal import joined, say, say_json, styled
-from knownfix.dossier import Dossier, load_dossier
 from knownfix.model.wording import NO_FIX, counted
+from knownfix.store.dossier import Dossier, load_dossier
 from knownfix.store.loading import require_thread
 
 

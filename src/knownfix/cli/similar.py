@@ -18,7 +18,7 @@ from knownfix.model.answer import Answer
 from knownfix.store.census import count_rows
 
 if TYPE_CHECKING:
-    from knownfix.remote import RemoteSite
+    from knownfix.search.remote import RemoteSite
 
 Format = Literal["text", "json", "markdown"]
 
@@ -96,7 +96,7 @@ def similar(
 
 
 def _site(url: str) -> "RemoteSite":
-    from knownfix.remote import RemoteSite
+    from knownfix.search.remote import RemoteSite
 
     return RemoteSite(url)
 

@@ -21,8 +21,8 @@ from knownfix.store.connection import writable
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-    from knownfix.sync.running import Scope
-    from knownfix.sync.wishes import Wish
+    from knownfix.ingest.sync.running import Scope
+    from knownfix.ingest.sync.wishes import Wish
 
 DEFAULT_SOURCES = Path("corpus/sources.toml")
 
@@ -58,10 +58,10 @@ def sync(
 
     knownfix sync --limit 300
     """
-    from knownfix.sync.choosing import to_sync
-    from knownfix.sync.removing import forget_abandoned
-    from knownfix.sync.running import Scope
-    from knownfix.sync.wishes import parse_since, read_wishes
+    from knownfix.ingest.sync.choosing import to_sync
+    from knownfix.ingest.sync.removing import forget_abandoned
+    from knownfix.ingest.sync.running import Scope
+    from knownfix.ingest.sync.wishes import parse_since, read_wishes
 
     scope = Scope(parse_since(since), limit, full)
     path = (sources or DEFAULT_SOURCES).expanduser()
@@ -87,8 +87,8 @@ def add_addresses(
     db: "Database", addresses: Sequence[str], since: str | None, limit: int | None
 ) -> bool:
     """Fetch these addresses and follow them from now on. Returns whether all went well."""
-    from knownfix.sync.running import Scope
-    from knownfix.sync.wishes import Wish, holds_credentials, parse_since, tidy_address
+    from knownfix.ingest.sync.running import Scope
+    from knownfix.ingest.sync.wishes import Wish, holds_credentials, parse_since, tidy_address
 
     if any(map(holds_credentials, addresses)):
         warn("Credentials in an address are left out: keys come from the environment.")
@@ -97,7 +97,7 @@ def add_addresses(
 
 
 def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
-    from knownfix.sync.running import sync_all
+    from knownfix.ingest.sync.running import sync_all
 
     went_well = True
     with progress_shown() as progress:

@@ -11,12 +11,12 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
+from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress
 from knownfix.model.thread import Thread
 from knownfix.publishing.cleaning import cleaned, public_key
 from knownfix.publishing.withholding import Withheld
 from knownfix.redaction import redacted
-from knownfix.refresh import refresh
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread
 from knownfix.store.saving import write_thread

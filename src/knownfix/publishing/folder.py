@@ -6,8 +6,8 @@ import sys
 import tempfile
 from pathlib import Path
 
-from knownfix.bundle import bundled
 from knownfix.exceptions import InputError
+from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.database import Tally, write_public_copy
 from knownfix.publishing.wheel import write_wheel

@@ -7,7 +7,7 @@ from importlib.metadata import Distribution, distribution
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
-from knownfix.bundle import bundled
+from knownfix.ingest.bundle import bundled
 
 _PACKAGE = Path(__file__).parent.parent
 _BUNDLED = ("metadata.yml", "corpus/examples")

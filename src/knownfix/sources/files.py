@@ -6,8 +6,8 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
-from knownfix.decoding import decode_stream
 from knownfix.exceptions import InputError
+from knownfix.markup.decoding import decode_stream
 from knownfix.sources import json_records
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.fields import clean

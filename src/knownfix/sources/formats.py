@@ -3,7 +3,7 @@
 import io
 from typing import Protocol
 
-from knownfix.decoding import decode_stream
+from knownfix.markup.decoding import decode_stream
 from knownfix.sources import json_records
 from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import Document, Findings

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from knownfix.decoding import decode
 from knownfix.exceptions import InputError
+from knownfix.markup.decoding import decode
 from knownfix.model.thread import Record
 from knownfix.sources.discourse import reader as discourse
 from knownfix.sources.document import Document, Findings, OmissionError, PassedOver, Problem

@@ -12,8 +12,8 @@ from datasette.app import Datasette
 from datasette.plugins import pm
 from datasette.utils import BadMetadataError, parse_metadata
 
-from knownfix.decoding import decode
 from knownfix.exceptions import InputError
+from knownfix.markup.decoding import decode
 
 
 def make_datasette(database: Path, metadata: Path, *, immutable: bool, base_url: str) -> Datasette:

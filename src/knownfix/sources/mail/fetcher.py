@@ -4,9 +4,9 @@ import re
 from collections.abc import Iterator
 from urllib.parse import urldefrag, urlsplit
 
-from knownfix.decoding import decode_page
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, Response
+from knownfix.markup.decoding import decode_page
 from knownfix.model.urls import is_web_address
 from knownfix.sources.document import Document
 from knownfix.sources.fetching import Batch, Job, Target

@@ -6,7 +6,7 @@ from email.errors import HeaderParseError
 from email.header import decode_header
 from email.utils import parsedate_to_datetime
 
-from knownfix.decoding import decode
+from knownfix.markup.decoding import decode
 from knownfix.sources.fields import utc
 
 # By lower-case name, unfolded, with encoded words still encoded.

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knownfix.decoding import decode
+from knownfix.markup.decoding import decode
 from knownfix.model.urls import is_web_address
 from knownfix.sources.document import Document, Findings, Problem
 from knownfix.sources.mail.lists import list_of

@@ -5,7 +5,7 @@ import re
 
 from bs4 import BeautifulSoup
 
-from knownfix.decoding import decode_page
+from knownfix.markup.decoding import decode_page
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers

@@ -6,8 +6,8 @@ from contextlib import suppress
 from operator import countOf
 from urllib.parse import urljoin
 
-from knownfix.decoding import decode_page
 from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
+from knownfix.markup.decoding import decode_page
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail.downloads import not_an_archive

@@ -8,7 +8,7 @@ from email.policy import Compat32
 from itertools import groupby
 from typing import cast
 
-from knownfix.decoding import decode
+from knownfix.markup.decoding import decode
 from knownfix.markup.mail import attachment_heading
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, readable

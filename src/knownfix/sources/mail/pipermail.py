@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from bs4 import BeautifulSoup, Tag
 
-from knownfix.decoding import decode_page
+from knownfix.markup.decoding import decode_page
 from knownfix.sources.document import Document, Findings, PassedOver, Problem
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, bare_subject, subject_tag

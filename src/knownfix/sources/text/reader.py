@@ -8,9 +8,9 @@ from dataclasses import replace
 from hashlib import sha256
 from pathlib import PurePath
 
-from knownfix.decoding import decode
 from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
+from knownfix.markup.decoding import decode
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.reader import forum_at

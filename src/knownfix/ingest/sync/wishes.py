@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
-from knownfix.decoding import decode
 from knownfix.exceptions import InputError
 from knownfix.http.origins import origin
+from knownfix.markup.decoding import decode
 from knownfix.model.dates import moment
 from knownfix.model.urls import is_web_address
 

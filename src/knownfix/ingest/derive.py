@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from knownfix.extract.findings import examine
+from knownfix.ingest.workers import in_parallel
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.counting import Entry, count_terms
 from knownfix.search.segment import Segment
@@ -19,7 +20,6 @@ from knownfix.store.derived import Rows
 from knownfix.store.following import follow_referrals
 from knownfix.store.loading import load_marks, load_thread
 from knownfix.store.migrations import reset_derived
-from knownfix.workers import in_parallel
 
 _THREADS_PER_JOB = 400
 

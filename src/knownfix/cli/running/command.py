@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NoReturn
 
-from knownfix.running.relay import Relay, open_relays
+from knownfix.cli.running.relay import Relay, open_relays
 
 _FROM_KEYBOARD = {signal.SIGINT, signal.SIGQUIT}
 _PASSED_ON = {

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
+from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
-from knownfix.refresh import refresh
 from knownfix.sources.document import Finding, PassedOver, Problem
 from knownfix.sources.files import read_paths
 from knownfix.store.outcomes import Outcome, Outcomes

@@ -15,7 +15,7 @@ def open_up_to_date(path: Path, progress: Progress = quietly) -> sqlite3.Connect
         if is_up_to_date(conn):
             return conn
     conn.close()
-    from knownfix.refresh import refresh
+    from knownfix.ingest.derive import refresh
 
     try:
         with writable(path) as db:

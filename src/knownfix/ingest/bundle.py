@@ -37,7 +37,7 @@ def _fingerprint(folder: Path) -> str:
 
 
 def _build(examples: Path, path: Path) -> None:
-    from knownfix.adding import add_files
+    from knownfix.ingest.add import add_files
     from knownfix.store.connection import writable
 
     path.parent.mkdir(parents=True, exist_ok=True)

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from sqlite_utils import Database
 
+from knownfix.ingest.sync.wishes import Wish
 from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store import subscriptions
@@ -13,7 +14,6 @@ from knownfix.store.merging import without_message
 from knownfix.store.outcomes import Outcomes
 from knownfix.store.saving import delete_thread, ids_of, save_all
 from knownfix.store.subscriptions import Subscription
-from knownfix.sync.wishes import Wish
 
 
 class Ledger:

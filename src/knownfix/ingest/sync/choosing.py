@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.sync.wishes import Wish, tidy_address
 from knownfix.sources.fetchers import locate
 from knownfix.store.subscriptions import Subscription
-from knownfix.sync.wishes import Wish, tidy_address
 
 
 def subscription_at(address: str, known: Sequence[Subscription]) -> Subscription | None:

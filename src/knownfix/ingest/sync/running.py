@@ -13,17 +13,17 @@ from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import is_same_site, secret_in
 from knownfix.http.response import NotFoundError
+from knownfix.ingest.derive import refresh
+from knownfix.ingest.sync.choosing import subscription_at
+from knownfix.ingest.sync.removing import forget_if_barren
+from knownfix.ingest.sync.storing import Ledger
+from knownfix.ingest.sync.wishes import Wish
 from knownfix.model.urls import is_web_address
-from knownfix.refresh import refresh
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Job, MissingError
 from knownfix.store import subscriptions
 from knownfix.store.outcomes import Outcome
 from knownfix.store.subscriptions import Subscription
-from knownfix.sync.choosing import subscription_at
-from knownfix.sync.removing import forget_if_barren
-from knownfix.sync.storing import Ledger
-from knownfix.sync.wishes import Wish
 
 _SECONDS_BETWEEN_REFRESHES = 30
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.sync.choosing import subscription_at
+from knownfix.ingest.sync.wishes import Wish, tidy_address
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import locate
 from knownfix.store import subscriptions
 from knownfix.store.loading import find_thread
 from knownfix.store.saving import delete_thread
 from knownfix.store.subscriptions import Subscription
-from knownfix.sync.choosing import subscription_at
-from knownfix.sync.wishes import Wish, tidy_address
 
 
 def remove_named(db: Database, name: str) -> int:

@@ -8,7 +8,7 @@ import threading
 import tty
 from contextlib import suppress
 
-from knownfix.running.transcript import Transcript
+from knownfix.cli.running.transcript import Transcript
 
 _CHUNK_BYTES = 1 << 16
 # More than a pipe holds. What comes after that is not the ended command's.
