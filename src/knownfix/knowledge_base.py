@@ -13,9 +13,9 @@ from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.answer import Answer
 from knownfix.model.dates import moment
 from knownfix.search.filters import Filters
-from knownfix.search.index import Index
+from knownfix.search.index.reading import Index
 from knownfix.search.query import read_query, with_stored_signature
-from knownfix.search.ranking import answer
+from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import explained, snapshot
 
 DEFAULT_LIMIT = 5

@@ -9,10 +9,10 @@ import pytest
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
-from knownfix.search import writing
-from knownfix.search.index import Index
-from knownfix.search.lines import LineMatch
-from knownfix.search.terms import line_terms, text_terms
+from knownfix.search.index import writing
+from knownfix.search.index.reading import Index
+from knownfix.search.index.terms import line_terms, text_terms
+from knownfix.search.rank.lines import LineMatch
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]

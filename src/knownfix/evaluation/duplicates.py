@@ -12,9 +12,9 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.filters import Filters
-from knownfix.search.index import Index
+from knownfix.search.index.reading import Index
 from knownfix.search.query import Query
-from knownfix.search.ranking import answer
+from knownfix.search.rank.ranking import answer
 from knownfix.search.thread_query import thread_query
 from knownfix.store.loading import load_thread
 

@@ -12,9 +12,9 @@ from sqlite_utils import Database
 from knownfix.extract.findings import examine
 from knownfix.ingest.workers import in_parallel
 from knownfix.model.progress import Progress, quietly
-from knownfix.search.counting import Entry, count_terms
-from knownfix.search.segment import Segment
-from knownfix.search.writing import IndexWriter
+from knownfix.search.index.counting import Entry, count_terms
+from knownfix.search.index.segment import Segment
+from knownfix.search.index.writing import IndexWriter
 from knownfix.store.connection import file_of, is_up_to_date, readable
 from knownfix.store.derived import Rows
 from knownfix.store.following import follow_referrals

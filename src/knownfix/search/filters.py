@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.exceptions import InputError
-from knownfix.search.index import Index
-from knownfix.search.segment import seconds
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import seconds
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.search.index import Index
-from knownfix.search.matching import Matching
-from knownfix.search.segment import Positions
-from knownfix.search.standing import Proof, standings
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import Positions
+from knownfix.search.rank.matching import Matching
+from knownfix.search.rank.priors import Proof, standings
 
 
 @dataclass(slots=True)

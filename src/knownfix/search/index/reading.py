@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.search.segment import (
+from knownfix.search.index.segment import (
     LINE,
     POSTING,
     THREAD,
@@ -20,7 +20,7 @@ from knownfix.search.segment import (
     first_key,
     inverse_frequency,
 )
-from knownfix.search.terms import term_hash
+from knownfix.search.index.terms import term_hash
 
 Value = TypeVar("Value", bound=np.generic)
 

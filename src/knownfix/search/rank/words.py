@@ -4,10 +4,10 @@ from collections.abc import Container
 
 import numpy as np
 
-from knownfix.search import weights
-from knownfix.search.index import Index
-from knownfix.search.segment import FULL_WEIGHT, Floats, Level, sum_by
-from knownfix.search.terms import text_terms
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import FULL_WEIGHT, Floats, Level, sum_by
+from knownfix.search.index.terms import text_terms
+from knownfix.search.rank import weights
 
 _SHARED_TERMS_SHOWN = 8
 

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.model.error import Error
-from knownfix.search import weights
-from knownfix.search.index import Index
-from knownfix.search.lines import Likeness, LineMatch, importance, is_specific
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import Floats, Positions
+from knownfix.search.index.terms import text_terms
 from knownfix.search.query import Query
-from knownfix.search.segment import Floats, Positions
-from knownfix.search.terms import text_terms
-from knownfix.search.words import WordMatch
+from knownfix.search.rank import weights
+from knownfix.search.rank.lines import Likeness, LineMatch, importance, is_specific
+from knownfix.search.rank.words import WordMatch
 from knownfix.store.derived import signature_id
 
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from knownfix.extract.findings import Findings
 from knownfix.model.thread import Thread
-from knownfix.search.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment, seconds
-from knownfix.search.terms import TOKEN, line_terms, spellings, term_hash
+from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment, seconds
+from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hash
 from knownfix.store.derived import signature_id
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,

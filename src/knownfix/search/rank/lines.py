@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.model.error import Error
-from knownfix.search import weights
-from knownfix.search.index import Index, Postings
-from knownfix.search.segment import Floats, Level, Positions, sum_by
-from knownfix.search.terms import line_terms
+from knownfix.search.index.reading import Index, Postings
+from knownfix.search.index.segment import Floats, Level, Positions, sum_by
+from knownfix.search.index.terms import line_terms
+from knownfix.search.rank import weights
 
 _LONGEST_LINE = 300
 

@@ -4,10 +4,10 @@ import sqlite3
 
 from knownfix.model.answer import Match, Result
 from knownfix.model.fix import Fix
-from knownfix.search import weights
-from knownfix.search.grouping import Group
-from knownfix.search.lines import Likeness
-from knownfix.search.matching import Matching
+from knownfix.search.rank import weights
+from knownfix.search.rank.grouping import Group
+from knownfix.search.rank.lines import Likeness
+from knownfix.search.rank.matching import Matching
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 
 _FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.search.segment import (
+from knownfix.search.index.segment import (
     LINE,
     POSTING,
     THREAD,

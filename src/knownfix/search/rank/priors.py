@@ -8,7 +8,7 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from knownfix.model.error import Error
-from knownfix.search import weights
+from knownfix.search.rank import weights
 from knownfix.store.derived import IS_KNOWN, signature_id
 
 # Days are whole when counted back from today, so that a lookup gives the same all day.

@@ -8,15 +8,15 @@ from functools import partial
 from itertools import accumulate
 
 from knownfix.model.answer import Answer
-from knownfix.search import weights
-from knownfix.search.explaining import explain
 from knownfix.search.filters import Filters
-from knownfix.search.grouping import Group, choose_candidates, fold
-from knownfix.search.index import Index
-from knownfix.search.matching import Matching
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import Positions
 from knownfix.search.query import Query
-from knownfix.search.segment import Positions
-from knownfix.search.standing import Proof, proofs
+from knownfix.search.rank import weights
+from knownfix.search.rank.explaining import explain
+from knownfix.search.rank.grouping import Group, choose_candidates, fold
+from knownfix.search.rank.matching import Matching
+from knownfix.search.rank.priors import Proof, proofs
 
 
 def answer(

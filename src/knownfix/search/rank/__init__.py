@@ -1,0 +1,1 @@
+"""From the matches of a query to an ordered answer."""
