@@ -9,8 +9,8 @@ from support.list_archives import HyperKitty, Mhonarc, Pipermail, PlainFile
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 from support.mails import Letter, mhonarc_index, mhonarc_page, names_in, pipermail_page
 
+from knownfix.ingest.sync.config import SourceConfig
 from knownfix.ingest.sync.running import Scope, sync_all
-from knownfix.ingest.sync.wishes import Wish
 from knownfix.store.connection import readable, writable
 from knownfix.store.loading import load_thread, thread_ids
 
@@ -56,7 +56,7 @@ def sync(db_path):
 
     def sync_address(address, **scope):
         with writable(db_path) as db:
-            (result,) = sync_all(db, [Wish(address)], Scope(adding=True, **scope), Mock())
+            (result,) = sync_all(db, [SourceConfig(address)], Scope(adding=True, **scope), Mock())
         return " ".join(result.failures)
 
     return sync_address

@@ -4,8 +4,8 @@ from unittest.mock import patch
 import pytest
 
 from knownfix.exceptions import InputError
-from knownfix.ingest.sync.wishes import tidy_address
-from knownfix.sources.discourse.fetcher.place import place_of
+from knownfix.ingest.sync.config import tidy_address
+from knownfix.sources.discourse.fetcher.urls import place_of
 from knownfix.sources.fetchers import locate
 from knownfix.sources.github.fetcher.hosts import host_at
 

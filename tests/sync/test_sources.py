@@ -8,8 +8,8 @@ import pytest
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 
+from knownfix.ingest.sync.config import SourceConfig, read_wishes
 from knownfix.ingest.sync.storing import Ledger
-from knownfix.ingest.sync.wishes import Wish, read_wishes
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store.connection import writable
@@ -43,7 +43,7 @@ def test_the_shipped_file_declares_nothing_until_it_is_uncommented(declare):
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     path = tmp_path / "sources.toml"
     path.write_bytes('[[source]]\r\nurl = "github:a/b"\r\nLicense = "© us"\r\n'.encode(encoding))
-    assert read_wishes(path) == [Wish("github:a/b", declared=True, licence="© us")]
+    assert read_wishes(path) == [SourceConfig("github:a/b", declared=True, licence="© us")]
 
 
 @pytest.mark.parametrize(
@@ -198,7 +198,7 @@ def test_a_thread_that_comes_in_pieces_is_counted_once(db_path):
 
     with writable(db_path) as db:
         subscription = subscribe(db.conn, address="a", spelling="a", kind="mail", source="users")
-        ledger = Ledger(db, subscription, Wish("a"))
+        ledger = Ledger(db, subscription, SourceConfig("a"))
         for batch in (mail("mid:3", "mid:2"), mail("mid:1"), mail("mid:2", "mid:1")):
             ledger.store(batch)
     assert +ledger.outcomes == {"added": 1}

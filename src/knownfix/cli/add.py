@@ -12,7 +12,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
-from knownfix.ingest.add import Tally, add_files
+from knownfix.ingest.add import AddCounts, add_files
 from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.store.connection import writable
@@ -65,7 +65,7 @@ def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
     return not tally.problems
 
 
-def _summary(tally: Tally) -> str:
+def _summary(tally: AddCounts) -> str:
     clauses = [f"Added {counted(tally.outcomes['added'], 'thread')}"]
     clauses += clauses_for(tally.outcomes, "updated", "unchanged", "removed", "link")
     if tally.passed_over:

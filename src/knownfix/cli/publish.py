@@ -10,7 +10,7 @@ from knownfix.cli.options import DatabaseOption, reading
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.model.wording import counted
-from knownfix.publishing.database import Tally
+from knownfix.publishing.database import PublishCounts
 from knownfix.publishing.folder import publish_to
 
 
@@ -30,7 +30,7 @@ def publish(
     say(f"Look it over with: knownfix serve {shlex.quote(str(folder))}")
 
 
-def _left_out(tally: Tally) -> str:
+def _left_out(tally: PublishCounts) -> str:
     amounts = {"private thread": tally.private_threads, "hidden post": tally.hidden_posts}
     parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
     return f", without {' and '.join(parts)}" if parts else ""

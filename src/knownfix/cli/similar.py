@@ -15,7 +15,7 @@ from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model.answer import Answer
-from knownfix.store.census import count_rows
+from knownfix.store.counts import count_rows
 
 if TYPE_CHECKING:
     from knownfix.search.remote import RemoteSite

@@ -7,8 +7,8 @@ from knownfix.cli.options import DatabaseOption, JsonOption, reading
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import counted
-from knownfix.store.census import SourceCount, count_rows, count_sources
 from knownfix.store.connection import file_of
+from knownfix.store.counts import SourceCount, count_rows, count_sources
 from knownfix.store.subscriptions import Subscription, subscriptions
 
 _COUNTED = {

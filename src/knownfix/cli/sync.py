@@ -21,8 +21,8 @@ from knownfix.store.connection import writable
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
+    from knownfix.ingest.sync.config import SourceConfig
     from knownfix.ingest.sync.running import Scope
-    from knownfix.ingest.sync.wishes import Wish
 
 DEFAULT_SOURCES = Path("corpus/sources.toml")
 
@@ -59,9 +59,9 @@ def sync(
     knownfix sync --limit 300
     """
     from knownfix.ingest.sync.choosing import to_sync
+    from knownfix.ingest.sync.config import parse_since, read_wishes
     from knownfix.ingest.sync.removing import forget_abandoned
     from knownfix.ingest.sync.running import Scope
-    from knownfix.ingest.sync.wishes import parse_since, read_wishes
 
     scope = Scope(parse_since(since), limit, full)
     path = (sources or DEFAULT_SOURCES).expanduser()
@@ -87,16 +87,21 @@ def add_addresses(
     db: "Database", addresses: Sequence[str], since: str | None, limit: int | None
 ) -> bool:
     """Fetch these addresses and follow them from now on. Returns whether all went well."""
+    from knownfix.ingest.sync.config import (
+        SourceConfig,
+        holds_credentials,
+        parse_since,
+        tidy_address,
+    )
     from knownfix.ingest.sync.running import Scope
-    from knownfix.ingest.sync.wishes import Wish, holds_credentials, parse_since, tidy_address
 
     if any(map(holds_credentials, addresses)):
         warn("Credentials in an address are left out: keys come from the environment.")
-    wishes = [Wish(url) for url in dict.fromkeys(map(tidy_address, addresses))]
+    wishes = [SourceConfig(url) for url in dict.fromkeys(map(tidy_address, addresses))]
     return _sync(db, wishes, Scope(parse_since(since), limit, adding=True))
 
 
-def _sync(db: "Database", wishes: Sequence["Wish"], scope: "Scope") -> bool:
+def _sync(db: "Database", wishes: Sequence["SourceConfig"], scope: "Scope") -> bool:
     from knownfix.ingest.sync.running import sync_all
 
     went_well = True

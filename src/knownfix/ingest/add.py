@@ -10,7 +10,7 @@ from sqlite_utils import Database
 from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
-from knownfix.sources.document import Finding, PassedOver, Problem
+from knownfix.sources.document import Item, PassedOver, Problem
 from knownfix.sources.files import read_paths
 from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.saving import save_all
@@ -19,7 +19,7 @@ _RECORDS_PER_TRANSACTION = 2000
 
 
 @dataclass(slots=True)
-class Tally:
+class AddCounts:
     """What became of the things that were read."""
 
     outcomes: Counter[Outcome]
@@ -34,10 +34,10 @@ def add_files(
     site: str | None = None,
     progress: Progress = quietly,
     report: Callable[[Problem], None] = lambda problem: None,
-) -> Tally:
+) -> AddCounts:
     """Store all that can be read from these files and folders, and make it searchable."""
     outcomes = Outcomes()
-    tally = Tally(outcomes.counts)
+    tally = AddCounts(outcomes.counts)
     findings = read_paths(
         paths, site, lambda done, size: progress("Reading kB", done >> 10, size >> 10)
     )
@@ -49,7 +49,7 @@ def add_files(
 
 
 def _batches(
-    findings: Iterable[Finding], tally: Tally, report: Callable[[Problem], None]
+    findings: Iterable[Item], tally: AddCounts, report: Callable[[Problem], None]
 ) -> Iterator[list[Record]]:
     records: list[Record] = []
     omissions: set[str] = set()

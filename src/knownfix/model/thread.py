@@ -68,7 +68,7 @@ class Link:
 class Thread:
     """A topic, an issue, a discussion or a mail thread, with at least one post."""
 
-    key: str  # its identity in the database: see `address.thread_key`
+    key: str  # its identity in the database: see `urls.thread_key`
     source: Source
     url: str
     title: str

@@ -23,13 +23,13 @@ from knownfix.store.saving import write_thread
 
 
 @dataclass(frozen=True, slots=True)
-class Tally:
+class PublishCounts:
     threads: int
     private_threads: int
     hidden_posts: int
 
 
-def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> Tally:
+def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:
     """Write a compact file with no journal beside it. `conn` must hold one state throughout."""
     withheld = Withheld(conn)
     with writable(path.with_suffix(".draft")) as db:
@@ -44,7 +44,7 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
             table.optimize()  # joins the pieces of its full-text index, if it has one
         db.conn.execute("VACUUM INTO ?", [str(path.absolute())])
         published = db.table("threads").count
-    return Tally(published, withheld.private_threads, withheld.hidden_posts)
+    return PublishCounts(published, withheld.private_threads, withheld.hidden_posts)
 
 
 def _public_threads(

@@ -9,7 +9,7 @@ from pathlib import Path
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
-from knownfix.publishing.database import Tally, write_public_copy
+from knownfix.publishing.database import PublishCounts, write_public_copy
 from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import file_of
 
@@ -32,7 +32,9 @@ CMD exec knownfix serve . --host 0.0.0.0 --port "$PORT"
 """
 
 
-def publish_to(folder: Path, conn: sqlite3.Connection, progress: Progress = quietly) -> Tally:
+def publish_to(
+    folder: Path, conn: sqlite3.Connection, progress: Progress = quietly
+) -> PublishCounts:
     """Make every file aside, then rename each into place. Other files in the folder stay.
 
     So a failure changes nothing, and a server never sees a file that is being written.

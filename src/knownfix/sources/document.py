@@ -39,5 +39,5 @@ class PassedOver:
     where: str
 
 
-Finding = Record | Problem | PassedOver
-Findings = Iterator[Finding]
+Item = Record | Problem | PassedOver
+Items = Iterator[Item]

@@ -9,13 +9,13 @@ from typing import IO, NamedTuple, cast
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode_stream
 from knownfix.sources import json_records
-from knownfix.sources.document import Document, Findings, PassedOver, Problem
+from knownfix.sources.document import Document, Items, PassedOver, Problem
 from knownfix.sources.fields import clean
 from knownfix.sources.formats import format_of, head_of
 from knownfix.sources.streams import DAMAGE, Previewed, describe_damage, read_whole
 from knownfix.sources.unpacking import ExpansionError, Member, members_of
 
-Progress = Callable[[int, int], None]
+BytesRead = Callable[[int, int], None]
 
 _STREAM_FROM_BYTES = 4_000_000
 _NO_THREAD = "no thread found: not a Discourse or GitHub export, a mail, a saved or a copied page"
@@ -28,8 +28,8 @@ class _File(NamedTuple):
 
 
 def read_paths(
-    paths: Iterable[str | Path], site: str | None = None, progress: Progress | None = None
-) -> Findings:
+    paths: Iterable[str | Path], site: str | None = None, progress: BytesRead | None = None
+) -> Items:
     """Read files, folders and archives, and never stop at a bad one.
 
     `progress` is told, at each finding, the bytes read so far and their total.
@@ -70,7 +70,7 @@ def _list(path: Path, named: bool = True) -> Iterator[_File | Problem | PassedOv
         yield Problem(clean(str(path)), describe_damage(error))
 
 
-def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | None) -> Findings:
+def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | None) -> Items:
     for member in members_of(file, name, entry.size):
         if isinstance(member, Problem):
             yield member
@@ -85,7 +85,7 @@ def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | Non
             yield Problem(member.name, describe_damage(error))
 
 
-def _read_member(member: Member, site: str | None, named: bool) -> Findings:
+def _read_member(member: Member, site: str | None, named: bool) -> Items:
     preview = Previewed(member.stream, _STREAM_FROM_BYTES)
     stream = cast(IO[bytes], preview)
     head = head_of(preview.start)
@@ -104,7 +104,7 @@ def _read_member(member: Member, site: str | None, named: bool) -> Findings:
         yield PassedOver(member.name)
 
 
-def _expecting_threads(findings: Findings, name: str) -> Findings:
+def _expecting_threads(findings: Items, name: str) -> Items:
     """A file that the user names is a problem if all that it holds is passed over."""
     passed_over: list[PassedOver] = []
     for finding in findings:

@@ -6,7 +6,7 @@ from typing import Protocol
 from knownfix.markup.decoding import decode_stream
 from knownfix.sources import json_records
 from knownfix.sources.discourse import page as discourse_page
-from knownfix.sources.document import Document, Findings
+from knownfix.sources.document import Document, Items
 from knownfix.sources.mail import mbox, mhonarc, pipermail
 from knownfix.sources.text import reader as copied_text
 
@@ -19,7 +19,7 @@ class Format(Protocol):
     def recognises(self, head: str) -> bool:
         """Whether a file that starts with this text is of the kind."""
 
-    def read(self, document: Document) -> Findings:
+    def read(self, document: Document) -> Items:
         """Its threads and links. An `InputError` becomes a problem with the whole file."""
 
 

@@ -8,7 +8,7 @@ from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode
 from knownfix.model.thread import Record
 from knownfix.sources.discourse import reader as discourse
-from knownfix.sources.document import Document, Findings, OmissionError, PassedOver, Problem
+from knownfix.sources.document import Document, Items, OmissionError, PassedOver, Problem
 from knownfix.sources.fields import Json
 from knownfix.sources.github import reader as github
 from knownfix.sources.json_values import Broken, Value, values_in
@@ -29,11 +29,11 @@ def recognises(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     return read_stream([decode(document.content)], document.name, document.site)
 
 
-def read_stream(chunks: Iterable[str], name: str, site: str | None) -> Findings:
+def read_stream(chunks: Iterable[str], name: str, site: str | None) -> Items:
     """Unknown records are problems only in a file that has known ones: a site has other JSON."""
     values = _unwrapped(values_in(chunks))
     opening = []
@@ -64,7 +64,7 @@ def _wrapped_in(value: object) -> list[Json]:
     return github.records_in(value) if isinstance(value, dict) and not _is_known(value) else []
 
 
-def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Findings:
+def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Items:
     problems_in_a_row = 0
     for value in values:
         try:

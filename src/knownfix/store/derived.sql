@@ -80,7 +80,7 @@ CREATE TABLE duplicates (
 );
 CREATE INDEX duplicates_by_original ON duplicates (original_id);
 
--- The index. See `search/segment.py` for what the blobs hold.
+-- The index. See `search/index/segment.py` for what the blobs hold.
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY,
     live_count INTEGER NOT NULL,

@@ -26,7 +26,7 @@ class Signature(NamedTuple):
     generic: bool
 
 
-class Sighting(NamedTuple):
+class ErrorReport(NamedTuple):
     """The error in one thread."""
 
     thread_id: int
@@ -74,7 +74,7 @@ def _load(conn: sqlite3.Connection, signature_id: int) -> dict[str, Any]:
     }
 
 
-def _sightings(conn: sqlite3.Connection, signature_id: int) -> list[Sighting]:
+def _sightings(conn: sqlite3.Connection, signature_id: int) -> list[ErrorReport]:
     rows = conn.execute(
         """
         SELECT threads.id, title, name, errors.post, line, errors.created_at, evidence FROM errors
@@ -85,7 +85,7 @@ def _sightings(conn: sqlite3.Connection, signature_id: int) -> list[Sighting]:
         """,
         [signature_id],
     )
-    return [Sighting(*row) for row in rows]
+    return [ErrorReport(*row) for row in rows]
 
 
 def _remedies(conn: sqlite3.Connection, signature: Signature) -> list[Remedy]:

@@ -4,7 +4,7 @@ import sqlite3
 from collections import Counter
 from typing import NamedTuple
 
-from knownfix.store.census import SourceCount, count_sources
+from knownfix.store.counts import SourceCount, count_sources
 from knownfix.store.derived import IS_KNOWN
 
 _SAMPLES = 4

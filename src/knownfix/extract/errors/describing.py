@@ -11,7 +11,7 @@ from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
-from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.steps import LAST_WORDS
 from knownfix.model.error import Error
 
@@ -49,7 +49,9 @@ class _Message(NamedTuple):
     last_row: int
 
 
-def describe(spot: Spot, lines: Sequence[str], neighbours: range, offset: int) -> Sighting | None:
+def describe(
+    spot: RuleMatch, lines: Sequence[str], neighbours: range, offset: int
+) -> Sighting | None:
     """The error, unless its label has no message. It may take in the rows of `neighbours`."""
     rule = spot.rule
     line, rest, message_end = _whole_message(spot, lines, neighbours.stop)
@@ -84,7 +86,7 @@ def _language(belonging: str) -> str:
     return (frame and frame.lastgroup) or "python"
 
 
-def _whole_message(spot: Spot, lines: Sequence[str], ceiling: int) -> _Message:
+def _whole_message(spot: RuleMatch, lines: Sequence[str], ceiling: int) -> _Message:
     found, row = spot.found, spot.row + spot.height - 1
     lead, tail, printed = found.string[: found.start()], found.string[found.end() :], spot.printed
     last = row
@@ -117,7 +119,9 @@ def _unlabelled(signature: str) -> str:
     return text if text.count(" ") > 1 else f"error: {text}"
 
 
-def _signature(spot: Spot, rest: str, belonging: str, frames: Sequence[str]) -> tuple[str, bool]:
+def _signature(
+    spot: RuleMatch, rest: str, belonging: str, frames: Sequence[str]
+) -> tuple[str, bool]:
     """The signature, and whether it is generic even with all that the context can add."""
     rule, found = spot.rule, spot.found
     parts = found.groupdict("") | {

@@ -6,12 +6,12 @@ from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.message import line_below
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import LABELLED
-from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 
 _BULLET = Pattern(r"(?:\d+[.)] +|[-*] (?:\[ \] )?)?")
 
 
-def under_headings(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
+def under_headings(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
     """The spots, with each heading replaced by the line that it introduces."""
     headings = [spot for spot in spots if spot.rule.heading]
     if not headings:
@@ -23,10 +23,10 @@ def under_headings(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
             continue
         line = lines[row][:LONGEST_LINE].strip()
         if found := _BULLET.match(straighten(line)):
-            by_row[row] = Spot(row, heading.rule, found, line)
+            by_row[row] = RuleMatch(row, heading.rule, found, line)
     rows = by_row.keys() - {heading.row for heading in headings}
     return [by_row[row] for row in sorted(rows)]
 
 
-def _speaks_for_itself(spot: Spot | None) -> bool:
+def _speaks_for_itself(spot: RuleMatch | None) -> bool:
     return spot is not None and (spot.rule.weight >= LABELLED or spot.rule.is_summary)

@@ -5,8 +5,8 @@ from dataclasses import replace
 from itertools import pairwise
 from math import inf, log1p
 
+from knownfix.extract.errors.ci_steps import ENDINGS, CiSteps
 from knownfix.extract.errors.commonplace import is_announcement, is_verdict
-from knownfix.extract.errors.course import ENDINGS, Course
 from knownfix.extract.errors.describing import Sighting
 from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM
 from knownfix.model.error import Error
@@ -74,7 +74,7 @@ class Ranking:
         return [(first[signature], best[signature][1]) for signature in order]
 
     def _scores(self) -> list[float]:
-        course = Course(self._sightings, self._commands, self._rows)
+        course = CiSteps(self._sightings, self._commands, self._rows)
         run_ends = _run_ends(self._sightings, course)
         scores = [
             _merit(sighting, self._rows) - _remoteness(sighting, row, course)
@@ -106,7 +106,7 @@ def _merit(sighting: Sighting, rows: int) -> float:
     return merit
 
 
-def _remoteness(sighting: Sighting, row: int, course: Course) -> float:
+def _remoteness(sighting: Sighting, row: int, course: CiSteps) -> float:
     """How little an error, whose run ends at `row`, seems to have to do with the failure."""
     rule, end = sighting.rule, course.end_after(row)
     remoteness = _distance(end - row)
@@ -153,7 +153,7 @@ def _only_follows(sighting: Sighting) -> bool:
     return sighting.rule.is_summary or is_bare_crash or is_announcement(error.signature)
 
 
-def _run_ends(sightings: list[Sighting], course: Course) -> list[int]:
+def _run_ends(sightings: list[Sighting], course: CiSteps) -> list[int]:
     """Where each error's run of errors of one kind ends, so that the first of a run leads."""
     ends = []
     later: dict[str, tuple[int, int]] = {}  # by kind: where the next error begins and its run ends

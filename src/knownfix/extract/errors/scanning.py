@@ -7,7 +7,7 @@ from collections.abc import Container, Sequence
 from knownfix.extract.errors.describing import Sighting, describe
 from knownfix.extract.errors.headings import under_headings
 from knownfix.extract.errors.rule import LABELLED
-from knownfix.extract.errors.spotting import Spot, spot_errors
+from knownfix.extract.errors.spotting import RuleMatch, spot_errors
 from knownfix.extract.errors.steps import with_last_words
 from knownfix.extract.errors.tracebacks import with_traceback_ends
 
@@ -41,7 +41,7 @@ def sight_errors(
     return sightings
 
 
-def _worth_describing(spots: list[Spot]) -> list[Spot]:
+def _worth_describing(spots: list[RuleMatch]) -> list[RuleMatch]:
     """Of a flood of errors: the unusual ones, then the weighty, then the first and the last."""
     if len(spots) <= _MOST_DESCRIBED:
         return spots

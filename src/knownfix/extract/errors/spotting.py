@@ -18,7 +18,7 @@ _LABEL = Pattern(
 )
 
 
-class Spot(NamedTuple):
+class RuleMatch(NamedTuple):
     """A line that fits a rule."""
 
     row: int
@@ -28,7 +28,7 @@ class Spot(NamedTuple):
     height: int = 1  # the lines that were joined to make it fit
 
 
-def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[Spot]:
+def spot_errors(lines: Sequence[str], prose: Container[int] = ()) -> Iterator[RuleMatch]:
     """The lines that fit a rule, in order. In `prose`, sounding like an error is not enough."""
     for row, rules in candidates(lines, prose):
         spot = _match_line(row, lines[row].strip(), rules)
@@ -50,7 +50,7 @@ def excerpts(line: str) -> Iterator[str]:
         yield before[before.find(" ") + 1 :] + line[label.start() : position]
 
 
-def _match_line(row: int, line: str, rules: Sequence[Rule]) -> Spot | None:
+def _match_line(row: int, line: str, rules: Sequence[Rule]) -> RuleMatch | None:
     if len(line) <= LONGEST_LINE:
         return _match(row, message.unflatten(line), rules)
     for excerpt in excerpts(line):
@@ -59,7 +59,7 @@ def _match_line(row: int, line: str, rules: Sequence[Rule]) -> Spot | None:
     return None
 
 
-def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> Spot | None:
+def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> RuleMatch | None:
     """A mail client may break a line in the middle of the very words that a rule looks for."""
     if ": " not in lines[row] or row + 1 == len(lines) or not message.is_wrapped(lines, row):
         return None
@@ -69,11 +69,11 @@ def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) ->
     return spot._replace(height=2) if spot and spot.found.start() < len(line) else None
 
 
-def _match(row: int, printed: str, rules: Sequence[Rule]) -> Spot | None:
+def _match(row: int, printed: str, rules: Sequence[Rule]) -> RuleMatch | None:
     line = straighten(printed)
     for rule in rules:
         if found := rule.pattern.compiled.search(line):
             if is_lookalike(rule, line, found.start(), line[found.end() :]):
                 return None
-            return Spot(row, rule, found, printed)
+            return RuleMatch(row, rule, found, printed)
     return None

@@ -9,7 +9,7 @@ from knownfix.extract.errors.lookalikes import is_harmless
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import COMPLAINT, Rule
 from knownfix.extract.errors.rules.summaries import STEP_END
-from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 
 # A step may fail without one word that sounds like failure: "Please commit the generated files".
 LAST_WORDS = Rule("other", "", r"^", weight=COMPLAINT + 1.5)
@@ -70,7 +70,7 @@ def command_rows(lines: Sequence[str]) -> list[int]:
     return commands
 
 
-def with_last_words(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
+def with_last_words(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
     """The spots, and the last word of each failed step that ends without an error of its own."""
     ends = [spot.row for spot in spots if spot.rule is STEP_END]
     if not ends:
@@ -91,7 +91,7 @@ def _start_of_quoted_command(lines: Sequence[str], end: int) -> int:
     return next((row for row in rows if lines[row].startswith(_QUOTED_COMMAND)), end)
 
 
-def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot | None:
+def _last_words(lines: Sequence[str], end: int, by_row: dict[int, RuleMatch]) -> RuleMatch | None:
     """The first finding near the end, or the last complaint, the first warning, the last line."""
     said = []
     for row, line in _lines_above(lines, end):
@@ -113,10 +113,10 @@ def _last_words(lines: Sequence[str], end: int, by_row: dict[int, Spot]) -> Spot
     return _first_fit(_FINDING, reversed(said)) or _first_fit(LAST_WORDS, grave)
 
 
-def _first_fit(rule: Rule, said: Iterable[tuple[int, str]]) -> Spot | None:
+def _first_fit(rule: Rule, said: Iterable[tuple[int, str]]) -> RuleMatch | None:
     for row, line in said:
         if found := rule.pattern.match(straighten(line)):
-            return Spot(row, rule, found, line)
+            return RuleMatch(row, rule, found, line)
     return None
 
 

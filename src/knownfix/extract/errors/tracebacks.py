@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
-from knownfix.extract.errors.spotting import LONGEST_LINE, Spot
+from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 
 _RAISED = Rule("python", "", r"^(?:\w+\.)*(?:[A-Z]\w+: |(?<=\.)\w+: |[A-Z][a-z]+[A-Z]\w+$)")
 _FRAME = Pattern(r"[\s|]*+File [\"“].*, line \d")
 _FRAME_HEIGHT = 3  # its source line and the carets under that
 
 
-def with_traceback_ends(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
+def with_traceback_ends(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
     """The spots, and the exceptions that no rule knew by name."""
     frames = [row for row, line in enumerate(lines) if ", line " in line and _FRAME.match(line)]
     if not frames:
@@ -24,7 +24,9 @@ def with_traceback_ends(spots: list[Spot], lines: Sequence[str]) -> list[Spot]:
     return [by_row[row] for row in sorted(by_row)]
 
 
-def _raised_below(frame: int, lines: Sequence[str], by_row: dict[int, Spot]) -> Spot | None:
+def _raised_below(
+    frame: int, lines: Sequence[str], by_row: dict[int, RuleMatch]
+) -> RuleMatch | None:
     for row in range(frame + 1, min(frame + 1 + _FRAME_HEIGHT, len(lines))):
         known = by_row.get(row)
         if not lines[row].strip() or (known and not known.rule.is_guess):
@@ -32,7 +34,7 @@ def _raised_below(frame: int, lines: Sequence[str], by_row: dict[int, Spot]) -> 
         is_source = _indent(lines[row]) > _indent(lines[frame])
         line = lines[row][:LONGEST_LINE].strip(" |")
         if not is_source and (found := _RAISED.pattern.match(straighten(line))):
-            return Spot(row, _RAISED, found, line)
+            return RuleMatch(row, _RAISED, found, line)
     return None
 
 

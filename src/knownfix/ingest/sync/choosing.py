@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from knownfix.exceptions import InputError
-from knownfix.ingest.sync.wishes import Wish, tidy_address
+from knownfix.ingest.sync.config import SourceConfig, tidy_address
 from knownfix.sources.fetchers import locate
 from knownfix.store.subscriptions import Subscription
 
@@ -26,12 +26,12 @@ def subscription_at(address: str, known: Sequence[Subscription]) -> Subscription
 
 
 def to_sync(
-    known: Sequence[Subscription], declared: Sequence[Wish], names: Sequence[str]
-) -> list[Wish]:
+    known: Sequence[Subscription], declared: Sequence[SourceConfig], names: Sequence[str]
+) -> list[SourceConfig]:
     """What is declared and what was added, each once, and of those only the named if any are."""
     pairs = [(wish, subscription_at(wish.url, known)) for wish in declared]
     covered = {subscription for _, subscription in pairs}
-    pairs += [(Wish(s.address), s) for s in known if s.added and s not in covered]
+    pairs += [(SourceConfig(s.address), s) for s in known if s.added and s not in covered]
     if not names:
         return [wish for wish, _ in pairs]
     chosen = []
@@ -43,7 +43,7 @@ def to_sync(
     return list(dict.fromkeys(chosen))
 
 
-def _is_called(name: str, wish: Wish, subscription: Subscription | None) -> bool:
+def _is_called(name: str, wish: SourceConfig, subscription: Subscription | None) -> bool:
     names = {wish.url.rstrip("/"), wish.url.rstrip("/").partition(":")[2].lstrip("/")}
     if subscription:
         names.add(subscription.source)

@@ -7,7 +7,7 @@ from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.sync.choosing import subscription_at
-from knownfix.ingest.sync.wishes import Wish, tidy_address
+from knownfix.ingest.sync.config import SourceConfig, tidy_address
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import locate
 from knownfix.store import subscriptions
@@ -37,7 +37,7 @@ def remove_named(db: Database, name: str) -> int:
     raise InputError(f"There is no source or thread {name}: `knownfix status` lists the sources.")
 
 
-def forget_abandoned(db: Database, declared: Sequence[Wish]) -> None:
+def forget_abandoned(db: Database, declared: Sequence[SourceConfig]) -> None:
     """Forget what never worked and is no longer declared, such as a misspelt address."""
     with db.atomic():
         followed = subscriptions.subscriptions(db.conn)

@@ -15,9 +15,9 @@ from knownfix.http.origins import is_same_site, secret_in
 from knownfix.http.response import NotFoundError
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
+from knownfix.ingest.sync.config import SourceConfig
 from knownfix.ingest.sync.removing import forget_if_barren
 from knownfix.ingest.sync.storing import Ledger
-from knownfix.ingest.sync.wishes import Wish
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Job, MissingError
@@ -47,7 +47,7 @@ class Scope:
 
 
 @dataclass(slots=True)
-class Result:
+class SyncResult:
     address: str
     outcomes: Counter[Outcome] = field(default_factory=Counter)
     failures: list[str] = field(default_factory=list)
@@ -55,8 +55,8 @@ class Result:
 
 
 def sync_all(
-    db: Database, wishes: Sequence[Wish], scope: Scope, watcher: Watcher
-) -> Iterator[Result]:
+    db: Database, wishes: Sequence[SourceConfig], scope: Scope, watcher: Watcher
+) -> Iterator[SyncResult]:
     """What was fetched is searchable when each result is given, and after Ctrl-C."""
     with closing(_Run(db, scope, watcher)) as run:
         for wish in wishes:
@@ -85,8 +85,8 @@ class _Run:
         refresh(self._db, self._watcher.progress)
         self._refreshed = time.monotonic()
 
-    def sync(self, wish: Wish) -> Result | None:
-        result = Result(wish.url)
+    def sync(self, wish: SourceConfig) -> SyncResult | None:
+        result = SyncResult(wish.url)
         known = subscriptions.subscriptions(self._db.conn, removed=True)
         subscription = subscription_at(wish.url, known)
         try:
@@ -112,7 +112,7 @@ class _Run:
         self._record(subscription, wish, result)
         return result
 
-    def _subscribe(self, wish: Wish) -> Subscription:
+    def _subscribe(self, wish: SourceConfig) -> Subscription:
         self._set_delay(wish.url, wish)
         kind, target = identify(wish.url, self._http, secret_in(wish.key_env))
         with self._db.atomic():
@@ -124,7 +124,7 @@ class _Run:
                 source=target.source,
             )
 
-    def _fetch(self, subscription: Subscription, wish: Wish, result: Result) -> None:
+    def _fetch(self, subscription: Subscription, wish: SourceConfig, result: SyncResult) -> None:
         if subscription.kind not in FETCHERS:
             raise InputError("It was added by a newer knownfix: upgrade to sync it.")
         self._set_delay(subscription.address, wish)
@@ -149,7 +149,9 @@ class _Run:
                 return
             self._refresh_if_due(within=0)
 
-    def _record(self, subscription: Subscription | None, wish: Wish, result: Result) -> None:
+    def _record(
+        self, subscription: Subscription | None, wish: SourceConfig, result: SyncResult
+    ) -> None:
         conn = self._db.conn
         with self._db.atomic():
             if subscription is None and wish.declared:  # so that `status` shows its failure
@@ -165,7 +167,7 @@ class _Run:
         with self._db.atomic():
             return subscriptions.update(self._db.conn, subscription, **columns)
 
-    def _set_delay(self, address: str, wish: Wish) -> None:
+    def _set_delay(self, address: str, wish: SourceConfig) -> None:
         if wish.delay is not None:
             self._http.set_delay(address, wish.delay)
 
@@ -179,7 +181,7 @@ class _Run:
             self.refresh()
 
 
-def _declared_secret(wish: Wish, subscription: Subscription) -> str:
+def _declared_secret(wish: SourceConfig, subscription: Subscription) -> str:
     """The key that the sources file names, which belongs to the host that it names beside it."""
     if not wish.key_env:
         return ""

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from sqlite_utils import Database
 
-from knownfix.ingest.sync.wishes import Wish
+from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store import subscriptions
@@ -19,7 +19,7 @@ from knownfix.store.subscriptions import Subscription
 class Ledger:
     """One subscription's threads and memory, which only ever change together."""
 
-    def __init__(self, db: Database, subscription: Subscription, wish: Wish) -> None:
+    def __init__(self, db: Database, subscription: Subscription, wish: SourceConfig) -> None:
         self.memory = subscriptions.recall(db.conn, subscription)
         self._outcomes = Outcomes()
         self.outcomes = self._outcomes.counts

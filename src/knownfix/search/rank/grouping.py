@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from knownfix.search.index.reading import Index
 from knownfix.search.index.segment import Positions
 from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.priors import Proof, standings
+from knownfix.search.rank.priors import Proof, priors
 
 
 @dataclass(slots=True)
@@ -45,7 +45,7 @@ def fold(
 ) -> list[Group]:
     """Score the candidates, and group each duplicate with its original if that is allowed."""
     ids = {position: int(index.thread_ids[position]) for position in relevance}
-    known = standings(conn, list(ids.values()), as_of)
+    known = priors(conn, list(ids.values()), as_of)
     # A thread that was deleted since it was indexed has no standing.
     scores = {at: relevance[at] + known[ids[at]].bonus for at in ids if ids[at] in known}
     groups: dict[int, Group] = {}

@@ -37,18 +37,18 @@ class Proof(IntEnum):
     FIRM = 2
 
 
-class Standing(NamedTuple):
+class Prior(NamedTuple):
     bonus: float  # to add to its relevance
     original_id: int | None
 
 
-def standings(conn: sqlite3.Connection, ids: Sequence[int], as_of: str) -> dict[int, Standing]:
+def priors(conn: sqlite3.Connection, ids: Sequence[int], as_of: str) -> dict[int, Prior]:
     """The standing of these threads at a time, or today if that is `""`."""
     rows = conn.execute(
         _FACTS, {"ids": json.dumps(ids), "as_of": as_of, "until": as_of or _END_OF_TIME}
     )
     return {
-        thread_id: Standing(_bonus(idle_days, pointers), original_id)
+        thread_id: Prior(_bonus(idle_days, pointers), original_id)
         for thread_id, idle_days, pointers, original_id in rows
     }
 

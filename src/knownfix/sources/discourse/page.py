@@ -11,7 +11,7 @@ from knownfix.exceptions import InputError
 from knownfix.model.thread import Post, Thread
 from knownfix.model.urls import is_web_address
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
-from knownfix.sources.document import Document, Findings, PassedOver
+from knownfix.sources.document import Document, Items, PassedOver
 from knownfix.sources.fields import Json, clean, number_at, object_at, objects_at, text_at
 
 _MARKS = re.compile(
@@ -29,7 +29,7 @@ def recognises(head: str) -> bool:
     return head.lstrip().startswith("<") and bool(_MARKS.search(head))
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     page = BeautifulSoup(document.content, "lxml")
     place = _place(page, document)
     topic = _preloaded_topic(page, place) or _crawled_topic(page, place)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knownfix.markup.decoding import decode
 from knownfix.model.urls import is_web_address
-from knownfix.sources.document import Document, Findings, Problem
+from knownfix.sources.document import Document, Items, Problem
 from knownfix.sources.mail.lists import list_of
 from knownfix.sources.mail.message import Mail, as_thread
 from knownfix.sources.mail.mime import UnreadableMailError, parse_mail
@@ -53,7 +53,7 @@ def _opens_as_mail(head: str) -> bool:
     return {"from", "date", "subject"} <= names or bool(len(names) > 1 and names & _TRANSPORT)
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     mails = []
     for mail in read_mails(document):
         if isinstance(mail, Problem):

@@ -6,7 +6,7 @@ import re
 from bs4 import BeautifulSoup
 
 from knownfix.markup.decoding import decode_page
-from knownfix.sources.document import Document, Findings, PassedOver, Problem
+from knownfix.sources.document import Document, Items, PassedOver, Problem
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers
 from knownfix.sources.mail.lists import list_at, list_of
@@ -22,7 +22,7 @@ def recognises(head: str) -> bool:
     return head.lstrip().startswith("<") and any(mark in head for mark in _MARKS)
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     page = decode_page(document.content)
     if mail := read_page(page, page_address(page, document)):
         mailing_list = list_at(mail.page) if mail.page else list_of(document)

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from bs4 import BeautifulSoup, Tag
 
 from knownfix.markup.decoding import decode_page
-from knownfix.sources.document import Document, Findings, PassedOver, Problem
+from knownfix.sources.document import Document, Items, PassedOver, Problem
 from knownfix.sources.mail.flattening import flatten
 from knownfix.sources.mail.headers import Headers, bare_subject, subject_tag
 from knownfix.sources.mail.lists import list_at, list_of
@@ -26,7 +26,7 @@ def recognises(head: str) -> bool:
     return head.lstrip().startswith("<") and (_START in head or bool(_HEAD_LINK.search(head)))
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     page = decode_page(document.content)
     article = between(page, _START, _END)
     if article is None:

@@ -14,7 +14,7 @@ from knownfix.markup.decoding import decode
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.reader import forum_at
-from knownfix.sources.document import Document, Findings, PassedOver
+from knownfix.sources.document import Document, Items, PassedOver
 from knownfix.sources.fields import clean
 from knownfix.sources.github.shapes import page_at
 from knownfix.sources.text.flattened_mail import is_copied_mail, restore_lines
@@ -44,7 +44,7 @@ def recognises(head: str) -> bool:
     return bool((address and text.strip()) or find_headings(_lines(text)) or is_copied_mail(text))
 
 
-def read(document: Document) -> Findings:
+def read(document: Document) -> Items:
     if len(document.content) > MAX_BYTES:
         raise InputError(f"larger than {MAX_BYTES // 10**6} MB, which no copied page is")
     address, text = _split_address(decode(document.content))

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, NotJsonError
 from knownfix.sources.discourse.fetcher.forum import Forum
-from knownfix.sources.discourse.fetcher.place import Place, place_of
 from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.discourse.fetcher.urls import ForumUrl, place_of
 from knownfix.sources.discourse.fetcher.walk import walk
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.sources.fetching import Batch, Job, Target
@@ -36,5 +36,5 @@ def fetch(job: Job) -> Iterator[Batch]:
     return topics.fetch_alone(place.topic_id) if place.topic_id else walk(place, topics, job)
 
 
-def _target(place: Place) -> Target:
+def _target(place: ForumUrl) -> Target:
     return Target(place.base + place.path, forum_at(place.base).name)

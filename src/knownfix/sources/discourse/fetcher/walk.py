@@ -13,8 +13,8 @@ from knownfix.http.response import (
 from knownfix.sources.discourse.fetcher.categories import Category
 from knownfix.sources.discourse.fetcher.forum import AccessError
 from knownfix.sources.discourse.fetcher.lists import TopicList
-from knownfix.sources.discourse.fetcher.place import Place
 from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.discourse.fetcher.urls import ForumUrl
 from knownfix.sources.document import Problem
 from knownfix.sources.fetching import Batch, Job
 
@@ -24,7 +24,7 @@ _SOLVED_GOES_STALE = 30 * _DAY
 _STALE_EACH_RUN = 10
 
 
-def walk(place: Place, topics: Topics, job: Job) -> Iterator[Batch]:
+def walk(place: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
     has_key = topics.forum.key is not None
     if job.full:
         yield Batch(remember=topics.made_due(list(topics.notes())))
@@ -45,7 +45,7 @@ def walk(place: Place, topics: Topics, job: Job) -> Iterator[Batch]:
         yield topics.fetch(topic_id)
 
 
-def _review_categories(place: Place, main: TopicList, topics: Topics, job: Job) -> Batch:
+def _review_categories(place: ForumUrl, main: TopicList, topics: Topics, job: Job) -> Batch:
     """Find the categories that the main list leaves out, and those whose access has changed."""
     shown = {*job.memory.get("list shown", []), *filter(None, main.categories_seen)}
     muted = [
@@ -64,7 +64,7 @@ def _review_categories(place: Place, main: TopicList, topics: Topics, job: Job) 
     )
 
 
-def _is_within(category: Category, place: Place) -> bool:
+def _is_within(category: Category, place: ForumUrl) -> bool:
     return not place.path or (place.category_id or -1) == category.parent_id
 
 

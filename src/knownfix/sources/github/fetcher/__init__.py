@@ -11,8 +11,8 @@ from knownfix.sources.github.fetcher.api import Api
 from knownfix.sources.github.fetcher.endpoint import Endpoint
 from knownfix.sources.github.fetcher.graphql import GraphQL
 from knownfix.sources.github.fetcher.hosts import host_at, is_known_host
-from knownfix.sources.github.fetcher.place import SCHEME, Place, place_of
 from knownfix.sources.github.fetcher.rest import Rest
+from knownfix.sources.github.fetcher.urls import SCHEME, RepositoryUrl, place_of
 from knownfix.sources.github.fetcher.walk import fetch_alone, walk
 
 
@@ -55,5 +55,5 @@ def fetch(job: Job) -> Iterator[Batch]:
     return fetch_alone(place, api, job) if place.number else walk(api, job)
 
 
-def _target(place: Place) -> Target:
+def _target(place: RepositoryUrl) -> Target:
     return Target(place.address, place.repository)

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple, Protocol
 Json = dict[str, Any]
 
 
-class Page(NamedTuple):
+class ListPage(NamedTuple):
     records: list[Json]  # most recently updated first
     next_cursor: str | None
 
@@ -20,7 +20,7 @@ class Repository(NamedTuple):
 class Api(Protocol):
     def repository(self) -> Repository: ...
 
-    def page(self, name: str, cursor: str | None, since: str) -> Page:
+    def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """A page of a list. It may hold records from before `since`."""
 
     def completed(self, record: Json) -> Json | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knownfix.exceptions import FetchError
-from knownfix.sources.github.fetcher.api import Api, Json, Page, updated_at
+from knownfix.sources.github.fetcher.api import Api, Json, ListPage, updated_at
 
 _END_OF_TIME = "9999"
 
@@ -41,7 +41,7 @@ def _within(gap: Json, api: Api, name: str) -> Iterator[tuple[Json, str | None]]
                 yield record, cursor
 
 
-def _pages(gap: Json, api: Api, name: str) -> Iterator[tuple[str | None, Page]]:
+def _pages(gap: Json, api: Api, name: str) -> Iterator[tuple[str | None, ListPage]]:
     cursor = gap["cursor"]
     try:
         page = api.page(name, cursor, gap["floor"])

@@ -5,9 +5,9 @@ from typing import Any
 
 from knownfix.exceptions import FetchError
 from knownfix.sources.fetching import MissingError
-from knownfix.sources.github.fetcher.api import Json, Page, Repository
+from knownfix.sources.github.fetcher.api import Json, ListPage, Repository
 from knownfix.sources.github.fetcher.endpoint import Endpoint
-from knownfix.sources.github.fetcher.place import Place
+from knownfix.sources.github.fetcher.urls import RepositoryUrl
 
 _THREADS_AT_ONCE = 25
 _ITEMS_AT_ONCE = 100
@@ -19,7 +19,7 @@ class _VanishedError(Exception):
 
 
 class GraphQL:
-    def __init__(self, place: Place, endpoint: Endpoint) -> None:
+    def __init__(self, place: RepositoryUrl, endpoint: Endpoint) -> None:
         self._place = place
         self._endpoint = endpoint
         self._named: Json = dict(zip(("owner", "name"), place.repository.split("/"), strict=True))
@@ -30,11 +30,11 @@ class GraphQL:
         sections = tuple(name for name, switch in switches.items() if facts.get(switch, True))
         return Repository(sections, sections, bool(facts.get("isPrivate")))
 
-    def page(self, name: str, cursor: str | None, since: str) -> Page:
+    def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         # No `filterBy`: GitHub can answer a filtered list from a search index that lags behind.
         data = self._endpoint.ask_page(name.title(), _THREADS_AT_ONCE, **self._named, after=cursor)
         connection = self._inside(data)[name]
-        return Page(_nodes(connection), _next_cursor(connection))
+        return ListPage(_nodes(connection), _next_cursor(connection))
 
     def completed(self, record: Json) -> Json | None:
         try:

@@ -7,9 +7,9 @@ from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, RefusedError, Response
 from knownfix.sources.fetching import MissingError
-from knownfix.sources.github.fetcher.api import Json, Page, Repository
+from knownfix.sources.github.fetcher.api import Json, ListPage, Repository
 from knownfix.sources.github.fetcher.hosts import Host
-from knownfix.sources.github.fetcher.place import Place
+from knownfix.sources.github.fetcher.urls import RepositoryUrl
 
 LIST = "rest"
 
@@ -18,7 +18,7 @@ _LISTING = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 
 
 
 class Rest:
-    def __init__(self, place: Place, host: Host, http: Http) -> None:
+    def __init__(self, place: RepositoryUrl, host: Host, http: Http) -> None:
         self._place = place
         self._advice = host.token_advice
         self._http = http
@@ -27,7 +27,7 @@ class Rest:
     def repository(self) -> Repository:
         return Repository((LIST,), ("issues",), private=None)
 
-    def page(self, name: str, cursor: str | None, since: str) -> Page:
+    def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """The cursor is the `Link` header's address: page numbers of our own would end in 422."""
         query = urlencode(_LISTING | ({"since": since} if since else {}))
         try:
@@ -39,7 +39,7 @@ class Rest:
                     f" {self._advice} if it is private."
                 ) from None
             raise
-        return Page(_records(response), response.next_url)
+        return ListPage(_records(response), response.next_url)
 
     def completed(self, record: Json) -> Json | None:
         return self._completed(record, f"{self._issues}/{record['number']}")

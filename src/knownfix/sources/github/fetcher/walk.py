@@ -16,7 +16,7 @@ from knownfix.sources.fetching import Batch, Job, MissingError
 from knownfix.sources.github.fetcher import rest
 from knownfix.sources.github.fetcher.api import Api, Json, Repository
 from knownfix.sources.github.fetcher.gaps import unread
-from knownfix.sources.github.fetcher.place import Place
+from knownfix.sources.github.fetcher.urls import RepositoryUrl
 from knownfix.sources.github.reader import read_record
 
 _NOTE = "thread "
@@ -40,7 +40,7 @@ def walk(api: Api, job: Job) -> Iterator[Batch]:
             yield _unlisted(number, note, api, job, failures)
 
 
-def fetch_alone(place: Place, api: Api, job: Job) -> Iterator[Batch]:
+def fetch_alone(place: RepositoryUrl, api: Api, job: Job) -> Iterator[Batch]:
     note = job.memory.get(f"{_NOTE}{place.number}")
     record = api.thread(place.number, place.section)
     if record and "pull_request" not in record:

@@ -28,7 +28,7 @@ _SETTINGS: dict[str, tuple[tuple[type, ...], str]] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Wish:
+class SourceConfig:
     """An address to sync, with what a sources file says of it."""
 
     url: str
@@ -67,7 +67,7 @@ def parse_since(typed: str | None) -> str:
     return moment(typed)
 
 
-def read_wishes(path: Path) -> list[Wish]:
+def read_wishes(path: Path) -> list[SourceConfig]:
     """The `[[source]]` entries of a sources file."""
     with path.open("rb") as file:
         content = file.read(_LARGEST_FILE + 1)
@@ -90,7 +90,7 @@ def read_wishes(path: Path) -> list[Wish]:
     return wishes
 
 
-def _wish(entry: dict[str, Any]) -> Wish:
+def _wish(entry: dict[str, Any]) -> SourceConfig:
     settings = {name.lower().replace("license", "licence"): value for name, value in entry.items()}
     for name, value in settings.items():
         if name not in _SETTINGS:
@@ -106,4 +106,4 @@ def _wish(entry: dict[str, Any]) -> Wish:
         raise InputError("`key_env` must name a variable, such as FORUM_KEY, and not hold the key.")
     if not 0 <= settings.get("delay", 0) <= 3600:
         raise InputError("`delay` must be between 0 and 3600 seconds.")
-    return replace(Wish(**settings), url=tidy_address(settings["url"]), declared=True)
+    return replace(SourceConfig(**settings), url=tidy_address(settings["url"]), declared=True)

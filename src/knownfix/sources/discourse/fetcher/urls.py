@@ -12,7 +12,7 @@ _LIST = re.compile(r"(.*?)(/(?:c|tag|tags)/.+?)(?:/l/\w+)?")
 _FRONT_PAGE = re.compile(r"(.*?)(?:/(?:latest|categories|top|new|hot|tags|about))?")
 
 
-class Place(NamedTuple):
+class ForumUrl(NamedTuple):
     base: str
     path: str = ""  # `/c/help/5`, `/tag/cuda` or `/t/12`; empty for the whole forum
 
@@ -26,13 +26,13 @@ class Place(NamedTuple):
         return int(category[1]) if category else None
 
 
-def place_of(address: str) -> Place:
+def place_of(address: str) -> ForumUrl:
     site, path = origin(address), urlsplit(address).path.rstrip("/").removesuffix(".json")
     topic, listing = _TOPIC.fullmatch(path), _LIST.fullmatch(path)
     # A category or tag can itself be called `t`: the route that comes first decides.
     if topic and not (listing and len(listing[1]) < len(topic[1])):
-        return Place(site + topic[1], f"/t/{topic[2]}")
+        return ForumUrl(site + topic[1], f"/t/{topic[2]}")
     if listing:
-        return Place(site + listing[1], listing[2])
+        return ForumUrl(site + listing[1], listing[2])
     front_page = _FRONT_PAGE.fullmatch(path)
-    return Place(site + (front_page[1] if front_page else path))
+    return ForumUrl(site + (front_page[1] if front_page else path))

@@ -17,7 +17,7 @@ _PATH = re.compile(
 )
 
 
-class Place(NamedTuple):
+class RepositoryUrl(NamedTuple):
     site: str
     repository: str
     section: str = ""
@@ -29,7 +29,7 @@ class Place(NamedTuple):
         return f"{self.site}/{self.repository.lower()}{thread}"
 
 
-def place_of(address: str) -> Place:
+def place_of(address: str) -> RepositoryUrl:
     url = _as_url(address[len(SCHEME) :]) if address.lower().startswith(SCHEME) else address
     path = _PATH.fullmatch(urlsplit(url).path) if origin(url) else None
     if not path:
@@ -37,7 +37,7 @@ def place_of(address: str) -> Place:
     if path["section"] == "pull":
         raise InputError("A pull request is not a thread. Add the issue that it fixes.")
     site, number = canonical(origin(url)), int(path["number"] or 0)
-    return Place(site, path["repository"], path["section"] or "", number)
+    return RepositoryUrl(site, path["repository"], path["section"] or "", number)
 
 
 def _as_url(name: str) -> str:

@@ -10,7 +10,7 @@ from knownfix.extract.errors.steps import CLOSING_LINES
 ENDINGS = (STEP_END, CUT_SHORT)
 
 
-class Course:
+class CiSteps:
     """Answers, for a row of the text, what happened after it."""
 
     def __init__(self, sightings: Sequence[Sighting], commands: Sequence[int], rows: int) -> None:
