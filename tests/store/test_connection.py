@@ -7,9 +7,8 @@ import pytest
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
 from knownfix import DatabaseError, KnowledgeBase
-from knownfix.store import connection, versions
+from knownfix.store import connection, stamps
 from knownfix.store.connection import writable
-from knownfix.store.migrations import migrations
 
 
 def execute(path, script):
@@ -19,7 +18,7 @@ def execute(path, script):
 
 def make_newer(path):
     add_issues(path, solved(1, FULL_DISK))
-    execute(path, f"PRAGMA user_version = {versions.FORMAT + 1}")
+    execute(path, f"PRAGMA user_version = {stamps.FORMAT + 1}")
 
 
 def make_damaged(path):
@@ -83,12 +82,6 @@ def test_a_path_may_hold_what_a_uri_would_read_as_syntax(tmp_path):
     add_issues(path, solved(1, FULL_DISK))
     with KnowledgeBase(path) as known:
         assert known.similar(FULL_DISK).results[0].url == url_of(1)
-
-
-def test_the_format_counts_the_migrations(db_path):
-    with writable(db_path) as db:
-        assert len(migrations.applied(db)) == versions.FORMAT
-        assert migrations.pending(db) == []
 
 
 def test_derived_tables_of_another_release_are_made_again(db_path):

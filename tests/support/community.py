@@ -6,7 +6,7 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.store.connection import readable, writable
-from knownfix.store.derived import signature_id
+from knownfix.store.errors import signature_id
 from knownfix.store.marks import set_mark
 from knownfix.store.saving import save_all
 

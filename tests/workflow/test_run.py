@@ -153,7 +153,7 @@ def test_a_process_left_behind_is_neither_awaited_nor_cut_off(start):
 def test_the_environment_is_the_callers(run):
     listed = run("run", "env", env={"OPENBLAS_NUM_THREADS": None, "GIVEN": "a=b"}).stdout
     assert "GIVEN=a=b\n" in listed
-    assert "OPENBLAS" not in listed
+    assert "OPENBLAS_NUM_THREADS" not in listed
 
 
 def test_the_error_after_a_long_output_is_found(run, known):

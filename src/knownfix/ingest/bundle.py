@@ -6,11 +6,11 @@ from pathlib import Path
 
 from platformdirs import user_cache_path
 
-from knownfix.store import versions
+from knownfix.store import stamps
 
 EXAMPLES_SITE = "https://forum.example.org"
 
-_PACKAGE = Path(__file__).parent
+_PACKAGE = Path(__file__).parent.parent
 
 
 def bundled(name: str) -> Path:
@@ -29,7 +29,7 @@ def examples_database() -> Path:
 
 
 def _fingerprint(folder: Path) -> str:
-    digest = hashlib.sha256(f"{versions.FORMAT}.{versions.DERIVED}".encode())
+    digest = hashlib.sha256(f"{stamps.FORMAT}.{stamps.DERIVED}".encode())
     for file in sorted(folder.rglob("*")):
         if file.is_file():
             digest.update(file.read_bytes())

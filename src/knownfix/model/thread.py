@@ -77,6 +77,7 @@ class Thread:
     updated_at: str = ""
     category: str = ""
     tags: tuple[str, ...] = ()
+    milestone: str = ""  # its title in a tracker, which often names a release
     private: bool = False
     links: tuple[Link, ...] = ()
     # A partial thread (one page of a topic, one mail) adds to the stored posts; a whole one

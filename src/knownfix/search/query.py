@@ -7,7 +7,7 @@ from itertools import chain
 
 from knownfix.extract.errors import clean_text, find_errors, scan_log
 from knownfix.model.error import Error
-from knownfix.store.derived import signature_id
+from knownfix.store.errors import signature_id
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150

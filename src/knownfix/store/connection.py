@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knownfix.exceptions import DatabaseError
-from knownfix.store import versions
+from knownfix.store import stamps
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -56,7 +56,7 @@ def writable(path: Path) -> Iterator["Database"]:
             reason = f"Cannot make the folder {path.parent} for the database: {error.strerror}."
             raise DatabaseError(reason) from error
         with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as conn:
-            is_current = _format_of(conn, path) == versions.FORMAT
+            is_current = _format_of(conn, path) == stamps.FORMAT
             conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
             yield Writer(conn, is_current=is_current)
             # Leave everything in the one file, so that copying it is enough.
@@ -92,10 +92,10 @@ def explained(path: Path) -> Iterator[None]:
 
 def is_up_to_date(conn: sqlite3.Connection) -> bool:
     """Whether the kept and the derived tables are as this version of knownfix makes them."""
-    stamps = conn.execute(
+    found = conn.execute(
         "SELECT user_version, version FROM pragma_user_version, versions WHERE name = 'derived'"
     )
-    return stamps.fetchall() == [(versions.FORMAT, versions.DERIVED)]
+    return found.fetchall() == [(stamps.FORMAT, stamps.DERIVED)]
 
 
 def file_of(conn: sqlite3.Connection) -> Path:
@@ -124,11 +124,11 @@ def _format_of(conn: sqlite3.Connection, path: Path) -> int:
         "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
         " FROM pragma_application_id, pragma_user_version"
     )
-    if application_id != versions.APPLICATION_ID:
+    if application_id != stamps.APPLICATION_ID:
         if tables or application_id:
             raise DatabaseError(_FOREIGN.format(path=path))
         return 0
-    if stored_format > versions.FORMAT:
+    if stored_format > stamps.FORMAT:
         raise DatabaseError(f"{path} was made by a newer knownfix: upgrade to open it.")
     return int(stored_format)
 

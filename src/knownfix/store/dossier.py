@@ -8,7 +8,8 @@ from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json, fix_json
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.store.derived import StoredError, load_errors, load_fixes
+from knownfix.store.errors import StoredError, load_errors
+from knownfix.store.fixes import load_fixes
 from knownfix.store.loading import load_marks, load_thread
 
 

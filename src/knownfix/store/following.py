@@ -8,7 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from knownfix.model.fix import Fix
-from knownfix.store.derived import load_errors, load_fixes, replace_fixes
+from knownfix.store.errors import load_errors
+from knownfix.store.fixes import load_fixes, replace_fixes
 
 # No real chain is this long, and the limit keeps the work linear in the number of threads.
 _MOST_THREADS_FOLLOWED = 50
@@ -122,7 +123,7 @@ def _pointers(conn: sqlite3.Connection, thread_id: int) -> list[_Pointer]:
     rows = conn.execute(
         "SELECT kind, target_id, created_at, signatures FROM referrals"
         " WHERE thread_id = ? AND +target_id IS NOT NULL"
-        " ORDER BY created_at DESC, id LIMIT ?",
+        " ORDER BY created_at DESC, position LIMIT ?",
         [thread_id, _MOST_THREADS_FOLLOWED],
     )
     return [_Pointer(*row) for row in rows]

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from knownfix.exceptions import InputError
@@ -38,12 +38,13 @@ def require_thread(conn: sqlite3.Connection, url: str) -> int:
 
 def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = False) -> Thread:
     """A stored thread. `own_links` leaves out the links that were read apart from it."""
-    key, url, title, state, updated_at, category, tags, private, partial, *source = conn.execute(
-        "SELECT key, threads.url, title, state, updated_at, category, tags, private, partial,"
-        " name, kind, sources.url"
+    row = conn.execute(
+        "SELECT key, threads.url, title, state, updated_at, category, tags, milestone, private,"
+        " partial, name, kind, sources.url"
         " FROM threads JOIN sources ON sources.id = source_id WHERE threads.id = ?",
         [thread_id],
     ).fetchone()
+    key, url, title, state, updated_at, category, tags, milestone, private, partial, *source = row
     aliases = conn.execute("SELECT alias FROM aliases WHERE thread_id = ? ORDER BY 1", [thread_id])
     return Thread(
         key=key,
@@ -55,6 +56,7 @@ def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = F
         updated_at=updated_at,
         category=category,
         tags=tuple(json.loads(tags)),
+        milestone=milestone,
         private=bool(private),
         links=_links(conn, key, own_links),
         partial=bool(partial),
@@ -66,6 +68,15 @@ def thread_ids(conn: sqlite3.Connection) -> Iterator[int]:
     """Every thread, in an order that does not depend on the order of adding."""
     rows = conn.execute("SELECT id FROM threads ORDER BY created_at, key")
     return (thread_id for (thread_id,) in rows)
+
+
+def source_ids(conn: sqlite3.Connection, ids: Sequence[int]) -> dict[int, int]:
+    """The source of each of these threads that is still stored."""
+    rows = conn.execute(
+        "SELECT threads.id, source_id FROM json_each(?) JOIN threads ON threads.id = value",
+        [json.dumps(ids)],
+    )
+    return dict(rows)
 
 
 def answered_threads(conn: sqlite3.Connection, progress: Progress = quietly) -> Iterator[Thread]:

@@ -11,7 +11,7 @@ from knownfix.exceptions import InputError
 from knownfix.model.thread import Mark, Post, Thread
 from knownfix.model.urls import is_web_address, thread_key
 from knownfix.store.loading import find_thread, load_thread, require_thread
-from knownfix.store.saving import mark_pending
+from knownfix.store.pending import mark_pending
 
 _NUMBER_ANCHOR = re.compile(r"post[-_](\d{1,9})")
 _OPENING_ANCHOR = re.compile(r"(?:(?:issue|discussion)-\d+|top)?")

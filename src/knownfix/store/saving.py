@@ -14,11 +14,12 @@ from knownfix.model.urls import thread_key
 from knownfix.store.loading import LINK_COLUMNS, POST_COLUMNS, load_thread
 from knownfix.store.merging import group_copies, merge
 from knownfix.store.outcomes import Outcome, Outcomes
+from knownfix.store.pending import mark_pending
 from knownfix.store.statements import upsert
 
 _THREAD_COLUMNS = (
-    "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "private",
-    "partial",
+    "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "milestone",
+    "private", "partial",
 )  # fmt: skip
 _SAVE_THREAD = upsert("threads", ["id"], ["source_id", "tags", "post_count", *_THREAD_COLUMNS])
 _SAVE_POST = upsert("posts", ["thread_id", "key"], POST_COLUMNS[1:])
@@ -55,11 +56,6 @@ def delete_thread(db: Database, thread_id: int, *, for_good: bool = False) -> No
             {"id": thread_id},
         )
     _delete(db.conn, thread_id)
-
-
-def mark_pending(conn: sqlite3.Connection, thread_id: int) -> None:
-    """Have the next refresh derive this thread again."""
-    conn.execute("INSERT OR IGNORE INTO pending VALUES (?)", [thread_id])
 
 
 def ids_of(conn: sqlite3.Connection, names: Sequence[str]) -> list[int]:

@@ -1,8 +1,11 @@
 """SQL for bulk writes, handed straight to sqlite3."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from typing import Any
+
+Row = tuple[Any, ...]
 
 _ROWS_PER_STATEMENT = 500
 
@@ -18,6 +21,10 @@ def insert_all(
         some = rows[start : start + _ROWS_PER_STATEMENT]
         statement = f"{_insert(table, columns, len(some))} ON CONFLICT DO NOTHING"
         conn.execute(statement, [value for row in some for value in row])
+
+
+def json_list(texts: Sequence[str]) -> str:
+    return json.dumps(texts, ensure_ascii=False) if texts else "[]"
 
 
 def upsert(table: str, key: Sequence[str], columns: Sequence[str]) -> str:

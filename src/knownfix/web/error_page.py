@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from datasette import Request, Response
 
 from knownfix.model.fix import Evidence, Fix
-from knownfix.store.derived import FIX_COLUMNS, fix_from_row
+from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
 from knownfix.web.chart import chart_of
 from knownfix.web.overview import load_licences
 from knownfix.web.refusal import RefusedRequestError

@@ -11,7 +11,7 @@ from knownfix.extract.errors import find_errors
 from knownfix.model.answer import Answer
 from knownfix.model.error import Error
 from knownfix.redaction import redacted
-from knownfix.store.derived import signature_id
+from knownfix.store.errors import signature_id
 from knownfix.web.overview import load_licences, source_names
 from knownfix.web.question import MOST_RESULTS, Question, from_form, from_json, read_body
 from knownfix.web.readers import Reader

@@ -5,7 +5,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from knownfix.store.counts import SourceCount, count_sources
-from knownfix.store.derived import IS_KNOWN
+from knownfix.store.fixes import IS_KNOWN
 
 _SAMPLES = 4
 _CANDIDATES = 200

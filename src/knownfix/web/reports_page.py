@@ -10,7 +10,7 @@ from datasette import Request, Response
 
 from knownfix.exceptions import InputError
 from knownfix.model.dates import moment
-from knownfix.store.derived import IS_KNOWN
+from knownfix.store.fixes import IS_KNOWN
 from knownfix.web.overview import load_licences, source_names
 from knownfix.web.readers import Reader
 from knownfix.web.site import Site

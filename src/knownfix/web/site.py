@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from datasette import Request, Response
 
 from knownfix.exceptions import DatabaseError
-from knownfix.store.versions import APPLICATION_ID
+from knownfix.store.stamps import APPLICATION_ID
 from knownfix.web.links import Links
 
 if TYPE_CHECKING:

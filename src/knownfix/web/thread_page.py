@@ -9,7 +9,8 @@ from datasette import Request, Response
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post
-from knownfix.store.derived import StoredError, load_errors, load_fixes
+from knownfix.store.errors import StoredError, load_errors
+from knownfix.store.fixes import load_fixes
 from knownfix.store.loading import load_marks, load_thread
 from knownfix.web.links import page_of
 from knownfix.web.overview import load_licences

@@ -8,7 +8,7 @@ from knownfix.search.rank import weights
 from knownfix.search.rank.grouping import Group
 from knownfix.search.rank.lines import Likeness
 from knownfix.search.rank.matching import Matching
-from knownfix.store.derived import FIX_COLUMNS, fix_from_row
+from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
 
 _FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"
 

@@ -11,7 +11,7 @@ from knownfix.search.query import Query
 from knownfix.search.rank import weights
 from knownfix.search.rank.lines import Likeness, LineMatch, importance, is_specific
 from knownfix.search.rank.words import WordMatch
-from knownfix.store.derived import signature_id
+from knownfix.store.errors import signature_id
 
 
 class Matching:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from knownfix.model.error import Error
 from knownfix.search.rank import weights
-from knownfix.store.derived import IS_KNOWN, signature_id
+from knownfix.store.errors import signature_id
+from knownfix.store.fixes import IS_KNOWN
 
 # Days are whole when counted back from today, so that a lookup gives the same all day.
 _FACTS = """

@@ -1,0 +1,92 @@
+"""Rows of the derived tables `errors` and `signatures`."""
+
+import sqlite3
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from hashlib import blake2b
+from typing import TYPE_CHECKING, NamedTuple
+
+from knownfix.store.row_ids import row_ids
+from knownfix.store.statements import Row, insert_all, json_list
+
+if TYPE_CHECKING:
+    from knownfix.extract.findings import PostedError
+
+_SIGNATURE_COLUMNS = ("id", "signature", "kind", "code", "generic")
+_ERROR_COLUMNS = (
+    "id", "thread_id", "source_id", "signature_id", "position", "post", "created_at", "line",
+    "kind", "consequence", "frames",
+)  # fmt: skip
+
+
+class StoredError(NamedTuple):
+    """An error of a thread, where it first appears."""
+
+    line: str
+    signature: str
+    kind: str
+    post: int
+
+
+@dataclass(slots=True)
+class ErrorRows:
+    """The errors of some threads, on their way from a worker to the database."""
+
+    signatures: dict[int, Row] = field(default_factory=dict)
+    errors: list[Row] = field(default_factory=list)
+
+    def add(self, thread_id: int, source_id: int, errors: Sequence["PostedError"]) -> None:
+        ids = row_ids(thread_id, (error.line for error, _ in errors))
+        for position, (row_id, (error, post)) in enumerate(zip(ids, errors, strict=True), 1):
+            key = signature_id(error.signature)
+            self.signatures[key] = (key, error.signature, error.kind, error.code, error.generic)
+            where = (thread_id, source_id, key, position, post.number, post.created_at)
+            what = (error.line, error.kind, error.consequence, json_list(error.frames))
+            self.errors.append((row_id, *where, *what))
+
+    def save(self, conn: sqlite3.Connection) -> None:
+        insert_all(conn, "signatures", _SIGNATURE_COLUMNS, list(self.signatures.values()))
+        insert_all(conn, "errors", _ERROR_COLUMNS, self.errors)
+
+
+def signature_id(signature: str) -> int:
+    """A hash that is small enough for JavaScript to hold as a number."""
+    digest = blake2b(signature.encode(errors="replace"), digest_size=8).digest()
+    return int.from_bytes(digest) >> 11
+
+
+def load_errors(conn: sqlite3.Connection, thread_id: int) -> list[StoredError]:
+    rows = conn.execute(
+        "SELECT line, signature, errors.kind, post FROM errors"
+        " JOIN signatures ON signatures.id = signature_id WHERE thread_id = ? ORDER BY position",
+        [thread_id],
+    )
+    return [StoredError(*row) for row in rows]
+
+
+def forget_pending_errors(conn: sqlite3.Connection) -> None:
+    """Delete the errors of the pending threads. `count_reports` must follow."""
+    conn.execute(
+        "CREATE TEMP TABLE forgotten AS SELECT signature_id FROM errors WHERE thread_id IN pending"
+    )
+    conn.execute("DELETE FROM errors WHERE thread_id IN pending")
+    conn.execute(
+        "DELETE FROM signatures WHERE id IN forgotten"
+        " AND NOT EXISTS (SELECT 1 FROM errors WHERE signature_id = signatures.id)"
+    )
+
+
+def count_reports(conn: sqlite3.Connection) -> None:
+    """Count again each signature that a pending thread has or had."""
+    conn.execute(
+        """
+        UPDATE signatures SET (thread_count, fixed_count) = (
+            SELECT count(*), count(fix_id) FROM errors WHERE signature_id = signatures.id
+        )
+        WHERE id IN (
+            SELECT signature_id FROM errors WHERE thread_id IN pending
+            UNION SELECT signature_id FROM forgotten
+        )
+        """
+    )
+    conn.execute("DROP TABLE forgotten")
