@@ -10,9 +10,10 @@ class Error:
     line: str  # as printed, less colours and prefixes
     line_number: int
     signature: str  # the same wherever this problem happens, and for no other problem
-    kind: str  # the family of tools that prints it, such as "python" or "linker"
+    kind: str  # the group of tools that prints it, such as "python" or "linker"
     code: str = ""  # such as "E0308" or "errno 28"
     frames: tuple[str, ...] = ()  # the telling functions of its backtrace, innermost first
     context: str = ""  # the cleaned lines that belong to it, itself included
     generic: bool = False  # unrelated problems print this too, so it proves no match
     consequence: bool = False  # it only follows from another error of the same text
+    family: str = ""  # the signature with its names and numbers masked too

@@ -12,7 +12,7 @@ from knownfix.store.statements import Row, insert_all, json_list
 if TYPE_CHECKING:
     from knownfix.extract.findings import PostedError
 
-_SIGNATURE_COLUMNS = ("id", "signature", "kind", "code", "generic")
+_SIGNATURE_COLUMNS = ("id", "signature", "family", "kind", "code", "generic")
 _ERROR_COLUMNS = (
     "id", "thread_id", "source_id", "signature_id", "position", "post", "created_at", "line",
     "kind", "consequence", "frames",
@@ -39,7 +39,8 @@ class ErrorRows:
         ids = row_ids(thread_id, (error.line for error, _ in errors))
         for position, (row_id, (error, post)) in enumerate(zip(ids, errors, strict=True), 1):
             key = signature_id(error.signature)
-            self.signatures[key] = (key, error.signature, error.kind, error.code, error.generic)
+            names = (key, error.signature, error.family)
+            self.signatures[key] = (*names, error.kind, error.code, error.generic)
             where = (thread_id, source_id, key, position, post.number, post.created_at)
             what = (error.line, error.kind, error.consequence, json_list(error.frames))
             self.errors.append((row_id, *where, *what))

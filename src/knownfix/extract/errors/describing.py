@@ -6,6 +6,7 @@ from typing import NamedTuple
 from knownfix.extract.errors import context, message
 from knownfix.extract.errors.cleaning import straighten, undo_typography
 from knownfix.extract.errors.commonplace import is_commonplace
+from knownfix.extract.errors.families import family_of
 from knownfix.extract.errors.frames import telling_frames
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.pattern import Pattern
@@ -75,6 +76,7 @@ def describe(
         frames=frames,
         context=belonging,
         generic=generic,
+        family=family_of(signature),
     )
     is_survived = rule.kind != "test" and context.ends_in_a_pass(lines, last)
     return Sighting(error, rule, offset + first, offset + message_end, offset + last, is_survived)

@@ -8,9 +8,12 @@ CREATE TABLE signatures (
     code TEXT NOT NULL,
     generic INTEGER NOT NULL,
     thread_count INTEGER NOT NULL DEFAULT 0,
-    fixed_count INTEGER NOT NULL DEFAULT 0
+    fixed_count INTEGER NOT NULL DEFAULT 0,
+    -- The signature with its names and numbers masked too.
+    family TEXT NOT NULL DEFAULT ''
 );
 CREATE INDEX signatures_by_count ON signatures (thread_count);
+CREATE INDEX signatures_by_family ON signatures (family);
 CREATE INDEX signatures_by_kind ON signatures (kind);
 
 -- One row for each signature in a thread, where it first appears.
