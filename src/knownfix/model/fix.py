@@ -3,7 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-Evidence = Literal["moderator", "accepted", "merged", "confirmed", "self_solved", "suggested"]
+Evidence = Literal[
+    "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
+]
+
+_LEAST_CONFIDENCE_OF_KNOWN = 0.5
+_LEAST_CONFIDENCE_SHOWN = 0.3
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -23,6 +28,20 @@ class Fix:
     objection: str = ""  # the words of whoever said that it failed or stopped working
     objection_url: str = ""
     via: str = ""  # the address of the other thread that it comes from, if it does
+    fixed_in: str = ""  # the first release that has it, if the thread says
+
+    @property
+    def is_known(self) -> bool:
+        """Whether it may be called a fix: somebody vouches for it, and nobody says it fails."""
+        if self.evidence == "moderator":
+            return True
+        is_vouched = self.evidence not in ("explained", "suggested")
+        return is_vouched and self.confidence >= _LEAST_CONFIDENCE_OF_KNOWN and not self.objection
+
+    @property
+    def is_weak(self) -> bool:
+        """Whether it is only the likeliest of some poor replies, and not worth showing."""
+        return self.confidence < _LEAST_CONFIDENCE_SHOWN
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -14,10 +14,10 @@ from knownfix.store.statements import Row, insert_all, json_list
 if TYPE_CHECKING:
     from knownfix.extract.findings import Findings
 
-# A fix counts as known once somebody vouches for it, and until somebody reports that it fails.
-IS_KNOWN = "(+evidence != 'suggested' AND objection = '')"
+IS_KNOWN = "fixes.known"
 FIX_COLUMNS = tuple(field.name for field in fields(Fix))
 _PLACE_COLUMNS = ("id", "thread_id", "position")
+_FIX_ROW_COLUMNS = (*_PLACE_COLUMNS, *FIX_COLUMNS, "known", "weak")
 _REFERRAL_COLUMNS = (*_PLACE_COLUMNS, "kind", "url", "target_key", "created_at", "signatures")
 
 
@@ -38,7 +38,7 @@ class FixRows:
             self.referrals.append((*place, *target, when, json_list(referral.signatures)))
 
     def save(self, conn: sqlite3.Connection) -> None:
-        insert_all(conn, "fixes", (*_PLACE_COLUMNS, *FIX_COLUMNS), self.fixes)
+        insert_all(conn, "fixes", _FIX_ROW_COLUMNS, self.fixes)
         insert_all(conn, "referrals", _REFERRAL_COLUMNS, self.referrals)
 
 
@@ -49,6 +49,19 @@ def load_fixes(conn: sqlite3.Connection, thread_id: int) -> list[Fix]:
         [thread_id],
     )
     return [fix_from_row(row) for row in rows]
+
+
+def best_answer(conn: sqlite3.Connection, thread_id: int, signature: str = "") -> Fix | None:
+    """What to show for one error of a thread, or with no signature for the whole thread.
+
+    That is its best known fix, or else the best that was suggested or explained.
+    """
+    answers = [
+        fix
+        for fix in load_fixes(conn, thread_id)
+        if not fix.is_weak and (not signature or signature in fix.signatures)
+    ]
+    return max(answers, key=lambda fix: fix.is_known, default=None)
 
 
 def replace_fixes(conn: sqlite3.Connection, thread_id: int, fixes: Sequence[Fix]) -> None:
@@ -62,13 +75,13 @@ def forget_pending_fixes(conn: sqlite3.Connection) -> None:
 
 
 def attach_fixes(conn: sqlite3.Connection) -> None:
-    """Give each error of the pending threads the best fix that solves it."""
+    """Give each error of the pending threads the best known fix that solves it."""
     conn.execute(
         """
         UPDATE errors SET fix_id = (
             SELECT fixes.id FROM signatures, fixes, json_each(fixes.signatures) AS solved
             WHERE signatures.id = errors.signature_id AND fixes.thread_id = errors.thread_id
-                AND solved.value = signatures.signature
+                AND solved.value = signatures.signature AND fixes.known
             ORDER BY fixes.position LIMIT 1
         )
         WHERE thread_id IN pending
@@ -88,7 +101,7 @@ def _fix_rows(thread_id: int, fixes: Sequence[Fix]) -> list[Row]:
         return json_list(fix.signatures) if column == "signatures" else getattr(fix, column)
 
     return [
-        (*place, *(value(fix, column) for column in FIX_COLUMNS))
+        (*place, *(value(fix, column) for column in FIX_COLUMNS), fix.is_known, fix.is_weak)
         for place, fix in zip(_places(thread_id, [fix.url for fix in fixes]), fixes, strict=True)
     ]
 

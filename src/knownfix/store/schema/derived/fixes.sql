@@ -17,7 +17,10 @@ CREATE TABLE fixes (
     confirmation_url TEXT NOT NULL,
     objection TEXT NOT NULL,
     objection_url TEXT NOT NULL,
-    via TEXT NOT NULL
+    via TEXT NOT NULL,
+    fixed_in TEXT NOT NULL,
+    known INTEGER NOT NULL, -- `Fix.is_known`
+    weak INTEGER NOT NULL -- `Fix.is_weak`
 );
 CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
