@@ -1,12 +1,16 @@
 """What a lookup returns, and its JSON form."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 
 Match = Literal["same", "similar", "related"]
+Verdict = Literal["fixed", "reported", "unknown"]
+# How the user's version stands to the release that has a fix; "" if either is unknown.
+Release = Literal["", "upgrade", "installed", "long_installed"]
 Json = dict[str, Any]
 
 
@@ -27,6 +31,22 @@ class Result:
     shared_terms: tuple[str, ...] = ()  # rarest first
     fix: Fix | None = None
     duplicates: tuple[str, ...] = ()  # the addresses of the threads folded under it
+    chance: float = 0.0  # that it is about the user's problem; the same scale in every database
+    offered: bool = False  # likely enough to show its fix and to count toward the verdict
+    same_fix: tuple[str, ...] = ()  # the addresses of the other threads where this fix worked
+    suggestion: Fix | None = None  # what was suggested or explained, if `fix` holds nothing
+    versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that it reports
+    your_version: str = ""  # of the thread's project, from the text or from `have`
+    release: Release = ""
+
+    @property
+    def reply(self) -> Fix | None:
+        """The fix, or else what was suggested or explained."""
+        return self.fix or self.suggestion
+
+    @property
+    def is_fixed(self) -> bool:
+        return self.fix is not None and self.fix.is_known
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,11 +55,27 @@ class Answer:
 
     errors: tuple[Error, ...]
     results: tuple[Result, ...]
+    filtered_out: int = 0  # threads that would be offered, but for a filter
+    versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that the user has
+
+    @property
+    def offered(self) -> tuple[Result, ...]:
+        """The results that are likely to be about this problem. The rest only share words."""
+        return tuple(result for result in self.results if result.offered)
+
+    @property
+    def verdict(self) -> Verdict:
+        if any(result.is_fixed for result in self.offered):
+            return "fixed"
+        return "reported" if self.offered else "unknown"
 
     def to_json(self) -> Json:
         return {
+            "verdict": self.verdict,
             "errors": [error_json(error) for error in self.errors],
             "results": [_result_json(result) for result in self.results],
+            "filtered_out": self.filtered_out,
+            "versions": dict(self.versions),
         }
 
 
@@ -52,7 +88,11 @@ def fix_json(fix: Fix) -> Json:
 
 
 def _result_json(result: Result) -> Json:
-    return _fields(result) | {"fix": result.fix and fix_json(result.fix)}
+    return _fields(result) | {
+        "fix": result.fix and fix_json(result.fix),
+        "suggestion": result.suggestion and fix_json(result.suggestion),
+        "versions": dict(result.versions),
+    }
 
 
 def _fields(value: Error | Fix | Result, without: str = "") -> Json:
