@@ -155,5 +155,6 @@ def _rest_issue(issue):
         "state": issue["state"].lower(),
         "updated_at": issue["updatedAt"],
         "comments": len(issue["comments"]),
+        "milestone": issue.get("milestone"),
         **({"pull_request": issue["pull_request"]} if "pull_request" in issue else {}),
     }

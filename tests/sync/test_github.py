@@ -313,3 +313,11 @@ def test_the_public_host_is_asked_at_its_own_api(token, url):
     with patch.dict(os.environ, {"GH_TOKEN": token}, clear=True), pytest.raises(FetchError):
         list(fetch(job))
     assert asked == [(url, f"Bearer {token}" if token else None)]
+
+
+@BOTH_APIS
+def test_an_issue_comes_with_its_milestone(github, succeed, stored, env):
+    planned, unplanned = github.open_issue(), github.open_issue()
+    github.threads[planned]["milestone"] = {"title": "v2.4.1"}
+    succeed("add", github.repository, env=env)
+    assert {n: t.milestone for n, t in stored().items()} == {planned: "v2.4.1", unplanned: ""}

@@ -64,6 +64,7 @@ def _thread(record: Json, page: Page) -> Thread:
         updated_at=time_at(record, "updated_at", "updatedAt"),
         category=text_at(object_at(record, "category"), "name"),
         tags=_labels(record),
+        milestone=_milestone(record),
         private=_is_private(object_at(record, "repository")),
         links=links,
         partial=lacks_comments(record),
@@ -73,6 +74,12 @@ def _thread(record: Json, page: Page) -> Thread:
 def _labels(record: Json) -> tuple[str, ...]:
     is_connection = isinstance(record.get("labels"), dict)
     return names_in(nodes_at(record, "labels") if is_connection else list_at(record, "labels"))
+
+
+def _milestone(record: Json) -> str:
+    if isinstance(record.get("milestone"), dict):
+        return text_at(object_at(record, "milestone"), "title").strip()
+    return text_at(record, "milestone").strip()  # an export may have kept only the title
 
 
 def _is_closed(record: Json) -> bool:
