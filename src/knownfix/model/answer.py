@@ -84,7 +84,7 @@ def error_json(error: Error) -> Json:
 
 
 def fix_json(fix: Fix) -> Json:
-    return _fields(fix)
+    return _fields(fix) | {"known": fix.is_known}
 
 
 def _result_json(result: Result) -> Json:

@@ -1,0 +1,29 @@
+"""What a published folder holds for `knownfix pull`: the database compressed, and its checksum."""
+
+import gzip
+import hashlib
+import json
+import shutil
+from pathlib import Path
+
+ARCHIVE = "knownfix.db.gz"
+MANIFEST = "knownfix.json"
+
+_COMPRESSION = 6  # higher levels take much longer and save little
+
+
+def write_download(database: Path, folder: Path) -> list[str]:
+    """Write both files. Returns their names, in the order in which to move them into place."""
+    with (
+        database.open("rb") as plain,
+        gzip.GzipFile(folder / ARCHIVE, "wb", _COMPRESSION, mtime=0) as packed,
+    ):
+        shutil.copyfileobj(plain, packed)
+    manifest = {"sha256": checksum(database), "bytes": database.stat().st_size}
+    (folder / MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
+    return [ARCHIVE, MANIFEST]
+
+
+def checksum(database: Path) -> str:
+    with database.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
