@@ -7,7 +7,7 @@ import shutil
 from pathlib import Path
 
 ARCHIVE = "knownfix.db.gz"
-MANIFEST = "knownfix.json"
+MANIFEST = "knownfix-download.json"  # Datasette has its own knownfix.json
 
 _COMPRESSION = 6  # higher levels take much longer and save little
 
