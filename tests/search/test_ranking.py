@@ -194,7 +194,7 @@ def test_among_equal_matches_a_confirmed_fix_beats_a_suggestion(known_of):
     known = known_of(
         failing(1, FULL_DISK, advice, day=date.today().isoformat()), solved(2, FULL_DISK)
     )
-    assert [result.fix.evidence for result in known.similar(FULL_DISK).results] == [
+    assert [result.reply.evidence for result in known.similar(FULL_DISK).results] == [
         "confirmed",
         "suggested",
     ]

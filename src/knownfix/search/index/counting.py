@@ -29,7 +29,9 @@ class Entry(NamedTuple):
 
     @classmethod
     def of(cls, thread_id: int, source_id: int, thread: Thread, findings: Findings) -> Self:
-        blocks = (block.text for read in findings.posts for block in read.blocks)
+        # A bot says the same in every thread, or lists the titles of others.
+        posts = (one for one in findings.posts if one.post.role != "bot" or one.post.number == 1)
+        blocks = (block.text for read in posts for block in read.blocks)
         signatures = [posted.error.signature for posted in findings.errors]
         return cls(
             (thread_id, source_id, seconds(thread.created_at)),

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
+from hashlib import blake2b
 from typing import Any
 
 import numpy as np
@@ -102,9 +103,11 @@ class IndexWriter:
         for entries in segment.entries:
             entries.sort()
         segment.lines["norm"] = self._line_norms(segment)
+        threads, lines = segment.threads.tobytes(), segment.lines.tobytes()
         [(segment_id,)] = self._conn.execute(
-            "INSERT INTO segments (live_count, threads, lines) VALUES (?, ?, ?) RETURNING id",
-            [len(segment.threads), segment.threads.tobytes(), segment.lines.tobytes()],
+            "INSERT INTO segments (live_count, digest, threads, lines) VALUES (?, ?, ?, ?)"
+            " RETURNING id",
+            [len(segment.threads), blake2b(threads + lines).digest(), threads, lines],
         )
         for level in Level:
             self._write_postings(first_key(segment_id, level), segment.entries[level])

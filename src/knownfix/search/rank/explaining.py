@@ -3,14 +3,11 @@
 import sqlite3
 
 from knownfix.model.answer import Match, Result
-from knownfix.model.fix import Fix
 from knownfix.search.rank import weights
 from knownfix.search.rank.grouping import Group
 from knownfix.search.rank.lines import Likeness
 from knownfix.search.rank.matching import Matching
-from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
-
-_FIX = f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes"
+from knownfix.store.fixes import best_answer
 
 
 def explain(conn: sqlite3.Connection, matching: Matching, group: Group, before: str) -> Result:
@@ -22,13 +19,13 @@ def explain(conn: sqlite3.Connection, matching: Matching, group: Group, before: 
     if best and best.cosine < weights.SHOWN_COSINE:
         best = None
     member_id = group.members[member]
-    line, signature, fix_id = _error(conn, member_id, best) if best else ("", "", None)
+    line, signature = _error(conn, member_id, best) if best else ("", "")
     match = _verdict(best)
     # A thread can solve one error and leave the next open, so a match has only its own fix.
-    if fix_id or (match != "related" and member_id == thread_id):
-        fix = _first_fix(conn, "id = ?", fix_id)
+    if match == "related":
+        reply = best_answer(conn, thread_id)
     else:
-        fix = _first_fix(conn, "thread_id = ? AND position = 1", thread_id)
+        reply = best_answer(conn, member_id, signature)
     [(url, title, source, created_at)] = conn.execute(
         "SELECT threads.url, title, name, created_at FROM threads"
         " JOIN sources ON sources.id = source_id WHERE threads.id = ?",
@@ -46,7 +43,10 @@ def explain(conn: sqlite3.Connection, matching: Matching, group: Group, before: 
         line=line,
         signature=signature,
         shared_terms=matching.words.shared_terms(member),
-        fix=fix,
+        fix=reply if reply and reply.is_known else None,
+        suggestion=reply if reply and not reply.is_known else None,
+        chance=min(round(group.relevance, 4), 1.0),
+        offered=match != "related" or group.relevance >= weights.SIMILAR_COSINE,
         duplicates=_duplicates(conn, thread_id, before),
     )
 
@@ -57,18 +57,13 @@ def _verdict(line: Likeness | None) -> Match:
     return "similar" if line and line.cosine >= weights.SIMILAR_COSINE else "related"
 
 
-def _error(conn: sqlite3.Connection, thread_id: int, line: Likeness) -> tuple[str, str, int | None]:
+def _error(conn: sqlite3.Connection, thread_id: int, line: Likeness) -> tuple[str, str]:
     [row] = conn.execute(
-        "SELECT line, signature, fix_id FROM errors JOIN signatures ON signatures.id = signature_id"
+        "SELECT line, signature FROM errors JOIN signatures ON signatures.id = signature_id"
         " WHERE thread_id = ? AND signature_id = ?",
         [thread_id, line.signature_id],
     )
-    return row[0], row[1], row[2]
-
-
-def _first_fix(conn: sqlite3.Connection, condition: str, value: int | None) -> Fix | None:
-    rows = conn.execute(f"{_FIX} WHERE {condition}", [value]).fetchall()
-    return fix_from_row(rows[0]) if rows else None
+    return row[0], row[1]
 
 
 def _duplicates(conn: sqlite3.Connection, thread_id: int, before: str) -> tuple[str, ...]:

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from knownfix.model.error import Error
 from knownfix.search.rank import weights
 from knownfix.store.errors import signature_id
-from knownfix.store.fixes import IS_KNOWN
 
 # Days are whole when counted back from today, so that a lookup gives the same all day.
 _FACTS = """
@@ -59,7 +58,7 @@ def proofs(
 ) -> dict[int, Proof]:
     """For those of these threads that had a fix for the error by then, how good it is."""
     rows = conn.execute(
-        f"SELECT errors.thread_id, {IS_KNOWN} FROM json_each(?)"
+        "SELECT errors.thread_id, fixes.known FROM json_each(?)"
         " CROSS JOIN errors ON errors.thread_id = value AND signature_id = ?"
         " JOIN fixes ON fixes.id = fix_id WHERE fixes.created_at < ?",
         [json.dumps(ids), signature_id(error.signature), as_of or _END_OF_TIME],

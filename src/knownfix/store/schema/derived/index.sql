@@ -4,6 +4,8 @@
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY,
     live_count INTEGER NOT NULL,
+    -- Of the two blobs as they were written, so that a reader knows what it has loaded already.
+    digest BLOB NOT NULL,
     threads BLOB NOT NULL,
     lines BLOB NOT NULL
 );
