@@ -96,3 +96,42 @@ def test_a_post_imported_whole_into_pre_is_plain_text():
         Block("code", "x.go:3: undefined: f"),
         Block("prose", "See https://example.org/1", ("https://example.org/1",)),
     ]
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        "Wrap it in `<div>` and `</div>`.",
+        "Return `Box<a>`, or Box<a> at least.",
+        "Write `[x](https://example.org/)` and `**y**` <here>",
+        "It says `first <line>\n  second line`",
+        "A lone `` ` `` before <b",
+        "- item <one>\n- item two\n  goes on\n---\n+ make\n1) Failure:",
+        "-        old(line)\n+        new(line)",
+        "C:\\Users\\_me\\*.txt &lt; <x>",
+    ],
+)
+def test_inline_code_and_the_lines_of_a_paste_stay_as_written(written):
+    assert shape(written) == [("prose", written)]
+
+
+@pytest.mark.parametrize("inner", ["/// ```\n/// f();\n/// ```", "    ```\n    f()\n    ```"])
+def test_an_example_within_a_fence_does_not_close_it(inner):
+    assert shape(f"```\nstart\n{inner}\nend\n```\nWhy?") == [
+        ("code", f"start\n{inner}\nend"),
+        ("prose", "Why?"),
+    ]
+
+
+def test_a_list_items_fence_is_code_and_its_second_paragraph_is_not():
+    text = "1.  Run:\n    ```\n    make\n    ```\n\n    Then wait."
+    assert shape(text) == [("prose", "1.  Run:"), ("code", "make"), ("prose", "Then wait.")]
+
+
+def test_a_log_may_follow_its_folding_tags_at_once():
+    assert shape("<details>\n```\nboom\n\nbang\n```\n</details>") == [("code", "boom\n\nbang")]
+    assert shape("<details><pre>boom\n\nbang</pre></details>") == [("code", "boom\n\nbang")]
+
+
+def test_a_paste_need_not_be_indented_to_match_its_list_item():
+    assert shape("1. ```\nmake\n```\n2. Wait.") == [("code", "make"), ("prose", "2. Wait.")]

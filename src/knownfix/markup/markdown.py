@@ -1,126 +1,119 @@
 """Markdown as people write it on GitHub.
 
-A full parser costs more than all the rest of reading, and would take a pasted `__init__` or
-`<module>` for markup. So this reads the block structure, and of the rest only links.
+The parser says which lines are code or quotation. All others are taken from the source, since
+what looks like a list, a rule or a table is as often a log that was pasted without a fence.
 """
 
 import re
+from collections.abc import Iterator, Sequence
 from html import unescape
+from itertools import groupby
+
+from markdown_it.token import Token
 
 from knownfix.markup.links import urls_in
+from knownfix.markup.markdown_parser import PRE, parse_blocks, parse_inline
 from knownfix.markup.text import text_blocks
 from knownfix.model.thread import Block, BlockKind
 
-_OPENING = re.compile(
-    r"^[ \t]{0,12}(?:[-*+] |\d{1,3}[.)] )?(?P<fence>`{3,20}(?=[^`\n]*$)|~{3,20}(?=[^~\n]*$))"
-    r"(?P<info>.*)|(?<!`)(?:(?P<comment><!--)|(?P<pre><pre\b[^<>]{0,200}>))",
-    re.MULTILINE,
-)
+_MAY_HAVE_STRUCTURE = re.compile(r"```|~~~|<pre|<!--|## |^(?:    | *[\t>])", re.MULTILINE)
+_MAY_HAVE_INLINE_MARKUP = re.compile(r"\]\(|<|\*\*")
 _LANGUAGE = re.compile(r"\s*[\w+#.,{}=-]{0,30}\s*")
-_BLANK_LINES = re.compile(r"\n(?:[ \t]*\n)+")
-_QUOTED_LINES = re.compile(r"((?:^ {0,3}>.*\n?)+)", re.MULTILINE)
-_QUOTE_MARKS = re.compile(r"^[> ]*>[ ]?(?:```\w*$)?", re.MULTILINE)
-_LIST_ITEM = re.compile(r"\s*(?:[-*+]|\d{1,3}[.)]) ")
-_INDENT = re.compile(r"^(?: {4}|\t)", re.MULTILINE)
-_HEADING_MARKS = re.compile(r"^#{2,6} +", re.MULTILINE)
-_BOLD = re.compile(r"(?<!\S)\*\*(\w[^*\n]{0,200}+)(?<! )\*\*(?![\w*])")
-_LINK = re.compile(
-    r"(?P<image>!?)\[(?P<words>[^\[\]\n]{0,300})\]"
-    r"\((?:https?://|\.{0,2}/|#)(?:[^()\n]|\([^()\n]{0,100}\)){1,2000}+\)"
-)
-_LAYOUT_TAG = re.compile(
-    r"</?(?:a|b|i|p|br|em|img|div|sub|sup|code|strong|details|summary)(?: [^<>]{0,2000}=[^<>]*+)?"
-    r" ?/?>"
-)
+_QUOTE_MARKS = re.compile(r"[> \t]*>[ ]?(?:```\w*$|#{2,6} +)?")
+_LAYOUT = "a|b|i|p|br|em|img|div|sub|sup|kbd|code|strong|details|summary"
+_LAYOUT_TAG = re.compile(rf"</?({_LAYOUT})(?:\s[^<>]{{0,2000}}=[^<>]*+)? ?/?>")
+_CLOSING_TAG = re.compile(rf"</({_LAYOUT})>")
+_NEVER_TEXT = frozenset({"br", "img", "details"})
 
 
 def markdown_blocks(text: str) -> list[Block]:
-    if not ("```" in text or "<" in text or "~~~" in text):
-        return _paragraphs(text)
-    blocks: list[Block] = []
-    position = 0
-    while opening := _OPENING.search(text, position):
-        blocks += _paragraphs(text[position : opening.start()])
-        enclosed, position = _enclosed(opening)
-        blocks += enclosed
-    return blocks + _paragraphs(text[position:])
+    return [block for block in _Post(text).blocks() if block.text]
 
 
-def _enclosed(opening: re.Match[str]) -> tuple[list[Block], int]:
-    """The blocks that a fence, comment or `<pre>` holds, and where the text goes on."""
-    text, start = opening.string, opening.end()
-    if opening["comment"]:  # an issue template's instructions
-        end, after = _span_of("-->", text, start)
-        return [] if after > end else _paragraphs(text[start:]), after
-    if opening["pre"]:
-        end, after = _span_of("</pre>", text, start)
-        content = unescape(_LAYOUT_TAG.sub("", text[start:end]))
-        # Importers wrap a whole plain-text post in <pre>, prose and all.
-        return text_blocks(content) if opening.start() == 0 else _code(content), after
-    if not _LANGUAGE.fullmatch(opening["info"]):  # the paste starts on the fence's own line
-        start = opening.start("info")
-    end, after = _closing_fence(opening["fence"], text, start)
-    return _code(_outdented(text[start:end], opening)), after
+class _Post:
+    def __init__(self, source: str) -> None:
+        self._source = source.replace("\r\n", "\n").replace("\r", "\n")
+        self._lines = self._source.split("\n")
+        self._tag_names = _NEVER_TEXT.union(_CLOSING_TAG.findall(source))
+
+    def blocks(self) -> Iterator[Block]:
+        tokens = parse_blocks(self._source) if _MAY_HAVE_STRUCTURE.search(self._source) else []
+        done = 0
+        for token in tokens:
+            start, end = token.map or (0, 0)
+            if start < done:  # within a quotation
+                continue
+            if token.type == "code_block" and self._lines[start][0] not in " \t":
+                continue  # a diff's `-     line`, which is no list item
+            if token.type == "heading_open" and token.tag != "h1":  # one # is a shell's comment
+                self._lines[start] = self._lines[start].lstrip("# ")
+            elif token.type in ("fence", "code_block", "html_block", "blockquote_open"):
+                yield from self._paragraphs(self._lines[done:start])
+                yield from self._set_apart(token, self._lines[start:end])
+                done = end
+        yield from self._paragraphs(self._lines[done:])
+
+    def _set_apart(self, token: Token, lines: Sequence[str]) -> Iterator[Block]:
+        if token.type == "blockquote_open":
+            yield from self._quotation(lines)
+        elif token.type == "html_block":
+            yield from self._comment_or_pre(token.content)
+        elif _LANGUAGE.fullmatch(token.info):
+            yield _code(token.content)
+        else:  # the paste starts on the fence's own line
+            yield _code(f"{token.info}\n{token.content}")
+
+    def _quotation(self, lines: Sequence[str]) -> Iterator[Block]:
+        """An unmarked line goes on with the quote, says CommonMark; its writer means a reply."""
+        if lines[0].startswith(">>> "):  # Python's prompt
+            yield _code("\n".join(lines))
+            return
+        for is_marked, run in groupby(lines, key=lambda line: line.lstrip().startswith(">")):
+            if is_marked:
+                yield self._words("quote", "\n".join(_QUOTE_MARKS.sub("", x, 1) for x in run))
+            else:
+                yield from self._paragraphs(list(run))
+
+    def _comment_or_pre(self, html: str) -> Iterator[Block]:
+        if opening := PRE.match(html):
+            inside, _, rest = html[opening.end() :].partition("</pre>")
+            content = unescape(_LAYOUT_TAG.sub(self._without_tag, inside))
+            # Importers wrap a whole plain-text post in <pre>, prose and all.
+            is_whole_post = self._source.startswith(html) and html.startswith("<pre")
+            yield self._words("prose", opening["before"])
+            yield from text_blocks(content) if is_whole_post else [_code(content)]
+        else:  # an issue template's instructions
+            _, closing, rest = html.partition("-->")
+            rest = rest if closing else html.partition("<!--")[2]
+        yield from self._paragraphs(rest.split("\n"))
+
+    def _paragraphs(self, lines: Sequence[str]) -> Iterator[Block]:
+        for is_written, run in groupby(lines, key=lambda line: bool(line.strip())):
+            if is_written:
+                yield self._words("prose", "\n".join(run))
+
+    def _words(self, kind: BlockKind, source: str) -> Block:
+        text = source
+        if _MAY_HAVE_INLINE_MARKUP.search(source):
+            text = "".join(map(self._text_of, parse_inline(source)))
+        return Block(kind, text.strip(), urls_in(source))
+
+    def _text_of(self, token: Token) -> str:
+        if token.type == "code_inline":
+            padding = " " if "`" in token.content else ""
+            return padding.join([token.markup, token.content, token.markup])
+        if token.type == "html_inline" and (tag := _LAYOUT_TAG.fullmatch(token.content)):
+            return self._without_tag(tag)
+        if token.type == "image" or (token.type == "html_inline" and token.content[1:4] == "!--"):
+            return ""
+        return token.content
+
+    def _without_tag(self, tag: re.Match[str]) -> str:
+        """A bare tag that the post never closes is text, as in `Box<a>`."""
+        if tag[1] == "br":
+            return "\n"
+        return "" if tag[1] in self._tag_names or "=" in tag[0] else tag[0]
 
 
-def _span_of(closing: str, text: str, start: int) -> tuple[int, int]:
-    found = text.find(closing, start)
-    return (found, found + len(closing)) if found >= 0 else (len(text), len(text))
-
-
-def _closing_fence(fence: str, text: str, start: int) -> tuple[int, int]:
-    """A fence closes at the end of a line, even one that it shares with the paste."""
-    for run in re.compile(rf"{fence}{fence[0]}*+([ \t]*+$)?", re.MULTILINE).finditer(text, start):
-        # Compilers underline with tildes, so those close only at the margin.
-        if run[1] is not None and (fence[0] == "`" or text[run.start() - 1] == "\n"):
-            return run.span()
-    return len(text), len(text)
-
-
-def _outdented(code: str, opening: re.Match[str]) -> str:
-    margin = opening.start("fence") - opening.start()
-    return code.replace("\n" + " " * margin, "\n") if margin else code
-
-
-def _code(text: str) -> list[Block]:
-    text = text.lstrip("\n").rstrip()
-    return [Block("code", text)] if text else []
-
-
-def _paragraphs(text: str) -> list[Block]:
-    blocks: list[Block] = []
-    indented: list[str] = []
-    for paragraph in _BLANK_LINES.split(text.strip("\n")):
-        if paragraph.startswith(("    ", "\t", ">>> ")) and not _LIST_ITEM.match(paragraph):
-            indented.append(paragraph if paragraph[0] == ">" else _INDENT.sub("", paragraph))
-            continue
-        if indented:
-            blocks += _code("\n\n".join(indented))
-            indented = []
-        blocks += _prose_and_quotes(paragraph)
-    return blocks + _code("\n\n".join(indented)) if indented else blocks
-
-
-def _prose_and_quotes(paragraph: str) -> list[Block]:
-    if ">" not in paragraph:
-        return _words("prose", paragraph)
-    blocks = []
-    for index, part in enumerate(_QUOTED_LINES.split(paragraph)):
-        blocks += (
-            _words("quote", _QUOTE_MARKS.sub("", part)) if index % 2 else _words("prose", part)
-        )
-    return blocks
-
-
-def _words(kind: BlockKind, source: str) -> list[Block]:
-    text = source
-    if "](" in text:
-        text = _LINK.sub(lambda link: "" if link["image"] else link["words"], text)
-    if "<" in text:
-        text = _LAYOUT_TAG.sub(lambda tag: "\n" if tag[0].startswith("<br") else "", text)
-    if "**" in text:
-        text = _BOLD.sub(r"\1", text)
-    if "## " in text:
-        text = _HEADING_MARKS.sub("", text)
-    text = text.strip()
-    return [Block(kind, text, urls_in(source))] if text else []
+def _code(text: str) -> Block:
+    return Block("code", text.lstrip("\n").rstrip())
