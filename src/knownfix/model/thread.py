@@ -3,8 +3,10 @@
 Times are UTC, spelled `2024-06-15T19:18:00Z` so that they sort as text; `""` means unknown.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
+
+from knownfix.model.traits import TRAITS, Traits
 
 BlockKind = Literal["prose", "code", "quote"]
 Markup = Literal["markdown", "html", "mail", "text"]
@@ -23,11 +25,16 @@ class Block(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class Source:
-    """A community: one forum, repository or mailing list."""
+    """A community: one forum, repository, mailing list or question site."""
 
     name: str
     kind: str
     url: str = ""
+    licence: str = field(default="", compare=False)  # of its posts, if it states one
+
+    @property
+    def traits(self) -> Traits:
+        return TRAITS.get(self.kind, Traits())
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,7 +50,7 @@ class Post:
     role: Role = "member"
     created_at: str = ""
     reply_to: str = ""  # the key of the post that it answers
-    likes: int = 0
+    likes: int = 0  # or its score, which votes against it can take below zero
     accepted: bool = False
 
 
