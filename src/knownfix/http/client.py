@@ -178,7 +178,7 @@ class Http:
 
 
 def _accepted(response: Response) -> Response:
-    if 200 <= response.status < 300 or response.status == 304:
+    if (200 <= response.status < 300 and not response.is_withheld) or response.status == 304:
         return response
     if response.is_bot_check:
         raise BotCheckError(response)

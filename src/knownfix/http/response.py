@@ -13,7 +13,8 @@ from knownfix.http.origins import Key, fit_to_show, host_of
 
 _NEXT_LINK = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
 _BOT_CHECK = re.compile(
-    rb"<title>\s*(?:just a moment|attention required|making sure you|checking your browser)"
+    rb"<title>\s*(?:just a moment|attention required|making sure you|checking your browser"
+    rb"|i challenge thee)"
     rb"|anubis_challenge|_cf_chl_opt|verify(?:ing)? (?:that )?you are (?:a )?human",
     re.IGNORECASE,
 )
@@ -37,9 +38,16 @@ class Response:
     @property
     def is_bot_check(self) -> bool:
         """Whether this looks like a challenge page. Ask only of a page that was not expected."""
-        if self.headers.get("cf-mitigated") == "challenge":
+        if self.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in self.headers:
+            return True
+        if self.is_withheld or "/.internal/challenge" in self.url:
             return True
         return self.content.lstrip().startswith(b"<") and bool(_BOT_CHECK.search(self.content))
+
+    @property
+    def is_withheld(self) -> bool:
+        """Whether this is an empty 202, which AWS's firewall sends in place of its challenge."""
+        return self.status == 202 and not self.content.strip()
 
     def json(self) -> Any:
         try:

@@ -3,6 +3,7 @@
 from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.response import (
+    BotCheckError,
     ForbiddenByRobotsError,
     NotFoundError,
     RefusedError,
@@ -41,7 +42,8 @@ def identify(address: str, http: Http, secret: str = "") -> tuple[str, Target]:
             # A site of one kind may well refuse the question that another kind would answer.
             refusals.append(refusal)
     if refusals:
-        raise refusals[0]
+        # A bot check bars every kind of site, whatever else was refused.
+        raise next((r for r in refusals if isinstance(r, BotCheckError)), refusals[0])
     raise InputError(
         "It is not a Discourse forum, a GitHub repository or a mailing list's archive."
         " For GitHub Enterprise, write github:HOST/OWNER/REPO."

@@ -4,8 +4,8 @@ import os
 from collections.abc import Iterator
 
 from knownfix.http.client import Http
-from knownfix.http.response import NotFoundError, NotJsonError
-from knownfix.sources.discourse.fetcher.forum import Forum
+from knownfix.http.response import NotFoundError, NotJsonError, RefusedError
+from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, is_from_discourse
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.discourse.fetcher.urls import ForumUrl, place_of
 from knownfix.sources.discourse.fetcher.walk import walk
@@ -24,6 +24,10 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
         base = Forum(place.base, http, secret).true_base()
     except (NotFoundError, NotJsonError):
         return None
+    except AccessError as error:
+        if is_from_discourse(error.response):
+            raise
+        raise RefusedError(error.response) from None  # no key of ours would help
     return _target(place._replace(base=base)) if base else None
 
 

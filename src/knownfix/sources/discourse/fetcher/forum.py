@@ -47,6 +47,13 @@ class AccessError(RefusedError):
         super().__init__(response)
 
 
+def is_from_discourse(refusal: Response) -> bool:
+    """Whether a forum itself refused, rather than a firewall or some other kind of site."""
+    has_its_headers = any(name.startswith("x-discourse-") for name in refusal.headers)
+    has_its_words = "errors" in refusal.fields() or "crawler" in refusal.complaint().lower()
+    return has_its_headers or has_its_words or refusal.key is not None
+
+
 class Forum:
     def __init__(self, base: str, http: Http, secret: str = "") -> None:
         self.base = base
