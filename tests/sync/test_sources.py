@@ -8,7 +8,7 @@ import pytest
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 
-from knownfix.ingest.sync.config import SourceConfig, read_wishes
+from knownfix.ingest.sync.config import SourceConfig, read_configs
 from knownfix.ingest.sync.storing import Ledger
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
@@ -34,16 +34,16 @@ def followed(succeed):
 
 
 def test_the_shipped_file_declares_nothing_until_it_is_uncommented(declare):
-    assert read_wishes(SHIPPED) == []
+    assert read_configs(SHIPPED) == []
     uncommented = re.sub(r"(?m)^# (?=\[\[|url =)", "", SHIPPED.read_text())
-    assert len(read_wishes(declare(uncommented))) == 5
+    assert len(read_configs(declare(uncommented))) == 5
 
 
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
     path = tmp_path / "sources.toml"
     path.write_bytes('[[source]]\r\nurl = "github:a/b"\r\nLicense = "© us"\r\n'.encode(encoding))
-    assert read_wishes(path) == [SourceConfig("github:a/b", declared=True, licence="© us")]
+    assert read_configs(path) == [SourceConfig("github:a/b", declared=True, licence="© us")]
 
 
 @pytest.mark.parametrize(

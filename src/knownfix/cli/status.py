@@ -10,6 +10,7 @@ from knownfix.model.wording import counted
 from knownfix.store.connection import file_of
 from knownfix.store.counts import SourceCount, count_rows, count_sources
 from knownfix.store.subscriptions import Subscription, subscriptions
+from knownfix.store.sync_failures import FailedItem, failed_items
 
 _COUNTED = {
     "threads": ("thread",),
@@ -19,29 +20,36 @@ _COUNTED = {
     "fixes": ("fix", "fixes"),
 }
 _FOLLOWED_FIELDS = ("address", "source", "last_sync", "failed_at", "last_failure")
+_MISSING_FIELDS = ("item", "reason", "first_failed_at")
 
 
 def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     """Show what the database holds, and how each source's last sync went."""
     with reading(db) as conn:
-        path, sources, followed = file_of(conn), count_sources(conn), subscriptions(conn)
+        path, sources = file_of(conn), count_sources(conn)
+        followed = {address: failed_items(conn, address) for address in subscriptions(conn)}
         totals = {table: count_rows(conn, table) for table in _COUNTED}
         pending = count_rows(conn, "pending")
     size = path.stat().st_size
     if as_json:
         lists = {
             "sources": [source._asdict() for source in sources],
-            "followed": [{name: getattr(f, name) for name in _FOLLOWED_FIELDS} for f in followed],
+            "followed": [_as_json(*pair) for pair in followed.items()],
         }
         say_json({"database": str(path), "bytes": size, **totals, "pending": pending, **lists})
         return
     say(joined(styled(str(path), "bold"), f" ({size / 1e6:,.1f} MB)"))
     say(", ".join(counted(totals[table], *nouns) for table, nouns in _COUNTED.items()))
     _show_sources(sources)
-    for subscription in followed:
-        _show_sync(subscription)
+    for subscription, missing in followed.items():
+        _show_sync(subscription, missing)
     if pending:
         say(styled(f"\n{not_indexed(pending)}", "yellow"))
+
+
+def _as_json(subscription: Subscription, missing: Sequence[FailedItem]) -> dict[str, object]:
+    items = [{name: getattr(item, name) for name in _MISSING_FIELDS} for item in missing]
+    return {name: getattr(subscription, name) for name in _FOLLOWED_FIELDS} | {"missing": items}
 
 
 def _show_sources(sources: Sequence[SourceCount]) -> None:
@@ -53,11 +61,13 @@ def _show_sources(sources: Sequence[SourceCount]) -> None:
         )
 
 
-def _show_sync(subscription: Subscription) -> None:
+def _show_sync(subscription: Subscription, missing: Sequence[FailedItem]) -> None:
     say()
     say(styled(subscription.address, "bold"))
     say(f"   Last sync: {subscription.last_sync or 'never finished'}")
-    if subscription.last_failure:
+    for item in missing:
+        say(styled(f"   Missing since {item.first_failed_at[:10]}: {item}", "red"))
+    if subscription.last_failure not in ("", *map(str, missing)):
         is_current = subscription.failed_at >= subscription.last_sync
         failure = f"   Last failure: {subscription.failed_at}: {subscription.last_failure}"
         say(styled(failure, "red" if is_current else "dim"))

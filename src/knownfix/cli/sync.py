@@ -15,14 +15,16 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_web_address
+from knownfix.model.wording import counted
 from knownfix.store import subscriptions
-from knownfix.store.connection import writable
+from knownfix.store.connection import file_of, writable
+from knownfix.store.locking import exclusive
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
     from knownfix.ingest.sync.config import SourceConfig
-    from knownfix.ingest.sync.running import Scope
+    from knownfix.ingest.sync.running import Scope, SyncResult
 
 DEFAULT_SOURCES = Path("corpus/sources.toml")
 
@@ -59,21 +61,21 @@ def sync(
     knownfix sync --limit 300
     """
     from knownfix.ingest.sync.choosing import to_sync
-    from knownfix.ingest.sync.config import parse_since, read_wishes
+    from knownfix.ingest.sync.config import parse_since, read_configs
     from knownfix.ingest.sync.removing import forget_abandoned
     from knownfix.ingest.sync.running import Scope
 
     scope = Scope(parse_since(since), limit, full)
     path = (sources or DEFAULT_SOURCES).expanduser()
-    declared = read_wishes(path) if sources or path.exists() else []
-    wishes, went_well = [], True
+    declared = read_configs(path) if sources or path.exists() else []
+    configs, went_well = [], True
     if declared or writing_path(db).exists():
-        with writable(writing_path(db)) as database:
+        with writable(writing_path(db)) as database, exclusive(writing_path(db), "sync"):
             forget_abandoned(database, declared)
             known = subscriptions.subscriptions(database.conn, removed=True)
-            wishes = to_sync(known, declared, names or [])
-            went_well = _sync(database, wishes, scope)
-    if not wishes:
+            configs = to_sync(known, declared, names or [])
+            went_well = _sync(database, configs, scope)
+    if not configs:
         warn(f"Nothing to sync: give `knownfix add` an address, or declare one in {path}.")
     if not went_well:
         raise typer.Exit(TROUBLE)
@@ -97,25 +99,37 @@ def add_addresses(
 
     if any(map(holds_credentials, addresses)):
         warn("Credentials in an address are left out: keys come from the environment.")
-    wishes = [SourceConfig(url) for url in dict.fromkeys(map(tidy_address, addresses))]
-    return _sync(db, wishes, Scope(parse_since(since), limit, adding=True))
+    configs = [SourceConfig(url) for url in dict.fromkeys(map(tidy_address, addresses))]
+    with exclusive(file_of(db.conn), "sync"):
+        return _sync(db, configs, Scope(parse_since(since), limit, adding=True))
 
 
-def _sync(db: "Database", wishes: Sequence["SourceConfig"], scope: "Scope") -> bool:
+def _sync(db: "Database", configs: Sequence["SourceConfig"], scope: "Scope") -> bool:
     from knownfix.ingest.sync.running import sync_all
 
     went_well = True
     with progress_shown() as progress:
-        for result in sync_all(db, wishes, scope, _Terminal(progress)):
+        for result in sync_all(db, configs, scope, _Terminal(progress)):
             clear_line()
-            changes = clauses_for(result.outcomes, "added", "updated", "deleted", "removed")
-            if changes or not result.failures:
-                ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
-                say(f"{result.address}: {', '.join(changes) or 'nothing new'}.{ending}")
-            for failure in result.failures:
-                warn(f"{result.address} failed. {failure}")
-            went_well &= not result.failures
+            _report(result)
+            went_well &= result.went_well
     return went_well
+
+
+def _report(result: "SyncResult") -> None:
+    changes = clauses_for(result.outcomes, "added", "updated", "deleted", "removed")
+    if changes or result.went_well:
+        ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
+        say(f"{result.address}: {', '.join(changes) or 'nothing new'}.{ending}")
+    if result.missing:
+        warn(
+            f"{result.address}: failed to fetch {counted(len(result.missing), 'item')}."
+            " Each sync tries again; `knownfix remove ITEM` gives one up."
+        )
+    for failed in result.missing:
+        warn(f"   {failed}")
+    if result.failure:
+        warn(f"{result.address} failed. {result.failure}")
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ A fetcher is a module with the functions of `Fetcher`, listed in `fetchers.FETCH
 touches the database: it yields batches, and each is committed before the fetcher goes on.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -36,6 +36,7 @@ class Job:
     address: str
     http: Http
     memory: Mapping[str, Any] = field(default_factory=dict)  # every `remember` so far
+    failing: Set[str] = frozenset()  # the `where` of every problem so far that has not recovered
     since: str = ""  # leave what was last active before this UTC time to a later run
     full: bool = False  # trust nothing remembered: look for silent edits and deletions
     secret: str = field(default="", repr=False)  # the key that was declared for this target
@@ -50,7 +51,10 @@ class Batch:
     remember: Mapping[str, Any] = field(default_factory=dict)  # JSON values; None forgets
     gone: Sequence[str] = ()  # keys of the threads or mails that the site says are deleted
     restricted: Sequence[str] = ()  # keys of threads that the public may no longer see
-    problems: Sequence[Problem] = ()  # what could not be had; the run goes on, and counts as failed
+    # What could not be had. The run goes on, but it and every later one count as failed until a
+    # batch names the problem's `where` as recovered.
+    problems: Sequence[Problem] = ()
+    recovered: Sequence[str] = ()
 
     def remembering(self, notes: Mapping[str, Any]) -> "Batch":
         return replace(self, remember={**self.remember, **notes})

@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
-_NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
+NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
 
 
 class Subscription(NamedTuple):
@@ -17,7 +17,7 @@ class Subscription(NamedTuple):
     added: bool
     private: bool
     removed: bool
-    last_sync: str  # when a run last ended well; `""` if none has
+    last_sync: str  # when a run last reached its end; `""` if none has
     failed_at: str
     last_failure: str  # cleared by the next run that ends well
 
@@ -55,7 +55,7 @@ def update(conn: sqlite3.Connection, subscription: Subscription, **columns: obje
 
 
 def unsubscribe(conn: sqlite3.Connection, subscription: Subscription, *, for_good: bool) -> None:
-    for table in ("sync_memory", "sync_threads"):
+    for table in ("sync_memory", "sync_threads", "sync_failures"):
         conn.execute(f"DELETE FROM {table} WHERE subscription_id = ?", [subscription.id])
     if for_good:
         update(conn, subscription, removed=True, added=False, last_sync="", last_failure="")
@@ -63,9 +63,9 @@ def unsubscribe(conn: sqlite3.Connection, subscription: Subscription, *, for_goo
         conn.execute("DELETE FROM sync_subscriptions WHERE id = ?", [subscription.id])
 
 
-def record_success(conn: sqlite3.Connection, subscription: Subscription) -> None:
+def record_finished(conn: sqlite3.Connection, subscription: Subscription) -> None:
     conn.execute(
-        f"UPDATE sync_subscriptions SET last_sync = {_NOW}, failed_at = '', last_failure = ''"
+        f"UPDATE sync_subscriptions SET last_sync = {NOW}, failed_at = '', last_failure = ''"
         " WHERE id = ?",
         [subscription.id],
     )
@@ -73,7 +73,7 @@ def record_success(conn: sqlite3.Connection, subscription: Subscription) -> None
 
 def record_failure(conn: sqlite3.Connection, subscription: Subscription, reason: str) -> None:
     conn.execute(
-        f"UPDATE sync_subscriptions SET failed_at = {_NOW}, last_failure = ? WHERE id = ?",
+        f"UPDATE sync_subscriptions SET failed_at = {NOW}, last_failure = ? WHERE id = ?",
         [reason, subscription.id],
     )
 

@@ -29,22 +29,22 @@ def to_sync(
     known: Sequence[Subscription], declared: Sequence[SourceConfig], names: Sequence[str]
 ) -> list[SourceConfig]:
     """What is declared and what was added, each once, and of those only the named if any are."""
-    pairs = [(wish, subscription_at(wish.url, known)) for wish in declared]
+    pairs = [(config, subscription_at(config.url, known)) for config in declared]
     covered = {subscription for _, subscription in pairs}
     pairs += [(SourceConfig(s.address), s) for s in known if s.added and s not in covered]
     if not names:
-        return [wish for wish, _ in pairs]
+        return [config for config, _ in pairs]
     chosen = []
     for name in names:
-        named = [wish for wish, subscription in pairs if _is_called(name, wish, subscription)]
+        named = [config for config, subscription in pairs if _is_called(name, config, subscription)]
         if not named:
             raise InputError("No source is followed under that name: `knownfix status` lists them.")
         chosen += named
     return list(dict.fromkeys(chosen))
 
 
-def _is_called(name: str, wish: SourceConfig, subscription: Subscription | None) -> bool:
-    names = {wish.url.rstrip("/"), wish.url.rstrip("/").partition(":")[2].lstrip("/")}
+def _is_called(name: str, config: SourceConfig, subscription: Subscription | None) -> bool:
+    names = {config.url.rstrip("/"), config.url.rstrip("/").partition(":")[2].lstrip("/")}
     if subscription:
         names.add(subscription.source)
     same_address = subscription is not None and subscription_at(name, [subscription]) is not None

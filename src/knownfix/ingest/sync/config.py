@@ -67,7 +67,7 @@ def parse_since(typed: str | None) -> str:
     return moment(typed)
 
 
-def read_wishes(path: Path) -> list[SourceConfig]:
+def read_configs(path: Path) -> list[SourceConfig]:
     """The `[[source]]` entries of a sources file."""
     with path.open("rb") as file:
         content = file.read(_LARGEST_FILE + 1)
@@ -81,16 +81,16 @@ def read_wishes(path: Path) -> list[SourceConfig]:
     entries = document.pop("source", [])
     if document or not isinstance(entries, list) or not all(isinstance(e, dict) for e in entries):
         raise InputError(f"{path}: put each source's settings under a line that says [[source]].")
-    wishes = []
+    configs = []
     for number, entry in enumerate(entries, 1):
         try:
-            wishes.append(_wish(entry))
+            configs.append(_config(entry))
         except InputError as error:
             raise InputError(f"{path}, source {number}: {error}") from None
-    return wishes
+    return configs
 
 
-def _wish(entry: dict[str, Any]) -> SourceConfig:
+def _config(entry: dict[str, Any]) -> SourceConfig:
     settings = {name.lower().replace("license", "licence"): value for name, value in entry.items()}
     for name, value in settings.items():
         if name not in _SETTINGS:

@@ -10,7 +10,7 @@ from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import locate
-from knownfix.store import subscriptions
+from knownfix.store import sources, subscriptions
 from knownfix.store.loading import find_thread
 from knownfix.store.saving import delete_thread
 from knownfix.store.subscriptions import Subscription
@@ -41,7 +41,7 @@ def forget_abandoned(db: Database, declared: Sequence[SourceConfig]) -> None:
     """Forget what never worked and is no longer declared, such as a misspelt address."""
     with db.atomic():
         followed = subscriptions.subscriptions(db.conn)
-        wanted = {subscription_at(wish.url, followed) for wish in declared}
+        wanted = {subscription_at(config.url, followed) for config in declared}
         for subscription in followed:
             if not (subscription.added or subscription in wanted):
                 forget_if_barren(db, subscription)
@@ -57,21 +57,17 @@ def forget_if_barren(db: Database, subscription: Subscription) -> bool:
 
 def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscription]) -> str | None:
     wanted = name.rstrip("/").lower()
-    stored = conn.execute("SELECT name, url FROM sources").fetchall()
+    stored = sources.source_urls(conn).items()
     for source, url in (*stored, *((s.source, s.source) for s in followed)):
         if wanted in (source.lower(), url.rstrip("/").lower() or None):
-            return str(source)
+            return source
     return None
 
 
 def _remove_source(db: Database, source: str, followed: list[Subscription]) -> int:
     for subscription in followed:
         subscriptions.unsubscribe(db.conn, subscription, for_good=True)
-    rows = db.conn.execute(
-        "SELECT threads.id FROM threads JOIN sources ON sources.id = source_id WHERE name = ?",
-        [source],
-    )
-    return _delete(db, [thread_id for (thread_id,) in rows], source)
+    return _delete(db, sources.threads_in(db.conn, source), source)
 
 
 def _remove_subscription(db: Database, subscription: Subscription) -> int:
@@ -83,9 +79,5 @@ def _remove_subscription(db: Database, subscription: Subscription) -> int:
 def _delete(db: Database, thread_ids: list[int], source: str) -> int:
     for thread_id in thread_ids:
         delete_thread(db, thread_id)
-    db.conn.execute(
-        "DELETE FROM sources WHERE name = ?"
-        " AND NOT EXISTS (SELECT 1 FROM threads WHERE source_id = sources.id)",
-        [source],
-    )
+    sources.delete_if_empty(db.conn, source)
     return len(thread_ids)

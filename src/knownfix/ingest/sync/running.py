@@ -20,10 +20,11 @@ from knownfix.ingest.sync.removing import forget_if_barren
 from knownfix.ingest.sync.storing import Ledger
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import FETCHERS, identify
-from knownfix.sources.fetching import UNREADABLE, Job, MissingError
+from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 from knownfix.store import subscriptions
 from knownfix.store.outcomes import Outcome
 from knownfix.store.subscriptions import Subscription
+from knownfix.store.sync_failures import FailedItem, failed_items
 
 _SECONDS_BETWEEN_REFRESHES = 30
 
@@ -50,18 +51,23 @@ class Scope:
 class SyncResult:
     address: str
     outcomes: Counter[Outcome] = field(default_factory=Counter)
-    failures: list[str] = field(default_factory=list)
+    failure: str = ""  # what ended the run early
+    missing: list[FailedItem] = field(default_factory=list)  # from this run or an earlier one
     reached_limit: bool = False
+
+    @property
+    def went_well(self) -> bool:
+        return not (self.failure or self.missing)
 
 
 def sync_all(
-    db: Database, wishes: Sequence[SourceConfig], scope: Scope, watcher: Watcher
+    db: Database, configs: Sequence[SourceConfig], scope: Scope, watcher: Watcher
 ) -> Iterator[SyncResult]:
     """What was fetched is searchable when each result is given, and after Ctrl-C."""
     with closing(_Run(db, scope, watcher)) as run:
-        for wish in wishes:
+        for config in configs:
             try:
-                result = run.sync(wish)
+                result = run.sync(config)
             except KeyboardInterrupt:
                 run.refresh()
                 raise
@@ -85,91 +91,99 @@ class _Run:
         refresh(self._db, self._watcher.progress)
         self._refreshed = time.monotonic()
 
-    def sync(self, wish: SourceConfig) -> SyncResult | None:
-        result = SyncResult(wish.url)
+    def sync(self, config: SourceConfig) -> SyncResult | None:
+        result = SyncResult(config.url)
         known = subscriptions.subscriptions(self._db.conn, removed=True)
-        subscription = subscription_at(wish.url, known)
+        subscription = subscription_at(config.url, known)
         try:
             stays_removed = subscription and subscription.removed and not self._scope.adding
             if subscription is None or not (subscription.kind or stays_removed):
-                subscription = self._subscribe(wish)
+                subscription = self._subscribe(config)
             if self._scope.adding:
                 subscription = self._update(subscription, added=True, removed=False)
             if subscription.removed:
-                self._watcher.tell(f"{wish.url} was removed: take it out of the sources file.")
+                self._watcher.tell(f"{config.url} was removed: take it out of the sources file.")
                 return None
-            self._fetch(subscription, wish, result)
+            self._fetch(subscription, config, result)
         except (FetchError, InputError) as error:
-            result.failures.append(str(error))
+            result.failure = str(error)
             is_mistyped = self._scope.adding and isinstance(error, MissingError | NotFoundError)
             if is_mistyped and subscription and forget_if_barren(self._db, subscription):
                 return result
         except UNREADABLE as error:
-            result.failures.append(
+            result.failure = (
                 f"The site's answer is not what was expected ({error!r:.80})."
                 " If that lasts, `knownfix sync --full` starts afresh."
             )
-        self._record(subscription, wish, result)
+        self._record(subscription, config, result)
         return result
 
-    def _subscribe(self, wish: SourceConfig) -> Subscription:
-        self._set_delay(wish.url, wish)
-        kind, target = identify(wish.url, self._http, secret_in(wish.key_env))
+    def _subscribe(self, config: SourceConfig) -> Subscription:
+        self._set_delay(config.url, config)
+        kind, target = identify(config.url, self._http, secret_in(config.key_env))
         with self._db.atomic():
             return subscriptions.subscribe(
                 self._db.conn,
                 address=target.address,
-                spelling=wish.url,
+                spelling=config.url,
                 kind=kind,
                 source=target.source,
             )
 
-    def _fetch(self, subscription: Subscription, wish: SourceConfig, result: SyncResult) -> None:
+    def _fetch(self, subscription: Subscription, config: SourceConfig, result: SyncResult) -> None:
         if subscription.kind not in FETCHERS:
             raise InputError("It was added by a newer knownfix: upgrade to sync it.")
-        self._set_delay(subscription.address, wish)
-        ledger = Ledger(self._db, subscription, wish)
+        self._set_delay(subscription.address, config)
+        ledger = Ledger(self._db, subscription, config)
         result.outcomes = outcomes = ledger.outcomes
         job = Job(
             address=subscription.address,
             http=self._http,
             memory=ledger.memory,
+            failing=ledger.failing,
             since=self._scope.since,
             full=self._scope.full,
-            secret=_declared_secret(wish, subscription),
+            secret=_declared_secret(config, subscription),
             tell=self._watcher.tell,
         )
+        not_met_again = set(ledger.failing)
         for batch in FETCHERS[subscription.kind].fetch(job):
             ledger.store(batch)
-            result.failures += map(str, batch.problems)
+            not_met_again -= {problem.where for problem in batch.problems}
             changed = outcomes["added"] + outcomes["updated"]
             self._watcher.progress(f"Fetching {subscription.source}", changed, self._scope.limit)
             if self._scope.limit and changed >= self._scope.limit:
                 result.reached_limit = True
                 return
             self._refresh_if_due(within=0)
+        if job.full and not job.since:  # it tried everything, so the site no longer has these
+            ledger.store(Batch(recovered=[*not_met_again]))
 
     def _record(
-        self, subscription: Subscription | None, wish: SourceConfig, result: SyncResult
+        self, subscription: Subscription | None, config: SourceConfig, result: SyncResult
     ) -> None:
         conn = self._db.conn
         with self._db.atomic():
-            if subscription is None and wish.declared:  # so that `status` shows its failure
+            if subscription is None and config.declared:  # so that `status` shows its failure
                 subscription = subscriptions.subscribe(
-                    conn, address=wish.url, spelling=wish.url, kind="", source=wish.url
+                    conn, address=config.url, spelling=config.url, kind="", source=config.url
                 )
-            if subscription and result.failures:
-                subscriptions.record_failure(conn, subscription, result.failures[-1])
-            elif subscription:
-                subscriptions.record_success(conn, subscription)
+            if subscription is None:
+                return
+            result.missing = failed_items(conn, subscription)
+            if not result.failure:
+                subscriptions.record_finished(conn, subscription)
+            if not result.went_well:
+                reason = result.failure or str(result.missing[-1])
+                subscriptions.record_failure(conn, subscription, reason)
 
     def _update(self, subscription: Subscription, **columns: object) -> Subscription:
         with self._db.atomic():
             return subscriptions.update(self._db.conn, subscription, **columns)
 
-    def _set_delay(self, address: str, wish: SourceConfig) -> None:
-        if wish.delay is not None:
-            self._http.set_delay(address, wish.delay)
+    def _set_delay(self, address: str, config: SourceConfig) -> None:
+        if config.delay is not None:
+            self._http.set_delay(address, config.delay)
 
     def _wait(self, seconds: float, reason: str) -> None:
         deadline = time.monotonic() + seconds
@@ -181,12 +195,12 @@ class _Run:
             self.refresh()
 
 
-def _declared_secret(wish: SourceConfig, subscription: Subscription) -> str:
+def _declared_secret(config: SourceConfig, subscription: Subscription) -> str:
     """The key that the sources file names, which belongs to the host that it names beside it."""
-    if not wish.key_env:
+    if not config.key_env:
         return ""
-    if is_web_address(wish.url) and not is_same_site(wish.url, subscription.address):
+    if is_web_address(config.url) and not is_same_site(config.url, subscription.address):
         raise InputError(f"It has moved to {subscription.address}. Declare that address instead.")
-    if not (secret := secret_in(wish.key_env)):
-        raise InputError(f"Its key should be in {wish.key_env}, which is not set.")
+    if not (secret := secret_in(config.key_env)):
+        raise InputError(f"Its key should be in {config.key_env}, which is not set.")
     return secret

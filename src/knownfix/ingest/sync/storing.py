@@ -8,28 +8,32 @@ from sqlite_utils import Database
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
-from knownfix.store import subscriptions
+from knownfix.store import sources, subscriptions
 from knownfix.store.loading import load_thread
 from knownfix.store.merging import without_message
 from knownfix.store.outcomes import Outcomes
 from knownfix.store.saving import delete_thread, ids_of, save_all
 from knownfix.store.subscriptions import Subscription
+from knownfix.store.sync_failures import failed_items, record_failed, record_recovered
 
 
 class Ledger:
     """One subscription's threads and memory, which only ever change together."""
 
-    def __init__(self, db: Database, subscription: Subscription, wish: SourceConfig) -> None:
+    def __init__(self, db: Database, subscription: Subscription, config: SourceConfig) -> None:
         self.memory = subscriptions.recall(db.conn, subscription)
+        self.failing = {
+            failed.item for failed in failed_items(db.conn, subscription, given_up=True)
+        }
         self._outcomes = Outcomes()
         self.outcomes = self._outcomes.counts
         self.subscription = subscription
         self._db = db
-        self._wish = wish
+        self._config = config
         with db.atomic():
-            if wish.declared:
+            if config.declared:
                 self.subscription = subscriptions.update(
-                    db.conn, subscription, private=wish.private
+                    db.conn, subscription, private=config.private
                 )
             self._apply_declaration()
         self._private = self._is_declared_private()
@@ -45,7 +49,9 @@ class Ledger:
         with self._db.atomic():
             deleted = self._delete(batch)
             save_all(self._db, records, current=True, outcomes=self._outcomes)
-            self._restrict(batch)
+            if batch.restricted:
+                sources.make_private(self._db.conn, ids_of(self._db.conn, batch.restricted))
+            self._note_failures(batch)
             subscriptions.remember(self._db.conn, self.subscription, batch.remember)
             self._note(threads)
         self.outcomes["deleted"] += deleted
@@ -67,9 +73,13 @@ class Ledger:
                     deleted += 1
         return deleted
 
-    def _restrict(self, batch: Batch) -> None:
-        for thread_id in ids_of(self._db.conn, batch.restricted):
-            self._db.conn.execute("UPDATE threads SET private = 1 WHERE id = ?", [thread_id])
+    def _note_failures(self, batch: Batch) -> None:
+        recovered = self.failing.intersection(batch.recovered)
+        record_recovered(self._db.conn, self.subscription, recovered)
+        self.failing -= recovered
+        for problem in batch.problems:
+            record_failed(self._db.conn, self.subscription, problem.where, problem.reason)
+            self.failing.add(problem.where)
 
     def _note(self, threads: Sequence[Thread]) -> None:
         if not threads:
@@ -83,21 +93,15 @@ class Ledger:
         self._record_licence()
 
     def _record_licence(self) -> None:
-        if self._wish.licence:
-            self._db.conn.execute(
-                "UPDATE sources SET licence = ? WHERE name = ?",
-                [self._wish.licence, self.subscription.source],
-            )
+        if self._config.licence:
+            sources.set_licence(self._db.conn, self.subscription.source, self._config.licence)
 
     def _apply_declaration(self) -> None:
         """A licence and `private` hold for the threads that are already stored, too."""
         self._record_licence()
         if self.subscription.private:
-            self._db.conn.execute(
-                "UPDATE threads SET private = 1"
-                " WHERE NOT private AND source_id = (SELECT id FROM sources WHERE name = ?)",
-                [self.subscription.source],
-            )
+            conn = self._db.conn
+            sources.make_private(conn, sources.threads_in(conn, self.subscription.source))
 
     def _is_declared_private(self) -> bool:
         followed = subscriptions.subscriptions(self._db.conn)

@@ -83,8 +83,7 @@ class Topics:
             return self._failed(topic_id, error)
         except UNREADABLE:
             return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))
-        self._failures.note_success()
-        return batch
+        return self._failures.succeeded(f"topic {topic_id}", batch)
 
     def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
         """Follow a single topic, which no list vouches for."""

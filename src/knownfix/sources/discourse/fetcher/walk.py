@@ -22,6 +22,7 @@ _DAY = 24 * 60 * 60
 # No list shows that another answer was accepted, so a few old solved topics are read again.
 _SOLVED_GOES_STALE = 30 * _DAY
 _STALE_EACH_RUN = 10
+_SITEMAP = "the sitemap"
 
 
 def walk(place: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
@@ -90,8 +91,8 @@ def _review_sitemap(topics: Topics) -> Batch:
     except (RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
         unlisted = []
     except UnavailableError as error:
-        return Batch(problems=[Problem("the sitemap", str(error))])
-    return Batch(remember={"list sitemap": True, **topics.made_due(unlisted)})
+        return Batch(problems=[Problem(_SITEMAP, str(error))])
+    return Batch(remember={"list sitemap": True, **topics.made_due(unlisted)}, recovered=[_SITEMAP])
 
 
 def _due(topics: Topics) -> list[int]:

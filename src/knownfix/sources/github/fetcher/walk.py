@@ -83,9 +83,9 @@ def _listed(record: Json, api: Api, job: Job, failures: Failures) -> Batch:
         complete = api.completed(record)
     except UnavailableError as error:
         return failures.report(f"#{number}", error).remembering(due)
-    failures.note_success()
     # It can go while being read. Whether for good is asked once the lists are done.
-    return _read(complete, number, job) if complete else Batch(remember=due)
+    batch = _read(complete, number, job) if complete else Batch(remember=due)
+    return failures.succeeded(f"#{number}", batch)
 
 
 def _unlisted(number: int, note: Json, api: Api, job: Job, failures: Failures) -> Batch:
@@ -93,11 +93,10 @@ def _unlisted(number: int, note: Json, api: Api, job: Job, failures: Failures) -
         record = api.thread(number, note["section"])
     except UnavailableError as error:
         return failures.report(f"#{number}", error)
-    failures.note_success()
     # A transfer to another repository gives it a new number. Renaming the repository does not.
     if record and record["number"] == number:
-        return _read(record, number, job)
-    return _gone(number, note)
+        return failures.succeeded(f"#{number}", _read(record, number, job))
+    return failures.succeeded(f"#{number}", _gone(number, note))
 
 
 def _read(record: Json, number: int, job: Job) -> Batch:
