@@ -10,7 +10,7 @@ from typing import Annotated
 import typer
 
 from knownfix.cli.options import DatabaseOption, reading_path
-from knownfix.cli.terminal import say, styled, warn
+from knownfix.cli.terminal import TROUBLE, say, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.workers import keep_numpy_to_one_thread
 
@@ -45,6 +45,10 @@ def run(
     except OSError as error:
         warn(f"knownfix: {command[0]}: {error.strerror}")
         end_with(_NOT_EXECUTABLE)
+    if ending.write_failure:
+        with suppress(OSError):  # it may be this very stream that failed
+            warn(f"knownfix: cannot write the command's output: {ending.write_failure.strerror}")
+        end_with(ending.status if ending.is_failure else TROUBLE)
     if ending.is_failure and ending.output.strip():
         with suppress(Exception), redirect_stdout(sys.stderr):
             _advise(ending.output, db)

@@ -26,6 +26,7 @@ _SHELL_SIGNAL_BASE = 128
 class Ending:
     status: int  # the exit code, or minus the signal that killed it
     output: bytes
+    write_failure: OSError | None  # why its output could not be passed on
 
     @property
     def is_failure(self) -> bool:
@@ -52,7 +53,8 @@ def run_command(command: Sequence[str]) -> Ending:
     # A crash prints nothing itself: these words are the shell's, and are what people report.
     last_words = [(signal.strsignal(-status) or "").encode()] if status < 0 else []
     output = [relay.transcript.content() for relay in relays] + last_words
-    return Ending(status, b"\n".join(filter(None, output)))
+    failure = next((relay.failure for relay in relays if relay.failure), None)
+    return Ending(status, b"\n".join(filter(None, output)), failure)
 
 
 def end_with(status: int) -> NoReturn:

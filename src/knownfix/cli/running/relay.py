@@ -21,6 +21,7 @@ class Relay:
     def __init__(self, streams: tuple[int, ...]) -> None:
         self.streams = streams
         self.transcript = Transcript()
+        self.failure: OSError | None = None  # why output was lost, unless its reader had gone
         self._target = streams[0]
         self._is_terminal = os.isatty(self._target)
         self._outlet, self.inlet = _open_terminal() if self._is_terminal else os.pipe()
@@ -64,9 +65,13 @@ class Relay:
     def _pass_on(self) -> bool:
         try:
             chunk = os.read(self._outlet, _CHUNK_BYTES)
-            self.transcript.add(chunk)
+        except OSError:  # which is how a terminal says that it has no more writers
+            return False
+        self.transcript.add(chunk)
+        try:
             _write_all(self._target, chunk)
-        except OSError:  # which is also how a terminal says that it has no more writers
+        except OSError as error:
+            self.failure = None if isinstance(error, BrokenPipeError) else error
             return False
         return bool(chunk)
 
