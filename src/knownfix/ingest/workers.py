@@ -8,6 +8,8 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
+from knownfix.exceptions import KnownfixError
+
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
@@ -18,7 +20,10 @@ _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator[Outcome]:
     """The outcome of each job, in order."""
     if len(jobs) < _FEWEST_WORTH_STARTING_WORKERS:
-        return map(work, jobs)
+        yield from map(work, jobs)
+        return
+    from concurrent.futures import BrokenExecutor
+
     from joblib import Parallel, delayed
 
     pool = Parallel(
@@ -28,8 +33,13 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
-    outcomes: Iterator[Outcome] = pool(delayed(work)(job) for job in jobs)
-    return outcomes
+    try:
+        yield from pool(delayed(work)(job) for job in jobs)
+    except BrokenExecutor as error:
+        raise KnownfixError(
+            "A worker process was killed, perhaps for want of memory. Nothing is lost: run this"
+            " again, with LOKY_MAX_CPU_COUNT=1 to use no workers."
+        ) from error
 
 
 def collect_garbage_seldom() -> None:
