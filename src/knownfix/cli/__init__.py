@@ -1,6 +1,7 @@
 """The `knownfix` command: a table of its subcommands, and how each of them ends."""
 
 import gc
+import os
 import re
 import sys
 from importlib import import_module
@@ -23,6 +24,7 @@ COMMANDS = {
     "sync": "Fill the database",
     "remove": "Fill the database",
     "index": "Fill the database",
+    "backup": "Fill the database",
     "status": "Look it over",
     "export": "Look it over",
     "evaluate": "Look it over",
@@ -47,6 +49,8 @@ def main() -> None:
     except typer.Exit as end:
         sys.exit(end.exit_code)
     except KnownfixError as problem:
+        if os.environ.get("KNOWNFIX_DEBUG"):
+            raise
         warn(str(problem))
         sys.exit(TROUBLE)
     except OSError as error:

@@ -15,10 +15,11 @@ from knownfix.model.progress import Progress, quietly
 from knownfix.search.index.counting import Entry, count_terms
 from knownfix.search.index.segment import Segment
 from knownfix.search.index.writing import IndexWriter
-from knownfix.store.connection import file_of, is_up_to_date, readable
+from knownfix.store.connection import check_derived_schema, file_of, is_up_to_date, readable
 from knownfix.store.errors import ErrorRows, count_reports, forget_pending_errors
 from knownfix.store.fixes import FixRows, attach_fixes, forget_pending_fixes
 from knownfix.store.following import follow_referrals
+from knownfix.store.forwarding import forward_former_errors
 from knownfix.store.loading import load_marks, load_thread, source_ids
 from knownfix.store.migrations import reset_derived
 from knownfix.store.pending import clear_pending, pending_ids
@@ -41,6 +42,7 @@ def refresh(db: Database, progress: Progress = quietly, *, everything: bool = Fa
     with db.atomic():
         if everything or not is_up_to_date(conn):
             reset_derived(db)
+        check_derived_schema(conn)
         if pending := pending_ids(conn):
             forget_pending_errors(conn)
             forget_pending_fixes(conn)
@@ -49,6 +51,7 @@ def refresh(db: Database, progress: Progress = quietly, *, everything: bool = Fa
             attach_fixes(conn)
             count_reports(conn)
             clear_pending(conn)
+        forward_former_errors(conn)
     return len(pending)
 
 

@@ -7,19 +7,24 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from knownfix.exceptions import DatabaseError
-from knownfix.store import stamps
+from knownfix.store import schema, stamps, vetting
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
 _WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
+_STEPS_BETWEEN_SIGNALS = 1_000_000
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _FOREIGN = "{path} is not a knownfix database."
+_RESTORE = "restore a copy, or add its sources to a new file"
+_REINDEX = "run `knownfix index` to mend it"
+# How a value of the wrong type, length or form shows, wherever it is used.
+_BAD_VALUE = (sqlite3.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _SENTENCES = {
     sqlite3.SQLITE_NOTADB: _FOREIGN,
-    sqlite3.SQLITE_CORRUPT: "{path} is damaged: restore a copy, or add its sources to a new file.",
+    sqlite3.SQLITE_CORRUPT: f"{{path}} is damaged: {_RESTORE}.",
     sqlite3.SQLITE_BUSY: "Another knownfix is writing to {path}: try again when it has finished.",
     sqlite3.SQLITE_FULL: "The disk that holds {path} is full: free some space and try again.",
     sqlite3.SQLITE_IOERR: "The disk that holds {path} is full or failing: check it and try again.",
@@ -56,9 +61,9 @@ def writable(path: Path) -> Iterator["Database"]:
             reason = f"Cannot make the folder {path.parent} for the database: {error.strerror}."
             raise DatabaseError(reason) from error
         with closing(sqlite3.connect(path, _WAIT_SECONDS, isolation_level=None)) as conn:
-            is_current = _format_of(conn, path) == stamps.FORMAT
-            conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-            yield Writer(conn, is_current=is_current)
+            _configure(conn)
+            is_migrated = _has_tables(conn, path) and _is_migrated(conn)
+            yield Writer(conn, _WAIT_SECONDS, is_migrated=is_migrated)
             # Leave everything in the one file, so that copying it is enough.
             with suppress(sqlite3.OperationalError):
                 conn.execute("PRAGMA busy_timeout = 2000")
@@ -78,24 +83,29 @@ def snapshot(conn: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn the failures of SQLite that are not our bugs into a `DatabaseError`."""
+    """Turn the failures that the file or its disk can cause into a `DatabaseError`."""
     try:
         yield
-    except sqlite3.DatabaseError as error:
+    except _BAD_VALUE as error:
+        if _primary_code(error) == sqlite3.SQLITE_INTERRUPT:
+            raise KeyboardInterrupt from error
         if sentence := _SENTENCES.get(_primary_code(error)):
             raise DatabaseError(sentence.format(path=path)) from error
-        if str(error).startswith("no such table"):
-            advice = "run `knownfix index`, or restore a copy"
-            raise DatabaseError(f"{path} is damaged ({error}): {advice}.") from error
-        raise
+        # Not the error's own words, which may quote a paste.
+        raise DatabaseError(
+            f"{path} seems damaged ({type(error).__name__}): {_REINDEX}. If that fails, {_RESTORE}."
+        ) from error
 
 
 def is_up_to_date(conn: sqlite3.Connection) -> bool:
-    """Whether the kept and the derived tables are as this version of knownfix makes them."""
-    found = conn.execute(
-        "SELECT user_version, version FROM pragma_user_version, versions WHERE name = 'derived'"
-    )
-    return found.fetchall() == [(stamps.FORMAT, stamps.DERIVED)]
+    """Whether this version of knownfix made the kept and the derived tables."""
+    return _is_migrated(conn) and _derived_version(conn) == stamps.DERIVED
+
+
+def check_derived_schema(conn: sqlite3.Connection) -> None:
+    """Call before using the derived tables of a database that is up to date."""
+    if fault := vetting.derived_fault(conn):
+        raise DatabaseError(f"{file_of(conn)} is damaged ({fault}): {_REINDEX}.")
 
 
 def file_of(conn: sqlite3.Connection) -> Path:
@@ -109,8 +119,8 @@ def _open_for_reading(path: Path, option: str) -> sqlite3.Connection:
     )
     try:
         conn.execute("PRAGMA query_only = ON")
-        conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
-        if not _format_of(conn, path):
+        _configure(conn)
+        if not _has_tables(conn, path):
             raise DatabaseError(f"{path} is empty: `knownfix add` fills it.")
     except BaseException:
         conn.close()
@@ -118,20 +128,36 @@ def _open_for_reading(path: Path, option: str) -> sqlite3.Connection:
     return conn
 
 
-def _format_of(conn: sqlite3.Connection, path: Path) -> int:
-    """The format of one of our databases, or 0 for an empty file."""
-    [(application_id, stored_format, tables)] = conn.execute(
-        "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_master)"
-        " FROM pragma_application_id, pragma_user_version"
-    )
-    if application_id != stamps.APPLICATION_ID:
-        if tables or application_id:
-            raise DatabaseError(_FOREIGN.format(path=path))
-        return 0
-    if stored_format > stamps.FORMAT:
-        raise DatabaseError(f"{path} was made by a newer knownfix: upgrade to open it.")
-    return int(stored_format)
+def _configure(conn: sqlite3.Connection) -> None:
+    conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+    # Python hears Ctrl-C only while it runs, so give it a turn during a long statement.
+    conn.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)
 
 
-def _primary_code(error: sqlite3.Error) -> int:
+def _has_tables(conn: sqlite3.Connection, path: Path) -> bool:
+    """False for an empty file. Refuses any other whose kept tables we cannot use."""
+    with snapshot(conn):
+        [(application_id,)] = conn.execute("PRAGMA application_id")
+        if application_id != stamps.APPLICATION_ID:
+            if application_id or conn.execute("SELECT 1 FROM sqlite_master").fetchall():
+                raise DatabaseError(_FOREIGN.format(path=path))
+            return False
+        [(stored_format,)] = conn.execute("PRAGMA user_version")
+        if stored_format <= stamps.FORMAT and (fault := vetting.kept_fault(conn)):
+            raise DatabaseError(f"{path} is damaged ({fault}): {_RESTORE}.")
+        if stored_format > stamps.FORMAT or _derived_version(conn) > stamps.DERIVED:
+            raise DatabaseError(f"{path} was made by a newer knownfix: upgrade to open it.")
+    return True
+
+
+def _is_migrated(conn: sqlite3.Connection) -> bool:
+    return set(vetting.migrations_had(conn) or ()) == schema.later_migrations().keys()
+
+
+def _derived_version(conn: sqlite3.Connection) -> int:
+    [(version,)] = conn.execute("SELECT total(version) FROM versions WHERE name = 'derived'")
+    return int(version)
+
+
+def _primary_code(error: Exception) -> int:
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

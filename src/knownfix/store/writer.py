@@ -9,17 +9,21 @@ from sqlite_utils import Database
 
 from knownfix.store.migrations import migrate
 
-_LOG_ATTEMPTS = 50
+_PAUSE_SECONDS = 0.05
 
 
 class Writer(Database):
     """A database whose transactions queue for the write lock."""
 
-    def __init__(self, conn: sqlite3.Connection, *, is_current: bool) -> None:
+    def __init__(self, conn: sqlite3.Connection, wait_seconds: float, *, is_migrated: bool) -> None:
         super().__init__(conn, execute_plugins=False)
-        _use_write_ahead_log(conn)
+        self._wait_seconds = wait_seconds
+        # SQLite's own waiting is deaf to Ctrl-C, so it gets only a moment at a time.
+        conn.execute("PRAGMA busy_timeout = 500")
+        # With the log, lookups go on during a write, and see the state before it.
+        self._when_free("PRAGMA journal_mode = WAL")
         conn.execute("PRAGMA synchronous = NORMAL")
-        if not is_current:
+        if not is_migrated:
             migrate(self)
 
     @contextmanager
@@ -29,22 +33,20 @@ class Writer(Database):
                 yield self
             return
         # After a plain BEGIN, a writer that has read fails at once if another one wrote.
-        self.conn.execute("BEGIN IMMEDIATE")
+        self._when_free("BEGIN IMMEDIATE")
         try:
             yield self
             self.commit()
         finally:
             self.rollback()
 
-
-def _use_write_ahead_log(conn: sqlite3.Connection) -> None:
-    """With the log, lookups go on during a write, and see the state before it."""
-    for attempts_left in reversed(range(_LOG_ATTEMPTS)):
-        try:
-            conn.execute("PRAGMA journal_mode = WAL")
-            return
-        except sqlite3.OperationalError as error:
-            # When two processes switch a new file at once, SQLite refuses one without waiting.
-            if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or not attempts_left:
-                raise
-            time.sleep(0.1)
+    def _when_free(self, statement: str) -> None:
+        deadline = time.monotonic() + self._wait_seconds
+        while True:
+            try:
+                self.conn.execute(statement)
+                return
+            except sqlite3.OperationalError as error:
+                if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
+                    raise
+            time.sleep(_PAUSE_SECONDS)

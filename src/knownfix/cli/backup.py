@@ -1,0 +1,20 @@
+"""`knownfix backup`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.terminal import say
+from knownfix.store.backup import write_backup
+
+
+def backup(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write the copy.")],
+    db: DatabaseOption = None,
+) -> None:
+    """Copy the whole database, with its marks and sync state. A write may be going on."""
+    path = writing_path(db)
+    write_backup(path, file.expanduser())
+    say(f"Copied {path} to {file}.")
