@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sqlite_utils import Database
 
 from knownfix.extract.findings import examine
+from knownfix.extract.versions.releases import reported_versions
 from knownfix.ingest.workers import in_parallel
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.index.counting import Entry, count_terms
@@ -23,6 +24,7 @@ from knownfix.store.forwarding import forward_former_errors
 from knownfix.store.loading import load_marks, load_thread, source_ids
 from knownfix.store.migrations import reset_derived
 from knownfix.store.pending import clear_pending, pending_ids
+from knownfix.store.thread_versions import VersionRows, forget_pending_versions
 
 _THREADS_PER_JOB = 400
 
@@ -30,6 +32,7 @@ _THREADS_PER_JOB = 400
 class _Derived(NamedTuple):
     errors: ErrorRows
     fixes: FixRows
+    versions: VersionRows
     segment: Segment
 
 
@@ -46,6 +49,7 @@ def refresh(db: Database, progress: Progress = quietly, *, everything: bool = Fa
         if pending := pending_ids(conn):
             forget_pending_errors(conn)
             forget_pending_fixes(conn)
+            forget_pending_versions(conn)
             _derive_all(conn, pending, progress)
             follow_referrals(conn)
             attach_fixes(conn)
@@ -64,6 +68,7 @@ def _derive_all(conn: sqlite3.Connection, thread_ids: Sequence[int], progress: P
     for job, derived in zip(jobs, in_parallel(partial(_derive, file_of(conn)), jobs), strict=True):
         derived.errors.save(conn)
         derived.fixes.save(conn)
+        derived.versions.save(conn)
         index.add(derived.segment)
         done += len(job)
         progress("Indexing threads", done, len(thread_ids))
@@ -71,13 +76,15 @@ def _derive_all(conn: sqlite3.Connection, thread_ids: Sequence[int], progress: P
 
 
 def _derive(path: Path, thread_ids: Sequence[int]) -> _Derived:
-    errors, fixes, entries = ErrorRows(), FixRows(), []
+    errors, fixes, versions, entries = ErrorRows(), FixRows(), VersionRows(), []
     with closing(readable(path)) as conn:
         for thread_id, source_id in source_ids(conn, thread_ids).items():
             thread = load_thread(conn, thread_id)
             findings = examine(thread, load_marks(conn, thread_id))
             errors.add(thread_id, source_id, findings.errors)
             fixes.add(thread_id, thread, findings)
+            blocks = [(read.post, read.blocks) for read in findings.posts]
+            versions.add(thread_id, reported_versions(thread, blocks))
             if findings.posts:
                 entries.append(Entry.of(thread_id, source_id, thread, findings))
-    return _Derived(errors, fixes, count_terms(entries))
+    return _Derived(errors, fixes, versions, count_terms(entries))
