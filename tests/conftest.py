@@ -3,11 +3,25 @@
 import os
 import subprocess
 import sys
+from io import BytesIO, TextIOWrapper
+from unittest.mock import patch
 
 import pytest
 
+from knownfix.cli import main
+
 COMMAND = [sys.executable, "-m", "knownfix"]
-PERSONAL_SETTINGS = ("KNOWNFIX_", "DISCOURSE_", "GITHUB_", "GH_")
+# What says where programs and files are, and how the tests are to be run.
+KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "TMPDIR", "CI", "GITHUB_GRAPHQL_SCHEMA")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def nobodys_environment(tmp_path_factory):
+    """No test sees the caller's keys, proxies, home folder or other settings."""
+    kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+    home = tmp_path_factory.mktemp("home")
+    with patch.dict(os.environ, kept | {"HOME": str(home), "LANG": "C.UTF-8"}, clear=True):
+        yield
 
 
 @pytest.fixture
@@ -17,10 +31,25 @@ def db_path(tmp_path):
 
 @pytest.fixture
 def environment(db_path, tmp_path_factory):
-    """The environment of a command under test: nobody's keys, database or cache."""
-    kept = {k: v for k, v in os.environ.items() if not k.startswith(PERSONAL_SETTINGS)}
-    cache = tmp_path_factory.getbasetemp() / "cache"
-    return kept | {"KNOWNFIX_DB": str(db_path), "XDG_CACHE_HOME": str(cache), "COLUMNS": "100"}
+    """The environment of a command under test, with a database and a data folder of its own."""
+    own = {"KNOWNFIX_DB": str(db_path), "XDG_DATA_HOME": str(tmp_path_factory.mktemp("data"))}
+    return os.environ | own | {"COLUMNS": "100"}
+
+
+@pytest.fixture
+def call(environment, tmp_path, monkeypatch, capsys):
+    """As `run`, but in this process, which is much quicker."""
+    monkeypatch.chdir(tmp_path)
+
+    def call_command(*arguments, stdin=None, env=None):
+        monkeypatch.setattr("sys.argv", ["knownfix", *map(str, arguments)])
+        monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO((stdin or "").encode())))
+        variables = {k: v for k, v in (environment | (env or {})).items() if v is not None}
+        with patch.dict(os.environ, variables, clear=True), pytest.raises(SystemExit) as ending:
+            main()
+        return subprocess.CompletedProcess(arguments, ending.value.code, *capsys.readouterr())
+
+    return call_command
 
 
 @pytest.fixture
