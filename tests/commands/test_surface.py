@@ -1,4 +1,4 @@
-"""What programs may rely on. A name here can gain neighbours, but never go or change."""
+"""The public surface is all in the manual. `releases/` checks that none of it goes."""
 
 import json
 import subprocess
@@ -27,35 +27,20 @@ SLOW_IMPORTS = {
 }
 
 
-def test_the_python_names():
-    names = [
-        "Answer",
-        "DatabaseError",
-        "Error",
-        "Fix",
-        "InputError",
-        "KnowledgeBase",
-        "KnownfixError",
-        "Result",
-    ]
-    assert knownfix.__all__ == names
-    assert [getattr(knownfix, name).__name__ for name in names] == names
+def test_every_public_name_is_in_the_manual():
+    manual = MANUAL.read_text(encoding="utf-8")
+    for name in knownfix.__all__:
+        assert f"`{getattr(knownfix, name).__name__}" in manual
 
 
-def test_the_keys_of_an_answer(run, db_path):
+def test_every_key_of_an_answer_is_in_the_manual(call, db_path):
     add_issues(db_path, solved(1, FULL_DISK))
-    answer = json.loads(run("similar", FULL_DISK, "--json").stdout)
+    answer = json.loads(call("similar", FULL_DISK, "--json").stdout)
     [error], [result] = answer["errors"], answer["results"]
-    assert " ".join(answer) == "id errors results"
-    assert " ".join(error) == "line line_number signature kind code frames generic consequence"
-    assert (
-        " ".join(result)
-        == "thread_id url title source created_at score match asked line signature shared_terms fix duplicates"
-    )
-    assert (
-        " ".join(result["fix"])
-        == "url text evidence confidence author created_at post signatures confirmation confirmation_url objection objection_url via"
-    )
+    manual = MANUAL.read_text(encoding="utf-8")
+    assert [
+        key for key in [*answer, *error, *result, *result["fix"]] if f"`{key}`" not in manual
+    ] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)

@@ -1,5 +1,6 @@
 """Databases that are missing, foreign, too new, busy, or made by another release."""
 
+import random
 import sqlite3
 from contextlib import closing
 
@@ -16,9 +17,12 @@ def execute(path, script):
         conn.executescript(script)
 
 
-def make_newer(path):
-    add_issues(path, solved(1, FULL_DISK))
-    execute(path, f"PRAGMA user_version = {stamps.FORMAT + 1}")
+def altered(script):
+    def make(path):
+        add_issues(path, solved(1, FULL_DISK))
+        execute(path, script)
+
+    return make
 
 
 def make_damaged(path):
@@ -26,20 +30,34 @@ def make_damaged(path):
     path.write_bytes(path.read_bytes()[:6000])
 
 
+def endless(table):
+    rows = "WITH RECURSIVE n(id) AS (SELECT 1 UNION ALL SELECT id + 1 FROM n) SELECT max(id) FROM n"
+    return f"DROP TABLE {table}; CREATE VIEW {table} AS {rows}"
+
+
+def veto(table):
+    return f"CREATE TRIGGER veto BEFORE INSERT ON {table} BEGIN SELECT RAISE(ABORT, 'no'); END"
+
+
 UNUSABLE = {
     "not a knownfix database": lambda path: execute(path, "CREATE TABLE recipes (name)"),
     "is not a knownfix": lambda path: path.write_text("These are my notes.\n" * 20),
-    "made by a newer knownfix": make_newer,
+    "made by a newer knownfix": altered(f"PRAGMA user_version = {stamps.FORMAT + 1}"),
+    "a newer knownfix: upgrade": altered("UPDATE versions SET version = version + 1"),
+    "the table posts was changed": altered("ALTER TABLE posts DROP COLUMN likes"),
+    "the table pending was changed": altered(endless("pending")),
+    "a trigger, veto, that knownfix did not make": altered(veto("threads")),
+    "record of migrations was changed": altered(endless("_sqlite_migrations")),
     "is damaged": make_damaged,
 }
 
 
 @pytest.mark.parametrize("sentence", UNUSABLE)
 @pytest.mark.parametrize("command", [["similar", "oops"], ["status"], ["index"], ["add", "."]])
-def test_an_unusable_database_gets_one_sentence_and_is_left_alone(run, db_path, sentence, command):
+def test_an_unusable_database_gets_one_sentence_and_is_left_alone(call, db_path, sentence, command):
     UNUSABLE[sentence](db_path)
     before = db_path.read_bytes()
-    done = run(*command)
+    done = call(*command)
     assert done.returncode == 2
     assert sentence in done.stderr
     assert done.stderr.count("\n") == 1
@@ -56,18 +74,47 @@ def test_an_unusable_database_gets_one_sentence_and_is_left_alone(run, db_path, 
         ["add", ".", "--site", "my forum"],
     ],
 )
-def test_a_mistake_does_not_make_a_database(run, db_path, command):
-    done = run(*command)
+def test_a_mistake_does_not_make_a_database(call, db_path, command):
+    done = call(*command)
     assert done.returncode == 2
     assert done.stderr.count("\n") == 1
     assert not db_path.exists()
 
 
-def test_a_dropped_table_is_explained_and_indexing_restores_it(run, db_path):
+@pytest.mark.parametrize(
+    "damage",
+    [
+        "DROP TABLE postings",
+        "ALTER TABLE errors DROP COLUMN frames",
+        "UPDATE segments SET threads = x'0102'",
+        "UPDATE postings SET entries = x'ffffffffff'",
+        "UPDATE fixes SET signatures = '[oops'",
+        endless("errors"),
+        veto("errors"),
+    ],
+)
+def test_damage_to_derived_tables_is_explained_and_indexing_mends_it(call, db_path, damage):
+    altered(damage)(db_path)
+    refused = call("similar", FULL_DISK)
+    assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
+    assert "run `knownfix index`" in refused.stderr
+    assert [call("index").returncode, call("similar", FULL_DISK).returncode] == [0, 0]
+
+
+def test_no_flipped_bit_ends_in_a_traceback(call, db_path):
     add_issues(db_path, solved(1, FULL_DISK))
-    execute(db_path, "DROP TABLE postings")
-    assert "run `knownfix index`" in run("similar", FULL_DISK).stderr
-    assert [run("index").returncode, run("similar", FULL_DISK).returncode] == [0, 0]
+    whole, dice = db_path.read_bytes(), random.Random(0)
+    for position in dice.sample([at for at, byte in enumerate(whole) if byte], 100):
+        flipped = whole[position] ^ 1 << dice.randrange(8)
+        db_path.write_bytes(whole[:position] + bytes([flipped]) + whole[position + 1 :])
+        assert call("similar", FULL_DISK).returncode in (0, 1, 2)
+
+
+def test_an_owners_own_views_and_indexes_may_stay(call, db_path):
+    altered(
+        "CREATE VIEW mine AS SELECT url FROM posts; CREATE INDEX liked ON posts (likes); ANALYZE"
+    )(db_path)
+    assert [call("index").returncode, call("similar", FULL_DISK).returncode] == [0, 0]
 
 
 def test_an_empty_file_is_a_new_database(db_path):

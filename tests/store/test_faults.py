@@ -12,11 +12,14 @@ import sys
 import time
 from contextlib import closing
 
+import joblib
+import psutil
 import pytest
 from support.issues import FULL_DISK, NO_YAML, add_issues, issue, solved, url_of, write_issues
 
-from knownfix import KnowledgeBase
+from knownfix import KnowledgeBase, KnownfixError
 from knownfix.ingest.derive import refresh
+from knownfix.ingest.workers import in_parallel
 from knownfix.store.connection import writable
 
 
@@ -65,6 +68,25 @@ def test_ctrl_c_prints_no_traceback(start, db_path, tmp_path):
     assert b"Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 130
     assert_whole(db_path)
+
+
+def test_ctrl_c_is_heard_while_waiting_for_another_writer(start, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    with writable(db_path) as db, db.atomic():
+        process = start("index")
+        while str(db_path) not in [file.path for file in psutil.Process(process.pid).open_files()]:
+            time.sleep(0.05)
+        time.sleep(1.5)
+        process.send_signal(signal.SIGINT)
+        assert process.communicate(timeout=20)[1] == b""
+        assert process.returncode == 130
+
+
+def test_a_killed_worker_is_explained():
+    if joblib.cpu_count() < 2:
+        pytest.skip("one core gets no workers")
+    with pytest.raises(KnownfixError, match="worker process was killed"):
+        list(in_parallel(signal.raise_signal, [signal.SIGKILL] * 4))
 
 
 def test_a_full_disk_is_one_sentence_and_loses_nothing(run, start, db_path, tmp_path):

@@ -11,10 +11,8 @@ from knownfix.store.forwarding import remember_errors
 def migrate(db: Database) -> None:
     """Bring the kept tables to today's format, all at once or not at all."""
     migrations = Migrations("knownfix")
-    for name, script in {
-        "create_kept_tables": schema.first_format(),
-        **schema.later_migrations(),
-    }.items():
+    scripts = {"create_kept_tables": schema.first_format(), **schema.later_migrations()}
+    for name, script in scripts.items():
         migrations(name=name)(_running(script))
     with db.atomic():
         is_new = not db.table_names()
