@@ -2,7 +2,7 @@ import pytest
 
 from knownfix.markup.blocks import blocks_of
 from knownfix.sources.document import Document
-from knownfix.sources.text.dates import read_date
+from knownfix.sources.text.layouts import byline_date
 from knownfix.sources.text.reader import read, recognises
 
 DATED = """Build fails
@@ -163,7 +163,7 @@ def test_other_text_is_not_taken_for_a_page(text):
     ],
 )
 def test_dates_are_read_and_never_guessed(written, moment):
-    assert read_date(written) == moment
+    assert byline_date(written) == moment
 
 
 def test_a_stray_nul_does_not_make_it_binary():

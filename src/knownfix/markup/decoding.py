@@ -1,37 +1,58 @@
-"""Bytes to text."""
+"""Bytes to text, the way Firefox does it: a byte order mark, else a stated or detected charset."""
 
-from collections.abc import Iterator
+import codecs
+from collections.abc import Iterable, Iterator
 from functools import partial
-from typing import IO, Any
+from itertools import chain
+from typing import IO
+
+import webencodings
+from chardetng_py import detect  # type: ignore[import-untyped]
 
 _CHUNK_BYTES = 1 << 20
+_REGION = b"fr"  # a domain of Western Europe, so that Windows-1252 wins where it is close
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """A whole file or mail part: by its byte order mark, its charset, UTF-8 or Windows-1252."""
-    return _unicode(data, user_encodings=[charset or "utf-8", "utf-8", "windows-1252", "latin-1"])
+    """A file, page or mail part. `charset` is what its headers say, if anything."""
+    encoding = webencodings.lookup(charset or "") or _detected(data)
+    text: str = webencodings.decode(data, encoding)[0]
+    return text
 
 
 def decode_page(data: bytes) -> str:
-    """A web page, which may name its own charset, with Unix line ends."""
-    page = _unicode(data, user_encodings=["utf-8"], is_html=True)
-    return page.replace("\r\n", "\n").replace("\r", "\n")
+    """A web page, with Unix line ends."""
+    return decode(data).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def decode_stream(stream: IO[bytes]) -> Iterator[str]:
-    """A log's text, in chunks: by its byte order mark, else as UTF-8, whatever strays in."""
-    from webencodings import iter_decode
+    """A log or JSON Lines, in chunks. Many programs wrote it, so each line has its own charset."""
+    start = stream.read(_CHUNK_BYTES)
+    chunks = chain([start], iter(partial(stream.read, _CHUNK_BYTES), b""))
+    if start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):  # lines do not end in b"\n"
+        yield from webencodings.iter_decode(chunks, "utf-16")[0]
+        return
+    for chunk in _cut_between_lines(chunks):
+        lines = chunk.splitlines(keepends=True)
+        # Passing over plain ASCII makes a long log far quicker to decode.
+        yield "".join(line.decode() if line.isascii() else decode(line) for line in lines)
 
-    chunks: Iterator[str]
-    chunks, _ = iter_decode(iter(partial(stream.read, _CHUNK_BYTES), b""), "utf-8", "replace")
-    return chunks
+
+def _detected(data: bytes) -> str:
+    name: str = detect(data, allow_utf8=True, tld=_REGION)
+    return name.replace("cp874", "windows-874")  # the one that the two libraries spell differently
 
 
-def _unicode(data: bytes, **options: Any) -> str:
-    # Slow to import, and a lookup never needs them.
-    import logging
-
-    from bs4 import UnicodeDammit
-
-    logging.getLogger("bs4.dammit").disabled = True  # or it warns of every binary file
-    return (UnicodeDammit(data, **options).unicode_markup or "") if data else ""
+def _cut_between_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+    """The same bytes, with no character split. A line longer than a chunk is cut at a space."""
+    rest = b""
+    for chunk in chunks:
+        rest += chunk
+        end = rest.rfind(b"\n") + 1
+        if not end and len(rest) > _CHUNK_BYTES:
+            end = rest.rfind(b" ") + 1 or len(rest)
+        if end:
+            yield rest[:end]
+            rest = rest[end:]
+    if rest:
+        yield rest

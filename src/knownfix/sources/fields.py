@@ -2,16 +2,15 @@
 
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
 from typing import Any
 
 from knownfix.exceptions import InputError
+from knownfix.model.dates import utc as utc
 from knownfix.model.urls import is_web_address
 
 Json = Mapping[str, Any]
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_AS_THE_APIS_WRITE_IT = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d+)?Z")
 _LARGEST_NUMBER = 10**17  # a few of them still add up to what SQLite can hold
 _TYPE_NAMES = {
     str: "text", int: "a whole number", float: "a fraction", bool: "true or false",
@@ -30,22 +29,6 @@ def clean(text: str) -> str:
     except UnicodeEncodeError:
         return _SURROGATE.sub("\ufffd", text)
     return text
-
-
-def utc(moment: str | datetime | None) -> str:
-    """An ISO 8601 time or a datetime as threads spell it, or `""` if it is neither.
-
-    A time with no zone is taken as UTC.
-    """
-    try:
-        parsed = moment if isinstance(moment, datetime) else datetime.fromisoformat(moment or "")
-        if isinstance(moment, str) and _AS_THE_APIS_WRITE_IT.fullmatch(moment):
-            return f"{moment[:19]}Z"
-        if parsed.tzinfo is not None:
-            parsed = parsed.astimezone(UTC)
-    except (ValueError, OverflowError):
-        return ""
-    return f"{parsed.isoformat()[:19]}Z"
 
 
 def text_at(record: Json, *names: str) -> str:

@@ -7,7 +7,7 @@ from email.header import decode_header
 from email.utils import parsedate_to_datetime
 
 from knownfix.markup.decoding import decode
-from knownfix.sources.fields import utc
+from knownfix.model.dates import ZONES, utc
 
 # By lower-case name, unfolded, with encoded words still encoded.
 Headers = Mapping[str, str]
@@ -22,11 +22,7 @@ _NAME_LAST = re.compile(r"([^(]*)\((.*)\)\s*")
 # Archives hide the "@": "x at y.org", "x en y.org", "x @end|ng |rom y@org".
 _HOST = re.compile(r" @end\S+ \Srom .*|(?<=\S)@.*| (?:at|en|em|à|a|bei|op|chez) \S+\.\w+$")
 # The standard library knows only the American names, and takes the others for UTC.
-_ZONES = {
-    "BST": "+0100", "CET": "+0100", "MET": "+0100", "WEST": "+0100", "CEST": "+0200",
-    "MEST": "+0200", "EET": "+0200", "EEST": "+0300", "MSK": "+0300", "JST": "+0900",
-    "KST": "+0900", "AEST": "+1000", "AEDT": "+1100", "NZST": "+1200", "NZDT": "+1300",
-}  # fmt: skip
+_OFFSETS = {name: f"{hours:+03}00" for name, hours in ZONES.items()}
 
 
 def readable(value: str) -> str:
@@ -40,8 +36,14 @@ def _decoded_words(words: re.Match[str]) -> str:
     except (HeaderParseError, ValueError):
         return words[0]
     return "".join(
-        piece if isinstance(piece, str) else decode(piece, charset) for piece, charset in pieces
+        piece if isinstance(piece, str) else decode(piece, stated(charset))
+        for piece, charset in pieces
     )
+
+
+def stated(charset: str | None) -> str | None:
+    """Clients and lists write these charsets whatever a mail holds, so they state nothing."""
+    return None if (charset or "").lower() in ("us-ascii", "ascii", "utf-8") else charset
 
 
 def message_ids(value: str) -> list[str]:
@@ -78,7 +80,7 @@ def sender_name(value: str) -> str:
 
 def sent_at(value: str) -> str:
     """A mail's date in UTC, or "" if it cannot be read."""
-    words = [_ZONES.get(word, word) for word in value[:_LONGEST_TEXT].split()]
+    words = [_OFFSETS.get(word, word) for word in value[:_LONGEST_TEXT].split()]
     try:
         return utc(parsedate_to_datetime(" ".join(words)))
     except (ValueError, OverflowError, IndexError):

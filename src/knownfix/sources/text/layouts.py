@@ -5,11 +5,18 @@ from bisect import bisect
 from collections import defaultdict
 from typing import NamedTuple
 
-from knownfix.sources.text.dates import read_date
+from knownfix.model.dates import utc
 
 _Places = dict[int, list[int]]  # the lines on which each number stands
 
 _BYLINE = re.compile(r"\s*(?P<author>[^\s·•][^·•]{0,80}?)\s[·•]\s(?P<date>[^·•]{2,50})")
+_POST_NUMBER = re.compile(r"(?<=[\dm])(?: #\d+|(?<=m) \d+|(?<=:\d\d) \d+)$")
+# Dates all the same, but relative, without a day or year, in an unknown order or language.
+_VAGUE_DATE = re.compile(
+    r"(?:\d+|an?) ?\w+ ago|\d+[mhd]|yesterday|today"
+    r"|(?:jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]{0,6}\.? ['’]?\d+(?:,? \d{4})?"
+    r"|\d\d?[./-]\d\d?[./-]\d{2,4}\b.{0,12}|\d\d?\.? (?:de )?[^\W\d]+\.?,? (?:de )?\d{4}\b.{0,12}"
+)
 _BARE_NUMBER = re.compile(r"\s*#?([1-9][0-9]{0,4})")
 _MAX_LINES_ABOVE = 40  # a title, its category and tags, and perhaps the site's menu
 _MAX_DELETED_IN_A_ROW = 3
@@ -31,11 +38,17 @@ def find_headings(lines: list[str]) -> list[Heading]:
     return []
 
 
+def byline_date(written: str) -> str | None:
+    """The time, `""` if it cannot be known from the text, or None if that is no date at all."""
+    words = " ".join(written.lower().split())
+    return utc(_POST_NUMBER.sub("", words)) or ("" if _VAGUE_DATE.fullmatch(words) else None)
+
+
 def _bylines(lines: list[str]) -> list[Heading]:
     headings: list[Heading] = []
     for index, line in enumerate(lines):
         byline = _BYLINE.fullmatch(line) if len(line) < 150 else None
-        if byline and (created_at := read_date(byline["date"])) is not None:
+        if byline and (created_at := byline_date(byline["date"])) is not None:
             headings.append(Heading(index, len(headings) + 1, byline["author"].strip(), created_at))
     return headings
 
