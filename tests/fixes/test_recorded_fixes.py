@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from support.conversations import (
     ADVICE,
@@ -13,6 +15,7 @@ from support.conversations import (
 )
 
 from knownfix.extract.findings import examine
+from knownfix.model.fix import MarkDetails
 from knownfix.model.thread import Link
 from knownfix.model.urls import thread_key
 
@@ -56,18 +59,53 @@ def test_an_accepted_request_for_logs_is_quoted_with_the_answer_beneath_it():
     assert "pip install pyyaml" in fix.text
 
 
-def test_a_merged_pull_request_comes_before_its_commit():
+def test_a_merged_pull_request_stands_for_its_commit():
     pull = link(
         "pull_request", PULL, title="Declare the parser", body="<!-- template -->\nFixes #7"
     )
-    first, second = examine(closed(links=(link("commit", COMMIT), pull))).fixes
-    assert (first.url, first.evidence, first.text) == (
-        PULL,
-        "merged",
-        "Declare the parser\n\nFixes #7",
-    )
-    assert (second.url, second.text) == (COMMIT, "Commit 0a1b2c3d4e5f")
-    assert len(first.signatures) == 1
+    thread = closed(links=(link("commit", COMMIT), pull))
+    [fix] = examine(thread).fixes
+    assert (fix.url, fix.evidence, fix.text) == (PULL, "merged", "Declare the parser\n\nFixes #7")
+    assert len(fix.signatures) == 1
+    assert picks(thread, {PULL: "not_fix"}) == []
+
+
+def test_a_bare_commit_is_quoted_with_its_date_and_the_diagnosis():
+    cause = "This happens because the wheel does not declare the parser."
+    commit = link("commit", COMMIT, created_at=time_of(9))
+    undone = link("commit", f"{COMMIT}ff", created_at=time_of(1))
+    [fix] = examine(closed(said("helper", cause), links=(undone, commit))).fixes
+    assert fix.text == f"Commit 0a1b2c3d4e5f, of 2024-01-01\n\n{ISSUE}#2\n\n{cause}"
+
+
+@pytest.mark.parametrize(
+    ("words", "state", "expected"),
+    [
+        ("Fixes #5. Potentially fixes #7", "open", []),
+        ("Fixes #5. Potentially fixes #7", "closed", [(None, "merged")]),
+        ("Fixes #7. Potentially fixes #75", "open", [(None, "suggested")]),
+        ("Fixes #7", "not_planned", [(None, "suggested")]),
+    ],
+)
+def test_a_change_is_a_known_fix_only_if_the_issue_was_settled(words, state, expected):
+    thread = asked(url=ISSUE, state=state, links=(link("pull_request", PULL, body=words),))
+    assert picks(thread) == expected
+    assert picks(thread, {PULL: "fix"}) == [(None, "moderator")]
+
+
+def test_the_release_goes_with_the_change_and_not_with_a_workaround():
+    workaround = said("helper", "As a workaround, install pyyaml by hand.")
+    thread = closed(workaround, links=(link("pull_request", PULL, title="Declare the parser"),))
+    fixes = examine(replace(thread, milestone="2.4")).fixes
+    assert [fix.fixed_in for fix in fixes] == ["2.4", ""]
+
+
+def test_a_release_alone_is_a_fix():
+    [by_milestone] = examine(replace(closed(), milestone="2.4")).fixes
+    [by_word] = examine(closed(said("maintainer", "This is fixed in 2.4.", role="staff"))).fixes
+    assert (by_milestone.fixed_in, by_milestone.is_known) == ("2.4", True)
+    assert (by_word.fixed_in, by_word.is_known, by_word.post) == ("2.4", True, 2)
+    assert picks(replace(closed(), milestone="2.4", state="not_planned")) == []
 
 
 def test_a_merged_fix_records_only_failures_that_came_after_it():
@@ -80,7 +118,7 @@ def test_a_merged_fix_records_only_failures_that_came_after_it():
 def test_a_workaround_is_kept_beside_the_merged_fix():
     thread = closed(
         said("helper", "As a workaround, install pyyaml by hand."),
-        links=(link("pull_request", PULL),),
+        links=(link("pull_request", PULL, title="Declare the parser"),),
     )
     assert picks(thread) == [(None, "merged"), (2, "suggested")]
 
@@ -123,6 +161,35 @@ def test_a_moderator_can_mark_the_accepted_answer_or_refuse_it():
     thread = asked(said("helper", ADVICE, accepted=True), said("asker", "That worked."))
     assert picks(thread, {"2": "fix"}) == [(2, "moderator")]
     assert picks(thread, {"2": "not_fix"}) == []
+
+
+def test_a_moderators_fix_outweighs_inference_and_an_earlier_objection():
+    thread = asked(
+        said("helper", ADVICE),
+        said("asker", "That didn't work."),
+        said("other", "Try a reboot."),
+        said("asker", "That worked, thanks."),
+    )
+    for marked_at, objection in [(9, ""), (2, "That didn't work.")]:
+        [fix] = examine(thread, {"2": "fix"}, {"2": MarkDetails(time_of(marked_at))}).fixes
+        assert (fix.post, fix.is_known, fix.objection) == (2, True, objection)
+
+
+@pytest.mark.parametrize("line", [NO_SPACE, f"2024-01-01 10:00:00 {NO_SPACE}"])
+def test_a_moderator_can_choose_the_errors_of_a_fix(line):
+    thread = asked(
+        said("helper", ADVICE),
+        said("asker", "That worked, thanks."),
+        said("other", "Empty the cache."),
+        said("bystander", f"```\n{NO_SPACE}\n```"),
+    )
+    findings = examine(thread, {"4": "fix"}, {"4": MarkDetails(errors=(line,))})
+    no_yaml, no_space = ((error.signature,) for error, _ in findings.errors)
+    assert [(fix.post, fix.signatures) for fix in findings.fixes] == [(4, no_space), (2, no_yaml)]
+
+
+def test_a_change_named_in_a_comment_can_be_struck():
+    assert picks(closed(said("maintainer", "Fixed by #9.", role="staff")), {PULL: "not_fix"}) == []
 
 
 def test_a_hidden_post_is_quoted_nowhere():

@@ -54,7 +54,7 @@ def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
 
 
 def _first_fix(conversation: Conversation, model: Model) -> Fix | None:
-    fixes = find_fixes(conversation, (), model)
+    fixes = find_fixes(conversation, model)
     return next((fix for fix in fixes if fix.evidence != "merged"), None)
 
 

@@ -12,8 +12,8 @@ from knownfix.extract.fixes.turn import ReadPost
 from knownfix.extract.referrals import find_referrals
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.error import Error
-from knownfix.model.fix import Fix, Referral
-from knownfix.model.thread import Link, Mark, Post, Thread
+from knownfix.model.fix import Fix, MarkDetails, Referral
+from knownfix.model.thread import Mark, Post, Thread
 
 
 class PostedError(NamedTuple):
@@ -29,18 +29,21 @@ class Findings:
     referrals: tuple[Referral, ...]
 
 
-def examine(thread: Thread, marks: Mapping[str, Mark] | None = None) -> Findings:
-    """Read a thread. `marks` holds what moderators said of its posts, by post key."""
+def examine(
+    thread: Thread,
+    marks: Mapping[str, Mark] | None = None,
+    details: Mapping[str, MarkDetails] | None = None,
+) -> Findings:
+    """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
     marks = marks or {}
     posts = tuple(read_post(post) for post in thread.posts if marks.get(post.key) != "hide")
     conversation = Conversation(thread, posts, marks)
-    links = _standing_links(thread, marks)
-    fixes = find_fixes(conversation, links, shipped_model())
+    fixes = find_fixes(conversation, shipped_model(), details)
     return Findings(
         posts=posts,
         errors=_first_sightings(posts),
         fixes=tuple(fixes),
-        referrals=tuple(find_referrals(conversation, links, fixes)),
+        referrals=tuple(find_referrals(conversation, fixes)),
     )
 
 
@@ -55,15 +58,3 @@ def _first_sightings(posts: Sequence[ReadPost]) -> tuple[PostedError, ...]:
         for error in read.errors:
             errors.setdefault(error.signature, PostedError(error, read.post))
     return tuple(errors.values())
-
-
-def _standing_links(thread: Thread, marks: Mapping[str, Mark]) -> Sequence[Link]:
-    """A link that was read from a comment bears its author and time, and falls with it."""
-    if not marks:
-        return thread.links
-    struck = {(p.author, p.created_at) for p in thread.posts if marks.get(p.key, "fix") != "fix"}
-    return [
-        link
-        for link in thread.links
-        if not link.created_at or (link.author, link.created_at) not in struck
-    ]

@@ -7,7 +7,6 @@ from knownfix.extract.fixes.duplicates import denies_duplicate, original_named
 from knownfix.extract.fixes.references import threads_named
 from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import Fix, Referral
-from knownfix.model.thread import Link
 from knownfix.model.urls import thread_key
 
 _MOST_REFERRALS = 200
@@ -16,13 +15,15 @@ _WORDS_OF_A_POINTER = 40
 _LINKS_OF_A_POINTER = 3
 
 
-def find_referrals(
-    conversation: Conversation, links: Sequence[Link], fixes: Sequence[Fix]
-) -> list[Referral]:
+def find_referrals(conversation: Conversation, fixes: Sequence[Fix]) -> list[Referral]:
     """One referral for each thread named: as an original if it ever is, at its earliest."""
-    answers = {fix.post for fix in fixes if fix.evidence not in ("suggested", "merged")}
+    answers = {fix.post for fix in fixes if fix.is_known and fix.evidence != "merged"}
     denied_at = _last_denial(conversation)
-    referrals = [_original(link.url, link.created_at) for link in links if link.kind == "duplicate"]
+    referrals = [
+        _original(link.url, link.created_at)
+        for link in conversation.thread.links
+        if link.kind == "duplicate" and not conversation.is_struck(link)
+    ]
     for turn in conversation.turns:
         referrals += _referrals_in(
             turn,

@@ -1,7 +1,7 @@
 """A fix, and a pointer from one thread to another that may hold it."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 Evidence = Literal[
     "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
@@ -53,3 +53,10 @@ class Referral:
     target_key: str
     created_at: str = ""
     signatures: tuple[str, ...] = ()  # the errors that it speaks of; none means all
+
+
+class MarkDetails(NamedTuple):
+    """When a moderator marked a fix, and the lines of the errors that they chose for it."""
+
+    created_at: str = ""
+    errors: tuple[str, ...] = ()  # none leaves the choice to inference

@@ -75,7 +75,11 @@ def forget_pending_fixes(conn: sqlite3.Connection) -> None:
 
 
 def attach_fixes(conn: sqlite3.Connection) -> None:
-    """Give each error of the pending threads the best known fix that solves it."""
+    """Give each fix of the pending threads its source, and each error its best known fix."""
+    conn.execute(
+        "UPDATE fixes SET source_id = (SELECT source_id FROM threads WHERE id = thread_id)"
+        " WHERE thread_id IN pending"
+    )
     conn.execute(
         """
         UPDATE errors SET fix_id = (

@@ -87,7 +87,7 @@ def _inherit_fixes(conn: sqlite3.Connection, thread_id: int) -> None:
         signatures = tuple(json.loads(pointer.signatures) or everything)
         found = _nearest_fix(conn, thread_id, pointer.target_id, signatures)
         if found and all(found.url != fix.url for fix in fixes):
-            weaker = (i for i, fix in enumerate(fixes) if fix.confidence < found.confidence)
+            weaker = (i for i, fix in enumerate(fixes) if _strength(fix) < _strength(found))
             fixes.insert(next(weaker, len(fixes)), found)
     if fixes != stored:
         replace_fixes(conn, thread_id, fixes)
@@ -97,16 +97,36 @@ def _nearest_fix(
     conn: sqlite3.Connection, asker_id: int, target_id: int, signatures: tuple[str, ...]
 ) -> Fix | None:
     """The surest fix for these errors among the threads that the target leads to."""
-    offers = []
-    for other_id in _reachable(conn, asker_id, target_id):
-        if own := [fix for fix in load_fixes(conn, other_id) if not fix.via]:
-            fitting = (fix for fix in own if not set(fix.signatures).isdisjoint(signatures))
-            offers.append((next(fitting, own[0]), other_id))
+    offers = [
+        (fix, other_id)
+        for other_id in _reachable(conn, asker_id, target_id)
+        for fix in _fitting_fixes(conn, other_id, signatures)
+    ]
     if not offers:
         return None
-    fix, other_id = max(offers, key=lambda offer: offer[0].confidence)
-    [(url,)] = conn.execute("SELECT url FROM threads WHERE id = ?", [other_id])
-    return replace(fix, signatures=signatures, via=url)
+    fix, other_id = max(offers, key=lambda offer: _strength(offer[0]))
+    [(url, is_same_source)] = conn.execute(
+        "SELECT url, source_id = (SELECT source_id FROM threads WHERE id = ?)"
+        " FROM threads WHERE id = ?",
+        [asker_id, other_id],
+    )
+    # Another project's release would be compared with this project's version.
+    fixed_in = fix.fixed_in if is_same_source else ""
+    return replace(fix, signatures=signatures, via=url, fixed_in=fixed_in)
+
+
+def _fitting_fixes(
+    conn: sqlite3.Connection, thread_id: int, signatures: tuple[str, ...]
+) -> list[Fix]:
+    """A thread's own fixes: only those for these errors, if it has any of them."""
+    own = [fix for fix in load_fixes(conn, thread_id) if not (fix.via or fix.is_weak)]
+    errors = load_errors(conn, thread_id)
+    shared = {e.signature for e in errors if not e.consequence}.intersection(signatures)
+    return [fix for fix in own if not shared or not shared.isdisjoint(fix.signatures)]
+
+
+def _strength(fix: Fix) -> tuple[bool, float]:
+    return fix.is_known, fix.confidence
 
 
 def _reachable(conn: sqlite3.Connection, asker_id: int, target_id: int) -> Iterator[int]:

@@ -7,7 +7,7 @@ from knownfix.extract.fixes import credit, verdicts
 from knownfix.extract.fixes.reports import Reports
 from knownfix.extract.fixes.speakers import mentions, name_speakers
 from knownfix.extract.fixes.turn import ReadPost, Turn, read_turn
-from knownfix.model.thread import Mark, Thread
+from knownfix.model.thread import Link, Mark, Thread
 
 # A verdict that names no post is about one of the last few that offered something.
 _OFFERS_IN_MIND = 6
@@ -21,10 +21,11 @@ class Conversation:
     def __init__(
         self, thread: Thread, posts: Sequence[ReadPost], marks: Mapping[str, Mark]
     ) -> None:
-        self.thread = thread
-        # GitHub nests one level deep, so a reply may answer any post of its parent's branch.
-        self.has_branches = thread.source.kind == "github"
-        self.is_issue = self.has_branches and "/discussions/" not in thread.url
+        self.thread, self.marks = thread, marks
+        traits = thread.source.traits
+        # Replies nest one level deep, so one may answer any post of its parent's branch.
+        self.has_branches = traits.nests_replies
+        self.is_issue = traits.is_tracker and "/discussions/" not in thread.url
         self.turns = [
             read_turn(index, read, marks.get(read.post.key))
             for index, read in enumerate(_as_spoken(thread, posts, marks))
@@ -42,6 +43,14 @@ class Conversation:
             self._judge(turn)
             self._pass_verdict(turn)
             self._remember(turn)
+
+    def is_struck(self, link: Link) -> bool:
+        """Whether a moderator refused a link, or the comment whose author and time it bears."""
+        if link.url in self.marks:
+            return self.marks[link.url] != "fix"
+        refused = (post for post in self.thread.posts if self.marks.get(post.key, "fix") != "fix")
+        origin = link.author, link.created_at
+        return bool(link.created_at) and any((p.author, p.created_at) == origin for p in refused)
 
     def _place(self, turn: Turn) -> None:
         turn.by_opener = turn.speaker == self.opening.speaker

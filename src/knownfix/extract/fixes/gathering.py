@@ -1,6 +1,6 @@
 """Gather a thread's fixes from every kind of evidence, the strongest first."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.edits import edited_in_fix
@@ -8,14 +8,28 @@ from knownfix.extract.fixes.inference import inferred_fixes
 from knownfix.extract.fixes.marked import marked_fixes
 from knownfix.extract.fixes.merged import merged_fixes
 from knownfix.extract.fixes.model import Model
-from knownfix.model.fix import Fix
-from knownfix.model.thread import Link
+from knownfix.extract.fixes.moderation import moderated, not_overruled
+from knownfix.model.fix import Fix, MarkDetails
 
 
-def find_fixes(conversation: Conversation, links: Sequence[Link], model: Model) -> list[Fix]:
-    known = marked_fixes(conversation) + merged_fixes(conversation, links)
-    inferred = inferred_fixes(conversation, model, known)
+def find_fixes(
+    conversation: Conversation, model: Model, details: Mapping[str, MarkDetails] | None = None
+) -> list[Fix]:
+    recorded = marked_fixes(conversation)
+    marked = {fix.url for fix in recorded}
+    recorded += [fix for fix in merged_fixes(conversation) if fix.url not in marked]
+    recorded = [moderated(fix, conversation, details or {}) for fix in recorded]
+    inferred = inferred_fixes(conversation, model, recorded)
     edit = edited_in_fix(conversation.opening)
-    if edit and all(fix.post != edit.post for fix in known):
+    if edit and all(fix.post != edit.post for fix in recorded):
         inferred.insert(0, edit)
-    return known + sorted(inferred, key=lambda fix: -fix.confidence)
+    return _best_first(recorded, list(not_overruled(inferred, recorded)))
+
+
+def _best_first(recorded: Sequence[Fix], inferred: Sequence[Fix]) -> list[Fix]:
+    """What is on record leads, unless it is in doubt."""
+    leading = [fix for fix in recorded if fix.is_known]
+    others = [*(fix for fix in recorded if not fix.is_known), *inferred]
+    return [
+        fix for group in (leading, others) for fix in sorted(group, key=lambda f: -f.confidence)
+    ]

@@ -6,23 +6,20 @@ from knownfix.extract.fixes.screening import answer_beneath
 from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import Fix
 
-_MODERATOR, _ACCEPTED = 1.0, 0.97
+_CONFIDENCE = 0.97
 _MOST_MARKED = 100
 
 
 def marked_fixes(conversation: Conversation) -> list[Fix]:
     marked = [turn for turn in conversation.turns if turn.is_marked_fix]
     marked.sort(key=lambda turn: turn.mark != "fix")
-    fixes = [_marked_fix(turn, conversation) for turn in marked[:_MOST_MARKED]]
-    return sorted(fixes, key=lambda fix: -fix.confidence)
+    return [_marked_fix(turn, conversation) for turn in marked[:_MOST_MARKED]]
 
 
 def _marked_fix(turn: Turn, conversation: Conversation) -> Fix:
-    if turn.mark == "fix":
-        return fix_of(turn, "moderator", _MODERATOR, conversation.reports.solved_by(turn))
     # It is the opener who accepts, so the answer is to the opener's errors.
-    signatures = conversation.reports.solved_by(turn, for_opener=True)
-    fix = fix_of(turn, "accepted", _ACCEPTED, signatures)
+    signatures = conversation.reports.solved_by(turn, for_opener=turn.mark != "fix")
+    fix = fix_of(turn, "accepted", _CONFIDENCE, signatures)
     # Askers often accept the "can you post the log?" that began the branch with the fix.
     answer = answer_beneath(turn, conversation) if turn.is_chatter else None
     return with_sequel(fix, answer) if answer else fix

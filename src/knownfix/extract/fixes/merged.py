@@ -1,21 +1,24 @@
-"""Fixes that went into the code: merged pull requests, and commits that closed an issue."""
+"""Fixes that went into the code: the change that closed an issue, and the release that has it."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from dataclasses import replace
 from itertools import zip_longest
 
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.excerpt import quote_fix
-from knownfix.extract.fixes.posts import with_verdicts
+from knownfix.extract.fixes.posts import with_sequel, with_verdicts
 from knownfix.extract.fixes.references import repository_of
 from knownfix.extract.fixes.turn import Turn
+from knownfix.extract.versions.names import project_of
+from knownfix.extract.versions.releases import fixed_in, stated_release
 from knownfix.markup.links import urls_in
 from knownfix.markup.markdown import markdown_blocks
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Link
 from knownfix.model.urls import thread_key
 
-_RECORDED, _TOLD, _REOPENED = 0.95, 0.85, 0.6
+_RECORDED, _TOLD, _UNSETTLED = 0.95, 0.85, 0.5
 # Anyone may guess at what fixed an issue; whoever closes it speaks among the last.
 _CLOSING_TURNS = 3
 _CLOSING_CUES = frozenset({"released", "solved", "worked", "housekeeping"})
@@ -33,33 +36,83 @@ _DOUBT = re.compile(
     r"n['’]t\b|\b(?:not|if|will|would|might|may|could|once|when|partial?ly|partly|supposedly)\b|#\d",
     re.IGNORECASE,
 )
+_HEDGE = (
+    r"(?i)\b(?:potentially|possibly|probably|hopefully|partial?ly|partly|maybe|may|might|should)"
+    r"(?: also)? (?:clos|fix|resolv)\w*:? \S{0,200}?[#/-]NUMBER\b"
+)
 
 
-def merged_fixes(conversation: Conversation, links: Sequence[Link]) -> list[Fix]:
-    """The changes that the source says closed a thread, or else those that its comments name."""
-    changes = [link for link in links if link.kind != "duplicate"]
-    # A pull request explains more than its commit, and the last change finished the job.
-    changes.sort(key=lambda link: (link.kind == "pull_request", link.created_at), reverse=True)
-    fixes = [_recorded(link, conversation) for link in changes[:_MOST_CHANGES]]
-    return [_judged(fix, conversation) for fix in fixes or _told(conversation)]
+def merged_fixes(conversation: Conversation) -> list[Fix]:
+    """The changes that closed a thread, or else the change or the release that it names."""
+    thread = conversation.thread
+    release = fixed_in(thread, [(turn.post, turn.blocks) for turn in conversation.turns])
+    fixes = [_recorded(link, conversation) for link in _changes(conversation)[:_MOST_CHANGES]]
+    if not any(link.kind != "duplicate" for link in thread.links):
+        fixes = list(_told(conversation)) or list(_released(conversation, release))
+    return [
+        _judged(replace(fix, fixed_in=release if fix.evidence == "merged" else ""), conversation)
+        for fix in fixes
+        if conversation.marks.get(fix.url, "fix") == "fix"
+    ]
+
+
+def _changes(conversation: Conversation) -> list[Link]:
+    """Each change once, the last first, as that one finished the job."""
+    links = sorted(conversation.thread.links, key=lambda link: link.created_at, reverse=True)
+    pulls = [link for link in links if link.kind == "pull_request"]
+    # A pull request explains more than its commit. A commit closes an issue, so an earlier one
+    # was followed by a reopening.
+    days = {pull.created_at[:10] for pull in pulls}
+    last_commit = [link for link in links if link.kind == "commit"][:1]
+    changes = pulls + [commit for commit in last_commit if commit.created_at[:10] not in days]
+    chosen = [link for link in links if conversation.marks.get(link.url) == "fix"]
+    return chosen + [
+        link
+        for link in changes
+        if not (link in chosen or conversation.is_struck(link) or _is_vain_hope(link, conversation))
+    ]
+
+
+def _is_vain_hope(link: Link, conversation: Conversation) -> bool:
+    """Whether a change only "potentially fixes" an issue, and that was not closed as fixed."""
+    thread = conversation.thread
+    hedge = _HEDGE.replace("NUMBER", re.escape(thread.url.rpartition("/")[2]))
+    return thread.state != "closed" and bool(re.search(hedge, f"{link.title}\n{link.body}"))
 
 
 def _recorded(link: Link, conversation: Conversation) -> Fix:
     heading = [Block("prose", link.title or _named(link))]
-    return Fix(
+    is_settled = conversation.thread.state not in ("open", "not_planned")
+    fix = Fix(
         url=link.url,
         text=f"{quote_fix(heading)}\n\n{quote_fix(markdown_blocks(link.body))}".strip(),
-        evidence="merged",
-        confidence=_REOPENED if conversation.thread.state == "open" else _RECORDED,
+        evidence="merged" if is_settled else "suggested",
+        confidence=_RECORDED if is_settled else _UNSETTLED,
         author=link.author,
         created_at=link.created_at,
         signatures=conversation.reports.of_opener(),
     )
+    return fix if link.title else _with_diagnosis(fix, conversation)
 
 
 def _named(link: Link) -> str:
     name = link.url.rstrip("/").rpartition("/")[2]
-    return f"Commit {name[:12]}" if link.kind == "commit" else f"Pull request #{name}"
+    change = f"Commit {name[:12]}" if link.kind == "commit" else f"Pull request #{name}"
+    return f"{change}, of {link.created_at[:10]}" if link.created_at else change
+
+
+def _with_diagnosis(fix: Fix, conversation: Conversation) -> Fix:
+    """A bare commit or milestone tells nothing, so add what was said of the cause or the cure."""
+    said = [
+        turn
+        for turn in conversation.replies
+        if turn.says("workaround", "remedy", "cause", "released")
+        and turn.post.created_at <= fix.created_at
+        and not (turn.refused or turn.questions or turn.says("failed", "same"))
+        and (turn.post.role == "staff" or not turn.by_opener)
+    ]
+    best = max(said, key=lambda turn: (turn.says("workaround", "cause"), turn.index), default=None)
+    return with_sequel(fix, best) if best else fix
 
 
 def _told(conversation: Conversation) -> Iterator[Fix]:
@@ -71,17 +124,43 @@ def _told(conversation: Conversation) -> Iterator[Fix]:
         closes = turn.post.role == "staff" or turn.index > len(replies) - _CLOSING_TURNS
         url = _change_named(turn, repository_of(thread)) if closes and not turn.refused else ""
         if url and thread_key(url) != thread.key:
-            yield Fix(
-                url=url,
-                text=quote_fix(turn.blocks),
-                evidence="merged",
-                confidence=_TOLD,
-                author=turn.post.author,
-                created_at=turn.post.created_at,
-                post=turn.post.number,
-                signatures=conversation.reports.of_opener(),
-            )
+            yield replace(_announced_in(turn, conversation), url=url)
             return
+
+
+def _released(conversation: Conversation, release: str) -> Iterator[Fix]:
+    """The reply that says "fixed in" this release, or else the milestone that names it."""
+    thread = conversation.thread
+    if not release:
+        return
+    project = project_of(thread.source.name)
+    for turn in reversed(conversation.replies):
+        if stated_release(turn.blocks, project) == release:
+            yield from () if turn.refused else [_announced_in(turn, conversation)]
+            return
+    closing = Fix(
+        url=thread.url,
+        text=quote_fix([Block("prose", f"Closed in milestone {thread.milestone}")]),
+        evidence="merged",
+        confidence=_TOLD,
+        created_at=max(thread.updated_at, conversation.turns[-1].post.created_at),
+        signatures=conversation.reports.of_opener(),
+    )
+    if not conversation.opening.refused:
+        yield _with_diagnosis(closing, conversation)
+
+
+def _announced_in(turn: Turn, conversation: Conversation) -> Fix:
+    return Fix(
+        url=turn.post.url,
+        text=quote_fix(turn.blocks),
+        evidence="merged",
+        confidence=_TOLD,
+        author=turn.post.author,
+        created_at=turn.post.created_at,
+        post=turn.post.number,
+        signatures=conversation.reports.of_opener(),
+    )
 
 
 def _change_named(turn: Turn, repository: str) -> str:

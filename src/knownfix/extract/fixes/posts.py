@@ -35,6 +35,5 @@ def with_verdicts(fix: Fix, confirmation: Turn | None, objection: Turn | None) -
         fix = replace(fix, confirmation=words, confirmation_url=confirmation.post.url)
     if objection:
         fix = replace(fix, objection=quote_verdict(objection), objection_url=objection.post.url)
-    if objection and fix.evidence != "moderator":
         fix = replace(fix, confidence=min(fix.confidence, _MOST_CONFIDENCE_WHEN_DISPUTED))
     return fix

@@ -1,4 +1,4 @@
-"""The ways in which a post names another thread: an address, or on GitHub a number."""
+"""The ways in which a post names another thread: an address, or in a tracker a number."""
 
 import re
 from collections.abc import Iterator
@@ -18,8 +18,8 @@ _OTHER_COUNTED = ("comment ", "frame ", "step ", "option ", "case ", "line ", "p
 
 
 def repository_of(thread: Thread) -> str:
-    """The address of a GitHub thread's repository; other threads have none."""
-    return thread.url.rsplit("/", 2)[0] if thread.source.kind == "github" else ""
+    """The address of a tracker's repository; other sources have none."""
+    return thread.url.rsplit("/", 2)[0] if thread.source.traits.is_tracker else ""
 
 
 def threads_named(block: Block, thread: Thread) -> list[str]:

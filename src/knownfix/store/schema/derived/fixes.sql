@@ -20,10 +20,12 @@ CREATE TABLE fixes (
     via TEXT NOT NULL,
     fixed_in TEXT NOT NULL,
     known INTEGER NOT NULL, -- `Fix.is_known`
-    weak INTEGER NOT NULL -- `Fix.is_weak`
+    weak INTEGER NOT NULL, -- `Fix.is_weak`
+    source_id INTEGER REFERENCES sources (id)
 );
 CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
+CREATE INDEX fixes_by_source ON fixes (source_id, evidence);
 CREATE INDEX fixes_by_date ON fixes (created_at);
 
 -- Links from one thread to another. `target_id` is null while that one is not here.
