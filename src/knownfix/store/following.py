@@ -120,8 +120,7 @@ def _fitting_fixes(
 ) -> list[Fix]:
     """A thread's own fixes: only those for these errors, if it has any of them."""
     own = [fix for fix in load_fixes(conn, thread_id) if not (fix.via or fix.is_weak)]
-    errors = load_errors(conn, thread_id)
-    shared = {e.signature for e in errors if not e.consequence}.intersection(signatures)
+    shared = {error.signature for error in load_errors(conn, thread_id)}.intersection(signatures)
     return [fix for fix in own if not shared or not shared.isdisjoint(fix.signatures)]
 
 
