@@ -4,6 +4,7 @@ import re
 
 _GITHUB = re.compile(r"([^/]+/[^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)(?:/.*)?")
 _DISCOURSE = re.compile(r"(.+?)/t/(?:[^/]*[^/\d][^/]*/)?(\d+)(?:[/.].*)?")
+_QUESTION = re.compile(r"([^/]+)/(?:(a)|q|questions)/(\d+)(?:/.*)?")
 
 
 def is_web_address(text: str) -> bool:
@@ -21,4 +22,6 @@ def thread_key(url: str) -> str:
         return f"{issue[1].lower()}#{issue[2]}"
     if topic := _DISCOURSE.fullmatch(path):
         return f"{topic[1].lower()}/t/{topic[2]}"
+    if post := _QUESTION.fullmatch(path):  # Stack Exchange, where an answer has its own page
+        return f"{post[1].lower()}/{post[2] or 'q'}/{post[3]}"
     return place.rstrip("/")

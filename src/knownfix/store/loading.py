@@ -6,9 +6,11 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from knownfix.exceptions import InputError
+from knownfix.model.fix import MarkDetails
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Link, Mark, Post, Source, Thread
 from knownfix.model.urls import thread_key
+from knownfix.store.withheld import PLACEHOLDER, is_placeholder
 
 POST_COLUMNS = (
     "key", "number", "url", "body", "markup", "author", "role", "created_at", "reply_to",
@@ -22,6 +24,7 @@ def find_thread(conn: sqlite3.Connection, url: str) -> int | None:
     row = conn.execute(
         "SELECT id FROM threads WHERE key = :key"
         " UNION ALL SELECT thread_id FROM aliases WHERE alias = :key"
+        " UNION ALL SELECT thread_id FROM posts WHERE url = 'https://' || :key AND url GLOB '*/a/*'"
         " UNION ALL SELECT id FROM threads WHERE url = :page LIMIT 1",
         {"key": thread_key(url), "page": url.partition("#")[0]},
     ).fetchone()
@@ -36,11 +39,25 @@ def require_thread(conn: sqlite3.Connection, url: str) -> int:
     return thread_id
 
 
+def current_thread_id(conn: sqlite3.Connection, thread_id: int) -> int | None:
+    """This id, or that of the thread which it was merged into, or None if it is gone."""
+    row = conn.execute(
+        "SELECT id FROM threads WHERE id = :id"
+        " UNION ALL SELECT thread_id FROM moved_threads WHERE old_id = :id",
+        {"id": thread_id},
+    ).fetchone()
+    return int(row[0]) if row else None
+
+
 def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = False) -> Thread:
-    """A stored thread. `own_links` leaves out the links that were read apart from it."""
+    """A thread as readers may see it, without hidden posts or their quoted words.
+
+    A hidden opening post stays as a placeholder, so that no reply is taken for the question.
+    `own_links` leaves out the links that were read apart from the thread.
+    """
     row = conn.execute(
         "SELECT key, threads.url, title, state, updated_at, category, tags, milestone, private,"
-        " partial, name, kind, sources.url"
+        " partial, name, kind, sources.url, licence"
         " FROM threads JOIN sources ON sources.id = source_id WHERE threads.id = ?",
         [thread_id],
     ).fetchone()
@@ -71,9 +88,10 @@ def thread_ids(conn: sqlite3.Connection) -> Iterator[int]:
 
 
 def source_ids(conn: sqlite3.Connection, ids: Sequence[int]) -> dict[int, int]:
-    """The source of each of these threads that is still stored."""
+    """The source of each of these threads that is still stored, with a post to show."""
     rows = conn.execute(
-        "SELECT threads.id, source_id FROM json_each(?) JOIN threads ON threads.id = value",
+        "SELECT threads.id, source_id FROM json_each(?) JOIN threads ON threads.id = value"
+        " WHERE post_count",
         [json.dumps(ids)],
     )
     return dict(rows)
@@ -81,15 +99,28 @@ def source_ids(conn: sqlite3.Connection, ids: Sequence[int]) -> dict[int, int]:
 
 def answered_threads(conn: sqlite3.Connection, progress: Progress = quietly) -> Iterator[Thread]:
     """The threads that have an accepted answer."""
-    rows = conn.execute("SELECT DISTINCT thread_id FROM posts WHERE accepted").fetchall()
+    rows = conn.execute(
+        "SELECT DISTINCT thread_id FROM posts WHERE accepted AND body != ?", [PLACEHOLDER]
+    ).fetchall()
     for done, (thread_id,) in enumerate(rows):
         progress("Reading answered threads", done, len(rows))
         yield load_thread(conn, thread_id)
 
 
 def load_marks(conn: sqlite3.Connection, thread_id: int) -> dict[str, Mark]:
-    """A moderator's marks on a thread's posts, by post key."""
+    """A moderator's marks on a thread's posts, by key, and on its changes, by URL."""
     return dict(conn.execute("SELECT post_key, mark FROM marks WHERE thread_id = ?", [thread_id]))
+
+
+def load_mark_details(conn: sqlite3.Connection, thread_id: int) -> dict[str, MarkDetails]:
+    """When each mark was made, and the errors chosen for it, under the same names."""
+    rows = conn.execute(
+        "SELECT post_key, created_at, json_group_array(line) FROM marks"
+        " LEFT JOIN marked_errors USING (thread_id, post_key)"
+        " WHERE thread_id = ? GROUP BY post_key",
+        [thread_id],
+    )
+    return {key: MarkDetails(at, tuple(filter(None, json.loads(lines)))) for key, at, lines in rows}
 
 
 def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
@@ -101,7 +132,8 @@ def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
     posts: list[dict[str, Any]] = [dict(zip(POST_COLUMNS, row, strict=True)) for row in rows]
     for post in posts:
         post["accepted"] = bool(post["accepted"])
-    return tuple(Post(**post) for post in posts)
+    opening, *replies = (Post(**post) for post in posts)
+    return opening, *(reply for reply in replies if not is_placeholder(reply))
 
 
 def _links(conn: sqlite3.Connection, key: str, own: bool) -> tuple[Link, ...]:

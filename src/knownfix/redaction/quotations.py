@@ -1,0 +1,159 @@
+"""Finding where posts quote or repeat words that are withheld, and cutting those lines."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from knownfix.markup.blocks import blocks_of
+from knownfix.model.thread import Block, Post, Thread
+from knownfix.redaction.phrases import Words, phrases_of, words_of
+from knownfix.redaction.rewriting import rewritten
+
+QUOTATION_REMOVED = "[quotation removed]"
+
+# In a marked quotation a short phrase gives a post away. Elsewhere it could be chance.
+_QUOTED_WORDS = 3
+_REPEATED_WORDS = 8
+_WORDS_OF_A_WHOLE_LINE = 5
+
+_QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
+_QUOTED_POST = re.compile(r'data-post="(\d{1,9})"')
+_BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]*>", re.IGNORECASE)
+_QUOTED_IN_PROSE = re.compile(r'^\s*>(.+)|"([^"]+)"|“([^“”]+)”')
+_PICTURE = re.compile(r'<img\s(?![^<>]*class="[^"<>]*(?:emoji|avatar))[^<>]*?src="([^"<>]+)"')
+
+
+def quoted_threads(thread: Thread) -> set[str]:
+    """The keys of other topics, where Discourse names them in a quotation or a preview."""
+    forum = thread.key.rpartition("/")[0]
+    topics = {topic for post in thread.posts for topic in _QUOTED_TOPIC.findall(post.body)}
+    return {f"{forum}/{topic}" for topic in topics} - {thread.key}
+
+
+def topic_attribute(thread: Thread) -> str:
+    """What a post that quotes this thread from another has in its markup, if anything."""
+    is_topic = thread.source.traits.numbers_posts
+    return f'data-topic="{thread.key.rpartition("/")[2]}"' if is_topic else ""
+
+
+def without_quotations(
+    posts: Sequence[Post], withheld: Sequence[Post], elsewhere: Sequence[Post] = ()
+) -> list[Post]:
+    """A thread's posts, less the lines that they took from its withheld posts or from others'."""
+    if not (withheld or elsewhere):
+        return list(posts)
+    words = _Words()
+    for post in elsewhere:
+        words.withhold(post)
+    left, sources = {}, set(withheld)
+    for post in _as_written(posts, withheld):
+        if post in sources:
+            words.withhold(post)
+        else:
+            left[post.key] = words.show(post)
+    return [left[post.key] for post in posts]
+
+
+class _Words:
+    """Follows a thread in order of time. Words belong to the post that had them first."""
+
+    def __init__(self) -> None:
+        self._public: set[Words] = set()
+        self._short: set[Words] = set()
+        self._long: set[Words] = set()
+        self._authors: set[str] = set()
+        self._pictures: set[str] = set()
+
+    def withhold(self, post: Post) -> None:
+        texts = [block.text for block in blocks_of(post)]
+        self._short |= _short_phrases(texts) - self._public
+        self._long |= _long_phrases(texts) - self._public
+        self._authors.add(post.author)
+        self._pictures.update(_PICTURE.findall(post.body))
+
+    def show(self, post: Post) -> Post:
+        """The post without what is withheld so far. The rest of it is public from now on."""
+        quotes = (block.text for block in _with_blockquotes(post) if block.kind == "quote")
+        quoted = {words_of(line) for text in quotes for line in text.split("\n")}
+        # Its author may have posted it again, without what it was hidden for.
+        may_repeat = bool(post.author) and post.author in self._authors
+
+        def is_quotation(line: str) -> bool:
+            return words_of(line) in quoted and self._has_short_phrase(line)
+
+        def is_taken(line: str) -> bool:
+            inline = ("".join(found) for found in _QUOTED_IN_PROSE.findall(line))
+            is_repeated = not may_repeat and self._has_long_phrase(line)
+            return is_repeated or is_quotation(line) or any(map(self._has_short_phrase, inline))
+
+        blocks = blocks_of(post)
+        # Code outside a quotation is its poster's own: two people do get the same error.
+        kept = [_cut(block, is_quotation if block.kind == "code" else is_taken) for block in blocks]
+        self._release([block.text for block in kept])
+        return rewritten(post, kept) if kept != blocks or self._lingers_in(post.body) else post
+
+    def _release(self, texts: Sequence[str]) -> None:
+        phrases = _short_phrases(texts) | _long_phrases(texts)
+        self._public |= phrases
+        self._short -= phrases
+        self._long -= phrases
+
+    def _has_short_phrase(self, line: str) -> bool:
+        words = words_of(line)
+        length = min(len(words), _QUOTED_WORDS)
+        return bool(words) and not self._short.isdisjoint(phrases_of(words, length))
+
+    def _has_long_phrase(self, line: str) -> bool:
+        words = words_of(line)
+        return words in self._long or not self._long.isdisjoint(phrases_of(words, _REPEATED_WORDS))
+
+    def _lingers_in(self, markup: str) -> bool:
+        """Markup holds more than its blocks do, such as pictures and a mail's footer."""
+        return self._has_long_phrase(markup) or any(url in markup for url in self._pictures)
+
+
+def _as_written(posts: Sequence[Post], withheld: Sequence[Post]) -> list[Post]:
+    """In order of time, taking a post that was edited to quote a later one as written last."""
+    everything = [*withheld, *posts]
+    is_dated = all(post.created_at for post in everything)
+    everything.sort(key=lambda post: (post.created_at if is_dated else "", post.number))
+    numbers = {post.number for post in withheld}
+
+    def quotes_a_later_one(post: Post) -> bool:
+        quoted = numbers.intersection(map(int, _QUOTED_POST.findall(post.body)))
+        return post.number not in numbers and max(quoted, default=0) > post.number
+
+    return sorted(everything, key=quotes_a_later_one)
+
+
+def _with_blockquotes(post: Post) -> list[Block]:
+    """A post's blocks, taking for a quotation even what people also use to set off a log."""
+    if post.markup != "html":
+        return blocks_of(post)
+    body = _BLOCKQUOTE.sub(r'<\1aside class="quote">', post.body)
+    return blocks_of(replace(post, body=body))
+
+
+def _cut(block: Block, is_withheld: Callable[[str], bool]) -> Block:
+    runs = groupby(block.text.split("\n"), key=is_withheld)
+    text = "\n".join(QUOTATION_REMOVED if cut else "\n".join(lines) for cut, lines in runs)
+    if text == block.text:
+        return block
+    return Block(block.kind, text, tuple(url for url in block.links if url in text))
+
+
+def _short_phrases(texts: Iterable[str]) -> set[Words]:
+    lengths = range(1, _QUOTED_WORDS + 1)
+    return {
+        phrase for text in map(words_of, texts) for n in lengths for phrase in phrases_of(text, n)
+    }
+
+
+def _long_phrases(texts: Iterable[str]) -> set[Words]:
+    phrases: set[Words] = set()
+    for text in texts:
+        lines = map(words_of, text.split("\n"))
+        phrases.update(line for line in lines if len(line) >= _WORDS_OF_A_WHOLE_LINE)
+        phrases.update(phrases_of(words_of(text), _REPEATED_WORDS))
+    return phrases

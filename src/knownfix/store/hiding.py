@@ -1,0 +1,169 @@
+"""Keeping what moderators hid out of the tables that everything else reads.
+
+A hidden post's row is blanked, quotations of it are cut from the rows of other posts, and the
+originals wait in `withheld_posts` and `withheld_links`. So no reader has to filter, not even a
+visitor's own SQL. A writer calls `reveal`, changes the thread, and calls `conceal`, all in one
+transaction.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+
+from knownfix.model.thread import Link, Mark, Post, Thread
+from knownfix.redaction.quotations import quoted_threads, topic_attribute, without_quotations
+from knownfix.store.loading import load_marks, load_thread
+from knownfix.store.pending import mark_pending
+from knownfix.store.statements import insert_all
+from knownfix.store.withheld import PLACEHOLDER, has_withheld
+
+_COLUMNS = ("key", "number", "author", "created_at", "markup", "body")
+_OF_THREAD = "thread_key = (SELECT key FROM threads WHERE id = ?)"
+
+
+def reveal(conn: sqlite3.Connection, thread_id: int) -> bool:
+    """Put a thread's rows back as they were read. Returns whether any had been changed."""
+    posts = conn.execute(
+        "UPDATE posts SET (author, markup, body) = (own.author, own.markup, own.body)"
+        " FROM withheld_posts AS own WHERE own.thread_id = ? AND reason != 'gone'"
+        " AND posts.thread_id = own.thread_id AND posts.key = own.key",
+        [thread_id],
+    )
+    links = conn.execute(
+        f"INSERT OR IGNORE INTO links SELECT * FROM withheld_links WHERE {_OF_THREAD}", [thread_id]
+    )
+    if not (posts.rowcount or links.rowcount):
+        return False
+    conn.execute("DELETE FROM withheld_posts WHERE thread_id = ? AND reason != 'gone'", [thread_id])
+    conn.execute(f"DELETE FROM withheld_links WHERE {_OF_THREAD}", [thread_id])
+    _recount(conn, thread_id)
+    return True
+
+
+def conceal(conn: sqlite3.Connection, thread_id: int) -> None:
+    """Take out of a revealed thread what is hidden in it, and what it quotes of hidden posts."""
+    marks = load_marks(conn, thread_id)
+    if "hide" not in marks.values() and not has_withheld(conn):
+        return
+    thread = load_thread(conn, thread_id)
+    hidden = [post for post in thread.posts if marks.get(post.key) == "hide"]
+    shown = [post for post in thread.posts if marks.get(post.key) != "hide"]
+    elsewhere = [post for key in quoted_threads(thread) for post in _hidden_in(conn, key)]
+    cut = without_quotations(shown, [*hidden, *gone_posts(conn, thread_id)], elsewhere)
+    for post in hidden:
+        blank = replace(post, author="", markup="text", body=PLACEHOLDER)
+        _swap(conn, thread_id, "hidden", post, blank)
+    for post, left in zip(shown, cut, strict=True):
+        if left != post:
+            _swap(conn, thread_id, "quotes", post, left)
+    for link in _hidden_links(thread, hidden, marks):
+        chosen = f"FROM links WHERE {_OF_THREAD} AND url = ?"
+        conn.execute(f"INSERT INTO withheld_links SELECT * {chosen}", [thread_id, link.url])
+        conn.execute(f"DELETE {chosen}", [thread_id, link.url])
+    if hidden:
+        _recount(conn, thread_id)
+
+
+@contextmanager
+def revealed(conn: sqlite3.Connection, thread_id: int) -> Iterator[None]:
+    """Read a thread whole, inside a transaction that is given up if this fails."""
+    was_concealed = reveal(conn, thread_id)
+    yield
+    if was_concealed:
+        conceal(conn, thread_id)
+
+
+def apply_hiding(conn: sqlite3.Connection, thread_id: int) -> None:
+    """After its marks have changed, conceal anew a thread and the threads that quote it."""
+    for affected in (thread_id, *_quoting_threads(conn, thread_id)):
+        reveal(conn, affected)
+        conceal(conn, affected)
+        mark_pending(conn, affected)
+
+
+def apply_all_hiding(conn: sqlite3.Connection) -> None:
+    """For a database of format 1, which left hidden posts where they were."""
+    rows = conn.execute("SELECT DISTINCT thread_id FROM marks WHERE mark = 'hide'").fetchall()
+    for (thread_id,) in rows:
+        apply_hiding(conn, thread_id)
+
+
+def gone_posts(conn: sqlite3.Connection, thread_id: int) -> list[Post]:
+    """The hidden posts that a thread no longer has."""
+    return _withheld(conn, "thread_id = ? AND reason = 'gone'", thread_id)
+
+
+def set_gone_posts(conn: sqlite3.Connection, thread_id: int, posts: Sequence[Post]) -> None:
+    conn.execute("DELETE FROM withheld_posts WHERE thread_id = ? AND reason = 'gone'", [thread_id])
+    _withhold(conn, thread_id, "gone", posts)
+
+
+def purge_search_tables(conn: sqlite3.Connection) -> None:
+    """A full-text index keeps the words of deleted rows until its pieces are joined."""
+    rows = conn.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%FTS5%'")
+    for (table,) in rows.fetchall():
+        conn.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
+def _hidden_links(thread: Thread, hidden: Sequence[Post], marks: Mapping[str, Mark]) -> list[Link]:
+    # A link that was read from a comment bears its author and time.
+    comments = {(post.author, post.created_at) for post in hidden if post.created_at}
+    return [
+        link
+        for link in thread.links
+        if marks.get(link.url) == "hide" or (link.author, link.created_at) in comments
+    ]
+
+
+def _swap(conn: sqlite3.Connection, thread_id: int, reason: str, own: Post, shown: Post) -> None:
+    _withhold(conn, thread_id, reason, [own])
+    conn.execute(
+        "UPDATE posts SET (author, markup, body) = (?, ?, ?) WHERE thread_id = ? AND key = ?",
+        [shown.author, shown.markup, shown.body, thread_id, own.key],
+    )
+
+
+def _withhold(conn: sqlite3.Connection, thread_id: int, reason: str, posts: Iterable[Post]) -> None:
+    rows = [(thread_id, reason, *(getattr(post, name) for name in _COLUMNS)) for post in posts]
+    insert_all(conn, "withheld_posts", ("thread_id", "reason", *_COLUMNS), rows)
+
+
+def _hidden_in(conn: sqlite3.Connection, thread_key: str) -> list[Post]:
+    condition = "thread_id = (SELECT id FROM threads WHERE key = ?) AND reason != 'quotes'"
+    return _withheld(conn, condition, thread_key)
+
+
+def _withheld(conn: sqlite3.Connection, condition: str, value: object) -> list[Post]:
+    rows = conn.execute(
+        f"SELECT {', '.join(_COLUMNS)} FROM withheld_posts WHERE {condition}", [value]
+    )
+    return [Post(url="", **dict(zip(_COLUMNS, row, strict=True))) for row in rows]
+
+
+def _quoting_threads(conn: sqlite3.Connection, thread_id: int) -> list[int]:
+    thread = load_thread(conn, thread_id)
+    if not (attribute := topic_attribute(thread)):
+        return []
+    rows = conn.execute(
+        "SELECT thread_id FROM threads JOIN posts ON thread_id = threads.id"
+        " WHERE source_id = (SELECT source_id FROM threads WHERE id = :id) AND instr(body, :text)"
+        " UNION SELECT thread_id FROM withheld_posts WHERE instr(body, :text) EXCEPT SELECT :id",
+        {"id": thread_id, "text": attribute},
+    )
+    return [quoting for (quoting,) in rows]
+
+
+def _recount(conn: sqlite3.Connection, thread_id: int) -> None:
+    """What a thread's own row says of its posts."""
+    conn.execute(
+        """
+        UPDATE threads SET
+            author = (
+                SELECT author FROM posts WHERE thread_id = :id ORDER BY number, created_at LIMIT 1
+            ),
+            post_count = (SELECT count(*) FROM posts WHERE thread_id = :id AND body != :hidden)
+        WHERE id = :id
+        """,
+        {"id": thread_id, "hidden": PLACEHOLDER},
+    )
