@@ -23,6 +23,16 @@ def kinds(body):
         f"-----Original Message-----\nFrom: Asker\nSent: Monday\nSubject: Build\n\n{ERROR}",
         f"{'_' * 32}\nFrom: Asker\nSent: Monday\nTo: builders\n\n{ERROR}",
         f"Von: Asker\nGesendet: Montag\nBetreff: Build\n{ERROR}".replace("ld:", "\nld:"),
+        f"Le 06/05/2024 ? 10:00, Asker a ?crit?:\n> {ERROR}",
+        f"El lun., 6 may. 2024 a las 10:00, Asker\n(<asker at example.org>) escribi?:\n> {ERROR}",
+        f"On Mon, May 6, 2024 at 10:00 AM Asker\n\n<\nmailto:asker@example.org\n> wrote:\n\n{ERROR}",
+        f"*From:* Asker\n\n*Sent:* Monday\n\n*To:* builders\n\n*Subject:* Build\n\n{ERROR}",
+        f"Gesendet:?Montag\nVon:?Asker\nAn:?one, two,\nthree\nBetreff:?Build\n\n{ERROR}",
+        f"-------- Urspr?ngliche Nachricht --------Von: Asker Datum: 06.05.24\n\n{ERROR}",
+        f"  On Mon, May 6, 2024 at 10:00, Asker<asker at example.org> wrote:   So\n{ERROR}",
+        f"Od: Asker <asker at example.org>\nOdesl?no: 6 May\nKomu: builders\n\n{ERROR}",
+        f"| When I build it, it says\n| {ERROR}",
+        f"Asker> When I build it, it says\nAsker> {ERROR}",
         f"---------- Forwarded message ---------\n\n{ERROR}",
     ],
 )
@@ -85,6 +95,10 @@ def test_a_quoted_session_is_a_quote():
         "-- \nMaintainer\nError: coffee not found",
         "--\nMaintainer",
         "Sent from my phone",
+        "*****\nThis e-mail is confidential. If you are not the\nintended recipient, delete it.",
+        "The information in this message is intended only for the ...{{dropped:14}}",
+        "Diese E-Mail ist vertraulich. Haben Sie sie irrt?mlich erhalten, l?schen Sie sie.",
+        "CAUTION: This email originated from outside the company. Do not click links.",
         "\t[[alternative HTML version deleted]]",
         f"{'_' * 47}\nBuilders mailing list\nbuilders at example.org\nhttps://example.org/listinfo/builders",
         "-- \nMaintainer\n\n-- \nTo UNSUBSCRIBE, email to builders-request@example.org",
@@ -100,6 +114,27 @@ def test_signatures_footers_and_notices_are_left_out(clutter):
 def test_a_signature_ends_where_the_quote_below_it_starts():
     body = f"You upgrade it.\n-- \nMaintainer\n\nAsker wrote:\n> {ERROR}"
     assert kinds(body) == [("prose", "You upgrade it."), ("quote", ERROR)]
+
+
+def test_a_business_card_needs_no_dashes():
+    body = "You upgrade it.\n\nRegards\nBo Lind\nHead of Tools\nphone: 555 0100 | example.org"
+    assert kinds(body) == [("prose", "You upgrade it."), ("prose", "Regards")]
+
+
+@pytest.mark.parametrize(
+    "own",
+    [
+        "This message only shows for privileged users.",
+        "Thanks\nBo\nExample University\nPS: you also need the headers.",
+        "| DEBUG: Executing do_compile\n| error: you need a newer compiler",
+        "| name | what I got |\n| ld | 2.40 |",
+        "From: README.md\nStatus: 404\nMessage: Not Found",
+        "Date: Mon, 06 May 2024\nContent-Type: text/html\nServer: nginx",
+    ],
+)
+def test_what_only_looks_like_clutter_or_a_quote_is_kept(own):
+    blocks = mail_blocks(f"You upgrade it.\n\n{own}")[1:]
+    assert "\n".join(block.text for block in blocks if block.kind != "quote") == own
 
 
 def test_dashes_before_a_log_are_no_signature():

@@ -4,8 +4,10 @@ import re
 from collections.abc import Iterator
 
 from knownfix.markup.links import urls_in
-from knownfix.markup.mail_clutter import restore_at_signs, without_notices, without_signature
+from knownfix.markup.mail_attributions import with_attributions_set_apart
+from knownfix.markup.mail_clutter import restore_at_signs, without_disclaimers, without_notices
 from knownfix.markup.mail_quotes import passages
+from knownfix.markup.mail_signatures import without_signature
 from knownfix.markup.text import text_blocks
 from knownfix.model.thread import Block
 
@@ -32,8 +34,9 @@ def mail_blocks(body: str) -> list[Block]:
 
 
 def _message_blocks(text: str) -> Iterator[Block]:
-    for kind, lines in passages(text.split("\n")):
+    for kind, lines in passages(with_attributions_set_apart(text).split("\n")):
         if kind == "own":
-            yield from text_blocks("\n".join(without_signature(without_notices(lines))))
+            own = without_signature(without_disclaimers(without_notices(lines)))
+            yield from text_blocks("\n".join(own))
         elif words := "\n".join(without_notices(lines)).strip("\n").rstrip():
             yield Block("quote" if kind == "quote" else "code", words, urls_in(words))

@@ -3,24 +3,34 @@
 import re
 from collections.abc import Sequence
 
-LONGEST_SIGNATURE = 20
-# Without its trailing space, "--" is also how people and grep set things apart.
-LONGEST_UNSURE_SIGNATURE = 8
-
 _NOTICE = re.compile(
     r"""^[ \t]{0,16}(?:
         \[\[alternative\ HTML\ version\ deleted\]\]
       | An?\ [^\n]{0,80}\ was\ scrubbed\.\.\.
         (?:\n(?:Name|Type|Size|Desc|URL|Url\ ?|From|Subject|Date):.*){0,8}
       | -{14}\ next\ part\ -{14}
-      | (?:Sent\ from\ my|Get\ Outlook\ for)\ .{0,80}
-      | [_-]{20,80}\ *\n.{0,120}(?:mailing\ list|[Tt]o\ unsubscribe,).{0,80}(?:\n.{1,200}){1,4}
+      | (?:Sent\ from\ my|Get\ Outlook\ for|\[?You\ don.t\ often\ get\ email\ from)\ .{0,200}
+      | [_-]{20,80}\ *\n.{0,120}(?:mailing\ list|[Tt]o\ unsubscribe,).{0,80}(?:\n.{1,1000}){1,4}
       | -----BEGIN\ PGP\ SIGNED\ MESSAGE-----(?:\nHash:.*)?
       | -----BEGIN\ PGP\ SIGNATURE-----(?:\n.{0,100}){0,30}?\n-----END\ PGP\ SIGNATURE-----
     )\ *$""",
     re.MULTILINE | re.VERBOSE,
 )
-_LIST_FOOTER = re.compile(r"You received this message because|To UNSUBSCRIBE, email", re.IGNORECASE)
+_LEGAL_OPENING = re.compile(
+    r"\b(?:this (?:e-?mail|message|communication|transmission)|diese (?:e-?mail|nachricht)"
+    r"|ce (?:message|courriel)|est[ea] (?:mensa[jg]em?|correo)|dit bericht|questo messaggio)\b",
+    re.IGNORECASE,
+)
+# One of these may be talk about an error message. Two are a lawyer's, or a mail filter's.
+_LEGAL_TERM = re.compile(
+    r"confiden[tcz]i|vertraulich|vertrouwelijk|privileg|addressee|intended recipient|destinata"
+    r"|intended (?:solely|only|exclusively)|sole use|in error|by mistake|irrt.mlich|prohibited"
+    r"|unauthori[sz]ed|(?:notify|tell) the sender|\{\{dropped:|nicht (?:gestattet|erlaubt)"
+    r"|originated (?:from )?outside|external sender|(?:do not|don.t) (?:click|open)",
+    re.IGNORECASE,
+)
+_LONGEST_DISCLAIMER = 3_000
+_LONGEST_LEAD_IN = 60  # "NOTICE: The information contained in"
 
 # Pipermail writes every "x@y" as "x at y", with the word of the list's language or of its owner.
 # Only the shapes that cannot be English are turned back: "look at setup.py" has to stay.
@@ -45,23 +55,16 @@ def without_notices(lines: Sequence[str]) -> list[str]:
     return _NOTICE.sub("", "\n".join(lines)).split("\n")
 
 
-def without_signature(lines: Sequence[str]) -> Sequence[str]:
-    """A passage up to its signature, which can only be short and at its end."""
-    end, below = len(lines), 0
-    for index in reversed(range(len(lines))):
-        line = lines[index]
-        if line == "-- " or (line.strip() == "--" and _opens_signature(lines, index, below)):
-            end, below = index, 0
-        elif line.strip():
-            below += 1
-            if below > LONGEST_SIGNATURE:
-                break
-    return lines[:end]
+def without_disclaimers(lines: Sequence[str]) -> list[str]:
+    return "\n\n".join(map(_up_to_disclaimer, "\n".join(lines).split("\n\n"))).split("\n")
 
 
-def _opens_signature(lines: Sequence[str], index: int, below: int) -> bool:
-    following = lines[index + 1] if index + 1 < len(lines) else ""
-    if _LIST_FOOTER.match(following):
-        return True
-    above = lines[index - 1].strip() if index else ""
-    return below <= LONGEST_UNSURE_SIGNATURE and len(above.split()) <= 3 and above[-1:] != ":"
+def _up_to_disclaimer(paragraph: str) -> str:
+    opening = _LEGAL_OPENING.search(paragraph, max(len(paragraph) - _LONGEST_DISCLAIMER, 0))
+    if opening is None:
+        return paragraph
+    start = paragraph.rfind("\n", 0, opening.start()) + 1
+    if opening.start() - start > _LONGEST_LEAD_IN:  # the sender's own words are on the same line
+        start = opening.start()
+    terms = {term.lower() for term in _LEGAL_TERM.findall(paragraph, start)}
+    return paragraph[:start].rstrip("\n *_=-") if len(terms) >= 2 else paragraph

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import Literal
 
 from knownfix.markup.mail_attributions import attribution_at, ends_attribution, is_gap
@@ -11,6 +11,7 @@ Kind = Literal["own", "quote", "session"]
 _Label = Kind | Literal["attribution"]
 
 _WRAP_WIDTH = 60
+_MOST_MARKS = 50
 
 _STATEMENT = re.compile(
     r"""\ {0,8}(?:>|>>>)\ (?:
@@ -23,6 +24,10 @@ _STATEMENT = re.compile(
 )
 _NAME_TO_PRINT = re.compile(r"> [a-z][\w.$]* *$")
 _R_OUTPUT = re.compile(r"\s*(?:\[1\] |Error(?::| in )|Warning messages?:)|\+ ")
+_UNUSUAL_MARK = re.compile(r" ?(\||:>|[A-Z][a-z]{1,15}>)[ >]([^|]*)$")
+_PERSONAL = re.compile(r"\b(?:I|[Yy]ou|[Ww]e|[Mm]y)\b[ ']")
+# BitBake puts a bar before each line of a failed task's log.
+_BARRED_LOG = re.compile(r"\| (?:DEBUG|NOTE|WARNING|ERROR): |\| .{0,200}\berror: ")
 _SENTENCE = re.compile(r"[> ]*(?:[A-Za-z',]+ ){6}")
 
 
@@ -50,9 +55,13 @@ def _runs(labels: Sequence[_Label]) -> list[tuple[_Label, int, int]]:
 
 
 def _quote_marks(lines: Sequence[str]) -> re.Pattern[str]:
-    """The marks of this mail. A bar or "Name>" is one only where an attribution brings it in."""
+    """The marks of this mail. A bar or "Name>" is one after an attribution, or before talk."""
     marks = [">"]
     written = [line for line in lines if line.strip()]
+    if not any(map(_BARRED_LOG.match, written)):
+        unusual = filter(None, map(_UNUSUAL_MARK.match, written))
+        talk = (found[1] for found in unusual if _PERSONAL.search(found[2]))
+        marks += map(re.escape, islice(talk, _MOST_MARKS))
     for line, following in pairwise(written):
         if following.lstrip().startswith("|") and ends_attribution(line):
             marks.append(r"\|")
@@ -65,7 +74,8 @@ def _label_attributions(lines: Sequence[str], labels: list[_Label]) -> None:
     """Find the lines that bring in a quote, and label the quotes that have no marks."""
     first_written = next((i for i, line in enumerate(lines) if line.strip()), 0)
     for index in range(len(lines)):
-        if labels[index] != "own" or not (found := attribution_at(lines, index)):
+        is_own = labels[index] == "own" or _closes_address(lines, labels, index)
+        if not is_own or not (found := attribution_at(lines, index)):
             continue
         body = next((i for i in range(found.end, len(lines)) if not is_gap(lines[i])), len(lines))
         is_marked = body < len(lines) and labels[body] == "quote"
@@ -75,6 +85,11 @@ def _label_attributions(lines: Sequence[str], labels: list[_Label]) -> None:
         if not is_marked:
             until = _end_of_unmarked_quote(lines, body, is_top_post=found.start > first_written)
             labels[body:until] = ["quote"] * (until - body)
+
+
+def _closes_address(lines: Sequence[str], labels: list[_Label], index: int) -> bool:
+    """In "> wrote:" below the sender's own line, the ">" is the end of a wrapped address."""
+    return index > 0 and labels[index - 1] == "own" and lines[index].strip() == "> wrote:"
 
 
 def _end_of_unmarked_quote(lines: Sequence[str], start: int, *, is_top_post: bool) -> int:
@@ -101,7 +116,9 @@ def _label_sessions(lines: Sequence[str], labels: list[_Label]) -> None:
 
 def _is_session(lines: Sequence[str], start: int, end: int, *, is_reply: bool) -> bool:
     typed = [line[:300] for line in lines[start:end] if line.strip("> ")]
-    if any(_SENTENCE.match(line) or line.startswith(("> >", "> Error")) for line in typed):
+    if any(
+        _SENTENCE.match(line) or line.startswith(("> >", "> Error", "> ____")) for line in typed
+    ):
         return False
     output = lines[end] if end < len(lines) else ""
     if _R_OUTPUT.match(output) or (output.strip() and _NAME_TO_PRINT.match(lines[start])):
