@@ -1,17 +1,27 @@
 """`knownfix index`."""
 
+from typing import Annotated
+
+import typer
+
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
+from knownfix.ingest.cluster import using_cluster
 from knownfix.ingest.derive import refresh
 from knownfix.model.wording import counted
 from knownfix.store.connection import readable, writable
 
+DaskOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="A Dask scheduler whose workers do the extraction."),
+]
 
-def index(db: DatabaseOption = None) -> None:
+
+def index(dask: DaskOption = None, db: DatabaseOption = None) -> None:
     """Make the errors, fixes and index again from the stored threads, with no network."""
     path = writing_path(db)
     readable(path).close()  # a mistyped name must not become a new, empty database
-    with writable(path) as database, progress_shown() as progress:
+    with using_cluster(dask), writable(path) as database, progress_shown() as progress:
         refresh(database, progress, everything=True)
         say(f"Indexed {counted(database.table('threads').count, 'thread')}.")

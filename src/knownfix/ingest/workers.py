@@ -5,6 +5,7 @@ import os
 import signal
 import threading
 import time
+import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
@@ -33,6 +34,8 @@ def in_parallel(work: Callable[[Job], Outcome], jobs: Sequence[Job]) -> Iterator
         initializer=_follow_parent,
         initargs=(os.getpid(),),
     )
+    # What stopped us early, such as a full disk, has its own message.
+    warnings.filterwarnings("ignore", ".*adjusting the input task iterator", module="joblib")
     try:
         yield from pool(delayed(work)(job) for job in jobs)
     except BrokenExecutor as error:

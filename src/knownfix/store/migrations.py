@@ -6,6 +6,7 @@ from sqlite_utils import Database, Migrations
 
 from knownfix.store import schema, stamps
 from knownfix.store.forwarding import remember_errors
+from knownfix.store.pending import begin_rebuild
 
 
 def migrate(db: Database) -> None:
@@ -29,7 +30,7 @@ def reset_derived(db: Database) -> None:
     for name in schema.derived_tables():
         db[name].drop(ignore=True)
     db.executescript(schema.derived())
-    db.execute("INSERT OR IGNORE INTO pending SELECT id FROM threads")
+    begin_rebuild(db.conn)
     db.execute("INSERT OR REPLACE INTO versions VALUES ('derived', ?)", [stamps.DERIVED])
 
 
