@@ -1,39 +1,42 @@
 """The lookup that the command line, the site and Python programs share."""
 
 import os
-import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, closing
+from dataclasses import replace
 from datetime import date
 from pathlib import Path
-from typing import Self
+from typing import Self, TypeVar
 
 from knownfix.exceptions import InputError
-from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.model.answer import Answer
+from knownfix.model.answer import Answer, Json
 from knownfix.model.dates import moment
 from knownfix.search.filters import Filters
-from knownfix.search.index.reading import Index
-from knownfix.search.query import read_query, with_stored_signature
-from knownfix.search.rank.ranking import answer
-from knownfix.store.connection import explained, snapshot
+from knownfix.search.installed import Have, Installed, is_installed
+from knownfix.search.merging import merged
+from knownfix.search.query import Query, read_query
+from knownfix.search.searcher import Searcher
 
 DEFAULT_LIMIT = 5
 MOST_RESULTS = 1000
+_RUNNERS_UP = 5
+
+FilePath = str | os.PathLike[str]
+Found = TypeVar("Found")
 
 
 class KnowledgeBase:
-    """An open database. It sees each finished write, and threads may share it.
+    """One open database or several. It sees each finished write, and threads may share it.
 
     >>> with KnowledgeBase("index/knownfix.db") as known:
     ...     answer = known.similar("OSError: [Errno 28] No space left on device")
     """
 
-    def __init__(self, path: str | os.PathLike[str]) -> None:
-        self._path = Path(path)
-        self._conn = open_up_to_date(self._path)
-        self._turn = threading.Lock()
-        self._loaded: tuple[int, Index] | None = None
+    def __init__(self, path: FilePath, *others: FilePath) -> None:
+        paths = {os.path.realpath(given): Path(given) for given in (path, *others)}
+        with ExitStack() as opened:
+            self._searchers = [opened.enter_context(closing(Searcher(p))) for p in paths.values()]
+            self._opened = opened.pop_all()
 
     def similar(
         self,
@@ -44,18 +47,25 @@ class KnowledgeBase:
         fixed: bool = False,
         before: str | date | None = None,
         after: str | date | None = None,
+        have: Have = None,
+        error: str = "",
     ) -> Answer:
         """The threads that match an error, a log or a few words, best first, with their fixes.
 
         `text` may also be an open file or other chunks of text, which are read as a stream.
         `before` and `after` limit when a thread was opened; `fixed` keeps those with a fix.
+        `have` gives your versions, as `{"cython": "3.0.2"}`, where the text does not show them.
+        `error` is the signature of one of the text's errors, to search for that one alone.
         """
-        filters = _filters(source, fixed, before, after)
+        filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
-        query = read_query(text)
-        with self._current_index() as index:
-            query = with_stored_signature(self._conn, query)
-            return answer(self._conn, index, query, filters, limit)
+        query = read_query(installed.watching(text))
+        chosen = [found for found in query.errors if found.signature == error]
+        if not chosen:
+            return self._answer(query, filters, limit, installed)
+        answer = self._answer(Query(chosen, chosen[0].context), filters, limit, installed)
+        others = [found for found in query.errors if found.signature != error]
+        return replace(answer, errors=(*chosen, *others))
 
     def similar_to_thread(
         self,
@@ -66,19 +76,31 @@ class KnowledgeBase:
         fixed: bool = False,
         before: str | date | None = None,
         after: str | date | None = None,
+        have: Have = None,
     ) -> Answer:
         """The other threads that are like the stored one at this address."""
         from knownfix.search.thread_query import thread_query  # reading markup is slow to import
 
+        def query_in(searcher: Searcher) -> Query:
+            with searcher.reading() as conn:
+                return thread_query(conn, url)[1]
+
+        filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
-        with self._current_index() as index:
-            thread_id, query = thread_query(self._conn, url)
-            filters = _filters(source, fixed, before, after, thread_id)
-            return answer(self._conn, index, query, filters, limit)
+        query = self._from_each(query_in)[0]
+        installed.read(query.words)
+        return self._answer(query, filters, limit, installed, like=url)
+
+    def thread(self, url: str) -> Json:
+        """A stored thread with its posts, errors and fixes, as `knownfix show --json` has it."""
+        from knownfix.store.newest import newest_dossier
+
+        with ExitStack() as stack:
+            conns = [stack.enter_context(searcher.reading()) for searcher in self._searchers]
+            return newest_dossier(conns, url).to_json()
 
     def close(self) -> None:
-        with self._turn:
-            self._conn.close()
+        self._opened.close()
 
     def __enter__(self) -> Self:
         return self
@@ -86,28 +108,40 @@ class KnowledgeBase:
     def __exit__(self, *exception: object) -> None:
         self.close()
 
-    @contextmanager
-    def _current_index(self) -> Iterator[Index]:
-        with self._turn, explained(self._path), snapshot(self._conn):
-            [(version,)] = self._conn.execute("PRAGMA data_version")
-            if self._loaded is None or self._loaded[0] != version:
-                self._loaded = (version, Index(self._conn))
-            yield self._loaded[1]
+    def _answer(
+        self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
+    ) -> Answer:
+        def best(count: int) -> Answer:
+            answers = self._from_each(lambda searcher: searcher.answer(query, filters, count, like))
+            return installed.applied_to(merged(answers, count))
+
+        answer = best(limit)
+        if len(answer.offered) == limit and any(map(is_installed, answer.offered)):
+            # The fix that the user lacks may stand just below those that they have.
+            answer = best(limit + _RUNNERS_UP)
+        return replace(answer, results=answer.results[:limit])
+
+    def _from_each(self, read: Callable[[Searcher], Found]) -> list[Found]:
+        """A source or a thread need only be in one of the databases."""
+        found, refusals = [], []
+        for searcher in self._searchers:
+            try:
+                found.append(read(searcher))
+            except InputError as refusal:
+                refusals.append(refusal)
+        if not found:
+            raise refusals[0]
+        return found
 
 
 def _filters(
-    source: str | None,
-    fixed: bool,
-    before: str | date | None,
-    after: str | date | None,
-    except_thread: int = 0,
+    source: str | None, fixed: bool, before: str | date | None, after: str | date | None
 ) -> Filters:
     return Filters(
         source=source or "",
         fixed=fixed,
         before=moment(before) if before else "",
         after=moment(after) if after else "",
-        except_thread=except_thread,
     )
 
 

@@ -33,16 +33,23 @@ def _threads(db_path):
     )
 
 
-def test_the_answer_has_the_error_the_thread_and_the_fix(run):
-    done = run("similar", stdin=f"Traceback (most recent call last):\n{FULL_DISK}\n")
+def spelled(value):
+    return (
+        [str(item) for item in value or ()]
+        if isinstance(value, list | tuple | None)
+        else str(value)
+    )
+
+
+def test_the_answer_has_the_error_the_thread_and_the_fix(call):
+    done = call("similar", stdin=f"Traceback (most recent call last):\n{FULL_DISK}\n")
     assert (done.returncode, done.stderr) == (0, "")
-    assert done.stdout.splitlines()[:6] == [
+    assert done.stdout.splitlines()[:5] == [
+        "Others had this, and here is what fixed it.",
         f"Error: {FULL_DISK}",
         "",
         "1. Disk fills up",
         "   same error · tools/widget · 2024-03-01",
-        f"   {url_of(1)}",
-        f"   Matched: {FULL_DISK}",
     ]
     for part in ("Fix: confirmed", "export TMPDIR=/var/tmp", f"{url_of(1)}#issuecomment-1"):
         assert part in done.stdout
@@ -55,13 +62,6 @@ def test_one_ctrl_d_ends_a_paste(start):
     assert url_of(1).encode() in process.communicate(timeout=60)[0]
     os.close(keyboard)
     os.close(terminal)
-
-
-def test_no_fix_and_nothing_close_are_said(run):
-    unsolved, unknown = run("similar", NO_YAML), run("similar", "zebra quilting")
-    assert (unsolved.returncode, unknown.returncode) == (0, 1)
-    assert "No known fix." in unsolved.stdout
-    assert "Nothing close" in unknown.stdout
 
 
 @pytest.mark.parametrize(
@@ -86,40 +86,40 @@ def test_a_log_reads_the_same_however_it_was_saved(run, tmp_path, way):
     assert (best["url"], best["match"]) == (url_of(3), "same")
 
 
-def test_an_empty_log_finds_nothing(run):
-    done = run("similar", stdin="")
+def test_an_empty_log_finds_nothing(call):
+    done = call("similar", stdin="")
     assert (done.returncode, done.stderr) == (1, "")
 
 
 @pytest.mark.parametrize("command", [["similar", "--file"], ["extract"]])
-def test_a_binary_file_is_refused_and_not_searched_as_words(run, tmp_path, command):
+def test_a_binary_file_is_refused_and_not_searched_as_words(call, tmp_path, command):
     (tmp_path / "log.gz").write_bytes(gzip.compress(LOG.encode() * 9, mtime=0))
-    done = run(*command, "log.gz")
+    done = call(*command, "log.gz")
     assert (done.returncode, done.stdout) == (2, "")
     assert done.stderr == "log.gz is not text. If it is compressed, unpack it first.\n"
 
 
-def test_a_file_name_given_as_text_is_pointed_out(run, tmp_path):
+def test_a_file_name_given_as_text_is_pointed_out(call, tmp_path):
     (tmp_path / "build.log").write_text(LOG, encoding="utf-8")
-    assert "--file build.log" in run("similar", "build.log").stderr
-    assert run("similar", "long " * 2000).stderr == ""
+    assert "--file build.log" in call("similar", "build.log").stderr
+    assert call("similar", "long " * 2000).stderr == ""
 
 
-def test_an_empty_url_does_not_fall_back_on_the_database(run):
-    done = run("similar", FULL_DISK, "--url", "")
+def test_an_empty_url_does_not_fall_back_on_the_database(call):
+    done = call("similar", FULL_DISK, "--url", "")
     assert (done.returncode, done.stdout) == (2, "")
 
 
-def test_finding_nothing_mentions_threads_that_wait_to_be_indexed(run, db_path):
+def test_finding_nothing_mentions_threads_that_wait_to_be_indexed(call, db_path):
     with writable(db_path) as db, db.atomic():
         mark_pending(db.conn, 1)
-    assert "1 thread not indexed yet" in run("similar", "zebra quilting").stderr
+    assert "1 thread not indexed yet" in call("similar", "zebra quilting").stderr
 
 
-def test_a_thread_cannot_command_the_terminal(run, db_path):
+def test_a_thread_cannot_command_the_terminal(call, db_path):
     escape = "\x1b]0;owned\x07\x1b[2J\x9b"
     add_issues(db_path, solved(4, "KeyError: 'colour'", f"echo {escape}", title=f"Title {escape}"))
-    for done in (run("similar", "KeyError: 'colour'"), run("show", url_of(4))):
+    for done in (call("similar", "KeyError: 'colour'"), call("show", url_of(4))):
         assert "Title" in done.stdout
         assert not set("\x1b\x07\x9b") & set(done.stdout)
 
@@ -130,35 +130,35 @@ def test_an_ascii_terminal_still_gets_its_answer(run):
     assert url_of(3) in done.stdout
 
 
-def test_a_batch_answers_each_line_and_exits_0_even_with_no_match(run, tmp_path):
+def test_a_batch_answers_each_line_and_exits_0_even_with_no_match(call, tmp_path):
     queries = [{"id": "a", "text": FULL_DISK}, {"id": 2, "text": FULL_DISK, "before": "2020-01-01"}]
     (tmp_path / "q.jsonl").write_text(
         "\r\n\r\n".join(map(json.dumps, queries)), encoding="utf-8-sig"
     )
-    done = run("similar", "--batch", "q.jsonl", "--json")
+    done = call("similar", "--batch", "q.jsonl", "--json")
     answers = [json.loads(line) for line in done.stdout.splitlines()]
     assert done.returncode == 0
     assert [(answer["id"], len(answer["results"])) for answer in answers] == [("a", 1), (2, 0)]
 
 
-def test_a_batch_may_be_an_array_and_its_text_names_each_query(run):
+def test_a_batch_may_be_an_array_and_its_text_names_each_query(call):
     queries = [{"id": "disk", "text": FULL_DISK}, {"id": "yaml", "text": NO_YAML}]
-    done = run("similar", "--batch", "-", stdin=json.dumps(queries, indent=2))
+    done = call("similar", "--batch", "-", stdin=json.dumps(queries, indent=2))
     assert done.returncode == 0
-    assert f"── disk ──\nError: {FULL_DISK}" in done.stdout
-    assert f"── yaml ──\nError: {NO_YAML}" in done.stdout
+    assert "── disk ──\nOthers had this, and here" in done.stdout
+    assert "── yaml ──\nOthers had this, but no fix" in done.stdout
 
 
-def test_a_wrong_option_is_refused_once_for_a_whole_batch(run):
-    done = run("similar", "--batch", "-", "--source", "nowhere", stdin='{"text": "a"}\n' * 3)
+def test_a_wrong_option_is_refused_once_for_a_whole_batch(call):
+    done = call("similar", "--batch", "-", "--source", "nowhere", stdin='{"text": "a"}\n' * 3)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
 
 
-def test_a_broken_query_is_named_and_the_rest_answered(run, tmp_path):
+def test_a_broken_query_is_named_and_the_rest_answered(call, tmp_path):
     (tmp_path / "q.jsonl").write_text(
         f'{{"id": 1\n{{"id": 2}}\n{json.dumps({"id": 3, "text": NO_YAML})}\n'
     )
-    done = run("similar", "--batch", "q.jsonl", "--json")
+    done = call("similar", "--batch", "q.jsonl", "--json")
     assert (done.returncode, json.loads(done.stdout)["id"]) == (2, 3)
     assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["q.jsonl:1", "q.jsonl:2"]
 
@@ -189,12 +189,11 @@ def test_extract_says_when_a_log_is_clean(run):
         ["--file", "a.log", "--db", "b.db", "--db", "c.db"],
     ],
 )
-def test_the_shortcut_reads_arguments_as_typer_does(arguments, monkeypatch):
-    monkeypatch.setenv("KNOWNFIX_DB", "named.db")
+def test_the_shortcut_reads_arguments_as_typer_does(arguments):
     command = typer.main.get_command(build_app("similar")).commands["similar"]
     by_typer = command.make_context("similar", list(arguments)).params
     for name, value in plain_lookup(arguments).items():
-        assert (list(by_typer[name]) if name == "text" else type(value)(by_typer[name])) == value
+        assert spelled(by_typer[name]) == spelled(value)
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import io
 import json
 from contextlib import redirect_stdout
+from dataclasses import replace
 
 import pytest
 from hypothesis import example, given, settings
@@ -30,11 +31,18 @@ def rendered(text, url):
     said = {"text": text, "author": text, "confirmation": text, "objection": text}
     links = dict.fromkeys(["url", "via", "confirmation_url", "objection_url"], url)
     fix = Fix(evidence="accepted", confidence=1, created_at=text, **said, **links)
+    known = replace(fix, objection="", fixed_in=text)
     named = dict.fromkeys(["title", "source", "created_at", "line", "asked"], text)
-    result = Result(thread_id=1, url=url, score=1, match="same", fix=fix, **named)
+    result = Result(thread_id=1, url=url, score=1, match="same", offered=True, **named)
+    versions = {text: text}
+    results = (
+        replace(result, fix=fix, versions=versions),
+        replace(result, fix=known, your_version=text, release="upgrade"),
+        replace(result, offered=False, fix=known),
+    )
     errors = (Error(line=f"{text}!", line_number=1, signature=text, kind="other"),)
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as printed:
-        show_markdown(Answer(errors=errors, results=(result,)))
+        show_markdown(Answer(errors=errors, results=results, versions=versions))
     printed.seek(0)
     return tokens(printed.read())
 
@@ -51,22 +59,24 @@ def test_quoted_text_is_never_markup_or_a_mention(text, url):
     assert own_words(parsed) == own_words(rendered("word", url))
     assert not [token for token in parsed if token.type.startswith(("html", "image"))]
     links = [token.attrs["href"] for token in parsed if token.type == "link_open"]
-    assert [link[: len(URL)] for link in links] == ([URL] * 5 if url == URL else [])
+    assert [link[: len(URL)] for link in links] == ([URL] * 10 if url == URL else [])
 
 
 def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(run, db_path):
     command = "pip install " + " ".join(f"package-{number}" for number in range(20))
     store(db_path, topic(1, QUESTION, f"<p>Run this:</p><pre>{command}</pre>", accepted=2))
     printed = run("similar", "--format", "markdown", ERROR).stdout
+    assert printed.startswith("## Others had this, and here is what fixed it\n")
     assert "[**Fix: accepted answer**](https://forum.example.org/t/a-slug/1/2)" in printed
     fenced = [token.content.strip() for token in tokens(printed) if token.type == "fence"]
     assert fenced == [ERROR, "Run this:", command]
 
 
-def test_no_match_is_said_and_exits_1(run, db_path):
+@pytest.mark.parametrize("text", ["zebrafish", "ZebraError: the stripes do not line up"])
+def test_what_nobody_reported_leaves_nothing_to_post(call, db_path, text):
     store(db_path, topic(1, QUESTION))
-    missed = run("similar", "--format", "markdown", "zebrafish")
-    assert (missed.returncode, "Nothing close" in missed.stdout) == (1, True)
+    missed = call("similar", "--format", "markdown", text)
+    assert (missed.returncode, missed.stdout, missed.stderr.count("\n")) == (1, "", 1)
 
 
 def test_json_has_two_spellings(run, db_path):

@@ -43,6 +43,32 @@ def test_only_the_errors_are_sent_and_without_secrets(run):
     }
 
 
+def test_versions_are_compared_here_and_never_sent():
+    fix = {"url": "u", "text": "t", "evidence": "merged", "confidence": 1, "fixed_in": "2.4"}
+    reply = answer(source="tools/widget", fix=fix, offered=True) | {"verdict": "fixed"}
+    with Site({ROUTE: reply}) as site, RemoteSite(site.url) as asked:
+        [result] = asked.similar(LOG, have=["widget=2.1"]).results
+    assert (result.release, json.loads(site.requests[0].body)) == ("upgrade", {"text": ERROR})
+
+
+@pytest.mark.parametrize(
+    ("match", "evidence", "confidence", "verdict", "is_quoted"),
+    [
+        ("same", "accepted", 1, "fixed", True),
+        ("same", "suggested", 0.7, "reported", True),
+        ("same", "confirmed", 0.05, "reported", False),
+        ("similar", "accepted", 1, "unknown", False),
+    ],
+)
+def test_a_site_of_the_first_release_gets_a_verdict(
+    match, evidence, confidence, verdict, is_quoted
+):
+    fix = {"url": "u", "text": "t", "evidence": evidence, "confidence": confidence}
+    with Site({ROUTE: answer(match=match, fix=fix)}) as site:
+        found = ask(site.url)
+    assert (found.verdict, any(result.reply for result in found.offered)) == (verdict, is_quoted)
+
+
 def test_a_long_message_is_sent_whole():
     message = "ValueError: " + "not this one, " * 25 + "but that"
     with Site({ROUTE: answer()}) as site, RemoteSite(site.url) as asked:

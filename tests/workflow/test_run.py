@@ -4,10 +4,12 @@ import os
 import signal
 import subprocess
 import sys
+from pathlib import Path
 from textwrap import dedent
 
 import pytest
 from support.communities import ERROR, QUESTION, store, topic
+from support.loopback import Site
 
 from knownfix.cli.running.transcript import Transcript
 
@@ -57,8 +59,24 @@ def test_an_error_that_no_thread_shows_gets_one_line(run, known):
     assert done.returncode == 3
     assert (
         done.stderr
-        == "\nknownfix has no thread that shows: error: the device has space for a zebra\n"
+        == "\nknownfix: Nobody has reported this: error: the device has space for a zebra\n"
     )
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+def test_output_that_cannot_be_written_is_a_failure(start):
+    with Path("/dev/full").open("w") as full:
+        process = start("run", "--", "echo", "hi", stdout=full)
+    assert b"space" in process.communicate()[1]
+    assert process.returncode == 2
+
+
+def test_a_site_may_be_asked_instead(run):
+    result = {"thread_id": 1, "url": "https://forum.example.org/t/1", "title": "Import fails"}
+    result |= {"source": "forum", "created_at": "", "score": 1, "match": "same"}
+    with Site({"/-/similar.json": {"errors": [], "results": [result]}}) as site:
+        failed = run("run", "--url", site.url, sys.executable, "-c", "import frobnicate")
+    assert (failed.returncode, "1. Import fails" in failed.stderr) == (1, True)
 
 
 def test_success_gets_no_advice(run, known):

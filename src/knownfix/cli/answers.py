@@ -1,110 +1,174 @@
-"""An answer, as the terminal shows it."""
+"""An answer, as the terminal shows it: the verdict first, and all of it on one screen."""
 
 import re
-import shutil
-import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from dataclasses import dataclass
 
-from knownfix.cli.terminal import Style, joined, plain, say, styled
-from knownfix.extract.quotation import as_blocks
-from knownfix.model.answer import Answer, Match, Result
-from knownfix.model.fix import Fix
-from knownfix.model.thread import Block
-from knownfix.model.wording import (
-    EVIDENCE,
-    MATCHES,
-    NO_FIX,
-    SEARCHED_AS_WORDS,
-    caveat,
-    counted,
-    other_error,
-)
+from knownfix.cli.quoting import INDENT, dotted, fix_evidence, fix_heading, fix_words, indented
+from knownfix.cli.screen import cells, clipped, free_rows, rows_of, width, wrapped
+from knownfix.cli.terminal import Style, joined, say, styled
+from knownfix.model import wording
+from knownfix.model.answer import Answer, Match, Result, Verdict
 
-_WIDEST = 100
-_LONGEST_LINE = 400
-_INDENT = "   "
+_VERDICT_COLOURS: dict[Verdict, Style] = {"fixed": "green", "reported": "yellow", "unknown": "red"}
 _MATCH_COLOURS: dict[Match, Style] = {"same": "green", "similar": "yellow", "related": "dim"}
+_LONGEST_LINE = 400
+_SHORTEST_TITLE = 24
+_FEWEST_QUOTED_LINES = 3
+# So much of the best fix comes before the mention of any other thread.
+_AMPLE_QUOTED_LINES = 8
 
 
-def show_answer(answer: Answer) -> None:
-    if answer.errors:
-        say(joined(styled("Error: ", "bold", "red"), styled(answer.errors[0].line, "bold")))
-    else:
-        say(styled(SEARCHED_AS_WORDS, "dim"))
-    if note := caveat(answer):
-        say(styled(note, "yellow"))
-    for number, result in enumerate(answer.results, 1):
-        say()
-        say(styled(f"{number}. {result.title}", "bold"))
-        say_indented(_result_lines(result, other_error(answer, result)))
+def show_answer(answer: Answer, *, in_full: bool = False, rows_taken: int = 0) -> None:
+    rows = None if in_full else free_rows()
+    layout = _Layout.whole(answer)
+    if rows is not None and rows_of(layout.lines()) > rows - rows_taken:
+        layout.fit(rows - rows_taken)
+    for line in layout.lines():
+        say(line)
 
 
 def not_indexed(threads: int) -> str:
-    waiting = f"{counted(threads, 'thread')} not indexed yet"
+    waiting = f"{wording.counted(threads, 'thread')} not indexed yet"
     return f"{waiting}: if no add or sync is running, run `knownfix index`."
 
 
-def fix_lines(fix: Fix) -> Iterator[str]:
-    """A fix with its evidence, its words and its link."""
-    is_guess = fix.evidence == "suggested"
-    heading = styled(f"Fix: {EVIDENCE[fix.evidence]}", "bold", "yellow" if is_guess else "green")
-    yield dotted(heading, styled(fix.author, "dim"), styled(fix.created_at[:10], "dim"))
-    bar = styled("│ ", "yellow" if is_guess else "green")
-    for block in as_blocks(fix.text):
-        margin = "" if block.kind == "code" else bar  # which would be copied with a command
-        yield from (joined(margin, line) for line in block_lines([block]))
-    yield styled(fix.url, "blue")
-    if fix.via:
-        yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))
-    if fix.confirmation:
-        yield from (styled(line, "dim") for line in _wrapped(f"Confirmed: “{fix.confirmation}”"))
-    if fix.objection:
-        warning = f"Later reported not to work: “{fix.objection}”"
-        yield from (styled(line, "red") for line in _wrapped(warning))
-        yield styled(fix.objection_url, "blue")
+@dataclass(slots=True)
+class _Layout:
+    """How much of an answer is shown. Results go by their place in it."""
+
+    answer: Answer
+    shown: set[int]
+    open: set[int]  # those that show their fix; the others are a line or two
+    quoted_lines: int | None = None  # of the best fix, if it is cut short
+    is_tight: bool = False
+
+    @classmethod
+    def whole(cls, answer: Answer) -> "_Layout":
+        offered = {at for at, result in enumerate(answer.results) if result.offered}
+        return cls(answer, set(range(len(answer.results))), offered)
+
+    def fit(self, rows: int) -> None:
+        """Start from the best fix alone, and add what matters next for as long as it fits."""
+        results, self.is_tight = self.answer.results, True
+        offered = sorted(
+            self.open, key=lambda at: (not results[at].is_fixed, not results[at].reply)
+        )
+        others = sorted(self.shown - self.open)
+        self.shown, self.open = set(offered[:1]), set(offered[:1])
+
+        def fits() -> bool:
+            return rows_of(self.lines()) <= rows
+
+        def quote_up_to(most: int) -> None:
+            self.quoted_lines = most
+            while self.quoted_lines > _FEWEST_QUOTED_LINES and not fits():
+                self.quoted_lines -= 1
+
+        def add(places: list[int], to: set[int]) -> None:
+            for place in places:
+                to.add(place)
+                if not fits():
+                    to.remove(place)
+                    break
+
+        quote_up_to(_AMPLE_QUOTED_LINES)
+        add(offered[1:3], self.shown)
+        quote_up_to(rows)
+        add(offered[3:] if self.shown.issuperset(offered[:3]) else [], self.shown)
+        add([at for at in offered[1:] if at in self.shown and results[at].reply], self.open)
+        add(others if self.shown.issuperset(offered) else [], self.shown)
+
+    def lines(self) -> Iterator[str]:
+        answer = self.answer
+        yield from _opening(answer, self.is_tight)
+        listed = [(at, result) for at, result in enumerate(answer.results) if at in self.shown]
+        is_cut = len(listed) < len(answer.results)
+        was_open = True
+        for at, result in listed:
+            if not result.offered:
+                continue
+            if was_open or at in self.open:
+                yield ""
+            if was_open := at in self.open:
+                yield from self._card(at + 1, result)
+            else:
+                is_cut |= result.reply is not None
+                yield from _summary(at + 1, result)
+        if others := [result for _, result in listed if not result.offered]:
+            yield ""
+            yield styled(wording.SHARE_WORDS, "dim")
+            yield from (line for result in others for line in _mention(result, self.is_tight))
+        if is_cut:
+            yield styled(f"--full shows all {len(answer.results):,} threads.", "dim")
+
+    def _card(self, number: int, result: Result) -> Iterator[str]:
+        room = width() if self.is_tight else _LONGEST_LINE
+        yield styled(clipped(f"{number}. {result.title}", room), "bold")
+        yield from indented(_about(self.answer, result, room - len(INDENT)))
+        if not (fix := result.reply):
+            yield from indented([styled(wording.NO_FIX, "yellow")])
+            return
+        notes = (wording.release_advice(result), wording.worked_in(result))
+        words = list(fix_words(fix))
+        if self.quoted_lines and len(words) > self.quoted_lines + 1:
+            rest = f"… {len(words) - self.quoted_lines} more lines at the link, or with --full"
+            words[self.quoted_lines :] = [styled(rest, "bold")]
+        evidence = fix_evidence(fix, briefly=self.is_tight)
+        yield from indented([*fix_heading(fix, *notes), *words, *evidence])
 
 
-def block_lines(blocks: Iterable[Block]) -> Iterator[str]:
-    """Prose is wrapped to the window. Code never is, so that it can be copied."""
-    for block in blocks:
-        lines = block.text.strip("\n").split("\n")
-        if block.kind == "code":
-            yield from (styled(f"    {line}", "cyan") for line in lines)
-        elif block.kind == "quote":
-            yield from (styled(f"> {part}", "dim") for line in lines for part in _wrapped(line))
-        else:
-            yield from (part for line in lines for part in _wrapped(line))
+def _opening(answer: Answer, is_tight: bool) -> Iterator[str]:
+    yield styled(wording.verdict(answer), "bold", _VERDICT_COLOURS[answer.verdict])
+    if answer.errors:
+        line = answer.errors[0].line
+        shown = clipped(line, 2 * width() - len("Error: ")) if is_tight else line
+        yield joined(styled("Error: ", "dim"), styled(shown, "bold"))
+    else:
+        yield styled(wording.SEARCHED_AS_WORDS, "dim")
+    if answer.versions and answer.offered:
+        yield styled(
+            clipped(f"You have: {wording.listed_versions(answer.versions)}", width()), "dim"
+        )
+    yield from (styled(line, "yellow") for line in wrapped(wording.hidden_by_filters(answer), 0))
 
 
-def dotted(*parts: str) -> str:
-    return joined(*parts, between=styled(" · ", "dim"))
-
-
-def say_indented(lines: Iterable[str]) -> None:
-    for line in lines:
-        say(joined(_INDENT, line))
-
-
-def _result_lines(result: Result, other: str) -> Iterator[str]:
-    folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
-    match = styled(MATCHES[result.match], _MATCH_COLOURS[result.match])
+def _about(answer: Answer, result: Result, room: int) -> Iterator[str]:
+    folded = wording.counted(len(result.duplicates), "duplicate") if result.duplicates else ""
+    match = styled(wording.MATCHES[result.match], _MATCH_COLOURS[result.match])
     yield dotted(match, result.source, result.created_at[:10], folded)
-    yield styled(result.url, "blue")
+    if not result.reply or not result.reply.url.startswith((f"{result.url}#", f"{result.url}/")):
+        yield styled(result.url, "blue")
+    other = wording.other_error(answer, result)
     if other:
-        yield joined(styled("For another of your errors: ", "red"), other)
-    if result.line:
-        yield joined(styled("Matched: ", "dim"), _highlighted(result.line, result.shared_terms))
-    if result.shared_terms and result.match != "same":
-        yield styled(f"Shares: {', '.join(result.shared_terms)}", "dim")
-    yield from fix_lines(result.fix) if result.fix else [styled(NO_FIX, "yellow")]
+        label = "For another of your errors: "
+        yield joined(styled(label, "red"), clipped(other, room - len(label)))
+    if result.line and result.line != (result.asked or other):
+        line = clipped(result.line, 2 * room - len("Theirs: ") - len(INDENT))
+        yield joined(styled("Theirs: ", "dim"), _highlighted(line, result.shared_terms))
+    if result.shared_terms and not result.line:
+        yield styled(clipped(f"Shares: {', '.join(result.shared_terms)}", room), "dim")
+    if result.versions:
+        yield styled(clipped(f"They had: {wording.listed_versions(result.versions)}", room), "dim")
+
+
+def _summary(number: int, result: Result) -> Iterator[str]:
+    state = wording.outcome(result)
+    title = clipped(f"{number}. {result.title}", width() - len(state) - 3)
+    yield dotted(styled(title, "bold"), styled(state, "green" if result.is_fixed else "yellow"))
+    yield joined(INDENT, styled(result.url, "blue"))
+
+
+def _mention(result: Result, is_tight: bool) -> Iterator[str]:
+    room = width() - cells(result.url) - len(INDENT) - 1
+    if is_tight and room < _SHORTEST_TITLE:
+        yield joined(INDENT, clipped(result.title, width() - len(INDENT)))
+        yield joined(INDENT, styled(result.url, "blue"))
+    else:
+        title = clipped(result.title, room if room >= _SHORTEST_TITLE else width())
+        yield joined(INDENT, title, " ", styled(result.url, "blue"))
 
 
 def _highlighted(line: str, terms: tuple[str, ...]) -> str:
-    shown = line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
-    pieces = re.split(r"(\w+)", shown)
+    pieces = re.split(r"(\w+)", line)
     return joined(*(styled(piece, "bold") if piece.lower() in terms else piece for piece in pieces))
-
-
-def _wrapped(line: str) -> list[str]:
-    width = max(min(shutil.get_terminal_size().columns, _WIDEST) - 6, 20)
-    return textwrap.wrap(plain(line), width, break_long_words=False, break_on_hyphens=False)

@@ -11,19 +11,11 @@ from urllib.parse import quote
 
 from knownfix.cli.terminal import plain, say
 from knownfix.extract.quotation import as_blocks
+from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block
 from knownfix.model.urls import is_web_address
-from knownfix.model.wording import (
-    EVIDENCE,
-    MATCHES,
-    NO_FIX,
-    SEARCHED_AS_WORDS,
-    caveat,
-    counted,
-    other_error,
-)
 
 _PROSE_WIDTH = 88
 # GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
@@ -32,39 +24,52 @@ _BACKTICKS = re.compile("`+")
 
 
 def show_markdown(answer: Answer) -> None:
-    for paragraph in _paragraphs(answer):
+    """If nothing is offered, nothing is printed: there is nothing worth posting."""
+    for paragraph in _paragraphs(answer) if answer.offered else ():
         say(paragraph)
         say()
 
 
 def _paragraphs(answer: Answer) -> Iterator[str]:
-    yield "## Known fixes"
-    if answer.errors:
-        yield _fenced(answer.errors[0].line)
-    else:
-        yield SEARCHED_AS_WORDS
-    if note := caveat(answer):
-        yield note
-    for number, result in enumerate(answer.results, 1):
-        yield f"### {number}. {_link(_code(result.title) or 'Untitled', result.url)}"
-        if other := other_error(answer, result):
+    yield f"## {wording.verdict(answer).removesuffix('.')}"
+    yield _fenced(answer.errors[0].line) if answer.errors else wording.SEARCHED_AS_WORDS
+    if answer.versions:
+        yield f"You have: {_code(wording.listed_versions(answer.versions))}"
+    if hidden := wording.hidden_by_filters(answer):
+        yield hidden
+    for number, result in enumerate(answer.offered, 1):
+        yield f"### {number}. {_title(result)}"
+        if other := wording.other_error(answer, result):
             yield f"For another of your errors: {_code(other)}"
         yield from _result(result)
+    if others := [result for result in answer.results if not result.offered]:
+        yield wording.SHARE_WORDS
+        yield "\n".join(f"- {_title(result)}" for result in others)
+
+
+def _title(result: Result) -> str:
+    return _link(_code(result.title) or "Untitled", result.url)
 
 
 def _result(result: Result) -> Iterator[str]:
-    folded = counted(len(result.duplicates), "duplicate") if result.duplicates else ""
-    match = f"**{MATCHES[result.match].capitalize()}**"
-    yield _dotted(match, _code(result.source), _day(result.created_at), folded)
-    if result.line:
-        yield f"Matched: {_code(result.line)}"
-    yield from _fix(result.fix) if result.fix else [NO_FIX]
+    folded = wording.counted(len(result.duplicates), "duplicate") if result.duplicates else ""
+    match = f"**{wording.MATCHES[result.match].capitalize()}**"
+    versions = _code(wording.listed_versions(result.versions))
+    yield _dotted(match, _code(result.source), _day(result.created_at), versions, folded)
+    if result.line and result.line != result.asked:
+        yield f"Theirs: {_code(result.line)}"
+    notes = (wording.release_advice(result, _code), wording.worked_in(result))
+    yield from (
+        _fix(result.reply, " ".join(filter(None, notes))) if result.reply else [wording.NO_FIX]
+    )
 
 
-def _fix(fix: Fix) -> Iterator[str]:
-    heading = _link(f"**Fix: {EVIDENCE[fix.evidence]}**", fix.url)
+def _fix(fix: Fix, note: str) -> Iterator[str]:
+    heading = _link(f"**{wording.fix_heading(fix)}**", fix.url)
     via = _link("from another thread", fix.via) if fix.via else ""
     yield _dotted(heading, _code(fix.author), _day(fix.created_at), via)
+    if note:
+        yield note
     yield from (_fenced(_laid_out(block)) for block in as_blocks(fix.text))
     if fix.confirmation:
         yield f"{_link('Confirmed', fix.confirmation_url)}: {_code(fix.confirmation)}"

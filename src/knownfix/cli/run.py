@@ -3,16 +3,27 @@
 import os
 import sys
 from contextlib import redirect_stdout, suppress
+from dataclasses import replace
 from io import BytesIO
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, reading_path
+from knownfix.cli.answers import show_answer
+from knownfix.cli.asking import (
+    DatabasesOption,
+    FullOption,
+    HaveOption,
+    UrlOption,
+    opened,
+    searched_paths,
+)
 from knownfix.cli.terminal import TROUBLE, say, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.workers import keep_numpy_to_one_thread
+from knownfix.model import wording
+from knownfix.model.answer import Answer
 
 # From the command's name on, every option is the command's.
 CONTEXT_SETTINGS = {"allow_interspersed_args": False}
@@ -27,7 +38,10 @@ def run(
     command: Annotated[
         list[str], typer.Argument(metavar="COMMAND", help="The command and its arguments.")
     ],
-    db: DatabaseOption = None,
+    full: FullOption = False,
+    have: HaveOption = None,
+    url: UrlOption = None,
+    db: DatabasesOption = None,
 ) -> None:
     """Run a command and, if it fails, show the known fixes. No fix is ever run.
 
@@ -51,34 +65,34 @@ def run(
         end_with(ending.status if ending.is_failure else TROUBLE)
     if ending.is_failure and ending.output.strip():
         with suppress(Exception), redirect_stdout(sys.stderr):
-            _advise(ending.output, db)
+            _advise(ending.output, db, url, have, full)
     end_with(ending.status)
 
 
-def _advise(output: bytes, db: Path | None) -> None:
+def _advise(
+    output: bytes, db: list[Path] | None, url: str | None, have: list[str] | None, in_full: bool
+) -> None:
     """Whatever goes wrong here, the command's exit code must stand."""
-    say("" if output.endswith(b"\n") else "\n")
-    try:
-        _show_fixes(output, db)
-    except Exception as problem:
-        say(f"knownfix could not look this up. {problem}")
-
-
-def _show_fixes(output: bytes, db: Path | None) -> None:
     # Only now, so that the command neither waits for NumPy nor inherits its setting.
     keep_numpy_to_one_thread()
-    from knownfix.cli.answers import show_answer
-    from knownfix.knowledge_base import KnowledgeBase
     from knownfix.markup.decoding import decode_stream
-    from knownfix.model.wording import caveat
 
-    with KnowledgeBase(reading_path(db)) as known:
-        answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS)
+    say("" if output.endswith(b"\n") else "\n")
+    try:
+        with opened(searched_paths(db, url), url) as known:
+            answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS, have=have)
+    except Exception as problem:
+        say(f"knownfix could not look this up. {problem}")
+    else:
+        _show(answer, in_full)
+
+
+def _show(answer: Answer, in_full: bool) -> None:
     if not answer.errors:
         say(styled("knownfix found no error line in that output.", "dim"))
-    elif caveat(answer):
-        # Nobody asked a question, so threads that only share words would be noise.
-        say(styled(f"knownfix has no thread that shows: {answer.errors[0].line}", "dim"))
+    elif not answer.offered:
+        say(styled(f"knownfix: {wording.verdict(answer)[:-1]}: {answer.errors[0].line}", "dim"))
     else:
         say(styled("── knownfix ──", "dim"))
-        show_answer(answer)
+        # Nobody asked a question, so threads that only share words would be noise.
+        show_answer(replace(answer, results=answer.offered), in_full=in_full, rows_taken=2)

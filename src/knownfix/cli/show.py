@@ -1,15 +1,17 @@
 """`knownfix show`."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from knownfix.cli.answers import block_lines, dotted, fix_lines, say_indented
-from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.asking import DatabasesOption, searched_paths
+from knownfix.cli.options import JsonOption, reading
+from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
-from knownfix.model.wording import NO_FIX, counted
-from knownfix.store.dossier import Dossier, load_dossier
-from knownfix.store.loading import require_thread
+from knownfix.model.wording import NO_FIX, counted, fixed_in
+from knownfix.store.dossier import Dossier
+from knownfix.store.newest import newest_dossier
 
 
 def show(
@@ -17,14 +19,15 @@ def show(
         str, typer.Argument(metavar="URL", help="The address of a thread, or of one of its posts.")
     ],
     as_json: JsonOption = False,
-    db: DatabaseOption = None,
+    db: DatabasesOption = None,
 ) -> None:
     """Print one thread: its posts, its errors and its fixes.
 
     knownfix show https://forum.example.org/t/12
     """
-    with reading(db) as conn:
-        dossier = load_dossier(conn, require_thread(conn, url))
+    with ExitStack() as stack:
+        conns = [stack.enter_context(reading(path)) for path in searched_paths(db)]
+        dossier = newest_dossier(conns, url)
     if as_json:
         say_json(dossier.to_json())
     else:
@@ -48,7 +51,8 @@ def _show_posts(dossier: Dossier) -> None:
         say()
         accepted = styled("accepted answer", "green") if post.accepted else ""
         say(dotted(styled(f"#{post.number}", "bold"), post.author, post.created_at[:10], accepted))
-        say_indented(block_lines(blocks))
+        for line in indented(block_lines(blocks)):
+            say(line)
 
 
 def _show_fixes(dossier: Dossier) -> None:
@@ -56,12 +60,13 @@ def _show_fixes(dossier: Dossier) -> None:
         say()
     for error in dossier.errors:
         say(joined(styled(f"Error in #{error.post}: ", "bold", "red"), error.line))
-    for fix in dossier.fixes:
+    fixes = [fix for fix in dossier.fixes if not fix.is_weak]
+    for fix in fixes:
         say()
-        for line in fix_lines(fix):
+        for line in fix_lines(fix, fixed_in(fix)):
             say(line)
         for signature in fix.signatures:
-            say(styled(f"Solves: {signature}", "dim"))
-    if not dossier.fixes:
+            say(styled(f"{'Solves' if fix.is_known else 'For'}: {signature}", "dim"))
+    if not any(fix.is_known for fix in fixes):
         say()
         say(styled(NO_FIX, "yellow"))

@@ -1,24 +1,30 @@
 """`knownfix similar`."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import Annotated, Any, Literal
 
 import typer
 
 from knownfix.cli.answers import not_indexed, show_answer
+from knownfix.cli.asking import (
+    DatabasesOption,
+    FullOption,
+    HaveOption,
+    UrlOption,
+    opened,
+    searched_paths,
+)
 from knownfix.cli.logs import STANDARD_INPUT, open_log
-from knownfix.cli.options import DatabaseOption, JsonOption, reading, reading_path
+from knownfix.cli.options import JsonOption, reading
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
+from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.store.counts import count_rows
-
-if TYPE_CHECKING:
-    from knownfix.search.remote import RemoteSite
 
 Format = Literal["text", "json", "markdown"]
 
@@ -56,11 +62,10 @@ def similar(
         typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
     ] = None,
     as_json: JsonOption = False,
-    url: Annotated[
-        str | None,
-        typer.Option(metavar="SITE", help="Ask this site instead. Only the errors are sent."),
-    ] = None,
-    db: DatabaseOption = None,
+    full: FullOption = False,
+    have: HaveOption = None,
+    url: UrlOption = None,
+    db: DatabasesOption = None,
 ) -> None:
     """Find the known fixes for an error or a whole log.
 
@@ -72,12 +77,15 @@ def similar(
         raise InputError(f"Give only one of --json and --format {form}.")
     if url and thread:
         raise InputError("--thread reads a database, so it cannot be used with --url.")
-    show = partial(_show, form="json" if as_json else form or "text", is_remote=bool(url))
+    form = "json" if as_json else form or "text"
+    in_full = full or bool(batch) or limit > DEFAULT_LIMIT
+    show = partial(_show, form=form, in_full=in_full, is_remote=bool(url))
     options: dict[str, Any] = {
         "limit": limit, "source": source, "fixed": fixed, "before": before, "after": after,
+        "have": have,
     }  # fmt: skip
-    path = reading_path(db) if url is None else None
-    with KnowledgeBase(path) if path else _site(url or "") as known:
+    paths = searched_paths(db, url)
+    with opened(paths, url) as known:
         ask = partial(known.similar, **options)
         if batch:
             from knownfix.cli.batch import answer_batch
@@ -89,16 +97,11 @@ def similar(
         else:
             answer = _ask_about(text, file, ask)
     show(answer, None)
-    if not answer.results:
-        if path:
-            _note_unindexed(path)
+    # A search by words has found something if it lists a thread, and Markdown then lists none.
+    is_listing = answer.results and not answer.errors and form != "markdown"
+    if answer.verdict == "unknown" and not is_listing:
+        _note_unindexed(paths)
         raise typer.Exit(NOTHING_FOUND)
-
-
-def _site(url: str) -> "RemoteSite":
-    from knownfix.search.remote import RemoteSite
-
-    return RemoteSite(url)
 
 
 def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:
@@ -114,14 +117,17 @@ def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Ans
     return answer
 
 
-def _note_unindexed(path: Path) -> None:
+def _note_unindexed(paths: Sequence[Path]) -> None:
     """After an `add` that was cut short, finding nothing may mean only that."""
-    with reading(path) as conn:
-        if pending := count_rows(conn, "pending"):
-            warn(not_indexed(pending))
+    for path in paths:
+        with reading(path) as conn:
+            if pending := count_rows(conn, "pending"):
+                warn(not_indexed(pending))
 
 
-def _show(answer: Answer, query_id: object, *, form: Format, is_remote: bool) -> None:
+def _show(
+    answer: Answer, query_id: object, *, form: Format, in_full: bool, is_remote: bool
+) -> None:
     is_unasked = is_remote and not answer.errors
     if is_unasked:
         warn("No error line found, so nothing was sent. To search by words, use the site's page.")
@@ -133,7 +139,9 @@ def _show(answer: Answer, query_id: object, *, form: Format, is_remote: bool) ->
         from knownfix.cli.markdown import show_markdown
 
         show_markdown(answer)
+        if not answer.offered:
+            warn(wording.verdict(answer))
     else:
         if query_id is not None:
             say(styled(f"\n── {query_id} ──", "dim"))
-        show_answer(answer)
+        show_answer(answer, in_full=in_full)

@@ -40,6 +40,10 @@ def plain(text: str) -> str:
     return _UNSAFE.sub("", text)
 
 
+def uncoloured(text: str) -> str:
+    return re.sub("\x1b\\[[0-9;]*m", "", text)
+
+
 def styled(text: str, *styles: Style) -> Styled:
     codes = ";".join(str(_STYLES[style]) for style in styles)
     return Styled(f"\x1b[{codes}m{plain(text)}\x1b[0m" if codes and text else plain(text))
@@ -53,7 +57,7 @@ def joined(*parts: str, between: str = "") -> Styled:
 def say(text: str = "", *, to: TextIO | None = None) -> None:
     """Print a line of the result."""
     stream = to or sys.stdout
-    line = _safe(text) if _wants_colour(stream) else re.sub("\x1b\\[[0-9;]*m", "", _safe(text))
+    line = _safe(text) if _wants_colour(stream) else uncoloured(_safe(text))
     with _while_read(stream):
         stream.write(line.encode(stream.encoding, "replace").decode(stream.encoding) + "\n")
 

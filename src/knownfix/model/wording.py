@@ -1,6 +1,6 @@
 """How verdicts, matches and evidence are put to people, in the terminal and on the site alike."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from knownfix.model.answer import Answer, Match, Result, Verdict
 from knownfix.model.fix import Evidence, Fix
@@ -28,7 +28,7 @@ SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
 ONLY_RELATED = "Nothing close: no thread shows this error. These only share words with it."
 NOTHING_CLOSE = "Nothing close was found."
-SHARE_WORDS = "These threads only share words with it:"
+SHARE_WORDS = "Threads that only share words with it:"
 
 
 def verdict(answer: Answer) -> str:
@@ -43,7 +43,8 @@ def verdict(answer: Answer) -> str:
 def hidden_by_filters(answer: Answer) -> str:
     if not answer.filtered_out:
         return ""
-    return f"Without the filters, {counted(answer.filtered_out, 'more thread')} would match."
+    threads = counted(answer.filtered_out, "more thread" if answer.offered else "thread")
+    return f"Without the filters, {threads} would match."
 
 
 def fix_heading(fix: Fix) -> str:
@@ -55,23 +56,34 @@ def fix_heading(fix: Fix) -> str:
     return EVIDENCE[fix.evidence].capitalize()
 
 
+def outcome(result: Result) -> str:
+    """What a thread came to, in a few words."""
+    if result.fix and result.is_fixed:
+        return f"fixed in {result.fix.fixed_in}" if result.fix.fixed_in else "has a fix"
+    if result.reply:
+        return "explained" if result.reply.evidence == "explained" else "has a suggestion"
+    return "no known fix"
+
+
 def worked_in(result: Result) -> str:
     threads = len(result.same_fix) + 1
     return f"This worked in {threads:,} threads." if threads > 1 else ""
 
 
-def release_advice(result: Result) -> str:
+def fixed_in(fix: Fix, quoted: Callable[[str], str] = str) -> str:
+    return f"Fixed in {quoted(fix.fixed_in)}." if fix.fixed_in else ""
+
+
+def release_advice(result: Result, quoted: Callable[[str], str] = str) -> str:
     """The release that has a result's fix, and what that means for the user's version."""
-    if not result.fix or not (fixed_in := result.fix.fixed_in):
+    if not result.fix or not result.fix.fixed_in:
         return ""
-    yours = result.your_version
+    fixed, yours = fixed_in(result.fix, quoted), quoted(result.your_version)
     return {
-        "": f"Fixed in {fixed_in}.",
-        "upgrade": f"Fixed in {fixed_in}. You have {yours}: upgrade.",
-        "installed": f"Fixed in {fixed_in}, so your {yours} should have this fix already.",
-        "long_installed": (
-            f"Fixed in {fixed_in}, long before your {yours}, so this may be something new."
-        ),
+        "": fixed,
+        "upgrade": f"{fixed} You have {yours}: upgrade.",
+        "installed": f"{fixed} You have {yours}, so this may be something new.",
+        "long_installed": f"{fixed[:-1]}, long before your {yours}, so this may be something new.",
     }[result.release]
 
 

@@ -1,8 +1,7 @@
 """Asking a published site, while telling it as little as possible."""
 
 import math
-import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import is_dataclass, replace
 from operator import attrgetter
 from types import NoneType, UnionType
@@ -10,13 +9,15 @@ from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
 
 import httpx
 
-from knownfix.exceptions import FetchError, InputError
-from knownfix.http.origins import fit_to_show, origin, origin_of_host
+from knownfix.exceptions import FetchError
+from knownfix.http.origins import fit_to_show, origin
 from knownfix.http.response import Response
+from knownfix.http.sites import site_address
 from knownfix.http.wire import Request, exchange, open_connections
-from knownfix.model.answer import Answer
+from knownfix.model.answer import Answer, Match, Result
 from knownfix.model.error import Error
 from knownfix.redaction import redacted
+from knownfix.search.installed import Have, Installed
 from knownfix.search.query import read_query
 
 MOST_ERRORS = 10
@@ -26,25 +27,31 @@ _NO_SUCH_ROUTE = (404, 405, 501)
 _WAIT_SECONDS = 20
 _MOST_BYTES = 8 << 20
 _QUOTED_CHARACTERS = 300
+# Rough stand-ins, for a site that gives no chance.
+_CHANCES: dict[Match, float] = {"same": 0.8, "similar": 0.2, "related": 0.05}
 
 
 class RemoteSite:
     """A site that answers as a `KnowledgeBase` does."""
 
     def __init__(self, site: str) -> None:
-        self._url = _route_of(site)
+        self._url = site_address(site, "--url") + _ROUTE
         self._name = fit_to_show(self._url.removesuffix(_ROUTE))
         self._connections = open_connections(None)
         self._connections.timeout = httpx.Timeout(_WAIT_SECONDS)
 
-    def similar(self, text: str | Iterable[str], **options: object) -> Answer:
-        """The site's answer to the text's errors. With none, nothing is sent and it is empty."""
-        errors = read_query(text).errors[:MOST_ERRORS]
+    def similar(self, text: str | Iterable[str], *, have: Have = None, **options: object) -> Answer:
+        """The site's answer to the text's errors. With none, nothing is sent and it is empty.
+
+        The user's versions are compared here, so the site never learns them.
+        """
+        installed = Installed(have)
+        errors = read_query(installed.watching(text)).errors[:MOST_ERRORS]
         if not errors:
             return Answer(errors=(), results=())
         given = {name: value for name, value in options.items() if value not in (None, "")}
         answer = self._read(self._post({"text": _excerpt(errors), **given}))
-        return _with_own_errors(answer, errors)
+        return installed.applied_to(_with_own_errors(answer, errors))
 
     def __enter__(self) -> Self:
         return self
@@ -82,17 +89,6 @@ class RemoteSite:
         raise FetchError(f"{self._name} does not answer as a knownfix site: check the address.")
 
 
-def _route_of(site: str) -> str:
-    """The JSON route, given the site's home page or any of its own pages."""
-    site = re.split(r"[?#]|/-/", site.strip())[0]
-    if "://" not in site:
-        host, slash, path = site.partition("/")
-        site = f"{origin_of_host(host)}{slash}{path}"
-    if not origin(site):
-        raise InputError("--url takes a site's address, such as https://fixes.example.org.")
-    return site.rstrip("/") + _ROUTE
-
-
 def _excerpt(errors: Sequence[Error]) -> str:
     """The errors with their backtraces, in the order of the log, so that they rank as there."""
     in_order = sorted(errors, key=attrgetter("line_number"))
@@ -111,7 +107,22 @@ def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
 
 def _read_answer(body: dict[str, Any]) -> Answer:
     answer: Answer = _checked(Answer, body)
-    return answer
+    if "verdict" in body:
+        return answer
+    results = sorted(map(_judged, answer.results), key=lambda result: not result.offered)
+    return replace(answer, results=tuple(results))
+
+
+def _judged(result: Result) -> Result:
+    """A result of 0.1.0, which offered any look-alike and called any guess a fix."""
+    reply = None if not result.fix or result.fix.is_weak else result.fix
+    return replace(
+        result,
+        chance=_CHANCES[result.match],
+        offered=result.match == "same",
+        fix=reply if reply and reply.is_known else None,
+        suggestion=reply if reply and not reply.is_known else None,
+    )
 
 
 def _checked(kind: Any, value: Any) -> Any:
@@ -121,6 +132,8 @@ def _checked(kind: Any, value: Any) -> Any:
         return None if value is None and NoneType in parts else _checked(parts[0], value)
     if form is tuple and isinstance(value, list):
         return tuple(_checked(parts[0], item) for item in value)
+    if form is Mapping and isinstance(value, dict):
+        return {name: _checked(parts[1], item) for name, item in value.items()}
     if is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
         # Fields that a later release has added are passed over.
         hints = get_type_hints(kind)

@@ -1,0 +1,86 @@
+"""Whom a lookup asks: a site, the databases that were named, or all that the user has."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from knownfix.cli.options import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_path
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import warn
+from knownfix.exceptions import DatabaseError, InputError
+from knownfix.ingest.upgrade import open_up_to_date
+
+if TYPE_CHECKING:
+    from knownfix.knowledge_base import KnowledgeBase
+    from knownfix.search.remote import RemoteSite
+
+DatabasesOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--db",
+        metavar="FILE",
+        help=f"A database; may be given several times. Also {DATABASE_VARIABLE}.",
+        show_default=f"the library and {DEFAULT_DATABASE}",
+    ),
+]
+UrlOption = Annotated[
+    str | None,
+    typer.Option("--url", metavar="SITE", help="Ask this site instead. Only the errors are sent."),
+]
+FullOption = Annotated[
+    bool, typer.Option("--full", help="Show all of the answer, even if it is more than a screen.")
+]
+HaveOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--have", metavar="NAME=VERSION", help="A version that you use; may be given several times."
+    ),
+]
+
+
+def opened(paths: Sequence[Path], url: str | None) -> "KnowledgeBase | RemoteSite":
+    if url is not None:
+        from knownfix.search.remote import RemoteSite
+
+        return RemoteSite(url)
+    from knownfix.knowledge_base import KnowledgeBase
+
+    return KnowledgeBase(*paths)
+
+
+def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list[Path]:
+    """The databases to search, each brought up to date while the user can see the progress."""
+    if url is not None:
+        if named:
+            raise InputError("Give only one of --db and --url.")
+        return []
+    if not named and (variable := os.environ.get(DATABASE_VARIABLE)):
+        named = [Path(variable)]
+    if named:
+        return [_up_to_date(path.expanduser()) for path in named]
+    own = [_up_to_date(DEFAULT_DATABASE)] if DEFAULT_DATABASE.exists() else []
+    return [*own, *_library(is_all=not own)] or [reading_path(None)]
+
+
+def _library(*, is_all: bool) -> list[Path]:
+    """One spoilt copy must not silence the others."""
+    from knownfix.library.copies import copies
+
+    usable, found = [], copies()
+    for copy in found:
+        try:
+            usable.append(_up_to_date(copy.path))
+        except DatabaseError:
+            warn(f"The copy of {copy.site} cannot be used: `knownfix pull` replaces it.")
+    if is_all and found and not usable:
+        raise DatabaseError("No database can be searched.")
+    return usable
+
+
+def _up_to_date(path: Path) -> Path:
+    with progress_shown() as progress:
+        open_up_to_date(path, progress).close()
+    return path

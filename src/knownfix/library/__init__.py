@@ -1,0 +1,1 @@
+"""The library: copies of published databases, kept in the user's data folder."""

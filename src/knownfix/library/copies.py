@@ -1,0 +1,75 @@
+"""Where each copy lies, and what is remembered of its download."""
+
+import hashlib
+import json
+import re
+import shutil
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from platformdirs import user_data_path
+
+_DATABASE = "knownfix.db"
+_RECORD = "origin.json"
+_READABLE_CHARACTERS = 60
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Copy:
+    """A site's database, in a folder of its own."""
+
+    site: str
+    pulled_at: str = ""
+    sha256: str = ""  # of the file as it came, before any indexing here
+    # What to ask with next time, if the site has no manifest.
+    etag: str = ""
+    last_modified: str = ""
+
+    @property
+    def folder(self) -> Path:
+        """The same over HTTP and HTTPS, and different for any other address."""
+        place = _place(self.site)
+        readable = re.sub(r"[^\w.]+", "-", place, flags=re.ASCII)[:_READABLE_CHARACTERS]
+        digest = hashlib.sha256(place.encode(errors="replace")).hexdigest()[:8]
+        return library_folder() / f"{readable}-{digest}"
+
+    @property
+    def path(self) -> Path:
+        return self.folder / _DATABASE
+
+    def save_record(self) -> None:
+        draft = self.folder / f"{_RECORD}.new"
+        draft.write_text(json.dumps(asdict(self), indent=2) + "\n", encoding="utf-8")
+        draft.replace(self.folder / _RECORD)
+
+    def remove(self) -> None:
+        shutil.rmtree(self.folder)
+
+
+def library_folder() -> Path:
+    return user_data_path("knownfix") / "library"
+
+
+def copies() -> list[Copy]:
+    found = map(_recorded_in, sorted(library_folder().glob(f"*/{_RECORD}")))
+    return [copy for copy in found if copy]
+
+
+def copy_named(name: str) -> Copy | None:
+    """The copy of the site at this address, with or without its scheme."""
+    return next(
+        (copy for copy in copies() if _place(copy.site).lower() == _place(name).lower()), None
+    )
+
+
+def _place(site: str) -> str:
+    return site.strip().rpartition("://")[2].rstrip("/")
+
+
+def _recorded_in(record: Path) -> Copy | None:
+    try:
+        fields = json.loads(record.read_bytes())
+        copy = Copy(**{name: str(fields[name]) for name in Copy.__slots__ if name in fields})
+    except (OSError, ValueError, TypeError):
+        return None
+    return copy if copy.folder == record.parent else None

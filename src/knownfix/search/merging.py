@@ -1,0 +1,41 @@
+"""The answers of several databases as one."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate
+
+from knownfix.model.answer import Answer, Result
+from knownfix.model.urls import thread_key
+
+
+def merged(answers: Sequence[Answer], limit: int) -> Answer:
+    """Offered results first, then by chance. Each database keeps its own order."""
+    if len(answers) == 1:
+        return answers[0]
+    ranked = [pair for answer in answers for pair in _with_chances(answer.results)]
+    ranked.sort(key=lambda pair: (not pair[1].offered, -pair[0]))
+    results = _each_once(result for _, result in ranked)
+    # A text that is a stored signature is an error only to the databases that have it.
+    errors = max((answer.errors for answer in answers), key=len)
+    hidden = sum(answer.filtered_out for answer in answers)
+    return Answer(errors=errors, results=tuple(results[:limit]), filtered_out=hidden)
+
+
+def _with_chances(results: Sequence[Result]) -> Iterator[tuple[float, Result]]:
+    """A result that was ranked above a likelier one, as for its fix, takes that one's chance."""
+    best_below = list(accumulate((result.chance for result in reversed(results)), max))
+    return zip(reversed(best_below), results, strict=True)
+
+
+def _each_once(results: Iterable[Result]) -> list[Result]:
+    """Of two copies of a thread, one may be old, and lack the fix that the other has."""
+    kept: dict[str, Result] = {}
+    folded: set[str] = set()
+    for result in results:
+        key = thread_key(result.url)
+        first = kept.get(key)
+        if first is None and key not in folded:
+            kept[key] = result
+            folded.update(map(thread_key, (*result.duplicates, *result.same_fix)))
+        elif first and result.is_fixed and not first.is_fixed and result.offered == first.offered:
+            kept[key] = result
+    return list(kept.values())

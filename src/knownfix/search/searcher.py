@@ -1,0 +1,55 @@
+"""One open database, with its index kept in memory between lookups."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.model.answer import Answer
+from knownfix.search.filters import Filters
+from knownfix.search.index.reading import Index
+from knownfix.search.query import Query, with_stored_signature
+from knownfix.search.rank.ranking import answer
+from knownfix.store.connection import explained, snapshot
+from knownfix.store.data_version import data_version
+from knownfix.store.loading import find_thread
+from knownfix.store.thread_versions import load_versions
+
+
+class Searcher:
+    """It sees each finished write, and serves one caller at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._conn = open_up_to_date(path)
+        self._turn = threading.Lock()
+        self._loaded: tuple[int, Index] | None = None
+
+    def answer(self, query: Query, filters: Filters, limit: int, like: str = "") -> Answer:
+        """`like` is the address of the thread that the query was made from, if it was."""
+        with self.reading() as conn:
+            if like:
+                filters = replace(filters, except_thread=find_thread(conn, like) or 0)
+            else:
+                query = with_stored_signature(conn, query)
+            found = answer(conn, self._index(), query, filters, limit)
+            results = (replace(r, versions=load_versions(conn, r.thread_id)) for r in found.results)
+            return replace(found, results=tuple(results))
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, explained(self.path), snapshot(self._conn):
+            yield self._conn
+
+    def close(self) -> None:
+        with self._turn:
+            self._conn.close()
+
+    def _index(self) -> Index:
+        version = data_version(self._conn)
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = (version, Index(self._conn))
+        return self._loaded[1]
