@@ -13,6 +13,7 @@ from knownfix.extract.findings import examine
 from knownfix.extract.versions.releases import reported_versions
 from knownfix.ingest.cluster import cluster_in_use
 from knownfix.ingest.workers import in_parallel
+from knownfix.model.fix import MarkDetails
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark, Thread
 from knownfix.search.index.counting import Entry, count_terms
@@ -23,7 +24,7 @@ from knownfix.store.errors import ErrorRows, count_reports, forget_pending_error
 from knownfix.store.fixes import FixRows, attach_fixes, forget_pending_fixes
 from knownfix.store.following import follow_referrals
 from knownfix.store.forwarding import forward_former_errors
-from knownfix.store.loading import load_marks, load_thread, source_ids
+from knownfix.store.loading import load_mark_details, load_marks, load_thread, source_ids
 from knownfix.store.migrations import reset_derived
 from knownfix.store.pending import count_pending, end_rebuild, is_rebuilding, taking_pending
 from knownfix.store.thread_versions import VersionRows, forget_pending_versions
@@ -40,6 +41,7 @@ class _Stored(NamedTuple):
     source_id: int
     thread: Thread
     marks: dict[str, Mark]
+    details: dict[str, MarkDetails]
 
 
 class _Derived(NamedTuple):
@@ -113,17 +115,16 @@ def _derive_from_file(path: Path, thread_ids: Sequence[int]) -> _Derived:
 def _load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[_Stored]:
     for thread_id, source_id in source_ids(conn, thread_ids).items():
         thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
-        yield _Stored(thread_id, source_id, thread, marks)
+        yield _Stored(thread_id, source_id, thread, marks, load_mark_details(conn, thread_id))
 
 
 def _derive(threads: Iterable[_Stored]) -> _Derived:
     errors, fixes, versions, entries = ErrorRows(), FixRows(), VersionRows(), []
-    for thread_id, source_id, thread, marks in threads:
-        findings = examine(thread, marks)
+    for thread_id, source_id, thread, marks, details in threads:
+        findings = examine(thread, marks, details)
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
-        if findings.posts:
-            entries.append(Entry.of(thread_id, source_id, thread, findings))
+        entries.append(Entry.of(thread_id, source_id, thread, findings))
     return _Derived(errors, fixes, versions, count_terms(entries))

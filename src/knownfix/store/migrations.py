@@ -6,6 +6,7 @@ from sqlite_utils import Database, Migrations
 
 from knownfix.store import schema, stamps
 from knownfix.store.forwarding import remember_errors
+from knownfix.store.hiding import apply_all_hiding
 from knownfix.store.pending import begin_rebuild
 
 
@@ -22,6 +23,8 @@ def migrate(db: Database) -> None:
         db.execute(f"PRAGMA user_version = {stamps.FORMAT}")
         if is_new:
             reset_derived(db)
+        else:
+            apply_all_hiding(db.conn)
 
 
 def reset_derived(db: Database) -> None:
