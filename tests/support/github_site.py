@@ -21,6 +21,7 @@ class GitHub(Site):
         self.repository = f"{self.url}/acme/widget"
         self.threads = {}
         self.facts = {"isPrivate": False, "hasIssuesEnabled": True, "hasDiscussionsEnabled": True}
+        self.unserved = {}  # (number, field) -> the type of the error that asking for it brings
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
 
     def open_issue(self, *, comments=0):
@@ -43,6 +44,10 @@ class GitHub(Site):
         }
         (reply_to["replies"] if reply_to else thread["comments"]).append(comment)
         return comment
+
+    def like(self, comment, count):
+        thumbs = {"content": "THUMBS_UP", "createdAt": comment["createdAt"]}
+        comment["reactionGroups"] = [thumbs | {"reactors": Connection([{}] * count)}]
 
     def close_issue(self, number, **event):
         closed = {"__typename": "ClosedEvent", "createdAt": self._touch(number), **event}
@@ -96,10 +101,17 @@ class GitHub(Site):
         }
         root = {
             "repository": lambda owner, name: repository if name == "widget" else None,
-            "node": lambda id: next((node for node in self._nodes() if node["id"] == id), None),
+            "node": self._node,
+            "nodes": lambda ids: [*map(self._node, ids)],
         }
         payload = json.loads(request.body)
-        return {"data": execute(payload["query"], payload["variables"], root)}
+        return execute(payload["query"], payload["variables"], root, self._error_type)
+
+    def _error_type(self, node, field):
+        return self.unserved.get((node.get("number"), field))
+
+    def _node(self, id):
+        return next((node for node in self._nodes() if node["id"] == id), None)
 
     def _newest(self, kind, since=None):
         threads = sorted(self.threads.values(), key=lambda t: t["updatedAt"], reverse=True)

@@ -18,32 +18,68 @@ class Connection(list):
         }
 
 
-def execute(query, variables, root):
-    """A value under `root` may be a function of the field's arguments."""
-    operation, *fragments = parse(query).definitions
-    fragments = {fragment.name.value: fragment for fragment in fragments}
+def execute(query, variables, root, error_type):
+    """A value under `root` may be a function of the field's arguments.
 
-    def select(value, selection_set):
+    Where `error_type(parent, field)` names an error, the parent is null, as for a required field.
+    """
+    operation, fragments = _parts(query)
+    errors = []
+
+    def select(value, selection_set, path):
         if isinstance(value, list):
-            return [select(item, selection_set) for item in value]
+            return [select(item, selection_set, [*path, n]) for n, item in enumerate(value)]
         if value is None or selection_set is None:
             return value
         result = {}
-        for node in selection_set.selections:
-            if isinstance(node, FieldNode):
-                result[node.name.value] = select(resolve(value, node), node.selection_set)
-                continue
-            fragment = fragments[node.name.value] if isinstance(node, FragmentSpreadNode) else node
-            kind = fragment.type_condition.name.value
-            if kind in UNIONS or value.get("__typename", kind) == kind:
-                result |= select(value, fragment.selection_set)
+        for field in _fields(selection_set, fragments, value.get("__typename")):
+            name = field.name.value
+            if kind := error_type(value, name):
+                errors.append({"type": kind, "path": [*path, name], "message": "Not served"})
+                return None
+            result[name] = select(resolve(value, field), field.selection_set, [*path, name])
         return result
 
     def resolve(parent, field):
-        given = field.arguments or ()
-        arguments = {a.name.value: value_from_ast_untyped(a.value, variables) for a in given}
+        arguments = _arguments(field, variables)
         value = parent.get(field.name.value)
         value = value(**arguments) if callable(value) else value
         return value.page(**arguments) if isinstance(value, Connection) else value
 
-    return select(root, operation.selection_set)
+    data = select(root, operation.selection_set, [])
+    return {"data": data, "errors": errors} if errors else {"data": data}
+
+
+def points(query, variables):
+    """What GitHub charges: a point for every 100 connections that could be fetched."""
+    operation, fragments = _parts(query)
+
+    def connections(selection_set):
+        total = 0
+        for field in _fields(selection_set, fragments) if selection_set else ():
+            arguments = _arguments(field, variables)
+            items = arguments.get("first") or len(arguments.get("ids", [None]))
+            total += ("first" in arguments) + items * connections(field.selection_set)
+        return total
+
+    return max(1, round(connections(operation.selection_set) / 100))
+
+
+def _parts(query):
+    operation, *fragments = parse(query).definitions
+    return operation, {fragment.name.value: fragment for fragment in fragments}
+
+
+def _fields(selection_set, fragments, typename=None):
+    for node in selection_set.selections:
+        if isinstance(node, FieldNode):
+            yield node
+            continue
+        fragment = fragments[node.name.value] if isinstance(node, FragmentSpreadNode) else node
+        kind = fragment.type_condition.name.value
+        if kind in UNIONS or typename in (None, kind):
+            yield from _fields(fragment.selection_set, fragments, typename)
+
+
+def _arguments(field, variables):
+    return {a.name.value: value_from_ast_untyped(a.value, variables) for a in field.arguments or ()}

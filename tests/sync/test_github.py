@@ -1,13 +1,15 @@
 import json
 import os
+import re
 import signal
 import time
+from collections import Counter
 from unittest.mock import patch
 
 import httpx
 import pytest
 from support.github_site import NOT_FOUND, TOKEN
-from support.graphql_answers import Connection
+from support.graphql_answers import Connection, points
 from support.loopback import BAD_GATEWAY, DROPPED, Reply
 
 from knownfix.exceptions import FetchError
@@ -195,15 +197,15 @@ def test_a_broken_issue_does_not_bar_the_way_to_older_ones(github, run, succeed,
     assert len(stored()[broken].posts) == 2
 
 
-@pytest.mark.parametrize(("within", "exit_code"), [(["nodes", 0], 0), ([], 2)])
-def test_one_event_may_be_denied_but_not_a_whole_timeline(github, run, within, exit_code):
+def test_one_event_may_be_denied(github, succeed):
     def denied(request):
-        path = ["repository", "issues", "nodes", 0, "timelineItems", *within]
+        path = ["repository", "issues", "nodes", 0, "timelineItems", "nodes", 0]
         return github.answer(request) | {"errors": [{"type": "FORBIDDEN", "path": path}]}
 
     github.threads[github.open_issue()]["timelineItems"].append(None)
     github.fail("query Issues", denied)
-    assert run("add", github.repository, env=WITH_TOKEN).returncode == exit_code
+    succeed("add", github.repository, env=WITH_TOKEN)
+    assert sum(b"query Issue" in request.body for request in github.requests) == 1
 
 
 def test_reopening_withdraws_an_earlier_claim_of_a_duplicate(github, succeed, stored):
@@ -258,7 +260,7 @@ def test_no_failure_is_read_as_a_deletion(github, run, succeed, stored):
     assert "retired" in run("sync", "--full").stderr
     github.fail("/issues?", NOT_FOUND)
     assert "no public repository" in run("sync", "--full").stderr
-    github.fail("query Issue(", Reply({"errors": [{"type": "FORBIDDEN", "message": "No"}]}))
+    github.unserved[None, "issue"] = github.unserved[None, "discussion"] = "FORBIDDEN"
     assert "refused the token" in run("sync", "--full", env=WITH_TOKEN).stderr
     assert stored() == before
 
@@ -321,3 +323,16 @@ def test_an_issue_comes_with_its_milestone(github, succeed, stored, env):
     github.threads[planned]["milestone"] = {"title": "v2.4.1"}
     succeed("add", github.repository, env=env)
     assert {n: t.milestone for n, t in stored().items()} == {planned: "v2.4.1", unplanned: ""}
+
+
+def test_a_page_costs_two_points_at_most_and_comments_keep_their_likes(github, succeed, stored):
+    issues = [github.open_issue(comments=6) for _ in range(25)]
+    for number in issues:
+        github.like(github.threads[number]["comments"][2], number)
+    github.open_discussion(comments=2)
+    succeed("add", github.repository, env=WITH_TOKEN)
+    costs = Counter()
+    for sent in (json.loads(request.body) for request in github.requests if request.body):
+        costs[re.match(r"query (\w+)", sent["query"])[1]] += points(**sent)
+    assert (costs["Issues"], costs["Reactions"], costs["Discussions"]) == (1, 1, 2)
+    assert [post.likes for post in stored()[7].posts] == [0, 0, 0, 7, 0, 0, 0]

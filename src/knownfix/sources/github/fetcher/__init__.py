@@ -12,23 +12,24 @@ from knownfix.sources.github.fetcher.endpoint import Endpoint
 from knownfix.sources.github.fetcher.graphql import GraphQL
 from knownfix.sources.github.fetcher.hosts import host_at, is_known_host
 from knownfix.sources.github.fetcher.rest import Rest
-from knownfix.sources.github.fetcher.urls import SCHEME, RepositoryUrl, place_of
-from knownfix.sources.github.fetcher.walk import fetch_alone, walk
+from knownfix.sources.github.fetcher.threads import Threads
+from knownfix.sources.github.fetcher.urls import SCHEME, RepositoryUrl, repository_url
+from knownfix.sources.github.fetcher.walk import Walk
 
 
 def locate(address: str) -> Target | None:
     if address.lower().startswith(SCHEME) or is_known_host(origin(address)):
-        return _target(place_of(address))
+        return _target(repository_url(address))
     return None
 
 
 def probe(address: str, http: Http, secret: str) -> Target | None:
     """Whether an unknown host is an Enterprise Server."""
     try:
-        place = place_of(address)
+        named = repository_url(address)
     except InputError:
         return None
-    url = f"{host_at(place.site).rest_url}/repos/{place.repository}"
+    url = f"{host_at(named.site).rest_url}/repos/{named.repository}"
     try:
         response = http.get(url, robots=False, may_leave=False)
     except RefusedError as error:
@@ -36,24 +37,27 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
     is_github = any(name.startswith("x-github-") for name in response.headers)
     fields = response.fields()
     is_github |= "full_name" in fields or "github" in str(fields.get("documentation_url"))
-    return _target(place) if is_github else None
+    return _target(named) if is_github else None
 
 
 def fetch(job: Job) -> Iterator[Batch]:
-    place = place_of(job.address)
-    host = host_at(place.site, job.secret)
+    named = repository_url(job.address)
+    host = host_at(named.site, job.secret)
     api: Api
     if host.key:
-        api = GraphQL(place, Endpoint(host.graphql_url, host.key, job.http))
+        api = GraphQL(named, Endpoint(host.graphql_url, host.key, job.http))
     else:
-        api = Rest(place, host, job.http)
+        api = Rest(named, host, job.http)
         job.tell(
-            f"Reading {host_of(place.site)} without a token. {host.token_advice} to add"
+            f"Reading {host_of(named.site)} without a token. {host.token_advice} to add"
             " Discussions, linked pull requests, the originals of duplicates and private"
             " repositories, and to have 5,000 requests an hour instead of 60."
         )
-    return fetch_alone(place, api, job) if place.number else walk(api, job)
+    if named.number:
+        yield Threads(named, api, job).fetch_alone()
+    else:
+        yield from Walk(named, api, job).batches()
 
 
-def _target(place: RepositoryUrl) -> Target:
-    return Target(place.address, place.repository)
+def _target(named: RepositoryUrl) -> Target:
+    return Target(named.address, named.repository)

@@ -3,12 +3,27 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
+from knownfix.exceptions import FetchError
+from knownfix.http.response import RefusedError, UnavailableError
+
 Json = dict[str, Any]
+
+# What can go wrong with one thread or list while the others work.
+LOCAL_FAILURES = (UnavailableError, RefusedError)
+
+
+class EventsMissingError(FetchError):
+    """An issue came with its comments, but without the events that say what closed it."""
+
+    def __init__(self, record: Json, cause: FetchError) -> None:
+        super().__init__(f"It is stored, but not what closed it. {cause}")
+        self.record = record
 
 
 class ListPage(NamedTuple):
     records: list[Json]  # most recently updated first
     next_cursor: str | None
+    has_hole: bool = False  # it has an entry of which GitHub would not even give the number
 
 
 class Repository(NamedTuple):
@@ -19,6 +34,9 @@ class Repository(NamedTuple):
 
 class Api(Protocol):
     def repository(self) -> Repository: ...
+
+    def check(self) -> None:
+        """Raise a FetchError unless GitHub answers for the repository at all."""
 
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """A page of a list. It may hold records from before `since`."""
@@ -35,3 +53,7 @@ class Api(Protocol):
 
 def updated_at(record: Json) -> str:
     return str(record.get("updatedAt") or record["updated_at"])
+
+
+def section_of(record: Json) -> str:
+    return "discussions" if record.get("url", "").split("/")[-2:-1] == ["discussions"] else "issues"

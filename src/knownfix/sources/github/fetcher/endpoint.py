@@ -17,7 +17,7 @@ _PAGES_BEFORE_GROWING = 5
 class TokenError(RefusedError):
     wording = (
         "{host} refused the token: {summary}. Check that it has not expired, and that it may"
-        " read this repository's issues and discussions."
+        " read this repository's Issues, Discussions, Pull requests and Contents."
     )
 
 
@@ -30,8 +30,13 @@ class Endpoint:
         self._halvings = 0
         self._pages_since_halving = 0
 
-    def ask_page(self, query: str, size: int, **variables: object) -> Json:
-        """Ask for up to `size` items. GitHub gives up on a slow query, so then ask for fewer."""
+    def ask_page(
+        self, query: str, size: int, *, attempts: int = ATTEMPTS, **variables: object
+    ) -> Json:
+        """Ask for up to `size` items. GitHub gives up on a slow query, so then ask for fewer.
+
+        `attempts` is how often to ask for a single item.
+        """
         while (reduced := size >> self._halvings) > 1:
             try:
                 data = self._ask(query, {**variables, "size": reduced}, attempts=1)
@@ -41,18 +46,20 @@ class Endpoint:
             else:
                 break
         else:
-            data = self.ask(query, **variables, size=1)
+            self._halvings, halvings = 0, self._halvings  # if this fails, size was not the cause
+            data = self.ask(query, attempts=attempts, **variables, size=1)
+            self._halvings = halvings
         self._pages_since_halving += 1
         if self._halvings and self._pages_since_halving % _PAGES_BEFORE_GROWING == 0:
             self._halvings -= 1
         return data
 
-    def ask(self, query: str, **variables: object) -> Json:
+    def ask(self, query: str, *, attempts: int = ATTEMPTS, **variables: object) -> Json:
         """The whole answer, never a part of it. What does not exist is null in it."""
         try:
-            return self._ask(query, variables, ATTEMPTS)
-        except _IncompleteError:
-            return self._ask(query, variables, ATTEMPTS)
+            return self._ask(query, variables, attempts)
+        except IncompleteError:
+            return self._ask(query, variables, attempts)
 
     def _ask(self, query: str, variables: Json, attempts: int) -> Json:
         response = self._post(query, variables, attempts)
@@ -76,8 +83,12 @@ class Endpoint:
             raise
 
 
-class _IncompleteError(UnavailableError):
-    """GitHub gave up on a query, or on a part of it."""
+class IncompleteError(UnavailableError):
+    """GitHub gave up on a query, or on the part of it that is not in `data`."""
+
+    def __init__(self, message: str, data: Json) -> None:
+        super().__init__(message)
+        self.data = data
 
 
 def _is_harmless(error: Json) -> bool:
@@ -96,10 +107,11 @@ def _is_unknown_field(error: Json) -> bool:
 def _failure(response: Response, errors: list[Json]) -> FetchError:
     types = {error.get("type") for error in errors}
     sentence = f"{host_of(response.url)} could not answer a query: {response.summary()}."
-    if types.intersection(_DENIED):
+    is_about_entries = all("nodes" in (error.get("path") or [])[:3] for error in errors)
+    if types.intersection(_DENIED) and not is_about_entries:
         return TokenError(response)
     if "INVALID_CURSOR_ARGUMENTS" in types:
         return FetchError(sentence)
     if any(map(_is_unknown_field, errors)):
         return FetchError(f"{sentence} It may be too old; without a token, REST is used instead.")
-    return _IncompleteError(f"{sentence} Try again later.")
+    return IncompleteError(sentence, response.fields().get("data") or {})

@@ -17,6 +17,7 @@ class Step(NamedTuple):
     updated_at: str
     record: Json | None
     remember: Json  # the progress to store together with the record
+    is_hole: bool = False  # an entry of the list cannot be read
 
 
 def unread(api: Api, name: str, progress: Json) -> Iterator[Step]:
@@ -25,15 +26,20 @@ def unread(api: Api, name: str, progress: Json) -> Iterator[Step]:
     while gaps:
         gap = gaps.pop(0)
         for record, cursor in _within(gap, api, name):
+            if record is None:
+                yield Step(_END_OF_TIME, None, {}, is_hole=True)
+                continue
             top = max(top, updated := updated_at(record))
             rest = gap | {"ceiling": updated, "cursor": cursor}
             yield Step(updated, record, {f"list {name}": {"top": top, "gaps": [rest, *gaps]}})
         yield Step(_END_OF_TIME, None, {f"list {name}": {"top": top, "gaps": [*gaps]}})
 
 
-def _within(gap: Json, api: Api, name: str) -> Iterator[tuple[Json, str | None]]:
-    """Both ends are included, since several updates can share one second."""
+def _within(gap: Json, api: Api, name: str) -> Iterator[tuple[Json | None, str | None]]:
+    """Both ends are included, since several updates can share one second. A hole is None."""
     for cursor, page in _pages(gap, api, name):
+        if page.has_hole:
+            yield None, cursor
         for record in page.records:
             if updated_at(record) < gap["floor"]:
                 return

@@ -1,12 +1,21 @@
 """Issues and Discussions through GraphQL, which needs a token."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import Any
 
-from knownfix.exceptions import FetchError
+from knownfix.http.response import UnavailableError
 from knownfix.sources.fetching import MissingError
-from knownfix.sources.github.fetcher.api import Json, ListPage, Repository
-from knownfix.sources.github.fetcher.endpoint import Endpoint
+from knownfix.sources.github.fetcher.api import (
+    LOCAL_FAILURES,
+    EventsMissingError,
+    Json,
+    ListPage,
+    Repository,
+    section_of,
+    updated_at,
+)
+from knownfix.sources.github.fetcher.endpoint import Endpoint, IncompleteError
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
 
 _THREADS_AT_ONCE = 25
@@ -19,10 +28,10 @@ class _VanishedError(Exception):
 
 
 class GraphQL:
-    def __init__(self, place: RepositoryUrl, endpoint: Endpoint) -> None:
-        self._place = place
+    def __init__(self, url: RepositoryUrl, endpoint: Endpoint) -> None:
+        self._url = url
         self._endpoint = endpoint
-        self._named: Json = dict(zip(("owner", "name"), place.repository.split("/"), strict=True))
+        self._named: Json = dict(zip(("owner", "name"), url.repository.split("/"), strict=True))
 
     def repository(self) -> Repository:
         facts = self._inside(self._endpoint.ask("Repository", **self._named))
@@ -30,33 +39,45 @@ class GraphQL:
         sections = tuple(name for name, switch in switches.items() if facts.get(switch, True))
         return Repository(sections, sections, bool(facts.get("isPrivate")))
 
+    def check(self) -> None:
+        self.repository()
+
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         # No `filterBy`: GitHub can answer a filtered list from a search index that lags behind.
-        data = self._endpoint.ask_page(name.title(), _THREADS_AT_ONCE, **self._named, after=cursor)
+        try:
+            data = self._endpoint.ask_page(
+                name.title(), _THREADS_AT_ONCE, attempts=1, **self._named, after=cursor
+            )
+        except UnavailableError:
+            return self._page_of_numbers(name, cursor)
         connection = self._inside(data)[name]
-        return ListPage(_nodes(connection), _next_cursor(connection))
+        records = _nodes(connection)
+        if name == "issues":
+            with suppress(*LOCAL_FAILURES):  # then `completed` asks for each issue's own
+                self._count_reactions([r for r in records if updated_at(r) >= since])
+        return ListPage(records, _next_cursor(connection))
 
     def completed(self, record: Json) -> Json | None:
+        if "id" not in record:  # from a page of numbers
+            return self.thread(record["number"], section_of(record))
         try:
-            if "/discussions/" in record["url"]:
+            if section_of(record) == "discussions":
                 self._extend(record, "comments", "DiscussionComments")
                 for comment in _nodes(record["comments"]):
                     self._extend(comment, "replies", "Replies")
             else:
                 self._extend(record, "comments", "IssueComments")
-                self._extend(record, "timelineItems", "IssueEvents")
-                _drop_withdrawn_duplicates(record)
+                self._count_reactions([record])
+                self._complete_events(record)
         except _VanishedError:
             return None
-        return record if _is_private(record) else dict(_without_private_parts(record))
+        return _fit_to_store(record)
 
     def thread(self, number: int, section: str) -> Json | None:
         # An issue keeps its number when it is turned into a discussion.
-        for field in ("discussion",) if section == "discussions" else ("issue", "discussion"):
-            data = self._endpoint.ask(field.title(), **self._named, number=number)
-            if record := self._inside(data)[field]:
-                return self.completed(record)
-        return None
+        record = self._issue(number) if section != "discussions" else None
+        record = record or self._one("Discussion", "discussion", number)
+        return self.completed(record) if record else None
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
         cursor = None
@@ -68,10 +89,59 @@ class GraphQL:
             if not (cursor := _next_cursor(page)):
                 return
 
+    def _page_of_numbers(self, name: str, cursor: str | None) -> ListPage:
+        """A page that says only which threads it has, so that each can fail by itself."""
+        query = f"{name.title().removesuffix('s')}Numbers"
+        try:
+            data = self._endpoint.ask(query, **self._named, size=_THREADS_AT_ONCE, after=cursor)
+        except IncompleteError as error:
+            data = error.data
+            if not (data.get("repository") or {}).get(name):
+                raise
+        connection = self._inside(data)[name]
+        return ListPage(_nodes(connection), _next_cursor(connection), None in connection["nodes"])
+
+    def _issue(self, number: int) -> Json | None:
+        try:
+            return self._one("Issue", "issue", number)
+        except LOCAL_FAILURES as error:
+            record = self._one("IssueWithoutEvents", "issue", number)
+            if record and (complete := self.completed(record)):
+                raise EventsMissingError(complete, error) from None
+            raise
+
+    def _one(self, query: str, field: str, number: int) -> Json | None:
+        record: Json | None = self._inside(self._endpoint.ask(query, **self._named, number=number))[
+            field
+        ]
+        return record
+
+    def _complete_events(self, issue: Json) -> None:
+        try:
+            self._extend(issue, "timelineItems", "IssueEvents")
+        except LOCAL_FAILURES as error:
+            without_events = issue | {"timelineItems": None}
+            raise EventsMissingError(_fit_to_store(without_events), error) from None
+        _drop_withdrawn_duplicates(issue)
+
+    def _count_reactions(self, issues: Sequence[Json]) -> None:
+        """Fill in how many reacted to each comment. A reaction that nobody gave has no date."""
+        uncounted = [
+            comment
+            for issue in issues
+            for comment in _nodes(issue["comments"])
+            if any(group.get("createdAt") for group in comment.get("reactionGroups") or [])
+        ]
+        for start in range(0, len(uncounted), _ITEMS_AT_ONCE):
+            comments = uncounted[start : start + _ITEMS_AT_ONCE]
+            data = self._endpoint.ask("Reactions", ids=[comment["id"] for comment in comments])
+            for comment, counted in zip(comments, data["nodes"], strict=True):
+                comment["reactionGroups"] = (counted or {}).get("reactionGroups")
+
     def _inside(self, data: Json) -> Json:
         if data["repository"] is None:
             raise MissingError(
-                f"There is no repository {self._place.repository} that this token may read."
+                f"There is no repository {self._url.repository} that this token may read."
                 " Check its name and the token's access."
             )
         return dict(data["repository"])
@@ -85,7 +155,7 @@ class GraphQL:
                 raise _VanishedError
             more = node["node"][field]
             if _next_cursor(more) == cursor:
-                raise FetchError(f"GitHub gives the same page of {field} again and again.")
+                raise UnavailableError(f"GitHub gives the same page of {field} again and again.")
             connection["nodes"] += more["nodes"]
             connection["pageInfo"] = more["pageInfo"]
 
@@ -106,6 +176,10 @@ def _drop_withdrawn_duplicates(issue: Json) -> None:
             kept = [earlier for earlier in kept if earlier.get("__typename") != _MARKED]
         kept.append(event)
     issue["timelineItems"] = {"nodes": kept}
+
+
+def _fit_to_store(record: Json) -> Json:
+    return record if _is_private(record) else dict(_without_private_parts(record))
 
 
 def _is_private(node: Json) -> bool:

@@ -5,9 +5,15 @@ from urllib.parse import urlencode
 
 from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
-from knownfix.http.response import NotFoundError, RefusedError, Response
+from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
 from knownfix.sources.fetching import MissingError
-from knownfix.sources.github.fetcher.api import Json, ListPage, Repository
+from knownfix.sources.github.fetcher.api import (
+    LOCAL_FAILURES,
+    EventsMissingError,
+    Json,
+    ListPage,
+    Repository,
+)
 from knownfix.sources.github.fetcher.hosts import Host
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
 
@@ -18,14 +24,17 @@ _LISTING = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 
 
 
 class Rest:
-    def __init__(self, place: RepositoryUrl, host: Host, http: Http) -> None:
-        self._place = place
+    def __init__(self, url: RepositoryUrl, host: Host, http: Http) -> None:
+        self._url = url
         self._advice = host.token_advice
         self._http = http
-        self._issues = f"{host.rest_url}/repos/{place.repository}/issues"
+        self._issues = f"{host.rest_url}/repos/{url.repository}/issues"
 
     def repository(self) -> Repository:
         return Repository((LIST,), ("issues",), private=None)
+
+    def check(self) -> None:
+        self.page(LIST, None, "")
 
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """The cursor is the `Link` header's address: page numbers of our own would end in 422."""
@@ -35,7 +44,7 @@ class Rest:
         except RefusedError as error:
             if error.response.status in (401, 404) and not cursor:
                 raise MissingError(
-                    f"There is no public repository {self._place.repository}."
+                    f"There is no public repository {self._url.repository}."
                     f" {self._advice} if it is private."
                 ) from None
             raise
@@ -51,7 +60,7 @@ class Rest:
             response = self._get(f"{self._issues}/{number}")
         except NotFoundError as error:
             _raise_unless_deleted(error)
-            self.page(LIST, None, "")  # a repository that has gone private answers 404 as well
+            self.check()  # a repository that has gone private answers 404 as well
             return None
         # A transferred issue redirects, and its new number is another issue's in this repository.
         return self._completed(response.json(), response.url)
@@ -63,7 +72,15 @@ class Rest:
         if "pull_request" in record:
             return record
         # Requests are scarce. A timeline has the comments too, but only a closed issue needs it.
-        timeline = self._all(f"{issue}/timeline") if record["state"] == "closed" else None
+        try:
+            timeline = self._all(f"{issue}/timeline") if record["state"] == "closed" else None
+        except LOCAL_FAILURES as error:
+            if without_events := self._with_comments(record, issue, None):
+                raise EventsMissingError(without_events, error) from None
+            return None
+        return self._with_comments(record, issue, timeline)
+
+    def _with_comments(self, record: Json, issue: str, timeline: list[Json] | None) -> Json | None:
         comments = [event for event in timeline or [] if event.get("event") == "commented"]
         if len(comments) < record["comments"]:
             if (fetched := self._all(f"{issue}/comments")) is None:
@@ -93,7 +110,7 @@ class Rest:
 def _records(response: Response) -> list[Json]:
     records = response.json()
     if not isinstance(records, list):
-        raise FetchError(f"GitHub gave something other than a list: {response.summary()}.")
+        raise UnavailableError(f"GitHub gave something other than a list: {response.summary()}.")
     return records
 
 

@@ -29,7 +29,7 @@ class RepositoryUrl(NamedTuple):
         return f"{self.site}/{self.repository.lower()}{thread}"
 
 
-def place_of(address: str) -> RepositoryUrl:
+def repository_url(address: str) -> RepositoryUrl:
     url = _as_url(address[len(SCHEME) :]) if address.lower().startswith(SCHEME) else address
     path = _PATH.fullmatch(urlsplit(url).path) if origin(url) else None
     if not path:

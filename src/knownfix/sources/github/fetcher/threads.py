@@ -1,0 +1,133 @@
+"""Fetching one thread at a time, and remembering what became of each."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from knownfix.exceptions import FetchError, InputError
+from knownfix.model.thread import Thread
+from knownfix.sources.document import Problem
+from knownfix.sources.failures import Failures
+from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
+from knownfix.sources.github.fetcher.api import (
+    LOCAL_FAILURES,
+    Api,
+    EventsMissingError,
+    Json,
+    section_of,
+)
+from knownfix.sources.github.fetcher.urls import RepositoryUrl
+from knownfix.sources.github.reader import read_record
+
+_NOTE = "thread "
+
+
+class Threads:
+    """The threads of one run. Each has a note in the job's memory.
+
+    It holds the thread's `key`, its `section`, the id of its `answer`, and whether it is `due` to
+    be fetched again.
+    """
+
+    def __init__(self, url: RepositoryUrl, api: Api, job: Job) -> None:
+        self.tried: set[int] = set()
+        self._url = url
+        self._api = api
+        self._job = job
+        self._failures = Failures(job, api.check)
+
+    def notes(self) -> dict[int, Json]:
+        named = self._job.memory.items()
+        return {int(name[len(_NOTE) :]): note for name, note in named if name.startswith(_NOTE)}
+
+    def all_made_due(self) -> Json:
+        return {f"{_NOTE}{number}": note | {"due": True} for number, note in self.notes().items()}
+
+    def fetch_listed(self, record: Json) -> Batch:
+        number, section = record["number"], section_of(record)
+
+        def fetch() -> Batch:
+            if complete := self._api.completed(record):
+                return self._read(complete, number)
+            # It can go while being read. Whether for good is asked once the lists are done.
+            self.tried.remove(number)
+            return Batch(remember=self._made_due(number, section))
+
+        return self._attempt(number, section, fetch)
+
+    def fetch_unlisted(self, number: int, section: str) -> Batch:
+        def fetch() -> Batch:
+            record = self._api.thread(number, section)
+            # A transfer to another repository gives it a new number. A renaming does not.
+            if record and record["number"] == number:
+                return self._read(record, number)
+            return self._gone(number)
+
+        return self._attempt(number, section, fetch)
+
+    def fetch_alone(self) -> Batch:
+        """Follow the one thread that the address names."""
+        number, note = self._url.number, self._note(self._url.number)
+        try:
+            record = self._api.thread(number, self._url.section)
+        except EventsMissingError as error:
+            return self._without_events(error, number)
+        if record and "pull_request" not in record:
+            return self._failures.succeeded(self._name(number), self._read(record, number))
+        if self._job.full and note and note["section"] in self._api.repository().sections:
+            return self._gone(number)
+        raise MissingError(f"{self._url.repository} shows no issue or discussion {number}.")
+
+    def _attempt(self, number: int, section: str, fetch: Callable[[], Batch]) -> Batch:
+        """One thread that fails does not stop the others, and is due in the next run."""
+        self.tried.add(number)
+        name = self._name(number)
+        try:
+            try:
+                return self._failures.succeeded(name, fetch())
+            except EventsMissingError as error:
+                return self._without_events(error, number)
+        except (*LOCAL_FAILURES, InputError) as error:
+            report = self._failures.report(name, error)
+        except UNREADABLE:
+            report = self._failures.report(
+                name, FetchError("GitHub's answer has an unknown shape.")
+            )
+        return report.remembering(self._made_due(number, section))
+
+    def _without_events(self, error: EventsMissingError, number: int) -> Batch:
+        """The thread as a piece, so that the links of a stored copy stay."""
+        batch = self._read(error.record, number)
+        return replace(
+            batch,
+            records=[replace(r, partial=True) for r in batch.records if isinstance(r, Thread)],
+            remember={name: note | {"due": True} for name, note in batch.remember.items()},
+            problems=[Problem(self._name(number), str(error))],
+        )
+
+    def _read(self, record: Json, number: int) -> Batch:
+        records = list(read_record(record))
+        thread = next((found for found in records if isinstance(found, Thread)), None)
+        if thread is None:  # a pull request
+            return Batch(records=records, remember={f"{_NOTE}{number}": None})
+        note = {
+            "key": thread.key,
+            "section": thread.url.split("/")[-2],
+            "answer": (record.get("answer") or {}).get("id"),
+        }
+        # The key changes when a repository is renamed.
+        old_key = self._note(number).get("key") or thread.key
+        gone = [old_key] if old_key != thread.key else []
+        return Batch(records=records, gone=gone, remember={f"{_NOTE}{number}": note})
+
+    def _gone(self, number: int) -> Batch:
+        return Batch(gone=[self._note(number).get("key", "")], remember={f"{_NOTE}{number}": None})
+
+    def _made_due(self, number: int, section: str) -> Json:
+        note = self._note(number) or {"key": "", "section": section}
+        return {f"{_NOTE}{number}": note | {"due": True}}
+
+    def _note(self, number: int) -> Json:
+        return dict(self._job.memory.get(f"{_NOTE}{number}", {}))
+
+    def _name(self, number: int) -> str:
+        return f"{self._url.repository}#{number}"
