@@ -2,17 +2,20 @@ import json
 import re
 import sqlite3
 from contextlib import closing
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from support.discourse_site import Forum
-from support.loopback import BAD_GATEWAY, Site
+from support.loopback import BAD_GATEWAY, Reply, Site
 
 from knownfix.ingest.sync.config import SourceConfig, read_configs
 from knownfix.ingest.sync.storing import Ledger
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store.connection import writable
+from knownfix.store.locking import exclusive
 from knownfix.store.subscriptions import subscribe
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
@@ -202,3 +205,87 @@ def test_a_thread_that_comes_in_pieces_is_counted_once(db_path):
         for batch in (mail("mid:3", "mid:2"), mail("mid:1"), mail("mid:2", "mid:1")):
             ledger.store(batch)
     assert +ledger.outcomes == {"added": 1}
+
+
+@pytest.mark.parametrize("removed", ["source", "thread", "source of files"])
+def test_a_removal_that_was_cut_short_is_finished_by_the_next(
+    forum, run, succeed, tmp_path, removed
+):
+    forum.open_topic()
+    (tmp_path / "1.json").write_text(json.dumps(forum.topics[1]))
+    succeed("add", *(["1.json", "--site"] if removed == "source of files" else []), forum.base)
+    name = f"{forum.base}/t/1" if removed == "thread" else forum.host
+    with patch("knownfix.ingest.sync.removing.refresh", side_effect=KeyboardInterrupt):
+        run("remove", name)
+    assert json.loads(succeed("status", "--json").stdout)["pending"] == 1
+    succeed("remove", name)
+    status = json.loads(succeed("status", "--json").stdout)
+    assert (status["pending"], status["errors"]) == (0, 0)
+
+
+def test_a_running_sync_keeps_out_another_and_the_removal_of_its_source(
+    forum, run, succeed, stored, db_path
+):
+    spam, kept = forum.open_topic(), forum.open_topic()
+    succeed("add", forum.base)
+    forum.requests.clear()
+    with exclusive(db_path, "sync"):
+        for command in (["sync"], ["add", forum.base], ["remove", forum.host]):
+            refused = run(*command)
+            assert (refused.returncode, "Another `knownfix sync`" in refused.stderr) == (2, True)
+        succeed("remove", f"{forum.base}/t/{spam}")
+    assert (forum.requests, set(stored())) == ([], {kept})
+
+
+@pytest.mark.parametrize(
+    "check",
+    [
+        Reply(b"", 202),
+        Reply("<html><title>I Challenge Thee</title></html>", 403),
+        Reply(status=302, headers={"Location": "/.internal/challenge.html"}),
+    ],
+)
+@pytest.mark.parametrize("latest", [None, Reply("<h1>Forbidden</h1>", 403)])
+def test_a_bot_check_is_called_by_its_name(run, check, latest):
+    challenge = "<html><title>I Challenge Thee</title></html>"
+    with Site({"/.internal/challenge.html": challenge, "/users/latest.json": latest}) as site:
+        site.answer = lambda request: check
+        result = run("add", f"{site.url}/users/")
+    assert (result.returncode, "bot check, which" in result.stderr) == (2, True)
+
+
+def test_a_refusal_by_some_other_site_brings_no_advice_on_discourse(run):
+    with Site() as site:
+        site.answer = lambda request: Reply("<h1>Forbidden</h1>", 403)
+        result = run("add", site.url)
+    assert "HTTP 403" in result.stderr
+    assert "DISCOURSE" not in result.stderr
+
+
+@pytest.mark.parametrize("kind", ["forum", "repository"])
+def test_marks_survive_a_sync_that_changes_their_thread(forum, github, succeed, stored, kind):
+    bodies = ("Soon deleted", "Buy cheap watches", "Run pip install part1 and restart the shell.")
+    if kind == "forum":
+        address, posts = forum.base, forum.posts(forum.open_topic())
+        write = partial(forum.reply, 1)
+    else:
+        address, posts = github.repository, github.threads[github.open_issue()]["comments"]
+        write = partial(github.comment, 1)
+    for body in bodies:
+        write(body)
+    succeed("add", address)
+    *_, spam, fix = stored()[1].posts
+    succeed("mark", spam.url, "--hide")
+    succeed("mark", fix.url, "--fix")
+    write("Same here")
+    del posts[-4]
+    for options in ([], ["--full"]):
+        succeed("sync", *options)
+        shown = succeed("show", fix.url).stdout
+        assert ("Same here" in shown, "Soon deleted" in shown, "watches" in shown) == (
+            True,
+            False,
+            False,
+        )
+        [first, *_] = json.loads(succeed("export").stdout)["fixes"]
+        assert (first["evidence"], first["url"]) == ("moderator", fix.url)

@@ -16,7 +16,7 @@ def remove(
         list[str],
         typer.Argument(
             metavar="SOURCE_OR_URL",
-            help="A source's name, an address that is followed, or a thread's address.",
+            help="A source's name, a followed address, a thread's address, or a missing item.",
         ),
     ],
     db: DatabaseOption = None,
@@ -25,12 +25,12 @@ def remove(
 
     knownfix remove forum.example.org
     """
-    from knownfix.ingest.derive import refresh
-    from knownfix.ingest.sync.removing import remove_named
+    from knownfix.ingest.sync.removing import remove_all
 
     readable(writing_path(db)).close()  # a missing database is not made just to stay empty
     with writable(writing_path(db)) as database, progress_shown() as progress:
-        with database.atomic():
-            count = sum(remove_named(database, name) for name in dict.fromkeys(names))
-        refresh(database, progress)
-    say(f"Removed {counted(count, 'thread')}.")
+        removal = remove_all(database, names, progress)
+    if removal.given_up:
+        say(f"Gave up on {counted(removal.given_up, 'missing item')}.")
+    if removal.given_up < len(set(names)):
+        say(f"Removed {counted(removal.threads, 'thread')}.")

@@ -18,6 +18,10 @@ def threads_in(conn: sqlite3.Connection, source: str) -> list[int]:
     return [thread_id for (thread_id,) in rows]
 
 
+def was_removed(conn: sqlite3.Connection, key: str) -> bool:
+    return bool(conn.execute("SELECT 1 FROM removed WHERE key = ?", [key]).fetchall())
+
+
 def set_licence(conn: sqlite3.Connection, source: str, licence: str) -> None:
     conn.execute("UPDATE sources SET licence = ? WHERE name = ?", [licence, source])
 

@@ -2,39 +2,50 @@
 
 import sqlite3
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
-from knownfix.model.urls import is_web_address
+from knownfix.model.progress import Progress
+from knownfix.model.urls import is_web_address, thread_key
 from knownfix.sources.fetchers import locate
 from knownfix.store import sources, subscriptions
+from knownfix.store.connection import file_of
 from knownfix.store.loading import find_thread
+from knownfix.store.locking import exclusive
 from knownfix.store.saving import delete_thread
 from knownfix.store.subscriptions import Subscription
+from knownfix.store.sync_failures import give_up
 
 
-def remove_named(db: Database, name: str) -> int:
-    """Remove what this name or address stands for. Returns the number of threads that went."""
-    conn = db.conn
-    if is_web_address(name):
-        name = tidy_address(name)
-    elif name.lower().startswith("github:") and (located := locate(tidy_address(name))):
-        name = located[1].address
-    followed = subscriptions.subscriptions(conn)
-    subscription = subscription_at(name, followed)
-    if (thread_id := find_thread(conn, name)) is not None:
-        delete_thread(db, thread_id, for_good=True)
-        if subscription:
-            subscriptions.unsubscribe(conn, subscription, for_good=True)
-        return 1
-    if source := _source_called(conn, subscription.address if subscription else name, followed):
-        return _remove_source(db, source, [s for s in followed if s.source == source])
-    if subscription:
-        return _remove_subscription(db, subscription)
-    raise InputError(f"There is no source or thread {name}: `knownfix status` lists the sources.")
+@dataclass(slots=True)
+class Removal:
+    threads: int = 0
+    given_up: int = 0  # items that a sync could not fetch
+    sources: set[str] = field(default_factory=set)  # that lost threads or addresses
+
+
+def remove_all(db: Database, names: Sequence[str], progress: Progress) -> Removal:
+    """Remove what these names stand for, or nothing if one is unknown.
+
+    Each name stays known until the index is up to date, so that a killed run can be repeated.
+    """
+    removal = Removal()
+    with db.atomic():
+        for name in dict.fromkeys(names):
+            if give_up(db.conn, name):
+                removal.given_up += 1
+            else:
+                _remove(db, _as_stored(name), removal)
+    refresh(db, progress)
+    with db.atomic():
+        for source in removal.sources:
+            sources.delete_if_empty(db.conn, source)
+    return removal
 
 
 def forget_abandoned(db: Database, declared: Sequence[SourceConfig]) -> None:
@@ -55,6 +66,49 @@ def forget_if_barren(db: Database, subscription: Subscription) -> bool:
     return True
 
 
+def _as_stored(name: str) -> str:
+    if is_web_address(name):
+        return tidy_address(name)
+    located = locate(tidy_address(name)) if name.lower().startswith("github:") else None
+    return located[1].address if located else name
+
+
+def _remove(db: Database, name: str, removal: Removal) -> None:
+    conn = db.conn
+    known = subscriptions.subscriptions(conn, removed=True)
+    subscription = subscription_at(name, known)
+    if (thread_id := find_thread(conn, name)) is not None:
+        delete_thread(db, thread_id, for_good=True)
+        removal.threads += 1
+        _unsubscribe(conn, [subscription] if subscription else [])
+        return
+    if source := _source_called(conn, subscription.address if subscription else name, known):
+        thread_ids = sources.threads_in(conn, source)
+        _unsubscribe(conn, [s for s in known if s.source == source])
+    elif subscription:
+        source, thread_ids = (
+            subscription.source,
+            subscriptions.threads_only_from(conn, subscription),
+        )
+        _unsubscribe(conn, [subscription])
+    elif sources.was_removed(conn, thread_key(name)):
+        return
+    else:
+        raise InputError(
+            f"There is no source or thread {name}: `knownfix status` lists the sources."
+        )
+    for thread_id in thread_ids:
+        delete_thread(db, thread_id)
+    removal.threads += len(thread_ids)
+    removal.sources.add(source)
+
+
+def _unsubscribe(conn: sqlite3.Connection, followed: Sequence[Subscription]) -> None:
+    for subscription in followed:
+        with exclusive(file_of(conn), "sync"):  # a running sync would bring its threads back
+            subscriptions.unsubscribe(conn, subscription, for_good=True)
+
+
 def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscription]) -> str | None:
     wanted = name.rstrip("/").lower()
     stored = sources.source_urls(conn).items()
@@ -62,22 +116,3 @@ def _source_called(conn: sqlite3.Connection, name: str, followed: list[Subscript
         if wanted in (source.lower(), url.rstrip("/").lower() or None):
             return source
     return None
-
-
-def _remove_source(db: Database, source: str, followed: list[Subscription]) -> int:
-    for subscription in followed:
-        subscriptions.unsubscribe(db.conn, subscription, for_good=True)
-    return _delete(db, sources.threads_in(db.conn, source), source)
-
-
-def _remove_subscription(db: Database, subscription: Subscription) -> int:
-    thread_ids = subscriptions.threads_only_from(db.conn, subscription)
-    subscriptions.unsubscribe(db.conn, subscription, for_good=True)
-    return _delete(db, thread_ids, subscription.source)
-
-
-def _delete(db: Database, thread_ids: list[int], source: str) -> int:
-    for thread_id in thread_ids:
-        delete_thread(db, thread_id)
-    sources.delete_if_empty(db.conn, source)
-    return len(thread_ids)
