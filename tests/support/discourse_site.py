@@ -9,6 +9,7 @@ NOT_FOUND = Reply({"errors": ["Not found."], "error_type": "not_found"}, 404)
 NOT_PERMITTED = Reply({"errors": ["You are not permitted."], "error_type": "invalid_access"}, 403)
 CHUNK = 20
 PAGE = 30
+PARENT = "parent_category_id"
 
 
 class Forum(Site):
@@ -23,6 +24,8 @@ class Forum(Site):
         self.login_required = False
         self.has_solved_plugin = True
         self.mega_from = 10_000
+        self.last_page = 2000
+        self.pages_categories = False
         self._folder = folder
         self._key = key
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
@@ -59,6 +62,12 @@ class Forum(Site):
         )
         self.topics[topic_id] |= {"bumped_at": now, "last_posted_at": now}
 
+    def add_category(self, parent=None, **fields):
+        number = max(self.categories) + 1
+        named = {"id": number, "name": f"Area {number}", "slug": f"area-{number}"}
+        self.categories[number] = named | {PARENT: parent} | fields
+        return number
+
     def accept(self, topic_id, number):
         for post in self.posts(topic_id):
             post["accepted_answer"] = post["post_number"] == number
@@ -78,15 +87,44 @@ class Forum(Site):
             return self._topic(found, request) if found else NOT_FOUND
         if path == "/categories.json":
             listed = [c for c in self.categories.values() if key or not c.get("read_restricted")]
-            return {"category_list": {"categories": listed}}
+            return {"category_list": {"categories": self._category_page(listed, request)}}
+        if category := re.fullmatch(r"/c/(\d+)/show\.json", path):
+            return {"category": self._with_child_ids(self.categories[int(category[1])])}
         if path.startswith("/sitemap"):
             return self._sitemap(path)
-        wanted = self._filter_for(path)
+        wanted = self._filter_for(path, request)
         return self._list([*filter(wanted, visible.values())], request) if wanted else NOT_FOUND
 
-    def _filter_for(self, path):
+    def _category_page(self, listed, request):
+        """Paged, 20 parents come with five children each, flat. Otherwise all come, nested."""
+
+        def children(parent_id):
+            return [self._with_child_ids(c) for c in listed if c.get(PARENT) == parent_id]
+
+        def nested(parent_id):
+            return [c | {"subcategory_list": nested(c["id"])} for c in children(parent_id)]
+
+        if not self.pages_categories:
+            return nested(None)
+        page = int(request.value("page", 1))
+        parents = children(None)[(page - 1) * 20 : page * 20]
+        return parents + [child for parent in parents for child in children(parent["id"])[:5]]
+
+    def _with_child_ids(self, category):
+        ids = [c["id"] for c in self.categories.values() if c.get(PARENT) == category["id"]]
+        return category | {"subcategory_ids": ids}
+
+    def _is_shown_in(self, shown_id, category_id, request):
+        if category_id == shown_id:
+            return True
+        if request.value("no_subcategories") or category_id in self.muted:
+            return False
+        parent_id = self.categories.get(category_id, {}).get(PARENT)
+        return shown_id in (parent_id, self.categories.get(parent_id, {}).get(PARENT))
+
+    def _filter_for(self, path, request):
         if category := re.fullmatch(r"/c/.*/(\d+)(?:/l/latest)?\.json", path):
-            return lambda topic: topic["category_id"] == int(category[1])
+            return lambda topic: self._is_shown_in(int(category[1]), topic["category_id"], request)
         if tag := re.fullmatch(r"/tag/(.+)\.json", path):
             return lambda topic: tag[1] in topic.get("tags", [])
         if path == "/latest.json":
@@ -97,18 +135,33 @@ class Forum(Site):
         items = [self._item(topic) for topic in topics]
         if request.value("solved") == "yes" and self.has_solved_plugin:
             items = [item for item in items if item["has_accepted_answer"]]
+        if request.value("status") == "closed":
+            items = [item for item in items if item["closed"]]
         if request.value("order") == "created":
             items.sort(key=lambda item: item["created_at"], reverse=True)
         else:
             items.sort(key=lambda item: (bool(item["pinned"]), item["bumped_at"]), reverse=True)
         page = int(request.value("page", 0))
+        if page > self.last_page:
+            return Reply(
+                {"errors": ["Invalid parameters"], "error_type": "invalid_parameters"}, 400
+            )
         listing = {"topics": items[page * PAGE : (page + 1) * PAGE], "per_page": PAGE}
         if len(listing["topics"]) == PAGE:
             listing["more_topics_url"] = f"/latest?page={page + 1}"
         return {"topic_list": listing}
 
     def _item(self, topic):
-        names = ("id", "title", "category_id", "created_at", "bumped_at", "pinned", "tags")
+        names = (
+            "id",
+            "title",
+            "category_id",
+            "created_at",
+            "bumped_at",
+            "pinned",
+            "tags",
+            "closed",
+        )
         posts = topic["post_stream"]["posts"]
         item = {name: topic.get(name) for name in names} | {"posts_count": len(posts)}
         if self.has_solved_plugin:

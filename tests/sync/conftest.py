@@ -1,16 +1,13 @@
 """Sites on loopback, and a look at what was stored from them."""
 
-import os
+import json
 import threading
 from contextlib import closing
-from subprocess import CompletedProcess
-from unittest.mock import patch
 
 import pytest
 from support.discourse_site import Forum
 from support.github_site import GitHub
 
-from knownfix.cli import main
 from knownfix.store.connection import readable
 from knownfix.store.loading import load_thread, thread_ids
 
@@ -40,18 +37,9 @@ def stored(db_path):
 
 
 @pytest.fixture
-def run(environment, tmp_path, monkeypatch, capsys):
-    """The real command, but in this process: these tests run it hundreds of times."""
-    monkeypatch.chdir(tmp_path)
-
-    def run_command(*arguments, env=None):
-        monkeypatch.setattr("sys.argv", ["knownfix", *map(str, arguments)])
-        variables = patch.dict(os.environ, environment | (env or {}), clear=True)
-        with variables, pytest.raises(SystemExit) as ending:
-            main()
-        return CompletedProcess(arguments, ending.value.code, *capsys.readouterr())
-
-    return run_command
+def run(call):
+    """These tests run the command hundreds of times, so they do it in this process."""
+    return call
 
 
 @pytest.fixture
@@ -87,3 +75,14 @@ def interrupt(start):
         return errors.decode()
 
     return run_until
+
+
+@pytest.fixture
+def missing(succeed):
+    """The items that `status` lists as missing from the one followed address."""
+
+    def items():
+        [followed] = json.loads(succeed("status", "--json").stdout)["followed"]
+        return [failed["item"] for failed in followed["missing"]]
+
+    return items

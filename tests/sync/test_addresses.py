@@ -5,7 +5,7 @@ import pytest
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.sync.config import tidy_address
-from knownfix.sources.discourse.fetcher.urls import place_of
+from knownfix.sources.discourse.fetcher.urls import forum_url
 from knownfix.sources.fetchers import locate
 from knownfix.sources.github.fetcher.hosts import host_at
 
@@ -56,7 +56,7 @@ def test_a_github_address_without_threads_is_refused(address):
     ],
 )
 def test_the_parts_of_a_forum_address(path, base, within):
-    assert place_of(f"https://example.org{path}") == (f"https://example.org{base}", within)
+    assert forum_url(f"https://example.org{path}") == (f"https://example.org{base}", within)
 
 
 @pytest.mark.parametrize(

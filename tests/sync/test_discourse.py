@@ -299,23 +299,6 @@ def test_a_renamed_category_is_paged_at_its_new_address(forum, succeed, stored):
     assert set(stored()) == set(topics)
 
 
-def test_lazily_listed_categories_are_all_looked_up(forum, succeed, stored):
-    parents = [{"id": n, "name": f"Area {n}", "topic_count": 0} for n in range(1, 22)]
-    parents[-1] |= {"subcategory_ids": [30, 31], "subcategory_list": [{"id": 30, "name": "Open"}]}
-    pages = (
-        Reply({"category_list": {"categories": part}}) for part in (parents[:20], parents[20:])
-    )
-    forum.fail("/categories.json", *pages)
-    forum.pages["/c/31/show.json"] = {
-        "category": {"id": 31, "name": "Staff", "read_restricted": True}
-    }
-    for category in (30, 31, 99):
-        forum.open_topic(category_id=category)
-    succeed("add", forum.base, env=with_key(forum))
-    found = [(thread.category, thread.private) for thread in stored().values()]
-    assert found == [("Open", False), ("Staff", True), ("", True)]
-
-
 def test_another_accepted_answer_is_noticed_after_a_month(forum, succeed, stored, monkeypatch):
     topic = forum.open_topic(posts=3)
     forum.accept(topic, 2)

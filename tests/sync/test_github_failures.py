@@ -1,21 +1,10 @@
 """One bad thread or list costs only itself, and stays in `status` until it is fetched."""
 
-import json
-
 import pytest
 from support.github_site import TOKEN
 from support.loopback import BAD_GATEWAY, Reply
 
 WITH_TOKEN = {"GITHUB_TOKEN": TOKEN}
-
-
-@pytest.fixture
-def missing(succeed):
-    def items():
-        [followed] = json.loads(succeed("status", "--json").stdout)["followed"]
-        return [failed["item"] for failed in followed["missing"]]
-
-    return items
 
 
 @pytest.mark.parametrize("error", ["INTERNAL", "FORBIDDEN"])

@@ -8,14 +8,14 @@ from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, NotJso
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
 from knownfix.sources.fields import text_at
 
-_PARENTS_A_PAGE = 20  # where categories load lazily
+_MOST_LEVELS = 3
 
 
 class Category(NamedTuple):
     id: int
     name: str
-    slug: str
-    parent_id: int | None
+    path: str  # of its list of topics
+    ancestors: tuple[int, ...]
     is_empty: bool
     private: bool
 
@@ -27,33 +27,34 @@ def read_categories(forum: Forum) -> dict[int, Category]:
     except (NotFoundError, NotJsonError, ForbiddenByRobotsError, KeyError):
         return {}
     all_private = forum.key is not None and _requires_login(forum)
+    return {raw["id"]: _category(raw, listed, all_private) for raw in listed.values()}
 
-    def is_restricted(raw: Json) -> bool:
-        parent = listed.get(raw.get("parent_category_id") or 0, {})
-        return all_private or bool(raw.get("read_restricted") or parent.get("read_restricted"))
 
-    return {
-        category_id: Category(
-            id=category_id,
-            name=text_at(raw, "name"),
-            slug=raw.get("slug") or f"{category_id}-category",
-            parent_id=raw.get("parent_category_id"),
-            is_empty=raw.get("topic_count") == 0,
-            private=is_restricted(raw),
-        )
-        for category_id, raw in listed.items()
-    }
+def _category(raw: Json, listed: dict[int, Json], all_private: bool) -> Category:
+    lineage = [raw]
+    while len(lineage) < _MOST_LEVELS and lineage[0].get("parent_category_id") in listed:
+        lineage.insert(0, listed[lineage[0]["parent_category_id"]])
+    slugs = (level.get("slug") or f"{level['id']}-category" for level in lineage)
+    return Category(
+        id=raw["id"],
+        name=text_at(raw, "name"),
+        path=f"/c/{'/'.join(slugs)}/{raw['id']}",
+        ancestors=tuple(level["id"] for level in lineage[:-1]),
+        is_empty=raw.get("topic_count") == 0,
+        private=all_private or any(level.get("read_restricted") for level in lineage),
+    )
 
 
 def _listed(forum: Forum) -> Iterator[Json]:
+    """Only some forums page the list, and a page's length does not show whether it is the last."""
     seen: set[int] = set()
     for page in count(1):
         answer = forum.get("/categories.json", include_subcategories="true", page=page)
-        parents = [raw for raw in answer["category_list"]["categories"] if raw["id"] not in seen]
-        seen.update(raw["id"] for raw in parents)
-        yield from _flattened(parents, None)
-        if len(parents) != _PARENTS_A_PAGE:
+        new = [raw for raw in answer["category_list"]["categories"] if raw["id"] not in seen]
+        if not new:
             return
+        seen.update(raw["id"] for raw in new)
+        yield from _flattened(new, None)
 
 
 def _flattened(categories: list[Json], parent_id: int | None) -> Iterator[Json]:
@@ -64,13 +65,15 @@ def _flattened(categories: list[Json], parent_id: int | None) -> Iterator[Json]:
 
 def _with_all_children(forum: Forum, listed: dict[int, Json]) -> dict[int, Json]:
     """A lazy list shows five children of a parent, and only the ids of the others."""
-    for parent in list(listed.values()):
+    parents = list(listed.values())
+    for parent in parents:
         for child_id in set(parent.get("subcategory_ids") or []) - listed.keys():
             try:
                 child = forum.get(f"/c/{child_id}/show.json")["category"]
             except (NotFoundError, AccessError):
                 child = {"id": child_id, "read_restricted": forum.key is not None}
             listed[child_id] = {"parent_category_id": parent["id"]} | child
+            parents.append(listed[child_id])
     return listed
 
 

@@ -29,6 +29,10 @@ class ListPage(NamedTuple):
     items: list[Json]
     has_more: bool
 
+    @property
+    def ids(self) -> list[int]:
+        return [item["id"] for item in self.items]
+
 
 class AccessError(RefusedError):
     """The forum wants a key, or another one."""
@@ -45,6 +49,13 @@ class AccessError(RefusedError):
                 " then set DISCOURSE_API_KEY to it and DISCOURSE_HOST to {host}."
             )
         super().__init__(response)
+
+
+class PageLimitError(RefusedError):
+    wording = (
+        "{host} does not list that far back, and no sitemap has the rest."
+        " Add its categories or tags one by one."
+    )
 
 
 def is_from_discourse(refusal: Response) -> bool:
@@ -77,7 +88,12 @@ class Forum:
 
     def list_page(self, path: str, page: int, **filters: str) -> ListPage:
         query = {"page": page, "per_page": 100, **filters}
-        response = self._request(f"{path}.json", query)
+        try:
+            response = self._request(f"{path}.json", query)
+        except RefusedError as error:
+            if page and error.response.status == 400:  # as a rule, past page 2,000
+                raise PageLimitError(error.response) from None
+            raise
         # A renamed category or tag redirects, and the query may not survive that.
         if "?" not in response.url and response.url.startswith(f"{self.base}/"):
             response = self._request(response.url.removeprefix(self.base), query)

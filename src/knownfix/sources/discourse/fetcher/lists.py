@@ -1,15 +1,21 @@
 """Reading one list of topics as far as it has changed."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from datetime import UTC, datetime
 from itertools import count
 
 from knownfix.exceptions import FetchError
-from knownfix.model.dates import moment
-from knownfix.sources.discourse.fetcher.forum import Json, ListPage
+from knownfix.http.response import UnavailableError
+from knownfix.model.dates import moment, utc
+from knownfix.sources.discourse.fetcher.flags import FLAGS, Flag, flagged_since
+from knownfix.sources.discourse.fetcher.forum import Json, ListPage, PageLimitError
 from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.document import Problem
 from knownfix.sources.fetching import Batch, Job
-from knownfix.sources.fields import utc
+
+SITEMAP_READ = "list sitemap"
+
+_MOST_FAILED_PAGES_IN_A_ROW = 3
 
 
 class TopicList:
@@ -17,25 +23,40 @@ class TopicList:
 
     def __init__(self, path: str, topics: Topics, job: Job, **filters: str) -> None:
         self.categories_seen: set[int | None] = set()
-        self.is_whole = False  # whether this run has seen every topic in it
+        self.name = f"{topics.forum.base}{path}"
+        self.name_of_oldest = f"the oldest topics of {self.name}"
         self._path = path
         self._filters = filters
         self._topics = topics
         self._job = job
-        self._page_count = 0
+        self._is_one_page = False
+        self._failure: FetchError | None = None
 
     def changes(self) -> Iterator[Batch]:
-        yield from self._bumped()
-        if not (self.is_whole and self._page_count == 1):
-            yield from self._solved()
+        """Only a first page that fails raises: the walk goes round any other."""
+        is_caught_up = yield from self._bumped()
+        for flag in () if self._is_one_page else FLAGS:
+            try:
+                yield from self._flagged(flag)
+            except UnavailableError as error:
+                yield self._failed(error)
+        if is_caught_up and not self._failure:
+            yield Batch(recovered=[self.name])
 
-    def _bumped(self) -> Iterator[Batch]:
+    def starts_with_changes(self) -> bool:
+        items = self._page(0, None, order="activity").items
+        return any(self._is_recent(item) and self._topics.has_changed(item) for item in items)
+
+    def _bumped(self) -> Generator[Batch, None, bool]:
         """Walk from the newest activity back to where the last finished walk began."""
         name = f"list bumped {self._path}"
         caught_up, newest = self._job.memory.get(name, ""), ""
         began = moment(datetime.now(UTC))
         pins: list[Json] = []
         for page in self._pages_by_activity():
+            if isinstance(page, Batch):
+                yield page
+                continue
             self.categories_seen.update(item.get("category_id") for item in page.items)
             items = sorted(page.items, key=_activity, reverse=True)
             newest = newest or max(map(_activity, items), default="")
@@ -45,51 +66,59 @@ class TopicList:
             yield from self._fetch([item for item in items if _activity(item) >= (oldest or "")])
             if oldest and page.has_more and (oldest <= caught_up or oldest < self._job.since):
                 break
-        else:
-            self.is_whole = True
         yield from self._fetch(pins)
-        if self._job.since <= caught_up:
-            # One imported topic with a date in the future must not end every later walk early.
-            yield Batch(remember={name: min(newest, began)})
+        if self._failure or self._job.since > caught_up:
+            return False
+        # One imported topic with a date in the future must not end every later walk early.
+        yield Batch(remember={name: min(newest, began)})
+        return True
 
-    def _pages_by_activity(self) -> Iterator[ListPage]:
-        """Paging is by offset, so a deletion moves a topic onto a page that is already behind us.
+    def _pages_by_activity(self) -> Iterator[ListPage | Batch]:
+        """Each page, or the batch that reports why it is missing.
 
+        Paging is by offset, so a deletion moves a topic onto a page that is already behind us.
         A page whose topics took time to fetch is therefore read again before the next.
         """
-        previous = None
-        for number in count():
-            while True:
-                tried = len(self._topics.tried)
+        previous, number, failed_in_a_row = None, 0, 0
+        while failed_in_a_row < _MOST_FAILED_PAGES_IN_A_ROW:
+            try:
                 page = self._page(number, previous, order="activity")
-                self._page_count = number + 1
-                yield page
-                if not page.has_more:
-                    return
-                if len(self._topics.tried) == tried:
-                    break
-            previous = page
+            except PageLimitError as error:
+                problem = Problem(self.name_of_oldest, str(error))
+                yield Batch(problems=[problem], remember={SITEMAP_READ: None})
+                return
+            except UnavailableError as error:
+                if not number:
+                    raise
+                yield self._failed(error)
+                number, failed_in_a_row = number + 1, failed_in_a_row + 1
+                continue
+            tried, failed_in_a_row = len(self._topics.tried), 0
+            self._is_one_page = not (number or page.has_more)
+            yield page
+            if not page.has_more:
+                return
+            if len(self._topics.tried) == tried:
+                previous, number = page, number + 1
 
-    def _solved(self) -> Iterator[Batch]:
-        """Accepting an answer bumps nothing, but it shifts the end of the list of solved topics."""
-        name = f"list solved {self._path}"
+    def _flagged(self, flag: Flag) -> Iterator[Batch]:
+        name = f"list {flag.name} {self._path}"
         known = self._job.memory.get(name)
-        if known and _ending(list(self._solved_pages(known["page"]))) == known["ending"]:
-            return
-        pages = list(self._solved_pages(0))
-        yield from self._fetch([item for page in pages for item in page.items], known_too=True)
-        ids = [item["id"] for page in pages for item in page.items]
-        no_longer = [i for i in {*(known or {}).get("ids", [])} - {*ids} if self._topics.note(i)]
-        last = max((number for number, page in enumerate(pages) if page.items), default=0)
-        note = {"page": last, "ending": _ending(pages[last:]), "ids": ids}
-        yield Batch(remember={name: note, **self._topics.made_due(no_longer)})
+        if change := flagged_since(known, lambda first: self._flagged_pages(flag, first)):
+            yield from self._fetch(change.items, known_too=True)
+            no_longer = {*(known or {}).get("ids", [])} - {*change.note["ids"]}
+            due = self._topics.made_due([i for i in no_longer if self._topics.note(i)])
+            yield Batch(remember={name: change.note, **due})
 
-    def _solved_pages(self, first: int) -> Iterator[ListPage]:
+    def _flagged_pages(self, flag: Flag, first: int) -> Iterator[ListPage]:
         page = None
         for number in count(first):
-            page = self._page(number, page, order="created", solved="yes")
-            # Without the plugin the filter is ignored, and the list is the whole forum.
-            if not all(item.get("has_accepted_answer") or _is_pinned(item) for item in page.items):
+            try:
+                page = self._page(number, page, order="created", **flag.query)
+            except PageLimitError:
+                return
+            # A forum that lacks the filter ignores it, and lists every topic.
+            if not all(item.get(flag.field) or _is_pinned(item) for item in page.items):
                 return
             yield page
             if not page.has_more:
@@ -97,16 +126,22 @@ class TopicList:
 
     def _page(self, number: int, previous: ListPage | None, **query: str) -> ListPage:
         page = self._topics.forum.list_page(self._path, number, **self._filters, **query)
-        if previous and page.has_more and _ending([page]) == _ending([previous]):
+        if previous and page.has_more and page.ids == previous.ids:
             raise FetchError(f"{self._job.address} gives the same topics on every page.")
         return page
 
     def _fetch(self, items: list[Json], *, known_too: bool = False) -> Iterator[Batch]:
         for item in items:
-            is_recent = _activity(item) >= self._job.since
-            is_wanted = is_recent or (known_too and self._topics.note(item["id"]))
+            is_wanted = self._is_recent(item) or (known_too and self._topics.note(item["id"]))
             if is_wanted and self._topics.has_changed(item):
                 yield self._topics.fetch(item["id"], item)
+
+    def _is_recent(self, item: Json) -> bool:
+        return _activity(item) >= self._job.since
+
+    def _failed(self, error: FetchError) -> Batch:
+        self._failure = error
+        return Batch(problems=[Problem(self.name, str(error))])
 
 
 def _activity(item: Json) -> str:
@@ -115,7 +150,3 @@ def _activity(item: Json) -> str:
 
 def _is_pinned(item: Json) -> bool:
     return bool(item.get("pinned") or item.get("pinned_globally"))
-
-
-def _ending(pages: list[ListPage]) -> list[int]:
-    return [item["id"] for page in pages for item in page.items]

@@ -12,6 +12,7 @@ from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
+from knownfix.sources.document import Problem
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 
@@ -35,12 +36,18 @@ class Topics:
         self.tried: set[int] = set()
         self._memory = job.memory
         self._full = job.full
-        self._tell = job.tell
-        self._failures = Failures(job)
+        self.failures = Failures(job, self._check_topics_are_served)
+        self.categories_failure: FetchError | None = None
 
     @cached_property
     def categories(self) -> dict[int, Category]:
-        return read_categories(self.forum)
+        try:
+            return read_categories(self.forum)
+        except UnavailableError as error:
+            if self.forum.key:  # then only they tell which topics are private
+                raise FetchError(str(error)) from None
+            self.categories_failure = error
+            return {}
 
     def note(self, topic_id: int) -> Json:
         return dict(self._memory.get(f"{_NOTE}{topic_id}", {}))
@@ -83,7 +90,7 @@ class Topics:
             return self._failed(topic_id, error)
         except UNREADABLE:
             return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))
-        return self._failures.succeeded(f"topic {topic_id}", batch)
+        return batch if batch.problems else self.failures.succeeded(_name(topic_id), batch)
 
     def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
         """Follow a single topic, which no list vouches for."""
@@ -131,8 +138,8 @@ class Topics:
         """A missing page is a deletion only if nothing else explains it."""
         name, note = f"{_NOTE}{topic_id}", self.note(topic_id)
         if is_listed:
-            self._tell(f"{self.forum.base} lists topic {topic_id}, but has no page for it.")
-            return Batch(remember={name: note | {"due": True, "listed": True}})
+            problem = Problem(_name(topic_id), "The forum lists it, but has no page for it.")
+            return Batch(problems=[problem], remember={name: note | {"due": True, "listed": True}})
         if note.get("listed") or (note.get("private") and self.forum.key is None):
             return Batch(remember={name: note | {"due": False, "stamp": None, "solved": False}})
         self._check_forum_answers()
@@ -141,9 +148,21 @@ class Topics:
     def _check_forum_answers(self) -> None:
         self.forum.list_page("/latest", 0)
 
+    def _check_topics_are_served(self) -> None:
+        served = (
+            i for i, note in self.notes().items() if "fetched" in note and not note.get("due")
+        )
+        if (topic_id := next(served, None)) is None:
+            raise FetchError("It has served no topic so far. The next sync tries others too.")
+        self.forum.topic(topic_id)
+
     def _failed(self, topic_id: int, error: KnownfixError) -> Batch:
-        report = self._failures.report(f"topic {topic_id}", error)
+        report = self.failures.report(_name(topic_id), error)
         return report.remembering(self.made_due([topic_id]))
+
+
+def _name(topic_id: int) -> str:
+    return f"topic {topic_id}"
 
 
 def _looks(item: Json) -> Json:

@@ -26,7 +26,7 @@ class ForumUrl(NamedTuple):
         return int(category[1]) if category else None
 
 
-def place_of(address: str) -> ForumUrl:
+def forum_url(address: str) -> ForumUrl:
     site, path = origin(address), urlsplit(address).path.rstrip("/").removesuffix(".json")
     topic, listing = _TOPIC.fullmatch(path), _LIST.fullmatch(path)
     # A category or tag can itself be called `t`: the route that comes first decides.

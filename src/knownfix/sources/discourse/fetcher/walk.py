@@ -2,17 +2,15 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import suppress
 
 from knownfix.http.response import (
+    BotCheckError,
     ForbiddenByRobotsError,
-    NotFoundError,
     RefusedError,
     UnavailableError,
 )
-from knownfix.sources.discourse.fetcher.categories import Category
-from knownfix.sources.discourse.fetcher.forum import AccessError
-from knownfix.sources.discourse.fetcher.lists import TopicList
+from knownfix.sources.discourse.fetcher.lists import SITEMAP_READ, TopicList
+from knownfix.sources.discourse.fetcher.muted import muted_changes, sort_categories
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.discourse.fetcher.urls import ForumUrl
 from knownfix.sources.document import Problem
@@ -23,9 +21,10 @@ _DAY = 24 * 60 * 60
 _SOLVED_GOES_STALE = 30 * _DAY
 _STALE_EACH_RUN = 10
 _SITEMAP = "the sitemap"
+_CATEGORIES = "the list of categories"
 
 
-def walk(place: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
+def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
     has_key = topics.forum.key is not None
     if job.full:
         yield Batch(remember=topics.made_due(list(topics.notes())))
@@ -33,66 +32,53 @@ def walk(place: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
     if job.full or job.memory.get("has key") != has_key:
         lists = {name: None for name in job.memory if name.startswith("list ")}
         yield Batch(remember={**lists, "has key": has_key})
-    main = TopicList(place.path or "/latest", topics, job)
+    main = TopicList(url.path or "/latest", topics, job)
     yield from main.changes()
-    if topics.tried or job.memory.get("list categories", 0) < time.time() - _DAY:
-        yield _review_categories(place, main, topics, job)
-    yield from _muted_categories(topics, job)
+    is_stale = job.memory.get("list categories", 0) < time.time() - _DAY
+    if topics.tried or is_stale or _CATEGORIES in job.failing:
+        yield _review_categories(url, main, topics, job)
+    yield from muted_changes(main.categories_seen, topics, job)
     if job.since:
         return
-    if not place.path and "list sitemap" not in job.memory:
-        yield _review_sitemap(topics)
+    if not url.path and SITEMAP_READ not in job.memory:
+        yield _review_sitemap(main, topics)
     for topic_id in _due(topics):
         yield topics.fetch(topic_id)
 
 
-def _review_categories(place: ForumUrl, main: TopicList, topics: Topics, job: Job) -> Batch:
+def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job) -> Batch:
     """Find the categories that the main list leaves out, and those whose access has changed."""
-    shown = {*job.memory.get("list shown", []), *filter(None, main.categories_seen)}
-    muted = [
-        f"/c/{_slug_path(category, topics.categories)}/{category.id}"
-        for category in topics.categories.values()
-        if category.id not in shown and not category.is_empty and _is_within(category, place)
+    within = [
+        c for c in topics.categories.values() if not url.path or url.category_id in c.ancestors
     ]
+    if topics.categories_failure:
+        return Batch(problems=[Problem(_CATEGORIES, str(topics.categories_failure))])
     closed = [
         topic_id
         for topic_id, note in topics.notes().items()
         if note.get("private") is False and topics.is_private(note["category"])
     ]
-    remember = {"list shown": sorted(shown), "list muted": muted, "list categories": time.time()}
+    notes = sort_categories(within, main.categories_seen, job) | {"list categories": time.time()}
     return Batch(
-        remember=remember | topics.made_due(closed), restricted=[*map(topics.key_of, closed)]
+        remember=notes | topics.made_due(closed),
+        restricted=[*map(topics.key_of, closed)],
+        recovered=[_CATEGORIES],
     )
 
 
-def _is_within(category: Category, place: ForumUrl) -> bool:
-    return not place.path or (place.category_id or -1) == category.parent_id
-
-
-def _slug_path(category: Category, categories: dict[int, Category]) -> str:
-    parent = categories.get(category.parent_id or 0)
-    return f"{parent.slug}/{category.slug}" if parent else category.slug
-
-
-def _muted_categories(topics: Topics, job: Job) -> Iterator[Batch]:
-    worth_watching = []
-    for path in job.memory.get("list muted", []):
-        category = TopicList(path, topics, job, no_subcategories="true")
-        with suppress(NotFoundError, AccessError):  # deleted or closed since it was listed
-            yield from category.changes()
-        if category.categories_seen:
-            worth_watching.append(path)
-    yield Batch(remember={"list muted": worth_watching})
-
-
-def _review_sitemap(topics: Topics) -> Batch:
+def _review_sitemap(main: TopicList, topics: Topics) -> Batch:
     try:
-        unlisted = [i for i in topics.forum.sitemap_topics() if not topics.note(i)]
-    except (RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
-        unlisted = []
-    except UnavailableError as error:
+        mapped = list(topics.forum.sitemap_topics())
+    except (UnavailableError, BotCheckError) as error:
         return Batch(problems=[Problem(_SITEMAP, str(error))])
-    return Batch(remember={"list sitemap": True, **topics.made_due(unlisted)}, recovered=[_SITEMAP])
+    except (RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
+        mapped = []
+    # It reaches further back than a list does, but has only public topics.
+    has_all = mapped and not any(category.private for category in topics.categories.values())
+    return Batch(
+        remember={SITEMAP_READ: True, **topics.made_due([i for i in mapped if not topics.note(i)])},
+        recovered=[_SITEMAP, main.name_of_oldest] if has_all else [_SITEMAP],
+    )
 
 
 def _due(topics: Topics) -> list[int]:

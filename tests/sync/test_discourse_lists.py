@@ -1,0 +1,115 @@
+"""What a forum's lists hide, cut off or fail to serve."""
+
+import pytest
+from support.discourse_site import NOT_FOUND
+from support.loopback import BAD_GATEWAY, Reply
+
+WITH_KEY = {"DISCOURSE_API_KEY": "key-of-the-test"}
+
+
+def fill(forum, count, **fields):
+    return [forum.open_topic(**fields) for _ in range(count)]
+
+
+def test_the_sitemap_has_what_lies_past_the_last_page(forum, succeed, stored):
+    forum.last_page = 1
+    topics = fill(forum, 70)
+    succeed("add", forum.base)
+    assert set(stored()) == set(topics)
+    forum.requests.clear()
+    succeed("sync")
+    assert len(forum.requests) <= 5
+
+
+def test_without_a_sitemap_the_oldest_topics_are_named_as_missing(forum, run, stored, missing):
+    forum.last_page, forum.pages["/sitemap.xml"] = 1, NOT_FOUND
+    topics = fill(forum, 70)
+    assert "Add its categories" in run("add", forum.base).stderr
+    assert set(stored()) == set(topics[10:])
+    forum.requests.clear()
+    assert (run("sync").returncode, len(forum.requests) <= 5) == (2, True)
+    assert missing() == [f"the oldest topics of {forum.base}/latest"]
+
+
+def test_a_page_that_fails_does_not_bar_the_later_ones(forum, run, succeed, stored, missing):
+    forum.pages["/sitemap.xml"] = NOT_FOUND
+    topics = fill(forum, 70)
+    forum.fail("page=1&per_page=100&order=activity", *[BAD_GATEWAY] * 5)
+    assert run("add", forum.base).returncode == 2
+    assert (set(stored()), missing()) == ({*topics[:10], *topics[40:]}, [f"{forum.base}/latest"])
+    succeed("sync")
+    assert set(stored()) == set(topics)
+
+
+def test_broken_topics_in_a_row_do_not_end_the_walk(forum, run, stored, missing):
+    fill(forum, 9)
+    forum.pages |= {f"/t/{topic}.json": Reply("Gone wrong", 422) for topic in range(3, 8)}
+    run("add", forum.base)
+    assert (set(stored()), len(missing())) == ({1, 2, 8, 9}, 5)
+
+
+def test_paged_categories_are_all_read(forum, succeed, stored):
+    forum.pages_categories, forum.pages["/sitemap.xml"] = True, NOT_FOUND
+    children = [forum.add_category(parent=1) for _ in range(7)]
+    *_, late, muted = (forum.add_category() for _ in range(24))
+    staff = forum.add_category(read_restricted=True)
+    beneath_staff = forum.add_category(parent=forum.add_category(parent=staff))
+    forum.muted = {muted}
+    used = (children[-1], late, muted, beneath_staff)
+    for category in used:
+        forum.open_topic(category_id=category)
+    succeed("add", forum.base, env=WITH_KEY)
+    found = [(thread.category, thread.private) for thread in stored().values()]
+    assert found == [(f"Area {category}", category == beneath_staff) for category in used]
+
+
+def test_a_category_that_is_muted_later_is_still_followed(forum, succeed, stored):
+    category = forum.add_category()
+    old = forum.open_topic(category_id=category)
+    fill(forum, 35)
+    succeed("add", forum.base)
+    forum.muted = {category}
+    new = forum.open_topic(category_id=category)
+    succeed("sync")
+    assert new in stored()
+    forum.reply(old, "<p>Any news?</p>")
+    succeed("sync")
+    assert len(stored()[old].posts) == 2
+
+
+def test_a_followed_category_comes_with_its_muted_grandchildren(forum, succeed, stored):
+    grandchild, stranger = (
+        forum.add_category(parent=forum.add_category(parent=1)),
+        forum.add_category(),
+    )
+    forum.muted = {grandchild, stranger}
+    wanted = forum.open_topic(category_id=grandchild)
+    forum.open_topic(category_id=stranger)
+    succeed("add", f"{forum.base}/c/help/1")
+    assert set(stored()) == {wanted}
+
+
+@pytest.mark.parametrize("broken", ["/categories.json", "/c/area-2/2.json"])
+def test_a_failure_among_the_categories_costs_only_the_muted(forum, run, succeed, stored, broken):
+    forum.muted = {forum.add_category()}
+    shown, muted = forum.open_topic(), forum.open_topic(category_id=2)
+    forum.pages |= {broken: BAD_GATEWAY, "/sitemap.xml": NOT_FOUND}
+    assert (run("add", forum.base).returncode, set(stored())) == (2, {shown})
+    del forum.pages[broken]
+    succeed("sync")
+    assert set(stored()) == {shown, muted}
+
+
+def test_a_closing_is_seen_without_reading_every_closed_topic_again(forum, succeed, stored):
+    oldest = forum.open_topic()
+    fill(forum, 130, closed=True)
+    young, *_ = fill(forum, 35)
+    succeed("add", forum.base)
+    forum.topics[young]["closed"] = True
+    forum.requests.clear()
+    succeed("sync")
+    assert stored()[young].state == "closed"
+    assert sum("status=closed" in request.target for request in forum.requests) == 2
+    forum.topics[oldest]["closed"] = True
+    succeed("sync")
+    assert stored()[oldest].state == "closed"
