@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from sqlite_utils import Database
 
+from knownfix.cli.index import DaskOption
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.outcomes import clauses_for
 from knownfix.cli.progress import progress_shown
@@ -13,6 +14,7 @@ from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_addres
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.add import AddCounts, add_files
+from knownfix.ingest.cluster import using_cluster
 from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.store.connection import writable
@@ -31,6 +33,7 @@ def add(
     ] = None,
     since: SinceOption = None,
     limit: LimitOption = None,
+    dask: DaskOption = None,
     db: DatabaseOption = None,
 ) -> None:
     """Read threads from files or from a site, and make them searchable.
@@ -45,7 +48,7 @@ def add(
         raise InputError("--since and --limit apply to addresses, and only files were given.")
     if paths and not addresses and not any(path.exists() for path in paths):
         raise InputError(f"{', '.join(inputs)}: no such file or folder.")
-    with writable(writing_path(db)) as database:
+    with using_cluster(dask), writable(writing_path(db)) as database:
         read_well = not paths or _add_paths(database, paths, site)
         fetched_well = not addresses or add_addresses(database, addresses, since, limit)
     if not (read_well and fetched_well):

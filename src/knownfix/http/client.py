@@ -22,6 +22,7 @@ from knownfix.http.response import (
     UnavailableError,
 )
 from knownfix.http.wire import MAX_BYTES, Request, exchange, open_connections
+from knownfix.markup.decoding import decode
 
 Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show the reason
 
@@ -171,7 +172,7 @@ class Http:
             content = b""
         except FetchError as failure:
             return FetchError(str(failure))
-        return Protego.parse(content.decode("utf-8-sig", "replace"))
+        return Protego.parse(decode(content))
 
     def _site(self, url: str) -> _Site:
         return self._sites.setdefault(origin(url), _Site(0 if is_loopback(url) else _DELAY))

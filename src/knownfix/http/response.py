@@ -10,6 +10,7 @@ import httpx
 
 from knownfix.exceptions import FetchError
 from knownfix.http.origins import Key, fit_to_show, host_of
+from knownfix.markup.decoding import decode
 
 _NEXT_LINK = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
 _BOT_CHECK = re.compile(
@@ -28,6 +29,10 @@ class Response:
     headers: httpx.Headers = field(repr=False)
     content: bytes = field(repr=False)
     key: Key | None = None
+
+    @property
+    def text(self) -> str:
+        return decode(self.content)
 
     @property
     def next_url(self) -> str | None:
@@ -51,14 +56,14 @@ class Response:
 
     def json(self) -> Any:
         try:
-            return json.loads(self.content)
+            return json.loads(self.text)
         except (ValueError, RecursionError):
             raise (BotCheckError if self.is_bot_check else NotJsonError)(self) from None
 
     def fields(self) -> dict[str, Any]:
         """The body if it is a JSON object, else nothing: for looking into a refusal."""
         try:
-            body = json.loads(self.content)
+            body = json.loads(self.text)
         except (ValueError, RecursionError):
             return {}
         return body if isinstance(body, dict) else {}
@@ -72,7 +77,7 @@ class Response:
             first.get("message") if isinstance(first, dict) else first
         )
         if not fields and not self.content.lstrip().startswith(b"<"):
-            words = self.content.decode(errors="replace")
+            words = self.text
         text = str(words or "").encode(errors="replace").decode()
         if self.key:
             text = text.replace(self.key.secret, "[key]")

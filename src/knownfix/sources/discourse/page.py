@@ -8,6 +8,7 @@ from dataclasses import replace
 from bs4 import BeautifulSoup, Tag
 
 from knownfix.exceptions import InputError
+from knownfix.markup.decoding import decode
 from knownfix.model.thread import Post, Thread
 from knownfix.model.urls import is_web_address
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
@@ -30,7 +31,7 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Items:
-    page = BeautifulSoup(document.content, "lxml")
+    page = BeautifulSoup(decode(document.content), "lxml")
     place = _place(page, document)
     topic = _preloaded_topic(page, place) or _crawled_topic(page, place)
     if not topic:
