@@ -16,40 +16,44 @@ POSTS = (QUESTION, "<p>Reinstall everything.</p>", "<p>Hm.</p>", "<p>It needs th
 COPIED = "Subject: Import fails\n\nOn Monday the maintainer wrote:\n> Which error?\n\n{}\n"
 
 
-def best_fix(run):
-    [result] = json.loads(run("similar", "--json", ERROR).stdout)["results"]
+def best_fix(call):
+    [result] = json.loads(call("similar", "--json", ERROR).stdout)["results"]
     return result["fix"] or {"evidence": None, "url": None}
 
 
-def test_a_fix_takes_effect_at_once_and_outlasts_updates(run, db_path):
+def test_a_fix_takes_effect_at_once_and_outlasts_updates(call, db_path):
     store(db_path, topic(12, *POSTS, accepted=2))
-    marked = run("mark", f"{TOPIC}/4", "--fix")
-    assert marked.stdout == "Post 4 by maintainer in “Import fails” is now marked as the fix.\n"
-    assert (best_fix(run)["evidence"], best_fix(run)["url"]) == ("moderator", f"{TOPIC}/4")
+    marked = call("mark", f"{TOPIC}/4", "--fix")
+    assert (
+        marked.stdout
+        == "Post 4 by maintainer in “Import fails” is now marked as the fix.\n"
+        + f"It counts for:\n  {ERROR}\n"
+    )
+    assert (best_fix(call)["evidence"], best_fix(call)["url"]) == ("moderator", f"{TOPIC}/4")
 
     store(db_path, topic(12, *POSTS, "<p>A later reply.</p>", accepted=2))
-    run("index")
-    assert best_fix(run)["evidence"] == "moderator"
+    call("index")
+    assert best_fix(call)["evidence"] == "moderator"
 
-    run("mark", f"{TOPIC}/4", "--clear")
-    assert best_fix(run)["evidence"] == "accepted"
+    call("mark", f"{TOPIC}/4", "--clear")
+    assert best_fix(call)["evidence"] == "accepted"
 
 
 @pytest.mark.parametrize("flag", ["--not-fix", "--hide"])
-def test_a_moderator_overrules_an_accepted_answer(run, db_path, flag):
+def test_a_moderator_overrules_an_accepted_answer(call, db_path, flag):
     store(db_path, topic(12, *POSTS, accepted=2))
-    assert run("mark", f"{TOPIC}/2", flag).returncode == 0
-    assert best_fix(run)["url"] != f"{TOPIC}/2"
+    assert call("mark", f"{TOPIC}/2", flag).returncode == 0
+    assert best_fix(call)["url"] != f"{TOPIC}/2"
 
 
 @pytest.mark.parametrize("flags", [[], ["--fix", "--hide"]])
-def test_it_takes_exactly_one_mark(run, flags):
-    refused = run("mark", TOPIC, *flags)
+def test_it_takes_exactly_one_mark(call, flags):
+    refused = call("mark", TOPIC, *flags)
     assert (refused.returncode, refused.stderr[:12]) == (2, "Give one of ")
 
 
-def test_it_makes_no_database(run, db_path):
-    assert "There is no database" in run("mark", TOPIC, "--fix").stderr
+def test_it_makes_no_database(call, db_path):
+    assert "There is no database" in call("mark", TOPIC, "--fix").stderr
     assert not db_path.exists()
 
 
@@ -98,8 +102,8 @@ def db(tmp_path_factory):
     ],
 )
 def test_any_ordinary_spelling_finds_the_post(db, url, number):
-    _, post = set_mark(db, url, None)
-    assert post.number == number
+    [target] = set_mark(db, url, None)
+    assert target.post.number == number
 
 
 @pytest.mark.parametrize(
@@ -123,5 +127,5 @@ def test_an_address_that_names_no_single_post_marks_none(db, url, reason):
 
 def test_a_key_tells_files_of_one_name_apart(db):
     [_, (key,)] = db.execute("SELECT key FROM threads WHERE url = 'twin.txt'")
-    thread, _ = set_mark(db, f"{key}#post-1", None)
-    assert thread.key == key
+    [target] = set_mark(db, f"{key}#post-1", None)
+    assert db.table("threads").get(target.thread_id)["key"] == key

@@ -8,10 +8,8 @@ from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.exceptions import InputError
-from knownfix.ingest.derive import refresh
+from knownfix.ingest import marking
 from knownfix.model.thread import Mark
-from knownfix.store.connection import readable, writable
-from knownfix.store.marks import set_mark
 
 _OUTCOMES: dict[Mark | None, str] = {
     "fix": "is now marked as the fix",
@@ -19,17 +17,33 @@ _OUTCOMES: dict[Mark | None, str] = {
     "hide": "is now hidden",
     None: "now has no mark",
 }
+_MOST_ERRORS = 10
 
 
 def mark(
-    url: Annotated[str, typer.Argument(metavar="POST_URL", help="The post's own address.")],
-    fix: Annotated[bool, typer.Option("--fix", help="This post is the fix.")] = False,
+    url: Annotated[
+        str,
+        typer.Argument(
+            metavar="POST_URL",
+            help="The address of a post, at its source or on your site, or of a pull request"
+            " or commit.",
+        ),
+    ],
+    fix: Annotated[bool, typer.Option("--fix", help="This is the fix.")] = False,
     not_fix: Annotated[bool, typer.Option("--not-fix", help="It is not a fix.")] = False,
     hide: Annotated[bool, typer.Option("--hide", help="Never show or publish it.")] = False,
     clear: Annotated[bool, typer.Option("--clear", help="Take its mark away.")] = False,
+    error: Annotated[
+        list[str] | None,
+        typer.Option(metavar="TEXT", help="Part of an error that the fix is for. Repeatable."),
+    ] = None,
+    thread: Annotated[
+        str | None,
+        typer.Option(metavar="URL", help="Mark a pull request or commit in this thread only."),
+    ] = None,
     db: DatabaseOption = None,
 ) -> None:
-    """Correct what was inferred about a post, with a moderator's word.
+    """Correct what was inferred about a post or a change, with a moderator's word.
 
     knownfix mark https://forum.example.org/t/disk-full/12/3 --fix
     """
@@ -37,10 +51,29 @@ def mark(
     chosen = [word for word, given in flags.items() if given]
     if len(chosen) != 1:
         raise InputError("Give one of --fix, --not-fix, --hide and --clear.")
-    path = writing_path(db)
-    readable(path).close()  # a mistyped name must not become a new, empty database
-    with writable(path) as database, progress_shown() as progress:
-        thread, post = set_mark(database, url, chosen[0])
-        refresh(database, progress)
-    author = f" by {post.author}" if post.author else ""
-    say(f"Post {post.number}{author} in “{thread.title}” {_OUTCOMES[chosen[0]]}.")
+    with progress_shown() as progress:
+        results = marking.mark(
+            writing_path(db), url, chosen[0], errors=error or (), thread=thread, progress=progress
+        )
+    for marked in results:
+        stays_hidden = marked.mark != chosen[0]
+        outcome = "stays hidden, and so is no fix" if stays_hidden else _OUTCOMES[marked.mark]
+        say(f"{_name(marked)} in “{marked.thread_title}” {outcome}.")
+        if fix:
+            _list_errors("It counts for:", marked.solves)
+            _list_errors("It does not count for (choose with --error):", marked.other_errors)
+
+
+def _name(marked: marking.Marked) -> str:
+    if marked.post is None:
+        return marked.url
+    return f"Post {marked.post} by {marked.author}" if marked.author else f"Post {marked.post}"
+
+
+def _list_errors(heading: str, lines: tuple[str, ...]) -> None:
+    if lines:
+        say(heading)
+    for line in lines[:_MOST_ERRORS]:
+        say(f"  {line}")
+    if more := lines[_MOST_ERRORS:]:
+        say(f"  … and {len(more):,} more")

@@ -1,9 +1,13 @@
 """What became of the threads of an `add` or a `sync`, in words."""
 
 from collections import Counter
+from collections.abc import Sequence
 
+from knownfix.cli.terminal import warn
 from knownfix.model.wording import counted
 from knownfix.store.outcomes import Outcome
+
+_MOST_WARNINGS = 20
 
 
 def clauses_for(outcomes: Counter[Outcome], *wanted: Outcome) -> list[str]:
@@ -17,3 +21,10 @@ def clauses_for(outcomes: Counter[Outcome], *wanted: Outcome) -> list[str]:
         "link": f"noted {counted(outcomes['link'], 'link')} to merged fixes",
     }
     return [clauses[outcome] for outcome in wanted if outcomes[outcome]]
+
+
+def show_warnings(warnings: Sequence[str]) -> None:
+    for warning in warnings[:_MOST_WARNINGS]:
+        warn(warning)
+    if more := warnings[_MOST_WARNINGS:]:
+        warn(f"… and {counted(len(more), 'more warning')} of this kind.")

@@ -7,8 +7,8 @@ from hashlib import sha256
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Block, Link, Post, Source, Thread
 from knownfix.model.urls import is_web_address, thread_key
-from knownfix.publishing.rewriting import rewritten
 from knownfix.redaction import redacted
+from knownfix.redaction.rewriting import rewritten
 
 _MESSAGE_ID = "mid:"
 _URL_USER = re.compile(r"(?<=://)[^/?#]*@")
@@ -16,7 +16,7 @@ _URL_USER = re.compile(r"(?<=://)[^/?#]*@")
 
 def cleaned(thread: Thread) -> Thread:
     key, source = public_key(thread.key), thread.source
-    from_archive = source.kind == "mail"
+    from_archive = source.traits.is_mail
     posts = tuple(_cleaned_post(post, key) for post in thread.posts)
     pages = [name for post in posts for name in (post.key, thread_key(post.url))]
     return replace(
@@ -27,10 +27,18 @@ def cleaned(thread: Thread) -> Thread:
         title=redacted(thread.title, from_archive=from_archive),
         posts=posts,
         category=redacted(thread.category),
+        milestone=redacted(thread.milestone),
         tags=tuple(map(redacted, thread.tags)),
         links=tuple(_cleaned_link(link, key) for link in thread.links if _public_url(link.url)),
         aliases=tuple(pages) if thread.aliases else (),
     )
+
+
+def cleaned_value(column: str, text: str) -> str:
+    """A text of any other table, cleaned as it is where a thread has it."""
+    if column.endswith("key"):
+        return public_key(text)
+    return _public_url(text) if column.endswith("url") else redacted(text)
 
 
 def public_key(key: str) -> str:

@@ -5,7 +5,8 @@ import sqlite3
 from knownfix.extract.errors import errors_in_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.search.query import Query
-from knownfix.store.loading import load_marks, load_thread, require_thread
+from knownfix.store.loading import load_thread, require_thread
+from knownfix.store.withheld import is_placeholder
 
 _MOST_CHARACTERS = 16_000
 
@@ -14,7 +15,6 @@ def thread_query(conn: sqlite3.Connection, url: str) -> tuple[int, Query]:
     """A thread's id, and its question: the title and the first post, without any answer."""
     thread_id = require_thread(conn, url)
     thread = load_thread(conn, thread_id)
-    is_hidden = load_marks(conn, thread_id).get(thread.posts[0].key) == "hide"
-    blocks = [] if is_hidden else blocks_of(thread.posts[0])
+    blocks = [] if is_placeholder(thread.posts[0]) else blocks_of(thread.posts[0])
     words = "\n".join([thread.title, *(block.text for block in blocks)])
     return thread_id, Query(errors_in_blocks(blocks), words[:_MOST_CHARACTERS])

@@ -10,7 +10,8 @@ from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
 from knownfix.store.errors import StoredError, load_errors
 from knownfix.store.fixes import load_fixes
-from knownfix.store.loading import load_marks, load_thread
+from knownfix.store.loading import load_thread
+from knownfix.store.withheld import is_placeholder
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -42,14 +43,14 @@ class Dossier:
 
 
 def load_dossier(conn: sqlite3.Connection, thread_id: int) -> Dossier:
-    thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
+    thread = load_thread(conn, thread_id)
     original = conn.execute(
         "SELECT url FROM duplicates JOIN threads ON id = original_id WHERE thread_id = ?",
         [thread_id],
     ).fetchone()
     return Dossier(
         thread=thread,
-        posts=[(post, blocks_of(post)) for post in thread.posts if marks.get(post.key) != "hide"],
+        posts=[(post, blocks_of(post)) for post in thread.posts if not is_placeholder(post)],
         errors=load_errors(conn, thread_id),
         fixes=load_fixes(conn, thread_id),
         duplicate_of=original[0] if original else "",

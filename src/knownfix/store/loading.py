@@ -107,6 +107,11 @@ def answered_threads(conn: sqlite3.Connection, progress: Progress = quietly) -> 
         yield load_thread(conn, thread_id)
 
 
+def load_post_ids(conn: sqlite3.Connection, thread_id: int) -> dict[str, int]:
+    """The ids of a thread's rows in `posts`, by key."""
+    return dict(conn.execute("SELECT key, id FROM posts WHERE thread_id = ?", [thread_id]))
+
+
 def load_marks(conn: sqlite3.Connection, thread_id: int) -> dict[str, Mark]:
     """A moderator's marks on a thread's posts, by key, and on its changes, by URL."""
     return dict(conn.execute("SELECT post_key, mark FROM marks WHERE thread_id = ?", [thread_id]))

@@ -1,84 +1,105 @@
-"""A moderator's word on a post, and finding the post that an address names."""
+"""A moderator's word on a post, a pull request or a commit."""
 
-import re
 import sqlite3
+from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
-from pathlib import PurePath
+from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
-from knownfix.model.thread import Mark, Post, Thread
-from knownfix.model.urls import is_web_address, thread_key
-from knownfix.store.loading import find_thread, load_thread, require_thread
+from knownfix.model.thread import Mark
+from knownfix.store.addressing import Target, find_targets
+from knownfix.store.errors import StoredError, load_errors
+from knownfix.store.hiding import apply_hiding
+from knownfix.store.loading import load_mark_details, load_marks
 from knownfix.store.pending import mark_pending
+from knownfix.store.row_ids import row_ids
+from knownfix.store.statements import insert_all
 
-_NUMBER_ANCHOR = re.compile(r"post[-_](\d{1,9})")
-_OPENING_ANCHOR = re.compile(r"(?:(?:issue|discussion)-\d+|top)?")
-_TOPIC_PATH = re.compile(r"[^?]*?/t/(?:[^/]*[^/\d][^/]*/)?\d+(?:/(?P<number>\d{1,9}))?/?")
-_LATER_PAGE = re.compile(r"[?&]page=(?![01]\b)")
+_MARK_COLUMNS = ("id", "thread_id", "post_key", "mark", "created_at")
+_MOST_ERRORS_NAMED = 10
 
 
-def set_mark(db: Database, url: str, mark: Mark | None) -> tuple[Thread, Post]:
-    """Mark the post at this address, or with None clear its mark. Call `refresh` afterwards."""
+class StoredMark(NamedTuple):
+    mark: Mark
+    created_at: str
+    errors: tuple[str, ...] = ()  # the raw lines that a fix counts for, if they were chosen
+
+
+def set_mark(
+    db: Database,
+    url: str,
+    word: Mark | None,
+    *,
+    errors: Sequence[str] = (),
+    thread: str | None = None,
+) -> list[Target]:
+    """Mark what is at this address, or with None clear its mark. Call `refresh` afterwards."""
     with db.atomic():
-        page, _, anchor = url.strip().strip("<>").partition("#")
-        thread_id, page = _find_page(db.conn, page.encode(errors="replace").decode())
-        thread = load_thread(db.conn, thread_id)
-        post = _post_at(thread, page, anchor.partition("?")[0].rstrip("/").lower())
-        if post is None:
-            raise InputError(
-                f"{url[:200]} names no post of “{thread.title}”:"
-                " `knownfix show` lists them, each with its address."
-            )
-        db.execute("DELETE FROM marks WHERE thread_id = ? AND post_key = ?", [thread_id, post.key])
-        if mark:
-            now = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
-            db.execute(
-                "INSERT INTO marks (thread_id, post_key, mark, created_at) VALUES (?, ?, ?, ?)",
-                [thread_id, post.key, mark, now],
-            )
-        mark_pending(db.conn, thread_id)
-    return thread, post
+        targets = find_targets(db.conn, url, thread)
+        for target in targets:
+            _store(db.conn, target, word, errors)
+    return targets
 
 
-def _find_page(conn: sqlite3.Connection, page: str) -> tuple[int, str]:
-    """A page's thread, and the spelling that found it: typed without a scheme, or with folders."""
-    for spelling in (page, f"https://{page}", PurePath(page).name, page.partition("?")[0]):
-        if (thread_id := find_thread(conn, spelling)) is not None:
-            _refuse_shared_name(conn, spelling)
-            return thread_id, spelling
-    return require_thread(conn, page), page
+def read_marks(conn: sqlite3.Connection, thread_id: int) -> dict[str, StoredMark]:
+    """By the key of the post, or the URL of the change."""
+    marks = load_marks(conn, thread_id)
+    details = load_mark_details(conn, thread_id) if marks else {}
+    return {key: StoredMark(mark, *details[key]) for key, mark in marks.items()}
 
 
-def _refuse_shared_name(conn: sqlite3.Connection, name: str) -> None:
-    if is_web_address(name):
-        return
-    keys = [key for (key,) in conn.execute("SELECT key FROM threads WHERE url = ?", [name])]
-    if len(keys) > 1:
-        raise InputError(
-            f"Several threads were read from files called {name}."
-            f" In place of the name, give one of their keys: {', '.join(keys[:10])}."
-        )
+def write_marks(conn: sqlite3.Connection, thread_id: int, marks: Mapping[str, StoredMark]) -> None:
+    """Replace all of a thread's marks."""
+    for table in ("marks", "marked_errors"):
+        conn.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
+    rows = [
+        (row_id, thread_id, key, stored.mark, stored.created_at)
+        for row_id, (key, stored) in zip(row_ids(thread_id, marks), marks.items(), strict=True)
+    ]
+    lines = [(thread_id, key, line) for key, stored in marks.items() for line in stored.errors]
+    insert_all(conn, "marks", _MARK_COLUMNS, rows)
+    insert_all(conn, "marked_errors", ("thread_id", "post_key", "line"), lines)
 
 
-def _post_at(thread: Thread, page: str, anchor: str) -> Post | None:
-    """Never a guess: an address that names a missing post does not mean the opening one."""
-    if numbered := _NUMBER_ANCHOR.fullmatch(anchor):
-        return _numbered(thread, int(numbered[1]))
-    if thread.aliases:  # each mail has a page of its own
-        key = thread_key(page)
-        return next(
-            (post for post in thread.posts if key in (post.key, thread_key(post.url))), None
-        )
-    if topic := _TOPIC_PATH.fullmatch(page.partition("?")[0]):
-        if topic["number"]:
-            return _numbered(thread, int(topic["number"]))
-        return None if _LATER_PAGE.search(page) else _numbered(thread, 1)
-    if _OPENING_ANCHOR.fullmatch(anchor):
-        return None if thread.source.kind == "discourse" else _numbered(thread, 1)
-    return next((post for post in thread.posts if post.url.lower().endswith(f"#{anchor}")), None)
+def _store(
+    conn: sqlite3.Connection, target: Target, word: Mark | None, errors: Sequence[str]
+) -> None:
+    marks = read_marks(conn, target.thread_id)
+    was_hidden = target.key in marks and marks.pop(target.key).mark == "hide"
+    if was_hidden and word == "fix":
+        raise InputError("That is hidden, so it cannot be the fix. To show it again, use --clear.")
+    if was_hidden and word:
+        return  # what is hidden is no fix either
+    if word:
+        found = load_errors(conn, target.thread_id)
+        lines = tuple(_chosen_error(found, words).line for words in errors)
+        marks[target.key] = StoredMark(word, f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}", lines)
+    write_marks(conn, target.thread_id, marks)
+    mark_pending(conn, target.thread_id)
+    if was_hidden or word == "hide":
+        apply_hiding(conn, target.thread_id)
 
 
-def _numbered(thread: Thread, number: int) -> Post | None:
-    return next((post for post in thread.posts if post.number == number), None)
+def _chosen_error(errors: Sequence[StoredError], words: str) -> StoredError:
+    wanted = _plain(words)
+    texts = {error: (_plain(error.line), _plain(error.signature)) for error in errors}
+    whole = [error for error in errors if wanted in texts[error]]
+    # The words may also be a longer line, as pasted with its time stamp.
+    found = whole or [
+        error
+        for error, (line, signature) in texts.items()
+        if wanted in line or wanted in signature or line in wanted
+    ]
+    if len(found) == 1 and wanted:
+        return found[0]
+    if not errors:
+        raise InputError("No error was found in that thread, so --error has none to choose.")
+    listed = "".join(f"\n  {error.line}" for error in (found or errors)[:_MOST_ERRORS_NAMED])
+    problem = "fits more than one" if found else "fits none"
+    raise InputError(f"“{words[:200]}” {problem} of the thread's errors. Choose from:{listed}")
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())

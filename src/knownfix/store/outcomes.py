@@ -11,7 +11,12 @@ class Outcomes:
 
     def __init__(self) -> None:
         self.counts: Counter[Outcome] = Counter()
+        # Sentences on marks that were lost, and on copies whose age was unclear.
+        self.warnings: list[str] = []
         self._by_thread: dict[int, Outcome] = {}
+
+    def has_met(self, thread_id: int) -> bool:
+        return thread_id in self._by_thread
 
     def note(self, thread_id: int, outcome: Outcome) -> None:
         if self._by_thread.get(thread_id) not in ("added", "updated"):

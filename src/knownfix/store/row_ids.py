@@ -1,10 +1,14 @@
-"""Ids for the rows of a thread that outlast indexing and publishing.
+"""Ids for rows that outlast indexing and publishing.
 
 A row's id is in its address on the site, so it must never come to mean another row.
 """
 
+import sqlite3
 from collections.abc import Iterable
+from hashlib import blake2b
 from zlib import crc32
+
+from knownfix.model.thread import Link
 
 # The thread's id stands above these, so that its rows lie together. JavaScript holds 53 bits.
 _NAME_BITS = 24
@@ -19,3 +23,19 @@ def row_ids(thread_id: int, names: Iterable[str]) -> list[int]:
             low += 1
         taken[row_id] = None
     return list(taken)
+
+
+def unused_ids(conn: sqlite3.Connection, table: str, count: int) -> range:
+    """Rising ids that no row of `posts`, or of `sources`, has ever had."""
+    [(last,)] = conn.execute(
+        f"UPDATE last_ids SET id = max(id, (SELECT coalesce(max(id), 0) FROM {table})) + ?"
+        " WHERE table_name = ? RETURNING id",
+        [count, table],
+    )
+    return range(last - count + 1, last + 1)
+
+
+def link_id(link: Link, *, from_thread: bool) -> int:
+    """A link can be stored before its thread, and so cannot go by that one's id."""
+    name = f"{link.thread_key} {link.url} {from_thread}".encode(errors="replace")
+    return int.from_bytes(blake2b(name, digest_size=8).digest()) >> 11

@@ -1,32 +1,22 @@
-"""Writing to the kept tables. Call these inside `db.atomic()`, and `refresh` afterwards."""
+"""Storing what was read. Call these inside `db.atomic()`, and `refresh` afterwards."""
 
 import json
 import sqlite3
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from operator import attrgetter
 
 from sqlite_utils import Database
 
-from knownfix.model.thread import Link, Record, Source, Thread
+from knownfix.model.thread import Link, Record, Thread
 from knownfix.model.urls import thread_key
-from knownfix.store.loading import LINK_COLUMNS, POST_COLUMNS, load_thread
-from knownfix.store.merging import group_copies, merge
+from knownfix.store.hiding import conceal, reveal
+from knownfix.store.loading import load_marks, load_thread
+from knownfix.store.mark_carrying import carry_marks
+from knownfix.store.merging import group_copies, lacks_only_a_newcomer, merge, without_message
 from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.pending import mark_pending
-from knownfix.store.statements import upsert
-
-_THREAD_COLUMNS = (
-    "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "milestone",
-    "private", "partial",
-)  # fmt: skip
-_SAVE_THREAD = upsert("threads", ["id"], ["source_id", "tags", "post_count", *_THREAD_COLUMNS])
-_SAVE_POST = upsert("posts", ["thread_id", "key"], POST_COLUMNS[1:])
-_SAVE_LINK = upsert("links", ["from_thread", "thread_key", "url"], ["kind", *LINK_COLUMNS[3:]])
-_thread_values = attrgetter(*_THREAD_COLUMNS)
-_post_values = attrgetter(*POST_COLUMNS)
-_link_values = attrgetter("thread_key", "url", "kind", *LINK_COLUMNS[3:])
+from knownfix.store.thread_rows import delete_rows, overwrite_threads, write_link, write_thread
 
 
 def save_all(
@@ -55,7 +45,20 @@ def delete_thread(db: Database, thread_id: int, *, for_good: bool = False) -> No
             " UNION SELECT alias FROM aliases WHERE thread_id = :id",
             {"id": thread_id},
         )
-    _delete(db.conn, thread_id)
+    delete_rows(db.conn, thread_id)
+
+
+def withdraw(db: Database, key: str, outcomes: Outcomes) -> None:
+    """Delete what a site no longer has: a thread, or one message of a mail thread."""
+    for thread_id in ids_of(db.conn, [key]):
+        reveal(db.conn, thread_id)
+        thread = load_thread(db.conn, thread_id)
+        if thread.aliases and (rest := without_message(thread, key)):
+            left = _as_stored(merge([thread], [rest], current=True))
+            _replace(db.conn, {thread_id: thread}, left, outcomes)
+        else:
+            delete_rows(db.conn, thread_id)
+            outcomes.counts["deleted"] += 1
 
 
 def ids_of(conn: sqlite3.Connection, names: Sequence[str]) -> list[int]:
@@ -76,19 +79,55 @@ def _save_thread(
         outcomes.counts["removed"] += 1
         return
     ids = ids_of(conn, names)
-    stored = [load_thread(conn, thread_id, own_links=True) for thread_id in ids]
-    thread = _as_stored(merge(stored, copies, current=current))
-    if stored == [thread]:
+    revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]
+    stored = {thread_id: load_thread(conn, thread_id, own_links=True) for thread_id in ids}
+    if ids and not current and _shows_deletion(conn, ids[0], stored[ids[0]], copies, outcomes):
+        current, copies = True, [replace(copies[0], private=stored[ids[0]].private)]
+    merged = merge(list(stored.values()), copies, current=current, warn=outcomes.warnings.append)
+    thread = _as_stored(merged)
+    if not stored:
+        thread_id = write_thread(conn, thread, None, {})
+        conceal(conn, thread_id)
+        outcomes.note(thread_id, "added")
+    elif list(stored.values()) == [thread]:
+        if revealed:
+            conceal(conn, ids[0])
         outcomes.note(ids[0], "unchanged")
-        return
-    for absorbed in ids[1:]:
-        conn.execute(
-            "UPDATE OR IGNORE marks SET thread_id = ? WHERE thread_id = ?", [ids[0], absorbed]
-        )
-        _delete(conn, absorbed)
-        outcomes.forget(absorbed)
-    thread_id = write_thread(conn, thread, ids[0] if ids else None)
-    outcomes.note(thread_id, "updated" if ids else "added")
+    else:
+        _replace(conn, stored, thread, outcomes)
+        outcomes.note(ids[0], "updated")
+
+
+def _shows_deletion(
+    conn: sqlite3.Connection,
+    thread_id: int,
+    stored: Thread,
+    copies: Sequence[Thread],
+    run: Outcomes,
+) -> bool:
+    """Only its being added later speaks for such a copy, so the user is told."""
+    if len(copies) > 1 or run.has_met(thread_id) or not lacks_only_a_newcomer(stored, copies[0]):
+        return False
+    lacking, marks = stored.posts[len(copies[0].posts) :], load_marks(conn, thread_id)
+    if any(marks.get(post.key) == "fix" for post in lacking):
+        return False
+    run.warnings.append(
+        f"{stored.url}: this copy ends before post {lacking[0].number}, which is taken as deleted."
+        " If the copy is just older, add the newer one again."
+    )
+    return True
+
+
+def _replace(
+    conn: sqlite3.Connection, stored: Mapping[int, Thread], thread: Thread, outcomes: Outcomes
+) -> None:
+    """Write a thread over revealed ones, with their marks, and conceal it."""
+    kept, *absorbed = stored
+    outcomes.warnings += carry_marks(conn, stored, thread)
+    overwrite_threads(conn, stored, thread)
+    conceal(conn, kept)
+    for thread_id in absorbed:
+        outcomes.forget(thread_id)
 
 
 def _was_removed(conn: sqlite3.Connection, name: str) -> bool:
@@ -106,56 +145,13 @@ def _as_stored(thread: Thread) -> Thread:
     return thread
 
 
-def write_thread(conn: sqlite3.Connection, thread: Thread, stored_id: int | None) -> int:
-    """Store a thread just as it is, under this id or a new one."""
-    source_id = _source_id(conn, thread.source)
-    tags = json.dumps(thread.tags, ensure_ascii=False)
-    values = [stored_id, source_id, tags, len(thread.posts), *_thread_values(thread)]
-    inserted = conn.execute(_SAVE_THREAD, values)
-    thread_id = stored_id or inserted.lastrowid
-    assert thread_id is not None
-    if stored_id:
-        conn.execute(
-            "DELETE FROM posts WHERE thread_id = ? AND key NOT IN (SELECT value FROM json_each(?))",
-            [thread_id, json.dumps([post.key for post in thread.posts])],
-        )
-        conn.execute("DELETE FROM links WHERE thread_key = ? AND from_thread", [thread.key])
-    conn.executemany(_SAVE_POST, [(thread_id, *_post_values(post)) for post in thread.posts])
-    conn.executemany(_SAVE_LINK, [(True, *_link_values(link)) for link in thread.links])
-    conn.executemany(
-        "INSERT OR IGNORE INTO aliases VALUES (?, ?)",
-        [(alias, thread_id) for alias in thread.aliases],
-    )
-    mark_pending(conn, thread_id)
-    return thread_id
-
-
-def _source_id(conn: sqlite3.Connection, source: Source) -> int:
-    row = conn.execute("SELECT id, url FROM sources WHERE name = ?", [source.name]).fetchone()
-    if row is None or (source.url and not row[1]):
-        row = conn.execute(
-            "INSERT INTO sources (name, kind, url) VALUES (?, ?, ?)"
-            " ON CONFLICT (name) DO UPDATE SET url = excluded.url RETURNING id",
-            [source.name, source.kind, source.url],
-        ).fetchall()[0]
-    return int(row[0])
-
-
 def _save_link(conn: sqlite3.Connection, link: Link) -> Outcome:
     if _was_removed(conn, link.thread_key):
         return "removed"
-    if conn.execute(_SAVE_LINK, [False, *_link_values(link)]).rowcount:
-        conn.execute(
-            "INSERT OR IGNORE INTO pending SELECT id FROM threads WHERE key = ?", [link.thread_key]
-        )
+    ids = ids_of(conn, [link.thread_key])
+    revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]
+    has_changed = write_link(conn, link, from_thread=False)
+    for thread_id in ids if has_changed else revealed:
+        conceal(conn, thread_id)
+        mark_pending(conn, thread_id)
     return "link"
-
-
-def _delete(conn: sqlite3.Connection, thread_id: int) -> None:
-    conn.execute(
-        "DELETE FROM links WHERE thread_key = (SELECT key FROM threads WHERE id = ?)", [thread_id]
-    )
-    for table in ("posts", "marks", "aliases"):
-        conn.execute(f"DELETE FROM {table} WHERE thread_id = ?", [thread_id])
-    conn.execute("DELETE FROM threads WHERE id = ?", [thread_id])
-    mark_pending(conn, thread_id)

@@ -1,0 +1,107 @@
+"""What the published copy of a database is given, table by table.
+
+Every kept table is named in one of the three lists here, and a test holds it to that. One that
+is not named stays empty in the copy.
+"""
+
+import sqlite3
+from collections.abc import Callable
+from typing import NamedTuple
+
+from knownfix.model.traits import TRAITS
+from knownfix.store.statements import insert_all
+
+# Written anew from the cleaned threads.
+WITH_THREADS = ("threads", "posts", "links", "aliases")
+
+# Copied with every text cleaned, before anything is derived. Afterwards only the rows that meet
+# the table's condition, in the copy, stay.
+CARRIED = {
+    "sources": "id IN (SELECT source_id FROM threads)",
+    "marks": """
+        mark != 'hide' AND EXISTS (
+            SELECT 1 FROM threads JOIN sources ON sources.id = source_id
+            WHERE threads.id = marks.thread_id AND (
+                post_key IN (SELECT key FROM posts WHERE thread_id = threads.id)
+                OR post_key IN (SELECT url FROM links WHERE thread_key = threads.key)
+                OR instr(post_key, sources.url || '/') = 1
+            )
+        )
+    """,
+    "marked_errors": """
+        (thread_id, post_key) IN (SELECT thread_id, post_key FROM marks)
+        AND line IN (SELECT line FROM errors WHERE thread_id = marked_errors.thread_id)
+    """,
+    "moved_threads": "thread_id IN (SELECT id FROM threads)",
+    "moved_errors": """
+        new_id IN (SELECT id FROM signatures) OR thread_id IN (SELECT id FROM threads)
+    """,
+}
+
+# Tables whose names start so are private, or the copy has its own.
+LEFT_OUT = ("withheld_", "sync_", "removed", "former_errors", "pending", "versions", "last_ids")
+
+
+class PublishCounts(NamedTuple):
+    threads: int
+    private_threads: int
+    hidden_posts: int
+
+
+def public_thread_ids(conn: sqlite3.Connection) -> list[int]:
+    rows = conn.execute("SELECT id FROM threads WHERE NOT private AND post_count ORDER BY id")
+    return [thread_id for (thread_id,) in rows]
+
+
+def count_published(conn: sqlite3.Connection) -> PublishCounts:
+    [row] = conn.execute(
+        "SELECT total(NOT private AND post_count), total(private), ("
+        "    SELECT count(*) FROM withheld_posts WHERE reason = 'hidden'"
+        ") FROM threads"
+    )
+    return PublishCounts(*map(int, row))
+
+
+def private_threads(conn: sqlite3.Connection) -> dict[str, int]:
+    """Their ids, by each key and alias."""
+    rows = conn.execute(
+        "SELECT key, id FROM threads WHERE private UNION ALL"
+        " SELECT alias, id FROM aliases JOIN threads ON id = thread_id WHERE private"
+    )
+    return dict(rows)
+
+
+def private_repositories(conn: sqlite3.Connection) -> list[str]:
+    """The addresses of the trackers that have no public thread."""
+    rows = conn.execute(
+        "SELECT kind, sources.url FROM sources JOIN threads ON source_id = sources.id"
+        " WHERE sources.url != '' GROUP BY sources.id HAVING min(private)"
+    )
+    return [url for kind, url in rows if kind in TRAITS and TRAITS[kind].is_tracker]
+
+
+def carry_tables(
+    conn: sqlite3.Connection, copy: sqlite3.Connection, clean: Callable[[str, str], str]
+) -> None:
+    """`clean` is given each text, after the name of its column."""
+    for table in CARRIED:
+        found = conn.execute(f"SELECT * FROM {table}")
+        columns = [name for name, *_ in found.description]
+        rows = [
+            [
+                clean(column, value) if isinstance(value, str) else value
+                for column, value in zip(columns, row, strict=True)
+            ]
+            for row in found
+        ]
+        insert_all(copy, table, columns, rows)
+
+
+def prune_carried(copy: sqlite3.Connection) -> None:
+    for table, condition in CARRIED.items():
+        copy.execute(f"DELETE FROM {table} WHERE ({condition}) IS NOT TRUE")
+
+
+def write_compact(copy: sqlite3.Connection, path: str) -> None:
+    """A file with no journal, and no free page in which a deleted row could linger."""
+    copy.execute("VACUUM INTO ?", [path])
