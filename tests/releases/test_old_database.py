@@ -23,12 +23,16 @@ def columns_of(path, table):
     return [name for (name,) in query(path, "SELECT name FROM pragma_table_info(?)", table)]
 
 
-def test_every_kept_value_survives(old_db):
-    selects = [f"SELECT {', '.join(columns_of(old_db, table))} FROM {table}" for table in KEPT]
-    before = [set(query(old_db, select)) for select in selects]
-    open_up_to_date(old_db).close()
-    assert all(before)
-    assert [set(query(old_db, select)) for select in selects] == before
+def test_every_kept_value_survives(call, old_db):
+    selects = {
+        table: f"SELECT {', '.join(columns_of(old_db, table))} FROM {table}" for table in KEPT
+    }
+    before = {table: set(query(old_db, select)) for table, select in selects.items()}
+    assert all(before.values())
+    # A hidden post is set aside until it is shown again.
+    assert call("mark", f"{url_of(1)}#issuecomment-1", "--clear").returncode == 0
+    before["marks"] = {row for row in before["marks"] if "hide" not in row}
+    assert {table: set(query(old_db, select)) for table, select in selects.items()} == before
 
 
 def test_opening_reports_its_progress_and_is_done_once(old_db):
