@@ -27,6 +27,7 @@ def test_every_kept_value_survives(call, old_db):
     selects = {
         table: f"SELECT {', '.join(columns_of(old_db, table))} FROM {table}" for table in KEPT
     }
+    selects["marks"] = "SELECT thread_id, post_key, mark, created_at FROM marks"
     before = {table: set(query(old_db, select)) for table, select in selects.items()}
     assert all(before.values())
     # A hidden post is set aside until it is shown again.

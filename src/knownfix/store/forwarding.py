@@ -70,15 +70,6 @@ def forward_former_errors(conn: sqlite3.Connection) -> None:
     conn.execute("DELETE FROM former_errors")
 
 
-def copy_forwardings(source: sqlite3.Connection, copy: sqlite3.Connection) -> None:
-    """Give a copy the forwardings for the threads and errors that it has."""
-    copy.executemany(
-        "INSERT OR IGNORE INTO moved_errors SELECT ?1, ?2, ?3"
-        " WHERE ?2 IN (SELECT id FROM signatures) OR ?3 IN (SELECT id FROM threads)",
-        source.execute("SELECT old_id, new_id, thread_id FROM moved_errors"),
-    )
-
-
 def _successor(conn: sqlite3.Connection, thread_id: int, old_line: bytes) -> int | None:
     """The signature that the thread now has for this line, which may be cut differently."""
     old = _words(old_line.decode(errors="replace"))
