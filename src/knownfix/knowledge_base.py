@@ -5,21 +5,26 @@ from collections.abc import Callable, Iterable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from datetime import date
+from operator import itemgetter
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self, TypeVar, get_args
 
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Answer, Json
 from knownfix.model.dates import moment
+from knownfix.model.thread import Mark
+from knownfix.model.urls import thread_key
 from knownfix.search.filters import Filters
 from knownfix.search.installed import Have, Installed, is_installed
 from knownfix.search.merging import merged
 from knownfix.search.query import Query, read_query
 from knownfix.search.searcher import Searcher
+from knownfix.store.connection import writable
 
 DEFAULT_LIMIT = 5
 MOST_RESULTS = 1000
 _RUNNERS_UP = 5
+_MOST_PROBLEMS = 20
 
 FilePath = str | os.PathLike[str]
 Found = TypeVar("Found")
@@ -32,7 +37,11 @@ class KnowledgeBase:
     ...     answer = known.similar("OSError: [Errno 28] No space left on device")
     """
 
-    def __init__(self, path: FilePath, *others: FilePath) -> None:
+    def __init__(self, path: FilePath, *others: FilePath, create: bool = False) -> None:
+        """`add` and `mark` change the first database, and `create` makes it if it is missing."""
+        self._first = Path(path).absolute()
+        if create and not self._first.exists():
+            self.add()
         paths = {os.path.realpath(given): Path(given) for given in (path, *others)}
         with ExitStack() as opened:
             self._searchers = [opened.enter_context(closing(Searcher(p))) for p in paths.values()]
@@ -98,6 +107,46 @@ class KnowledgeBase:
         with ExitStack() as stack:
             conns = [stack.enter_context(searcher.reading()) for searcher in self._searchers]
             return newest_dossier(conns, url).to_json()
+
+    def error(self, text: str) -> Json:
+        """Every thread that has this very error, newest first. Give its line or its signature."""
+        from knownfix.store.error_threads import threads_with_error
+
+        def threads_in(searcher: Searcher, signature: str) -> list[Json]:
+            with searcher.reading() as conn:
+                return threads_with_error(conn, signature)
+
+        for signature in (
+            text.strip(),
+            *(error.signature for error in read_query(text).errors[:1]),
+        ):
+            found = [one for s in reversed(self._searchers) for one in threads_in(s, signature)]
+            if threads := {thread_key(thread["url"]): thread for thread in found}:
+                break
+        newest_first = sorted(threads.values(), key=itemgetter("created_at"), reverse=True)
+        return {"signature": signature, "threads": newest_first}
+
+    def add(self, *files: FilePath, site: str | None = None) -> int:
+        """Read files or folders as `knownfix add` does. Returns how many threads changed.
+
+        If some cannot be read, the rest are stored, and then `InputError` names those.
+        """
+        from knownfix.ingest.add import add_files
+
+        problems: list[object] = []
+        with writable(self._first) as db:
+            counts = add_files(db, list(map(Path, files)), site=site, report=problems.append)
+        if problems:
+            raise InputError("\n".join(map(str, problems[:_MOST_PROBLEMS])))
+        return counts.outcomes["added"] + counts.outcomes["updated"]
+
+    def mark(self, url: str, mark: Mark | None) -> None:
+        """Give a moderator's word on a post: "fix", "not_fix" or "hide". None takes it back."""
+        from knownfix.ingest import marking
+
+        if mark not in (*get_args(Mark), None):
+            raise InputError(f"A mark is one of {', '.join(get_args(Mark))}, or None.")
+        marking.mark(self._first, url, mark)
 
     def close(self) -> None:
         self._opened.close()

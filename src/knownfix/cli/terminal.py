@@ -19,8 +19,8 @@ Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
 _STYLES: dict[Style, int] = {
     "bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36,
 }  # fmt: skip
-# Control characters, and those that reverse the direction of text.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Control characters, those that reverse the direction of text, and invisible tags.
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 class Styled(str):

@@ -1,11 +1,12 @@
 """Asking a published site, while telling it as little as possible."""
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import is_dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, is_dataclass, replace
 from operator import attrgetter
 from types import NoneType, UnionType
-from typing import Any, Literal, Self, get_args, get_origin, get_type_hints
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
+from urllib.parse import urlencode
 
 import httpx
 
@@ -14,7 +15,7 @@ from knownfix.http.origins import fit_to_show, origin
 from knownfix.http.response import Response
 from knownfix.http.sites import site_address
 from knownfix.http.wire import Request, exchange, open_connections
-from knownfix.model.answer import Answer, Match, Result
+from knownfix.model.answer import Answer, Json, Match, Result
 from knownfix.model.error import Error
 from knownfix.redaction import redacted
 from knownfix.search.installed import Have, Installed
@@ -23,6 +24,7 @@ from knownfix.search.query import read_query
 MOST_ERRORS = 10
 
 _ROUTE = "/-/similar.json"
+_THREAD_ROUTE = "/-/thread.json"
 _NO_SUCH_ROUTE = (404, 405, 501)
 _WAIT_SECONDS = 20
 _MOST_BYTES = 8 << 20
@@ -30,13 +32,39 @@ _QUOTED_CHARACTERS = 300
 # Rough stand-ins, for a site that gives no chance.
 _CHANCES: dict[Match, float] = {"same": 0.8, "similar": 0.2, "related": 0.05}
 
+Read = TypeVar("Read")
+
+
+# What a thread's JSON must hold at least.
+@dataclass
+class _Post:
+    url: str
+    number: int
+    author: str
+    created_at: str
+    text: str
+
+
+@dataclass
+class _Fix:
+    url: str
+    known: bool
+
+
+@dataclass
+class _Thread:
+    url: str
+    title: str
+    posts: tuple[_Post, ...]
+    fixes: tuple[_Fix, ...]
+
 
 class RemoteSite:
     """A site that answers as a `KnowledgeBase` does."""
 
     def __init__(self, site: str) -> None:
-        self._url = site_address(site, "--url") + _ROUTE
-        self._name = fit_to_show(self._url.removesuffix(_ROUTE))
+        self._site = site_address(site, "--url")
+        self._name = fit_to_show(self._site)
         self._connections = open_connections(None)
         self._connections.timeout = httpx.Timeout(_WAIT_SECONDS)
 
@@ -50,8 +78,15 @@ class RemoteSite:
         if not errors:
             return Answer(errors=(), results=())
         given = {name: value for name, value in options.items() if value not in (None, "")}
-        answer = self._read(self._post({"text": _excerpt(errors), **given}))
+        response = self._send(_ROUTE, {"text": _excerpt(errors), **given})
+        answer = self._read(
+            response, _read_answer, "does not answer as a knownfix site: check the address"
+        )
         return installed.applied_to(_with_own_errors(answer, errors))
+
+    def thread(self, url: str) -> Json:
+        response = self._send(f"{_THREAD_ROUTE}?{urlencode({'url': url}, errors='replace')}")
+        return self._read(response, _read_thread, "gives no threads: `knownfix pull` it instead")
 
     def __enter__(self) -> Self:
         return self
@@ -59,11 +94,11 @@ class RemoteSite:
     def __exit__(self, *exception: object) -> None:
         self._connections.close()
 
-    def _post(self, question: dict[str, object]) -> Response:
+    def _send(self, route: str, question: Json | None = None) -> Response:
         """Once, and to this address only: somebody is waiting, and chose where their errors go."""
         try:
             return exchange(
-                self._connections, Request(self._url, json=question, max_bytes=_MOST_BYTES)
+                self._connections, Request(self._site + route, json=question, max_bytes=_MOST_BYTES)
             )
         except httpx.TimeoutException:
             raise FetchError(f"{self._name} did not answer in time: try again later.") from None
@@ -71,22 +106,22 @@ class RemoteSite:
             reason = _quoted(error).rstrip(".")
             raise FetchError(f"{self._name} cannot be reached ({reason}).") from None
 
-    def _read(self, response: Response) -> Answer:
+    def _read(self, response: Response, reader: Callable[[Json], Read], if_foreign: str) -> Read:
         body = response.fields()
         if response.status == 200:
             try:
-                return _read_answer(body)
+                return reader(body)
             except (TypeError, RecursionError, OverflowError):
                 pass
         elif 300 <= response.status < 400 and origin(
             target := response.headers.get("location", "")
         ):
-            moved = fit_to_show(target).removesuffix(_ROUTE)
+            moved = fit_to_show(target).partition("/-/")[0]
             raise FetchError(f"{self._name} redirects to {moved}: if you trust it, ask there.")
         elif response.status not in _NO_SUCH_ROUTE:
             reason = _quoted(body.get("error") or f"HTTP {response.status}.")
             raise FetchError(f"{self._name} refused the lookup: {reason}")
-        raise FetchError(f"{self._name} does not answer as a knownfix site: check the address.")
+        raise FetchError(f"{self._name} {if_foreign}.")
 
 
 def _excerpt(errors: Sequence[Error]) -> str:
@@ -105,7 +140,12 @@ def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
     return replace(answer, errors=listed)
 
 
-def _read_answer(body: dict[str, Any]) -> Answer:
+def _read_thread(body: Json) -> Json:
+    _checked(_Thread, body)
+    return body
+
+
+def _read_answer(body: Json) -> Answer:
     answer: Answer = _checked(Answer, body)
     if "verdict" in body:
         return answer

@@ -1,0 +1,167 @@
+"""Bringing the library's copy of a site up to date. Until the new one has passed, the old stays."""
+
+import json
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
+
+import httpx
+from filelock import FileLock
+
+from knownfix.exceptions import DatabaseError, FetchError
+from knownfix.http.origins import fit_to_show
+from knownfix.http.wire import open_connections
+from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.knowledge_base import KnowledgeBase
+from knownfix.library.copies import Copy, copy_named, library_folder
+from knownfix.library.downloading import requested, save
+from knownfix.model.progress import Progress, quietly
+from knownfix.publishing.download import ARCHIVE, MANIFEST, checksum
+from knownfix.store.connection import explained, readable
+from knownfix.store.integrity import is_intact
+
+MOST_BYTES = 50_000_000_000
+
+_PLAIN = "knownfix.db"  # all that 0.1.0 published
+_MOST_MANIFEST_BYTES = 1 << 20
+# Object stores answer 403 for a file that they lack.
+_MISSING = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND, httpx.codes.GONE)
+
+
+class Pulled(NamedTuple):
+    copy: Copy
+    is_changed: bool
+
+
+class _Manifest(NamedTuple):
+    sha256: str
+    size: int
+
+
+def pull_site(site: str, progress: Progress = quietly) -> Pulled:
+    """`site` may hold a password, which is used this once and not stored."""
+    with _workspace() as draft, open_connections(None) as client:
+        old = _usable_copy(fit_to_show(site), progress)
+        new = _download(client, site, old, draft, progress)
+        is_changed = old is None or new.sha256 != old.sha256
+        if is_changed:
+            _check(draft, new.site, progress)
+            _move_in(draft, new)
+        new = replace(new, pulled_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        new.save_record()
+    return Pulled(new, is_changed)
+
+
+@contextmanager
+def _workspace() -> Iterator[Path]:
+    """Where a download goes. Pulls take turns, so whatever lies there was left by a dead one."""
+    folder = library_folder() / ".pulling"
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(".lock")):
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        try:
+            yield folder / _PLAIN
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def _usable_copy(site: str, progress: Progress) -> Copy | None:
+    if copy := copy_named(site):
+        try:
+            open_up_to_date(copy.path, progress).close()
+        except DatabaseError:
+            return None
+    return copy
+
+
+def _download(
+    client: httpx.Client, site: str, old: Copy | None, draft: Path, progress: Progress
+) -> Copy:
+    """What the site has now. It is written to `draft`, unless it is known to be `old`."""
+    name = fit_to_show(site)
+    if old and _is_unmodified(client, f"{site}/{_PLAIN}", old):
+        return replace(old, site=name)
+    manifest = _manifest(client, f"{site}/{MANIFEST}", draft.with_name(MANIFEST))
+    if manifest and old and manifest.sha256 == old.sha256:
+        return Copy(site=name, sha256=old.sha256)
+    with requested(client, f"{site}/{ARCHIVE if manifest else _PLAIN}") as response:
+        if response.status_code != httpx.codes.OK:
+            raise _refusal(name, response.status_code)
+        save(response, draft, manifest.size if manifest else MOST_BYTES, progress)
+    new = Copy(site=name, sha256=checksum(draft))
+    if not manifest:
+        etag, modified = (response.headers.get(key, "") for key in ("etag", "last-modified"))
+        return replace(new, etag=etag, last_modified=modified)
+    if new.sha256 != manifest.sha256:
+        raise FetchError(f"The database of {name} does not match its checksum: try again later.")
+    return new
+
+
+def _is_unmodified(client: httpx.Client, url: str, old: Copy) -> bool:
+    known = {"If-None-Match": old.etag, "If-Modified-Since": old.last_modified}
+    if conditions := {key: value for key, value in known.items() if value and value.isascii()}:
+        with requested(client, url, conditions) as response:
+            return response.status_code == httpx.codes.NOT_MODIFIED
+    return False
+
+
+def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None:
+    """None if there is none. Some hosts answer any unknown address with their home page."""
+    with requested(client, url, {"Cache-Control": "no-cache"}) as response:
+        if response.status_code in _MISSING:
+            return None
+        if response.status_code != httpx.codes.OK:
+            raise _refusal(fit_to_show(url).removesuffix(f"/{MANIFEST}"), response.status_code)
+        save(response, scratch, _MOST_MANIFEST_BYTES, quietly)
+    try:
+        fields = json.loads(scratch.read_bytes())
+    except (ValueError, RecursionError):
+        return None
+    match fields:
+        case {"sha256": str(sha256), "bytes": int(size)} if re.fullmatch("[0-9a-f]{64}", sha256):
+            if size > MOST_BYTES:
+                raise FetchError(f"The database is larger than {MOST_BYTES // 10**9} GB.")
+            return _Manifest(sha256, size)
+    return None
+
+
+def _refusal(site: str, status: int) -> FetchError:
+    if status in (*_MISSING, httpx.codes.UNAUTHORIZED):
+        advice = "check the address, or ask it with `knownfix similar --url`"
+        return FetchError(f"{site} has no database to download (HTTP {status}): {advice}.")
+    return FetchError(f"{site} answered with HTTP {status}: try again later.")
+
+
+def _check(draft: Path, site: str, progress: Progress) -> None:
+    """The file is a stranger's: it must have our schema, be whole, and answer a lookup."""
+    try:
+        with explained(draft), closing(readable(draft)) as conn:
+            if not is_intact(conn):
+                raise DatabaseError(f"{draft} is damaged.")
+        open_up_to_date(draft, progress).close()
+        with KnowledgeBase(draft) as known:
+            known.similar("Error: no such file or directory")
+    except DatabaseError as problem:
+        # The advice that follows a colon is for a database of one's own.
+        reason = str(problem).replace(str(draft), f"The file from {site}")
+        is_too_new = "newer knownfix" in reason
+        raise FetchError(
+            reason if is_too_new else f"{reason.partition(': ')[0].rstrip('.')}."
+        ) from problem
+
+
+def _move_in(draft: Path, copy: Copy) -> None:
+    with draft.open("r+b") as file:
+        os.fsync(file.fileno())
+    copy.folder.mkdir(exist_ok=True)
+    # SQLite would lay the old copy's journal over the new one.
+    for journal in copy.folder.glob(f"{copy.path.name}-*"):
+        journal.unlink(missing_ok=True)
+    draft.replace(copy.path)

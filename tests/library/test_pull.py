@@ -1,0 +1,141 @@
+"""`knownfix pull`, from a static host on loopback."""
+
+import gzip
+import hashlib
+import json
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from support.issues import FULL_DISK, NO_YAML, add_issues, solved
+from support.loopback import BAD_GATEWAY, Reply, Site
+
+from knownfix.publishing.download import ARCHIVE, MANIFEST, write_download
+
+NO_DATABASE = {"KNOWNFIX_DB": None}
+
+
+@pytest.fixture(scope="module")
+def editions(tmp_path_factory):
+    """The bytes of a database, and of the same with a second thread."""
+    path, files = tmp_path_factory.mktemp("editions") / "knownfix.db", []
+    for issue in (solved(1, FULL_DISK), solved(2, NO_YAML, "pip install pyyaml")):
+        add_issues(path, issue)
+        files.append(path.read_bytes())
+    return files
+
+
+@pytest.fixture
+def site(editions, tmp_path):
+    (tmp_path / "first.db").write_bytes(editions[0])
+    names = write_download(tmp_path / "first.db", tmp_path)
+    with Site({f"/{name}": (tmp_path / name).read_bytes() for name in names}) as site:
+        yield site
+
+
+@pytest.fixture
+def verdict(call):
+    return lambda text: json.loads(call("similar", "--json", text, env=NO_DATABASE).stdout)[
+        "verdict"
+    ]
+
+
+def published(content, **manifest):
+    facts = {"sha256": hashlib.sha256(content).hexdigest(), "bytes": len(content)}
+    return {f"/{MANIFEST}": facts | manifest, f"/{ARCHIVE}": gzip.compress(content, 1)}
+
+
+def test_a_pulled_site_is_searched_and_kept_up_to_date(call, site, editions, verdict):
+    assert call("pull", site.url).stdout.startswith(f"Pulled {site.url}: 1 thread, ")
+    assert (verdict(FULL_DISK), verdict(NO_YAML)) == ("fixed", "unknown")
+    site.requests.clear()
+    assert call("pull").stdout == f"{site.url} is up to date.\n"
+    assert [request.path for request in site.requests] == [f"/{MANIFEST}"]
+    site.pages |= published(editions[1])
+    assert call("pull").returncode == 0
+    assert verdict(NO_YAML) == "fixed"
+
+
+def test_a_site_with_no_manifest_is_asked_whether_its_file_changed(call, editions, verdict):
+    with Site({"/knownfix.db": Reply(editions[0], headers={"ETag": '"one"'})}) as site:
+        call("pull", f"{site.url}/knownfix.db")
+        site.requests.clear()
+        site.pages["/knownfix.db"] = Reply(status=304)
+        assert "up to date" in call("pull").stdout
+        assert [request.headers["If-None-Match"] for request in site.requests] == ['"one"']
+        site.pages = {"/knownfix.db": editions[1], f"/{MANIFEST}": "<html>Home</html>"}
+        call("pull")
+    assert verdict(NO_YAML) == "fixed"
+
+
+@pytest.mark.parametrize("layers", [0, 1, 2])
+def test_a_host_may_redirect_and_unpack_or_pack_again(call, site, editions, verdict, layers):
+    content = editions[0]
+    for _ in range(layers):
+        content = gzip.compress(content, 1)
+    site.pages[f"/{ARCHIVE}"] = Reply(status=302, headers={"Location": "/blob"})
+    site.pages["/blob"] = Reply(content, headers={"Content-Encoding": "gzip"} if layers else {})
+    call("pull", site.host)
+    assert verdict(FULL_DISK) == "fixed"
+
+
+def altered(content, script, path):
+    path.write_bytes(content)
+    with closing(sqlite3.connect(path)) as conn:
+        conn.executescript(script)
+    return published(path.read_bytes())
+
+
+TRIGGER = "CREATE TRIGGER t AFTER INSERT ON posts BEGIN DELETE FROM threads; END"
+FAULTS = {
+    "could not be downloaded": lambda new, _: published(new) | {f"/{ARCHIVE}": Reply(gzip.compress(new), broken_off=True)},
+    "damaged or cut short": lambda new, _: published(new) | {f"/{ARCHIVE}": gzip.compress(new)[:-99]},
+    "does not match its checksum": lambda new, _: published(new, sha256="0" * 64),
+    "larger than it may be": lambda new, _: published(new, bytes=1000),
+    "larger than 50 GB": lambda new, _: published(new, bytes=10**15),
+    "not a knownfix database": lambda new, _: published(b"<html>Sign in</html>" * 99),
+    "is damaged": lambda new, _: published(new[: len(new) // 2]),
+    "has a trigger": lambda new, path: altered(new, TRIGGER, path),
+    "newer knownfix: upgrade": lambda new, path: altered(new, "PRAGMA user_version = 99", path),
+    "HTTP 502": lambda new, _: {f"/{MANIFEST}": BAD_GATEWAY},
+    "no database to download": lambda new, _: {},
+    "redirects too often": lambda new, _: {f"/{MANIFEST}": Reply(status=302, headers={"Location": f"/{MANIFEST}"})},
+}  # fmt: skip
+
+
+@pytest.mark.parametrize("reason", FAULTS)
+def test_a_bad_download_leaves_the_old_copy(call, site, editions, verdict, tmp_path, reason):
+    call("pull", site.url)
+    site.pages = FAULTS[reason](editions[1], tmp_path / "altered.db")
+    failed = call("pull")
+    assert (failed.returncode, reason in failed.stderr) == (2, True), failed.stderr
+    assert (verdict(FULL_DISK), verdict(NO_YAML)) == ("fixed", "unknown")
+
+
+def test_a_spoilt_copy_is_passed_over_and_then_replaced(call, site, editions, verdict, environment):
+    with Site(published(editions[1])) as other:
+        call("pull", site.url, other.url)
+        spoilt = next(Path(environment["XDG_DATA_HOME"]).rglob(f"*{site.host.partition(':')[2]}-*/knownfix.db"))  # fmt: skip
+        spoilt.write_bytes(b"nonsense" * 999)
+        found = call("similar", NO_YAML, env=NO_DATABASE)
+        assert (found.returncode, f"{site.url} cannot be used" in found.stderr) == (0, True)
+        assert f"Pulled {site.url}" in call("pull").stdout
+
+
+def test_a_password_is_used_once_and_not_kept(call, site, environment):
+    pulled = call("pull", f"http://me:secret@{site.host}")
+    assert site.requests[0].headers["Authorization"].startswith("Basic ")
+    [record] = Path(environment["XDG_DATA_HOME"]).rglob("*.json")
+    assert "secret" not in f"{pulled.stdout}{record}{record.read_text()}"
+
+
+def test_an_empty_library_has_nothing_to_pull(call):
+    assert call("pull").returncode == 2
+
+
+def test_status_lists_a_copy_and_remove_drops_it(call, site):
+    call("pull", site.url)
+    assert f"{site.url}: 1 thread" in call("status", env=NO_DATABASE).stdout
+    assert call("remove", site.host, env=NO_DATABASE).returncode == 0
+    assert call("pull").stderr.startswith("The library is empty")
