@@ -20,6 +20,8 @@ COMMANDS = {
     "run": "Find a fix",
     "extract": "Find a fix",
     "show": "Find a fix",
+    "mcp": "Find a fix",
+    "pull": "Fill the database",
     "add": "Fill the database",
     "sync": "Fill the database",
     "remove": "Fill the database",
