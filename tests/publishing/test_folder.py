@@ -3,14 +3,19 @@
 import base64
 import csv
 import hashlib
+import re
 import subprocess
 import sys
 from contextlib import closing
+from importlib.metadata import version
 from zipfile import ZipFile
 
 import pytest
 from support.communities import ERROR, QUESTION, store, topic
 
+from knownfix import DatabaseError
+from knownfix.publishing.dockerfile import dockerfile
+from knownfix.publishing.download import ARCHIVE, MANIFEST
 from knownfix.publishing.folder import publish_to
 from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import readable
@@ -23,21 +28,45 @@ def site(db_path, tmp_path):
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.iterdir()}
+    return {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
 
 
-def test_the_folder_holds_all_that_its_dockerfile_copies(run, site):
-    published = run("publish", "site")
+def test_the_folder_holds_all_that_a_host_needs(call, site):
+    published = call("publish", "site")
     assert published.stdout.startswith("Published 1 thread to site, without 1 private thread.\n")
-    lines = (site / "Dockerfile").read_text().splitlines()
-    copied = {name for line in lines if line.startswith("COPY") for name in line.split()[1:-1]}
-    assert run("similar", "--db", site / "knownfix.db", ERROR).returncode == 0
-    assert set(contents(site)) == {"Dockerfile", *copied}
-    assert {"knownfix.db", "metadata.yml"} < copied
+    [wheel] = re.findall(r"COPY (\S+\.whl)", (site / "Dockerfile").read_text())
+    assert call("similar", "--db", site / "knownfix.db", ERROR).returncode == 0
+    assert set(contents(site)) == {"Dockerfile", wheel, "knownfix.db", "metadata.yml", ARCHIVE, MANIFEST}  # fmt: skip
 
 
-def test_publishing_again_leaves_a_served_file_and_the_publishers_files_alone(run, site, db_path):
-    run("publish", site)
+def test_the_dockerfile_pins_the_libraries_and_plugins_that_are_installed():
+    pins = dict(re.findall(r"(\S+)==(\S+)", dockerfile("knownfix.whl")))
+    for name in "datasette", "scipy", "datasette-auth-passwords":
+        assert pins[name] == version(name)
+    assert not {"knownfix", "playwright", "ruff"} & pins.keys()
+
+
+def test_metadata_under_another_name_gets_no_rival(call, site):
+    call("publish", site)
+    (site / "metadata.yml").rename(site / "metadata.yaml")
+    assert call("publish", site).returncode == 0
+    assert not (site / "metadata.yml").exists()
+
+
+def test_a_second_publish_is_refused_while_the_first_runs(site, db_path):
+    def publish_meanwhile(*_):
+        with pytest.raises(DatabaseError, match="Another `knownfix publish`"):
+            publish_to(site, conn)
+        refusals.append(1)
+
+    refusals = []
+    with closing(readable(db_path)) as conn:
+        assert publish_to(site, conn, publish_meanwhile).threads == 1
+    assert refusals
+
+
+def test_publishing_again_leaves_a_served_file_and_the_publishers_files_alone(call, site, db_path):
+    call("publish", site)
     (site / "hosting.toml").write_text("mine")
     (site / "metadata.yml").write_text("title: Ours")
     (site / "knownfix-0.0.1-py3-none-any.whl").touch()
@@ -45,10 +74,11 @@ def test_publishing_again_leaves_a_served_file_and_the_publishers_files_alone(ru
     before = (site / "knownfix.db").read_bytes()
     store(db_path, topic(3, QUESTION))
     with (site / "knownfix.db").open("rb") as served:
-        assert "Published 2 threads" in run("publish", site).stdout
+        assert "Published 2 threads" in call("publish", site).stdout
         assert served.read() == before
     assert (site / "knownfix.db").read_bytes() != before
-    assert len(contents(site)) == 5
+    assert len(contents(site)) == 7
+    assert not list(site.glob(".publishing-*"))
     assert (site / "hosting.toml").read_text() == "mine"
     assert (site / "metadata.yml").read_text() == "title: Ours"
 
@@ -66,22 +96,22 @@ def test_a_failure_leaves_the_earlier_publication_whole(site, db_path):
 
 
 @pytest.mark.parametrize("name", ["notes.txt", "Dockerfile", "knownfix.db"])
-def test_another_folder_is_never_written_to(run, site, name):
+def test_another_folder_is_never_written_to(call, site, name):
     site.mkdir()
     (site / name).write_text("mine")
-    refused = run("publish", site)
+    refused = call("publish", site)
     assert refused.returncode == 2
     assert "neither empty nor an earlier publication" in refused.stderr
     assert contents(site) == {name: b"mine"}
 
 
-def test_the_database_is_never_replaced_by_its_own_copy(run, site):
-    run("publish", site)
-    assert "holds the database itself" in run("publish", site, "--db", site / "knownfix.db").stderr
+def test_the_database_is_never_replaced_by_its_own_copy(call, site):
+    call("publish", site)
+    assert "holds the database itself" in call("publish", site, "--db", site / "knownfix.db").stderr
 
 
-def test_a_missing_database_makes_no_folder(run, tmp_path):
-    assert run("publish", "site").returncode == 2
+def test_a_missing_database_makes_no_folder(call, tmp_path):
+    assert call("publish", "site").returncode == 2
     assert not (tmp_path / "site").exists()
 
 

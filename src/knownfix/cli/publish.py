@@ -10,8 +10,8 @@ from knownfix.cli.options import DatabaseOption, reading
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.model.wording import counted
-from knownfix.publishing.database import PublishCounts
 from knownfix.publishing.folder import publish_to
+from knownfix.store.public_copy import PublishCounts
 
 
 def publish(
@@ -25,12 +25,12 @@ def publish(
     knownfix publish site/
     """
     with reading(db) as conn, progress_shown() as progress:
-        tally = publish_to(folder.expanduser(), conn, progress)
-    say(f"Published {counted(tally.threads, 'thread')} to {folder}{_left_out(tally)}.")
+        counts = publish_to(folder.expanduser(), conn, progress)
+    say(f"Published {counted(counts.threads, 'thread')} to {folder}{_left_out(counts)}.")
     say(f"Look it over with: knownfix serve {shlex.quote(str(folder))}")
 
 
-def _left_out(tally: PublishCounts) -> str:
-    amounts = {"private thread": tally.private_threads, "hidden post": tally.hidden_posts}
+def _left_out(counts: PublishCounts) -> str:
+    amounts = {"private thread": counts.private_threads, "hidden post": counts.hidden_posts}
     parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
     return f", without {' and '.join(parts)}" if parts else ""

@@ -2,34 +2,25 @@
 
 import shutil
 import sqlite3
-import sys
 import tempfile
 from pathlib import Path
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
-from knownfix.publishing.database import PublishCounts, write_public_copy
+from knownfix.publishing.database import write_public_copy
+from knownfix.publishing.dockerfile import FIRST_LINE, dockerfile
+from knownfix.publishing.download import write_download
+from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
 from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import file_of
+from knownfix.store.locking import exclusive
+from knownfix.store.public_copy import PublishCounts
 
-_DATABASE = "knownfix.db"
-_METADATA = "metadata.yml"
+DATABASE_NAME = "knownfix.db"
+
 _DRAFT_PREFIX = ".publishing-"
-_FIRST_LINE = "# Written by `knownfix publish`, which replaces this file each time."
-_DOCKERFILE = """\
-{first_line}
-FROM python:{python}-slim
-WORKDIR /site
-COPY {wheel} ./
-RUN pip install --no-cache-dir ./{wheel}
-COPY knownfix.db metadata.yml ./
-RUN chmod a+r knownfix.db metadata.yml
-USER nobody
-ENV PORT=8001
-EXPOSE 8001
-CMD exec knownfix serve . --host 0.0.0.0 --port "$PORT"
-"""
+_LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE_NAME}.")  # a draft, and the lock
 
 
 def publish_to(
@@ -41,18 +32,25 @@ def publish_to(
     """
     _check_free(folder, file_of(conn))
     folder.mkdir(parents=True, exist_ok=True)
-    for abandoned in folder.glob(f"{_DRAFT_PREFIX}*"):
-        shutil.rmtree(abandoned)
-    with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as scratch:
-        draft = Path(scratch)
-        tally = write_public_copy(conn, draft / _DATABASE, progress)
-        shutil.copyfile(bundled(_METADATA), draft / _METADATA)
-        wheel = write_wheel(draft).name
-        (draft / "Dockerfile").write_text(_dockerfile(wheel), encoding="utf-8")
-        # The metadata is the publisher's to edit, and may by now hold their rules of access.
-        missing = [] if (folder / _METADATA).exists() else [_METADATA]
-        _move_in(draft, folder, ["Dockerfile", wheel, *missing, _DATABASE])
-    return tally
+    with exclusive(folder / DATABASE_NAME, "publish"):
+        for abandoned in folder.glob(f"{_DRAFT_PREFIX}*"):
+            shutil.rmtree(abandoned)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as draft:
+            return _publish(conn, Path(draft), folder, progress)
+
+
+def _publish(
+    conn: sqlite3.Connection, draft: Path, folder: Path, progress: Progress
+) -> PublishCounts:
+    # The metadata is the publisher's to edit, and may by now hold their rules of access.
+    missing = [] if find_metadata(folder) else [DEFAULT_NAME]
+    shutil.copyfile(bundled(DEFAULT_NAME), draft / DEFAULT_NAME)
+    counts = write_public_copy(conn, draft / DATABASE_NAME, progress)
+    download = write_download(draft / DATABASE_NAME, draft)
+    wheel = write_wheel(draft).name
+    (draft / "Dockerfile").write_text(dockerfile(wheel), encoding="utf-8")
+    _move_in(draft, folder, ["Dockerfile", wheel, *missing, DATABASE_NAME, *download])
+    return counts
 
 
 def _check_free(folder: Path, database: Path) -> None:
@@ -60,9 +58,9 @@ def _check_free(folder: Path, database: Path) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file: name a folder to publish into.")
-    if (folder / _DATABASE).exists() and (folder / _DATABASE).samefile(database):
+    if (folder / DATABASE_NAME).exists() and (folder / DATABASE_NAME).samefile(database):
         raise InputError(f"{folder} holds the database itself: publish into another folder.")
-    is_empty = all(entry.name.startswith(_DRAFT_PREFIX) for entry in folder.iterdir())
+    is_empty = all(entry.name.startswith(_LEFT_BY_US) for entry in folder.iterdir())
     if not is_empty and not _is_publication(folder):
         raise InputError(
             f"{folder} is neither empty nor an earlier publication: name a new folder."
@@ -70,19 +68,14 @@ def _check_free(folder: Path, database: Path) -> None:
 
 
 def _is_publication(folder: Path) -> bool:
-    dockerfile = folder / "Dockerfile"
-    return dockerfile.is_file() and _FIRST_LINE.encode() in dockerfile.read_bytes()
-
-
-def _dockerfile(wheel: str) -> str:
-    python = f"{sys.version_info.major}.{sys.version_info.minor}"
-    return _DOCKERFILE.format(first_line=_FIRST_LINE, python=python, wheel=wheel)
+    file = folder / "Dockerfile"
+    return file.is_file() and FIRST_LINE.encode() in file.read_bytes()
 
 
 def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
     # If somebody wrote to the old copy, SQLite would lay its journal over the new one.
     for journal in ("wal", "shm", "journal"):
-        (folder / f"{_DATABASE}-{journal}").unlink(missing_ok=True)
+        (folder / f"{DATABASE_NAME}-{journal}").unlink(missing_ok=True)
     for name in names:
         (draft / name).replace(folder / name)
     for wheel in folder.glob("knownfix-*.whl"):
