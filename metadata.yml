@@ -1,5 +1,5 @@
 # What Datasette shows of a knownfix database. Change the title and the description to
-# your community's; docs/site.md says what else can be set here.
+# your community's; docs/site.md and docs/hosting.md say what else can be set here.
 title: knownfix
 description: >-
   Somebody has probably met it before. Search forum topics, issues and mailing lists
@@ -20,7 +20,7 @@ databases:
           The search here reads titles; “Find a fix” reads the posts too.
         label_column: title
         sort_desc: created_at
-        facets: [source_id, state, {tag: tags}]
+        facets: [source_id, category, state, {tag: tags}]
         facet_size: 8
         size: 50
       signatures:
@@ -33,7 +33,8 @@ databases:
         size: 50
         columns:
           generic: Unrelated problems print this line too
-          fixed_count: How many of its threads have a fix for it
+          fixed_count: How many of its threads have a known fix for it
+          family: The signature with its names and numbers masked too
       errors:
         title: Errors
         description: Each error of each thread, where it first appears, newest first.
@@ -45,13 +46,17 @@ databases:
           consequence: It only follows from another error
       fixes:
         title: Fixes
-        description: The quoted words that solve a thread's errors, newest first.
+        description: >-
+          The quoted words that answer a thread, newest first. Only those marked as known are fixes.
         label_column: evidence
         sort_desc: created_at
-        facets: [evidence]
+        facets: [source_id, evidence, known]
         size: 50
         columns:
           confidence: From 0 to 1, how likely it is to be the fix
+          known: Somebody vouches for it, and nobody says that it fails
+          weak: A poor guess, which no page shows
+          fixed_in: The first release that has it
           via: The other thread that it comes from, if it does
       posts:
         title: Posts
@@ -69,22 +74,14 @@ databases:
         description: Each duplicate thread, with the original at the end of its chain.
         sort_desc: created_at
         size: 50
+      thread_versions:
+        title: Versions
+        description: The versions that each thread's asker had.
+        facets: [name]
+        size: 50
       links:
         title: Links
         description: The pull requests and commits that closed issues, and marked duplicates.
         label_column: title
         facets: [kind]
         size: 50
-
-      # Internals. A name also hides the tables that start with it.
-      _sqlite_migrations: {hidden: true}
-      aliases: {hidden: true}
-      marks: {hidden: true}
-      pending: {hidden: true}
-      postings: {hidden: true}
-      referrals: {hidden: true}
-      removed: {hidden: true}
-      segments: {hidden: true}
-      sqlite_: {hidden: true}
-      sync_: {hidden: true}
-      versions: {hidden: true}

@@ -2,14 +2,15 @@
 
 import json
 
+import jsonschema
 import pytest
 from support.community import DISK_FULL, LOG
 
 PATH = "/-/similar.json"
 
 
-def test_it_answers_as_the_command_line_does(site, run):
-    printed = json.loads(run("similar", "--json", "--limit", 2, "--fixed", stdin=LOG).stdout)
+def test_it_answers_as_the_command_line_does(site, call):
+    printed = json.loads(call("similar", "--json", "--limit", 2, "--fixed", stdin=LOG).stdout)
     assert printed["results"]
     assert site.ask(text=LOG, limit=2, fixed=True).json() == printed
     assert site.get(PATH, params={"text": LOG, "limit": 2, "fixed": 1}).json() == printed
@@ -56,6 +57,21 @@ def test_failures_have_one_shape(site, method, body, status, cause):
     assert response.status_code == status
     assert cause in failure.pop("error")
     assert failure == {"ok": False, "status": status}
+
+
+@pytest.mark.parametrize("have", [{"reel": "1.1"}, ["reel=1.1"], "reel=1.1"])
+def test_it_takes_the_users_versions(site, have):
+    assert site.ask(text=LOG, have=have).json()["versions"]["reel"] == "1.1"
+
+
+def test_its_answers_and_failures_fit_its_description(site):
+    description = site.get("/-/openapi.json").json()
+    for schema in description["components"]["schemas"].values():
+        schema["additionalProperties"] = False
+    responses = description["paths"][PATH]["post"]["responses"]
+    for response in site.ask(text=LOG), site.ask(text="zebra"), site.ask():
+        schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
+        jsonschema.validate(response.json(), description | schema)
 
 
 def test_other_sites_may_call_it_only_with_cors_on(site, visit, database):

@@ -3,7 +3,13 @@
 import pytest
 from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
 
-from knownfix.model.wording import ONLY_RELATED
+from knownfix.model.thread import Source
+from knownfix.model.wording import VERDICTS
+from knownfix.store.connection import writable
+
+
+def picked(response):
+    return response.page.select_one(".your-error code").text
 
 
 def titles(response):
@@ -15,6 +21,7 @@ def test_the_home_page_has_a_posting_form_and_says_what_it_covers(site, path):
     page = site.page(path)
     assert page.select_one("form[method=post][action='/-/similar'] textarea[name=text]")
     assert "6 threads from 2 sources" in page.text
+    assert "a few words work too" in page.text
 
 
 def test_each_offered_error_finds_its_thread(site):
@@ -26,7 +33,8 @@ def test_each_offered_error_finds_its_thread(site):
 
 def test_a_result_shows_the_fix_with_its_evidence_and_the_words_that_matched(site):
     page = site.paste(LOG, before="2024-04").page
-    assert page.select_one("h1 code").text == DISK_FULL
+    assert page.h1.text == VERDICTS["fixed"]
+    assert page.select_one(".your-error code").text == DISK_FULL
     fix = page.select_one(".result .fix")
     assert all(fact in fix.text for fact in ("accepted answer", "maintainer", "2024-03-01"))
     assert fix.select_one("pre").text == "export TMPDIR=/data/tmp"
@@ -40,70 +48,65 @@ def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site)
     assert "pip install PyYAML" in site.page(path).find(id=anchor).text
 
 
-def test_threads_that_only_share_words_come_with_the_terminals_warning(site):
-    assert (
-        site.paste("KeyError: export stops halfway").page.select_one(".notice").text == ONLY_RELATED
-    )
-    assert not site.paste(LOG).page.select(".notice")
+def test_threads_that_only_share_words_are_a_line_each_with_no_fix(site):
+    page = site.paste("KeyError: export stops halfway").page
+    assert page.h1.text == VERDICTS["unknown"]
+    assert "Export stops halfway" in page.select_one(".loose").text
+    assert "TMPDIR" not in page.text
 
 
-def test_a_paste_is_in_no_address_and_the_shared_link_finds_the_same_threads(site):
-    pasted = site.paste(LOG)
-    addresses = " ".join(link["href"] for link in pasted.page.select("a"))
-    assert "hunter2" not in addresses
-    assert "visitor" not in addresses
-    shared = site.get(pasted.page.select_one("a.share")["href"])
-    assert set(titles(shared)[:2]) == set(titles(pasted)[:2])
-    assert shared.page.select_one(".result .badge").text == "same error"
+def test_what_nobody_vouched_for_is_not_called_a_fix(site, database):
+    store(database, [topic(7, "Lens once more", fenced(UNSOLVED), "Try this:\n\n```\nlensctl reset\n```", accepted=2)])  # fmt: skip
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET evidence = 'suggested', known = 0 WHERE text LIKE '%lensctl%'")
+    page = site.paste(UNSOLVED).page
+    assert page.h1.text == VERDICTS["reported"]
+    assert "lensctl" in page.select_one(".fix.maybe").text
+    assert not page.select(".fix.good")
 
 
-@pytest.mark.parametrize(
-    "error",
-    [
-        "ValueError: frame at 0x7ffe12ab34cd is not in /home/visitor/reels/one.mov",
-        "reel.cpp:12:5: error: 'class Reel' has no member named 'rewind'",
-    ],
-)
-@pytest.mark.parametrize("is_stored", [True, False])
-def test_a_shared_link_is_read_as_the_same_error(site, database, error, is_stored):
-    posted = error.replace("visitor", "asker").replace("12", "34")
-    store(database, [topic(7, "Reel", fenced(posted if is_stored else f"{posted} today"))])
-    pasted = site.paste(error)
-    link = pasted.page.select_one("a.share")["href"]
-    shared = site.get(link)
-    assert shared.page.select_one("a.share")["href"] == link
-    assert titles(shared) == titles(pasted) == ["Reel"]
-    assert shared.page.select(".result .badge") == pasted.page.select(".result .badge")
+def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
+    error = "KeyError: 'shutter_speed'"
+    store(database, [topic(7, "Shutter", f"I use reel 1.0.0.\n\n{fenced(error)}", "Upgrade.", accepted=2, source=Source("acme/reel", "github"))])  # fmt: skip
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET fixed_in = '1.2' WHERE text = 'Upgrade.'")
+    assert site.paste(error).page.select_one(".release").text == "Fixed in 1.2."
+    page = site.paste(error, have="reel=1.1, python=3.12").page
+    assert page.select_one(".release").text == "Fixed in 1.2. You have 1.1: upgrade."
+    assert page.select_one("[name=have]")["value"] == "reel=1.1, python=3.12"
 
 
-def test_a_shared_link_has_no_token_or_address_of_the_error(site):
-    page = site.paste("ValueError: no login for okapi@example.org with ghp_" + "zqxw" * 9).page
-    link = page.select_one("a.share")["href"]
-    assert "okapi" not in link
-    assert "zqxw" not in link
+def test_a_long_log_keeps_its_errors_and_their_lines_whatever_is_clicked(site):
+    failures = [f"$ make part{n}\npart{n}.c:1:1: error: unknown type name 'Lens{n}'\n" for n in range(19)]  # fmt: skip
+    log = ("step done, as were all of those that came before it\n" * 100).join([*failures, LOG])
 
+    def errors_and_place(response):
+        buttons = {button["value"] for button in response.page.select(".other-errors button")}
+        return len(buttons), picked(response), response.page.select_one(".verdict .facts span").text  # fmt: skip
 
-def test_another_error_of_the_log_is_one_posted_click_away(site):
-    page = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n").page
-    [button] = page.select(".other-errors form[method=post] button")
-    assert site.paste(button["value"]).page.select_one("h1 code").text == button.text
-    assert {button.text, page.select_one("h1 code").text} == {DISK_FULL, NO_YAML}
-
-
-def test_a_button_searches_for_the_whole_of_a_long_error(site):
-    error = f"/srv/{'deep/' * 55}reel.c:2:1: error: 'Reel' has no member named 'rewind'"
-    page = site.paste(f"main.c:1:1: error: unknown type name 'Lens'\n{error}\n").page
-    button = page.select_one(".other-errors button")
-    assert site.paste(button["value"]).page.select_one("h1 code").text.endswith("'rewind'")
+    first = site.paste(log)
+    kept = first.page.textarea.text.removeprefix("\n")
+    assert errors_and_place(site.paste(kept, limit=15, fixed="1")) == errors_and_place(first)
+    other = first.page.select_one(".other-errors button[value*=Lens10]")
+    second = site.paste(kept, error=other["value"])
+    assert errors_and_place(second) == (19, failures[10].split("\n")[1], "Line 1,022")
+    assert second.page.select_one("#paste input[name=error]")["value"] == other["value"]
 
 
 def test_a_two_megabyte_log_works_however_much_encoding_swells_it(site):
     noise = "[=====>          ] |:::| {###}\n"
     response = site.paste(noise * (2 * 2**20 // len(noise)) + LOG)
-    assert response.page.select_one("h1 code").text == DISK_FULL
+    assert picked(response) == DISK_FULL
     assert "Export stops halfway" in titles(response)
-    assert DISK_FULL in response.page.textarea.text
-    assert len(response.content) < 100_000
+
+
+@pytest.mark.xfail(reason="the ranking does not count hidden threads yet")
+def test_a_filter_that_hides_the_matches_says_so_and_can_be_cleared(site):
+    page = site.paste(NO_YAML, source="forum.example.org").page
+    assert "your filters hide" in page.h1.text
+    button = page.select_one(".notice button")
+    cleared = site.paste(NO_YAML, source="forum.example.org", **{button["name"]: button["value"]})
+    assert titles(cleared)[0] == "Import fails"
 
 
 def test_filters_narrow_the_results_and_stay_in_the_form(site):
@@ -119,35 +122,45 @@ def test_more_results_are_offered_only_when_there_may_be_some(site):
     assert not site.paste(UNSOLVED, limit=50).page.select("button[name=limit]")
 
 
-def test_a_mistyped_filter_is_named_and_the_paste_is_kept(site):
-    response = site.paste(LOG, before="soon")
+@pytest.mark.parametrize(
+    ("filters", "cause"),
+    [
+        ({"before": "soon"}, "'soon' is not a date"),
+        ({"after": "2025", "before": "2024"}, "must be earlier"),
+        ({"have": "reel"}, "NAME=VERSION"),
+    ],
+)
+def test_a_mistyped_filter_is_named_and_the_paste_is_kept(site, filters, cause):
+    response = site.paste(LOG, **filters)
     assert response.status_code == 400
-    assert "'soon' is not a date" in response.page.select_one("[role=alert]").text
+    assert cause in response.page.select_one("[role=alert]").text
     assert response.page.textarea.text.strip() == LOG.strip()
 
 
 def test_empty_unsolved_and_unknown_each_say_so(site):
     assert "The box was empty" in site.paste(" \n").text
     assert "No known fix." in site.paste(UNSOLVED).page.select_one(".result").text
-    assert "Nothing close was found." in site.paste("zebra quokka").text
+    unknown = site.paste("KeyError: 'zebra_quokka'").page
+    assert unknown.h1.text == VERDICTS["unknown"]
+    communities = site.page(unknown.select_one(".bullets a")["href"])
+    assert communities.find("a", string="Ask there")["href"] == "https://forum.example.org"
 
 
-def test_a_generic_line_asks_for_more_and_an_unsolved_thread_offers_the_solved(site, database):
+def test_a_generic_line_asks_for_more(site, database):
     store(database, [topic(7, "Crash", fenced("Segmentation fault"))])
     assert "the whole log" in site.paste("Segmentation fault").page.select_one(".notice").text
-    [button] = site.paste(UNSOLVED).page.select(".no-fix button[form=paste]")
-    assert not site.paste(UNSOLVED, **{button["name"]: button["value"]}).page.select(".no-fix")
 
 
 def test_an_empty_database_says_how_to_fill_it(visit, db_path):
     site = visit(store(db_path, []))
     assert "knownfix add" in site.page("/").text
     assert "No error was reported" in site.page("/-/reports").text
-    assert "Nothing close was found." in site.paste(LOG).text
+    assert VERDICTS["unknown"] in site.paste(LOG).text
 
 
 def test_a_visitor_with_cookies_needs_no_token(site):
     site.client.cookies.set("theme", "dark")
+    assert site.paste(LOG).headers["cache-control"] == "private, no-cache"  # so that Back works
     assert site.paste(LOG).status_code == 200
     assert site.ask(text=LOG).status_code == 200
 
@@ -164,4 +177,4 @@ def test_a_running_site_sees_new_threads(site, database):
 def test_a_result_for_a_further_error_of_the_log_says_which(site):
     page = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n").page
     named = {code.text for code in page.select(".result .asked code")}
-    assert named == {DISK_FULL, NO_YAML} - {page.select_one("h1 code").text}
+    assert named == {DISK_FULL, NO_YAML} - {page.select_one(".your-error code").text}

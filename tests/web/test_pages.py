@@ -1,5 +1,6 @@
 """An error's page, a thread's page and the reports."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -16,6 +17,7 @@ from support.community import (
     topic,
 )
 
+from knownfix.model.thread import Source
 from knownfix.store.connection import writable
 from knownfix.web.chart import chart_of
 
@@ -74,11 +76,11 @@ def test_a_thread_page_folds_marks_and_credits(site, database):
     assert texts(page, "#post-1 details:not([open]) mark.error-line") == [DISK_FULL]
     assert page.select_one("#post-1 .error-link")["href"] == error_page(database, DISK_FULL)
     assert texts(page, "#post-2 details:not([open]) blockquote") == ["It stops with"]
-    assert texts(page, "#post-2.has-fix .badge") == ["accepted answer"]
+    assert texts(page, "#post-2.has-fix .facts .badge") == ["accepted answer"]
     assert "CC BY-SA 4.0" in page.select_one(".credit").text
     assert page.select_one(f".credit a[href='{EXPORT.url}']")
     assert texts(page, "h2:-soup-contains(Duplicates) + ul a") == ["Export cannot write"]
-    assert "Backup dies at night" in texts(page, "h2:-soup-contains(Similar) + ul a")
+    assert "Backup dies at night" in texts(page, "h2:-soup-contains(similar) + ul a")
 
 
 def test_a_duplicate_points_to_its_original_and_shows_its_fix(site, database):
@@ -91,13 +93,64 @@ def test_an_address_that_is_not_on_the_web_is_no_link(site, database):
     for page in site.page(thread_page(database, "Import fails")), site.paste(NO_YAML).page:
         assert "pip install PyYAML" in page.text
         assert not page.select("a[href^='mid:']")
+        assert "Message-ID: <import@lists.example.org>" in page.text
+
+
+def test_every_fix_of_an_error_can_be_reached(site, database):
+    error = "KeyError: 'shutter_speed'"
+    store(database, [topic(n, f"Shutter {n}", fenced(error), f"Set it to {n}.", accepted=2) for n in range(10, 35)])  # fmt: skip
+    first = site.page(error_page(database, error))
+    assert "25 known fixes" in first.text
+    second = site.page(first.select_one(".pager a")["href"])
+    assert len({*texts(first, ".card h3"), *texts(second, ".card h3")}) == 25
+
+
+def test_an_error_and_its_fix_name_each_other(site, database):
+    page = site.page(thread_page(database, "Export stops halfway"))
+    assert texts(page, "#post-1 .fixed-at") == ["Fixed in post #2"]
+    assert texts(page, "#post-2 .error-link") == [f"fixes {DISK_FULL}"]
+
+
+def test_a_fix_that_was_reported_to_fail_is_not_green(site, database):
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET objection = 'It fails again.', known = 0")
+    page = site.page(thread_page(database, "Export stops halfway"))
+    assert texts(page, "#post-2 .facts .badge") == ["reported not to work"]
+    assert not page.select(".fix.good, .post.good, .fixed-at")
+
+
+def test_a_reply_names_the_post_that_it_answers(site, database):
+    thread = topic(7, "Nested", "Why?", "Because.", "Other.", "Really?", source=Source("acme/reel", "github"))  # fmt: skip
+    store(database, [replace(thread, posts=(*thread.posts[:3], replace(thread.posts[3], reply_to="2")))])  # fmt: skip
+    page = site.page(thread_page(database, "Nested"))
+    assert texts(page, ".post.nested .parent") == ["in reply to #2 maintainer"]
+
+
+def test_categories_and_tags_can_be_found_from_the_home_page(site, database):
+    store(database, [topic(7, "Gate", "Why?", category="Hardware")])
+    browse = site.page(site.page("/").find("a", string="All categories and tags")["href"])
+    counts = {
+        link.text: len(site.page(link["href"]).select("tbody tr"))
+        for link in browse.select(".subjects a")
+    }
+    assert counts == {"Hardware 1": 1, "disk 2": 2, "export 1": 1}
+
+
+def test_an_old_address_leads_on_or_says_that_its_error_is_gone(site, database):
+    error, thread = error_page(database, DISK_FULL), thread_page(database, "Export stops halfway")
+    ids = [int(path.rpartition("/")[2]) for path in (error, thread)]
+    with writable(database) as db:
+        db.execute("INSERT INTO moved_errors VALUES (7, ?1, ?2), (8, NULL, ?2)", ids)
+    moved, gone = site.get("/-/error/7"), site.get("/-/error/8")
+    assert (moved.status_code, moved.headers["location"]) == (301, error)
+    assert (gone.status_code, gone.page.select_one(".lede a")["href"]) == (410, thread)
 
 
 def test_a_long_thread_comes_in_pages_and_links_reach_the_right_one(site, database):
     store(database, [topic(7, "Long", *["Any news?"] * 249, "Use a cable.", accepted=250)])
     first = site.page(thread_page(database, "Long"))
     assert len(first.select(".post")) == 200
-    second = site.page(first.find("a", string="Read it in the thread")["href"])
+    second = site.page(first.find("a", string="Read post #250 in the thread")["href"])
     assert "Use a cable." in second.find(id="post-250").text
 
 
@@ -118,17 +171,26 @@ def test_an_error_page_puts_a_moderators_fix_first_and_suggestions_last(site, da
     store(database, [topic(7, "Marked", fenced(DISK_FULL), "Buy a disk."), topic(8, "Told", fenced(DISK_FULL), *told)])  # fmt: skip
     mark(database, "https://forum.example.org/t/7/2", "fix")
     with writable(database) as db:
-        db.execute("UPDATE fixes SET evidence = 'suggested' WHERE evidence = 'accepted'")
+        db.execute("UPDATE fixes SET evidence = 'suggested', known = 0 WHERE evidence = 'accepted'")
     titles = texts(site.page(error_page(database, DISK_FULL)), ".card h3")
     assert (titles[0], titles[-1]) == ("Marked", "Export stops halfway")
 
 
 @pytest.mark.parametrize(
-    "path", ["/-/thread/999", "/-/error/999", "/-/thread/" + "9" * 30, "/nothing"]
+    "path",
+    [
+        "/-/thread/999",
+        "/-/error/999",
+        "/-/error/abc",
+        "/knownfix/fixes/9",
+        "/-/thread/" + "9" * 30,
+        "/nothing",
+    ],
 )
 def test_what_is_not_there_is_a_404(site, path):
     response = site.get(path)
     assert response.status_code == 404
+    assert "Database not found" not in response.text
     assert response.page.select_one("main a[href='/-/similar']")
 
 
@@ -142,12 +204,10 @@ def test_reports_rank_errors_and_single_out_those_with_no_fix(site):
 
 
 def test_a_fix_that_nobody_confirmed_is_not_counted_as_known(site, database):
-    with writable(database) as db:
-        db.execute("UPDATE fixes SET evidence = 'suggested' WHERE text LIKE '%PyYAML%'")
+    mark(database, "mid:import@lists.example.org#post-2", "not_fix")
     page = site.page("/-/reports")
     assert ranking(page, "unfixed") == [(UNSOLVED, 2), (NO_YAML, 1)]
-    assert texts(page, "#unfixed + table .badge") == ["unconfirmed fix"]
-    assert texts(page, "#coverage + table tr:last-child td")[2:4] == ["0 0%", "1"]
+    assert texts(page, "#coverage + table tr:last-child td")[2] == "0 0%"
 
 
 def test_reports_go_by_source_and_period(site, database):

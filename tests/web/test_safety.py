@@ -16,26 +16,41 @@ HOSTILE = """"'><img src=x onerror=alert(1)></textarea><script>alert(1)</script>
 
 
 def pages_of(database, line=DISK_FULL, title="Export stops halfway"):
-    ours = ["/", "/-/similar?text=space", "/-/reports"]
+    ours = ["/", "/-/similar?text=space", "/-/browse", "/-/reports"]
     return [*ours, error_page(database, line), thread_page(database, title)]
 
 
-@pytest.mark.parametrize("name", ["knownfix", "other"])
-@pytest.mark.parametrize("level", ["instance", "database", "threads", "posts", "errors", "fixes"])
+@pytest.mark.parametrize(
+    ("level", "name"),
+    [
+        *((level, "knownfix") for level in ("instance", "database", "threads", "posts", "fixes")),
+        *((level, "other") for level in ("database", "errors")),
+    ],
+)
 def test_every_route_honours_permissions(visit, metadata, community, tmp_path, level, name):
     section = metadata["databases"]["knownfix"]
     ({"instance": metadata, "database": section} | section["tables"])[level]["allow"] = ONLY_ROOT
     database = shutil.copy(community, tmp_path / f"{name}.db")
-    site = visit(database)
+    site = visit(immutables=[str(database)])
 
     def statuses():
-        gets = [site.get(path) for path in [*pages_of(database), "/-/similar.json?text=space"]]
+        raw = ["", ".db", ".csv?sql=select+1", "/signatures", "/fixes_fts.json", "/links.csv"]
+        paths = [*pages_of(database), "/-/similar.json?text=space", *(f"/{name}{end}" for end in raw)]  # fmt: skip
+        gets = [site.get(path, follow_redirects=True) for path in paths]
         return {response.status_code for response in [*gets, site.paste(LOG), site.ask(text=LOG)]}
 
     assert statuses() == {403}
     assert site.ask(text=LOG).json().keys() == {"ok", "error", "status"}
     site.client.cookies.set("ds_actor", site.datasette.sign({"a": ONLY_ROOT}, "actor"))
     assert statuses() == {200}
+
+
+def test_a_rule_on_a_lesser_table_closes_sql_and_the_download(visit, metadata, database):
+    metadata["databases"]["knownfix"]["tables"]["links"]["allow"] = ONLY_ROOT
+    site = visit(immutables=[str(database)])
+    for closed in "/links", ".db", "?sql=select+1", "/threads?_where=1":
+        assert site.get(f"/knownfix{closed}").status_code == 403
+    assert site.get("/knownfix/threads").status_code == site.paste(LOG).status_code == 200
 
 
 def test_hostile_text_stays_text_on_every_page(visit, db_path):
@@ -122,12 +137,12 @@ def test_slow_logs_do_not_hold_up_other_visitors(site, monkeypatch):
 
 def test_a_bug_is_logged_without_the_paste(site, monkeypatch, capfd, caplog):
     def failing(known, text, **options):
-        raise KeyError(text)
+        raise RuntimeError(text)
 
     monkeypatch.setattr(KnowledgeBase, "similar", failing)
     assert site.paste(LOG).status_code == 500
     assert site.ask(text=LOG).json()["status"] == 500
-    assert "KeyError" in caplog.text
+    assert "RuntimeError" in caplog.text
     assert "hunter2" not in caplog.text + "".join(capfd.readouterr())
 
 

@@ -13,6 +13,7 @@ from support.community import LOG, store, topic
 
 from knownfix.ingest.bundle import bundled
 from knownfix.web.server import make_datasette
+from knownfix.web.signing_in import signing_secret
 
 
 def client_of(server):
@@ -39,6 +40,12 @@ def test_it_warns_that_private_threads_are_shown(serve, database):
     assert "It shows 1 private thread" in serve().stderr.readline()
 
 
+def test_it_warns_that_no_member_can_sign_in():
+    warnings = []
+    signing_secret({"databases": {"knownfix": {"allow": {"id": "ada"}}}}, warnings.append)
+    assert "no plugin is set up" in warnings[0]
+
+
 def test_a_folder_is_served_immutable_with_its_own_metadata(serve, community, tmp_path):
     (tmp_path / "site").mkdir()
     shutil.copy(community, tmp_path / "site")
@@ -53,7 +60,7 @@ def test_a_folder_is_served_immutable_with_its_own_metadata(serve, community, tm
 
 def test_a_database_in_a_read_only_folder_is_served_immutable(database, monkeypatch):
     def is_mutable():
-        datasette = make_datasette(database, bundled("metadata.yml"), immutable=False, base_url="/")
+        datasette = make_datasette(database, {})
         return datasette.get_database("knownfix").is_mutable
 
     assert is_mutable()
@@ -61,9 +68,9 @@ def test_a_database_in_a_read_only_folder_is_served_immutable(database, monkeypa
     assert not is_mutable()
 
 
-def test_a_port_in_use_is_one_sentence(run, database):
+def test_a_port_in_use_is_one_sentence(call, database):
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        done = run("serve", "--port", taken.getsockname()[1])
+        done = call("serve", "--port", taken.getsockname()[1])
     assert done.returncode == 2
     [sentence] = done.stderr.splitlines()
     assert "already in use" in sentence
@@ -80,10 +87,10 @@ def test_a_port_in_use_is_one_sentence(run, database):
         (["-m", "missing.yml"], "missing.yml: No such file"),
     ],
 )
-def test_what_cannot_be_served_is_one_sentence(run, database, tmp_path, arguments, cause):
+def test_what_cannot_be_served_is_one_sentence(call, database, tmp_path, arguments, cause):
     (tmp_path / "metadata.yml").write_text("title: [never closed\n")
     shutil.copy(database, tmp_path / "c#.db")
-    done = run("serve", "--port", 0, *arguments)
+    done = call("serve", "--port", 0, *arguments)
     assert done.returncode == 2
     [sentence] = done.stderr.splitlines()
     assert cause in sentence

@@ -1,7 +1,5 @@
 """Datasette's own pages over our tables, and the plugin's manners towards other databases."""
 
-import csv
-import io
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,7 +7,9 @@ from contextlib import closing
 import pytest
 from support.community import DISK_FULL, EXPORT, error_page, mark, store, thread_page, topic
 
-SHOWN = ["threads", "signatures", "errors", "fixes", "posts", "sources", "duplicates", "links"]
+from knownfix.model.wording import EVIDENCE
+
+SHOWN = ["threads", "signatures", "errors", "fixes", "posts", "sources", "duplicates", "thread_versions", "links"]  # fmt: skip
 
 
 @pytest.fixture
@@ -33,7 +33,8 @@ def test_every_table_and_row_opens(site):
     for table in SHOWN:
         page = site.page(f"/knownfix/{table}")
         assert page.select_one(".metadata-description")
-        assert site.page(page.select_one("td.type-pk a")["href"]).select("tbody tr")
+        for link in page.select("td.type-pk a")[:1]:
+            assert site.page(link["href"]).select(".one-row tr")
 
 
 @pytest.mark.parametrize(
@@ -43,6 +44,7 @@ def test_every_table_and_row_opens(site):
         ("threads", "tags", "disk", 2),
         ("errors", "kind", "python", 6),
         ("errors", "source_id", "users", 1),
+        ("fixes", "source_id", "users", 1),
         ("fixes", "evidence", "confirmed", 1),
     ],
 )
@@ -52,7 +54,7 @@ def test_a_facet_counts_and_filters(site, table, facet, value, count):
     filtered = site.page(link["href"])
     assert len(filtered.select("tbody tr")) == count
     undo = filtered.select_one(f"#facet-{facet} li a.cross")["href"]
-    assert undo == f"http://localhost/knownfix/{table}"
+    assert undo == f"/knownfix/{table}"
 
 
 @pytest.mark.parametrize(
@@ -100,37 +102,51 @@ def test_posts_are_shown_without_markup_whichever_columns_are_chosen(site):
     assert "TMPDIR" in site.page("/knownfix/posts?_col=body&_col=number").tbody.text
 
 
-def test_a_hidden_post_is_in_no_view_of_the_posts_table(site, database):
-    [post] = site.get("/knownfix/posts.json?body__contains=watches&_shape=array").json()
-    row = f"/{post['id']}"
-    views = ["", ".json", ".csv", "?_facet=body", row, f"{row}.json", f"{row}.csv"]
-
-    def showing():
-        pages = {view: site.get(f"/knownfix/posts{view}", follow_redirects=True) for view in views}
-        return [view for view, response in pages.items() if "watches" in response.text]
-
-    assert showing() == views
-    mark(database, f"{EXPORT.url}/3", "hide")
-    assert showing() == []
-
-
 @pytest.mark.parametrize(
-    "export",
+    ("query", "count"),
     [
-        "/threads.csv?_col=title&_sort=id",
-        "/threads.csv?_col=title&_sort=id&_stream=on&_dl=on",
-        "/posts.csv?_col=thread_id&_labels=on",
-        ".csv?sql=select+-1.5,title+from+threads",
+        ("posts.json?accepted=yes", 2),
+        ("threads.json?private__exact=No", 6),
+        ("threads.json?created_at__exact=2024-03-01", 2),
+        ("threads.json?created_at__lte=2024-03-01", 3),
+        ("threads.json?created_at__gt=2024-03-01", 3),
+        ("threads.json?created_at__not=2024-03-01", 4),
+        ("threads.json?source_id__exact=Users", 1),
+        ("threads.json?source_id=nowhere", 0),
+        ("threads.json?tags=disk, export", 1),
+        ("threads.json?url=forum.example.org", 5),
+        ("posts.json?thread_id=Export stops…", 3),
+        ("fixes.json?source_id=forum.example.org&evidence=confirmed&known=yes", 1),
+        ("threads.json?_search=%20%20", 6),
+        ('threads.json?_search=""', 6),
     ],
 )
-def test_no_exported_cell_starts_a_formula(visit, db_path, export):
-    formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", '=LEN("a,b")', "\t=1", "\r\n=1"]
-    harmless = ['a,=1,"b",=2\n=3', "é" * 20_000]
-    store(db_path, [topic(n, title, "Why?") for n, title in enumerate(formulas + harmless, 1)])
-    site = visit(db_path, settings={"base_url": "/help/"})
-    _, *rows = csv.reader(io.StringIO(site.get(f"/help/knownfix{export}").text, newline=""))
-    assert [row[-1] for row in rows] == [f"'{formula}" for formula in formulas] + harmless
-    assert all(float(row[0]) for row in rows)
+def test_a_value_as_it_is_shown_works_as_a_filter(site, query, count):
+    assert len(site.get(f"/knownfix/{query}").json()["rows"]) == count
+
+
+def test_a_fix_has_its_whole_text_on_its_own_page_and_its_evidence_explained(site, database):
+    advice = "Set the gate to the width of the reel and lock it there. " * 6 + "Then restart."
+    store(database, [topic(7, "Gate", "Why?", advice, accepted=2)])
+    table = site.page("/knownfix/fixes?_search=gate")
+    assert {term.text for term in table.select(".legend dt")} == set(EVIDENCE)
+    [text] = site.get("/knownfix/fixes.json?_search=gate&_shape=array").json()
+    assert len(text["text"]) > len(table.select_one("td.col-text").text)
+    own_page = site.page(table.select_one("td.type-pk a")["href"])
+    assert own_page.select_one(".col-text").text == text["text"]
+
+
+def test_hidden_words_are_in_no_table_query_or_download(visit, database):
+    store(database, [topic(7, "Spam", "Why?", "Buy cheap watches at the usual place.", "> Buy cheap watches at the usual place.\n\nNo.")])  # fmt: skip
+    for post in f"{EXPORT.url}/3", "https://forum.example.org/t/7/2":
+        mark(database, post, "hide")
+    site = visit(immutables=[str(database)])
+    tables = site.run(site.datasette.get_database("knownfix").table_names())
+    for table in tables:
+        for view in f"/{table}.csv", f".json?sql=select+*+from+main.{table}":
+            assert "watches" not in site.get(f"/knownfix{view}", follow_redirects=True).text
+    assert "withheld_posts" in tables
+    assert site.get("/knownfix.db").status_code == 403
 
 
 def test_a_datasette_without_our_database_is_left_as_it_is(visit, foreign):
@@ -142,7 +158,7 @@ def test_a_datasette_without_our_database_is_left_as_it_is(visit, foreign):
 
 def test_a_database_beside_ours_keeps_its_cells_and_gets_a_menu_link(visit, foreign, database):
     site = visit(foreign, database)
-    assert site.page("/").select_one(".nav-menu a")["href"] == "/birds"
+    assert site.page("/").select_one(".nav-menu a[href='/birds']")
     assert not site.page("/birds/threads").select("td.col-title a")
     assert site.page("/birds").select_one(".db-table a").text == "threads"
     assert site.get("/birds.csv?sql=select+char(61)+as+sign").text.split() == ["sign", "="]

@@ -12,8 +12,8 @@ from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
-
-_METADATA = "metadata.yml"
+from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
+from knownfix.store.counts import count_private_threads
 
 
 def serve(
@@ -42,12 +42,14 @@ def serve(
     """
     database = _published(folder) if folder else reading_path(db)
     with reading(database) as conn:  # if it cannot be used, say so now and not on every page
-        [(private,)] = conn.execute("SELECT count(*) FROM threads WHERE private")
+        private = count_private_threads(conn)
+    from knownfix.web.metadata import read_metadata
     from knownfix.web.server import make_datasette, run_server
+    from knownfix.web.signing_in import signing_secret
 
-    datasette = make_datasette(
-        database, metadata or _metadata_of(folder), immutable=bool(folder), base_url=base_url
-    )
+    owners = read_metadata(metadata or (folder and find_metadata(folder)) or bundled(DEFAULT_NAME))
+    secret = signing_secret(owners, warn)
+    datasette = make_datasette(database, owners, folder=folder, base_url=base_url, secret=secret)
     with suppress(KeyboardInterrupt):
         run_server(datasette, host, port, partial(_announce, private))
 
@@ -57,10 +59,6 @@ def _announce(private_threads: int, url: str) -> None:
     if private_threads:
         shown = counted(private_threads, "private thread")
         warn(f"It shows {shown}: give the public a copy from `knownfix publish` instead.")
-
-
-def _metadata_of(folder: Path | None) -> Path:
-    return folder / _METADATA if folder and (folder / _METADATA).exists() else bundled(_METADATA)
 
 
 def _published(folder: Path) -> Path:

@@ -3,6 +3,8 @@
 import sqlite3
 from typing import NamedTuple
 
+_THREADS = "threads JOIN sources ON sources.id = source_id"
+
 
 class SourceCount(NamedTuple):
     name: str
@@ -10,24 +12,58 @@ class SourceCount(NamedTuple):
     threads: int
     posts: int
     with_error: int
-    with_fix: int
+    with_fix: int  # a known one
     private: int
     newest: str
+
+
+class Subject(NamedTuple):
+    """A category or a tag of one source."""
+
+    source: str
+    name: str
+    threads: int
 
 
 def count_sources(conn: sqlite3.Connection) -> list[SourceCount]:
     """Each source that has threads, largest first."""
     rows = conn.execute(
-        """
+        f"""
         SELECT name, kind, count(*), sum(post_count),
             sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
-            sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id)),
+            sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
             sum(private), max(max(created_at, updated_at))
-        FROM threads JOIN sources ON sources.id = source_id
-        GROUP BY sources.id ORDER BY 3 DESC, name
+        FROM {_THREADS} GROUP BY sources.id ORDER BY 3 DESC, name
         """
     )
     return [SourceCount(*row) for row in rows]
+
+
+def count_categories(conn: sqlite3.Connection) -> list[Subject]:
+    """The largest first."""
+    rows = conn.execute(
+        f"SELECT name, category, count(*) FROM {_THREADS} WHERE category != ''"
+        " GROUP BY source_id, category ORDER BY 3 DESC, category"
+    )
+    return [Subject(*row) for row in rows]
+
+
+def count_tags(conn: sqlite3.Connection) -> list[Subject]:
+    """The commonest first."""
+    rows = conn.execute(
+        f"""
+        SELECT name, value, sum(uses) FROM (
+            SELECT name, tags, count(*) AS uses FROM {_THREADS} GROUP BY source_id, tags
+        ), json_each(tags)
+        GROUP BY name, value ORDER BY 3 DESC, value
+        """
+    )
+    return [Subject(*row) for row in rows]
+
+
+def count_private_threads(conn: sqlite3.Connection) -> int:
+    [(count,)] = conn.execute("SELECT count(*) FROM threads WHERE private")
+    return int(count)
 
 
 def count_rows(conn: sqlite3.Connection, table: str) -> int:

@@ -3,12 +3,15 @@
 Every Datasette on this machine imports this module, so the rest is imported on demand.
 """
 
+import sqlite3
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, Any
 
 from datasette import Request, hookimpl
 
-from knownfix.web.csv_export import App, without_formulas
+from knownfix.store.table_queries import HAS_TAG
+from knownfix.web.compat import App
+from knownfix.web.middleware import wrapped
 from knownfix.web.site import site_of
 
 if TYPE_CHECKING:
@@ -27,12 +30,6 @@ def startup(datasette: "Datasette") -> Callable[[], Awaitable[None]] | None:
 
 
 @hookimpl
-def get_metadata(datasette: "Datasette") -> dict[str, Any]:
-    site = site_of(datasette)
-    return {"databases": {site.database: site.metadata}} if site and site.metadata else {}
-
-
-@hookimpl
 def register_routes(datasette: "Datasette") -> list[tuple[str, Any]]:
     if not (site := site_of(datasette)):
         return []
@@ -41,7 +38,7 @@ def register_routes(datasette: "Datasette") -> list[tuple[str, Any]]:
     return routes(site)
 
 
-@hookimpl
+@hookimpl(optionalhook=True)  # the alpha needs no tokens
 def skip_csrf(datasette: "Datasette", scope: dict[str, Any]) -> bool:
     """A lookup is posted only for its size. It changes nothing, so it needs no token."""
     lookups = ("/-/similar", "/-/similar.json")
@@ -50,11 +47,27 @@ def skip_csrf(datasette: "Datasette", scope: dict[str, Any]) -> bool:
 
 
 @hookimpl
+def prepare_connection(conn: sqlite3.Connection, database: str, datasette: "Datasette") -> None:
+    site = site_of(datasette)
+    if site and database == site.database:
+        from knownfix.store.withheld import deny_withheld
+
+        conn.set_authorizer(deny_withheld)
+
+
+@hookimpl
 def prepare_jinja2_environment(env: "Environment", datasette: "Datasette") -> None:
     if site := site_of(datasette):
         from knownfix.web.templating import prepare
 
         prepare(env, site)
+
+
+@hookimpl
+def extra_css_urls(datasette: "Datasette") -> list[str]:
+    """These load before the owner's own."""
+    site = site_of(datasette)
+    return site.links.style_sheets() if site else []
 
 
 @hookimpl
@@ -78,7 +91,7 @@ def render_cell(
 @hookimpl
 def asgi_wrapper(datasette: "Datasette") -> Callable[[App], App]:
     site = site_of(datasette)
-    return lambda app: without_formulas(site, app) if site else app
+    return lambda app: wrapped(site, app) if site else app
 
 
 @hookimpl
@@ -91,10 +104,9 @@ def register_facet_classes() -> list[type]:
 @hookimpl
 def filters_from_request(
     datasette: "Datasette", request: Request, database: str, table: str
-) -> "Awaitable[FilterArguments | None] | None":
-    site = site_of(datasette)
-    if not (site and database == site.database):
-        return None
-    from knownfix.web.tables import table_filter
+) -> "FilterArguments | None":
+    from datasette.filters import FilterArguments
 
-    return table_filter(site, request, table)
+    site, tag = site_of(datasette), request.args.get("tags__arraycontains")
+    is_tagged = site and tag and (database, table) == (site.database, "threads")
+    return FilterArguments([HAS_TAG], {"tag": tag}) if is_tagged else None

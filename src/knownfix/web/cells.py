@@ -8,14 +8,17 @@ from markupsafe import Markup
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Post
+from knownfix.web.exports import table_request
 from knownfix.web.links import Links
-from knownfix.web.typesetting import outward_link, shortened
+from knownfix.web.typesetting import outward_link, shortened, verbatim
+
+LISTS = ("tags", "frames", "signatures")
+FLAGS = ("private", "partial", "accepted", "generic", "consequence", "known", "weak")
+ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
+TIMES = ("created_at", "updated_at")
 
 _LONGEST = 240
 _OPENING = 5000  # enough markup to hold that many characters of text
-_LISTS = ("tags", "frames", "signatures")
-_FLAGS = ("private", "partial", "accepted", "generic", "consequence")
-_ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
 _LONG_TEXTS = ("body", "text", "line", "confirmation", "objection")
 
 
@@ -23,23 +26,30 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
     """What a cell shows, or `None` to leave it to Datasette."""
     if value in ("", None):
         return None
+    request = table_request.get()
+    is_own_page = request is not None and "pks" in request.url_vars
+    if is_own_page and column in (*_LONG_TEXTS, *LISTS):
+        text = "\n".join(json.loads(value)) if column in LISTS else value
+        return Markup("<pre>{}</pre>").format(verbatim(text))
     if address := _page_for(links, table, row, column, value):
         label = value["label"] if isinstance(value, dict) else value
         return Markup('<a href="{}">{}</a>').format(address, shortened(str(label), _LONGEST))
-    if column in _ADDRESSES:
-        return outward_link(value, _place(value))
-    if column in _LISTS:
+    return _formatted(row, column, value)
+
+
+def _formatted(row: Any, column: str, value: Any) -> str | None:
+    if column in ADDRESSES:
+        return outward_link(value, _host(value))
+    if column in LISTS:
         return shortened(", ".join(json.loads(value)), _LONGEST) or Markup("&nbsp;")
-    if column in _FLAGS:
+    if column in FLAGS:
         return "yes" if value else "no"
-    if column in ("created_at", "updated_at"):
+    if column in TIMES:
         return Markup('<time title="{}">{}</time>').format(value, value[:10])
-    if column == "confidence":
-        return f"{value:.2f}"
     return shortened(_words(row, column, value), _LONGEST) if column in _LONG_TEXTS else None
 
 
-def _place(url: str) -> str:
+def _host(url: str) -> str:
     """An address by its host, since the starts of their paths are all alike."""
     return shortened(url.partition("://")[2].partition("/")[0] or url, 36)
 

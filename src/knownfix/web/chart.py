@@ -18,6 +18,7 @@ class Chart(NamedTuple):
     unit: str
     bars: list[Bar]
     peak: int
+    earlier: int  # reports from before the first bar
 
 
 def chart_of(times: Iterable[str]) -> Chart | None:
@@ -32,7 +33,8 @@ def chart_of(times: Iterable[str]) -> Chart | None:
     # One mail with a wrong clock must not make a chart of a thousand bars.
     first = max(min(*counts, last - _FEWEST_BARS + 1), last - 2 * _MOST_BARS)
     bars = [Bar(_label(unit, period), counts[period]) for period in range(first, last + 1)]
-    return Chart(unit, bars, max(bar.reports for bar in bars))
+    reports = [bar.reports for bar in bars]
+    return Chart(unit, bars, max(reports), len(months) - sum(reports))
 
 
 def _label(unit: str, period: int) -> str:

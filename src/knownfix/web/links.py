@@ -14,11 +14,14 @@ class Links:
         self._urls = urls
         self._database = database
 
-    def similar(self, text: str = "") -> str:
-        return self._path("/-/similar", text=text)
+    def similar(self, text: str = "", **more: str) -> str:
+        return self._path("/-/similar", text=text, **more)
 
-    def error(self, signature_id: int) -> str:
-        return self._path(f"/-/error/{signature_id}")
+    def browse(self) -> str:
+        return self._path("/-/browse")
+
+    def error(self, signature_id: int, page: int = 1) -> str:
+        return self._path(f"/-/error/{signature_id}", page=page if page > 1 else "")
 
     def thread(self, thread_id: int, page: int = 1) -> str:
         return self._path(f"/-/thread/{thread_id}", page=page if page > 1 else "")
@@ -32,13 +35,22 @@ class Links:
     def tables(self) -> str:
         return str(self._urls.database(self._database))
 
+    def database_name(self) -> str:
+        """As addresses spell it."""
+        return self.tables().rpartition("/")[2]
+
     def table(self, name: str, **filters: object) -> str:
         return self._path(self._urls.table(self._database, name), **filters)
 
     def static(self, name: str) -> str:
         return str(self._urls.static_plugins("knownfix", name))
 
-    def _path(self, path: str, **arguments: object) -> str:
+    def style_sheets(self) -> list[str]:
+        """In Datasette's own type of text, by which it knows that `base_url` is there already."""
+        sheets = ("theme.css", "datasette.css", "pages.css")
+        return [self._urls.static_plugins("knownfix", sheet) for sheet in sheets]
+
+    def _path(self, path: str, /, **arguments: object) -> str:
         query = urlencode({name: value for name, value in arguments.items() if value != ""})
         return f"{self._urls.path(path)}?{query}" if query else str(self._urls.path(path))
 

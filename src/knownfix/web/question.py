@@ -1,8 +1,9 @@
 """What a visitor asks: the text and the filters, from a form, JSON or a query string."""
 
 import json
+import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl
 
@@ -10,7 +11,9 @@ from datasette import Request
 
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
+from knownfix.markup.decoding import decode
 from knownfix.model.answer import Answer
+from knownfix.model.dates import moment
 from knownfix.web.refusal import RefusedRequestError
 
 # A form can spell each byte with three, and a 2 MB log must still fit.
@@ -30,6 +33,9 @@ class Question:
     fixed: bool = False
     before: str = ""
     after: str = ""
+    have: tuple[str, ...] = ()  # each is NAME=VERSION
+    error: str = ""  # the signature of the error that the visitor picked from the text
+    seen: str = ""  # the threads of a shared link: see `sharing.py`
 
     @property
     def is_filtered(self) -> bool:
@@ -43,7 +49,18 @@ class Question:
             fixed=self.fixed,
             before=self.before,
             after=self.after,
+            have=self.have,
+            error=self.error,
         )
+
+    def check_dates(self) -> None:
+        if self.after and self.before and moment(self.after) >= moment(self.before):
+            raise InputError("No thread can match: “Opened from” must be earlier than “before”.")
+
+    def as_arguments(self) -> dict[str, str]:
+        """For a link, which leaves out the empty ones."""
+        names = ("text", "source", "after", "before", "seen")
+        return {name: getattr(self, name) for name in names} | {"fixed": "1" * self.fixed}
 
 
 async def read_body(request: Request) -> bytes:
@@ -65,15 +82,22 @@ def from_form(request: Request, body: bytes) -> Question:
     if request.headers.get("content-type", "").lower().startswith(("multipart", "application/j")):
         raise RefusedRequestError(415, "Post a URL-encoded form here, or JSON to /-/similar.json.")
     try:
-        fields = parse_qsl(body.decode(errors="replace"), max_num_fields=_MOST_FIELDS)
+        fields = parse_qsl(decode(body), max_num_fields=_MOST_FIELDS)
     except ValueError:
         raise InputError("The form has too many fields: is its text URL-encoded?") from None
-    return _question(request, dict(fields))
+    # Of two fields with one name the last counts, and a clicked button comes after the form's own.
+    posted: dict[str, Any] = dict(fields)
+    if have := [value for name, value in fields if name == "have"]:
+        posted["have"] = have
+    question = _question(request, posted)
+    if "unfiltered" in posted:
+        return replace(question, source="", fixed=False, before="", after="")
+    return question
 
 
 def from_json(request: Request, body: bytes) -> Question:
     try:
-        fields = json.loads(body) if body else {}
+        fields = json.loads(decode(body)) if body else {}
     except (ValueError, RecursionError):
         fields = None
     if not isinstance(fields, dict):
@@ -92,7 +116,8 @@ def _check_size(size: int) -> None:
 
 
 def _question(request: Request, posted: Mapping[str, Any]) -> Question:
-    fields = {name: request.args[name] for name in request.args} | dict(posted)
+    fields = {name: request.args[name] for name in request.args}
+    fields |= {"have": request.args.getlist("have"), **posted}
     return Question(
         text=_text(fields, "text"),
         limit=_limit(fields.get("limit")),
@@ -100,6 +125,9 @@ def _question(request: Request, posted: Mapping[str, Any]) -> Question:
         fixed=_is_yes(fields.get("fixed")),
         before=_text(fields, "before").strip(),
         after=_text(fields, "after").strip(),
+        have=_versions(fields["have"]),
+        error=_text(fields, "error"),
+        seen=_text(fields, "seen"),
     )
 
 
@@ -109,6 +137,15 @@ def _text(fields: Mapping[str, Any], name: str) -> str:
         raise InputError(f'"{name}" must be a string.')
     # JSON can spell half of a surrogate pair, which nothing can print.
     return (value or "").encode(errors="replace").decode()
+
+
+def _versions(value: object) -> tuple[str, ...]:
+    """From an object, a list, or a text with commas between them."""
+    if isinstance(value, dict):
+        value = [f"{name}={version}" for name, version in value.items()]
+    entries = value if isinstance(value, list) else [value]
+    text = ",".join(_text({"have": entry}, "have") for entry in entries)
+    return tuple(filter(None, map(str.strip, re.split("[,;]", text))))
 
 
 def _limit(value: object) -> int:

@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.store.connection import explained, readable, snapshot
+from knownfix.store.table_queries import data_version
 from knownfix.web.overview import Overview, load_overview
 
 T = TypeVar("T")
@@ -27,7 +28,7 @@ class Reader:
 
     def overview(self) -> Overview:
         """It counts every thread, so it is kept until the database changes."""
-        [(version,)] = self.conn.execute("PRAGMA data_version")
+        version = data_version(self.conn)
         if self._overview is None or self._overview[0] != version:
             self._overview = (version, load_overview(self.conn))
         return self._overview[1]

@@ -1,4 +1,4 @@
-"""The knownfix database that a Datasette serves, and who may see it."""
+"""The knownfix database that a Datasette serves."""
 
 import sqlite3
 from contextlib import closing, suppress
@@ -10,6 +10,8 @@ from datasette import Request, Response
 
 from knownfix.exceptions import DatabaseError
 from knownfix.store.stamps import APPLICATION_ID
+from knownfix.store.table_queries import application_id, table_names
+from knownfix.web import compat
 from knownfix.web.links import Links
 
 if TYPE_CHECKING:
@@ -18,19 +20,25 @@ if TYPE_CHECKING:
 
     from knownfix.web.readers import Readers
 
-# Each of our pages draws on all of these: a fix, for one, quotes a post.
-_SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes")
-_NAME_IN_METADATA = "knownfix"
-
 
 class Site:
     def __init__(self, datasette: "Datasette", database: "Database") -> None:
+        from knownfix.web.exports import checked_query
+        from knownfix.web.metadata import complete_metadata
+
         self.datasette = datasette
         self.database: str = database.name
         self.path = Path(database.path)
         self.links = Links(datasette.urls, database.name)
-        # What metadata.yml says of "knownfix", if our file has another name.
-        self.metadata: dict[str, Any] = {}
+        with closing(database.connect()) as conn:
+            complete_metadata(datasette, database.name, table_names(conn))
+        compat.intercept_queries(database, checked_query)
+        compat.keep_page_links_relative(datasette)
+        compat.print_plain_tracebacks()
+        if not self._neighbours:  # Datasette has one set of settings for all databases
+            # Trying each column costs a large table a second, and the metadata names the facets.
+            compat.change_default(datasette, "suggest_facets", False)
+            compat.change_default(datasette, "max_csv_mb", 0)
 
     @cached_property
     def readers(self) -> "Readers":
@@ -39,45 +47,38 @@ class Site:
         return Readers(self.path)
 
     @property
+    def metadata(self) -> dict[str, Any]:
+        return compat.metadata_of(self.datasette)
+
+    @property
     def title(self) -> str:
-        return str(self.datasette.metadata("title") or "knownfix")
+        return str(self.metadata.get("title") or "knownfix")
+
+    @property
+    def tables(self) -> dict[str, Any]:
+        """What the metadata says of each table, in its order."""
+        return dict(self.metadata["databases"][self.database]["tables"])
 
     @property
     def _neighbours(self) -> list[str]:
         return sorted(self.datasette.databases.keys() - {self.database, "_internal"})
 
     async def start(self) -> None:
-        if _NAME_IN_METADATA not in self.datasette.databases:
-            self.metadata = (self.datasette.metadata("databases") or {}).get(_NAME_IN_METADATA, {})
-        if not self._neighbours:
-            # Trying each column costs a large table a second, and the metadata names the facets.
-            # Datasette has only this one switch for all databases, and no public way to set it.
-            self.datasette._settings["suggest_facets"] = False
         # Opening brings an older database up to date. If that fails, each page says why.
         with suppress(DatabaseError):
             await self.readers.run(lambda reader: reader.overview())
 
-    async def ensure_visible(self, request: Request) -> None:
-        """Raise `Forbidden` unless Datasette would show this visitor the tables themselves."""
-        wider = [("view-database", self.database), "view-instance"]
-        for table in _SHOWN_TABLES:
-            permissions = [("view-table", (self.database, table)), *wider]
-            await self.datasette.ensure_permissions(request.actor, permissions)
-
     async def other_databases(self, actor: Any) -> list[dict[str, str]]:
         """Menu links to what Datasette's own home page, which ours replaces, would list."""
-        menu = []
-        for name in self._neighbours:
-            permissions = [("view-database", name), "view-instance"]
-            visible, _ = await self.datasette.check_visibility(actor, permissions=permissions)
-            if visible:
-                menu.append({"href": self.datasette.urls.database(name), "label": name})
-        return menu
+        return [
+            {"href": self.datasette.urls.database(name), "label": name}
+            for name in self._neighbours
+            if await compat.is_allowed(self.datasette, actor, "view-database", name)
+        ]
 
     async def page(self, request: Request, name: str, status: int = 200, **shown: Any) -> Response:
-        context = {"metadata": self.datasette.metadata(), **shown}
+        context = {"metadata": self.metadata, **shown}
         html = await self.datasette.render_template(f"knownfix/{name}.html", context, request)
-        # Not `no-store`: with it, the back button would ask to post the paste again.
         headers = {"Cache-Control": "private, no-cache", "Referrer-Policy": "no-referrer"}
         return Response.html(html, status=status, headers=headers)
 
@@ -96,6 +97,6 @@ def _is_ours(database: "Database") -> bool:
         return False
     try:
         with closing(database.connect()) as conn:
-            return bool(conn.execute("PRAGMA application_id").fetchone() == (APPLICATION_ID,))
+            return application_id(conn) == APPLICATION_ID
     except sqlite3.DatabaseError:
         return False  # Datasette reports a file that it cannot open

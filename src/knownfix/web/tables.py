@@ -1,57 +1,75 @@
-"""Where Datasette's table pages need a hand: hidden posts, tags, and links under `base_url`."""
+"""The way in to Datasette's own pages over our database: its tables, SQL and download."""
 
 import re
 from typing import Any
+from urllib.parse import parse_qsl, urlencode
 
-from datasette import Request, Response
-from datasette.filters import FilterArguments
-from datasette.utils import tilde_decode, tilde_encode
+from datasette import NotFound, Request, Response
 
+from knownfix.web import compat
+from knownfix.web.access import ensure_all_visible, ensure_downloadable, ensure_visible
+from knownfix.web.compat import Send
+from knownfix.web.exports import send_csv, table_request
+from knownfix.web.refusal import RefusedRequestError, failure
 from knownfix.web.site import Site
-
-_HIDDEN = (
-    "SELECT posts.id FROM marks CROSS JOIN posts"
-    " ON posts.thread_id = marks.thread_id AND posts.key = marks.post_key WHERE mark = 'hide'"
-)
-# Datasette's own condition unpacks each thread's list, and makes the facets run out of time.
-# This one says the same, and the index answers it.
-_TAGGED = (
-    "tags IN (SELECT list FROM (SELECT DISTINCT tags AS list FROM threads)"
-    " WHERE :tag IN (SELECT value FROM json_each(list)))"
-)
+from knownfix.web.table_filters import as_stored
 
 
-async def table_filter(site: Site, request: Request, table: str) -> FilterArguments | None:
-    """What we add to the visitor's own conditions."""
-    if table == "threads" and (tag := request.args.get("tags__arraycontains")):
-        return FilterArguments([_TAGGED], {"tag": tag})
-    return await _without_hidden_posts(site) if table == "posts" else None
+def tables_route(site: Site) -> tuple[str, Any]:
+    pattern = rf"^/{re.escape(site.links.database_name())}(?:[./].*)?$"
+    other_views = compat.OtherViews(site.datasette, pattern)
+
+    async def respond(request: Request, send: Send) -> Response | None:
+        await _check_access(site, request)
+        if not (found := other_views.resolve(request)):
+            return _without_last_slash(site, request)
+        view, request = found
+        if request.query_string and "table" in request.url_vars:
+            request = await _with_stored_values(site, request)
+        asked = table_request.set(request)
+        try:
+            return await _mended(await view(request, send), request, send)
+        except RefusedRequestError as refusal:
+            return await failure(site, request, refusal.status, str(refusal))
+        finally:
+            table_request.reset(asked)
+
+    return pattern, respond
 
 
-async def _without_hidden_posts(site: Site) -> FilterArguments | None:
-    # Only if there are any: with a condition, counting the posts has to visit each.
-    hidden = await site.datasette.get_database(site.database).execute(f"{_HIDDEN} LIMIT 1")
-    return FilterArguments([f"id NOT IN ({_HIDDEN})"]) if hidden.rows else None
+async def _check_access(site: Site, request: Request) -> None:
+    if request.path.endswith(f"/{site.links.database_name()}.db"):
+        await ensure_downloadable(site, request)
+    elif "sql" in request.args or "_where" in request.args:
+        await ensure_all_visible(site, request)
+    else:
+        await ensure_visible(site, request)
 
 
-def table_routes(site: Site) -> list[tuple[str, Any]]:
-    database = re.escape(tilde_encode(site.database))
-    row = rf"^/{database}/(?i:posts)/(?P<id>[^/]+?)(?P<format>\.\w+)?$"
-    routes = [(row, lambda request: _post_row(site, request))]
-    if (base_url := site.datasette.setting("base_url")) != "/":
-        doubled = f"^{re.escape(base_url)}(?P<path>{database}(?:[/.].*)?)$"
-        routes.append((doubled, lambda request: _undoubled(site, request)))
-    return routes
+def _without_last_slash(site: Site, request: Request) -> Response:
+    path = compat.route_path(request)
+    if not path.endswith("/"):
+        raise NotFound
+    address = f"{site.datasette.urls.path(path.rstrip('/'))}?{request.query_string}"
+    return Response.redirect(address.removesuffix("?"))
 
 
-def _undoubled(site: Site, request: Request) -> Response:
-    """Unless a proxy strips `base_url`, Datasette 0.65 puts it twice in facet and sort links."""
-    path = site.datasette.urls.path(request.url_vars["path"])
-    return Response.redirect(f"{path}?{request.query_string}".removesuffix("?"))
+async def _with_stored_values(site: Site, request: Request) -> Request:
+    given = parse_qsl(request.query_string, keep_blank_values=True)
+    arguments = await site.readers.run(lambda reader: as_stored(reader.conn, given))
+    # The page's CSV links ask for the most rows that there can be, so that means all of them.
+    wants_all = request.path.endswith(".csv") and ("_size", "max") in given
+    if wants_all and site.datasette.setting("allow_csv_stream"):
+        arguments = [pair for pair in arguments if pair[0] not in ("_next", "_size", "_stream")]
+        arguments += [("_size", "max"), ("_stream", "on")]
+    return compat.changed(request, query_string=urlencode(arguments).encode())
 
 
-def _post_row(site: Site, request: Request) -> Response:
-    """Datasette's row page takes no filter, so the table stands in for it."""
-    table = site.links.table("posts", id=tilde_decode(request.url_vars["id"]))
-    address = table.replace("?", f"{request.url_vars['format'] or ''}?", 1)
-    return Response.redirect(f"{address}&{request.query_string}".removesuffix("&"))
+async def _mended(response: Response | None, request: Request, send: Send) -> Response | None:
+    """The response to send, unless it has been."""
+    if response and request.path.endswith(".csv") and "_trace" not in request.args:
+        await send_csv(response, send)
+        return None
+    if response and request.path.endswith(".db"):
+        compat.mend_download(response)
+    return response

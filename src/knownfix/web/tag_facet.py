@@ -1,20 +1,16 @@
 """A facet over lists of tags.
 
 Datasette's array facet unpacks every row's list, and runs out of time on tens of thousands of
-threads. They share a few thousand lists, so this one counts the lists first.
+threads.
 """
 
 from typing import Any
 
 from datasette.database import QueryInterrupted
 from datasette.facets import Facet
-from datasette.utils import escape_sqlite, path_with_added_args, path_with_removed_args
 
-_COUNT = """
-    SELECT value, sum(uses)
-    FROM (SELECT {column} AS list, count(*) AS uses FROM ({rows}) GROUP BY 1), json_each(list)
-    GROUP BY value ORDER BY 2 DESC, value LIMIT {limit}
-"""
+from knownfix.store.table_queries import tag_counts_query
+from knownfix.web import compat
 
 
 class TagFacet(Facet):  # type: ignore[misc]
@@ -33,7 +29,7 @@ class TagFacet(Facet):  # type: ignore[misc]
 
     async def _facet(self, column: str) -> dict[str, Any]:
         size = self.get_facet_size()
-        sql = _COUNT.format(column=escape_sqlite(column), rows=self.sql, limit=size + 1)
+        sql = tag_counts_query(self.sql, column, size + 1)
         time_limit = self.ds.setting("facet_time_limit_ms")
         counts = await self.ds.execute(
             self.database, sql, self.params, custom_time_limit=time_limit
@@ -49,8 +45,9 @@ class TagFacet(Facet):  # type: ignore[misc]
     def _choice(self, column: str, tag: str, count: int) -> dict[str, Any]:
         argument = f"{column}__arraycontains"
         is_selected = (argument, tag) in self.get_querystring_pairs()
-        toggled = path_with_removed_args if is_selected else path_with_added_args
-        path = self.ds.urls.path(toggled(self.request, {argument: tag}))
+        path = self.ds.urls.path(
+            compat.toggled_path(self.request, argument, tag, is_on=is_selected)
+        )
         return {
             "value": tag,
             "label": tag,

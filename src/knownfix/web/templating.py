@@ -9,6 +9,7 @@ from knownfix.model import wording
 from knownfix.model.urls import is_web_address
 from knownfix.store.errors import signature_id
 from knownfix.web import typesetting
+from knownfix.web.question import MOST_MEGABYTES
 from knownfix.web.site import Site
 
 # Not at the top of `templates`, where they would also restyle a Datasette that is not ours.
@@ -28,4 +29,5 @@ def prepare(env: Environment, site: Site) -> None:
         "as_blocks": as_blocks,
         "is_web_address": is_web_address,
         "signature_id": signature_id,
+        "most_megabytes": MOST_MEGABYTES,
     }

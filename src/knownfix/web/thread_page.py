@@ -1,6 +1,5 @@
 """A thread's page: its posts, with their errors and fixes marked, and the threads near it."""
 
-import sqlite3
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -8,75 +7,79 @@ from datasette import Request, Response
 
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
-from knownfix.model.thread import Block, Post
+from knownfix.model.thread import Block, Post, Thread
 from knownfix.store.errors import StoredError, load_errors
 from knownfix.store.fixes import load_fixes
-from knownfix.store.loading import load_marks, load_thread
+from knownfix.store.listings import duplicates_of, load_licences, original_of
+from knownfix.store.loading import current_thread_id, load_marks, load_thread
+from knownfix.store.thread_versions import load_versions
 from knownfix.web.links import page_of
-from knownfix.web.overview import load_licences
 from knownfix.web.readers import Reader
-from knownfix.web.refusal import RefusedRequestError
+from knownfix.web.refusal import RefusedRequestError, row_id_in
 from knownfix.web.site import Site
 
-_MOST_DUPLICATES = 50
+_NO_SUCH_THREAD = "There is no such thread here, or it was removed."
 
 
 class ShownPost(NamedTuple):
     post: Post
     blocks: list[Block]
+    parent: Post | None  # the post that it answers
     errors: list[StoredError]  # those that first appear here
     fix: Fix | None
 
 
-class Neighbour(NamedTuple):
-    thread_id: int
-    title: str
-
-
 async def thread_page(site: Site, request: Request) -> Response:
-    load = partial(_load, int(request.url_vars["id"]), request.args.get("page", ""))
-    return await site.page(request, "thread", **await site.readers.run(load))
+    asked_id, page = row_id_in(request, _NO_SUCH_THREAD), request.args.get("page", "")
+    shown = await site.readers.run(partial(_load, asked_id, page))
+    if shown["thread_id"] != asked_id:  # it was merged into that one
+        return Response.redirect(site.links.thread(shown["thread_id"]), status=301)
+    return await site.page(request, "thread", **shown)
 
 
-def _load(thread_id: int, wanted_page: str, reader: Reader) -> dict[str, Any]:
+def _load(asked_id: int, wanted_page: str, reader: Reader) -> dict[str, Any]:
     conn = reader.conn
-    if not conn.execute("SELECT 1 FROM threads WHERE id = ?", [thread_id]).fetchone():
-        raise RefusedRequestError(404, "There is no such thread here, or it was removed.")
-    thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
-    errors, fixes = load_errors(conn, thread_id), load_fixes(conn, thread_id)
-    posts = [post for post in thread.posts if marks.get(post.key) != "hide"]
-    pages = sorted({page_of(post.number) for post in posts}) or [1]
+    if not (thread_id := current_thread_id(conn, asked_id)):
+        raise RefusedRequestError(404, _NO_SUCH_THREAD)
+    thread, errors = load_thread(conn, thread_id), load_errors(conn, thread_id)
+    fixes = [fix for fix in load_fixes(conn, thread_id) if not fix.is_weak]
+    fixes.sort(key=lambda fix: not fix.is_known)
+    pages = sorted({page_of(post.number) for post in thread.posts})
     page = next((page for page in pages if str(page) == wanted_page), pages[0])
-    originals, duplicates = _duplicates(conn, thread_id)
-    listed = {neighbour.thread_id for neighbour in originals + duplicates}
+    original, duplicates = original_of(conn, thread_id), duplicates_of(conn, thread_id)
+    listed = {heading.thread_id for heading in (original, *duplicates) if heading}
     similar = reader.known.similar_to_thread(thread.key).results
     return {
         "thread_id": thread_id,
         "thread": thread,
-        "marks": marks,
-        "post_count": len(posts),
-        "posts": [_shown(post, errors, fixes) for post in posts if page_of(post.number) == page],
+        "marks": load_marks(conn, thread_id),
+        "versions": load_versions(conn, thread_id),
+        "posts": _shown_posts(thread, page, errors, fixes),
         "page": page,
         "pages": pages,
         "errors": errors,
         "fixes": fixes,
-        "originals": originals,
+        "fix_for": {s: fix for fix in reversed(fixes) if fix.is_known for s in fix.signatures},
+        "original": original,
         "duplicates": duplicates,
         "similar": [result for result in similar if result.thread_id not in listed],
         "licences": load_licences(conn),
     }
 
 
-def _shown(post: Post, errors: list[StoredError], fixes: list[Fix]) -> ShownPost:
-    fix = next((fix for fix in fixes if fix.post == post.number and not fix.via), None)
-    return ShownPost(post, blocks_of(post), [e for e in errors if e.post == post.number], fix)
-
-
-def _duplicates(conn: sqlite3.Connection, thread_id: int) -> tuple[list[Neighbour], ...]:
-    """The thread that this one repeats, if any, and those that repeat this one."""
-    queries = (
-        "SELECT id, title FROM duplicates JOIN threads ON id = original_id WHERE thread_id = ?",
-        "SELECT id, title FROM duplicates JOIN threads ON id = thread_id WHERE original_id = ?"
-        f" ORDER BY threads.created_at DESC LIMIT {_MOST_DUPLICATES}",
-    )
-    return tuple([Neighbour(*row) for row in conn.execute(sql, [thread_id])] for sql in queries)
+def _shown_posts(
+    thread: Thread, page: int, errors: list[StoredError], fixes: list[Fix]
+) -> list[ShownPost]:
+    by_key = {post.key: post for post in thread.posts}
+    fix_at = {fix.post: fix for fix in reversed(fixes) if not fix.via}
+    return [
+        ShownPost(
+            post,
+            blocks_of(post),
+            by_key.get(post.reply_to),
+            [error for error in errors if error.post == post.number],
+            fix_at.get(post.number),
+        )
+        for post in thread.posts
+        if page_of(post.number) == page
+    ]

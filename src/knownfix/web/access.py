@@ -1,0 +1,48 @@
+"""Who may see what. Datasette checks each table alone, but ours quote one another."""
+
+from collections.abc import Iterable
+
+from datasette import Forbidden, Request, Response
+
+from knownfix.store.withheld import has_withheld
+from knownfix.web import compat
+from knownfix.web.site import Site
+
+# Each of our pages draws on all of these: a fix, for one, quotes a post.
+_SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes")
+
+
+async def ensure_visible(site: Site, request: Request) -> None:
+    """Raise `Forbidden` unless this visitor may see each table that the pages draw on."""
+    await _ensure_tables(site, request, _SHOWN_TABLES)
+
+
+async def ensure_all_visible(site: Site, request: Request) -> None:
+    """For SQL and the download, which reach every table."""
+    tables = await site.datasette.get_database(site.database).table_names()
+    await _ensure_tables(site, request, tables)
+
+
+async def ensure_downloadable(site: Site, request: Request) -> None:
+    await ensure_all_visible(site, request)
+    action = "view-database-download"
+    has_hidden_posts = await site.readers.run(lambda reader: has_withheld(reader.conn))
+    if has_hidden_posts or not (
+        site.datasette.setting("allow_download")
+        and await compat.is_allowed(site.datasette, request.actor, action, site.database)
+    ):
+        raise Forbidden("The database cannot be downloaded.")
+
+
+async def metadata_page(site: Site, request: Request) -> Response:
+    """Datasette's own would show the settings of plugins, and so the members' password hashes."""
+    metadata = compat.metadata_of(site.datasette)
+    return Response.json({key: metadata[key] for key in metadata if key != "plugins"}, default=str)
+
+
+async def _ensure_tables(site: Site, request: Request, tables: Iterable[str]) -> None:
+    for table in tables:
+        if not await compat.is_allowed(
+            site.datasette, request.actor, "view-table", site.database, table
+        ):
+            raise Forbidden("You do not have permission to view this.")

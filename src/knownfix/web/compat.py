@@ -1,0 +1,154 @@
+"""All that leans on Datasette's internals, or differs between 0.65 and its 1.0 alpha."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from datasette import Forbidden, Request, Response, __version__, utils
+from datasette.utils.asgi import asgi_send_file
+
+if TYPE_CHECKING:
+    from datasette.app import Datasette
+    from datasette.database import Database
+
+Json = dict[str, Any]
+Send = Callable[[Json], Awaitable[None]]
+App = Callable[[Json, Any, Send], Awaitable[None]]
+
+_IS_STABLE = __version__.startswith("0.")
+_FILE_CHUNK = 1 << 18
+
+
+async def is_allowed(
+    datasette: "Datasette", actor: Any, action: str, database: str, table: str | None = None
+) -> bool:
+    """A rule on a table comes before one on the database, and that before one on the instance."""
+    if not _IS_STABLE:
+        from datasette.resources import DatabaseResource, TableResource
+
+        resource = TableResource(database, table) if table else DatabaseResource(database)
+        return bool(await datasette.allowed(action=action, resource=resource, actor=actor))
+    narrowest = (action, (database, table) if table else database)
+    try:
+        await datasette.ensure_permissions(
+            actor, [narrowest, ("view-database", database), "view-instance"]
+        )
+    except Forbidden:
+        return False
+    return True
+
+
+def metadata_of(datasette: "Datasette") -> Json:
+    """The owner's metadata. The alpha has moved its plugins and rules of access elsewhere."""
+    return dict(datasette.metadata() if _IS_STABLE else datasette._metadata_local)
+
+
+def edit_metadata(datasette: "Datasette", edit: Callable[[Json, Json], Json], ours: Json) -> None:
+    """Replace the owner's metadata by `edit(theirs, ours)`, before Datasette starts."""
+    if not _IS_STABLE:
+        ours, our_config = utils.move_table_config(ours, {})
+        datasette.config = edit(datasette.config or {}, our_config)
+    datasette._metadata_local = edit(datasette._metadata_local, ours)
+
+
+def parse_metadata(text: str) -> Any:
+    """JSON or YAML, or `None` if it is neither."""
+    try:
+        return utils.parse_metadata(text) or {}
+    except utils.BadMetadataError:
+        return None
+
+
+def change_default(datasette: "Datasette", setting: str, value: object) -> None:
+    """Give a setting another value, unless the owner has."""
+    from datasette.app import DEFAULT_SETTINGS
+
+    if datasette.setting(setting) == DEFAULT_SETTINGS[setting]:
+        datasette._settings[setting] = value
+
+
+def intercept_queries(database: "Database", interceptor: Callable[..., Awaitable[Any]]) -> None:
+    """Have `interceptor(database, execute, sql, ...)` run each query of Datasette's pages."""
+    database.execute = partial(interceptor, database, database.execute)
+
+
+def keep_page_links_relative(datasette: "Datasette") -> None:
+    """Datasette spells out the host in facet and next-page links, which a proxy may hide."""
+    absolute_url = datasette.absolute_url
+
+    def url(request: Request, path: str) -> str:
+        is_page = "table" in request.url_vars and not request.url_vars.get("format")
+        return path if is_page else str(absolute_url(request, path))
+
+    datasette.absolute_url = url
+
+
+class OtherViews:
+    """The views that would answer a request if ours did not."""
+
+    def __init__(self, datasette: "Datasette", our_pattern: str) -> None:
+        self._datasette = datasette
+        self._our_pattern = our_pattern
+        self._routes: list[Any] = []
+
+    def resolve(self, request: Request) -> tuple[Callable[..., Awaitable[Any]], Request] | None:
+        """The view, and the request as it would get it from a proxy that strips `base_url`.
+
+        Given the whole path, Datasette puts `base_url` twice in its facet and sort links.
+        """
+        if not self._routes:
+            routes = self._datasette._routes()
+            self._routes = [route for route in routes if route[0].pattern != self._our_pattern]
+        path = route_path(request)
+        match, view = utils.resolve_routes(self._routes, path)
+        if not match:
+            return None
+        route = {"kwargs": match.groupdict()}
+        return view, changed(request, path=path, raw_path=path.encode(), url_route=route)
+
+
+def route_path(request: Request) -> str:
+    """The path below `base_url`."""
+    return str(request.scope.get("route_path") or request.path)
+
+
+def changed(request: Request, **scope: object) -> Request:
+    return Request(request.scope | scope, request.receive)
+
+
+def mend_download(response: Response) -> None:
+    """Datasette says both that a file is chunked and how long it is, which nginx refuses."""
+    response.headers.pop("Transfer-Encoding", None)
+
+
+async def send_file(send: Send, path: Path, content_type: str) -> None:
+    headers = {"cache-control": "private, no-cache"}
+    await asgi_send_file(
+        send, path, content_type=content_type, chunk_size=_FILE_CHUNK, headers=headers
+    )
+
+
+def allow_other_origins(response: Response) -> None:
+    utils.add_cors_headers(response.headers)
+    response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
+
+
+def toggled_path(request: Request, argument: str, value: str, *, is_on: bool) -> str:
+    toggle = utils.path_with_removed_args if is_on else utils.path_with_added_args
+    return str(toggle(request, {argument: value}))
+
+
+def can_sign_in() -> bool:
+    """Whether an installed plugin says who a visitor is."""
+    from datasette.plugins import pm
+
+    names = [hook.plugin_name for hook in pm.hook.actor_from_request.get_hookimpls()]
+    return any(not name.startswith("datasette.") for name in names)
+
+
+def print_plain_tracebacks() -> None:
+    """With Rich, Datasette typesets a page of traceback for each 404, while every visitor waits."""
+    from datasette.plugins import pm
+
+    pm.get_plugin("datasette.handle_exception").rich = None

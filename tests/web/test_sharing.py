@@ -1,0 +1,88 @@
+"""A shared link shows what its sender saw, and holds nothing private."""
+
+from urllib.parse import unquote_plus
+
+import pytest
+from support.community import DISK_FULL, EXPORT, LOG, NO_YAML, fenced, mark, store, topic
+
+
+def link_of(response):
+    return response.page.select_one("a.share")["href"]
+
+
+def seen_in(response):
+    parts = "h1, .result h3, .result .badge, .result .fix, .result .same-fix, .loose li"
+    return [part.text for part in response.page.select(parts)]
+
+
+def test_the_threads_and_their_order_are_the_senders_though_the_paste_decided_them(site, database):
+    error = "ValueError: the reel has no leader"
+    tools = {7: "splicer glue tape", 8: "projector lamp gate"}
+    store(database, [topic(n, words, f"{words}\n\n{fenced(error)}", f"Check the {words}.", accepted=2) for n, words in tools.items()])  # fmt: skip
+    for words in tools.values():
+        pasted = site.paste(f"{words} at /home/visitor/hunter2\n{error}")
+        assert pasted.page.select_one(".result h3").text == words
+        assert seen_in(site.get(link_of(pasted))) == seen_in(pasted)
+        assert not any(private in link_of(pasted) for private in ("visitor", "hunter2", "glue"))
+
+
+def test_a_paste_is_in_no_address(site):
+    addresses = " ".join(link["href"] for link in site.paste(LOG).page.select("a"))
+    assert "hunter2" not in addresses
+    assert "visitor" not in addresses
+
+
+def test_a_link_keeps_the_filters_and_the_fixes_for_other_errors(site):
+    pasted = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n", before="2024-04", fixed="1")
+    shared = site.get(link_of(pasted))
+    assert seen_in(shared) == seen_in(pasted)
+    assert len(shared.page.select(".asked")) == len(pasted.page.select(".asked"))
+    assert shared.page.select_one("[name=before]")["value"] == "2024-04"
+    assert shared.page.select_one("[name=fixed][checked]")
+    assert link_of(shared) == link_of(pasted)
+
+
+def test_a_question_in_words_shares_only_the_words_that_its_threads_have(site):
+    pasted = site.paste("backup of project okapi dies at night")
+    assert "text=backup dies at night&" in unquote_plus(link_of(pasted))
+    assert seen_in(site.get(link_of(pasted))) == seen_in(pasted)
+    assert not site.paste("zebra quokka").page.select("a.share")
+
+
+@pytest.mark.parametrize(
+    "error",
+    [
+        "ValueError: frame at 0x7ffe12ab34cd is not in /home/visitor/reels/one.mov",
+        "reel.cpp:12:5: error: 'class Reel' has no member named 'rewind'",
+    ],
+)
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_the_text_of_a_link_is_read_as_the_same_error(site, database, error, is_stored):
+    posted = error.replace("visitor", "asker").replace("12", "34")
+    store(database, [topic(7, "Reel", fenced(posted if is_stored else f"{posted} today"))])
+    text_only = link_of(site.paste(error)).partition("&")[0]  # as 0.1.0 made them
+    found = site.get(text_only)
+    assert link_of(found).startswith(f"{text_only}&")
+    assert found.page.find("a", string="Reel")
+
+
+def test_a_link_has_no_token_or_address_of_the_error(site):
+    link = link_of(site.paste("ValueError: no login for okapi@example.org with ghp_" + "zqxw" * 9))
+    assert "okapi" not in link
+    assert "zqxw" not in link
+
+
+def test_a_link_shows_no_fix_that_was_hidden_since_and_says_what_is_gone(site, database, call):
+    link = link_of(site.paste(DISK_FULL))
+    mark(database, f"{EXPORT.url}/2", "hide")
+    assert "TMPDIR" not in site.get(link).text
+    assert call("remove", EXPORT.url).returncode == 0
+    assert "1 of them is no longer here" in site.get(link).text
+
+
+@pytest.mark.parametrize("seen", ["1-s", "1-x-0-0", "f" * 16, "1." * 100 + "1"])
+def test_a_mangled_link_says_so_and_keeps_its_text(site, seen):
+    response = site.get("/-/similar", params={"text": DISK_FULL, "seen": seen})
+    assert response.status_code == 400
+    assert "cut short" in response.page.select_one("[role=alert]").text
+    assert DISK_FULL in response.page.textarea.text
