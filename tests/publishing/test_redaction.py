@@ -32,6 +32,14 @@ def test_a_token_goes_by_its_shape(prefix):
         '{{"Authorization": "Basic {}"}}',
         "Api-Key: {}",
         "X-API-KEY={}",
+        '{{"token": "{}", "user": "admin"}}',
+        "token: {}",
+        "token={}",
+        'Client(token="{}")',
+        "SECRET_KEY_BASE={}",
+        "{{u’auth_token’: u’{}’}}",
+        "<apiKey>{}</apiKey>",
+        "'secret' => '{}',",
         "&quot;api_key&quot;: &quot;{}&quot;",
         "aws_secret_access_key = {}",
         "export DEPLOY_TOKEN={}",
@@ -43,6 +51,32 @@ def test_a_token_goes_by_its_shape(prefix):
 )
 def test_a_secret_goes_by_its_place(template):
     assert redacted(template.format(RANDOM)) == template.format("[token removed]")
+
+
+@pytest.mark.parametrize("password", ["hunter2!", "#quiet9", "Pa$$word", "$ecret!x", "Ch@ngeMe"])
+@pytest.mark.parametrize(
+    "template",
+    [
+        "DB_PASSWORD={} make",
+        "password: {}",
+        'connect(password="{}", port=1)',
+        "install.sh --password=‘{}’",
+        "tool --password {} -v",
+        "tool login admin -p '{}'",
+        "mysql -u root -p{} main",
+        "<password>{}</password>",
+        "Server=db;Pwd={};Port=1",
+        "<p>spring.datasource.password={}</p>",
+        "amqp://guest:{}@queue.example.org/",
+    ],
+)
+def test_a_password_goes_whatever_signs_it_has(template, password):
+    assert redacted(template.format(password)) == template.format("[token removed]")
+
+
+@pytest.mark.parametrize("template", ["PASSWORD={}", "password: '{}'", "curl -u me:{} localhost"])
+def test_a_plain_word_goes_where_it_can_only_be_a_password(template):
+    assert redacted(template.format("skylark")) == template.format("[token removed]")
 
 
 @pytest.mark.parametrize("prefix", ["rubygems_", "dop_v1_", "shpat_"])
@@ -94,6 +128,10 @@ def test_an_address_goes_however_it_is_spelled(address, template):
     assert redacted(template.format(address)) == template.format("[address removed]")
 
 
+def test_an_address_goes_before_a_bracket():
+    assert redacted("name@corp.com(work)") == "[address removed](work)"
+
+
 @pytest.mark.parametrize("gap", [" at ", " en ", " using ", " at\n> ", "\n>> at "])
 def test_in_an_archive_a_word_can_be_the_sign(gap):
     text = f"Thanks, asker{gap}example.org"
@@ -116,6 +154,18 @@ def test_in_an_archive_a_word_can_be_the_sign(gap):
         "undefined reference to memcpy@GLIBC_2.2.5",
         "npm install pkg@1.2.3 @scope/pkg@2.0.0-beta.x react@latest",
         "image@2x.png",
+        "C = A@B.dot",
+        "C = A@B.mT + grad@inputs.sum(0) + x@w.to(device)",
+        "pip install git+https://example.org/a/b.git@release.next",
+        "b.git@v2.stable",
+        "Enter password: Permission denied",
+        "connect(password=secret, token=self.token2) or login(password=given)",
+        "password = os.environ['DB_PASSWORD']",
+        "password: ${DB_PASSWORD} PASSWORD=$DB_PASS password=<yours> password=*****",
+        "Connected to amqp://guest:**@localhost:5672",
+        "PWD=/srv/app1 token_file=/run/app1/token max_tokens=1234567890",
+        "time to first token: 0.040746688842s",
+        "org.example:app-credentials:jar:2.13.3.Final",
         "getty@tty1.service",
         "@cython.cclass and object@meta.data",
         "https://lists.example.org/archives/list/dev@example.org/message/ABC/",
@@ -145,7 +195,22 @@ def test_only_this_users_home_goes(monkeypatch):
 
 @pytest.mark.parametrize(
     "piece",
-    ["a", "a@", "a.", "@a.bc", " at ", " dot ", "sk-", "eyJ", "://a:", "token=", "\n>", "1"],
+    [
+        "a",
+        "a@",
+        "a.",
+        "@a.bc",
+        " at ",
+        " dot ",
+        "sk-",
+        "eyJ",
+        "://a:",
+        "token=",
+        "pass='",
+        "curl ",
+        "\n>",
+        "1",
+    ],
 )
 def test_a_long_repetition_finishes(piece):
     assert redacted(piece * 40_000 + " end").endswith(" end")

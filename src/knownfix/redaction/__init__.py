@@ -4,6 +4,7 @@ import os
 import re
 
 from knownfix.redaction.addresses import without_addresses
+from knownfix.redaction.labelled import without_labelled_secrets
 from knownfix.redaction.tokens import without_tokens
 
 
@@ -12,7 +13,8 @@ def redacted(text: str, *, from_archive: bool = False) -> str:
 
     `from_archive` says that a list's archive may have put a word in place of every `@`.
     """
-    return without_addresses(without_tokens(_without_home(text)), from_archive=from_archive)
+    text = without_labelled_secrets(without_tokens(_without_home(text)))
+    return without_addresses(text, from_archive=from_archive)
 
 
 def _without_home(text: str) -> str:

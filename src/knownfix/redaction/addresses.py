@@ -10,16 +10,16 @@ from collections.abc import Callable
 ADDRESS_REMOVED = "[address removed]"
 
 _REACH = 160
-_HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?![\d(])"
+_HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?!\d)"
 _MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++)?)[\\@]?\Z")
 
 _SIGN = r"@(?: ?\n[>| ]{1,20}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040"
 _SIGNED = re.compile(rf"(?:{_SIGN}){_HOST}")
-# Files, systemd units, machines with no domain, and attributes: `image@2x.png`, `x@meta.data`.
+# Files, systemd units, machines with no domain, attributes and tags: `image@2x.png`, `x@meta.data`.
 _NO_DOMAIN = re.compile(
     r"png|jpe?g|gif|svg|webp|ico|css|html?|json|xml|ya?ml|toml|txt|log|zip|tar|t?gz|xz|jar|dll|exe"
     r"|dylib|obj|lib|[ch]pp|cxx|pyx|tmp|conf|service|socket|target|timer|mount|slice|local"
-    r"|localdomain|data|names|frame|values|type",
+    r"|localdomain|data|names|frame|values|type|dot|transpose|weights?|next|latest|beta",
     re.IGNORECASE,
 )
 # These are countries too, but hardly after a single name.
@@ -39,7 +39,7 @@ _BEFORE_LOGIN = re.compile(
 _GAP = r"(?: | ?\n[>| ]{0,20}+)"
 _SPELLED = re.compile(
     rf"(?:{_GAP}(?:at|AT|using|en|em|à|bei|op|chez){_GAP}|(?P<sure> ?[(\[{{_](?i:at)[)\]}}_] ?))"
-    rf"(?!www\.){_HOST}(?!/|\.\w|:\d| line \d)"
+    rf"(?!www\.){_HOST}(?![/(]|\.\w|:\d| line \d)"
 )
 # Among words, only the commonest endings tell a host from `data.table` or `setup.cfg`.
 _USUAL_DOMAIN = re.compile(
@@ -92,12 +92,23 @@ def _cut(text: str, mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _
 def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
     return not (
         mailbox["name"] in _SERVICE_LOGINS
+        or mailbox["name"].endswith(".git")  # a repository, and after it a branch
+        or _is_product(mailbox, host)
         or _NO_DOMAIN.fullmatch(host["ending"])
         or _SCRIPT.fullmatch(host["host"])
         or _AFTER_LOGIN.match(host.string, host.end())
         or _BEFORE_LOGIN.search(_before(mailbox))
         or (_before(mailbox).endswith("://") and _AFTER_URL_HOST.match(host.string, host.end()))
     )
+
+
+def _is_product(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    """Whether it multiplies matrices, as `A@B.mT` and `grad@inputs.sum(0)` do."""
+    is_called = host.string.startswith("(", host.end())
+    has_letters = len(mailbox["name"]) == host["host"].index(".") == 1
+    is_domain = _USUAL_DOMAIN.fullmatch(host["ending"]) and host["ending"].islower()
+    is_method = not is_domain or host["ending"] in ("to", "mm", "mv")
+    return is_method if is_called else has_letters and not is_domain
 
 
 def _is_spelled_out(mailbox: re.Match[str], host: re.Match[str]) -> bool:

@@ -1,4 +1,4 @@
-"""Keys, tokens and passwords that their shape or their label gives away."""
+"""Keys and tokens that their shape gives away."""
 
 import re
 
@@ -30,9 +30,6 @@ _TOKEN_SHAPES = {
     "Google OAuth": r"ya29\.[\w.-]{20,}",
     "Google client secret": r"GOCSPX-[\w-]{20,}",
     "JWT": r"eyJ(?:(?<![\w-]eyJ)|(?<=%3DeyJ)|(?<=%20eyJ))[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
-    "password in a URL": r"(?P<kept>://[^\s:/<>\"]{0,100}:)(?![$*{<%]|&lt;)[^\s/<>\"]{1,500}(?=@)",
-    "password for curl": r"""(?P<kept>curl (?:.{0,300}? )?(?:-u|--user) ["']?[^\s:]{1,100}:)"""
-    r"""(?![$*{%\[]|&lt;)[^\s"'<`]{1,500}""",
     "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
     "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
@@ -41,27 +38,10 @@ _TOKEN_SHAPES = {
 }
 _TOKENS = [re.compile(shape, re.ASCII) for shape in _TOKEN_SHAPES.values()]
 
-# A value that only its label shows to be secret. It has a digit, as `$TOKEN` and `YOUR_KEY` do not.
-_SECRET_LABELS = ("bearer", "basic", "key", "token", "secret", "passw", "signature", "sig=")
-_LABELLED_SECRET = re.compile(
-    r"""(?P<kept>
-        bearer\ {1,4} | authorization["']?:\ {0,4}["']?(?:basic|token|api-key)\ {1,4}(?P<sure>)
-      | --(?:api-key|password|token)\ {1,4}["']?
-      | (?: api[_-]?key | (?:access|account|secret)[_-]?key | secret | passw(?:or)?d
-          | (?<=[\w?&;-])token | x-amz-signature | (?<=[?&;])sig )
-        (?:\\?["']|&quot;)?\ {0,4}[:=]\ {0,4}(?:\\?["']|&quot;)?
-    )
-    (?(sure)|(?=[a-z_+/.~-]{0,60}\d))[\w+/~%-][\w+/.~%-]{10,}[\w+/~%-]=*+(?![\w(])""",
-    re.ASCII | re.IGNORECASE | re.VERBOSE,
-)
-
 
 def without_tokens(text: str) -> str:
     for shape in _TOKENS:
         text = shape.sub(_token_removed, text)
-    lowered = text.lower()
-    if any(label in lowered for label in _SECRET_LABELS):
-        text = _LABELLED_SECRET.sub(_token_removed, text)
     return text
 
 
