@@ -7,6 +7,7 @@ from support.communities import ERROR, QUESTION, issue, mbox, store, topic
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.add import add_files
+from knownfix.model.thread import Link
 from knownfix.store.connection import writable
 from knownfix.store.marks import set_mark
 
@@ -89,6 +90,8 @@ def db(tmp_path_factory):
         ("HTTP://Forum.Example.org/t/12/3", 3),
         ("https://forum.example.org/t/12", 1),
         ("forum.example.org/t/a-slug/12/3", 3),
+        ("https://fixes.example.org/-/thread/1#post-3", 3),
+        ("localhost:8001/fixes/-/thread/2?page=1#post-2", 2),
         (ISSUE, 1),
         (f"{ISSUE}#issue-4242", 1),
         (f"{ISSUE}#issuecomment-3", 3),
@@ -116,6 +119,9 @@ def test_any_ordinary_spelling_finds_the_post(db, url, number):
         ("saved.txt#post-2", "names no post"),
         ("https://forum.example.org/t/a-slug/13/1", "no thread at"),
         ("", "no thread at"),
+        ("https://fixes.example.org/-/thread/1", "a whole thread"),
+        ("https://fixes.example.org/-/thread/99#post-1", "no thread at"),
+        ("https://git.example.org/example/toolkit/pull/7", "No thread in the database has"),
         ("twin.txt#post-1", "Several threads"),
     ],
 )
@@ -129,3 +135,41 @@ def test_a_key_tells_files_of_one_name_apart(db):
     [_, (key,)] = db.execute("SELECT key FROM threads WHERE url = 'twin.txt'")
     [target] = set_mark(db, f"{key}#post-1", None)
     assert db.table("threads").get(target.thread_id)["key"] == key
+
+
+def test_it_says_which_errors_a_fix_counts_for_and_error_chooses(call, db_path):
+    other = "KeyError: 'okapi'"
+    store(db_path, topic(12, f"{QUESTION}<pre>{other}</pre>", "<p>Add it.</p>"))
+    chosen = call("mark", f"{TOPIC}/2", "--fix", "--error", "OKAPI").stdout.splitlines()
+    assert chosen[1:] == [
+        "It counts for:", f"  {other}", "It does not count for (choose with --error):", f"  {ERROR}",
+    ]  # fmt: skip
+
+    for words, problem in [("Error", "fits more than one"), ("walrus", "fits none")]:
+        refused = call("mark", f"{TOPIC}/2", "--fix", "--error", words)
+        assert (refused.returncode, problem in refused.stderr, other in refused.stderr) == (2, True, True)  # fmt: skip
+
+
+@pytest.mark.parametrize(
+    ("stored", "typed"),
+    [
+        ("pull/3", "pull/3/files?diff=split"),
+        (f"commit/{'ab12' * 10}", "commit/AB12ab1"),
+        ("commit/ab12ab1", f"pull/3/commits/{'ab12' * 10}"),
+    ],
+)
+def test_a_change_can_be_struck_in_one_thread_or_in_all(call, db_path, stored, typed):
+    threads = [issue(number, ERROR, state="closed") for number in (7, 8)]
+    repository = threads[0].source.url
+    kind = "commit" if "commit" in stored else "pull_request"
+    links = [Link(thread_key=one.key, kind=kind, url=f"{repository}/{stored}") for one in threads]
+    store(db_path, *threads, *links)
+
+    def evidence(*flags):
+        assert call("mark", f"{repository}/{typed}", *flags).returncode == 0
+        exported = map(json.loads, call("export").stdout.splitlines())
+        return [[fix["evidence"] for fix in thread["fixes"]] for thread in exported]
+
+    assert evidence("--not-fix", "--thread", ISSUE) == [[], ["merged"]]
+    assert evidence("--fix") == [["moderator"], ["moderator"]]
+    assert evidence("--clear") == [["merged"], ["merged"]]

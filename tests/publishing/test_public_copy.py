@@ -1,5 +1,6 @@
 """What the published file holds, judged by its bytes."""
 
+import re
 import sqlite3
 from contextlib import closing
 from dataclasses import replace
@@ -11,7 +12,9 @@ from knownfix import KnowledgeBase
 from knownfix.ingest.add import add_files
 from knownfix.model.thread import Link
 from knownfix.publishing.folder import publish_to
+from knownfix.store import public_copy, schema
 from knownfix.store.connection import readable, writable
+from knownfix.store.loading import current_thread_id
 from knownfix.store.marks import set_mark
 
 TOKEN = "ghp_" + "zq9xw8" * 6
@@ -183,3 +186,48 @@ def test_no_sync_state_or_removed_key_is_left(db_path):
         db.execute("INSERT INTO removed VALUES ('okapi')")
         db.execute("INSERT INTO sync_memory VALUES (1, 'cursor', 'narwhal')")
     assert Publication(db_path).holding("okapi", "narwhal") == []
+
+
+def test_every_kept_table_is_either_carried_or_left_out():
+    kept = schema.first_format() + "".join(schema.later_migrations().values())
+    named = (*public_copy.WITH_THREADS, *public_copy.CARRIED, *public_copy.LEFT_OUT)
+    tables = re.findall(r"CREATE TABLE (\w+)", kept)
+    assert [table for table in tables if not table.startswith(named)] == []
+
+
+def test_rows_keep_their_ids_from_one_publication_to_the_next(db_path):
+    second = issue(2, ERROR, "Install it.", state="closed")
+    pull = Link(thread_key=second.key, kind="pull_request", url=f"{second.source.url}/pull/3")
+    queries = [f"SELECT id, url FROM {table}" for table in ("sources", "posts", "links", "fixes")]
+    store(db_path, topic(1, QUESTION, private=True), second, pull)
+    before = list(map(Publication(db_path).rows, queries))
+
+    other = replace(pull, url=f"{second.source.url}/pull/1")
+    store(db_path, topic(1, QUESTION, "<p>Add it.</p>", accepted=2), other)
+    after = map(Publication(db_path).rows, queries)
+    assert all(old and set(old) < set(new) for old, new in zip(before, after, strict=True))
+
+
+def test_a_merged_threads_id_leads_on(db_path):
+    first, middle, last = re.split(r"(?m)^(?=From \S+ Mon)", mbox(ERROR, "Which?", "This."))[1:]
+    add(db_path, "apart.mbox", first + last)
+    add(db_path, "bridge.mbox", middle)
+    for path in (db_path, Publication(db_path).path):
+        with closing(readable(path)) as conn:
+            assert [current_thread_id(conn, old_id) for old_id in (1, 2, 3)] == [1, 1, None]
+
+
+def test_a_private_title_goes_from_a_post_that_hiding_wrote_anew(db_path):
+    reply = '<blockquote>Buy pills</blockquote><p><a href="https://forum.example.org/t/9">Narwhal plans</a></p>'
+    private = topic(9, QUESTION, title="Narwhal plans", private=True)
+    store(db_path, private, topic(1, QUESTION, "<p>Buy pills</p>", reply))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert Publication(db_path).holding("narwhal", "pills") == []
+
+
+def test_a_fix_counts_for_the_chosen_errors_in_the_copy_too(db_path):
+    store(db_path, topic(1, f"{QUESTION}<pre>KeyError: 'okapi'</pre>", "<p>Add it.</p>"))
+    with writable(db_path) as db:
+        set_mark(db, f"{TOPIC}/2", "fix", errors=["okapi"])
+    solved = Publication(db_path).rows("SELECT line FROM errors WHERE fix_id")
+    assert solved == [("KeyError: 'okapi'",)]

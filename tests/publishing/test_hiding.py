@@ -1,0 +1,145 @@
+"""What a moderator hides is in no table that a reader can see, and comes back whole."""
+
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+from support.communities import ERROR, QUESTION, issue, store, topic
+
+from knownfix.exceptions import InputError
+from knownfix.ingest.marking import mark
+from knownfix.model.thread import Link
+from knownfix.store.connection import readable
+from knownfix.store.loading import load_thread
+from knownfix.store.withheld import deny_withheld
+
+TOPIC = "https://forum.example.org/t/a-slug/1"
+SECRET = "Our customer Zebrafish Ltd runs this on its main server"
+LEAK = f"<p>{SECRET}.</p><p>Set the okapi flag.</p>"
+
+
+def readable_text(db_path):
+    """All that a visitor's SQL can get, from any table."""
+    with closing(sqlite3.connect(db_path)) as conn:
+        conn.set_authorizer(deny_withheld)
+        tables = conn.execute("SELECT name FROM sqlite_master WHERE type = 'table'").fetchall()
+        return repr(
+            [conn.execute(f"SELECT * FROM {name}").fetchall() for (name,) in tables]
+        ).lower()
+
+
+def stored(db_path, thread_id=1):
+    with closing(readable(db_path)) as conn:
+        return load_thread(conn, thread_id)
+
+
+@pytest.mark.parametrize(
+    "quotation",
+    [
+        '<aside class="quote"><blockquote><p>customer Zebrafish Ltd</p></blockquote></aside>',
+        "<blockquote><p>Zebrafish</p></blockquote>",
+        "<blockquote><pre>customer Zebrafish Ltd</pre></blockquote>",
+        "<p>&gt; Zebrafish Ltd</p>",
+        "<p>You say “customer Zebrafish Ltd runs this”.</p>",
+        f"<p>{SECRET}</p>",
+        "<p>[quote=maintainer]Zebrafish Ltd runs[/quote]</p>",
+    ],
+)
+def test_its_words_go_however_a_reply_quotes_them(db_path, quotation):
+    thread = topic(1, QUESTION, LEAK, f"{quotation}<p>Install the extra.</p>", accepted=3)
+    store(db_path, thread)
+    mark(db_path, f"{TOPIC}/2", "hide")
+    text = readable_text(db_path)
+    assert ("zebrafish" in text, "okapi" in text, "install the extra" in text) == (
+        False,
+        False,
+        True,
+    )
+
+    mark(db_path, f"{TOPIC}/2", None)
+    assert stored(db_path) == thread
+
+
+@pytest.mark.parametrize(
+    ("hidden", "reply"),
+    [
+        (f"<p>Me too, buy pills:</p><pre>{ERROR}</pre>", f"<blockquote>{ERROR}</blockquote>"),
+        (
+            "<pre>OSError: the disk is full again</pre>",
+            "<pre>OSError: the disk is full again</pre>",
+        ),
+        (LEAK, "<p>Our customer runs this too.</p>"),
+    ],
+)
+def test_words_that_others_have_of_their_own_stay(db_path, hidden, reply):
+    store(db_path, topic(1, QUESTION, hidden, reply))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert [post.body for post in stored(db_path).posts] == [QUESTION, reply]
+
+
+def test_its_author_may_post_it_again_without_the_secret(db_path):
+    advice = "<p>Remove the old build folder and then install the package again.</p>"
+    store(db_path, topic(1, QUESTION, advice + LEAK, "<p>Oops.</p>", advice))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert stored(db_path).posts[-1].body == advice
+
+
+def test_a_question_that_was_edited_to_quote_it_is_cut_too(db_path):
+    quotation = f'<aside class="quote" data-post="2" data-topic="1">{SECRET}</aside>'
+    store(db_path, topic(1, QUESTION + quotation, LEAK))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert "zebrafish" not in readable_text(db_path)
+
+
+def test_it_stays_hidden_in_later_replies_and_other_topics(db_path):
+    quotation = f'<aside class="quote" data-post="2" data-topic="1">{SECRET}</aside><p>Hm.</p>'
+    other = topic(2, quotation)
+    store(db_path, topic(1, QUESTION, LEAK), other)
+    mark(db_path, f"{TOPIC}/2", "hide")
+    store(db_path, topic(1, QUESTION, LEAK, quotation), topic(3, quotation))
+    assert "zebrafish" not in readable_text(db_path)
+
+    mark(db_path, f"{TOPIC}/2", None)
+    assert stored(db_path, 2) == other
+
+
+def test_it_stays_hidden_when_the_site_deletes_it_and_when_it_comes_back(db_path):
+    whole = topic(1, QUESTION, LEAK, f"<blockquote>{SECRET}</blockquote><p>Hm.</p>")
+    store(db_path, whole)
+    mark(db_path, f"{TOPIC}/2", "hide")
+    for copy in (replace(whole, posts=whole.posts[::2]), whole):
+        store(db_path, copy)
+        assert "zebrafish" not in readable_text(db_path)
+        assert [post.number for post in stored(db_path).posts] == [1, 3]
+
+
+def test_a_hidden_question_leaves_its_place_empty(db_path):
+    store(db_path, topic(1, LEAK, "<p>Hm.</p>"))
+    mark(db_path, TOPIC, "hide")
+    assert [(post.author, post.body) for post in stored(db_path).posts] == [
+        ("", "[post hidden]"),
+        ("maintainer", "<p>Hm.</p>"),
+    ]
+    assert "asker" not in readable_text(db_path)
+
+
+def test_a_hidden_pull_request_stays_so_when_it_is_read_again(db_path):
+    thread = issue(1, ERROR, state="closed")
+    pull = Link(thread_key=thread.key, kind="pull_request", url=f"{thread.source.url}/pull/2", body=SECRET)  # fmt: skip
+    store(db_path, thread, pull)
+    mark(db_path, pull.url, "hide")
+    store(db_path, thread, pull)
+    assert "zebrafish" not in readable_text(db_path)
+
+    mark(db_path, pull.url, None)
+    assert stored(db_path).links == (pull,)
+
+
+def test_only_clearing_its_mark_shows_it_again(db_path, call):
+    store(db_path, topic(1, QUESTION, LEAK))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert "stays hidden" in call("mark", f"{TOPIC}/2", "--not-fix").stdout
+    with pytest.raises(InputError, match="use --clear"):
+        mark(db_path, f"{TOPIC}/2", "fix")
+    assert "zebrafish" not in readable_text(db_path)
