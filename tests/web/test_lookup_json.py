@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 import pytest
-from support.community import DISK_FULL, LOG
+from support.community import DISK_FULL, EXPORT, LOG
 
 PATH = "/-/similar.json"
 
@@ -72,6 +72,12 @@ def test_its_answers_and_failures_fit_its_description(site):
     for response in site.ask(text=LOG), site.ask(text="zebra"), site.ask():
         schema = responses[str(response.status_code)]["content"]["application/json"]["schema"]
         jsonschema.validate(response.json(), description | schema)
+
+
+def test_a_thread_can_be_read_as_the_command_line_shows_it(site, call):
+    printed = json.loads(call("show", "--json", EXPORT.url).stdout)
+    assert site.get("/-/thread.json", params={"url": EXPORT.url}).json() == printed
+    assert site.get("/-/thread.json?url=nowhere").json()["status"] == 400
 
 
 def test_other_sites_may_call_it_only_with_cors_on(site, visit, database):

@@ -1,8 +1,11 @@
 """The paste box and its results."""
 
+from dataclasses import replace
+
 import pytest
 from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
 
+from knownfix import KnowledgeBase
 from knownfix.model.thread import Source
 from knownfix.model.wording import VERDICTS
 from knownfix.store.connection import writable
@@ -48,8 +51,14 @@ def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site)
     assert "pip install PyYAML" in site.page(path).find(id=anchor).text
 
 
-def test_threads_that_only_share_words_are_a_line_each_with_no_fix(site):
-    page = site.paste("KeyError: export stops halfway").page
+def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, monkeypatch):
+    def doubting(*arguments, **options):
+        answer = similar(*arguments, **options)
+        return replace(answer, results=[replace(r, offered=False) for r in answer.results])
+
+    similar = KnowledgeBase.similar
+    monkeypatch.setattr(KnowledgeBase, "similar", doubting)
+    page = site.paste(LOG).page
     assert page.h1.text == VERDICTS["unknown"]
     assert "Export stops halfway" in page.select_one(".loose").text
     assert "TMPDIR" not in page.text

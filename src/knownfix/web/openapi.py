@@ -1,4 +1,4 @@
-"""The JSON route, described in OpenAPI. The answer's schema comes from the types themselves."""
+"""The JSON routes, described in OpenAPI. The answer's schema comes from the types themselves."""
 
 from functools import cache
 from importlib.metadata import version
@@ -29,7 +29,7 @@ _FIELDS: dict[str, Json] = {
     "error": _TEXT | {"description": "The signature of the one error of the text to search for."},
 }
 _FAILURES = {
-    "400": "The body is not a JSON object, or a field is missing or wrong.",
+    "400": "A field is missing or wrong, or the body is not a JSON object.",
     "403": "The visitor may not see this site.",
     "413": f"The body is over {MOST_MEGABYTES} MB.",
     "500": "A bug in knownfix.",
@@ -43,16 +43,14 @@ async def openapi_json(site: Site, request: Request) -> Response:
             "openapi": "3.1.0",
             "info": {"title": site.title, "version": version("knownfix")},
             "servers": [{"url": site.datasette.urls.instance().rstrip("/") or "/"}],
-            "paths": {"/-/similar.json": _operations()},
+            "paths": {"/-/similar.json": _lookups(), "/-/thread.json": {"get": _reading()}},
             "components": {"schemas": _schemas()},
         }
     )
 
 
-def _operations() -> Json:
-    responses = {"200": {"description": "The verdict and the threads.", **_holding("Answer")}}
-    for status, cause in _FAILURES.items():
-        responses[status] = {"description": cause, **_holding("Failure")}
+def _lookups() -> Json:
+    responses = _responses("The verdict and the threads.", "Answer")
     return {
         "post": {
             "operationId": "findFix",
@@ -70,6 +68,22 @@ def _operations() -> Json:
             "responses": responses,
         },
     }
+
+
+def _reading() -> Json:
+    return {
+        "operationId": "readThread",
+        "summary": "Read one thread, by the `url` of a result.",
+        "parameters": [{"name": "url", "in": "query", "required": True, "schema": _TEXT}],
+        "responses": _responses("The thread, as `knownfix show --json` prints it.", "Thread"),
+    }
+
+
+def _responses(description: str, schema: str) -> Json:
+    failures = {
+        status: {"description": cause, **_holding("Failure")} for status, cause in _FAILURES.items()
+    }
+    return {"200": {"description": description, **_holding(schema)}, **failures}
 
 
 def _holding(schema: str) -> Json:
@@ -90,4 +104,5 @@ def _schemas() -> Json:
     schemas["Failure"] = {"type": "object", "properties": failure}
     for schema in schemas.values():
         schema["required"] = list(schema["properties"])
+    schemas["Thread"] = {"type": "object", "required": ["url", "title", "posts", "errors", "fixes"]}
     return schemas | {"Question": {"type": "object", "properties": _FIELDS, "required": ["text"]}}

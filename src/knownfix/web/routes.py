@@ -19,7 +19,7 @@ from knownfix.web.refusal import failure, status_of, wants_json
 from knownfix.web.reports_page import reports_page
 from knownfix.web.site import Site
 from knownfix.web.tables import tables_route
-from knownfix.web.thread_page import thread_page
+from knownfix.web.thread_page import thread_json, thread_page
 
 View = Callable[[Site, Request], Awaitable[Response]]
 
@@ -36,6 +36,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         (r"^/-/similar\.json$", _guarded(site, lookup_json, _ASK)),
         (f"^/-/error/{_ID}$", _guarded(site, error_page, _READ)),
         (f"^/-/thread/{_ID}$", _guarded(site, thread_page, _READ)),
+        (r"^/-/thread\.json$", _guarded(site, thread_json, _READ)),
         ("^/-/browse$", _guarded(site, browse_page, _READ)),
         (r"^/-/openapi\.json$", _guarded(site, openapi_json, _READ)),
         ("^/-/reports$", _guarded(site, reports_page, _READ)),

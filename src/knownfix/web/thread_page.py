@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 from datasette import Request, Response
 
+from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
@@ -35,6 +36,12 @@ async def thread_page(site: Site, request: Request) -> Response:
     if shown["thread_id"] != asked_id:  # it was merged into that one
         return Response.redirect(site.links.thread(shown["thread_id"]), status=301)
     return await site.page(request, "thread", **shown)
+
+
+async def thread_json(site: Site, request: Request) -> Response:
+    if not (url := request.args.get("url")):
+        raise InputError('Give the address of a thread as "url".')
+    return Response.json(await site.readers.run(lambda reader: reader.known.thread(url)))
 
 
 def _load(asked_id: int, wanted_page: str, reader: Reader) -> dict[str, Any]:
