@@ -172,15 +172,17 @@ class KnowledgeBase:
 
     def _from_each(self, read: Callable[[Searcher], Found]) -> list[Found]:
         """A source or a thread need only be in one of the databases."""
-        found, refusals = [], []
+        found, refusals = [], {}
         for searcher in self._searchers:
             try:
                 found.append(read(searcher))
             except InputError as refusal:
-                refusals.append(refusal)
-        if not found:
-            raise refusals[0]
-        return found
+                refusals[searcher.path] = str(refusal)
+        if found:
+            return found
+        if len(reasons := set(refusals.values())) == 1:
+            raise InputError(*reasons)
+        raise InputError("\n".join(f"{path}: {reason}" for path, reason in refusals.items()))
 
 
 def _filters(

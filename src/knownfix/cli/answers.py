@@ -15,8 +15,9 @@ _MATCH_COLOURS: dict[Match, Style] = {"same": "green", "similar": "yellow", "rel
 _LONGEST_LINE = 400
 _SHORTEST_TITLE = 24
 _FEWEST_QUOTED_LINES = 3
-# So much of the best fix comes before the mention of any other thread.
+# So much of the best fix comes before the mention of the runners-up, and the rest after.
 _AMPLE_QUOTED_LINES = 8
+_RUNNERS_UP = 2
 
 
 def show_answer(answer: Answer, *, in_full: bool = False, rows_taken: int = 0) -> None:
@@ -51,11 +52,11 @@ class _Layout:
     def fit(self, rows: int) -> None:
         """Start from the best fix alone, and add what matters next for as long as it fits."""
         results, self.is_tight = self.answer.results, True
-        offered = sorted(
-            self.open, key=lambda at: (not results[at].is_fixed, not results[at].reply)
-        )
         others = sorted(self.shown - self.open)
-        self.shown, self.open = set(offered[:1]), set(offered[:1])
+        offered = sorted(self.open)
+        best = sorted(offered, key=lambda at: (not results[at].is_fixed, not results[at].reply))[:1]
+        rest = [at for at in offered if at not in best]
+        self.shown, self.open = set(best), set(best)
 
         def fits() -> bool:
             return rows_of(self.lines()) <= rows
@@ -65,19 +66,20 @@ class _Layout:
             while self.quoted_lines > _FEWEST_QUOTED_LINES and not fits():
                 self.quoted_lines -= 1
 
-        def add(places: list[int], to: set[int]) -> None:
+        def add(places: list[int], to: set[int]) -> bool:
             for place in places:
                 to.add(place)
                 if not fits():
                     to.remove(place)
-                    break
+                    return False
+            return True
 
         quote_up_to(_AMPLE_QUOTED_LINES)
-        add(offered[1:3], self.shown)
+        has_room = add(rest[:_RUNNERS_UP], self.shown)
         quote_up_to(rows)
-        add(offered[3:] if self.shown.issuperset(offered[:3]) else [], self.shown)
-        add([at for at in offered[1:] if at in self.shown and results[at].reply], self.open)
-        add(others if self.shown.issuperset(offered) else [], self.shown)
+        if has_room and add(rest[_RUNNERS_UP:], self.shown):
+            add([at for at in rest if results[at].reply], self.open)
+            add(others, self.shown)
 
     def lines(self) -> Iterator[str]:
         answer = self.answer

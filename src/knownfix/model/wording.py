@@ -26,8 +26,6 @@ EVIDENCE: dict[Evidence, str] = {
 }
 SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
-ONLY_RELATED = "Nothing close: no thread shows this error. These only share words with it."
-NOTHING_CLOSE = "Nothing close was found."
 SHARE_WORDS = "Threads that only share words with it:"
 
 
@@ -89,14 +87,6 @@ def release_advice(result: Result, quoted: Callable[[str], str] = str) -> str:
 
 def listed_versions(versions: Mapping[str, str]) -> str:
     return ", ".join(f"{name} {version}" for name, version in versions.items())
-
-
-def caveat(answer: Answer) -> str:
-    """What to say above the results, if they are not what was hoped for."""
-    if not answer.results:
-        return NOTHING_CLOSE
-    is_loose = answer.errors and all(result.match == "related" for result in answer.results)
-    return ONLY_RELATED if is_loose else ""
 
 
 def other_error(answer: Answer, result: Result) -> str:
