@@ -1,0 +1,71 @@
+name: knownfix
+description: Show the known fixes for a failed job, or draft a reply to a new issue.
+
+inputs:
+  sites:
+    description: The addresses of published knownfix sites or folders, apart by spaces or lines.
+    required: true
+  log:
+    description: The failed job's log file. Without it, the issue that started the run is read.
+    default: ""
+
+outputs:
+  verdict:
+    description: "`fixed`, `reported` or `unknown`; empty if the lookup could not be made."
+    value: ${{ steps.answer.outputs.verdict }}
+  reply:
+    description: A reply to the issue, in Markdown; empty unless knownfix is sure.
+    value: ${{ steps.answer.outputs.reply }}
+
+runs:
+  using: composite
+  steps:
+    - name: Find Python
+      id: python
+      uses: actions/setup-python@v5
+      continue-on-error: true
+      with:
+        python-version: "3.12"
+        update-environment: false # the job keeps its own
+
+    - name: Install knownfix
+      id: install
+      shell: bash
+      continue-on-error: true
+      env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
+        SITES: ${{ inputs.sites }}
+      run: bash "$GITHUB_ACTION_PATH/action/steps.sh" install
+
+    # Apart from saving, since actions/cache itself saves nothing in a job that has failed.
+    - name: Restore the databases
+      id: restore
+      uses: actions/cache/restore@v4
+      continue-on-error: true
+      with:
+        path: ${{ runner.temp }}/knownfix/data
+        key: ${{ steps.install.outputs.cache-prefix }}
+
+    - name: Pull the databases
+      id: pull
+      shell: bash
+      continue-on-error: true
+      env:
+        SITES: ${{ inputs.sites }}
+      run: bash "$GITHUB_ACTION_PATH/action/steps.sh" pull
+
+    - name: Save the databases
+      if: steps.pull.outputs.cache-key && steps.pull.outputs.cache-key != steps.restore.outputs.cache-matched-key
+      uses: actions/cache/save@v4
+      continue-on-error: true
+      with:
+        path: ${{ runner.temp }}/knownfix/data
+        key: ${{ steps.pull.outputs.cache-key }}
+
+    - name: Look it up
+      id: answer
+      shell: bash
+      continue-on-error: true
+      env:
+        LOG: ${{ inputs.log }}
+      run: bash "$GITHUB_ACTION_PATH/action/steps.sh" answer

@@ -1,0 +1,67 @@
+#!/usr/bin/env bash
+# The steps of action.yml. Text from an issue or a thread only ever passes through files.
+set -euo pipefail
+
+home=$RUNNER_TEMP/knownfix
+export XDG_DATA_HOME=$home/data PATH=$home/venv/bin:$PATH
+unset KNOWNFIX_DB
+
+digest() {
+    python -c 'import hashlib, sys; print(hashlib.file_digest(sys.stdin.buffer, "md5").hexdigest())'
+}
+
+cache_prefix() {
+    echo "knownfix-$({ knownfix --version; echo "$SITES"; } | digest)-"
+}
+
+install() {
+    if [[ ! -x $home/venv/bin/knownfix ]]; then
+        "${PYTHON:-python3}" -m venv "$home/venv"
+        python -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+    fi
+    echo "cache-prefix=$(cache_prefix)" >>"$GITHUB_OUTPUT"
+}
+
+pull() {
+    set -f # an address is no pattern
+    for site in $SITES; do
+        knownfix pull -- "$site" || echo "::warning::knownfix could not pull a site."
+    done
+    contents=$(find "$XDG_DATA_HOME" -name '*.db' -exec cat {} + | digest)
+    echo "cache-key=$(cache_prefix)$contents" >>"$GITHUB_OUTPUT"
+}
+
+# Exit code 1 only means that the error is unknown.
+look_up() {
+    knownfix similar --limit 3 "$@" || (($? == 1))
+}
+
+field() {
+    python -c 'import json, sys
+value = json.load(sys.stdin.buffer)
+for key in sys.argv[1:]:
+    value = value[key]
+sys.stdout.buffer.write((value or "").encode(errors="replace") + b"\n")' "$@"
+}
+
+answer() {
+    # With nothing pulled, knownfix would answer from its examples.
+    [[ -n $(find "$XDG_DATA_HOME" -name '*.db') ]]
+    if [[ -n $LOG ]]; then
+        cp -- "$LOG" "$home/asked.txt"
+    else
+        { field issue title <"$GITHUB_EVENT_PATH" && field issue body <"$GITHUB_EVENT_PATH"; } >"$home/asked.txt"
+    fi
+    cd "$home" # away from any index/ of the job's own
+    echo "verdict=$(look_up --file asked.txt --json | field verdict)" >>"$GITHUB_OUTPUT"
+    if [[ -n $LOG ]]; then
+        look_up --file asked.txt --format markdown >>"$GITHUB_STEP_SUMMARY"
+    else
+        look_up --file asked.txt --format reply >reply.md
+        end=$(digest <reply.md) # a line that the reply cannot hold
+        { echo "reply<<$end"; cat reply.md; echo "$end"; } >>"$GITHUB_OUTPUT"
+    fi
+    rm asked.txt
+}
+
+"$1"

@@ -1,0 +1,24 @@
+# A new issue gets a reply when its error has a known fix.
+name: Reply
+on:
+  issues:
+    types: [opened]
+
+permissions:
+  issues: write
+
+jobs:
+  reply:
+    runs-on: ubuntu-latest
+    steps:
+      - id: knownfix
+        uses: your-org/knownfix@main
+        with:
+          sites: https://fixes.example.org
+
+      - if: steps.knownfix.outputs.reply
+        env:
+          GH_TOKEN: ${{ github.token }}
+          ISSUE: ${{ github.event.issue.html_url }}
+          REPLY: ${{ steps.knownfix.outputs.reply }} # as data: never put it in the script
+        run: gh issue comment "$ISSUE" --body "$REPLY"
