@@ -4,6 +4,7 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.library import remove_copies
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
@@ -16,7 +17,7 @@ def remove(
         list[str],
         typer.Argument(
             metavar="SOURCE_OR_URL",
-            help="A source's name, a followed address, a thread's address, or a missing item.",
+            help="A source, a followed address, a thread, a missing item or a site in the library.",
         ),
     ],
     db: DatabaseOption = None,
@@ -27,6 +28,8 @@ def remove(
     """
     from knownfix.ingest.sync.removing import remove_all
 
+    if not db and not (names := remove_copies(names)):
+        return
     readable(writing_path(db)).close()  # a missing database is not made just to stay empty
     with writable(writing_path(db)) as database, progress_shown() as progress:
         removal = remove_all(database, names, progress)

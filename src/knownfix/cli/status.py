@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knownfix.cli.answers import not_indexed
+from knownfix.cli.library import library_json, show_library, show_library_alone
 from knownfix.cli.options import DatabaseOption, JsonOption, reading
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
@@ -25,6 +26,8 @@ _MISSING_FIELDS = ("item", "reason", "first_failed_at")
 
 def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     """Show what the database holds, and how each source's last sync went."""
+    if show_library_alone(db, as_json):
+        return
     with reading(db) as conn:
         path, sources = file_of(conn), count_sources(conn)
         followed = {address: failed_items(conn, address) for address in subscriptions(conn)}
@@ -35,6 +38,7 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
         lists = {
             "sources": [source._asdict() for source in sources],
             "followed": [_as_json(*pair) for pair in followed.items()],
+            "library": library_json(db),
         }
         say_json({"database": str(path), "bytes": size, **totals, "pending": pending, **lists})
         return
@@ -45,6 +49,7 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
         _show_sync(subscription, missing)
     if pending:
         say(styled(f"\n{not_indexed(pending)}", "yellow"))
+    show_library(db)
 
 
 def _as_json(subscription: Subscription, missing: Sequence[FailedItem]) -> dict[str, object]:
