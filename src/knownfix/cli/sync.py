@@ -10,7 +10,7 @@ import typer
 
 from knownfix.cli.countdown import clear_line, count_down
 from knownfix.cli.options import DatabaseOption, writing_path
-from knownfix.cli.outcomes import clauses_for
+from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.model.progress import Progress
@@ -117,6 +117,7 @@ def _sync(db: "Database", configs: Sequence["SourceConfig"], scope: "Scope") -> 
 
 
 def _report(result: "SyncResult") -> None:
+    show_warnings(result.warnings)
     changes = clauses_for(result.outcomes, "added", "updated", "deleted", "removed")
     if changes or result.went_well:
         ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""

@@ -51,6 +51,7 @@ class Scope:
 class SyncResult:
     address: str
     outcomes: Counter[Outcome] = field(default_factory=Counter)
+    warnings: list[str] = field(default_factory=list)
     failure: str = ""  # what ended the run early
     missing: list[FailedItem] = field(default_factory=list)  # from this run or an earlier one
     reached_limit: bool = False
@@ -136,6 +137,7 @@ class _Run:
         self._set_delay(subscription.address, config)
         ledger = Ledger(self._db, subscription, config)
         result.outcomes = outcomes = ledger.outcomes
+        result.warnings = ledger.warnings
         job = Job(
             address=subscription.address,
             http=self._http,

@@ -9,10 +9,8 @@ from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store import sources, subscriptions
-from knownfix.store.loading import load_thread
-from knownfix.store.merging import without_message
 from knownfix.store.outcomes import Outcomes
-from knownfix.store.saving import delete_thread, ids_of, save_all
+from knownfix.store.saving import ids_of, save_all, withdraw
 from knownfix.store.subscriptions import Subscription
 from knownfix.store.sync_failures import failed_items, record_failed, record_recovered
 
@@ -26,7 +24,7 @@ class Ledger:
             failed.item for failed in failed_items(db.conn, subscription, given_up=True)
         }
         self._outcomes = Outcomes()
-        self.outcomes = self._outcomes.counts
+        self.outcomes, self.warnings = self._outcomes.counts, self._outcomes.warnings
         self.subscription = subscription
         self._db = db
         self._config = config
@@ -47,31 +45,18 @@ class Ledger:
         ]
         threads = [record for record in records if isinstance(record, Thread)]
         with self._db.atomic():
-            deleted = self._delete(batch)
+            for key in batch.gone:
+                withdraw(self._db, key, self._outcomes)
             save_all(self._db, records, current=True, outcomes=self._outcomes)
             if batch.restricted:
                 sources.make_private(self._db.conn, ids_of(self._db.conn, batch.restricted))
             self._note_failures(batch)
             subscriptions.remember(self._db.conn, self.subscription, batch.remember)
             self._note(threads)
-        self.outcomes["deleted"] += deleted
         for name, value in batch.remember.items():
             self.memory[name] = value
             if value is None:
                 del self.memory[name]
-
-    def _delete(self, batch: Batch) -> int:
-        """A key can name one message of a mail thread, whose others then stay."""
-        deleted = 0
-        for key in batch.gone:
-            for thread_id in ids_of(self._db.conn, [key]):
-                thread = load_thread(self._db.conn, thread_id)
-                if thread.aliases and (rest := without_message(thread, key)):
-                    save_all(self._db, [rest], current=True)
-                else:
-                    delete_thread(self._db, thread_id)
-                    deleted += 1
-        return deleted
 
     def _note_failures(self, batch: Batch) -> None:
         recovered = self.failing.intersection(batch.recovered)

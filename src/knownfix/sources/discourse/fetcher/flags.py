@@ -44,7 +44,6 @@ def flagged_since(known: Json | None, pages: Callable[[int], Iterator[ListPage]]
             # Most changes are to young topics. Stop once the known rest explains the last page.
             ids = note["ids"] + known_ids[positions[page.ids[-1]] + 1 :]
             if ids[last_page * len(page.ids) :] == ending:
-                return Change(
-                    items, {"page": last_page + len(tail) - 1, "ending": tail[-1], "ids": ids}
-                )
+                note = {"page": last_page + len(tail) - 1, "ending": tail[-1], "ids": ids}
+                break
     return Change(items, note)

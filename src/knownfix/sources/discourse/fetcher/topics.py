@@ -149,9 +149,8 @@ class Topics:
         self.forum.list_page("/latest", 0)
 
     def _check_topics_are_served(self) -> None:
-        served = (
-            i for i, note in self.notes().items() if "fetched" in note and not note.get("due")
-        )
+        notes = self.notes().items()
+        served = (i for i, note in notes if "fetched" in note and not note.get("due"))
         if (topic_id := next(served, None)) is None:
             raise FetchError("It has served no topic so far. The next sync tries others too.")
         self.forum.topic(topic_id)

@@ -48,11 +48,10 @@ def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
 
 def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job) -> Batch:
     """Find the categories that the main list leaves out, and those whose access has changed."""
-    within = [
-        c for c in topics.categories.values() if not url.path or url.category_id in c.ancestors
-    ]
+    categories = topics.categories.values()
     if topics.categories_failure:
         return Batch(problems=[Problem(_CATEGORIES, str(topics.categories_failure))])
+    within = [c for c in categories if not url.path or url.category_id in c.ancestors]
     closed = [
         topic_id
         for topic_id, note in topics.notes().items()
