@@ -14,7 +14,7 @@ from support.exports import SITE, discourse_topic, json_lines, rest_comment, res
 
 from knownfix.model.thread import Thread
 from knownfix.sources import files, json_records, json_values, streams, unpacking
-from knownfix.sources.document import PassedOver, Problem
+from knownfix.sources.document import Parts, PassedOver, Problem
 from knownfix.sources.files import read_paths
 
 ISSUES = [rest_issue(number=number, title=f"Café {number}") for number in (1, 2, 3)]
@@ -92,7 +92,7 @@ def as_zip(members):
 @pytest.mark.parametrize("streamed", [False, True])
 def test_json_is_read_in_any_layout(read, monkeypatch, text, encoding, streamed):
     if streamed:
-        monkeypatch.setattr(files, "_STREAM_FROM_BYTES", 100)
+        monkeypatch.setattr(files, "HEAD_BYTES", 100)
     assert read(text.encode(encoding)) == TITLES
 
 
@@ -241,11 +241,11 @@ def test_archives_do_not_nest_without_end(read):
 
 
 def test_progress_reaches_the_total(read):
-    read(LINES)
+    read(LINES * 10)
     reports = []
-    list(read_paths(["in", "in"], progress=lambda done, total: reports.append((done, total))))
+    list(read_paths(["in", "in"], progress=lambda _, *report: reports.append(report)))
     assert reports == sorted(reports)
-    assert reports[-1] == (2 * len(LINES), 2 * len(LINES))
+    assert reports[-1] == (20 * len(LINES) >> 10,) * 2
 
 
 def fields_of(value):
@@ -283,7 +283,12 @@ def test_a_record_with_any_wrong_field_is_refused_or_fit_to_store(data):
         assert all(post.url.startswith("https://") for post in finding.posts)
         assert "\\ud800" not in repr(finding) and "\\x00" not in repr(finding)
     else:
-        assert isinstance(finding, Problem)
+        assert isinstance(finding, Problem | Parts)
+
+
+def test_a_stray_byte_in_one_record_spoils_no_other(read):
+    lines = [json.dumps(issue, ensure_ascii=False) + "\n" for issue in ISSUES]
+    assert read(lines[0].encode() + lines[1].encode("latin-1") + lines[2].encode()) == TITLES
 
 
 def test_a_zip_entry_without_a_name_is_read(read):
@@ -300,6 +305,6 @@ def test_a_line_above_the_json_is_named_and_the_rest_read(read, first_line):
 def test_numbers_may_be_saved_as_text_or_with_a_point(read):
     topics = [discourse_topic(id=7.0), discourse_topic(id="7")]
     assert (
-        read(json_lines(*topics, rest_issue(comments=0.0), rest_issue(comments="2")))
+        read(json_lines(*topics, rest_issue(comments=0.0), rest_issue(comments="0")))
         == ["It fails"] * 4
     )

@@ -2,7 +2,8 @@ import pytest
 from support.exports import REPOSITORY, graphql_comment, graphql_thread, rest_comment, rest_issue
 
 from knownfix.exceptions import InputError
-from knownfix.sources.github.reader import read_record, records_in
+from knownfix.sources.github.exports import records_in
+from knownfix.sources.github.reader import read_record
 
 KEY = "git.example.org/acme/tool#5"
 PULL = f"{REPOSITORY}/pull/9"

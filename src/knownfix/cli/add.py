@@ -8,7 +8,7 @@ from sqlite_utils import Database
 
 from knownfix.cli.index import DaskOption
 from knownfix.cli.options import DatabaseOption, writing_path
-from knownfix.cli.outcomes import clauses_for
+from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
@@ -29,7 +29,7 @@ def add(
     ],
     site: Annotated[
         str | None,
-        typer.Option(metavar="URL", help="The forum's address, for files that do not name it."),
+        typer.Option(metavar="URL", help="The site's address, for files that do not name it."),
     ] = None,
     since: SinceOption = None,
     limit: LimitOption = None,
@@ -61,18 +61,19 @@ def _path(given: str) -> Path:
 
 def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
     with progress_shown() as progress:
-        tally = add_files(
+        counts = add_files(
             database, paths, site=site, progress=progress, report=lambda p: warn(str(p))
         )
-    say(_summary(tally))
-    return not tally.problems
+    show_warnings(counts.warnings)
+    say(_summary(counts))
+    return not counts.problems
 
 
-def _summary(tally: AddCounts) -> str:
-    clauses = [f"Added {counted(tally.outcomes['added'], 'thread')}"]
-    clauses += clauses_for(tally.outcomes, "updated", "unchanged", "removed", "link")
-    if tally.passed_over:
-        clauses.append(f"passed over {counted(tally.passed_over, 'other file')}")
-    if tally.problems:
-        clauses.append(f"skipped {tally.problems:,} that could not be read")
+def _summary(counts: AddCounts) -> str:
+    clauses = [f"Added {counted(counts.outcomes['added'], 'thread')}"]
+    clauses += clauses_for(counts.outcomes, "updated", "unchanged", "removed", "link")
+    if counts.passed_over:
+        clauses.append(f"passed over {counted(counts.passed_over, 'other file')}")
+    if counts.problems:
+        clauses.append(f"skipped {counts.problems:,} that could not be read")
     return ", ".join(clauses) + "."

@@ -1,7 +1,7 @@
 """Adding files to the database: read, store, then index."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -10,12 +10,17 @@ from sqlite_utils import Database
 from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
-from knownfix.sources.document import Item, PassedOver, Problem
+from knownfix.sources.document import Item, Notice, PassedOver, Problem, Replies
 from knownfix.sources.files import read_paths
 from knownfix.store.outcomes import Outcome, Outcomes
+from knownfix.store.replies import as_piece
 from knownfix.store.saving import save_all
+from knownfix.store.sources import was_removed
+
+Report = Callable[[Problem | Notice], None]
 
 _RECORDS_PER_TRANSACTION = 2000
+_NO_THREAD = "comments on an issue that is not stored; add the issues too"
 
 
 @dataclass(slots=True)
@@ -23,6 +28,7 @@ class AddCounts:
     """What became of the things that were read."""
 
     outcomes: Counter[Outcome]
+    warnings: list[str]
     passed_over: int = 0
     problems: int = 0
 
@@ -33,38 +39,57 @@ def add_files(
     *,
     site: str | None = None,
     progress: Progress = quietly,
-    report: Callable[[Problem], None] = lambda problem: None,
+    report: Report = lambda remark: None,
 ) -> AddCounts:
     """Store all that can be read from these files and folders, and make it searchable."""
-    outcomes = Outcomes()
-    tally = AddCounts(outcomes.counts)
-    findings = read_paths(
-        paths, site, lambda done, size: progress("Reading kB", done >> 10, size >> 10)
-    )
-    for records in _batches(findings, tally, report):
-        with db.atomic():
-            save_all(db, records, outcomes=outcomes)
+    intake = _Intake(db, report)
+    for item in read_paths(paths, site, progress):
+        intake.take(item)
+    intake.commit()
     refresh(db, progress)
-    return tally
+    return intake.counts
 
 
-def _batches(
-    findings: Iterable[Item], tally: AddCounts, report: Callable[[Problem], None]
-) -> Iterator[list[Record]]:
-    records: list[Record] = []
-    omissions: set[str] = set()
-    for finding in findings:
-        if isinstance(finding, Problem):
-            tally.problems += 1
-            if finding.reason not in omissions:
-                report(finding)
-            if finding.is_omission:
-                omissions.add(finding.reason)
-        elif isinstance(finding, PassedOver):
-            tally.passed_over += 1
-        else:
-            records.append(finding)
-        if len(records) == _RECORDS_PER_TRANSACTION:
-            yield records
-            records = []
-    yield records
+class _Intake:
+    """Stores records many to a transaction, and counts all else."""
+
+    def __init__(self, db: Database, report: Report) -> None:
+        self._db = db
+        self._report = report
+        self._outcomes = Outcomes()
+        self._records: list[Record] = []
+        self._replies: list[Replies] = []
+        self._omissions: set[str] = set()
+        self.counts = AddCounts(self._outcomes.counts, self._outcomes.warnings)
+
+    def take(self, item: Item) -> None:
+        match item:
+            case Problem():
+                self._note(item)
+            case Notice():
+                self._report(item)
+            case PassedOver():
+                self.counts.passed_over += 1
+            case Replies():
+                self._replies.append(item)
+            case _:
+                self._records.append(item)
+        if len(self._records) + len(self._replies) == _RECORDS_PER_TRANSACTION:
+            self.commit()
+
+    def commit(self) -> None:
+        with self._db.atomic():
+            save_all(self._db, self._records, outcomes=self._outcomes)
+            for replies in self._replies:
+                if piece := as_piece(self._db.conn, replies.thread_key, replies.posts):
+                    save_all(self._db, [piece], outcomes=self._outcomes)
+                elif not was_removed(self._db.conn, replies.thread_key):
+                    self._note(Problem(replies.where, _NO_THREAD, is_omission=True))
+        self._records, self._replies = [], []
+
+    def _note(self, problem: Problem) -> None:
+        self.counts.problems += 1
+        if problem.reason not in self._omissions:
+            self._report(problem)
+        if problem.is_omission:
+            self._omissions.add(problem.reason)

@@ -1,10 +1,12 @@
 """What a reader is given, and what it can give back besides threads and links."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from knownfix.exceptions import InputError
-from knownfix.model.thread import Record
+from knownfix.model.thread import Post, Record
+from knownfix.store.spool import Key, Spool
 
 
 class OmissionError(InputError):
@@ -39,5 +41,38 @@ class PassedOver:
     where: str
 
 
-Item = Record | Problem | PassedOver
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """Something that the files themselves lack. All that they hold was read."""
+
+    sentence: str
+
+    def __str__(self) -> str:
+        return self.sentence
+
+
+@dataclass(frozen=True, slots=True)
+class Replies:
+    """Posts that came without their thread. They join it if it is stored."""
+
+    thread_key: str
+    posts: tuple[Post, ...]
+    where: str
+
+
+@dataclass(frozen=True, slots=True)
+class Parts:
+    """Records that make threads only with others, which may lie in other files.
+
+    They wait in a spool, which `assemble` is given once every file has been read.
+    """
+
+    assemble: "Assembler"
+    table: str
+    rows: Sequence[tuple[Key, Any]]
+
+
+Item = Record | Replies | Problem | PassedOver | Notice
 Items = Iterator[Item]
+ItemsOrParts = Iterator[Item | Parts]
+Assembler = Callable[[Spool], Items]

@@ -1,23 +1,31 @@
 """From the paths that a user names to threads, links and what went wrong."""
 
 import io
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
 from typing import IO, NamedTuple, cast
 
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode_stream
-from knownfix.sources import json_records
-from knownfix.sources.document import Document, Items, PassedOver, Problem
+from knownfix.model.progress import Progress, quietly
+from knownfix.sources.document import (
+    Assembler,
+    Document,
+    Items,
+    ItemsOrParts,
+    OmissionError,
+    Parts,
+    PassedOver,
+    Problem,
+)
 from knownfix.sources.fields import clean
-from knownfix.sources.formats import format_of, head_of
+from knownfix.sources.formats import HEAD_BYTES, StreamedFormat, format_of, head_of
 from knownfix.sources.streams import DAMAGE, Previewed, describe_damage, read_whole
 from knownfix.sources.unpacking import ExpansionError, Member, members_of
+from knownfix.store.spool import Spool
 
-BytesRead = Callable[[int, int], None]
-
-_STREAM_FROM_BYTES = 4_000_000
 _NO_THREAD = "no thread found: not a Discourse or GitHub export, a mail, a saved or a copied page"
 
 
@@ -28,12 +36,25 @@ class _File(NamedTuple):
 
 
 def read_paths(
-    paths: Iterable[str | Path], site: str | None = None, progress: BytesRead | None = None
+    paths: Iterable[str | Path], site: str | None = None, progress: Progress = quietly
 ) -> Items:
-    """Read files, folders and archives, and never stop at a bad one.
+    """Read files, folders and archives, and never stop at a bad one."""
+    with ExitStack() as stack:
+        spools: dict[Assembler, Spool] = {}
+        for item in _read_files(paths, site, progress):
+            if not isinstance(item, Parts):
+                yield item
+                continue
+            if item.assemble not in spools:
+                spools[item.assemble] = stack.enter_context(closing(Spool()))
+            spools[item.assemble].add(item.table, item.rows)
+        assembled = (item for assemble, spool in spools.items() for item in assemble(spool))
+        for done, item in enumerate(assembled):
+            progress("Assembling threads", done, None)
+            yield item
 
-    `progress` is told, at each finding, the bytes read so far and their total.
-    """
+
+def _read_files(paths: Iterable[str | Path], site: str | None, progress: Progress) -> ItemsOrParts:
     listed = [entry for path in paths for entry in _list(Path(path))]
     total = sum(entry.size for entry in listed if isinstance(entry, _File))
     done = 0
@@ -46,8 +67,9 @@ def read_paths(
             with entry.path.open("rb") as file:
                 findings = _read_file(file, name, entry, site)
                 for finding in _expecting_threads(findings, name) if entry.named else findings:
-                    if progress and entry.size:
-                        progress(done + min(file.tell(), entry.size), total)
+                    if entry.size:
+                        read = done + min(file.tell(), entry.size)
+                        progress("Reading kB", read >> 10, total >> 10)
                     yield finding
         except InputError as error:
             yield Problem(name, str(error))
@@ -70,7 +92,7 @@ def _list(path: Path, named: bool = True) -> Iterator[_File | Problem | PassedOv
         yield Problem(clean(str(path)), describe_damage(error))
 
 
-def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | None) -> Items:
+def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | None) -> ItemsOrParts:
     for member in members_of(file, name, entry.size):
         if isinstance(member, Problem):
             yield member
@@ -80,18 +102,18 @@ def _read_file(file: io.BufferedReader, name: str, entry: _File, site: str | Non
         except ExpansionError:
             raise
         except InputError as error:
-            yield Problem(member.name, str(error))
+            yield Problem(member.name, str(error), isinstance(error, OmissionError))
         except DAMAGE as error:
             yield Problem(member.name, describe_damage(error))
 
 
-def _read_member(member: Member, site: str | None, named: bool) -> Items:
-    preview = Previewed(member.stream, _STREAM_FROM_BYTES)
+def _read_member(member: Member, site: str | None, named: bool) -> ItemsOrParts:
+    preview = Previewed(member.stream, HEAD_BYTES)
     stream = cast(IO[bytes], preview)
     head = head_of(preview.start)
     reader = format_of(head)
-    if reader is json_records and not preview.is_all:
-        yield from json_records.read_stream(decode_stream(stream), member.name, site)
+    if isinstance(reader, StreamedFormat):
+        yield from reader.read_stream(decode_stream(stream), member.name, site)
     elif reader:
         yield from reader.read(Document(member.name, read_whole(stream), site))
     elif preview.damage:
@@ -104,7 +126,7 @@ def _read_member(member: Member, site: str | None, named: bool) -> Items:
         yield PassedOver(member.name)
 
 
-def _expecting_threads(findings: Items, name: str) -> Items:
+def _expecting_threads(findings: ItemsOrParts, name: str) -> ItemsOrParts:
     """A file that the user names is a problem if all that it holds is passed over."""
     passed_over: list[PassedOver] = []
     for finding in findings:

@@ -1,30 +1,50 @@
 """The formats that `add` reads, told apart by how their content starts."""
 
 import io
-from typing import Protocol
+from collections.abc import Iterable
+from typing import Protocol, runtime_checkable
 
 from knownfix.markup.decoding import decode_stream
-from knownfix.sources import json_records
+from knownfix.sources import json_records, stackexchange
 from knownfix.sources.discourse import page as discourse_page
-from knownfix.sources.document import Document, Items
+from knownfix.sources.document import Document, ItemsOrParts
 from knownfix.sources.mail import mbox, mhonarc, pipermail
 from knownfix.sources.text import reader as copied_text
 
 HEAD_BYTES = 256_000
 
 
-class Format(Protocol):
+class WholeFormat(Protocol):
     """A module that reads one kind of file."""
 
     def recognises(self, head: str) -> bool:
         """Whether a file that starts with this text is of the kind."""
 
-    def read(self, document: Document) -> Items:
+    def read(self, document: Document) -> ItemsOrParts:
         """Its threads and links. An `InputError` becomes a problem with the whole file."""
 
 
+@runtime_checkable
+class StreamedFormat(Protocol):
+    """The same for a kind of file that can be larger than memory."""
+
+    def recognises(self, head: str) -> bool: ...
+
+    def read_stream(self, chunks: Iterable[str], name: str, site: str | None) -> ItemsOrParts: ...
+
+
+Format = WholeFormat | StreamedFormat
+
 # The first to recognise a file reads it, so the loosest comes last.
-FORMATS: tuple[Format, ...] = (json_records, mbox, mhonarc, pipermail, discourse_page, copied_text)
+FORMATS: tuple[Format, ...] = (
+    json_records,
+    stackexchange,
+    mbox,
+    mhonarc,
+    pipermail,
+    discourse_page,
+    copied_text,
+)
 
 
 def head_of(content: bytes) -> str:

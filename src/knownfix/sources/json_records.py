@@ -5,12 +5,10 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from knownfix.exceptions import InputError
-from knownfix.markup.decoding import decode
-from knownfix.model.thread import Record
 from knownfix.sources.discourse import reader as discourse
-from knownfix.sources.document import Document, Items, OmissionError, PassedOver, Problem
+from knownfix.sources.document import Item, ItemsOrParts, OmissionError, Parts, PassedOver, Problem
 from knownfix.sources.fields import Json
-from knownfix.sources.github import reader as github
+from knownfix.sources.github import exports as github
 from knownfix.sources.json_values import Broken, Value, values_in
 
 MAX_PROBLEMS_IN_A_ROW = 1000
@@ -29,11 +27,7 @@ def recognises(head: str) -> bool:
     return bool(_START.match(head))
 
 
-def read(document: Document) -> Items:
-    return read_stream([decode(document.content)], document.name, document.site)
-
-
-def read_stream(chunks: Iterable[str], name: str, site: str | None) -> Items:
+def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrParts:
     """Unknown records are problems only in a file that has known ones: a site has other JSON."""
     values = _unwrapped(values_in(chunks))
     opening = []
@@ -46,11 +40,11 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> Items:
 
 
 def _is_known(value: object) -> bool:
-    return isinstance(value, dict) and (discourse.is_topic(value) or github.is_record(value))
+    return isinstance(value, dict) and (discourse.is_exported(value) or github.is_exported(value))
 
 
 def _unwrapped(values: Iterable[Value | Broken]) -> Iterator[Value | Broken]:
-    """The same values, but with each of GitHub's whole responses replaced by its records."""
+    """The same values, but with each whole response or wrapper replaced by its records."""
     for value in values:
         try:
             records = _wrapped_in(value.content) if isinstance(value, Value) else []
@@ -61,14 +55,16 @@ def _unwrapped(values: Iterable[Value | Broken]) -> Iterator[Value | Broken]:
 
 
 def _wrapped_in(value: object) -> list[Json]:
-    return github.records_in(value) if isinstance(value, dict) and not _is_known(value) else []
+    if not isinstance(value, dict) or _is_known(value):
+        return []
+    return discourse.posts_in(value) or github.records_in(value)
 
 
-def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> Items:
+def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> ItemsOrParts:
     problems_in_a_row = 0
     for value in values:
         try:
-            yield from _records(value, site)
+            yield from _records(value, f"{name}:{value.line}", site)
             problems_in_a_row = 0
         except OmissionError as error:
             yield Problem(f"{name}:{value.line}", str(error), is_omission=True)
@@ -80,14 +76,14 @@ def _findings(values: Iterable[Value | Broken], name: str, site: str | None) -> 
             return
 
 
-def _records(value: Value | Broken, site: str | None) -> list[Record]:
+def _records(value: Value | Broken, where: str, site: str | None) -> list[Item | Parts]:
     if isinstance(value, Broken):
         raise InputError(value.reason)
     if isinstance(value.content, dict):
         if value.content.keys() >= _OUR_OWN_KEYS:  # which would pass for an issue with no words
             raise OmissionError("`knownfix export` cannot be added again; copy the database")
-        if discourse.is_topic(value.content):
-            return [discourse.read_topic(value.content, site)]
-        if github.is_record(value.content):
-            return list(github.read_record(value.content))
+        if discourse.is_exported(value.content):
+            return list(discourse.read_exported(value.content, site))
+        if github.is_exported(value.content):
+            return list(github.read_exported(value.content, where))
     raise InputError("not a Discourse topic, nor a GitHub issue or discussion")

@@ -7,6 +7,7 @@ import lzma
 import tarfile
 import zipfile
 from collections.abc import Callable, Iterator
+from contextlib import closing
 from typing import IO, Any, NamedTuple
 
 from knownfix.exceptions import InputError
@@ -25,6 +26,7 @@ _DECOMPRESSORS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"BZh": bz2.open,
 }
 _ZIP_MAGIC = b"PK\x03\x04"
+_7Z_MAGIC = b"7z\xbc\xaf\x27\x1c"
 # tarfile and zipfile let plain errors through when an archive's own records are wrong.
 _BAD_HEADERS = (*DAMAGE, ValueError, RuntimeError, OverflowError)
 
@@ -66,6 +68,8 @@ class _Unpacker:
                 return
         if magic.startswith(_ZIP_MAGIC):
             yield from self._zip_members(stream, name, layers + 1)
+        elif magic.startswith(_7Z_MAGIC):
+            yield from self._7z_members(stream, name, layers + 1)
         elif magic[257:263] in (b"ustar\0", b"ustar "):
             yield from self._tar_members(stream, name, layers + 1)
         else:
@@ -80,9 +84,7 @@ class _Unpacker:
                     )
 
     def _zip_members(self, stream: IO[bytes], name: str, layers: int) -> Iterator[Member | Problem]:
-        with zipfile.ZipFile(
-            stream if stream.seekable() else io.BytesIO(read_whole(stream))
-        ) as archive:
+        with zipfile.ZipFile(_seekable(stream)) as archive:
             for entry in archive.infolist():
                 if entry.filename.endswith("/"):  # `is_dir` fails on an empty name
                     continue
@@ -95,6 +97,15 @@ class _Unpacker:
                     continue
                 with content:
                     yield from self._entry(content, f"{name}/{entry.filename}", layers)
+
+    def _7z_members(self, stream: IO[bytes], name: str, layers: int) -> Iterator[Member | Problem]:
+        from knownfix.sources.sevenzip import files_in  # py7zr is slow to import
+
+        with closing(files_in(_seekable(stream))) as files:
+            for file_name, content in files:
+                yield from self._entry(content, f"{name}/{file_name}", layers)
+                while skipped := content.read(BUFFER_BYTES):  # the next file lies behind it
+                    self._spend(len(skipped))
 
     def _entry(self, content: IO[bytes], name: str, layers: int) -> Iterator[Member | Problem]:
         try:
@@ -112,3 +123,7 @@ class _Unpacker:
                 f"expands to more than {MAX_EXPANSION} times its size;"
                 " unpack it yourself if you trust it"
             )
+
+
+def _seekable(stream: IO[bytes]) -> IO[bytes]:
+    return stream if stream.seekable() else io.BytesIO(read_whole(stream))

@@ -1,7 +1,8 @@
 """A topic as Discourse's API gives it, from any version."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 from knownfix.exceptions import InputError
@@ -36,8 +37,30 @@ class EmptyTopicError(InputError):
     """Every post of the topic is hidden, deleted or a whisper."""
 
 
-def is_topic(record: Json) -> bool:
-    return "post_stream" in record
+def is_exported(record: Json) -> bool:
+    """Whether this is a topic, or a post that names its topic."""
+    is_post = record.keys() >= {"topic_id", "post_number"} and record.keys() & {"cooked", "raw"}
+    return "post_stream" in record or bool(is_post)
+
+
+def posts_in(response: Json) -> list[Json]:
+    """The posts of `/posts.json`."""
+    return objects_at(response, "latest_posts")
+
+
+def read_exported(record: Json, site: str | None) -> Iterator[Thread]:
+    """A topic, or for a single post the piece of its topic that it is."""
+    if "post_stream" in record:
+        yield read_topic(record, site)
+    elif _is_shown(record):
+        slug = text_at(record, "topic_slug")
+        topic = {
+            "id": record["topic_id"],
+            "slug": slug,
+            "title": text_at(record, "topic_title") or slug.replace("-", " ").capitalize(),
+            "post_stream": {"posts": [record]},
+        }
+        yield replace(read_topic(topic, site), partial=True)
 
 
 def forum_at(site: str) -> Source:

@@ -61,6 +61,14 @@ def lacks_comments(record: Json) -> bool:
     return held < number_at(record, "comments")
 
 
+def has_only_a_count(record: Json) -> bool:
+    """Whether the record says that there are comments, and holds none."""
+    comments = record.get("comments")
+    if isinstance(comments, list) or _top_comments(record):
+        return False
+    return _has_more(comments) if isinstance(comments, dict) else number_at(record, "comments") > 0
+
+
 def _has_more(connection: Json) -> bool:
     paging = object_at(connection, "pageInfo")
     if paging:

@@ -8,35 +8,7 @@ from knownfix.model.urls import thread_key
 from knownfix.sources.fields import Json, list_at, names_in, object_at, text_at, time_at, title_at
 from knownfix.sources.github.outcomes import links_of_closed_thread, links_of_pull_request
 from knownfix.sources.github.posts import lacks_comments, posts_of
-from knownfix.sources.github.shapes import Page, nodes_at, nodes_in, page_at, page_of
-
-_CONNECTIONS = ("items", "issues", "discussions", "pullRequests", "search")
-_SINGLE_NODES = ("issue", "discussion", "pullRequest", "issueOrPullRequest", "node")
-_CONTAINERS = ("data", "repository")
-
-
-def is_record(record: Json) -> bool:
-    url = record.get("html_url") or record.get("url")
-    if isinstance(url, str) and page_at(url) and "#" not in url:
-        return True
-    return "title" in record and any(name in record for name in ("number", "bodyText", "html_url"))
-
-
-def records_in(response: Json) -> list[Json]:
-    """The records in a whole GraphQL response, a part of one, or a REST search result."""
-    if response.get("errors") and "data" in response and not response["data"]:
-        raise InputError("a GraphQL response that failed: it has `errors` and no data")
-    for name in _CONTAINERS:
-        if isinstance(response.get(name), dict):
-            response = response[name]
-    try:
-        records = nodes_at(response, *_CONNECTIONS) or nodes_in(response)
-        records += filter(None, (object_at(response, name) for name in _SINGLE_NODES))
-    except InputError:  # some other JSON, which happens to have `items` or `nodes`
-        return []
-    if _is_private(response):
-        records = [{**record, "repository": {"isPrivate": True}} for record in records]
-    return [record for record in records if is_record(record)]
+from knownfix.sources.github.shapes import Page, nodes_at, page_of
 
 
 def read_record(record: Json) -> Iterator[Record]:
@@ -65,7 +37,7 @@ def _thread(record: Json, page: Page) -> Thread:
         category=text_at(object_at(record, "category"), "name"),
         tags=_labels(record),
         milestone=_milestone(record),
-        private=_is_private(object_at(record, "repository")),
+        private=is_private(object_at(record, "repository")),
         links=links,
         partial=lacks_comments(record),
     )
@@ -97,6 +69,6 @@ def _closed_as(record: Json, links: Sequence[Link]) -> State:
     return "not_planned" if reason == "not_planned" else "closed"
 
 
-def _is_private(repository: Json) -> bool:
+def is_private(repository: Json) -> bool:
     hidden = text_at(repository, "visibility").lower() in ("private", "internal")
     return hidden or bool(repository.get("private") or repository.get("isPrivate"))
