@@ -57,7 +57,7 @@ def sync(db_path):
     def sync_address(address, **scope):
         with writable(db_path) as db:
             (result,) = sync_all(db, [SourceConfig(address)], Scope(adding=True, **scope), Mock())
-        return " ".join(result.failures)
+        return " ".join([result.failure, *map(str, result.missing)]).strip()
 
     return sync_address
 
@@ -155,9 +155,15 @@ def test_a_bot_check_stops_the_sync_and_loses_nothing(site, part, sync, stored):
 
 @on(Mhonarc)
 def test_an_unknown_kind_of_bot_check_stops_the_sync_after_three_pages(site, sync, stored):
-    site.fail("msg", *[Reply("<html>Please enable scripts.</html>")] * 3)
+    def start_checking(request):
+        site.fail("/builders", *[check] * 20)
+        return check
+
+    check = Reply("<html>Please enable scripts.</html>")
+    site.fail("msg", start_checking)
     assert "bot check" in sync(site.address)
     assert not site.asked_for("2024/04")
+    site.recover()
     assert not sync(site.address)
     assert stored() == THREADS
 

@@ -68,14 +68,58 @@ class Pipermail(Archive):
 
 
 class HyperKitty(Archive):
+    """It cannot export the letters named in `unexportable`. A letter's name serves as its hash."""
+
     path = "/archives/list/builders@example.org/"
+    api = "/archives/api/list/builders@example.org/"
+    unexportable = ()
 
     def answer(self, request):
-        if not request.path.startswith(f"{self.path}export/"):
-            return Reply("Not found", 404)
+        if "builders.example.org" in request.path:
+            moved = request.target.replace("builders.example.org", "builders@example.org")
+            return Reply(status=302, headers={"Location": moved})
+        if request.path.startswith(f"{self.path}export/"):
+            return self.export(request)
+        return super().answer(request)
+
+    def export(self, request):
         start, end = request.value("start", ""), request.value("end", "9999")
-        letters = [letter for letter in self.letters if letter and start <= letter.day < end]
+        letters = [
+            letter
+            for letter in filter(None, self.letters)
+            if start <= letter.day < end
+            and request.value("message", letter.name) == letter.name
+            and request.value("thread") in (None, self.thread_of(letter))
+        ]
+        if any(letter.name in self.unexportable for letter in letters):
+            return Reply(b"")
         return gzip.compress(mbox_of(*letters).encode())
+
+    def thread_of(self, letter):
+        parents = [other for other in filter(None, self.letters) if other.name == letter.parent]
+        return self.thread_of(parents[0]) if parents else letter.name
+
+    def published(self):
+        pages = {self.path: "<html>HyperKitty</html>"}
+        for letter in filter(None, self.letters):
+            thread, day = self.thread_of(letter), letter.moment
+            day_page = f"{self.path}{day.year}/{day.month}/{day.day}/"
+            link = f'<a href="{self.path}thread/{thread}/">x</a>'
+            pages[day_page] = pages.get(day_page, "") + link
+            listed = {
+                "url": letter.name,
+                "parent": letter.parent or None,
+                "message_id": letter.id,
+                "message_id_hash": letter.name,
+                "sender": {"address": "someone (a) example.org"},
+                "sender_name": letter.author,
+                "subject": letter.subject,
+                "date": letter.moment.isoformat(),
+            }
+            listing = pages.setdefault(f"{self.api}thread/{thread}/emails/", {"results": []})
+            listing["results"].append(listed)
+            pages[f"{self.api}email/{letter.name}/"] = listed | {"content": letter.body}
+        return pages
 
 
 class PlainFile(Archive):

@@ -1,10 +1,13 @@
 """Mails, and the files and pages in which archives keep them."""
 
+import base64
 import html
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from email.utils import format_datetime
 from urllib.parse import quote
+
+from asn1crypto.cms import ContentInfo
 
 from knownfix.model.thread import Thread
 from knownfix.sources.document import Document
@@ -39,6 +42,23 @@ class Letter:
             "Message-ID": f"<{self.id}>",
         } | self.headers
         return "".join(f"{k}: {v}\n" for k, v in headers.items() if v) + f"\n{self.body}\n"
+
+
+def signed(letter):
+    """The letter as S/MIME's opaque signing wraps it, though by no signer."""
+    content = f"Content-Type: text/plain\r\n\r\n{letter.body}\r\n".encode()
+    data = {
+        "version": "v1",
+        "digest_algorithms": [],
+        "encap_content_info": {"content_type": "data", "content": content},
+        "signer_infos": [],
+    }
+    wrapped = ContentInfo({"content_type": "signed_data", "content": data}).dump()
+    headers = {
+        "Content-Type": 'application/pkcs7-mime; smime-type=signed-data; name="smime.p7m"',
+        "Content-Transfer-Encoding": "base64",
+    }
+    return replace(letter, body=base64.encodebytes(wrapped).decode(), headers=headers)
 
 
 def mbox_of(*letters, at="@"):

@@ -4,6 +4,7 @@ import hashlib
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from urllib.parse import urlsplit
 
 from knownfix.exceptions import InputError
 from knownfix.http.origins import fit_to_show
@@ -51,15 +52,17 @@ def file_batches(
     threads = threads_of(job, with_pages(mails))
     wanted = [pieces for pieces in threads if _last_active(pieces) >= job.since]
     yield from (Batch(records=pieces) for pieces in wanted)
-    if problems:
-        yield Batch(problems=problems)
-    elif len(wanted) == len(threads):
+    in_this_file = {name for name in job.failing if name.startswith(fit_to_show(response.url))}
+    yield Batch(problems=problems, recovered=[*in_this_file - {p.where for p in problems}])
+    if not problems and len(wanted) == len(threads):
         yield _stored_whole(job, url, response, {piece.key for p in threads for piece in p})
 
 
 def mails_in(response: Response) -> tuple[list[Mail], list[Problem]]:
     """What a download holds. It is unpacked by its content, since HTTP may have done so."""
     name = fit_to_show(response.url)
+    if not response.content and urlsplit(response.url).path.endswith(".gz"):
+        raise UnavailableError(f"{name}: the site sent nothing.")
     file: io.BufferedReader = io.BufferedReader(io.BytesIO(response.content))
     found: list[Mail | Problem] = []
     try:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from urllib.parse import urldefrag, urlsplit
 
 from knownfix.http.client import Http
@@ -43,6 +44,8 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
         response = http.get(address)
     except NotFoundError:
         return None
+    if hyperkitty_site.serves(response.url):  # it redirects from a list's id, name.example.org
+        return _target(response.url)
     if not _is_page(response):
         is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(head_of(response.content))
         return _target(address) if is_mail else None
@@ -61,6 +64,8 @@ def fetch(job: Job) -> Iterator[Batch]:
 
 
 def _walk(job: Job, start: Response) -> Iterator[Batch]:
+    if hyperkitty_site.serves(start.url):  # as after a move from pipermail
+        return hyperkitty_site.fetch(replace(job, address=start.url))
     if not _is_page(start):
         return file_batches(job, job.address, start)
     if pipermail.recognises(head_of(start.content)):

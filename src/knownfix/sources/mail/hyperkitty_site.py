@@ -1,99 +1,181 @@
-"""Walking a HyperKitty (Mailman 3) archive, which exports any span of days as an mbox."""
+"""Walking a HyperKitty (Mailman 3) archive, which exports any span of days as an mbox.
+
+An export that fails is narrowed: to halves of its span, to a day's threads, to single mails.
+What still fails is named `DAY`, `DAY/THREAD` or `DAY/MAIL`, and its day is asked for in every run.
+"""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
+from urllib.parse import parse_qsl, urlsplit
 
-from knownfix.http.response import RefusedError, Response, UnavailableError
+from knownfix.http.response import ForbiddenByRobotsError, RefusedError, UnavailableError
+from knownfix.model.dates import moment
+from knownfix.sources.document import Problem
+from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
-from knownfix.sources.mail.downloads import LARGEST_DOWNLOAD, mails_in, threads_of
+from knownfix.sources.mail.downloads import threads_of
+from knownfix.sources.mail.hyperkitty_archive import Archive, Listed
 from knownfix.sources.mail.lists import HYPERKITTY_LIST
+from knownfix.sources.mail.message import Mail
 
 # Exports go by a mail's own date, and a moderator may let it through days later.
 OVERLAP = timedelta(days=14)
 
 _DAWN = date(1970, 1, 1)
-_SHORTEST_SPAN = timedelta(days=7)
-_ONE_THREAD = re.compile(r"/(thread|message)/(\w+)")
-
-
-class ExportRefusedError(RefusedError):
-    wording = (
-        "{host} refused to export this list, with {summary}: it is private, or exports are"
-        " switched off. Ask the list's owner for an mbox, and add that file."
-    )
+_DAY = timedelta(days=1)
+_ONE_THREAD = re.compile(r"[/?&](thread|message)[/=](\w+)")
+_DAY_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
+_NOT_TO_BE_HAD = (RefusedError, UnavailableError, ForbiddenByRobotsError)
 
 
 def serves(address: str) -> bool:
-    """An export whose address already says what it holds is a plain file."""
-    return bool(HYPERKITTY_LIST.fullmatch(address)) and not (
-        "/export/" in address and "?" in address
-    )
+    return bool(HYPERKITTY_LIST.fullmatch(address))
 
 
 def fetch(job: Job) -> Iterator[Batch]:
-    if one := _ONE_THREAD.search(job.address):
-        yield from _export(job, f"{one[1]}={one[2]}")
-        return
+    walk = _Walk(job)
     next_year = date(datetime.now(UTC).year + 1, 1, 1) + OVERLAP
-    if job.full or "reached" not in job.memory:
-        yield from _go_back(job, next_year)
-        return
-    newest = date.fromisoformat(job.memory.get("newest") or job.memory["reached"])
-    if latest := (yield from _export_days(job, newest - OVERLAP, next_year)):
-        yield Batch(remember=_newest(job, latest))
-    yield from _go_back(job, date.fromisoformat(job.memory["reached"]))
+    span = dict(parse_qsl(urlsplit(job.address).query))
+    if one := _ONE_THREAD.search(job.address):
+        yield from walk.one(one[1], one[2])
+    elif span.keys() & {"start", "end"}:
+        yield from walk.days(_day(span.get("start") or _DAWN), _day(span.get("end") or next_year))
+    else:
+        yield from walk.whole_list(next_year)
 
 
-def _go_back(job: Job, end: date) -> Iterator[Batch]:
-    """A year at a time, so that no export is huge. After a silent year, all that is left."""
-    floor = max(date.fromisoformat(job.since[:10]), _DAWN) if job.since else _DAWN
-    latest = "unknown"
-    while end > floor:
-        start = max(date((end - OVERLAP - timedelta(days=1)).year, 1, 1), floor)
-        start = start if latest else floor
-        latest = yield from _export_days(job, start, end)
-        reached = min(start.isoformat(), job.memory.get("reached", "9999"))
-        yield Batch(remember={"reached": reached, **_newest(job, latest)})
-        end = start
+def _day(given: str | date) -> date:
+    return date.fromisoformat(moment(given)[:10])
 
 
-def _newest(job: Job, latest: str) -> dict[str, str]:
-    today = datetime.now(UTC).date().isoformat()
-    return {"newest": max(min(latest, today), job.memory.get("newest", ""))}
+class _Walk:
+    def __init__(self, job: Job) -> None:
+        self._job = job
+        self._archive = Archive(job.http, job.address)
+        self._failures = Failures(job, self._archive.check)
+        self._spans: list[tuple[date, date]] = []  # that this run has asked for
+        self._mails_met = 0
+        self._mails_without_export = 0
+        self._newest = job.memory.get("newest", "")
+
+    def whole_list(self, end: date) -> Iterator[Batch]:
+        memory = self._job.memory
+        if "reached" in memory and not self._job.full:
+            yield from self.days(_day(self._newest or memory["reached"]) - OVERLAP, end)
+            yield Batch(remember={"newest": self._newest})
+            end = _day(memory["reached"])
+        yield from self._go_back(end)
+        for day in sorted({_day_in(name) for name in self._job.failing} - {""}, reverse=True):
+            if not any(start <= _day(day) < end for start, end in self._spans):
+                yield from self.days(_day(day), _day(day) + _DAY)
+
+    def _go_back(self, end: date) -> Iterator[Batch]:
+        """A year at a time, so that no export is huge. After a silent year, all that is left."""
+        job, was_silent = self._job, False
+        floor = max(_day(job.since), _DAWN) if job.since else _DAWN
+        while end > floor:
+            start = floor if was_silent else max(date((end - OVERLAP - _DAY).year, 1, 1), floor)
+            met_before = self._mails_met
+            yield from self.days(start, end)
+            reached = min(start.isoformat(), job.memory.get("reached", "9999"))
+            yield Batch(remember={"reached": reached, "newest": self._newest})
+            end, was_silent = start, self._mails_met == met_before
+
+    def days(self, start: date, end: date) -> Iterator[Batch]:
+        self._spans.append((start, end))
+        yield from self._span(start, end, is_site_up=False)
+        mended = self._job.failing - self._failures.names
+        yield Batch(recovered=[name for name in mended if f"{start}" <= _day_in(name) < f"{end}"])
+
+    def one(self, kind: str, name: str) -> Iterator[Batch]:
+        if kind == "message":
+            yield from self._mail(Listed(name, day=""), name)
+        elif (mails := self._exported(f"thread={name}")) is not None:
+            yield from self._batches(mails)
+        else:
+            yield from self._thread(name, day="")
+        yield Batch(recovered=[*self._job.failing - self._failures.names])
+
+    def _span(self, start: date, end: date, *, is_site_up: bool) -> Iterator[Batch]:
+        """A busy list's export can also be too large, or outlast the server's patience."""
+        if (mails := self._exported(f"start={start}&end={end}")) is not None:
+            yield from self._batches(mails)
+            return
+        if not is_site_up:
+            self._archive.check()
+        if end - start > _DAY:
+            middle = start + (end - start) / 2
+            yield from self._span(middle, end, is_site_up=True)
+            yield from self._span(start, middle, is_site_up=True)
+        else:
+            yield from self._one_by_one(start)
+
+    def _one_by_one(self, day: date) -> Iterator[Batch]:
+        causes_before = self._causes_found()
+        try:
+            threads = self._archive.threads_on(day)
+        except _NOT_TO_BE_HAD as error:
+            yield self._failures.report(str(day), error)
+            return
+        for thread in threads:
+            yield from self._thread(thread, str(day))
+        if self._causes_found() == causes_before:  # so the page may have left it out
+            failure = UnavailableError("The day's export fails, at a mail that its page omits.")
+            yield self._failures.report(str(day), failure)
+
+    def _causes_found(self) -> int:
+        return self._mails_without_export + len(self._failures.names)
+
+    def _thread(self, thread: str, day: str) -> Iterator[Batch]:
+        """The thread's mails of this day, or all of them."""
+        prefix = f"{day}/" if day else ""
+        try:
+            mails = self._archive.mails_of(thread)
+        except _NOT_TO_BE_HAD as error:
+            exported = self._exported(f"thread={thread}")
+            if exported is None:
+                yield self._failures.report(prefix + thread, error)
+            yield from self._batches(exported or [])
+            return
+        for listed in mails:
+            if day in ("", listed.day):
+                yield from self._mail(listed, prefix + listed.hash)
+
+    def _mail(self, listed: Listed, name: str) -> Iterator[Batch]:
+        try:
+            mails, problems = self._export_or_plain(listed)
+            if problems:
+                raise UnavailableError(problems[0].reason)
+        except _NOT_TO_BE_HAD as error:
+            yield self._failures.report(name, error)
+        else:
+            yield from self._batches(mails)
+
+    def _export_or_plain(self, listed: Listed) -> tuple[list[Mail], list[Problem]]:
+        try:
+            return self._archive.export(f"message={listed.hash}")
+        except UnavailableError:
+            self._mails_without_export += 1
+            return [self._archive.plain_mail(listed)], []
+
+    def _exported(self, query: str) -> list[Mail] | None:
+        """The mails, or None if any of them is not to be had this way."""
+        try:
+            mails, problems = self._archive.export(query)
+        except UnavailableError:
+            return None
+        return None if problems else mails
+
+    def _batches(self, mails: Sequence[Mail]) -> Iterator[Batch]:
+        today = datetime.now(UTC).date().isoformat()
+        self._mails_met += len(mails)
+        for pieces in threads_of(self._job, mails):
+            latest = max(piece.updated_at[:10] for piece in pieces)
+            self._newest = max(self._newest, min(latest, today))
+            yield self._failures.succeeded(pieces[0].key, Batch(records=pieces))
 
 
-def _export_days(job: Job, start: date, end: date) -> Generator[Batch, None, str]:
-    """A busy list's export can be too large, or outlast the server's patience: then halve it."""
-    try:
-        return (yield from _export(job, f"start={start}&end={end}"))
-    except UnavailableError:
-        if end - start <= _SHORTEST_SPAN:
-            raise
-    middle = start + (end - start) / 2
-    later = yield from _export_days(job, middle, end)
-    earlier = yield from _export_days(job, start, middle)
-    return later or earlier
-
-
-def _export(job: Job, query: str) -> Generator[Batch, None, str]:
-    """Yield an export's threads, and return the day of its latest mail."""
-    mails, problems = mails_in(_download(job, query))
-    threads = threads_of(job, mails)
-    yield from (Batch(records=pieces) for pieces in threads)
-    if problems:
-        yield Batch(problems=problems)
-    return max((piece.updated_at[:10] for pieces in threads for piece in pieces), default="")
-
-
-def _download(job: Job, query: str) -> Response:
-    archive = HYPERKITTY_LIST.fullmatch(job.address)
-    assert archive is not None
-    file = f"{archive[1]}/export/{archive[2]}@{archive[3]}.mbox.gz"
-    url = job.address if "/export/" in job.address else file
-    try:
-        return job.http.get(f"{url}?{query}", max_bytes=LARGEST_DOWNLOAD)
-    except RefusedError as refusal:
-        if type(refusal) is RefusedError and refusal.response.status in (400, 403):
-            raise ExportRefusedError(refusal.response) from None
-        raise
+def _day_in(name: str) -> str:
+    day = _DAY_IN_NAME.match(name)
+    return day[0] if day else ""

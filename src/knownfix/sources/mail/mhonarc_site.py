@@ -6,7 +6,13 @@ from contextlib import suppress
 from operator import countOf
 from urllib.parse import urljoin
 
-from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
+from knownfix.http.response import (
+    BotCheckError,
+    NotFoundError,
+    RefusedError,
+    Response,
+    UnavailableError,
+)
 from knownfix.markup.decoding import decode_page
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
@@ -21,8 +27,13 @@ from knownfix.sources.mail.pages import between
 MOST_INDEX_PAGES = 1_000
 # Numbers follow arrival, but one old date can be a wrong clock.
 _OLD_MAILS_TO_STOP = 3
+_MOST_UNLISTED = 20_000
+_MISSING_TO_STOP = 3
+
+_Step = Generator[Batch, None, bool]
 
 _MESSAGE = re.compile(r"msg(\d{1,9})\.html")
+_LINK_TO_MESSAGE = re.compile(rb"href=[^>]{0,200}msg\d{1,9}\.html", re.IGNORECASE)
 _FURTHER_INDEX = re.compile(r"(?:mail|thrd)\d+\.html")
 _INDEX_SIGNS = re.compile(rb"mhonarc|(?:date|mail|thread) index|threads\.html", re.IGNORECASE)
 _ARCHIVE_SIGNS = re.compile(rb"mailing.list|list.archive|mhonarc", re.IGNORECASE)
@@ -44,84 +55,154 @@ def fetch_list(job: Job, start: Response) -> Iterator[Batch]:
     if periods := _periods_on(start):
         yield from walk.periods(periods)
     else:
-        yield from walk.messages(_messages_listed(job, start), folder_of(start.url))
+        yield from walk.index(start)
 
 
 def fetch_thread(job: Job, start: Response) -> Iterator[Batch]:
     """A message, and those that its page names as follow-ups and references, and theirs."""
-    waiting, seen, pieces = [start.url], {start.url}, []
+    failures = Failures(job, lambda: _mail_on(job.http.get(start.url)))
+    waiting, seen = [start.url], {start.url}
     for url in waiting:
-        with suppress(NotFoundError):
+        try:
             page = start if url == start.url else job.http.get(url)
-            pieces.append(as_thread(_mail_on(page), list_at(job.address)))
+            piece = as_thread(_mail_on(page), list_at(job.address))
+        except NotFoundError:
+            yield failures.succeeded(url)
+        except (RefusedError, UnavailableError) as error:
+            yield failures.report(url, error)
+        else:
+            yield failures.succeeded(url, Batch(records=[piece]))
             text = decode_page(page.content)
             related = between(text, "<!--X-Follow-Ups-->", "<!--X-References-End-->") or ""
             found = {urljoin(url, link[0]) for link in _MESSAGE.finditer(related)} - seen
             seen |= found
             waiting += sorted(found)
-    yield Batch(records=pieces)
 
 
 class _Walk:
-    """Remembers each stored page under its address, and the periods that are over."""
+    """Remembers each stored page under its address, and the periods that are over.
+
+    Each step yields its batches, and returns whether it leaves nothing for a later run.
+    """
 
     def __init__(self, job: Job) -> None:
         self.job = job
-        self.failures = Failures(job)
+        self.failures = Failures(job, self._check_site)
 
-    def periods(self, periods: dict[str, str], age: int = 0) -> Generator[Batch, None, bool]:
-        all_whole = True
-        for place, (folder, link) in enumerate(periods.items(), age):
+    def _check_site(self) -> None:
+        if not is_index(start := self.job.http.get(self.job.address)):
+            raise not_an_archive(start)
+
+    def periods(self, periods: dict[str, str], age: int = 0) -> _Step:
+        job, all_whole = self.job, True
+        for newer, (folder, link) in enumerate(periods.items(), age):
             closed = f"closed {folder}"
-            if end_of(_period_in(folder)) < self.job.since:
-                return False
-            if self.job.memory.get(closed) and not self.job.full:
-                continue
-            try:
-                is_whole = yield from self._period(folder, link, place)
-            except (NotFoundError, UnavailableError) as error:
-                is_whole = False
-                yield self.failures.report(folder, error)
-            if is_whole and place >= OPEN_PERIODS:
+            if not any(name.startswith(folder) for name in job.failing):
+                if end_of(_period_in(folder)) < job.since:
+                    all_whole = False
+                    continue
+                if job.memory.get(closed) and not job.full:
+                    continue
+            is_whole = yield from self._period(folder, link, newer)
+            if is_whole and newer >= OPEN_PERIODS:
                 yield Batch(remember={closed: True})
             all_whole &= is_whole
         return all_whole
 
-    def _period(self, folder: str, link: str, age: int) -> Generator[Batch, None, bool]:
-        index = self._first_index(folder, link)
+    def _period(self, folder: str, link: str, age: int) -> _Step:
+        try:
+            index = self._first_index(folder, link)
+            unlisted = [] if index else self._unlisted(folder)
+        except (RefusedError, UnavailableError) as error:
+            yield self.failures.report(folder, error)
+            return False
+        yield self.failures.succeeded(folder)
+        if index is None:
+            return (yield from self._messages(unlisted, folder))
         if months := _periods_on(index, year=_period_in(folder)):
             return (yield from self.periods(months, age * OPEN_PERIODS))
-        listed = _messages_listed(self.job, index)
-        return (yield from self.messages(listed, folder_of(index.url)))
+        return (yield from self.index(index))
 
-    def _first_index(self, folder: str, link: str) -> Response:
-        for url in (f"{folder}maillist.html", link):
+    def _first_index(self, folder: str, link: str) -> Response | None:
+        for url in dict.fromkeys([f"{folder}maillist.html", link, f"{folder}threads.html"]):
+            # A folder with no index is forbidden, or is shown as the server's list of files.
+            is_folder = url.endswith("/")
+            try:
+                page = self.job.http.get(url)
+            except NotFoundError:
+                continue
+            except RefusedError as error:
+                if is_folder and not isinstance(error, BotCheckError):
+                    continue
+                raise
+            if _periods_on(page, year=_period_in(folder)) or _lists_messages(page):
+                return page
+            if page.is_bot_check or not is_folder:
+                raise not_an_archive(page)
+        return None
+
+    def _unlisted(self, folder: str) -> list[str]:
+        """A period with no index mostly had no mail. If it had, its pages count up from 0."""
+        found: list[str] = []
+        last = -1
+        for number in range(_MOST_UNLISTED):
+            if number - last > _MISSING_TO_STOP:
+                break
+            url = f"{folder}msg{number:05}.html"
             with suppress(NotFoundError):
-                return self.job.http.get(url)
-        return self.job.http.get(f"{folder}threads.html")
+                if url in self.job.memory or _mail_on(self.job.http.get(url)):
+                    found.append(url)
+                    last = number
+        return found[::-1]
 
-    def messages(self, urls: list[str], folder: str) -> Generator[Batch, None, bool]:
-        """Yield the messages, and return whether none is left for a later run."""
+    def index(self, first: Response) -> _Step:
+        """The messages on an index and its further pages, newest first."""
+        numbers: dict[str, int] = {}
+        waiting, is_whole = [first.url], True
+        for url in waiting:
+            try:
+                page = first if url == first.url else self.job.http.get(url)
+                if not _lists_messages(page):
+                    raise not_an_archive(page)
+            except (RefusedError, UnavailableError) as error:
+                is_whole = False
+                yield self.failures.report(url, error)
+                continue
+            yield self.failures.succeeded(url)
+            anchors = anchors_on(page)
+            numbers |= {a.url: int(n[1]) for a in anchors if (n := _MESSAGE.fullmatch(a.path))}
+            further = {a.url for a in anchors if _FURTHER_INDEX.fullmatch(a.path)}
+            waiting += sorted(further.difference(waiting))
+            if len(waiting) > MOST_INDEX_PAGES:
+                endless = UnavailableError(f"It has more than {MOST_INDEX_PAGES} pages.")
+                yield self.failures.report(first.url, endless)
+                return False
+        urls = sorted(numbers, key=numbers.__getitem__, reverse=True)
+        return (yield from self._messages(urls, folder_of(first.url))) and is_whole
+
+    def _messages(self, urls: list[str], folder: str) -> _Step:
         job, failed_before, too_old, missing = self.job, len(self.failures.names), 0, 0
         if job.full:  # a page is gone only when the site says so, not when an index omits it
             urls = [*urls, *sorted(set(self._stored_in(folder)) - set(urls))]
         for url in urls:
-            if url in job.memory and not job.full:
+            is_done = (url in job.memory and not job.full) or too_old >= _OLD_MAILS_TO_STOP
+            if is_done and url not in job.failing:
                 continue
             try:
                 mail = _mail_on(job.http.get(url))
             except NotFoundError:
                 missing += 1
-                yield self._withdrawn(url)
+                yield self.failures.succeeded(url, self._withdrawn(url))
             except (RefusedError, UnavailableError) as error:
                 yield self.failures.report(url, error)
             else:
-                self.failures.note_success()
                 piece = as_thread(mail, list_at(job.address))
-                if (sent_at(mail.received) or piece.created_at or job.since) >= job.since:
-                    yield Batch(records=[piece], remember={url: piece.key})
-                elif (too_old := too_old + 1) >= _OLD_MAILS_TO_STOP:
-                    break
+                arrived = sent_at(mail.received) or piece.created_at or job.since
+                if arrived >= job.since or url in job.failing:
+                    batch = Batch(records=[piece], remember={url: piece.key})
+                    yield self.failures.succeeded(url, batch)
+                else:
+                    too_old += 1
         return not (too_old or missing or len(self.failures.names) > failed_before)
 
     def _stored_in(self, folder: str) -> Iterator[str]:
@@ -161,20 +242,8 @@ def _period_in(folder: str) -> str:
     return named[0] if named else ""
 
 
-def _messages_listed(job: Job, first: Response) -> list[str]:
-    """The messages on an index and its further pages, newest first."""
-    numbers: dict[str, int] = {}
-    pages, seen = [first], {first.url}
-    while pages:
-        page = pages.pop()
-        anchors = anchors_on(page)
-        listed = {a.url: int(named[1]) for a in anchors if (named := _MESSAGE.fullmatch(a.path))}
-        if not listed and (page.is_bot_check or not _INDEX_SIGNS.search(page.content)):
-            raise not_an_archive(page)
-        numbers |= listed
-        further = {a.url for a in anchors if _FURTHER_INDEX.fullmatch(a.path)} - seen
-        seen |= further
-        if len(seen) > MOST_INDEX_PAGES:
-            raise UnavailableError(f"{first.url} has more than {MOST_INDEX_PAGES} index pages.")
-        pages += map(job.http.get, sorted(further))
-    return sorted(numbers, key=numbers.__getitem__, reverse=True)
+def _lists_messages(page: Response) -> bool:
+    """Whether a page is an index of messages, if only an empty one."""
+    if _LINK_TO_MESSAGE.search(page.content):
+        return True
+    return not page.is_bot_check and bool(_INDEX_SIGNS.search(page.content))

@@ -8,6 +8,8 @@ from email.policy import Compat32
 from itertools import groupby
 from typing import cast
 
+from asn1crypto.cms import ContentInfo  # type: ignore[import-untyped]
+
 from knownfix.markup.decoding import decode
 from knownfix.markup.mail import attachment_heading
 from knownfix.sources.mail.flattening import flatten
@@ -21,6 +23,8 @@ _LONGEST_PARAMETERS = 2_000
 # Many clients send every attachment as application/octet-stream.
 _TEXT_FILE = re.compile(r"\.(?:log|txt|out|err|rout|fail|diff|patch|trace)$", re.IGNORECASE)
 _NOT_WORDS = {"text/calendar", "text/vcard", "text/x-vcard", "text/rfc822-headers"}
+_SEALED = {"application/pkcs7-mime", "application/x-pkcs7-mime", "multipart/encrypted"}
+_OBJECT_ID_TAG = "\x06"  # of ASN.1, and in no written text
 _QUOTE_MARKS = re.compile(r"(>*) ?(.*)", re.DOTALL)
 
 
@@ -47,6 +51,8 @@ def parse_mail(content: bytes, received: str = "") -> Mail:
         raise UnreadableMailError(f"its parts are nested over {DEEPEST_NESTING} deep") from None
     except (TypeError, ValueError):  # how the library meets a boundary that makes no sense
         raise UnreadableMailError("its Content-Type header is broken") from None
+    if not body.strip() and any(map(_is_sealed, message.walk())):
+        raise UnreadableMailError("it is encrypted, or its S/MIME wrapping is damaged")
     return Mail(_headers(message), body, received=received)
 
 
@@ -65,7 +71,10 @@ def _texts(part: Message, depth: int) -> Iterator[str]:
     if depth > DEEPEST_NESTING:
         raise RecursionError
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
-    if not children:
+    if _is_sealed(part):
+        if signed := _signed_content(part):
+            yield from _texts(BytesParser(policy=_POLICY).parsebytes(signed), depth + 1)
+    elif not children:
         yield from _leaf_texts(part)
     elif part.get_content_subtype() == "alternative":
         # The plain version comes first, but is sometimes left empty.
@@ -76,8 +85,24 @@ def _texts(part: Message, depth: int) -> Iterator[str]:
         forwarded = "\n\n".join(text for child in children for text in _texts(child, depth + 1))
         yield "\n".join(f"> {line}" for line in forwarded.splitlines())
     else:
-        for child in children:
-            yield from _texts(child, depth + 1)
+        texts = (text for child in children for text in _texts(child, depth + 1))
+        # HyperKitty exports S/MIME twice: as an attachment, and its raw bytes as the text.
+        is_doubled = any(map(_is_sealed, children))
+        yield from (text for text in texts if not (is_doubled and _OBJECT_ID_TAG in text))
+
+
+def _is_sealed(part: Message) -> bool:
+    return part.get_content_type() in _SEALED or _parameter(part, "name").lower() == "smime.p7m"
+
+
+def _signed_content(part: Message) -> bytes:
+    """What S/MIME's opaque signing wraps. The signature is not checked."""
+    try:
+        wrapping = ContentInfo.load(part.get_payload(decode=True))
+        content = wrapping["content"]["encap_content_info"]["content"].native
+    except (LookupError, TypeError, ValueError):  # encrypted, or damaged
+        return b""
+    return content if isinstance(content, bytes) else b""
 
 
 def _leaf_texts(part: Message) -> Iterator[str]:

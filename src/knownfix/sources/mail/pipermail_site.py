@@ -8,13 +8,14 @@ from functools import partial
 from typing import NamedTuple
 
 from knownfix.http.response import (
+    BotCheckError,
     ForbiddenByRobotsError,
     RefusedError,
     Response,
     UnavailableError,
 )
 from knownfix.model.thread import Thread
-from knownfix.sources.document import Document
+from knownfix.sources.document import Document, Problem
 from knownfix.sources.failures import Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail import pipermail
@@ -25,6 +26,8 @@ from knownfix.sources.mail.lists import PERIOD, list_at
 from knownfix.sources.mail.message import Mail
 
 _VOLUME_FILE = re.compile(r"([^/]+)\.(?:txt|mbox)(?:\.gz)?")
+
+_Pages = dict[tuple[str, str], list[str]]  # by subject and sender
 
 
 class Volume(NamedTuple):
@@ -63,41 +66,56 @@ def fetch_volume(job: Job, page: Response) -> Iterator[Batch]:
 
 
 def fetch_message(job: Job, page: Document) -> Iterator[Batch]:
-    yield Batch(records=[found for found in pipermail.read(page) if isinstance(found, Thread)])
+    found = list(pipermail.read(page))
+    problems = [problem for problem in found if isinstance(problem, Problem)]
+    threads = [thread for thread in found if isinstance(thread, Thread)]
+    yield Batch(records=threads, problems=problems, recovered=[page.name] if threads else [])
 
 
 def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
-    failures = Failures(job)
+    failures = Failures(job, partial(_check_site, job))
     for age, volume in enumerate(volumes):
         closed = f"closed {volume.url}"
-        if end_of(volume.name) < job.since:
-            return
-        if job.memory.get(closed) == volume.label and not job.full:
+        is_wanted = job.full or job.memory.get(closed) != volume.label
+        if volume.name not in job.failing and (end_of(volume.name) < job.since or not is_wanted):
             continue
         try:
             is_whole = yield from _fetch_file(job, volume)
         except (RefusedError, UnavailableError) as error:
             yield failures.report(volume.name, error)
             continue
-        failures.note_success()
-        if is_whole and age >= OPEN_PERIODS:
-            yield Batch(remember={closed: volume.label})
+        is_closed = is_whole and age >= OPEN_PERIODS
+        yield failures.succeeded(
+            volume.name, Batch(remember={closed: volume.label if is_closed else None})
+        )
+
+
+def _check_site(job: Job) -> None:
+    if not volumes_on(index := job.http.get(list_at(job.address).url)):
+        raise not_an_archive(index)
 
 
 def _fetch_file(job: Job, volume: Volume) -> Generator[Batch, None, bool]:
     response = get_if_changed(job, volume.url)
     if response is None:
         return True
+    try:
+        pages = _pages_by_heading(job, volume)
+    except UnavailableError:
+        # The mail is worth having now. Its links come when the volume is tried again.
+        yield from (
+            replace(batch, remember={}) for batch in file_batches(job, volume.url, response)
+        )
+        raise
     is_whole = False
-    for batch in file_batches(job, volume.url, response, partial(_with_pages, job, volume)):
+    for batch in file_batches(job, volume.url, response, partial(_with_pages, pages)):
         is_whole = volume.url in batch.remember
         yield batch
     return is_whole
 
 
-def _with_pages(job: Job, volume: Volume, mails: list[Mail]) -> list[Mail]:
+def _with_pages(pages: _Pages, mails: list[Mail]) -> list[Mail]:
     """The file does not say which page shows a mail, but the index by date lists both."""
-    pages = _pages_by_heading(job, volume)
     ids: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
     for mail in sorted(mails, key=lambda mail: sent_at(mail.headers.get("date", ""))):
         heading = _heading(mail.headers.get("subject", ""), mail.headers.get("from", ""))
@@ -111,10 +129,12 @@ def _with_pages(job: Job, volume: Volume, mails: list[Mail]) -> list[Mail]:
     return [replace(mail, page=page_of.get(mail.id, "")) for mail in mails]
 
 
-def _pages_by_heading(job: Job, volume: Volume) -> dict[tuple[str, str], list[str]]:
-    pages: dict[tuple[str, str], list[str]] = defaultdict(list)
+def _pages_by_heading(job: Job, volume: Volume) -> _Pages:
+    pages: _Pages = defaultdict(list)
     try:
         index = job.http.get(f"{volume.url.rpartition('/')[0]}/{volume.name}/date.html")
+    except BotCheckError:
+        raise
     except (RefusedError, ForbiddenByRobotsError):
         return pages
     for anchor in anchors_on(index):
