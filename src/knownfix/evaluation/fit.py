@@ -24,7 +24,7 @@ from knownfix.store.loading import answered_threads
 
 _LEAST_CASES = 20
 # Small values of C keep weights small, which is what lets them travel to other communities.
-_MERIT_C = 0.02
+_MERIT_C = 0.03
 _CONFIDENCE_C = 0.01
 _SCALE_C = 1.0
 _LEAST_WEIGHT = 0.025

@@ -10,7 +10,7 @@ from knownfix.evaluation.cases import Case, cases_in
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.gathering import find_fixes
 from knownfix.extract.fixes.model import Model, shipped_model
-from knownfix.model.fix import Fix
+from knownfix.model.fix import VOUCHED, Fix
 from knownfix.model.thread import Thread
 
 SURE = 0.8
@@ -25,6 +25,9 @@ class FixFigures:
     sure_share: float  # our first fix has a confidence of at least `SURE`
     sure_right: float  # of those, how many are the accepted answer
     sure_unsolved: float  # how many get a sure fix when cut off before their answer
+    vouched_share: float  # our first fix is called confirmed or self-solved
+    vouched_right: float
+    vouched_unsolved: float
     first_reply: float
     most_liked: float
     closest_reply: float  # to the question, by plain TF-IDF
@@ -41,12 +44,16 @@ def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
     picks = [(_first_fix(case.whole(), model), case.answers) for case, model in trials]
     early = [_first_fix(cut, model) for case, model in trials if (cut := case.before_answer())]
     sure = [fix.post in answers for fix, answers in picks if fix and _is_sure(fix)]
+    vouched = [fix.post in answers for fix, answers in picks if fix and _is_vouched(fix)]
     return FixFigures(
         cases=len(cases),
         top1=_share([fix is not None and fix.post in answers for fix, answers in picks]),
         sure_share=_share([_is_sure(fix) for fix, _ in picks]),
         sure_right=_share(sure),
         sure_unsolved=_share([_is_sure(fix) for fix in early]),
+        vouched_share=_share([_is_vouched(fix) for fix, _ in picks]),
+        vouched_right=_share(vouched),
+        vouched_unsolved=_share([_is_vouched(fix) for fix in early]),
         first_reply=_share([case.thread.posts[1].number in case.answers for case in cases]),
         most_liked=_share([_most_liked(case) in case.answers for case in cases]),
         closest_reply=_share(_closest_is_accepted(cases)),
@@ -55,11 +62,16 @@ def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
 
 def _first_fix(conversation: Conversation, model: Model) -> Fix | None:
     fixes = find_fixes(conversation, model)
-    return next((fix for fix in fixes if fix.evidence != "merged"), None)
+    posts = {turn.post.url for turn in conversation.replies} | {conversation.opening.post.url}
+    return next((fix for fix in fixes if fix.post and fix.url in posts), None)
 
 
 def _is_sure(fix: Fix | None) -> bool:
     return fix is not None and fix.confidence >= SURE
+
+
+def _is_vouched(fix: Fix | None) -> bool:
+    return fix is not None and fix.evidence in VOUCHED
 
 
 def _most_liked(case: Case) -> int:

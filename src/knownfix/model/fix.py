@@ -6,6 +6,8 @@ from typing import Literal, NamedTuple
 Evidence = Literal[
     "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
 ]
+# The evidence that rests on the word of someone who had the error.
+VOUCHED = ("confirmed", "self_solved")
 
 _LEAST_CONFIDENCE_OF_KNOWN = 0.5
 _LEAST_CONFIDENCE_SHOWN = 0.3

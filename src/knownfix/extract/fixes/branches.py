@@ -30,12 +30,13 @@ def describe_branches(replies: Sequence[Turn]) -> dict[Turn, dict[str, float]]:
 def _course(branch: Sequence[Turn]) -> Iterator[tuple[str, float]]:
     head, *rest = branch
     yield "length", log1p(len(rest))
-    yield "likes", log1p(sum(turn.post.likes for turn in branch))
+    yield "likes", log1p(sum(max(turn.post.likes, 0) for turn in branch))
     yield "starts with chatter", head.is_chatter
     yield "starts with opener", head.by_opener
     yield "has later advice", any(turn.advises for turn in rest)
     yield "has another helper", any(not t.by_opener and t.speaker != head.speaker for t in rest)
-    yield "has confirmation", any(turn.confirmation for turn in branch)
+    yield "has confirmation", any(turn.seems_to_have_helped for turn in branch)
+    yield "has later reply vouched for", any(turn.confirmation for turn in rest)
     yield "has own fix", any(turn.tells_own_fix for turn in branch)
     yield "ends asking", branch[-1].questions > 0
     yield "ends with opener", branch[-1].by_opener

@@ -2,11 +2,14 @@
 
 from collections import deque
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 
 from knownfix.extract.fixes import credit, verdicts
+from knownfix.extract.fixes.question import Purpose, purpose_of
 from knownfix.extract.fixes.reports import Reports
 from knownfix.extract.fixes.speakers import mentions, name_speakers
 from knownfix.extract.fixes.turn import ReadPost, Turn, read_turn
+from knownfix.extract.fixes.vouching import vouches
 from knownfix.model.thread import Link, Mark, Thread
 
 # A verdict that names no post is about one of the last few that offered something.
@@ -26,6 +29,7 @@ class Conversation:
         # Replies nest one level deep, so one may answer any post of its parent's branch.
         self.has_branches = traits.nests_replies
         self.is_issue = traits.is_tracker and "/discussions/" not in thread.url
+        self.ranks_by_votes = traits.ranks_by_votes
         self.turns = [
             read_turn(index, read, marks.get(read.post.key))
             for index, read in enumerate(_as_spoken(thread, posts, marks))
@@ -44,6 +48,14 @@ class Conversation:
             self._pass_verdict(turn)
             self._remember(turn)
 
+    @cached_property
+    def purpose(self) -> Purpose:
+        return purpose_of(self.thread, self.opening)
+
+    def has_problem_for(self, turn: Turn) -> bool:
+        """Whether there is anything for a reply to fix: the thread's question, or an error."""
+        return self.is_issue or self.purpose != "news" or bool(self.reports.solved_by(turn))
+
     def is_struck(self, link: Link) -> bool:
         """Whether a moderator refused a link, or the comment whose author and time it bears."""
         if link.url in self.marks:
@@ -52,39 +64,53 @@ class Conversation:
         origin = link.author, link.created_at
         return bool(link.created_at) and any((p.author, p.created_at) == origin for p in refused)
 
+    def is_voted_answer(self, turn: Turn) -> bool:
+        """Whether a post is one of the rival answers, and not a comment on one of them."""
+        return self.ranks_by_votes and not turn.post.reply_to
+
     def _place(self, turn: Turn) -> None:
         turn.by_opener = turn.speaker == self.opening.speaker
         turn.by_asker = self.reports.has_asked(turn.speaker)
         turn.parent = self._replies_by_key.get(turn.post.reply_to)
+        siblings = turn.parent.children if turn.parent and self.has_branches else []
+        before = siblings[-1] if siblings else turn.parent or self.turns[turn.index - 1]
         if turn.parent:
             turn.parent.children.append(turn)
         named = [self._latest_by.get(name) for name in mentions(turn) if name != turn.speaker]
         quoted = credit.quoted_offer(turn, self._offers)
         turn.addressee = quoted or next(filter(None, named), turn.parent)
+        is_new_branch = self.has_branches and not (self.is_issue or turn.parent)
+        turn.previous = quoted or (None if is_new_branch else before)
 
     def _judge(self, turn: Turn) -> None:
+        if self.is_voted_answer(turn):
+            turn.tells_own_fix = turn.vouches = turn.by_opener
+            return
         turn.verdict = verdicts.verdict_of(turn, repeats_error=self.reports.is_repeated_in(turn))
         unprompted = not (self._offers or self.is_issue)
         turn.tells_own_fix = verdicts.tells_own_fix(turn, unprompted=unprompted)
         previous = self.turns[turn.index - 1]
         if not turn.verdict and previous in self._offers and verdicts.bears_out(turn, previous):
             turn.verdict, turn.addressee = "worked", previous
+        turn.vouches = vouches(turn)
         turn.is_chatter = verdicts.is_chatter(turn)
         turn.is_content = verdicts.is_content(turn)
 
     def _pass_verdict(self, turn: Turn) -> None:
         subject = self._subject(turn) if turn.verdict else None
         if subject and credit.is_about(turn, subject, self.opening):
+            turn.subject = subject
             subject.reactions.append(turn)
             if turn.verdict in ("worked", "progress"):
-                subject.confirmation = subject.confirmation or turn
+                subject.confirmation = subject.confirmation or (turn if turn.vouches else None)
                 turn.tells_own_fix &= turn.has_code or turn.word_count > _WORDS_OF_AN_ECHO
                 self.reports.settle(turn, subject)
         elif turn.verdict == "worked":
             self.reports.settle(turn, turn)
 
     def _remember(self, turn: Turn) -> None:
-        self.reports.note(turn, last_offer=self._offers[-1] if self._offers else None)
+        if not self.is_voted_answer(turn):
+            self.reports.note(turn, last_offer=self._offers[-1] if self._offers else None)
         if turn.is_marked_fix or _offers_help(turn):
             self._offers.append(turn)
         if turn.by_asker:
@@ -94,6 +120,8 @@ class Conversation:
 
     def _subject(self, turn: Turn) -> Turn | None:
         """The post that a verdict is about."""
+        if self.ranks_by_votes:
+            return turn.parent if turn.parent and turn.parent.speaker != turn.speaker else None
         offers = [offer for offer in self._offers if offer.speaker != turn.speaker]
         if turn.addressee:
             return self._addressed_offer(turn, turn.addressee, offers)

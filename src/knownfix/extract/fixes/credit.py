@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from knownfix.extract.fixes.cues import words_in
+from knownfix.extract.fixes.cues import STEM
 from knownfix.extract.fixes.turn import Turn
 from knownfix.extract.fixes.verdicts import tells_own_failure
 
 _CHANGES = frozenset({"url", "patch", "pr", "commit"})
-_STEM = 5
 _QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
 # In a long post, one word in this many is shared with any other post by chance.
 _WORDS_PER_CHANCE_MATCH = 30
@@ -30,12 +29,12 @@ def most_alike(turn: Turn, offers: Sequence[Turn]) -> Turn | None:
     """The offer whose author or words a verdict takes up, else the last that gives advice."""
     if len(offers) < 2:
         return offers[0] if offers else None
-    said = _stems(turn)
+    said = turn.stems
     is_brief = turn.word_count < 2 * _WORDS_PER_CHANCE_MATCH
 
     def likeness(offer: Turn) -> tuple[int, int]:
-        named = offer.speaker.partition(" ")[0][:_STEM] in said
-        shared = min(len(said & _stems(offer)), 3) if is_brief and said else 0
+        named = offer.speaker.partition(" ")[0][:STEM] in said
+        shared = min(len(said & offer.stems), 3) if is_brief and said else 0
         return 4 * named + 2 * offer.is_marked_fix + 2 * offer.advises + shared, offer.index
 
     return max(offers, key=likeness)
@@ -43,7 +42,7 @@ def most_alike(turn: Turn, offers: Sequence[Turn]) -> Turn | None:
 
 def is_about(turn: Turn, offer: Turn, question: Turn) -> bool:
     """Whether a verdict bears on the offer before it, and not on something else."""
-    if turn.verdict == "failed" and offer.confirmation:
+    if turn.verdict == "failed" and offer.seems_to_have_helped:
         # After a success, threads go on to other troubles.
         return any(map(tells_own_failure, turn.sentences))
     if turn.verdict == "worked" and _has_another_fix_in_mind(turn):
@@ -71,13 +70,5 @@ def _gives_credit(turn: Turn, offer: Turn, question: Turn) -> bool:
     is_grateful = turn.says("thanks", "praise")
     if is_grateful and ("worked" in turn.cues or not turn.tells_own_fix):
         return True
-    shared = _stems(turn) & _stems(offer) - _stems(question)
+    shared = turn.stems & offer.stems - question.stems
     return len(shared) > turn.word_count // _WORDS_PER_CHANCE_MATCH + (not is_grateful)
-
-
-def _stems(turn: Turn) -> set[str]:
-    words = [word for sentence in turn.sentences for word in sentence.words]
-    if turn.has_code:
-        code = [block.text[:200] for block in turn.blocks[:20] if block.kind == "code"]
-        words += words_in(" ".join(code))
-    return {word[:_STEM] for word in words if len(word) >= _STEM} - {"thank", "worke", "works"}

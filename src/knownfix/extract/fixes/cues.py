@@ -3,6 +3,7 @@
 import re
 import string
 import tomllib
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from itertools import count, product, takewhile
@@ -13,6 +14,9 @@ _Trie = dict[str, Any]
 _END = ""
 _ING = "*ing"
 
+STEM = 5
+_COURTESIES = frozenset({"thank", "worke", "works"})
+
 _SENTENCE_END = re.compile(r"([.!?:\n](?:(?<!\n)\s+|(?<=\n)(?![a-z])))")
 _BETWEEN = "\x01"
 _URL = re.compile(r"https?://\S+")
@@ -20,12 +24,18 @@ _PUNCTUATION = "".join(set(string.punctuation) - set("',+-_/"))
 _SPACED = bytes.maketrans(_PUNCTUATION.encode(), b" " * len(_PUNCTUATION))
 
 _SUCCESSES = frozenset({"worked", "works", "solved", "released"})
-_CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised"})
+_CLAIMS = _SUCCESSES | frozenset({"elsewhere", "workaround", "realised", "further"})
 _OUTCOMES = _CLAIMS | {"failed", "regressed", "progress"}
 # No other phrase may start inside one of these: "any workaround?" offers none.
 _EXCLUSIVE = _OUTCOMES | {"idle", "ping", "will_try", "redirect", "asks_more"}
 _ADVICE = frozenset({"advice", "hint", "cause"})
-_ELSEWHEN = frozenset({"before", "previously", "until", "yesterday", "earlier", "locally"})
+# These say that an error was cured. Any other success says only that something works.
+_CURES = frozenset({
+    "fix", "fixed", "fixes", "solve", "solved", "solves", "resolve", "resolved", "resolves",
+    "trick", "helped", "now", "finally",
+})  # fmt: skip
+_CLAUSE_BREAKS = frozenset({",", "but", "and", "so", "because", "^", "$"})
+_WORDS_OF_A_CLAUSE = 8
 _NEGATIONS = frozenset({
     "not", "no", "never", "neither", "none", "nothing", "unable", "cannot", "cant", "couldnt",
     "didnt", "doesnt", "dont", "hasnt", "havent", "isnt", "wasnt", "wont",
@@ -61,6 +71,11 @@ def words_in(text: str) -> list[str]:
     return _plain(text).split()
 
 
+def stems_of(words: Iterable[str]) -> frozenset[str]:
+    """The first letters of the longer words, by which two posts are seen to speak of one thing."""
+    return frozenset({word[:STEM] for word in words if len(word) >= STEM}) - _COURTESIES
+
+
 def _plain(text: str) -> str:
     """Lower-case words and commas, less apostrophes, addresses and what is not ASCII."""
     if "://" in text:
@@ -77,17 +92,19 @@ def _cues(words: list[str], asks: bool) -> list[str]:
         if node
         and (following in node or _END in node or (_ING in node and following[-3:] == "ing"))
     ]
+    matches = [(start, *_longest_phrase(node, words, start + 1)) for start, node in starts]
+    asides = [start for start, cue, _ in matches if cue == "aside"]
     found: list[str] = []
     resume = 0
-    for start, node in starts:
-        cue, end = _longest_phrase(node, words, start + 1)
-        if not cue or start < resume:
+    for start, cue, end in matches:
+        if cue in ("", "aside") or start < resume:
             continue
         if cue in _EXCLUSIVE:
             resume = end
+        if cue in ("worked", "works") and _is_set_aside(words, start, end, asides):
+            continue
         if cue in _OUTCOMES:
-            before, after = words[max(start - 12, 0) : start], words[end : end + 2]
-            cue = "idle" if asks else _qualified(cue, before, after)
+            cue = "idle" if asks else _qualified(cue, words[max(start - 12, 0) : start])
         if cue != "idle":
             found.append(cue)
     # "Run it again and post the log" gathers facts; it advises nothing.
@@ -109,10 +126,22 @@ def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, 
     return cue, end
 
 
-def _qualified(cue: str, before: list[str], after: list[str]) -> str:
-    """What an outcome comes to after "if", "I hope" or "not", or followed by "before"."""
-    if cue in ("worked", "works") and not _ELSEWHEN.isdisjoint(after):
-        return "idle"
+def _is_set_aside(words: list[str], start: int, end: int, asides: list[int]) -> bool:
+    """Whether the clause of an "it works" speaks of another time or place."""
+    if not asides or not _CURES.isdisjoint(words[start : end + 1]):
+        return False
+    first, last = start, end
+    while words[first] not in _CLAUSE_BREAKS and start - first < _WORDS_OF_A_CLAUSE:
+        first -= 1
+    while (
+        last < len(words) and words[last] not in _CLAUSE_BREAKS and last - end < _WORDS_OF_A_CLAUSE
+    ):
+        last += 1
+    return any(first <= aside < last for aside in asides)
+
+
+def _qualified(cue: str, before: list[str]) -> str:
+    """What an outcome comes to after "if", "I hope" or "not"."""
     if cue != "workaround" and not _CONDITIONS.isdisjoint(before):
         return "idle"
     clause = takewhile(",".__ne__, reversed(before[-3:]))

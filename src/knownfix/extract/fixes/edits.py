@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from knownfix.extract.fixes.posts import fix_of
 from knownfix.extract.fixes.turn import ReadPost, Turn, read_turn
 from knownfix.extract.fixes.verdicts import tells_own_fix, verdict_of
+from knownfix.extract.fixes.vouching import vouches
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block
 
@@ -27,7 +28,9 @@ def edited_in_fix(opening: Turn) -> Fix | None:
     if says_solved:
         edit.cues.add("solved")
     edit.verdict = verdict_of(edit) or ("worked" if says_solved else "")
-    if "proposal" in edit.cues or not tells_own_fix(edit, unprompted=True):
+    if "proposal" in edit.cues or not (vouches(edit) or says_solved):
+        return None
+    if not tells_own_fix(edit, unprompted=True):
         return None
     signatures = tuple(error.signature for error in opening.errors)
     return fix_of(edit, "self_solved", _CONFIDENCE, signatures)

@@ -3,39 +3,76 @@
 import re
 from collections.abc import Sequence
 
-from knownfix.extract.fixes.cues import Sentence, sentences_in
+from knownfix.extract.fixes.cues import Sentence, sentences_in, stems_of
 from knownfix.extract.fixes.turn import Turn
 from knownfix.extract.quotation import as_text
 from knownfix.model.thread import Block
 
+_WHOLE_BUDGET = 1200
 _PROSE_BUDGET = 900
+_QUOTE_BUDGET = 400
 _CODE_BUDGET = 8000
 _VERDICT_BUDGET = 280
 _MOST_BLOCKS_WEIGHED = 200
 _MOST_LINKS_SPELLED = 5
 _BREAK = re.compile(r"(?<=[.!?] )(?=[A-Z])|(?<=[^\\]\n)")
+_GREETING = re.compile(
+    r"(?i:hi|hello|hey|dear)\b[ ,]?(?: ?(?:@\S+|[A-Z][\w.-]*|all|there)){0,3}[,!.:]?"
+)
+_SIGN_OFF = re.compile(
+    r"(?i:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|hth)[,.!]?"
+    r"(?:\s+-*[A-Z][\w.-]{0,20}){0,3}"
+)
+_POINTERS = frozenset({"this", "that", "thats", "these", "those"})
 _GAP = Block("prose", "[…]")
 
 _WORTH = {
     "workaround": 4, "remedy": 4, "solved": 4, "realised": 3, "worked": 3, "how": 2, "advice": 2,
-    "released": 2, "elsewhere": 2, "edit": 2, "cause": 1, "asks_more": -1, "failed": -1,
+    "released": 2, "elsewhere": 2, "edit": 2, "explains": 2, "cause": 1,
+    "hint": 1, "norm": 1, "asks_more": -1, "failed": -1,
 }  # fmt: skip
+_MOST_WORTH_OF_ECHO = 3
 _VERDICT_CUES = {
     "worked": ("worked", "solved", "works"),
-    "progress": ("progress", "worked"),
+    "progress": ("further", "progress", "worked"),
     "failed": ("regressed", "failed", "same"),
 }
 
 
-def quote_fix(blocks: Sequence[Block]) -> str:
-    """A short post whole, and of a long one the passage with the most advice in it."""
+def quote_post(turn: Turn) -> str:
+    """What a post offers, with the words that it quotes if its own only point to those."""
+    quote = next((block for block in turn.blocks if block.kind == "quote"), None)
+    # A mail quotes the whole exchange.
+    if quote and turn.post.markup != "mail" and points_back(turn) and _cost(quote) <= _QUOTE_BUDGET:
+        quoted = "\n".join(f"> {line}" for line in quote.text.strip().split("\n"))
+        return f"{quoted}\n\n{quote_fix(turn.blocks)}"
+    return quote_fix(turn.blocks, turn.confirmation.stems if turn.confirmation else frozenset())
+
+
+def points_back(turn: Turn) -> bool:
+    """Whether a post is little more than "yes, that" or "see above"."""
+    if turn.has_code or turn.has_link or not turn.sentences or not turn.is_brief:
+        return False
+    words = [word for sentence in turn.sentences for word in sentence.words]
+    return turn.says("yes", "no") or "above" in words or not _POINTERS.isdisjoint(words[:3])
+
+
+def quote_fix(blocks: Sequence[Block], echoed: frozenset[str] = frozenset()) -> str:
+    """A short post whole, and of a long one the two passages with the most advice in them.
+
+    `echoed` holds the stems of a confirmation, which often repeats the part that helped.
+    """
     own = [block for block in blocks if block.kind != "quote"] or list(blocks)
-    if sum(map(_cost, own)) <= _PROSE_BUDGET:
+    own = _without_courtesies(own)
+    if sum(map(_cost, own)) <= _WHOLE_BUDGET:
         return as_text(_with_links([_shortened(block) for block in own]))
     pieces = [piece for block in own for piece in _pieces(block)]
-    start, end = _best_passage(pieces)
-    passage = _with_links([_shortened(block) for block in pieces[start:end]])
-    return as_text([_GAP] * (start > 0) + passage + [_GAP] * (end < len(pieces)))
+    kept: list[Block] = []
+    position = 0
+    for start, end in _passages(pieces, [_worth(piece, echoed) for piece in pieces]):
+        kept += [_GAP] * (start > position) + [_shortened(block) for block in pieces[start:end]]
+        position = end
+    return as_text(_with_links(kept) + [_GAP] * (position < len(pieces)))
 
 
 def quote_verdict(turn: Turn) -> str:
@@ -72,9 +109,20 @@ def _pieces(block: Block) -> list[Block]:
     return [Block("prose", text.strip(), block.links) for text in texts if text.strip()]
 
 
-def _best_passage(blocks: list[Block]) -> tuple[int, int]:
+def _passages(blocks: list[Block], worth: list[int]) -> list[tuple[int, int]]:
+    """The best passage, and the best of the rest if that advises too, in their order."""
+    start, end = _best_passage(blocks, worth)
+    others = []
+    for first, last in (0, start), (end, len(blocks)):
+        if max(worth[first:last], default=0) >= _WORTH["advice"]:
+            since, until = _best_passage(blocks[first:last], worth[first:last])
+            others.append((first + since, first + until))
+    others.sort(key=lambda span: -sum(worth[span[0] : span[1]]))
+    return sorted([(start, end), *others[:1]])
+
+
+def _best_passage(blocks: list[Block], worth: list[int]) -> tuple[int, int]:
     """The run of blocks within the budget that is worth most, and starts where the worth does."""
-    worth = [_worth(block) for block in blocks]
     starts = [i for i, block in enumerate(blocks) if worth[i] > 0 and block.kind != "code"]
     spans = [(start, _end_of_passage(blocks, start)) for start in starts[:_MOST_BLOCKS_WEIGHED]]
     spans = spans or [(0, _end_of_passage(blocks, 0))]
@@ -99,11 +147,25 @@ def _end_of_passage(blocks: list[Block], start: int) -> int:
     return end
 
 
-def _worth(block: Block) -> int:
+def _worth(block: Block, echoed: frozenset[str]) -> int:
     if block.kind == "code":
         return 1
-    cues = {cue for sentence in sentences_in(block.text) for cue in sentence.cues}
-    return sum(_WORTH.get(cue, 0) for cue in cues)
+    sentences = sentences_in(block.text)
+    cues = {cue for sentence in sentences for cue in sentence.cues}
+    shared = echoed & stems_of(word for sentence in sentences for word in sentence.words)
+    return sum(_WORTH.get(cue, 0) for cue in cues) + min(len(shared), _MOST_WORTH_OF_ECHO)
+
+
+def _without_courtesies(blocks: list[Block]) -> list[Block]:
+    """Leave out a greeting and a sign-off that are paragraphs of their own."""
+    start, end = 0, len(blocks)
+    if end > 1 and blocks[0].kind == "prose" and _GREETING.fullmatch(blocks[0].text.strip()):
+        start = 1
+    for at in range(max(end - 3, start + 1), end):
+        rest = blocks[at:]
+        if all(b.kind == "prose" for b in rest) and _SIGN_OFF.fullmatch(as_text(rest).strip()):
+            return blocks[start:at]
+    return blocks[start:]
 
 
 def _shortened(block: Block) -> Block:

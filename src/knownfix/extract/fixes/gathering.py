@@ -9,6 +9,7 @@ from knownfix.extract.fixes.marked import marked_fixes
 from knownfix.extract.fixes.merged import merged_fixes
 from knownfix.extract.fixes.model import Model
 from knownfix.extract.fixes.moderation import moderated, not_overruled
+from knownfix.extract.fixes.votes import voted_fixes
 from knownfix.model.fix import Fix, MarkDetails
 
 
@@ -19,7 +20,10 @@ def find_fixes(
     marked = {fix.url for fix in recorded}
     recorded += [fix for fix in merged_fixes(conversation) if fix.url not in marked]
     recorded = [moderated(fix, conversation, details or {}) for fix in recorded]
-    inferred = inferred_fixes(conversation, model, recorded)
+    if conversation.ranks_by_votes:
+        inferred = voted_fixes(conversation, recorded)
+    else:
+        inferred = inferred_fixes(conversation, model, recorded)
     edit = edited_in_fix(conversation.opening)
     if edit and all(fix.post != edit.post for fix in recorded):
         inferred.insert(0, edit)

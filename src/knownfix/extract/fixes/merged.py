@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import zip_longest
 
 from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.excerpt import quote_fix
-from knownfix.extract.fixes.posts import with_sequel, with_verdicts
+from knownfix.extract.fixes.excerpt import quote_fix, quote_post
+from knownfix.extract.fixes.posts import with_post, with_verdicts
 from knownfix.extract.fixes.references import repository_of
 from knownfix.extract.fixes.turn import Turn
 from knownfix.extract.versions.names import project_of
@@ -90,7 +90,7 @@ def _recorded(link: Link, conversation: Conversation) -> Fix:
         confidence=_RECORDED if is_settled else _UNSETTLED,
         author=link.author,
         created_at=link.created_at,
-        signatures=conversation.reports.of_opener(),
+        signatures=conversation.reports.of_opener(until=link.created_at),
     )
     return fix if link.title else _with_diagnosis(fix, conversation)
 
@@ -112,7 +112,7 @@ def _with_diagnosis(fix: Fix, conversation: Conversation) -> Fix:
         and (turn.post.role == "staff" or not turn.by_opener)
     ]
     best = max(said, key=lambda turn: (turn.says("workaround", "cause"), turn.index), default=None)
-    return with_sequel(fix, best) if best else fix
+    return with_post(fix, best) if best else fix
 
 
 def _told(conversation: Conversation) -> Iterator[Fix]:
@@ -136,7 +136,8 @@ def _released(conversation: Conversation, release: str) -> Iterator[Fix]:
     project = project_of(thread.source.name)
     for turn in reversed(conversation.replies):
         if stated_release(turn.blocks, project) == release:
-            yield from () if turn.refused else [_announced_in(turn, conversation)]
+            if not turn.refused and conversation.has_problem_for(turn):
+                yield _announced_in(turn, conversation)
             return
     closing = Fix(
         url=thread.url,
@@ -151,15 +152,22 @@ def _released(conversation: Conversation, release: str) -> Iterator[Fix]:
 
 
 def _announced_in(turn: Turn, conversation: Conversation) -> Fix:
+    reports = conversation.reports
+    # An issue is about one problem, but a topic in a forum may have gone on to others.
+    signatures = (
+        reports.of_opener(until=turn.post.created_at)
+        if conversation.is_issue
+        else reports.solved_by(turn)
+    )
     return Fix(
         url=turn.post.url,
-        text=quote_fix(turn.blocks),
+        text=quote_post(turn),
         evidence="merged",
         confidence=_TOLD,
         author=turn.post.author,
         created_at=turn.post.created_at,
         post=turn.post.number,
-        signatures=conversation.reports.of_opener(),
+        signatures=signatures,
     )
 
 

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from knownfix.extract.fixes.excerpt import quote_fix, quote_verdict
+from knownfix.extract.fixes.excerpt import points_back, quote_post, quote_verdict
 from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import Evidence, Fix
 
@@ -10,10 +10,18 @@ from knownfix.model.fix import Evidence, Fix
 _MOST_CONFIDENCE_WHEN_DISPUTED = 0.7
 
 
-def fix_of(turn: Turn, evidence: Evidence, confidence: float, signatures: tuple[str, ...]) -> Fix:
+def fix_of(
+    turn: Turn,
+    evidence: Evidence,
+    confidence: float,
+    signatures: tuple[str, ...],
+    *,
+    answer: Turn | None = None,
+) -> Fix:
+    """`answer` is a later reply for which this post stands, and which is quoted with it."""
     fix = Fix(
         url=turn.post.url,
-        text=quote_fix(turn.blocks),
+        text=quote_post(turn),
         evidence=evidence,
         confidence=round(confidence, 3),
         author=turn.post.author,
@@ -21,12 +29,27 @@ def fix_of(turn: Turn, evidence: Evidence, confidence: float, signatures: tuple[
         post=turn.post.number,
         signatures=signatures,
     )
-    return with_verdicts(fix, turn.confirmation, turn.objection())
+    if companion := answer or _companion(turn):
+        fix = with_post(fix, companion)
+    is_vouched_for = evidence not in ("suggested", "explained")
+    return with_verdicts(fix, turn.confirmation if is_vouched_for else None, turn.objection())
 
 
-def with_sequel(fix: Fix, sequel: Turn) -> Fix:
-    """Quote a later reply too, under its address."""
-    return replace(fix, text=f"{fix.text}\n\n{sequel.post.url}\n\n{quote_fix(sequel.blocks)}")
+def with_post(fix: Fix, other: Turn) -> Fix:
+    """Quote another post too, under its address."""
+    return replace(fix, text=f"{fix.text}\n\n{other.post.url}\n\n{quote_post(other)}".lstrip())
+
+
+def _companion(turn: Turn) -> Turn | None:
+    """The post without which this one would not tell a reader what to do."""
+    confirmation = turn.confirmation
+    if turn.subject and turn.verdict != "failed" and not (turn.has_code or turn.advises):
+        companion: Turn | None = turn.subject  # "thanks, that did it"
+    elif confirmation and confirmation.tells_own_fix:
+        companion = confirmation  # "right, I had to ..."
+    else:
+        companion = turn.previous if points_back(turn) else None
+    return companion if companion and companion.index and not companion.refused else None
 
 
 def with_verdicts(fix: Fix, confirmation: Turn | None, objection: Turn | None) -> Fix:

@@ -8,10 +8,10 @@ import re
 from collections.abc import Iterable
 
 from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.cues import Sentence, sentences_in
+from knownfix.extract.fixes.cues import Sentence
 from knownfix.extract.fixes.turn import WORDS_OF_A_BRIEF_POST, Turn
 from knownfix.extract.fixes.verdicts import EMPTY
-from knownfix.model.fix import Evidence
+from knownfix.model.fix import VOUCHED, Evidence
 
 _WORDS_OF_AN_IDEA = 10
 _WORDS_OF_A_NOTE = 60
@@ -29,26 +29,54 @@ def candidates_among(turns: Iterable[Turn], conversation: Conversation) -> dict[
 
 def answer_beneath(head: Turn, conversation: Conversation) -> Turn | None:
     """The decisive reply of the branch that a comment began."""
-    answers = candidates_among(head.children, conversation)
-    return max(answers, key=lambda t: (answers[t] != "suggested", t.advises, t.index), default=None)
+    solved_by = conversation.reports.solved_by
+    errors = set(solved_by(head))
+    # A branch may go on to other errors than the one that its first comment was about.
+    replies = (t for t in head.children if not errors or not errors.isdisjoint(solved_by(t)))
+    answers = candidates_among(replies, conversation)
+    return max(answers, key=lambda t: (answers[t] in VOUCHED, t.advises, t.index), default=None)
 
 
 def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
-    if turn.refused:
+    if turn.refused or not conversation.has_problem_for(turn):
         return None
     had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
     if turn.tells_own_fix and (turn.by_asker or had_it_too) and not _muses(turn, conversation):
-        return "self_solved"
-    if turn.confirmation and (not conversation.is_issue or _is_what_was_confirmed(turn)):
-        return "confirmed"
+        return "self_solved" if turn.vouches else "suggested"
+    if turn.seems_to_have_helped and (not conversation.is_issue or _is_what_was_confirmed(turn)):
+        return "confirmed" if turn.confirmation and _says_enough(turn) else "suggested"
+    if _explains(turn, conversation):
+        return "explained"
     if _was_passed_over(turn, conversation):
         return None
     if conversation.has_branches and _ventures(turn) and answer_beneath(turn, conversation):
         return None if _was_bettered(turn) else "suggested"
+    if not conversation.is_issue and _sums_up(turn, conversation):
+        return "suggested"
     if (turn.is_chatter and not _pleased_asker(turn)) or _was_tried_in_vain(turn, conversation):
         return None
     is_worthy = _helps_in_tracker if conversation.is_issue else _helps_in_forum
     return "suggested" if is_worthy(turn, conversation) else None
+
+
+def _says_enough(turn: Turn) -> bool:
+    """Whether a reader could act on a post."""
+    is_concrete = turn.shows_code or turn.has_link or turn.advises or turn.says("works", "hint")
+    return is_concrete or (turn.word_count >= _WORDS_OF_AN_IDEA and not turn.is_chatter)
+
+
+def _explains(turn: Turn, conversation: Conversation) -> bool:
+    """Whether a maintainer says why the error happens, and offers no cure."""
+    if turn.by_asker or turn.advises or turn.word_count < _WORDS_OF_AN_IDEA:
+        return False
+    statements = [s for s in turn.sentences if not s.asks and "guess" not in s.cues]
+    is_ruling = any("explains" in sentence.cues for sentence in statements)
+    if turn.post.role != "staff":
+        # Many exports do not say who is staff, but a ruling that an issue was closed on counts.
+        return is_ruling and conversation.is_issue and conversation.thread.state != "open"
+    is_diagnosis = any("cause" in sentence.cues for sentence in statements)
+    is_at_hand = not conversation.is_issue or conversation.purpose == "trouble"
+    return is_ruling or (is_diagnosis and is_at_hand and not turn.says("asks_more", "unsure"))
 
 
 def _ventures(turn: Turn) -> bool:
@@ -57,12 +85,12 @@ def _ventures(turn: Turn) -> bool:
         return False
     ideas = [s for s in turn.sentences if "asks_more" not in s.cues and "ping" not in s.cues]
     stated = sum(len(s.words) for s in ideas if not s.asks and EMPTY.isdisjoint(s.cues))
-    return _has_substance(turn) or stated >= _WORDS_OF_AN_IDEA or any(map(_probes, ideas))
+    return turn.has_substance or stated >= _WORDS_OF_AN_IDEA or any(map(_probes, ideas))
 
 
 def _was_bettered(head: Turn) -> bool:
     """Whether a branch's first idea failed, and a later one worked."""
-    return head.objection() is not None and any(turn.confirmation for turn in head.children)
+    return head.objection() is not None and any(t.seems_to_have_helped for t in head.children)
 
 
 def _probes(sentence: Sentence) -> bool:
@@ -88,7 +116,7 @@ def _is_what_was_confirmed(turn: Turn) -> bool:
     if thanked or turn.advises:
         return True
     by_asker = any(r.by_asker and r.verdict in ("worked", "progress") for r in turn.reactions)
-    return by_asker and (_has_substance(turn) or _shows_code(turn) or "works" in turn.cues)
+    return by_asker and (turn.has_substance or turn.shows_code or "works" in turn.cues)
 
 
 def _is_wholehearted(reaction: Turn) -> bool:
@@ -122,14 +150,10 @@ def _helps_in_forum(turn: Turn, conversation: Conversation) -> bool:
         works = "works" in turn.cues and "but" not in turn.cues
         is_finding = works or turn.says(*_OWN_FINDINGS) or _is_last_word(turn, conversation)
         return is_finding and not turn.questions and turn.verdict in ("", "thanks", "worked")
-    if turn.tells_own_fix:
-        return True
-    if _has_substance(turn) and (turn.advises or turn.reactions or not _announces(conversation)):
+    if turn.tells_own_fix or turn.has_substance:
         return True
     is_courtesy = turn.verdict == "thanks" and turn.is_brief
-    if _agrees_with_a_helper(turn, conversation) or is_courtesy or _announces(conversation):
-        return False
-    return _pleased_asker(turn) or _seeks_help(conversation)
+    return not (is_courtesy or _agrees_with_a_helper(turn, conversation))
 
 
 def _agrees_with_a_helper(turn: Turn, conversation: Conversation) -> bool:
@@ -148,6 +172,18 @@ def _pleased_asker(turn: Turn) -> bool:
     return any(reaction.by_asker and reaction.is_content for reaction in turn.reactions)
 
 
+def _sums_up(turn: Turn, conversation: Conversation) -> bool:
+    """Whether an opener has something to show, and no question or error left."""
+    if not turn.by_opener or turn.questions or turn.errors or turn.says("ping", "wish"):
+        return False
+    if turn.verdict == "worked":
+        return turn.shows_code or not turn.is_brief
+    if turn.verdict not in ("", "thanks"):
+        return False
+    is_last = turn is conversation.last_by_asker
+    return turn.shows_code + (not turn.is_brief) + is_last >= 2
+
+
 def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
     """Whether an asker leaves a note of what to do, and no more logs."""
     complains = turn.says("but", "trouble", "wish") and not turn.is_content
@@ -164,15 +200,17 @@ def _helps_in_tracker(turn: Turn, conversation: Conversation) -> bool:
     if turn.by_opener or turn.says("proposal", "redirect", "same", "failed", "reproduces"):
         return False
     presses = turn.says("asks_more", "ping")
-    if presses and not _shows_code(turn):
+    if presses and not turn.shows_code:
         return False
     if (turn.errors or presses) and not turn.says("advice", "remedy"):
         return False
     if turn.says("elsewhere", "remedy") or any(map(_instructs, turn.sentences)):
-        is_concrete = _shows_code(turn) or turn.word_count < _WORDS_OF_A_NOTE
-        return is_concrete and _reports_trouble(conversation)
+        is_concrete = turn.shows_code or turn.word_count < _WORDS_OF_A_NOTE
+        return is_concrete and (
+            conversation.reports.has_errors or conversation.purpose == "trouble"
+        )
     is_terse = turn.index == 1 and turn.is_brief
-    return is_terse and _shows_code(turn) and not turn.questions and conversation.reports.has_errors
+    return is_terse and turn.shows_code and not turn.questions and conversation.reports.has_errors
 
 
 def _names_a_release(turn: Turn) -> bool:
@@ -189,29 +227,3 @@ def _instructs(sentence: Sentence) -> bool:
         return True
     explains = "cause" in sentence.cues or "hint" in sentence.cues
     return explains and not _SECOND_PERSON.isdisjoint(sentence.words)
-
-
-def _has_substance(turn: Turn) -> bool:
-    return turn.advises or turn.says("hint", "cause", "pointer")
-
-
-def _shows_code(turn: Turn) -> bool:
-    return turn.has_code or "`" in turn.post.body
-
-
-def _announces(conversation: Conversation) -> bool:
-    """An announcement or a showcase has nothing to fix."""
-    return "news" in conversation.opening.cues and not conversation.reports.has_errors
-
-
-def _seeks_help(conversation: Conversation) -> bool:
-    opening = conversation.opening
-    asks = opening.questions or "?" in conversation.thread.title
-    return bool(asks) or "wish" in opening.cues or _reports_trouble(conversation)
-
-
-def _reports_trouble(conversation: Conversation) -> bool:
-    if conversation.reports.has_errors or conversation.opening.says("trouble", "failed", "ping"):
-        return True
-    title = sentences_in(conversation.thread.title)
-    return any("trouble" in sentence.cues or "failed" in sentence.cues for sentence in title)

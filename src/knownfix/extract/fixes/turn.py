@@ -3,9 +3,10 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from knownfix.extract.fixes.cues import Sentence, sentences_in
+from knownfix.extract.fixes.cues import Sentence, sentences_in, stems_of, words_in
 from knownfix.model.error import Error
 from knownfix.model.thread import Block, Mark, Post
 
@@ -33,7 +34,7 @@ class ReadPost(NamedTuple):
     errors: Sequence[Error]
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class Turn:
     """A post and what it says. `Conversation` fills in the fields that have a default."""
 
@@ -54,13 +55,16 @@ class Turn:
     by_opener: bool = False
     by_asker: bool = False  # by the opener, or by whoever has reported an error
     verdict: Verdict = ""
+    vouches: bool = False  # it says firmly, and from experience, that the error is gone
     tells_own_fix: bool = False
     is_chatter: bool = False
     is_content: bool = False
     parent: "Turn | None" = None  # the reply under which the source shows it
     children: list["Turn"] = field(default_factory=list)
     addressee: "Turn | None" = None  # the post that it quotes, names or stands under
-    confirmation: "Turn | None" = None  # the first post to say that this one worked
+    previous: "Turn | None" = None  # the post that it quotes, or that stands just above it
+    subject: "Turn | None" = None  # the post that its verdict is about
+    confirmation: "Turn | None" = None  # the first post to vouch for this one
     reactions: list["Turn"] = field(default_factory=list)  # later verdicts on this post
 
     @property
@@ -74,6 +78,26 @@ class Turn:
     @property
     def is_marked_fix(self) -> bool:
         return self.mark == "fix" or (self.post.accepted and not self.mark)
+
+    @cached_property
+    def stems(self) -> frozenset[str]:
+        code = " ".join([block.text[:200] for block in self.blocks[:20] if block.kind == "code"])
+        prose = [word for sentence in self.sentences for word in sentence.words]
+        return stems_of(prose + words_in(code))
+
+    @property
+    def shows_code(self) -> bool:
+        """Whether it has code, if only a name within a sentence."""
+        return self.has_code or "`" in self.post.body or "<code>" in self.post.body
+
+    @property
+    def has_substance(self) -> bool:
+        return self.advises or self.says("hint", "cause", "explains", "pointer")
+
+    @property
+    def seems_to_have_helped(self) -> bool:
+        """Whether things went better after it, even if nobody vouches for it."""
+        return any(reaction.verdict in ("worked", "progress") for reaction in self.reactions)
 
     def says(self, *cues: str) -> bool:
         """Whether it has any of these cues."""

@@ -12,7 +12,7 @@ _DELAY = frozenset({"asks_more", "waiting", "will_try", "housekeeping", "redirec
 EMPTY = _DELAY | {"thanks", "parting", "unsure"}
 _COMPLAINTS = ("ping", "same", "reproduces")
 _VENTURES = frozenset({"guess", "norm", "pointer", "release"})
-_PERSONAL = frozenset({"me", "my", "us", "here", "tried", "still", "luck", "didnt", "did"})
+_PERSONAL = frozenset({"me", "my", "us", "here", "tried", "still", "luck"})
 
 _WORDS_OF_A_REMARK = 12  # a post this short makes one point
 _WORDS_OF_AN_EXPLANATION = 35
@@ -21,7 +21,9 @@ _WORDS_OF_AN_EXPLANATION = 35
 def verdict_of(turn: Turn, *, repeats_error: bool = False) -> Verdict:
     """What a post says came of trying something. Where it says both, its last word counts."""
     outcomes = [cue for sentence in turn.sentences for cue in sentence.cues if cue in _OUTCOMES]
-    got_further = turn.by_asker and "progress" in turn.cues and not repeats_error
+    if "solved" in outcomes and not turn.says("but", "regressed", "progress") and not repeats_error:
+        outcomes.append("solved")  # an account of a fix goes on to tell what had failed
+    got_further = turn.by_asker and turn.says("progress", "further") and not repeats_error
     if got_further and (not outcomes or "worked" in turn.cues):
         return "progress"
     if outcomes and outcomes[-1] in _SUCCESS:
@@ -54,21 +56,22 @@ def tells_own_failure(sentence: Sentence) -> bool:
     """A helper's "threads do not work with fork" is an explanation, not a report."""
     if _FAILURE.isdisjoint(sentence.cues):
         return False
-    return "regressed" in sentence.cues or not _PERSONAL.isdisjoint(sentence.words)
+    is_terse = len(sentence.words) < _WORDS_OF_A_REMARK // 2
+    return is_terse or "regressed" in sentence.cues or not _PERSONAL.isdisjoint(sentence.words)
 
 
 def is_chatter(turn: Turn) -> bool:
     """Whether a post only asks, waits, thanks or joins the complaint."""
     if turn.advises or turn.tells_own_fix:
         return False
-    if turn.says("cause", "hint"):
+    if turn.says("cause", "explains", "hint"):
         return "ping" in turn.cues
     if turn.verdict in ("worked", "progress", "failed") or turn.says(*_COMPLAINTS):
         return True
     statements = [s for s in turn.sentences if not s.asks and EMPTY.isdisjoint(s.cues)]
     words = sum([len(sentence.words) for sentence in statements])
     if _DELAY.isdisjoint(turn.cues):
-        return words < 3 and not (turn.has_code or turn.has_link)
+        return words < 3 and not (turn.shows_code or turn.has_link)
     ventures = any(not _VENTURES.isdisjoint(sentence.cues) for sentence in statements)
     return words < (_WORDS_OF_A_REMARK if ventures else _WORDS_OF_AN_EXPLANATION)
 
