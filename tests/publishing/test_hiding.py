@@ -69,7 +69,7 @@ def test_its_words_go_however_a_reply_quotes_them(db_path, quotation):
             "<pre>OSError: the disk is full again</pre>",
             "<pre>OSError: the disk is full again</pre>",
         ),
-        (LEAK, "<p>Our customer runs this too.</p>"),
+        (LEAK, "<p>Our customer runs this too, with “okapi” set.</p>"),
     ],
 )
 def test_words_that_others_have_of_their_own_stay(db_path, hidden, reply):

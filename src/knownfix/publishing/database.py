@@ -18,8 +18,6 @@ from knownfix.store.loading import load_post_ids, load_thread
 from knownfix.store.public_copy import PublishCounts
 from knownfix.store.thread_rows import write_thread
 
-__all__ = ["PublishCounts", "write_public_copy"]
-
 
 def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:
     """Write a compact file with no journal beside it. `conn` must hold one state throughout."""

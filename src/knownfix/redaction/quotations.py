@@ -20,7 +20,7 @@ _WORDS_OF_A_WHOLE_LINE = 5
 _QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
 _QUOTED_POST = re.compile(r'data-post="(\d{1,9})"')
 _BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]*>", re.IGNORECASE)
-_QUOTED_IN_PROSE = re.compile(r'^\s*>(.+)|"([^"]+)"|“([^“”]+)”')
+_IN_QUOTATION_MARKS = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 _PICTURE = re.compile(r'<img\s(?![^<>]*class="[^"<>]*(?:emoji|avatar))[^<>]*?src="([^"<>]+)"')
 
 
@@ -80,18 +80,31 @@ class _Words:
         may_repeat = bool(post.author) and post.author in self._authors
 
         def is_quotation(line: str) -> bool:
-            return words_of(line) in quoted and self._has_short_phrase(line)
+            is_marked = words_of(line) in quoted or line.startswith(">")
+            return is_marked and self._has_short_phrase(line)
 
         def is_taken(line: str) -> bool:
-            inline = ("".join(found) for found in _QUOTED_IN_PROSE.findall(line))
-            is_repeated = not may_repeat and self._has_long_phrase(line)
-            return is_repeated or is_quotation(line) or any(map(self._has_short_phrase, inline))
+            return is_quotation(line) or (not may_repeat and self._has_long_phrase(line))
+
+        def left_of(block: Block) -> Block:
+            if block.kind == "code":  # unless quoted, it is its poster's: two do get one error
+                text = _without_lines(block.text, is_quotation)
+            else:
+                text = _IN_QUOTATION_MARKS.sub(self._inline, _without_lines(block.text, is_taken))
+            if text == block.text:
+                return block
+            return Block(block.kind, text, tuple(url for url in block.links if url in text))
 
         blocks = blocks_of(post)
-        # Code outside a quotation is its poster's own: two people do get the same error.
-        kept = [_cut(block, is_quotation if block.kind == "code" else is_taken) for block in blocks]
+        kept = list(map(left_of, blocks))
         self._release([block.text for block in kept])
         return rewritten(post, kept) if kept != blocks or self._lingers_in(post.body) else post
+
+    def _inline(self, found: re.Match[str]) -> str:
+        # One word in quotation marks is a term or a string, and nobody's saying.
+        return (
+            QUOTATION_REMOVED if " " in found[0] and self._has_short_phrase(found[0]) else found[0]
+        )
 
     def _release(self, texts: Sequence[str]) -> None:
         phrases = _short_phrases(texts) | _long_phrases(texts)
@@ -135,12 +148,9 @@ def _with_blockquotes(post: Post) -> list[Block]:
     return blocks_of(replace(post, body=body))
 
 
-def _cut(block: Block, is_withheld: Callable[[str], bool]) -> Block:
-    runs = groupby(block.text.split("\n"), key=is_withheld)
-    text = "\n".join(QUOTATION_REMOVED if cut else "\n".join(lines) for cut, lines in runs)
-    if text == block.text:
-        return block
-    return Block(block.kind, text, tuple(url for url in block.links if url in text))
+def _without_lines(text: str, is_withheld: Callable[[str], bool]) -> str:
+    runs = groupby(text.split("\n"), key=is_withheld)
+    return "\n".join(QUOTATION_REMOVED if cut else "\n".join(lines) for cut, lines in runs)
 
 
 def _short_phrases(texts: Iterable[str]) -> set[Words]:

@@ -20,7 +20,7 @@ _NUMBER_AT_END = re.compile(r"(?:(?<=/)|(?<=#post-))\d+\Z")
 _PHRASE_WORDS = 3
 _MOST_SHARING_A_CLUE = 30  # what more posts have points to none of them
 _LEAST_LIKENESS = 0.6
-_WORDS_THAT_OUTWEIGH_A_NAME = 8  # a screen may show a person's full name, and the API a login
+_PAIRS_THAT_OUTWEIGH_A_NAME = 8  # a screen may show a person's full name, and the API a login
 _SCREEN_DATE_ERROR = timedelta(days=2)  # in the reader's time zone, and perhaps without an hour
 
 
@@ -100,7 +100,8 @@ class _Reading:
     def __init__(self, post: Post) -> None:
         self.post = post
         self.words = words_of("\n".join(block.text for block in blocks_of(post)))
-        self.vocabulary = set(self.words)
+        # Any two posts share words; pairs of words are their own.
+        self.pairs = set(phrases_of(("", *self.words), 2))
         self.author = post.author.casefold()
         # A screen shows no seconds, and midnight stands for an unknown hour.
         self.minute = "" if "T00:00" in post.created_at else post.created_at[:16]
@@ -113,13 +114,13 @@ class _Reading:
         """0 unless they are the same post; then the more they agree in, the higher."""
         if not _could_be_of_one_time(self.post, other.post):
             return 0
-        shared = len(self.vocabulary & other.vocabulary)
-        fewer, more = sorted([len(self.vocabulary), len(other.vocabulary)])
+        shared = len(self.pairs & other.pairs)
+        fewer, more = sorted([len(self.pairs), len(other.pairs)])
         likeness = 2 * shared / (fewer + more) if more else 1
         same_author = bool(self.author) and self.author == other.author
         same_minute = bool(self.minute) and self.minute == other.minute
         if self.author and other.author and not same_author:
-            is_telling = same_minute or shared >= _WORDS_THAT_OUTWEIGH_A_NAME
+            is_telling = same_minute or shared >= _PAIRS_THAT_OUTWEIGH_A_NAME
             is_same = is_telling and likeness >= _LEAST_LIKENESS
         elif same_author or self.post.key == other.post.key:
             # One may be an excerpt, or hold the text of a link's preview.
