@@ -12,7 +12,7 @@ from knownfix import KnowledgeBase
 from knownfix.search.index import writing
 from knownfix.search.index.reading import Index
 from knownfix.search.index.terms import line_terms, text_terms
-from knownfix.search.rank.lines import LineMatch
+from knownfix.search.rank.lines import match_lines
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
@@ -69,7 +69,8 @@ def test_the_strength_of_a_line_is_its_tf_idf_cosine(db_path):
 
     expected = np.array([cosine(vector(line_terms(query)), vector(line)) for line in lines])
     with closing(readable(db_path)) as conn:
-        _, by_title = LineMatch(Index(conn), [], query).strengths()
+        hits = match_lines(Index(conn), [], query, is_stored=False)
+    by_title = np.bincount(hits.threads, hits.strengths, len(titles))
     assert by_title[expected > 0.1] == pytest.approx(expected[expected > 0.1], rel=1e-5)
 
 

@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.exceptions import InputError
-from knownfix.search.index.reading import Index
-from knownfix.search.index.segment import seconds
+from knownfix.search.index.segment import UNDATED, Flags, seconds
+from knownfix.store.candidates import load_source_names
+
+Numbers = NDArray[np.integer]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -21,26 +23,28 @@ class Filters:
     after: str = ""
     except_thread: int = 0
 
-    def allowed(self, conn: sqlite3.Connection, index: Index) -> NDArray[np.bool_]:
-        """For each thread of the index, whether it passes."""
-        allowed: NDArray[np.bool_] = index.thread_ids != 0
-        if self.except_thread:
-            allowed &= index.thread_ids != self.except_thread
+    @property
+    def hide_threads(self) -> bool:
+        """Whether the user set any. The thread that is looked up is left out unasked."""
+        return bool(self.source or self.fixed or self.before or self.after)
+
+    def admit(
+        self, conn: sqlite3.Connection, ids: Numbers, sources: Numbers, times: Numbers
+    ) -> Flags:
+        """Which of these threads pass. `fixed` depends on the error that matched, so it waits."""
+        passing: Flags = (ids != 0) & (ids != self.except_thread)
         if self.before:
-            allowed &= index.thread_times < seconds(self.before)
+            passing &= (times < seconds(self.before)) & (times != UNDATED)
         if self.after:
-            allowed &= index.thread_times >= seconds(self.after)
+            passing &= times >= seconds(self.after)
         if self.source:
-            allowed &= np.isin(index.thread_sources, _sources_called(conn, self.source))
-        if self.fixed:
-            fixed = conn.execute("SELECT DISTINCT thread_id FROM fixes")
-            allowed &= np.isin(index.thread_ids, [thread_id for (thread_id,) in fixed])
-        return allowed
+            passing &= np.isin(sources, _sources_called(conn, self.source))
+        return passing
 
 
 def _sources_called(conn: sqlite3.Connection, wanted: str) -> list[int]:
     """The source of this name or address, or else all that have it in their name or kind."""
-    sources = conn.execute("SELECT id, name, url, kind FROM sources ORDER BY name").fetchall()
+    sources = load_source_names(conn)
     key = _spelled(wanted)
     exact = [id_ for id_, name, url, _ in sources if key in (_spelled(name), _spelled(url))]
     loose = [id_ for id_, name, _, kind in sources if key in name.lower() or key == kind]

@@ -7,6 +7,7 @@ from itertools import chain
 
 from knownfix.extract.errors import clean_text, find_errors, scan_log
 from knownfix.model.error import Error
+from knownfix.store.candidates import load_signature
 from knownfix.store.errors import signature_id
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
@@ -44,11 +45,16 @@ def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
     text = query.words.strip()
     if "\n" in text or any(error.signature == text for error in query.errors):
         return query
-    stored = conn.execute(
-        "SELECT kind, code, generic FROM signatures WHERE id = ?", [signature_id(text)]
+    if (stored := load_signature(conn, signature_id(text))) is None:
+        return query
+    kind, code, generic, family = stored
+    error = Error(
+        line=text,
+        line_number=1,
+        signature=text,
+        kind=kind,
+        code=code,
+        generic=bool(generic),
+        family=family,
     )
-    errors = [
-        Error(line=text, line_number=1, signature=text, kind=kind, code=code, generic=bool(generic))
-        for kind, code, generic in stored
-    ]
-    return Query(errors or query.errors, query.words)
+    return Query([error], query.words)

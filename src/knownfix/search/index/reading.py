@@ -1,19 +1,18 @@
-"""The stored index, as a lookup reads it: a few arrays, and the postings of the query's terms."""
+"""The stored index, as a lookup reads it: the catalog, and the postings of the query's terms."""
 
 import json
 import sqlite3
 from collections.abc import Sequence
-from operator import itemgetter
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from knownfix.search.index.catalog import shared_catalog
 from knownfix.search.index.segment import (
-    LINE,
     POSTING,
-    THREAD,
     WEIGHT_BITS,
+    Flags,
     Floats,
     Level,
     Positions,
@@ -29,8 +28,6 @@ Value = TypeVar("Value", bound=np.generic)
 _SHARE_READ = {Level.THREADS: 0.2, Level.LINES: 0.1}
 _FEWEST_READ, _MOST_READ = 5000, 60_000
 
-_FROM_WANTED = "FROM json_each(?) AS wanted JOIN postings ON postings.key = wanted.value + ?"
-
 
 class Postings(NamedTuple):
     """Which documents have which of a query's terms, as runs of documents, rarest term first."""
@@ -40,85 +37,90 @@ class Postings(NamedTuple):
     run_terms: Positions
     run_lengths: Positions
     # For each term of the query:
+    frequency: Floats
     rarity: Floats
-    is_known: NDArray[np.bool_]
-    is_skipped: NDArray[np.bool_]
+    is_skipped: Flags
 
     def spread(self, by_term: NDArray[Value]) -> NDArray[Value]:
         """Each term's value, once for each of its postings."""
         return by_term[self.run_terms].repeat(self.run_lengths)
 
 
-class _Span(NamedTuple):
-    segment_id: int
-    starts: tuple[int, int]  # of its documents among all, for each level
-
-
 class Index:
-    """All segments as one. It holds for one state of the database, and is read again after."""
+    """It holds for one state of the database, and serves one lookup at a time."""
 
     def __init__(self, conn: sqlite3.Connection) -> None:
         self._conn = conn
-        self._spans: list[_Span] = []
-        threads, lines = [np.empty(0, THREAD)], [np.empty(0, LINE)]
-        line_threads = [np.empty(0, np.intp)]
-        for segment_id, *blobs in conn.execute("SELECT id, threads, lines FROM segments"):
-            starts = (sum(map(len, threads)), sum(map(len, lines)))
-            self._spans.append(_Span(segment_id, starts))
-            threads.append(np.frombuffer(blobs[Level.THREADS], THREAD))
-            lines.append(np.frombuffer(blobs[Level.LINES], LINE))
-            line_threads.append(lines[-1]["thread"] + np.intp(starts[Level.THREADS]))
-        # Column by column, since NumPy is several times slower over interleaved fields.
-        self.thread_ids = np.concatenate([part["id"] for part in threads])
-        self.thread_sources = np.concatenate([part["source"] for part in threads])
-        self.thread_times = np.concatenate([part["created"] for part in threads])
-        self.line_threads = np.concatenate(line_threads)
-        self.line_norms = np.concatenate([part["norm"] for part in lines])
-        self.line_signatures = np.concatenate([part["signature"] for part in lines])
+        segments = conn.execute("SELECT id, digest FROM segments ORDER BY id").fetchall()
+        self.catalog = shared_catalog(conn, tuple(digest for _, digest in segments))
+        self._first_keys = [
+            np.array([first_key(id_, level) for id_, _ in segments], np.int64) for level in Level
+        ]
+        self._document_counts = len(self.catalog.thread_ids), len(self.catalog.line_threads)
+        self._scratch = np.empty(max(self._document_counts), np.intp)
 
-    def threads_with(self, signature_id: int) -> Positions:
-        return self.line_threads[np.flatnonzero(self.line_signatures == signature_id)]
+    def document_count(self, level: Level) -> int:
+        return self._document_counts[level]
 
-    def postings(self, level: Level, terms: Sequence[str]) -> Postings:
-        """The postings of the terms, less those that are too common to help."""
-        document_count = len((self.thread_ids, self.line_threads)[level])
-        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
-        hashes = list(map(term_hash, terms))
-        frequency = self._frequencies(level, hashes)
+    def frequencies(self, level: Level, terms: Sequence[str]) -> Floats:
+        """How many documents have each term."""
+        counts: Floats = self._run_lengths(self._keys(level, terms)).sum(axis=1, dtype=np.float64)
+        return counts
+
+    def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
+        """The postings of the terms, less those that are too common to help.
+
+        Each of `needs` flags some terms, of which the rarest is read however common it is.
+        """
+        document_count, keys = self.document_count(level), self._keys(level, terms)
+        lengths = self._run_lengths(keys)
+        frequency = lengths.sum(axis=1, dtype=np.float64)
         by_rarity = frequency.argsort(kind="stable")
+        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
         is_skipped = np.zeros(len(terms), bool)
         is_skipped[by_rarity] = frequency[by_rarity].cumsum() - frequency[by_rarity] >= budget
-        chosen = by_rarity[~is_skipped[by_rarity] & (frequency[by_rarity] > 0)]
-        places, starts, blobs = self._read(level, [hashes[at] for at in chosen.tolist()])
-        lengths = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
-        packed = np.frombuffer(b"".join(blobs), POSTING)
+        for needed in needs:
+            is_skipped[by_rarity[needed[by_rarity]][:1]] = False
+        chosen = by_rarity[~is_skipped[by_rarity]]
+        rows, segments = lengths[chosen].nonzero()
+        run_terms = chosen[rows]
+        run_lengths = lengths[run_terms, segments]
+        packed = np.frombuffer(b"".join(self._read("entries", keys[run_terms, segments])), POSTING)
+        starts = self.catalog.starts[level][segments]
         return Postings(
-            documents=np.array(starts, np.intp).repeat(lengths) + (packed >> WEIGHT_BITS),
+            documents=starts.repeat(run_lengths) + (packed >> WEIGHT_BITS),
             packed=packed,
-            run_terms=chosen[list(places)],
-            run_lengths=lengths,
+            run_terms=run_terms,
+            run_lengths=run_lengths,
+            frequency=frequency,
             rarity=inverse_frequency(frequency, document_count),
-            is_known=frequency > 0,
             is_skipped=is_skipped,
         )
 
-    def _frequencies(self, level: Level, hashes: list[int]) -> Floats:
-        sizes, wanted = [0] * len(hashes), json.dumps(hashes)
-        for span in self._spans:
-            for at, size in self._conn.execute(
-                f"SELECT wanted.key, length(entries) {_FROM_WANTED}",
-                [wanted, first_key(span.segment_id, level)],
-            ):
-                sizes[at] += size
-        return np.array(sizes, np.float64) / float(POSTING.itemsize)
+    def distinct(self, documents: Positions) -> tuple[Positions, Positions]:
+        """The distinct documents, and the place of each given one among them.
 
-    def _read(self, level: Level, hashes: list[int]) -> tuple[Sequence[Any], ...]:
-        """For each run: its term's place among the hashes, its first document, and its blob."""
-        wanted = json.dumps(hashes)
-        runs: list[tuple[int, int, bytes]] = []
-        for span in self._spans:
-            runs += self._conn.execute(
-                f"SELECT wanted.key, ?, entries {_FROM_WANTED}",
-                [span.starts[level], wanted, first_key(span.segment_id, level)],
-            )
-        return tuple(zip(*sorted(runs, key=itemgetter(0)), strict=True)) or ((), (), ())
+        Unlike `np.unique` it does not sort, and unlike `np.bincount` it does not walk the corpus.
+        """
+        scratch, places = self._scratch, np.arange(len(documents))
+        scratch[documents] = places
+        distinct = documents[scratch[documents] == places]
+        scratch[distinct] = places[: len(distinct)]
+        return distinct, scratch[documents]
+
+    def _keys(self, level: Level, terms: Sequence[str]) -> NDArray[np.int64]:
+        """The rows of `postings` to look for, by term and segment."""
+        hashes = np.fromiter(map(term_hash, terms), np.int64, len(terms))
+        return hashes[:, None] + self._first_keys[level]
+
+    def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
+        sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)
+        return sizes.reshape(keys.shape) // POSTING.itemsize
+
+    def _read(self, column: str, keys: NDArray[np.int64]) -> list[Any]:
+        """One value for each key, in their order: SQLite never turns a left join around."""
+        rows = self._conn.execute(
+            f"SELECT {column} FROM json_each(?) LEFT JOIN postings ON postings.key = value",
+            [json.dumps(keys.ravel().tolist())],
+        )
+        return [value for (value,) in rows]

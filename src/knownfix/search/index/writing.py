@@ -40,13 +40,15 @@ class IndexWriter:
         self._waiting: list[Segment] = []
 
     def remove(self, thread_ids: Sequence[int]) -> None:
-        for segment_id, blob in self._conn.execute("SELECT id, threads FROM segments").fetchall():
+        stored = self._conn.execute("SELECT id, digest, threads FROM segments")
+        for segment_id, digest, blob in stored.fetchall():
             threads = np.frombuffer(blob, THREAD).copy()
             if (removed := np.isin(threads["id"], thread_ids)).any():
                 threads["id"][removed] = 0
+                blob, live = threads.tobytes(), int(np.count_nonzero(threads["id"]))
                 self._conn.execute(
-                    "UPDATE segments SET threads = ?, live_count = ? WHERE id = ?",
-                    [threads.tobytes(), int(np.count_nonzero(threads["id"])), segment_id],
+                    "UPDATE segments SET threads = ?, live_count = ?, digest = ? WHERE id = ?",
+                    [blob, live, blake2b(digest + blob).digest(), segment_id],
                 )
 
     def add(self, segment: Segment) -> None:

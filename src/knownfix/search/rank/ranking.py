@@ -1,70 +1,88 @@
-"""From matches to an answer: order the threads, fixes first, with a place for each error."""
+"""From a query to an answer."""
 
-import math
 import sqlite3
-from bisect import bisect
 from collections.abc import Sequence
-from functools import partial
-from itertools import accumulate
 
-from knownfix.model.answer import Answer
+import numpy as np
+
+from knownfix.model.answer import Answer, Result
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
-from knownfix.search.index.segment import Positions
 from knownfix.search.query import Query
-from knownfix.search.rank import weights
-from knownfix.search.rank.explaining import explain
-from knownfix.search.rank.grouping import Group, choose_candidates, fold
+from knownfix.search.rank.assessing import Assessment, assess
 from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.priors import Proof, proofs
+from knownfix.search.rank.model import Model, shipped_model
+from knownfix.search.rank.offering import Entry, Proof, in_order
+from knownfix.search.rank.same_fix import fold_same_fixes
+
+_SHORTLIST = 14  # or a few more than the limit, so that a small limit changes no verdict
+_SPARE = 4
+_SHARED_TERMS_SHOWN = 8
 
 
 def answer(
-    conn: sqlite3.Connection, index: Index, query: Query, filters: Filters, limit: int
+    conn: sqlite3.Connection,
+    index: Index,
+    query: Query,
+    filters: Filters,
+    limit: int,
+    model: Model | None = None,
 ) -> Answer:
-    allowed = filters.allowed(conn, index)
-    matching = Matching(index, query, allowed)
-    result_of = partial(explain, conn, matching, before=filters.before)
-    candidates = choose_candidates(matching, max(weights.CANDIDATES, 2 * limit))
-    relevance = dict(zip(candidates.tolist(), matching.relevance(candidates).tolist(), strict=True))
-    groups = fold(conn, index, relevance, allowed, filters.before)
-    if filters.fixed:  # each has a fix, but perhaps not for the error that matched
-        groups = [group for group in groups if result_of(group).fix]
-
-    peers = {error: _having(groups, threads) for error, threads in matching.holders.items()}
-    for error, same_line in reversed(peers.items()):
-        ids = [thread_id for group in same_line for thread_id in group.members.values()]
-        proven = proofs(conn, ids, error, filters.before)
-        for group in same_line:
-            group.proof = max(proven.get(id_, Proof.NO_FIX) for id_ in group.members.values())
-        _lift(same_line, Proof.SUGGESTED)
-        _lift(same_line, Proof.FIRM)
-
-    groups.sort(key=lambda group: (-group.score, -group.proof, -group.relevance))
-    chosen = _with_a_place_for_each(groups, [peers[error] for error in matching.same], limit)
-    return Answer(errors=tuple(query.errors), results=tuple(map(result_of, chosen)))
+    model, length = model or shipped_model(), max(_SHORTLIST, limit + _SPARE)
+    matching = Matching(index, query, is_stored=bool(filters.except_thread))
+    found = assess(conn, matching, filters, model, length)
+    entries = in_order(found, model)
+    # Each offered one is needed to fold the same fixes, but of the rest only so many.
+    needed = entries[: sum(entry.offered for entry in entries) + limit]
+    results = fold_same_fixes(_result(matching, found, entry) for entry in needed)
+    hidden = 0
+    if filters.hide_threads:
+        hidden = _count_hidden(conn, matching, filters, model)
+    return Answer(errors=tuple(query.errors), results=_first(results, limit), filtered_out=hidden)
 
 
-def _having(groups: Sequence[Group], threads: Positions) -> list[Group]:
-    wanted = set(threads.tolist())
-    return [group for group in groups if not wanted.isdisjoint(group.members)]
+def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
+    thread_id, row, _, _, details = found.candidates[entry.place]
+    asked, reply = matching.asked(row), details.reply
+    return Result(
+        thread_id=thread_id,
+        url=details.url,
+        title=details.title,
+        source=details.source,
+        created_at=details.created_at,
+        score=round(entry.score, 4),
+        match=matching.match(row),
+        asked=asked.line if asked else "",
+        line=details.line,
+        signature=details.signature,
+        shared_terms=matching.words.rarest(found.has_terms[entry.place], _SHARED_TERMS_SHOWN),
+        fix=reply if reply and reply.is_known else None,
+        suggestion=reply if reply and not reply.is_known else None,
+        duplicates=details.duplicates,
+        chance=round(entry.chance, 4),
+        offered=entry.offered,
+    )
 
 
-def _lift(groups: Sequence[Group], proof: Proof) -> None:
-    """Raise each group with this proof to the score of any with less that matches as well."""
-    weaker = sorted((group.relevance, group.score) for group in groups if group.proof < proof)
-    highest = [0.0, *accumulate((score for _, score in weaker), max)]
-    for group in groups:
-        if group.proof == proof:
-            no_better = bisect(weaker, (group.relevance / weights.EQUAL, math.inf))
-            group.score = max(group.score, highest[no_better])
+def _first(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
+    """The best results, but among them the first with a fix, and the best for each error."""
+    fixed = [place for place, result in enumerate(results) if result.offered and result.fix]
+    by_error: dict[str, int] = {}
+    for place, result in enumerate(results):
+        if result.match == "same":
+            by_error.setdefault(result.asked, place)
+    places = list(dict.fromkeys([0, *fixed[:1], *by_error.values(), *range(limit)]))[:limit]
+    return tuple(results[place] for place in sorted(places) if place < len(results))
 
 
-def _with_a_place_for_each(
-    ranked: Sequence[Group], peers: Sequence[Sequence[Group]], limit: int
-) -> list[Group]:
-    """The best groups, but among them the best for each error that the database has."""
-    places = {group.thread_id: place for place, group in enumerate(ranked)}
-    reserved = [min(places[group.thread_id] for group in groups) for groups in peers if groups]
-    chosen = list(dict.fromkeys([0, *reserved, *range(limit)]))[:limit]
-    return [ranked[place] for place in sorted(chosen) if place < len(ranked)]
+def _count_hidden(
+    conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model
+) -> int:
+    """How many threads would be offered with no filters, and do not pass these."""
+    found = assess(conn, matching, Filters(except_thread=filters.except_thread), model, _SHORTLIST)
+    offered = [entry for entry in in_order(found, model) if entry.offered]
+    rows = np.array([found.candidates[entry.place].row for entry in offered], np.intp)
+    passing = filters.admit(conn, *matching.records(rows))
+    if filters.fixed:
+        passing &= np.array([entry.proof == Proof.FIXED for entry in offered], bool)
+    return int((~passing).sum())

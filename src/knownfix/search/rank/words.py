@@ -5,37 +5,45 @@ from collections.abc import Container
 import numpy as np
 
 from knownfix.search.index.reading import Index
-from knownfix.search.index.segment import FULL_WEIGHT, Floats, Level, sum_by
+from knownfix.search.index.segment import FULL_WEIGHT, Flags, Floats, Level, Positions, sum_by
 from knownfix.search.index.terms import text_terms
-from knownfix.search.rank import weights
+from knownfix.search.stop_words import STOP_WORDS
 
-_SHARED_TERMS_SHOWN = 8
+# No thread has all of a long text, so a score is a share of at most this much rarity: about
+# what three or four very rare terms have together.
+_AMPLE_RARITY = 30
 
 
 class WordMatch:
     """A text's terms, and the threads that have them."""
 
     def __init__(self, index: Index, text: str) -> None:
-        self._thread_count = len(index.thread_ids)
-        self._terms = text_terms(text)
-        self._found = index.postings(Level.THREADS, self._terms)
-        self._weights = self._found.packed.astype(np.uint8)
-        self._run_ends = self._found.run_lengths.cumsum()
+        self.terms = [term for term in text_terms(text) if term not in STOP_WORDS]
+        self.found = index.postings(Level.THREADS, self.terms)
+        self._weights = self.found.packed.astype(np.uint8)
+        self._by_rarity = self.found.frequency.argsort(kind="stable")
 
-    def scores(self, only: Container[str] | None = None) -> Floats:
-        """For each thread, its TF-IDF score as a share of all that the terms could give.
+    def scores(self, rows: Positions, row_count: int, only: Container[str] | None = None) -> Floats:
+        """Each thread's TF-IDF score, as a share of all that the terms could give.
 
-        No thread has all of a long text, so the share is of at most `AMPLE_RARITY`.
+        `rows` says, for each posting, where in the result its thread is.
         """
-        found = self._found
+        found = self.found
         rarity = found.rarity * ~found.is_skipped
         if only is not None:
-            rarity *= [term in only for term in self._terms]
-        rarity /= FULL_WEIGHT * min(rarity.sum(), weights.AMPLE_RARITY) or 1
-        return sum_by(found.documents, found.spread(rarity) * self._weights, self._thread_count)
+            rarity *= [term in only for term in self.terms]
+        rarity /= FULL_WEIGHT * min(rarity.sum(), _AMPLE_RARITY) or 1
+        return sum_by(rows, found.spread(rarity) * self._weights, row_count)
 
-    def shared_terms(self, thread: int) -> tuple[str, ...]:
-        """The terms that a thread has, rarest first."""
-        places = (self._found.documents == thread).nonzero()[0][:_SHARED_TERMS_SHOWN]
-        shared = self._found.run_terms[self._run_ends.searchsorted(places, "right")]
-        return tuple(self._terms[at] for at in shared.tolist())
+    def presence(self, rows: Positions, row_count: int) -> Flags:
+        """A table of threads by the terms that they have. A posting at row -1 is left out."""
+        wanted = (rows >= 0).nonzero()[0]
+        runs = self.found.run_lengths.cumsum().searchsorted(wanted, "right")
+        table = np.zeros((row_count, len(self.terms)), bool)
+        table[rows[wanted], self.found.run_terms[runs]] = True
+        return table
+
+    def rarest(self, chosen: Flags, count: int) -> tuple[str, ...]:
+        """The rarest of the chosen terms, rarest first."""
+        places = self._by_rarity[chosen[self._by_rarity]][:count]
+        return tuple([self.terms[at] for at in places.tolist()])

@@ -4,7 +4,7 @@
 CREATE TABLE segments (
     id INTEGER PRIMARY KEY,
     live_count INTEGER NOT NULL,
-    -- Of the two blobs as they were written, so that a reader knows what it has loaded already.
+    -- It changes with the two blobs, so a reader knows whether it has loaded them already.
     digest BLOB NOT NULL,
     threads BLOB NOT NULL,
     lines BLOB NOT NULL

@@ -1,0 +1,140 @@
+"""Fitting the weights of the ranking and of the chance."""
+
+import sqlite3
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize  # type: ignore[import-untyped]
+from sklearn.linear_model import LogisticRegression
+
+from knownfix.evaluation.lookup_cases import Kind, LookupCase
+from knownfix.exceptions import InputError
+from knownfix.search.index.reading import Index
+from knownfix.search.index.segment import Flags, Floats, Level
+from knownfix.search.index.terms import text_terms
+from knownfix.search.rank.assessing import assess
+from knownfix.search.rank.matching import Matching
+from knownfix.search.rank.model import RARITY_STEPS, Model, Signals, Weights, rarity_of, weigh
+from knownfix.store.lookup_cases import titles_and_signatures
+
+SCORE_SIGNALS = (
+    "relevance", "words", "first_error", "crowd", "recent", "pointed_to", "title_shared",
+    "errors", "other_frames",
+)  # fmt: skip
+CHANCE_SIGNALS = (
+    "line", "same", "reports", "same_family", "title_shared", "native", "length", "other_frames",
+    "crowd", "recent", "pointed_to",
+)  # fmt: skip
+WORDS_SIGNALS = ("line", "title_recall", "title_precision", "title_shared", "coverage", "native")
+
+_FEWEST_LESSONS = 30
+_SCORED = {"duplicate": 40, "new_bug": 8, "stranger": 8}  # candidates of each kind of case
+_JUDGED = 3  # the chance is fitted on the first few, where it decides something
+_SCORE_PENALTY = 0.3
+_CHANCE_C = 1.0
+# A duplicate is sent to one thread, however many are about its problem, and most repeats are
+# never marked. So each label stands for several true matches.
+_MATCHES_PER_LABEL = 9
+_COMMON_STEPS = 17  # a word that is rarer than this is not worth listing
+
+
+class Lesson(NamedTuple):
+    """The candidates of one case, and which of them it was sent to."""
+
+    kind: Kind
+    in_words: bool
+    signals: Signals
+    is_original: Flags
+
+
+def lesson_of(conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model) -> Lesson:
+    """`model` picks the candidates, and knows the common words."""
+    matching = Matching(index, case.query, is_stored=bool(case.filters.except_thread))
+    found = assess(conn, matching, case.filters, model, _SCORED[case.kind])
+    details = (candidate.details for candidate in found.candidates)
+    labels = [case.is_answered_by(thread.url, thread.duplicates) for thread in details]
+    return Lesson(case.kind, found.in_words, found.signals, np.array(labels, bool))
+
+
+def fit(lessons: Sequence[Lesson], common_words: list[str]) -> Model:
+    pastes = [lesson for lesson in lessons if not lesson.in_words]
+    questions = [lesson for lesson in lessons if lesson.in_words]
+    score = _fit_score(pastes)
+    return Model(
+        score=score,
+        chance=_fit_chance(pastes, score, CHANCE_SIGNALS),
+        chance_in_words=_fit_chance(questions, score, WORDS_SIGNALS),
+        common_words=common_words,
+    )
+
+
+def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> list[str]:
+    """The words of titles and errors by their mean share of threads.
+
+    The community that uses a word most is left out of its mean, so that nobody's jargon counts.
+    """
+    indexes, seen = [], Counter[str]()
+    for conn, index in communities:
+        indexes.append(index)
+        seen.update({term for line in titles_and_signatures(conn) for term in text_terms(line)})
+    words = sorted(word for word, count in seen.items() if count > 1)
+    shares = [
+        index.frequencies(Level.THREADS, words) / max(index.document_count(Level.THREADS), 1)
+        for index in indexes
+    ]
+    steps = np.round(rarity_of(np.sort(shares, axis=0)[:-1].mean(axis=0)) * RARITY_STEPS)
+    return [" ".join(np.array(words)[steps == step]) for step in range(_COMMON_STEPS)]
+
+
+def _fit_score(lessons: Sequence[Lesson]) -> Weights:
+    """The weights under which a softmax over each case's candidates best picks an original."""
+    answered = _answered(lessons)
+    table = np.vstack([_table(lesson, SCORE_SIGNALS) for lesson in answered])
+    is_original = np.concatenate([lesson.is_original for lesson in answered])
+    cases = np.repeat(range(len(answered)), [len(lesson.is_original) for lesson in answered])
+
+    def loss(weights: Floats) -> tuple[float, Floats]:
+        odds = np.exp(table @ weights)
+        of_all, of_originals = np.bincount(cases, odds), np.bincount(cases, odds * is_original)
+        slopes = odds / of_all[cases] - odds * is_original / of_originals[cases]
+        value = np.log(of_all / of_originals).sum() + _SCORE_PENALTY * weights @ weights
+        return value, slopes @ table + 2 * _SCORE_PENALTY * weights
+
+    best = minimize(loss, np.zeros(len(SCORE_SIGNALS)), jac=True, method="L-BFGS-B")
+    return _named(SCORE_SIGNALS, best.x)
+
+
+def _fit_chance(lessons: Sequence[Lesson], score: Weights, names: Sequence[str]) -> Weights:
+    """A logistic regression in which each kind of case has the same say, however many there are."""
+    _answered(lessons)
+    counts = Counter(lesson.kind for lesson in lessons)
+    tables, labels, says = [], [], []
+    for lesson in lessons:
+        first = np.argsort(-weigh(score, lesson.signals))[:_JUDGED]
+        tables.append(_table(lesson, names)[first])
+        labels.append(lesson.is_original[first])
+        says += [len(lessons) / len(counts) / counts[lesson.kind]] * len(first)
+    fitted = LogisticRegression(C=_CHANCE_C, solver="newton-cholesky")
+    fitted.fit(np.vstack(tables), np.concatenate(labels), says)
+    base = fitted.intercept_[0] + np.log(_MATCHES_PER_LABEL)
+    return _named(("base", *names), [base, *fitted.coef_[0]])
+
+
+def _answered(lessons: Sequence[Lesson]) -> list[Lesson]:
+    answered = [lesson for lesson in lessons if lesson.is_original.any()]
+    if len(answered) < _FEWEST_LESSONS:
+        raise InputError(
+            f"Fitting takes {_FEWEST_LESSONS} duplicates whose original a lookup can find,"
+            f" with any one database left out, and there are only {len(answered)}."
+        )
+    return answered
+
+
+def _table(lesson: Lesson, names: Sequence[str]) -> Floats:
+    return np.column_stack([lesson.signals[name] for name in names])
+
+
+def _named(names: Sequence[str], weights: Iterable[float]) -> Weights:
+    return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
