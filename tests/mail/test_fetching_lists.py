@@ -235,7 +235,7 @@ def test_a_list_without_exports_says_what_to_do(site, sync):
 
 
 @pytest.mark.parametrize(
-    ("site", "place", "expected"),
+    ("site", "period", "expected"),
     [
         (Mhonarc, "2024/05/maillist.html", [["a", "spam"], ["other"]]),
         (Pipermail, "2024-May/date.html", [["a", "spam"], ["other"]]),
@@ -244,8 +244,8 @@ def test_a_list_without_exports_says_what_to_do(site, sync):
     ],
     indirect=["site"],
 )
-def test_one_period_can_be_added(site, place, expected, sync, stored):
-    assert not sync(site.address + place)
+def test_one_period_can_be_added(site, period, expected, sync, stored):
+    assert not sync(site.address + period)
     assert stored() == expected
 
 

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from knownfix.exceptions import InputError
-from knownfix.model.dates import utc as utc
+from knownfix.model.dates import utc
 from knownfix.model.urls import is_web_address
 
 Json = Mapping[str, Any]

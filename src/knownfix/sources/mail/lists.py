@@ -76,8 +76,8 @@ def list_at(url: str) -> MailingList:
     """The list whose archive, or a period or a file of it, is at this address."""
     if archive := HYPERKITTY_LIST.fullmatch(url):
         return MailingList(_name(archive[2], archive[3]), f"{archive[1]}/")
-    scheme, _, place = re.split(r"[?#]", url)[0].rstrip("/").partition("://")
-    host, *path = place.split("/")
+    scheme, _, rest = re.split(r"[?#]", url)[0].rstrip("/").partition("://")
+    host, *path = rest.split("/")
     while path and (_PAGE.search(path[-1]) or _is_period(path[-1])):
         path.pop()
     name = _list_folder([unquote(part) for part in path])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knownfix.model.dates import utc
 
-_Places = dict[int, list[int]]  # the lines on which each number stands
+_LinesByNumber = dict[int, list[int]]
 
 _BYLINE = re.compile(r"\s*(?P<author>[^\s·•][^·•]{0,80}?)\s[·•]\s(?P<date>[^·•]{2,50})")
 _POST_NUMBER = re.compile(r"(?<=[\dm])(?: #\d+|(?<=m) \d+|(?<=:\d\d) \d+)$")
@@ -59,8 +59,8 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
     if not first or not any(lines[:first]):
         return []
     spaced = first + 1 < len(lines) and not lines[first + 1]
-    set_apart: _Places = defaultdict(list)
-    crowded: _Places = defaultdict(list)
+    set_apart: _LinesByNumber = defaultdict(list)
+    crowded: _LinesByNumber = defaultdict(list)
     for index in range(first + 1, len(lines) - 1):
         above, number, below = lines[index - 1], _number_on(lines[index]), lines[index + 1]
         if number and not (spaced and below) and not _number_on(above):
@@ -73,11 +73,13 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
     return headings if spaced or len(headings) > 2 else []
 
 
-def _next_heading(last: Heading, set_apart: _Places, crowded: _Places) -> Heading | None:
+def _next_heading(
+    last: Heading, set_apart: _LinesByNumber, crowded: _LinesByNumber
+) -> Heading | None:
     expected = last.number + 1
     after_a_gap = [(expected + gap, set_apart) for gap in range(1, _MAX_DELETED_IN_A_ROW + 1)]
-    for number, places in [(expected, set_apart), (expected, crowded), *after_a_gap]:
-        found = places.get(number, [])
+    for number, candidates in [(expected, set_apart), (expected, crowded), *after_a_gap]:
+        found = candidates.get(number, [])
         later = bisect(found, last.line + 1)
         if later < len(found):
             return Heading(found[later], number)
