@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from knownfix.ingest.sync.running import Scope, SyncResult
 
 DEFAULT_SOURCES = Path("corpus/sources.toml")
+_MOST_MISSING_SHOWN = 20
 
 SinceOption = Annotated[
     str | None,
@@ -127,8 +128,10 @@ def _report(result: "SyncResult") -> None:
             f"{result.address}: failed to fetch {counted(len(result.missing), 'item')}."
             " Each sync tries again; `knownfix remove ITEM` gives one up."
         )
-    for failed in result.missing:
+    for failed in result.missing[:_MOST_MISSING_SHOWN]:
         warn(f"   {failed}")
+    if len(result.missing) > _MOST_MISSING_SHOWN:
+        warn("   `knownfix status` lists the others.")
     if result.failure:
         warn(f"{result.address} failed. {result.failure}")
 

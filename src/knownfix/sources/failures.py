@@ -44,6 +44,3 @@ class Failures:
         self._in_a_row = 0
         batch = batch or Batch()
         return replace(batch, recovered=[*batch.recovered, name])
-
-    def note_success(self) -> None:
-        self._in_a_row = 0
