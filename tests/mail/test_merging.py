@@ -8,7 +8,8 @@ from knownfix.model.thread import Post, Source, Thread
 from knownfix.store.connection import writable
 from knownfix.store.loading import load_thread, thread_ids
 from knownfix.store.merging import merge, without_message
-from knownfix.store.saving import save_all
+from knownfix.store.outcomes import Outcomes
+from knownfix.store.saving import save_all, withdraw
 
 NAMES = "abcdefg"
 
@@ -57,7 +58,7 @@ def test_a_late_parent_joins_two_stored_threads(db_path):
 def test_a_withdrawn_message_leaves_its_thread(db_path):
     with writable(db_path) as db, db.atomic():
         save_all(db, findings_in(mbox_of(Letter("a"), Letter("spam", parent="a"))))
-        save_all(db, [without_message(stored(db)[0], "mid:spam@example.org")], current=True)
+        withdraw(db, "mid:spam@example.org", Outcomes())
         (thread,) = stored(db)
     assert names_in(thread) == ["a"]
     assert without_message(thread, "mid:a@example.org") is None

@@ -59,6 +59,8 @@ def mark(
         stays_hidden = marked.mark != chosen[0]
         outcome = "stays hidden, and so is no fix" if stays_hidden else _OUTCOMES[marked.mark]
         say(f"{_name(marked)} in “{marked.thread_title}” {outcome}.")
+        if len(results) > 1:
+            say(f"To mark it there alone: --thread {marked.thread_url}")
         if fix:
             _list_errors("It counts for:", marked.solves)
             _list_errors("It does not count for (choose with --error):", marked.other_errors)

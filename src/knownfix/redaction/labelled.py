@@ -22,7 +22,7 @@ _VALUE = re.compile(
     """,
     re.VERBOSE,
 )
-# Between a label and its value: a sign, the end of an XML tag, or the space after an option.
+# Between a label and its value: a sign, or the end of an XML tag.
 _SIGN = (
     rf"(?:{_QUOTE}?\]? {{0,20}}(?:=>|=&gt;|:?=|:-?)(?![=:])[ \t]{{0,20}}|>(?=[^<\n]{{1,200}}</))"
 )
@@ -38,7 +38,7 @@ _STAND_IN = re.compile(
         \$ (?: [A-Z_][A-Z\d_]* | [A-Za-z_:]+ ) (?: [/.] | \Z )  # a variable
       | \$[({] | [\\\#!]?\{ | [\[(<] | &lt; | %[(sv] | %\w+%  # a template
       | \*+\Z | \.\.\. | … | .{0,20} (?i: redacted | removed | hidden | \*\*\* ) | (?i: your | xxx )
-      | [~.]?/\w+/ | (?i: https? | file | classpath ):  # where the secret is
+      | [~.]?/[a-z]+/ | (?i: https? | file | classpath ):  # where the secret is
     """,
     re.VERBOSE,
 )
@@ -80,8 +80,8 @@ _PLACES: list[tuple[re.Pattern[str], Callable[[_Value], bool]]] = [
     for pattern, judge in [
         (rf"(?:{_PASSWORD}){_SIGN}", _is_password),
         (r"--pass(?:word|phrase) {1,4}(?!-)", _is_password),
-        (r"login (?:\S{1,60} ){1,4}?-p ", _is_password),
-        (r"mysql\w{0,8} (?:\S{1,60} ){0,8}?-p", _is_password),
+        (r"(?:login|auth) (?:\S{1,60} ){0,4}?-p (?!\d+:)", _is_password),
+        (r"mysql\w{0,8} (?:\S{1,60} ){0,8}?-p(?!\d{4}\b)", _is_password),
         (r"curl (?:.{0,300}? )?(?:-u|--user) [\"']?[^\s:]{1,100}:", _is_password),
         (rf"(?:{_KEY}){_SIGN}", _is_key),
         (r"--(?:api-key|token|secret) {1,4}(?!-)|bearer {1,4}", _is_key),

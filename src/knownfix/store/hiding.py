@@ -24,6 +24,8 @@ _OF_THREAD = "thread_key = (SELECT key FROM threads WHERE id = ?)"
 
 def reveal(conn: sqlite3.Connection, thread_id: int) -> bool:
     """Put a thread's rows back as they were read. Returns whether any had been changed."""
+    if not has_withheld(conn):
+        return False
     posts = conn.execute(
         "UPDATE posts SET (author, markup, body) = (own.author, own.markup, own.body)"
         " FROM withheld_posts AS own WHERE own.thread_id = ? AND reason != 'gone'"
