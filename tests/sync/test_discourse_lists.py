@@ -113,3 +113,16 @@ def test_a_closing_is_seen_without_reading_every_closed_topic_again(forum, succe
     forum.topics[oldest]["closed"] = True
     succeed("sync")
     assert stored()[oldest].state == "closed"
+
+
+def test_a_quiet_category_that_failed_recovers_once_it_is_busy(forum, run, succeed, missing):
+    quiet = forum.add_category()
+    forum.open_topic(category_id=quiet)
+    fill(forum, 31)
+    succeed("add", forum.base)
+    forum.pages["/c/area-2/2.json"] = BAD_GATEWAY
+    run("sync")
+    assert missing() == [f"{forum.base}/c/area-2/2"]
+    del forum.pages["/c/area-2/2.json"]
+    forum.open_topic(category_id=quiet)
+    succeed("sync")

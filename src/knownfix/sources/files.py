@@ -26,7 +26,7 @@ from knownfix.sources.streams import DAMAGE, Previewed, describe_damage, read_wh
 from knownfix.sources.unpacking import ExpansionError, Member, members_of
 from knownfix.store.spool import Spool
 
-_NO_THREAD = "no thread found: not a Discourse or GitHub export, a mail, a saved or a copied page"
+_NO_THREAD = "no thread found: not an export or a dump, a mail, a saved or a copied page"
 
 
 class _File(NamedTuple):

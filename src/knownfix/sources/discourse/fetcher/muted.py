@@ -22,17 +22,19 @@ def sort_categories(categories: list[Category], seen: set[int | None], job: Job)
     shown = {*job.memory.get("list shown", []), *filter(None, seen)}
     turns = {category_id: n for n, (category_id, _) in enumerate(job.memory.get("list quiet", []))}
     quiet = sorted((c for c in categories if c.id in shown), key=lambda c: turns.get(c.id, -1))
+    failing = {c.id for c in categories if any(name.endswith(c.path) for name in job.failing)}
+    own = [c for c in categories if c.id in failing or not (c.id in shown or c.is_empty)]
     return {
         "list shown": sorted(shown),
         "list quiet": [[category.id, category.path] for category in quiet],
-        "list muted": [c.path for c in categories if c.id not in shown and not c.is_empty],
+        "list muted": [category.path for category in own],
     }
 
 
 def muted_changes(seen: set[int | None], topics: Topics, job: Job) -> Iterator[Batch]:
     yield _newly_muted(seen, topics, job)
     muted, worth_watching = job.memory.get("list muted", []), []
-    for path in muted:
+    for path in dict.fromkeys(muted):
         listing = _own_list(path, topics, job)
         try:
             yield from listing.changes()
