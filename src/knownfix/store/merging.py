@@ -67,15 +67,17 @@ def lacks_only_a_newcomer(stored: Thread, arrived: Thread) -> bool:
     """Whether a copy looks as a topic does once spam at its end is deleted.
 
     Discourse then turns the topic's dates back, so that the copy seems to be the older one.
+    It may well be, so this never costs a topic its only reply, or one that is vouched for.
     """
     count = len(arrived.posts)
     authors = {post.author for post in stored.posts[count:]}
     return (
         stored.source.traits.numbers_posts
         and not (arrived.partial or _is_screen_text(arrived))
+        and count > 1
         and len(authors) == 1
         and authors.isdisjoint(post.author for post in arrived.posts)
-        and not any(post.accepted for post in stored.posts[count:])
+        and not any(_is_vouched_for(post) for post in stored.posts[count:])
         and [(post.key, post.body) for post in stored.posts[:count]]
         == [(post.key, post.body) for post in arrived.posts]
     )
@@ -85,6 +87,10 @@ def without_message(thread: Thread, key: str) -> Thread | None:
     """What is left of a mail thread when one message is withdrawn, to be saved as `current`."""
     posts = tuple(post for post in thread.posts if post.key != key)
     return replace(thread, posts=posts, partial=False) if posts else None
+
+
+def _is_vouched_for(post: Post) -> bool:
+    return post.accepted or post.role == "staff" or post.likes > 0
 
 
 def _is_screen_text(copy: Thread) -> bool:
