@@ -1,0 +1,89 @@
+"""The draft reply, judged by what a Markdown parser makes of it."""
+
+import re
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+
+from knownfix import Answer, Error, Fix, Result
+from knownfix.markup.as_markdown import prose
+from knownfix.triage.reply import draft_reply
+
+URL = "https://forum.example.org/t/1"
+LINE = "ModuleNotFoundError: No module named 'yaml'"
+ERROR = Error(line=LINE, line_number=1, signature=LINE, kind="python")
+FIX = Fix(
+    url=f"{URL}/2",
+    text="Install it first:\n\n```\npip install pyyaml\n```",
+    evidence="accepted",
+    confidence=1,
+    author="mara",
+)
+RESULT = Result(
+    thread_id=1, url=URL, title="Import fails", source="forum", created_at="", score=1,
+    match="same", asked=LINE, line=LINE, signature=LINE, fix=FIX, chance=0.99, offered=True,
+)  # fmt: skip
+PIECES = [
+    "`", "```", "~~~", "`" * 300, "\n", "\n\n", "\r", "\x1b", " ", "    ", "\\", "]", ")", "|", "> ",
+    "@team", "#12", "GH-12", "a/b#3", "deadbeef12", "<img src=x>", "<!--", "![a](b)", "[a]: b", "$",
+    "https://example.net", "www.example.net", "&#64;", "\u202e", "*", "_", "===", "- ", "word", ".",
+    "`a b`", "\u2028", ":smile:", "/",
+]  # fmt: skip
+
+
+def draft(**changes):
+    return draft_reply(Answer(errors=(ERROR,), results=(replace(RESULT, **changes),)))
+
+
+def tokens(markdown):
+    blocks = MarkdownIt("commonmark").enable(["table", "strikethrough"]).parse(markdown)
+    return [token for block in blocks for token in block.children or [block]]
+
+
+def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
+    reply = draft(fix=replace(FIX, fixed_in="2.4"), your_version="2.1", release="upgrade")
+    assert "> Install it first:\n>\n> ```text\n> pip install pyyaml\n> ```" in reply
+    assert f"[accepted answer]({URL}/2), by `mara`." in reply
+    assert "Fixed in `2.4`. You have `2.1`: upgrade." in reply
+
+
+@pytest.mark.parametrize(
+    "doubt",
+    [
+        {"offered": False},
+        {"chance": 0.3},
+        {"match": "related"},
+        {"fix": None, "suggestion": replace(FIX, evidence="suggested")},
+        {"release": "installed"},
+    ],
+)
+def test_nothing_is_drafted_when_unsure(doubt):
+    assert draft(**doubt) == ""
+
+
+@pytest.mark.parametrize(
+    ("written", "posted"),
+    [
+        ("It's fixed (e.g. in 3.0.2), and/or re-run.", "It's fixed (e.g. in 3.0.2), and/or re-run."),
+        ("Ask @mara, or see #12.", "Ask `@mara`, or see `#12`."),
+        ("Run `make clean`, then set my_option = 1", "Run `make clean`, then set `my_option =` 1"),
+        ("Run `cd ..`", "Run `cd ..`"),
+        ("* first\n* second", "- first\n- second"),
+    ],
+)  # fmt: skip
+def test_ordinary_words_stay_prose(written, posted):
+    assert prose(written) == posted
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
+def test_quoted_text_is_never_markup_a_mention_or_a_reference(text):
+    parsed = tokens(draft(asked=text, fix=replace(FIX, text=text, author=text, fixed_in=text)))
+    words = " ".join(token.content for token in parsed if token.type == "text")
+    assert not re.search(r"[@#<$&]|GH-1|\bdeadbeef12\b|example\.net|:smile:", words)
+    assert not [t for t in parsed if t.type.startswith(("html", "image", "heading", "em", "table"))]
+    assert [t.attrs["href"] for t in parsed if t.type == "link_open"] == [URL, FIX.url]
+    assert words.endswith("whether it helps?")
