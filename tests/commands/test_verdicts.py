@@ -10,7 +10,7 @@ from knownfix import Answer, Error, Fix, Result
 from knownfix.cli.answers import show_answer
 from knownfix.cli.screen import rows_of
 
-STRANGE = "ZebraError: the stripes do not line up on device"
+STRANGE = "ZebraError: the stripes do not line up"
 FIX = Fix(url="https://example.org/fix", text="Run this.", evidence="accepted", confidence=1)
 
 

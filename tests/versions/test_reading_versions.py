@@ -47,6 +47,7 @@ def test_a_version_in_use_is_read(text, versions):
         "at org.acme.Main.run(Main.java:21)",
         "https://example.org/widget/2.1/manual.html",
         "Widget version: 0.1.dev3896+ga491d6f",
+        "clang 19.1.7 (CentOS 19.1.7-1.el9) in the image pytorch:23.08",
         "the widget 3.0.x branch",
     ],
 )

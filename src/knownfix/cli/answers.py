@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from knownfix.cli.quoting import INDENT, dotted, fix_evidence, fix_heading, fix_words, indented
 from knownfix.cli.screen import cells, clipped, free_rows, rows_of, width, wrapped
@@ -111,6 +111,9 @@ class _Layout:
         if not (fix := result.reply):
             yield from indented([styled(wording.NO_FIX, "yellow")])
             return
+        fix = (
+            replace(fix, via="") if fix.via == result.url else fix
+        )  # a duplicate took it from here
         notes = (wording.release_advice(result), wording.worked_in(result))
         words = list(fix_words(fix))
         if self.quoted_lines and len(words) > self.quoted_lines + 1:

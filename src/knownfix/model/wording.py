@@ -1,5 +1,6 @@
 """How verdicts, matches and evidence are put to people, in the terminal and on the site alike."""
 
+import re
 from collections.abc import Callable, Mapping
 
 from knownfix.model.answer import Answer, Match, Result, Verdict
@@ -18,7 +19,7 @@ MATCHES: dict[Match, str] = {
 EVIDENCE: dict[Evidence, str] = {
     "moderator": "marked as the fix by a moderator",
     "accepted": "accepted answer",
-    "merged": "merged change that closed the issue",
+    "merged": "a change to the project's code",
     "confirmed": "confirmed by someone who had the error",
     "self_solved": "self-solved by the asker",
     "suggested": "suggested, but nobody confirmed it",
@@ -69,12 +70,17 @@ def worked_in(result: Result) -> str:
 
 
 def fixed_in(fix: Fix, quoted: Callable[[str], str] = str) -> str:
-    return f"Fixed in {quoted(fix.fixed_in)}." if fix.fixed_in else ""
+    """The release that has a fix or, for a change that names none, its day."""
+    if fix.fixed_in:
+        return f"Fixed in {quoted(fix.fixed_in)}."
+    day = re.match(r"\d{4}-\d\d-\d\d", fix.created_at)
+    is_change = fix.evidence == "merged" and fix.is_known
+    return f"Use a version from after {quoted(day[0])}." if day and is_change else ""
 
 
 def release_advice(result: Result, quoted: Callable[[str], str] = str) -> str:
     """The release that has a result's fix, and what that means for the user's version."""
-    if not result.fix or not result.fix.fixed_in:
+    if not result.fix:
         return ""
     fixed, yours = fixed_in(result.fix, quoted), quoted(result.your_version)
     return {

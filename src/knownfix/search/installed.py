@@ -41,7 +41,8 @@ class Installed:
     def applied_to(self, answer: Answer) -> Answer:
         """The answer with each fix compared, and the offered results ordered accordingly."""
         projects = {result.source: project_of(result.source) for result in answer.offered}
-        contexts = (error.context for error in answer.errors)
+        is_whole = len(self._opening) < _OPENING_CHARACTERS
+        contexts = [] if is_whole else [error.context for error in answer.errors]
         text = "\n\n".join([clean_text(self._opening), *contexts])
         versions = versions_in(text, projects.values()) | self._stated
         compared = [_compared(r, versions.get(projects[r.source], "")) for r in answer.offered]

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from knownfix.model.answer import Answer, Result
 from knownfix.model.urls import thread_key
+from knownfix.search.rank.same_fix import fold_same_fixes
 
 
 def merged(answers: Sequence[Answer], limit: int) -> Answer:
@@ -13,7 +14,7 @@ def merged(answers: Sequence[Answer], limit: int) -> Answer:
         return answers[0]
     ranked = [pair for answer in answers for pair in _with_chances(answer.results)]
     ranked.sort(key=lambda pair: (not pair[1].offered, -pair[0]))
-    results = _each_once(result for _, result in ranked)
+    results = fold_same_fixes(_each_once(result for _, result in ranked))
     # A text that is a stored signature is an error only to the databases that have it.
     errors = max((answer.errors for answer in answers), key=len)
     hidden = sum(answer.filtered_out for answer in answers)

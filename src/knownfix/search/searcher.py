@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.model.answer import Answer
+from knownfix.model.answer import Answer, Result
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.query import Query, with_stored_signature
@@ -36,8 +36,7 @@ class Searcher:
             else:
                 query = with_stored_signature(conn, query)
             found = answer(conn, self._index(), query, filters, limit)
-            results = (replace(r, versions=load_versions(conn, r.thread_id)) for r in found.results)
-            return replace(found, results=tuple(results))
+            return replace(found, results=tuple(_with_versions(conn, r) for r in found.results))
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -53,3 +52,8 @@ class Searcher:
         if self._loaded is None or self._loaded[0] != version:
             self._loaded = (version, Index(self._conn))
         return self._loaded[1]
+
+
+def _with_versions(conn: sqlite3.Connection, result: Result) -> Result:
+    versions = load_versions(conn, result.thread_id) if result.offered else {}
+    return replace(result, versions=versions) if versions else result

@@ -1,8 +1,10 @@
 """The versions in use that a text shows: in a form, a tool's report, a path or a sentence."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
 from knownfix.extract.versions.names import PLATFORMS, Platform, spellings
@@ -32,12 +34,12 @@ _NOT_IN_USE_BEFORE = re.compile(
     r"|if|for|compatible|downgrad\w+|revert\w*|back to|e\.g\.?|example|such as|upcoming|future"
     r"|between|used to build|pass(?:es|ed)"
     r"|(?<!not )(?<!n't )(?<!longer )work(?:s|ed|ing)?|fine|ok)\b(?:[^.,;:!?\n]|\.\S)*$"
-    r"|://\S*$"
 )
 _NOT_IN_USE_AFTER = re.compile(
     r"\+(?!\w)| ?\(?(?:or|and) (?:later|newer|higher|above|greater|up|earlier|older|below|lower)"
     r"| (?:is|was) (?:required|needed|fine|ok|released)| (?:works|worked|adds|added|introduc\w+)"
 )
+_IN_ADDRESS = re.compile(r"://\S*$")
 _WINDOWS_PYTHON = re.compile(r"[\\/]python([23])(\d\d?)(?:-32)?[\\/]")
 
 
@@ -56,28 +58,39 @@ class _Sighting(NamedTuple):
 def versions_in(text: str, projects: Iterable[str] = ()) -> dict[str, str]:
     """The version of each of these projects, and then of each platform, if the text is clear."""
     text = text[:_MOST_CHARACTERS].replace("\r", "").replace("\t", " ").lower()
-    names = dict.fromkeys([*filter(None, projects), *PLATFORMS])
-    found = {name: _clearest(list(_sightings(text, name))) for name in names}
+    sightings: dict[str, list[_Sighting]] = defaultdict(list)
+    for name, spelling in _spellings_of(tuple(projects)):
+        if spelling in text:
+            sightings[name] += _sightings(text, name, spelling)
+    found = {name: _clearest(seen) for name, seen in sightings.items() if seen}
     return {name: version for name, version in found.items() if version}
 
 
-def _sightings(text: str, name: str) -> Iterator[_Sighting]:
-    shape = PLATFORMS.get(name, Platform()).shape
-    for spelling in spellings(name):
-        for start in _occurrences(text, spelling):
-            found = _AFTER_NAME.match(text, start + len(spelling))
-            if not found or not re.match(shape, found["number"]):
-                continue
-            before = text[max(start - _CLAUSE_CHARACTERS, 0) : start]
-            is_hedged = _NOT_IN_USE_BEFORE.search(before) or _NOT_IN_USE_AFTER.match(
-                text, found.end()
-            )
-            strength = _strength(found, before)
-            if not is_hedged or (strength == _Strength.PATH and "://" not in before):
-                yield _Sighting(strength, start, shortened(found["number"]))
-    if name == "python":
+@lru_cache
+def _spellings_of(projects: tuple[str, ...]) -> list[tuple[str, str]]:
+    names = dict.fromkeys([*filter(None, projects), *PLATFORMS])
+    return [(name, spelling) for name in names for spelling in sorted(spellings(name))]
+
+
+def _sightings(text: str, name: str, spelling: str) -> Iterator[_Sighting]:
+    for start in _occurrences(text, spelling):
+        found = _AFTER_NAME.match(text, start + len(spelling))
+        if not found or not re.match(PLATFORMS.get(name, Platform()).shape, found["number"]):
+            continue
+        before = text[max(start - _CLAUSE_CHARACTERS, 0) : start]
+        strength = _strength(found, before)
+        if _IN_ADDRESS.search(before) or (strength != _Strength.PATH and _is_hedged(found, before)):
+            continue
+        yield _Sighting(strength, start, shortened(found["number"]))
+    if spelling == "python":
         for folder in _WINDOWS_PYTHON.finditer(text):
             yield _Sighting(_Strength.PATH, folder.start(), f"{folder[1]}.{folder[2]}")
+
+
+def _is_hedged(found: re.Match[str], before: str) -> bool:
+    return bool(
+        _NOT_IN_USE_BEFORE.search(before) or _NOT_IN_USE_AFTER.match(found.string, found.end())
+    )
 
 
 def _occurrences(text: str, name: str) -> Iterator[int]:
@@ -104,7 +117,8 @@ def _clearest(sightings: list[_Sighting]) -> str:
     if first.strength == _Strength.LABEL:
         return first.version
     peers = [sighting.version for sighting in sightings if sighting.strength == first.strength]
-    if not all(_is_within(max(peers, key=len), version) for version in peers):
+    fullest = max(peers, key=len)
+    if not all(_is_within(fullest, version) for version in peers):
         return ""
     # A path may say 3.10 where a sentence says 3.10.12.
     return max((s.version for s in sightings if _is_within(s.version, first.version)), key=len)
