@@ -23,9 +23,7 @@ POSTS = st.builds(
     accepted=st.booleans(),
     role=st.sampled_from(["member", "bot"]),
 )
-MARKS = st.dictionaries(
-    st.sampled_from("1234"), st.sampled_from(["fix", "not_fix", "hide"]), max_size=2
-)
+MARKS = st.dictionaries(st.sampled_from("1234"), st.sampled_from(["fix", "not_fix"]), max_size=2)
 
 
 def test_a_short_post_is_quoted_whole_less_what_it_quotes():

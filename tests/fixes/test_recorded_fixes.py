@@ -6,7 +6,6 @@ from support.conversations import (
     DISCUSSION,
     ISSUE,
     NO_SPACE,
-    NO_YAML,
     REPOSITORY,
     asked,
     picks,
@@ -75,7 +74,7 @@ def test_a_bare_commit_is_quoted_with_its_date_and_the_diagnosis():
     commit = link("commit", COMMIT, created_at=time_of(9))
     undone = link("commit", f"{COMMIT}ff", created_at=time_of(1))
     [fix] = examine(closed(said("helper", cause), links=(undone, commit))).fixes
-    assert fix.text == f"Commit 0a1b2c3d4e5f, of 2024-01-01\n\n{ISSUE}#2\n\n{cause}"
+    assert fix.text == f"Fixed by commit 0a1b2c3d4e5f on 2024-01-01\n\n{ISSUE}#2\n\n{cause}"
 
 
 @pytest.mark.parametrize(
@@ -190,23 +189,6 @@ def test_a_moderator_can_choose_the_errors_of_a_fix(line):
 
 def test_a_change_named_in_a_comment_can_be_struck():
     assert picks(closed(said("maintainer", "Fixed by #9.", role="staff")), {PULL: "not_fix"}) == []
-
-
-def test_a_hidden_post_is_quoted_nowhere():
-    secret = f"That worked, hunter2. See #3.\n\n```\n{NO_SPACE}\n```"
-    findings = examine(
-        asked(said("helper", ADVICE), said("asker", secret), url=ISSUE), {"3": "hide"}
-    )
-    assert "hunter2" not in repr(findings)
-    assert [error.line for error, _ in findings.errors] == [NO_YAML]
-    assert findings.referrals == ()
-
-
-def test_hiding_the_question_leaves_its_answer():
-    thread = asked(said("helper", ADVICE), said("asker", "That worked."))
-    assert NO_YAML not in repr(examine(thread, {"1": "hide"}))
-    assert picks(thread, {"1": "hide"}) == [(2, "confirmed")]
-    assert examine(thread, dict.fromkeys("123", "hide")).posts == ()
 
 
 def test_a_change_read_from_a_refused_comment_falls_with_it():

@@ -23,7 +23,7 @@ class PostedError(NamedTuple):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Findings:
-    posts: tuple[ReadPost, ...]  # less those that a moderator hid
+    posts: tuple[ReadPost, ...]
     errors: tuple[PostedError, ...]  # one for each signature, where it first appears
     fixes: tuple[Fix, ...]  # best first
     referrals: tuple[Referral, ...]
@@ -36,7 +36,7 @@ def examine(
 ) -> Findings:
     """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
     marks = marks or {}
-    posts = tuple(read_post(post) for post in thread.posts if marks.get(post.key) != "hide")
+    posts = tuple(map(read_post, thread.posts))
     conversation = Conversation(thread, posts, marks)
     fixes = find_fixes(conversation, shipped_model(), details)
     return Findings(

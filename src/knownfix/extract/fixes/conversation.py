@@ -32,13 +32,13 @@ class Conversation:
         self.ranks_by_votes = traits.ranks_by_votes
         self.turns = [
             read_turn(index, read, marks.get(read.post.key))
-            for index, read in enumerate(_as_spoken(thread, posts, marks))
+            for index, read in enumerate(_as_spoken(posts, marks))
         ]
         name_speakers(self.turns)
         self.opening, *self.replies = self.turns
         self.opening.by_opener = self.opening.by_asker = True
         self.last_by_asker = self.opening
-        self.reports = Reports(self.opening)
+        self.reports = Reports(self.opening, has_branches=self.has_branches)
         self._offers: deque[Turn] = deque(maxlen=_OFFERS_IN_MIND)
         self._replies_by_key: dict[str, Turn] = {}
         self._latest_by = {self.opening.speaker: self.opening}
@@ -59,8 +59,8 @@ class Conversation:
     def is_struck(self, link: Link) -> bool:
         """Whether a moderator refused a link, or the comment whose author and time it bears."""
         if link.url in self.marks:
-            return self.marks[link.url] != "fix"
-        refused = (post for post in self.thread.posts if self.marks.get(post.key, "fix") != "fix")
+            return self.marks[link.url] == "not_fix"
+        refused = (post for post in self.thread.posts if self.marks.get(post.key) == "not_fix")
         origin = link.author, link.created_at
         return bool(link.created_at) and any((p.author, p.created_at) == origin for p in refused)
 
@@ -151,17 +151,13 @@ def _offers_help(turn: Turn) -> bool:
     return not turn.is_chatter
 
 
-def _as_spoken(
-    thread: Thread, posts: Sequence[ReadPost], marks: Mapping[str, Mark]
-) -> list[ReadPost]:
-    """The opening post, blank if it is hidden, then what people replied, in order of time."""
-    first = thread.posts[0]
-    opening = posts[0] if posts and posts[0].post is first else ReadPost(first, (), ())
+def _as_spoken(posts: Sequence[ReadPost], marks: Mapping[str, Mark]) -> list[ReadPost]:
+    """The opening post, then what people replied, in order of time."""
+    opening, *others = posts
     replies = [
         read
-        for read in posts
-        if read is not opening
-        and (read.post.role != "bot" or read.post.accepted or read.post.key in marks)
+        for read in others
+        if read.post.role != "bot" or read.post.accepted or read.post.key in marks
     ]
     if all(read.post.created_at for read in replies):
         replies.sort(key=lambda read: read.post.created_at)

@@ -86,6 +86,12 @@ def quote_verdict(turn: Turn) -> str:
     return words or (turn.errors[0].line if turn.errors else "")
 
 
+def is_quoted_whole(verdict: Turn) -> bool:
+    """Whether `quote_verdict` leaves nothing of a post out."""
+    length = sum(len(sentence.text) for sentence in verdict.sentences)
+    return length <= _VERDICT_BUDGET and not verdict.has_code
+
+
 def _telling(sentences: list[Sentence], cues: tuple[str, ...]) -> list[Sentence]:
     return [sentence for sentence in sentences if any(cue in sentence.cues for cue in cues)]
 
@@ -178,5 +184,9 @@ def _with_links(blocks: list[Block]) -> list[Block]:
     """Spell out the addresses behind words such as "see here", which plain text would lose."""
     hidden = dict.fromkeys(url for block in blocks for url in block.links)
     text = "\n".join(block.text for block in blocks) if hidden else ""
-    urls = [url for url in list(hidden)[:_MOST_LINKS_SPELLED] if url not in text]
+    urls = [
+        url
+        for url in list(hidden)[:_MOST_LINKS_SPELLED]
+        if url not in text and f"@{url.rpartition('/')[2] or url}" not in text  # not a profile
+    ]
     return [*blocks, Block("prose", "\n".join(urls))] if urls else blocks

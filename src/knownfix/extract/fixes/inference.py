@@ -13,6 +13,7 @@ from knownfix.model.fix import VOUCHED, Evidence, Fix
 
 # Phrases alone are often wrong about which reply helped, so the model has to agree.
 _LEAST_CONFIDENCE_TO_VOUCH = 0.65
+_MOST_CONFIDENCE = 0.94  # below all that is on record
 _MOST_CONFIDENCE_WHEN_UNTRIED = 0.75
 _LEAST_CONFIDENCE = 0.03
 _LEAST_CONFIDENCE_IN_ISSUE = 0.1
@@ -87,9 +88,12 @@ def _weighed(
     if evidence in VOUCHED and chance >= _LEAST_CONFIDENCE_TO_VOUCH:
         return _Guess(turn, evidence, chance)
     # Askers accept a reply, its confirmation or the head of its branch, and mean the same fix.
-    kin = turn.confirmation, turn.parent if conversation.has_branches else None
-    is_likely = any(chances.get(other, 0) > _WHEN_WITNESSED for other in kin if other)
-    if evidence in VOUCHED and (is_likely or _is_witnessed(turn, conversation)):
+    kin = [turn.parent] if conversation.has_branches else []
+    kin += [turn.confirmation] if turn.confirmation and not turn.confirmation.tells_own_fix else []
+    is_likely = evidence == "confirmed" and any(
+        chances.get(k, 0) > _WHEN_WITNESSED for k in kin if k
+    )
+    if is_likely or (evidence in VOUCHED and _is_witnessed(turn, conversation)):
         return _Guess(turn, evidence, max(chance, _WHEN_WITNESSED))
     if evidence == "explained" and conversation.is_issue:
         least = _WHEN_RULED if "explains" in turn.cues else _WHEN_HELPFUL
@@ -112,7 +116,8 @@ def _is_thanked(turn: Turn) -> bool:
 def _is_witnessed(turn: Turn, conversation: Conversation) -> bool:
     """Whether someone says outright that this post, and no other, cured an error of theirs."""
     witness = turn.confirmation or turn
-    if not (witness.by_asker and witness.says("worked", "solved", "further")):
+    had_it = witness.by_asker or "same" in witness.cues
+    if not (had_it and witness.says("worked", "solved", "further")):
         return False
     if not conversation.reports.solved_by(turn):
         return False
@@ -150,7 +155,9 @@ def _is_alternative(guess: _Guess, better: list[Fix]) -> bool:
     if "workaround" in guess.turn.cues:
         return True
     is_undecided = not any(fix.is_known for fix in better)
-    return is_undecided and guess.turn.says("advice", "remedy", "explains")
+    return is_undecided and (
+        guess.turn.tells_own_fix or guess.turn.says("advice", "remedy", "explains")
+    )
 
 
 def _guesses(conversation: Conversation, model: Model, taken: set[int | None]) -> list[_Guess]:
@@ -158,7 +165,10 @@ def _guesses(conversation: Conversation, model: Model, taken: set[int | None]) -
     if all(turn.post.number in taken for turn in candidates):
         return []
     confidences = model.confidences(describe(conversation, candidates))
-    chances = dict(zip(candidates, confidences, strict=True))
+    chances = {
+        turn: min(confidence, _MOST_CONFIDENCE)
+        for turn, confidence in zip(candidates, confidences, strict=True)
+    }
     guesses = [
         _weighed(turn, evidence, chances, conversation)
         for turn, evidence in candidates.items()

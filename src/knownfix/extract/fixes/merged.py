@@ -23,6 +23,7 @@ _RECORDED, _TOLD, _UNSETTLED = 0.95, 0.85, 0.5
 _CLOSING_TURNS = 3
 _CLOSING_CUES = frozenset({"released", "solved", "worked", "housekeeping"})
 _MOST_CHANGES = 10
+_WORDS_OF_A_NOTE = 80
 
 _FIXED_BY = re.compile(
     r"\b(?:fixed|closed|resolved|addressed|solved)(?: \w+){0,3}?"
@@ -97,22 +98,24 @@ def _recorded(link: Link, conversation: Conversation) -> Fix:
 
 def _named(link: Link) -> str:
     name = link.url.rstrip("/").rpartition("/")[2]
-    change = f"Commit {name[:12]}" if link.kind == "commit" else f"Pull request #{name}"
-    return f"{change}, of {link.created_at[:10]}" if link.created_at else change
+    change = f"commit {name[:12]}" if link.kind == "commit" else f"pull request #{name}"
+    return f"Fixed by {change}" + (f" on {link.created_at[:10]}" if link.created_at else "")
 
 
 def _with_diagnosis(fix: Fix, conversation: Conversation) -> Fix:
     """A bare commit or milestone tells nothing, so add what was said of the cause or the cure."""
-    said = [
-        turn
-        for turn in conversation.replies
-        if turn.says("workaround", "remedy", "cause", "released")
-        and turn.post.created_at <= fix.created_at
-        and not (turn.refused or turn.questions or turn.says("failed", "same"))
-        and (turn.post.role == "staff" or not turn.by_opener)
-    ]
-    best = max(said, key=lambda turn: (turn.says("workaround", "cause"), turn.index), default=None)
+    earlier = [turn for turn in conversation.replies if turn.post.created_at <= fix.created_at]
+    said = [turn for turn in earlier if _diagnoses(turn) and not turn.refused]
+    best = max(said, key=lambda turn: ("workaround" in turn.cues, turn.index), default=None)
     return with_post(fix, best) if best else fix
+
+
+def _diagnoses(turn: Turn) -> bool:
+    if turn.questions or turn.says("failed", "asks_more", "ping"):
+        return False
+    is_note = turn.word_count < _WORDS_OF_A_NOTE
+    gives_cause = turn.says("cause", "remedy") and is_note and not turn.by_opener
+    return gives_cause or "workaround" in turn.cues
 
 
 def _told(conversation: Conversation) -> Iterator[Fix]:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from knownfix.extract.fixes.excerpt import points_back, quote_post, quote_verdict
+from knownfix.extract.fixes.excerpt import is_quoted_whole, points_back, quote_post, quote_verdict
 from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import Evidence, Fix
 
@@ -32,7 +32,9 @@ def fix_of(
     if companion := answer or _companion(turn):
         fix = with_post(fix, companion)
     is_vouched_for = evidence not in ("suggested", "explained")
-    return with_verdicts(fix, turn.confirmation if is_vouched_for else None, turn.objection())
+    last = answer if answer and _went_better(answer, turn) else turn
+    confirmation = last.confirmation or turn.confirmation
+    return with_verdicts(fix, confirmation if is_vouched_for else None, last.objection())
 
 
 def with_post(fix: Fix, other: Turn) -> Fix:
@@ -40,12 +42,20 @@ def with_post(fix: Fix, other: Turn) -> Fix:
     return replace(fix, text=f"{fix.text}\n\n{other.post.url}\n\n{quote_post(other)}".lstrip())
 
 
+def _went_better(answer: Turn, first_try: Turn) -> bool:
+    """Whether a later reply helped after all that was said against the first."""
+    objection = first_try.objection()
+    helped = answer.confirmation is not None or (answer.vouches and answer.by_asker)
+    return helped and (not objection or objection.index < answer.index)
+
+
 def _companion(turn: Turn) -> Turn | None:
     """The post without which this one would not tell a reader what to do."""
     confirmation = turn.confirmation
-    if turn.subject and turn.verdict != "failed" and not (turn.has_code or turn.advises):
+    stands_alone = turn.has_code or turn.advises or (turn.tells_own_fix and not turn.is_brief)
+    if turn.subject and turn.verdict != "failed" and not stands_alone:
         companion: Turn | None = turn.subject  # "thanks, that did it"
-    elif confirmation and confirmation.tells_own_fix:
+    elif confirmation and confirmation.tells_own_fix and not is_quoted_whole(confirmation):
         companion = confirmation  # "right, I had to ..."
     else:
         companion = turn.previous if points_back(turn) else None

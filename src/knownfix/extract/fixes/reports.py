@@ -34,7 +34,12 @@ class _Report:
         return not self.settled_by or self.settled_by.index >= turn.index
 
     def is_behind(self, turn: Turn) -> bool:
+        """Whether the talk had moved on by a post's time."""
         return self.left_at is not None and self.left_at < turn.index
+
+    def is_closed_by(self, turn: Turn) -> bool:
+        """Whether this is the thread's question, and the post its asker's own accepted answer."""
+        return not self.first.index and turn.by_opener and turn.is_marked_fix
 
     def is_named_in(self, turn: Turn) -> bool:
         """Whether a post answers the one that reported it, or spells out its telling words."""
@@ -48,8 +53,8 @@ class _Report:
 class Reports:
     """The problems of a thread, by asker. Whoever reports an error is its asker."""
 
-    def __init__(self, opening: Turn) -> None:
-        self._opening = opening
+    def __init__(self, opening: Turn, *, has_branches: bool) -> None:
+        self._opening, self._has_branches = opening, has_branches
         self._by_asker: dict[str, list[_Report]] = {}
         self._unsettled: dict[str, list[_Report]] = {}
         self._reporters: list[Turn] = []
@@ -105,8 +110,11 @@ class Reports:
         meant = [
             report
             for report in reports
-            if (report is reports[-1] and not report.is_behind(turn))
-            or (report.is_open_at(turn) and report.is_named_in(turn))
+            if (
+                report is reports[-1]
+                and not (report.is_behind(turn) or self._is_apart(report, turn))
+            )
+            or (report.is_open_at(turn) and (report.is_named_in(turn) or report.is_closed_by(turn)))
         ]
         known = [s for report in meant for s, (_, at) in report.errors.items() if at <= turn.index]
         # A fix may be the first post to spell out the error that it is for.
@@ -114,26 +122,37 @@ class Reports:
         return tuple(error.signature for error in turn.errors) if is_first else tuple(known)
 
     def of_opener(self, until: str = "") -> tuple[str, ...]:
-        """The signatures of the problem that the thread was opened for, as known at some time."""
-        reporters = [
-            turn
-            for turn in self._reporters
-            if turn.errors and (not turn.index or not until or turn.post.created_at <= until)
-        ]
-        own = [turn for turn in reporters if turn.by_opener] or reporters[:1]
-        return tuple(dict.fromkeys(error.signature for turn in own for error in turn.errors))
+        """The signatures of the problem that the thread was opened for, as known at some time.
+
+        Others add to them by saying "same here", or by showing at once what the opener did not.
+        """
+        first = self._by_asker[self._opening.speaker][0]
+        others = [turn for turn in self._reporters if turn.errors and turn.index]
+        if until:
+            others = [turn for turn in others if turn.post.created_at <= until]
+        shown = [turn for turn in others if turn.says("same", "reproduces")]
+        if not first.errors:
+            shown += [turn for turn in others if turn.index <= _POSTS_TO_FORGET][:1]
+        theirs = (error.signature for turn in shown for error in turn.errors)
+        return tuple(dict.fromkeys([*first.errors, *theirs]))
+
+    def _is_apart(self, report: _Report, turn: Turn) -> bool:
+        """Whether an error was shown in one branch, and a reply stands in another."""
+        ours, theirs = report.last_shown.parent, turn.parent
+        is_asked_below = self._has_branches and not any(at == 0 for _, at in report.errors.values())
+        return is_asked_below and ours is not None and theirs not in (None, ours)
 
     def _follow(self, turn: Turn) -> None:
         """Note whether a post with no new error is still about its author's last problem."""
         if not (reports := self._by_asker.get(turn.speaker)):
             return
         report = reports[-1]
-        if self.is_repeated_in(turn) or (turn.verdict == "failed" and not report.left_at):
+        if self.is_repeated_in(turn) or ("same" in turn.cues and not report.left_at):
             report.show_in(turn)
             return
-        report.posts_since += 1
+        report.posts_since += not (turn.is_content or turn.verdict == "will_try")
         if report.settled_by:
-            has_moved_on = turn.questions > 0 or not turn.vouches
+            has_moved_on = turn.questions > 0 or not (turn.vouches or turn.is_content)
         else:
             has_moved_on = report.first.index > 0 and report.posts_since >= _POSTS_TO_FORGET
         if has_moved_on and not report.left_at:
@@ -171,7 +190,8 @@ def _continues(turn: Turn, report: _Report, last_offer: Turn | None) -> bool:
     if turn.verdict == "progress" or _time_between(report.last_shown, turn) > _TIME_TO_MOVE_ON:
         return False
     is_advised = last_offer is not None and last_offer.index > report.last_shown.index
-    return not report.errors or not is_advised or turn.verdict == "failed"
+    is_awaited = not report.errors and report.posts_since < _POSTS_TO_FORGET
+    return is_awaited or turn.verdict == "failed" or (bool(report.errors) and not is_advised)
 
 
 def _is_telling(error: Error) -> bool:

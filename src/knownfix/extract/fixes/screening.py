@@ -15,6 +15,7 @@ from knownfix.model.fix import VOUCHED, Evidence
 
 _WORDS_OF_AN_IDEA = 10
 _WORDS_OF_A_NOTE = 60
+_REPLIES_ON_THE_REPORT = 4
 _SECOND_PERSON = frozenset({"you", "your", "youre"})
 _PEOPLE = frozenset({"you", "we", "i", "anyone", "someone"})
 _AUXILIARIES = frozenset({"is", "are", "was", "does", "do", "did", "has", "could", "would", "can"})
@@ -66,17 +67,24 @@ def _says_enough(turn: Turn) -> bool:
 
 
 def _explains(turn: Turn, conversation: Conversation) -> bool:
-    """Whether a maintainer says why the error happens, and offers no cure."""
-    if turn.by_asker or turn.advises or turn.word_count < _WORDS_OF_AN_IDEA:
+    """Whether a maintainer says why the error happens."""
+    if turn.by_asker or turn.word_count < _WORDS_OF_AN_IDEA or "reproduces" in turn.cues:
         return False
-    statements = [s for s in turn.sentences if not s.asks and "guess" not in s.cues]
+    statements = [s for s in turn.sentences if "?" not in s.text and "guess" not in s.cues]
     is_ruling = any("explains" in sentence.cues for sentence in statements)
-    if turn.post.role != "staff":
-        # Many exports do not say who is staff, but a ruling that an issue was closed on counts.
-        return is_ruling and conversation.is_issue and conversation.thread.state != "open"
     is_diagnosis = any("cause" in sentence.cues for sentence in statements)
-    is_at_hand = not conversation.is_issue or conversation.purpose == "trouble"
-    return is_ruling or (is_diagnosis and is_at_hand and not turn.says("asks_more", "unsure"))
+    is_staff = turn.post.role == "staff"
+    if not conversation.is_issue:
+        return is_staff and (is_ruling or is_diagnosis) and not turn.advises
+    # Further down, the talk is of other things, until the issue is closed.
+    is_early = turn.index <= _REPLIES_ON_THE_REPORT
+    is_closed = conversation.thread.state != "open"
+    is_closing = is_closed and turn.index >= len(conversation.turns) - _REPLIES_ON_THE_REPORT
+    if is_ruling:
+        # Many exports do not say who is staff, but a ruling on an issue that was closed counts.
+        return (is_early or is_closing) and (is_staff or is_closed)
+    is_sure = not (turn.advises or turn.says("asks_more", "unsure"))
+    return is_diagnosis and is_early and is_staff and is_sure and conversation.purpose == "trouble"
 
 
 def _ventures(turn: Turn) -> bool:

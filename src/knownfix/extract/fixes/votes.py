@@ -23,7 +23,7 @@ def voted_fixes(conversation: Conversation, recorded: list[Fix]) -> list[Fix]:
         and not (turn.refused or turn.post.number in taken)
     ]
     signatures = conversation.reports.of_opener()
-    fixes = [fix_of(turn, _evidence(turn), _confidence(turn), signatures) for turn in turns]
+    fixes = [fix_of(turn, *_weighed(turn, conversation), signatures) for turn in turns]
     return sorted(fixes, key=lambda fix: -fix.confidence)[:_MOST_ANSWERS]
 
 
@@ -31,17 +31,11 @@ def _is_own_fix(turn: Turn) -> bool:
     return turn.by_opener and turn.tells_own_fix and turn.vouches
 
 
-def _evidence(turn: Turn) -> Evidence:
-    if _is_own_fix(turn):
-        return "self_solved"
-    return "confirmed" if turn.confirmation else "suggested"
-
-
-def _confidence(turn: Turn) -> float:
-    votes = turn.post.likes
-    by_votes = _WITHOUT_VOTES + (_WITH_ALL_VOTES - _WITHOUT_VOTES) * votes / (
-        votes + _HALF_OF_ALL_VOTES
-    )
-    if _evidence(turn) == "suggested":
-        return by_votes
-    return 1 - (1 - by_votes) * (1 - _VOUCHED_FOR)
+def _weighed(turn: Turn, conversation: Conversation) -> tuple[Evidence, float]:
+    share = turn.post.likes / (turn.post.likes + _HALF_OF_ALL_VOTES)
+    by_votes = _WITHOUT_VOTES + (_WITH_ALL_VOTES - _WITHOUT_VOTES) * share
+    when_vouched = 1 - (1 - by_votes) * (1 - _VOUCHED_FOR)
+    # Who answers their own "what is ...?" has only an opinion, like anyone else.
+    if _is_own_fix(turn) and conversation.purpose == "trouble":
+        return "self_solved", when_vouched
+    return ("confirmed", when_vouched) if turn.confirmation else ("suggested", by_votes)
