@@ -1,5 +1,7 @@
 from support.conversations import (
     ADVICE,
+    DISCUSSION,
+    ISSUE,
     NO_SPACE,
     NO_YAML,
     QUESTION,
@@ -11,6 +13,7 @@ from support.conversations import (
 )
 
 from knownfix.extract.findings import examine
+from knownfix.model.thread import Link
 
 NEXT_ERROR = f"That got me further, but now I get a different error:\n\n```\n{NO_SPACE}\n```"
 MAKE_ROOM = "Point `TMPDIR` at a larger disk."
@@ -107,3 +110,81 @@ def test_a_very_long_thread_keeps_a_bounded_number_of_fixes():
             said("asker", f"Now I get:\n\n```\nKeyError: 'name{turn}x'\n```"),
         ]
     assert 0 < len(examine(asked(*replies)).fixes) <= 30
+
+
+def accepted_for(thread):
+    findings = examine(thread)
+    [fix] = [fix for fix in findings.fixes if fix.evidence in ("accepted", "merged")]
+    return [error.line for error, _ in findings.errors if error.signature in fix.signatures]
+
+
+def test_a_fix_answers_the_last_error_and_not_those_whose_fate_is_unknown():
+    replies = said("helper", ADVICE), said("asker", f"```\n{NO_SPACE}\n```")
+    assert accepted_for(asked(*replies, said("helper", MAKE_ROOM, accepted=True))) == [NO_SPACE]
+
+
+def test_an_error_weeks_later_is_another_problem():
+    later = {"created_at": "2024-03-20T00:00:00Z"}
+    thread = asked(
+        said("asker", f"```\n{NO_SPACE}\n```", **later),
+        said("helper", MAKE_ROOM, accepted=True, **later),
+    )
+    assert accepted_for(thread) == [NO_SPACE]
+
+
+def test_a_fix_that_names_an_earlier_error_answers_it():
+    missing = "ImportError: libfrob.so: cannot open shared object file: No such file or directory"
+    thread = thread_of(
+        said("asker", f"Why this?\n\n```\n{missing}\n```"),
+        said("helper", "Try a clean build."),
+        said("asker", f"```\n{NO_SPACE}\n```"),
+        said("helper", f"{MAKE_ROOM} Then build libfrob.so again.", accepted=True),
+    )
+    assert accepted_for(thread) == [missing, NO_SPACE]
+
+
+def test_an_answer_to_a_later_question_fixes_no_error():
+    thread = asked(
+        said("helper", ADVICE),
+        said("asker", "That worked, thanks."),
+        said("asker", "Could the build be split in two?"),
+        said("helper", "You can build each part on its own.", accepted=True),
+    )
+    assert accepted_for(thread) == []
+    assert solutions(thread) == {NO_YAML: 2}
+
+
+def test_an_error_along_the_way_is_forgotten_when_the_asker_goes_on_without_it():
+    talk = [said("asker", "The flow is too slow near the wall. Is that the mesh?")] * 3
+    thread = thread_of(
+        said("asker", "How do I model the inflow?"),
+        *talk,
+        said("asker", f"```\n{NO_SPACE}\n```"),
+        *talk,
+        said("helper", "Use a finer mesh.", accepted=True),
+    )
+    assert accepted_for(thread) == []
+
+
+def test_an_error_in_one_branch_is_not_fixed_in_another():
+    thread = thread_of(
+        said("asker", "How do I model the inflow?"),
+        said("first", "Use a field."),
+        said("asker", f"```\n{NO_SPACE}\n```", reply_to="2"),
+        said("second", "Use my kernel."),
+        said("second", "You need a boundary condition too.", reply_to="4", accepted=True),
+        url=DISCUSSION,
+    )
+    assert accepted_for(thread) == []
+
+
+def test_a_merged_change_fixes_the_report_and_not_a_mishap_on_the_way():
+    change = Link(thread_key="", kind="commit", url="https://git.example.org/commit/0a1b2c3")
+    thread = asked(
+        said("maintainer", "You could send a patch."),
+        said("asker", f"Uploading it gives:\n\n```\n{NO_SPACE}\n```"),
+        url=ISSUE,
+        state="closed",
+        links=(change,),
+    )
+    assert accepted_for(thread) == [NO_YAML]

@@ -1,18 +1,12 @@
-import json
-import subprocess
-import sys
 from dataclasses import replace
 
 import pytest
 from support.conversations import ADVICE, asked, said
 
 from knownfix.evaluation.cases import cases_in
-from knownfix.evaluation.fit import fit, lessons_of
+from knownfix.evaluation.fit_fixes import fit, lessons_of
 from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.exceptions import KnownfixError
-from knownfix.extract.fixes.model import Model
-from knownfix.store.connection import writable
-from knownfix.store.saving import save_all
 
 
 def answered(number=0):
@@ -23,14 +17,6 @@ def answered(number=0):
         said("asker", "Installing the parser worked for me."),
     )
     return replace(thread, key=f"forum.example.org/t/{number}")
-
-
-def run_fit(db, threads):
-    with writable(db) as database, database.atomic():
-        save_all(database, threads)
-    return subprocess.run(
-        [sys.executable, "-m", "knownfix.evaluation.fit", db], capture_output=True, text=True
-    )
 
 
 def test_a_replay_sets_our_pick_beside_the_simple_ones():
@@ -60,17 +46,6 @@ def test_a_fit_learns_what_a_community_accepts():
         cases = list(cases_in([asked(*posts)] * 30))
         model = fit([lesson for case in cases for lesson in lessons_of(case)])
         assert score([(case, model) for case in cases]).top1 == 1
-
-
-def test_the_script_prints_weights_that_load(db_path):
-    done = run_fit(db_path, [answered(number) for number in range(25)])
-    assert Model(**json.loads(done.stdout)).merit["reply asker answers worked"] > 0
-
-
-def test_the_script_refuses_too_few_answers(db_path):
-    done = run_fit(db_path, [answered()])
-    assert (done.returncode, done.stdout) == (2, "")
-    assert "needs 20" in done.stderr
 
 
 def test_a_fit_refuses_answers_without_rivals():

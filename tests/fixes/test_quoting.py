@@ -1,6 +1,6 @@
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.conversations import ISSUE, TOPIC, asked, said, thread_of
+from support.conversations import ADVICE, ISSUE, TOPIC, asked, said, thread_of
 
 from knownfix.extract.findings import examine
 from knownfix.extract.fixes.excerpt import quote_fix
@@ -41,6 +41,37 @@ def test_a_long_post_is_cut_to_its_fix_with_every_command():
     text = quote_fix([HISTORY] * 4 + steps + [HISTORY] * 4)
     assert text.startswith(f"[…]\n\n{as_text(steps)}")
     assert text.endswith("[…]")
+
+
+def test_advice_at_both_ends_of_a_long_post_is_kept():
+    first, last = (
+        Block("prose", "Try the new loader."),
+        Block("prose", "Make sure to set a.b to 1."),
+    )
+    text = quote_fix([first, *[HISTORY] * 8, last])
+    assert text.startswith(first.text)
+    assert text.endswith(f"[…]\n\n{last.text}")
+
+
+def test_a_greeting_and_a_sign_off_are_left_out():
+    words = ["Hi Ana,", "Run ldconfig.", "Best regards,", "Bo Lind"]
+    assert quote_fix([Block("prose", text) for text in words]) == "Run ldconfig."
+
+
+def test_accepted_thanks_are_quoted_with_the_advice_that_they_are_for():
+    thread = asked(said("helper", ADVICE), said("asker", "This worked, thanks!", accepted=True))
+    assert examine(thread).fixes[0].text == f"This worked, thanks!\n\n{TOPIC}#2\n\n{ADVICE}"
+
+
+def test_a_yes_is_quoted_with_what_it_agrees_to():
+    guess = "Should I install pyyaml by hand?"
+    thread = asked(said("asker", guess), said("helper", "Yes, do that.", accepted=True))
+    assert examine(thread).fixes[0].text == f"Yes, do that.\n\n{TOPIC}#2\n\n{guess}"
+
+
+def test_this_keeps_the_quotation_that_it_points_to():
+    reply = "> parser = off\n\nThis line has to go."
+    assert examine(asked(said("helper", reply, accepted=True))).fixes[0].text == reply
 
 
 def test_one_huge_paragraph_is_cut_between_sentences():

@@ -8,6 +8,7 @@ TOPIC = "https://forum.example.org/t/it-fails/7"
 REPOSITORY = "https://git.example.org/team/tool"
 ISSUE = f"{REPOSITORY}/issues/7"
 DISCUSSION = f"{REPOSITORY}/discussions/7"
+VOTED = "https://answers.example.org/q/7"
 
 NO_YAML = "ModuleNotFoundError: No module named 'yaml'"
 NO_SPACE = "OSError: [Errno 28] No space left on device"
@@ -21,7 +22,9 @@ def said(author, body, **fields):
 
 def thread_of(*posts, url=TOPIC, title="The build fails", **fields):
     """Post N has the key "N", the address `url#N`, and was written N minutes into the year."""
-    source = Source("forum.example.org", "discourse" if url == TOPIC else "github")
+    source = Source(
+        "forum.example.org", {TOPIC: "discourse", VOTED: "stackexchange"}.get(url, "github")
+    )
     return Thread(
         key=thread_key(url),
         source=source,
@@ -45,6 +48,11 @@ def time_of(number):
 def picks(thread, marks=None):
     """The post number and evidence of each fix, best first."""
     return [(fix.post, fix.evidence) for fix in examine(thread, marks).fixes]
+
+
+def known(thread):
+    """The post number and evidence of each known fix."""
+    return [(fix.post, fix.evidence) for fix in examine(thread).fixes if fix.is_known]
 
 
 def solutions(thread):

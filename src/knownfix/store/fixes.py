@@ -16,9 +16,9 @@ if TYPE_CHECKING:
 
 IS_KNOWN = "fixes.known"
 FIX_COLUMNS = tuple(field.name for field in fields(Fix))
-_PLACE_COLUMNS = ("id", "thread_id", "position")
-_FIX_ROW_COLUMNS = (*_PLACE_COLUMNS, *FIX_COLUMNS, "known", "weak")
-_REFERRAL_COLUMNS = (*_PLACE_COLUMNS, "kind", "url", "target_key", "created_at", "signatures")
+_KEY_COLUMNS = ("id", "thread_id", "position")
+_FIX_ROW_COLUMNS = (*_KEY_COLUMNS, *FIX_COLUMNS, "known", "weak")
+_REFERRAL_COLUMNS = (*_KEY_COLUMNS, "kind", "url", "target_key", "created_at", "signatures")
 
 
 @dataclass(slots=True)
@@ -30,12 +30,12 @@ class FixRows:
 
     def add(self, thread_id: int, thread: Thread, findings: "Findings") -> None:
         self.fixes += _fix_rows(thread_id, findings.fixes)
-        places = _places(thread_id, [referral.url for referral in findings.referrals])
-        for place, referral in zip(places, findings.referrals, strict=True):
+        row_keys = _row_keys(thread_id, [referral.url for referral in findings.referrals])
+        for key, referral in zip(row_keys, findings.referrals, strict=True):
             # Undated, it is only known to be there by the thread's last change.
             when = referral.created_at or max(thread.updated_at, thread.posts[-1].created_at)
             target = (referral.kind, referral.url, referral.target_key)
-            self.referrals.append((*place, *target, when, json_list(referral.signatures)))
+            self.referrals.append((*key, *target, when, json_list(referral.signatures)))
 
     def save(self, conn: sqlite3.Connection) -> None:
         insert_all(conn, "fixes", _FIX_ROW_COLUMNS, self.fixes)
@@ -105,12 +105,12 @@ def _fix_rows(thread_id: int, fixes: Sequence[Fix]) -> list[Row]:
         return json_list(fix.signatures) if column == "signatures" else getattr(fix, column)
 
     return [
-        (*place, *(value(fix, column) for column in FIX_COLUMNS), fix.is_known, fix.is_weak)
-        for place, fix in zip(_places(thread_id, [fix.url for fix in fixes]), fixes, strict=True)
+        (*key, *(value(fix, column) for column in FIX_COLUMNS), fix.is_known, fix.is_weak)
+        for key, fix in zip(_row_keys(thread_id, [fix.url for fix in fixes]), fixes, strict=True)
     ]
 
 
-def _places(thread_id: int, urls: Sequence[str]) -> list[Row]:
-    """The values of `_PLACE_COLUMNS` for a thread's rows, each of which its URL names."""
+def _row_keys(thread_id: int, urls: Sequence[str]) -> list[Row]:
+    """The values of `_KEY_COLUMNS` for a thread's rows, each of which its URL names."""
     ids = enumerate(row_ids(thread_id, urls), 1)
     return [(row_id, thread_id, position) for position, row_id in ids]

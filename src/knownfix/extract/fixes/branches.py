@@ -22,12 +22,12 @@ def describe_branches(replies: Sequence[Turn]) -> dict[Turn, dict[str, float]]:
             "is longest": len(head.children) == longest,
             "ends the thread": replies[-1] is branch[-1],
             "is opener's last": openers_last in branch,
-            **dict(_course(branch)),
+            **dict(_history(branch)),
         }
     return described
 
 
-def _course(branch: Sequence[Turn]) -> Iterator[tuple[str, float]]:
+def _history(branch: Sequence[Turn]) -> Iterator[tuple[str, float]]:
     head, *rest = branch
     yield "length", log1p(len(rest))
     yield "likes", log1p(sum(max(turn.post.likes, 0) for turn in branch))

@@ -43,7 +43,7 @@ class Conversation:
         self._replies_by_key: dict[str, Turn] = {}
         self._latest_by = {self.opening.speaker: self.opening}
         for turn in self.replies:
-            self._place(turn)
+            self._link(turn)
             self._judge(turn)
             self._pass_verdict(turn)
             self._remember(turn)
@@ -68,7 +68,7 @@ class Conversation:
         """Whether a post is one of the rival answers, and not a comment on one of them."""
         return self.ranks_by_votes and not turn.post.reply_to
 
-    def _place(self, turn: Turn) -> None:
+    def _link(self, turn: Turn) -> None:
         turn.by_opener = turn.speaker == self.opening.speaker
         turn.by_asker = self.reports.has_asked(turn.speaker)
         turn.parent = self._replies_by_key.get(turn.post.reply_to)

@@ -41,7 +41,7 @@ _NEGATIONS = frozenset({
     "didnt", "doesnt", "dont", "hasnt", "havent", "isnt", "wasnt", "wont",
 })  # fmt: skip
 _CONDITIONS = frozenset({
-    "if", "whether", "unless", "until", "once", "hope", "hopefully", "hoping", "wish", "thought",
+    "if", "whether", "unless", "until", "once", "hope", "hopefully", "hoping", "request", "thought",
     "would", "might", "could", "should", "will", "ill", "suppose", "supposed", "supposedly",
 })  # fmt: skip
 

@@ -15,7 +15,7 @@ Features = dict[str, float]
 _Named = Iterator[tuple[str, float]]
 
 
-class _Field:
+class _Rivals:
     """What all the replies of a thread have to be compared with."""
 
     def __init__(self, conversation: Conversation) -> None:
@@ -37,7 +37,7 @@ class _Field:
 
 
 @dataclass(slots=True)
-class _Sequel:
+class _Afterwards:
     """What came after a post, gathered while walking the thread backwards."""
 
     question: frozenset[str]  # its stems
@@ -76,23 +76,23 @@ def describe(conversation: Conversation, candidates: Iterable[Turn]) -> list[Fea
     have weights of their own.
     """
     described: dict[Turn, Features] = {turn: {} for turn in candidates}
-    rivals, sequel = _Field(conversation), _Sequel(conversation.opening.stems)
+    rivals, later = _Rivals(conversation), _Afterwards(conversation.opening.stems)
     is_nested = conversation.has_branches and not conversation.is_issue
     branches = describe_branches(conversation.replies) if is_nested else {}
     for turn in reversed(conversation.replies):
         if turn in described:
             who = "own " if turn.by_opener else "reply "
-            named = (*_content(turn), *_standing(turn, rivals), *_aftermath(turn, sequel))
+            named = (*_content(turn), *_among_rivals(turn, rivals), *_aftermath(turn, later))
             described[turn] = {who + name: value for name, value in named if value}
             if branch := branches.get(turn.parent or turn):
                 described[turn] |= _nested(described[turn], branch, turn)
-        sequel.add(turn)
+        later.add(turn)
     return list(described.values())
 
 
 def _nested(features: Features, branch: Features, turn: Turn) -> Features:
-    place = "in branch that " if turn.parent else "opens branch that "
-    of_branch = {place + name: value for name, value in branch.items() if value}
+    prefix = "in branch that " if turn.parent else "opens branch that "
+    of_branch = {prefix + name: value for name, value in branch.items() if value}
     return of_branch | {f"nested {name}": value for name, value in features.items()}
 
 
@@ -118,7 +118,7 @@ def _content(turn: Turn) -> _Named:
         yield f"says {cue}", 1
 
 
-def _standing(turn: Turn, rivals: _Field) -> _Named:
+def _among_rivals(turn: Turn, rivals: _Rivals) -> _Named:
     yield "position", log1p(turn.index)
     yield "answers a reply", turn.parent is not None
     yield "is first help", turn is rivals.first_help
@@ -147,33 +147,33 @@ def _standing(turn: Turn, rivals: _Field) -> _Named:
         yield "asker answers content", reaction.by_asker and reaction.is_content
 
 
-def _aftermath(turn: Turn, sequel: _Sequel) -> _Named:
-    yield "is last", not sequel.posts
-    yield "is its author's last", turn.speaker not in sequel.speakers
-    yield "later posts", log1p(sequel.posts)
-    yield "later branches", log1p(sequel.branches)
-    yield "later advice", log1p(sequel.advice)
-    yield "no later help", not sequel.helper_posts
-    yield "later likes for opener", log1p(sequel.opener_likes)
-    yield "later reply confirmed", sequel.confirmed
-    yield "later own fix", sequel.own_fix
-    yield "later success", "worked" in sequel.opener_verdicts
-    yield "later failure", "failed" in sequel.opener_verdicts
-    yield "opener never returns", not sequel.next_by_opener
-    if answer := sequel.next_by_opener:
+def _aftermath(turn: Turn, later: _Afterwards) -> _Named:
+    yield "is last", not later.posts
+    yield "is its author's last", turn.speaker not in later.speakers
+    yield "later posts", log1p(later.posts)
+    yield "later branches", log1p(later.branches)
+    yield "later advice", log1p(later.advice)
+    yield "no later help", not later.helper_posts
+    yield "later likes for opener", log1p(later.opener_likes)
+    yield "later reply confirmed", later.confirmed
+    yield "later own fix", later.own_fix
+    yield "later success", "worked" in later.opener_verdicts
+    yield "later failure", "failed" in later.opener_verdicts
+    yield "opener never returns", not later.next_by_opener
+    if answer := later.next_by_opener:
         yield f"opener next says {answer.verdict or 'other'}", 1
         yield "opener next vouches", answer.vouches
-        yield "opener next takes it up", log1p(len(answer.stems & turn.stems - sequel.question)) / 2
+        yield "opener next takes it up", log1p(len(answer.stems & turn.stems - later.question)) / 2
         yield "opener next asks", answer.questions > 0
         yield "opener next objects", "but" in answer.cues or "trouble" in answer.cues
         yield "opener next pastes", answer.has_code
         yield "opener next length", log1p(answer.word_count) / 2
         yield "opener next is content", answer.is_content
-        yield "opener next is their last", answer is sequel.last_by_opener
-    if last := sequel.last_by_opener:
+        yield "opener next is their last", answer is later.last_by_opener
+    if last := later.last_by_opener:
         yield f"opener ends with {last.verdict or 'other'}", 1
         yield "opener ends vouching", last.vouches
-        yield "opener ends taking it up", log1p(len(last.stems & turn.stems - sequel.question)) / 2
+        yield "opener ends taking it up", log1p(len(last.stems & turn.stems - later.question)) / 2
         yield "opener ends asking", last.questions > 0
         yield "opener ends content", last.is_content
         yield "opener ends pasting", last.has_code

@@ -27,7 +27,7 @@ def purpose_of(thread: Thread, opening: Turn) -> Purpose:
     if not opening.sentences or _QUESTION_MARK.search(f"{thread.title}\n{prose}"):
         return "question"
     cues = heading | _cues_in(prose[:_CHARACTERS_READ])
-    return "news" if cues.isdisjoint({"wish", "unsure", *_TROUBLE}) else "question"
+    return "news" if cues.isdisjoint({"request", "unsure", *_TROUBLE}) else "question"
 
 
 def _cues_in(text: str) -> set[str]:

@@ -182,7 +182,7 @@ def _pleased_asker(turn: Turn) -> bool:
 
 def _sums_up(turn: Turn, conversation: Conversation) -> bool:
     """Whether an opener has something to show, and no question or error left."""
-    if not turn.by_opener or turn.questions or turn.errors or turn.says("ping", "wish"):
+    if not turn.by_opener or turn.questions or turn.errors or turn.says("ping", "request"):
         return False
     if turn.verdict == "worked":
         return turn.shows_code or not turn.is_brief
@@ -194,7 +194,7 @@ def _sums_up(turn: Turn, conversation: Conversation) -> bool:
 
 def _is_last_word(turn: Turn, conversation: Conversation) -> bool:
     """Whether an asker leaves a note of what to do, and no more logs."""
-    complains = turn.says("but", "trouble", "wish") and not turn.is_content
+    complains = turn.says("but", "trouble", "request") and not turn.is_content
     notes = turn.advises or "cause" in turn.cues or ("how" in turn.cues and not complains)
     return notes and turn is conversation.last_by_asker and not turn.errors
 

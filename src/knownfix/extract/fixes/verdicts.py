@@ -80,7 +80,7 @@ def is_content(turn: Turn) -> bool:
     """Whether a post thanks or confirms, and wants nothing more."""
     if turn.verdict not in ("worked", "thanks") or turn.questions or "but" in turn.cues:
         return False
-    return turn.verdict == "worked" or not (turn.errors or turn.says("wish", "trouble"))
+    return turn.verdict == "worked" or not (turn.errors or turn.says("request", "trouble"))
 
 
 def bears_out(turn: Turn, claim: Turn) -> bool:

@@ -1,27 +1,21 @@
-"""Fit the weights of fix inference on a database's accepted answers.
+"""Fit the weights of fix inference on accepted answers, and measure them on others."""
 
-python -m knownfix.evaluation.fit DB > weights.json
-"""
-
-import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import Annotated, NamedTuple
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-import typer
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from knownfix.evaluation.cases import Case, cases_in
-from knownfix.exceptions import KnownfixError
+from knownfix.evaluation.cases import Case
+from knownfix.evaluation.fixes import FixFigures, score
+from knownfix.exceptions import InputError
 from knownfix.extract.fixes.features import Features, describe
-from knownfix.extract.fixes.model import Model, Weights, standing, weigh
+from knownfix.extract.fixes.model import Model, Weights, lead_features, weigh
 from knownfix.extract.fixes.screening import candidates_among
-from knownfix.store.connection import readable
-from knownfix.store.loading import answered_threads
 
+_FOLDS = 5
 _LEAST_CASES = 20
 # Small values of C keep weights small, which is what lets them travel to other communities.
 _MERIT_C = 0.03
@@ -49,7 +43,61 @@ class _Sample(NamedTuple):
     weight: float
 
 
+class HeldOut(NamedTuple):
+    """One community's figures, by what the fit was not shown."""
+
+    new_threads: FixFigures  # a fifth of its threads at a time
+    new_community: FixFigures | None  # all of them, if the others are enough for a fit
+
+
+def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, HeldOut]]:
+    """The weights that fit all the cases, and each source's figures under fits without them."""
+    cases = sorted(cases, key=lambda case: case.thread.key)
+    lessons = [list(lessons_of(case)) for case in cases]
+    if (usable := sum(map(bool, lessons))) < _LEAST_CASES:
+        raise InputError(
+            f"There are {usable} accepted answers to learn from; a fit needs {_LEAST_CASES}."
+        )
+    model = fit([lesson for some in lessons for lesson in some])
+    sources = [case.thread.source.name for case in cases]
+    by_thread = _fits_without([at % _FOLDS for at in range(len(cases))], lessons)
+    by_source = _fits_without(sources, lessons)
+
+    def figures(source: str, models: list[Model | None]) -> FixFigures:
+        return score(
+            [
+                (case, other)
+                for case, other in zip(cases, models, strict=True)
+                if other and case.has_rivals and case.thread.source.name == source
+            ]
+        )
+
+    return model, {
+        source: HeldOut(
+            figures(source, by_thread),
+            figures(source, by_source) if by_source[sources.index(source)] else None,
+        )
+        for source in sorted(set(sources))
+    }
+
+
+def _fits_without(folds: Sequence[Hashable], lessons: Sequence[list[Lesson]]) -> list[Model | None]:
+    """For each case, a model of the other folds, if those have anything to teach."""
+    models = {}
+    for held_out in set(folds):
+        pairs = zip(folds, lessons, strict=True)
+        rest = [lesson for fold, some in pairs if fold != held_out for lesson in some]
+        models[held_out] = fit(rest) if _has_rivals(rest) else None
+    return [models[fold] for fold in folds]
+
+
+def _has_rivals(lessons: Sequence[Lesson]) -> bool:
+    return not all(all(lesson.accepted) for lesson in lessons)
+
+
 def lessons_of(case: Case) -> Iterator[Lesson]:
+    if case.thread.source.traits.ranks_by_votes:
+        return  # the votes rank those answers
     for conversation, is_cut_off in (case.whole(), False), (case.before_answer(), True):
         if conversation and (candidates := candidates_among(conversation.replies, conversation)):
             replies = describe(conversation, candidates)
@@ -58,8 +106,8 @@ def lessons_of(case: Case) -> Iterator[Lesson]:
 
 
 def fit(lessons: Sequence[Lesson]) -> Model:
-    if all(all(lesson.accepted) for lesson in lessons):
-        raise KnownfixError("A fit needs both accepted answers and other replies that offer help.")
+    if not _has_rivals(lessons):
+        raise InputError("A fit needs both accepted answers and other replies that offer help.")
     say = _say_of_sources(lessons)
     pairs = (pair for lesson in lessons for pair in _pairs(lesson, say[lesson.source]))
     ranker = Model(merit=_regress(pairs, _MERIT_C), confidence={})
@@ -73,7 +121,7 @@ def _outcomes(lessons: Sequence[Lesson], ranker: Model, unsolved: float = 1) -> 
         weight = say[lesson.source] * (unsolved if lesson.is_cut_off else 1)
         merits = ranker.merits(lesson.replies)
         is_right = lesson.accepted[merits.index(max(merits))]
-        yield _Sample(standing(lesson.replies, merits), is_right, weight)
+        yield _Sample(lead_features(lesson.replies, merits), is_right, weight)
 
 
 def _calibrated(weights: Weights, samples: Iterable[_Sample]) -> Weights:
@@ -122,26 +170,3 @@ def _regress(samples: Iterable[_Sample], c: float) -> Weights:
 
 def _rounded(named: Iterable[tuple[str, float]]) -> Weights:
     return {name: round(float(weight), 2) for name, weight in named if abs(weight) >= _LEAST_WEIGHT}
-
-
-def fit_database(path: Path) -> Model:
-    with readable(path) as conn:
-        cases = list(cases_in(answered_threads(conn)))
-    if len(cases) < _LEAST_CASES:
-        raise KnownfixError(
-            f"{path} has {len(cases)} accepted answers; a fit needs {_LEAST_CASES}."
-        )
-    return fit([lesson for case in cases for lesson in lessons_of(case)])
-
-
-def main(db: Annotated[Path, typer.Argument(help="A database with accepted answers.")]) -> None:
-    """Print the weights that fit a database's accepted answers."""
-    try:
-        typer.echo(json.dumps(asdict(fit_database(db)), indent=2))
-    except KnownfixError as problem:
-        typer.echo(problem, err=True)
-        raise typer.Exit(2) from None
-
-
-if __name__ == "__main__":
-    typer.run(main)

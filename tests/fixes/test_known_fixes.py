@@ -1,0 +1,129 @@
+"""What it takes to be called a fix, and what is only suggested, explained or not shown."""
+
+import pytest
+from support.conversations import (
+    ADVICE,
+    DISCUSSION,
+    ISSUE,
+    NO_SPACE,
+    QUESTION,
+    VOTED,
+    asked,
+    known,
+    picks,
+    said,
+    thread_of,
+)
+
+from knownfix.extract.findings import examine
+from knownfix.model.fix import Fix
+
+RULING = "This is expected. The tool no longer bundles a parser, as it is a library of its own."
+
+
+@pytest.mark.parametrize(
+    ("evidence", "confidence", "objection", "is_known", "is_weak"),
+    [
+        ("accepted", 0.97, "", True, False),
+        ("accepted", 0.7, "It fails for me.", False, False),
+        ("moderator", 1, "It fails for me.", True, False),
+        ("explained", 0.9, "", False, False),
+        ("suggested", 0.9, "", False, False),
+        ("suggested", 0.1, "", False, True),
+    ],
+)
+def test_the_rule(evidence, confidence, objection, is_known, is_weak):
+    fix = Fix(url="", text="", evidence=evidence, confidence=confidence, objection=objection)
+    assert (fix.is_known, fix.is_weak) == (is_known, is_weak)
+
+
+@pytest.mark.parametrize(
+    "answer",
+    [
+        "Thanks. It worked on the older board.",
+        "I upgraded the system. Something is off, since last year the import worked.",
+        "Done that. I didn't get past the first part without it, but that won't build.",
+        "That worked, but the import fails with an error all the same.",
+        "It only works as root.",
+        "Some other module that we took over in the spring works fine with that parser.",
+        f"During handling of the above exception, another exception occurred:\n\n{NO_SPACE}",
+        f"Now I get a different error:\n\n```\n{NO_SPACE}\n```",
+    ],
+)
+def test_words_of_success_are_not_yet_a_confirmation(answer):
+    assert known(asked(said("helper", ADVICE), said("asker", answer))) == []
+
+
+def test_only_someone_who_had_the_error_can_confirm():
+    advice = said("helper", ADVICE)
+    assert known(asked(advice, said("maintainer", "Yes, that fixes it.", role="staff"))) == []
+    assert known(asked(advice, said("other", "Same error here, and that fixed it for me."))) == [
+        (2, "confirmed")
+    ]
+
+
+def test_a_reply_that_says_nothing_is_no_fix_though_it_is_thanked():
+    thread = asked(said("helper", "Because of the error."), said("asker", "It works now."))
+    assert known(thread) == []
+
+
+def test_a_bystander_who_had_the_error_can_solve_it():
+    account = (
+        "I had the same error and what worked for me was this:\n\n```\npip install pyyaml\n```"
+    )
+    assert known(asked(said("helper", "Try a reboot."), said("other", account))) == [
+        (3, "self_solved")
+    ]
+
+
+def test_a_showcase_has_no_fix():
+    thread = thread_of(
+        said("member", "Post your screenshots here. This is my harbour at night."),
+        said("other", "You should try a softer shadow filter."),
+        said("member", "That worked, thanks!"),
+        title="Random shots",
+    )
+    assert picks(thread) == []
+
+
+@pytest.mark.parametrize(
+    ("role", "state", "expected"),
+    [("staff", "open", True), ("member", "not_planned", True), ("member", "open", False)],
+)
+def test_a_maintainers_explanation_is_shown_and_is_no_fix(role, state, expected):
+    fixes = examine(asked(said("maintainer", RULING, role=role), url=ISSUE, state=state)).fixes
+    assert [(fix.evidence, fix.is_known, fix.is_weak) for fix in fixes] == [
+        ("explained", False, False)
+    ] * expected
+
+
+def test_an_accepted_first_try_is_known_once_its_branch_ends_well():
+    replies = [
+        said("helper", ADVICE, accepted=True),
+        said("asker", "I still get the same error.", reply_to="2"),
+        said("helper", "You need to activate the environment first.", reply_to="2"),
+        said("asker", "That did it, thanks!", reply_to="2"),
+    ]
+    assert known(asked(*replies[:2], url=DISCUSSION)) == []
+    fix = examine(asked(*replies, url=DISCUSSION)).fixes[0]
+    assert (fix.post, fix.is_known) == (2, True)
+    assert "activate the environment" in fix.text
+
+
+def test_voted_answers_are_rivals_and_only_their_comments_judge_them():
+    thread = thread_of(
+        said("asker", QUESTION),
+        said("passer-by", "Try to give more detail.", reply_to="1"),
+        said("first", "Use the bundled interpreter.", likes=9),
+        said("second", f"That didn't work for me. {ADVICE}", likes=1),
+        said("asker", "Thanks, that worked!", reply_to="4"),
+        said("third", "Reinstall everything.", likes=-2),
+        said("fourth", "Vendor the parser.", likes=0),
+        url=VOTED,
+    )
+    assert picks(thread) == [(4, "confirmed"), (3, "suggested"), (7, "suggested")]
+    assert all(fix.signatures and not fix.objection for fix in examine(thread).fixes)
+
+
+def test_an_askers_own_voted_answer_is_their_fix():
+    assert known(asked(said("asker", "The parser was missing."), url=VOTED)) == [(2, "self_solved")]
