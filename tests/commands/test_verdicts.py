@@ -52,6 +52,13 @@ def test_each_form_opens_with_the_verdict(call, db_path, text, verdict, opening,
     assert (json.loads(as_json.stdout)["verdict"], as_json.returncode) == (verdict, code)
 
 
+def test_a_filter_that_hides_the_match_is_named(call, db_path):
+    add_issues(db_path, solved(1, FULL_DISK), failing(2, NO_YAML))
+    lines = call("similar", NO_YAML, "--fixed").stdout.splitlines()
+    assert lines[0] == "Others had this, but your filters hide their threads."
+    assert lines[2] == "Without the filters, 1 thread would match."
+
+
 def test_a_thread_that_is_not_offered_is_one_line_with_no_fix(shown):
     printed = shown(result(1, offered=False, fix=FIX))
     assert printed.splitlines()[2:] == [

@@ -89,3 +89,13 @@ def test_json_has_two_spellings(run, db_path):
 def test_an_unclear_format_is_refused(run, flags):
     refused = run("similar", *flags, ERROR)
     assert (refused.returncode, "--format" in refused.stderr) == (2, True)
+
+
+def test_a_reply_is_printed_only_when_the_answer_is_sure(call, db_path):
+    store(db_path, topic(1, QUESTION))
+    unsure = call("similar", "--format", "reply", ERROR)
+    assert (unsure.returncode, unsure.stdout) == (1, "")
+    store(db_path, topic(1, QUESTION, "<p>Install frobnicate first.</p>", accepted=2))
+    sure = call("similar", "--format", "reply", ERROR)
+    assert sure.returncode == 0
+    assert "> Install frobnicate first." in sure.stdout

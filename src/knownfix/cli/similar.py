@@ -25,8 +25,9 @@ from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.store.counts import count_rows
+from knownfix.triage.reply import draft_reply, sure_result
 
-Format = Literal["text", "json", "markdown"]
+Format = Literal["text", "json", "markdown", "reply"]
 
 
 def similar(
@@ -97,6 +98,8 @@ def similar(
         else:
             answer = _ask_about(text, file, ask)
     show(answer, None)
+    if form == "reply" and not sure_result(answer):
+        raise typer.Exit(NOTHING_FOUND)
     # A search by words has found something if it lists a thread, and Markdown then lists none.
     is_listing = answer.results and not answer.errors and form != "markdown"
     if answer.verdict == "unknown" and not is_listing:
@@ -135,6 +138,9 @@ def _show(
         say_json({"id": query_id} | answer.to_json())
     elif is_unasked:
         return
+    elif form == "reply":
+        if reply := draft_reply(answer):
+            say(reply)
     elif form == "markdown":
         from knownfix.cli.markdown import show_markdown
 

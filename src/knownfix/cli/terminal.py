@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
+from knownfix.markup.controls import plain as plain
+
 # Exit codes, as grep has them.
 NOTHING_FOUND = 1
 TROUBLE = 2
@@ -19,8 +21,6 @@ Style = Literal["bold", "dim", "red", "green", "yellow", "blue", "cyan"]
 _STYLES: dict[Style, int] = {
     "bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "cyan": 36,
 }  # fmt: skip
-# Control characters, those that reverse the direction of text, and invisible tags.
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
 
 class Styled(str):
@@ -33,11 +33,6 @@ def replace_closed_streams() -> None:
     """After `>&-`, Python has None for a stream."""
     sys.stdout = sys.stdout or Path(os.devnull).open("w")  # noqa: SIM115
     sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
-
-
-def plain(text: str) -> str:
-    """The text without anything that a terminal would obey."""
-    return _UNSAFE.sub("", text)
 
 
 def uncoloured(text: str) -> str:

@@ -57,7 +57,8 @@ class _Sighting(NamedTuple):
 
 def versions_in(text: str, projects: Iterable[str] = ()) -> dict[str, str]:
     """The version of each of these projects, and then of each platform, if the text is clear."""
-    text = text[:_MOST_CHARACTERS].replace("\r", "").replace("\t", " ").lower()
+    text = text[:_MOST_CHARACTERS].replace("\r", "").replace("\t", " ").replace("\xa0", " ")
+    text = text.lower()
     sightings: dict[str, list[_Sighting]] = defaultdict(list)
     for name, spelling in _spellings_of(tuple(projects)):
         if spelling in text:
