@@ -45,6 +45,7 @@ def test_every_table_and_row_opens(site):
         ("errors", "kind", "python", 6),
         ("errors", "source_id", "users", 1),
         ("fixes", "source_id", "users", 1),
+        ("fixes", "known", "yes", 4),
         ("fixes", "evidence", "confirmed", 1),
     ],
 )

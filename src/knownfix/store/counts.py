@@ -23,6 +23,7 @@ class Subject(NamedTuple):
     source: str
     name: str
     threads: int
+    is_tag: bool = False
 
 
 def count_sources(conn: sqlite3.Connection) -> list[SourceCount]:
@@ -58,7 +59,7 @@ def count_tags(conn: sqlite3.Connection) -> list[Subject]:
         GROUP BY name, value ORDER BY 3 DESC, value
         """
     )
-    return [Subject(*row) for row in rows]
+    return [Subject(source, tag, threads, is_tag=True) for source, tag, threads in rows]
 
 
 def count_private_threads(conn: sqlite3.Connection) -> int:

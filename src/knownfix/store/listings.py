@@ -6,6 +6,11 @@ from typing import NamedTuple
 from knownfix.model.fix import Fix
 from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
 
+# The rows of the thread `:id`, and then those of its duplicates.
+IN_GROUP = (
+    "thread_id IN (SELECT :id UNION ALL SELECT thread_id FROM duplicates WHERE original_id = :id)"
+    " ORDER BY thread_id != :id"
+)
 _HEADINGS = (
     "SELECT threads.id, threads.url, title, name, threads.created_at"
     " FROM threads JOIN sources ON sources.id = source_id"
@@ -62,17 +67,15 @@ def duplicates_of(conn: sqlite3.Connection, thread_id: int) -> list[Heading]:
 def find_fix(conn: sqlite3.Connection, thread_id: int, url: str) -> int | None:
     """The id of the fix with this address, in a thread or else in one of its duplicates."""
     row = conn.execute(
-        "SELECT id FROM fixes WHERE url = :url AND thread_id IN ("
-        " SELECT :id UNION ALL SELECT thread_id FROM duplicates WHERE original_id = :id"
-        ") ORDER BY thread_id != :id",
-        {"id": thread_id, "url": url},
+        f"SELECT id FROM fixes WHERE url = :url AND {IN_GROUP}", {"id": thread_id, "url": url}
     ).fetchone()
     return int(row[0]) if row else None
 
 
-def load_fix(conn: sqlite3.Connection, fix_id: int) -> Fix | None:
-    """A fix or a suggestion, unless it is gone or no longer worth showing."""
+def load_fix(conn: sqlite3.Connection, thread_id: int, fix_id: int) -> Fix | None:
+    """What `find_fix` found, unless it is gone or no longer worth showing."""
     row = conn.execute(
-        f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE id = ? AND NOT weak", [fix_id]
+        f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE id = :fix AND NOT weak AND {IN_GROUP}",
+        {"id": thread_id, "fix": fix_id},
     ).fetchone()
     return fix_from_row(row) if row else None

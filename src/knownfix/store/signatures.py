@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from knownfix.model.fix import Evidence, Fix
 from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.listings import IN_GROUP
 
 
 class Signature(NamedTuple):
@@ -63,9 +64,7 @@ def load_occurrences(conn: sqlite3.Connection, signature_id: int) -> list[Occurr
 def line_in_thread(conn: sqlite3.Connection, signature_id: int, thread_id: int) -> str:
     """As a thread or else one of its duplicates prints the error; `""` if none does."""
     row = conn.execute(
-        "SELECT line FROM errors WHERE signature_id = :signature AND thread_id IN ("
-        " SELECT :id UNION ALL SELECT thread_id FROM duplicates WHERE original_id = :id"
-        ") ORDER BY thread_id != :id",
+        f"SELECT line FROM errors WHERE signature_id = :signature AND {IN_GROUP}",
         {"signature": signature_id, "id": thread_id},
     ).fetchone()
     return str(row[0]) if row else ""

@@ -40,6 +40,8 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
 def _formatted(row: Any, column: str, value: Any) -> str | None:
     if column in ADDRESSES:
         return outward_link(value, _host(value))
+    if column == "evidence" and _value_of(row, "known") == 0:
+        return Markup('{} <span class="badge maybe">not a known fix</span>').format(value)
     if column in LISTS:
         return shortened(", ".join(json.loads(value)), _LONGEST) or Markup("&nbsp;")
     if column in FLAGS:

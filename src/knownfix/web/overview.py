@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections import Counter
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from knownfix.store.counts import SourceCount, Subject, count_categories, count_sources, count_tags
@@ -10,6 +11,7 @@ from knownfix.store.signatures import best_answered
 
 __all__ = ["Overview", "load_licences", "load_overview", "source_names"]
 
+_MAIN_SUBJECTS = 12
 _SAMPLES = 4
 _CANDIDATES = 200
 _SAMPLE_LENGTHS = range(25, 111)
@@ -24,6 +26,16 @@ class Overview(NamedTuple):
     @property
     def solved(self) -> Counter[str]:
         return Counter({source.name: source.with_fix for source in self.sources})
+
+    @property
+    def main_subjects(self) -> list[Subject]:
+        """Each source's largest categories, or else tags, taken in turn."""
+        per_source = [
+            [subject for subject in self.categories if subject.source == source.name]
+            or [subject for subject in self.tags if subject.source == source.name]
+            for source in self.sources[:_MAIN_SUBJECTS]
+        ]
+        return list(filter(None, chain(*zip_longest(*per_source))))[:_MAIN_SUBJECTS]
 
 
 def load_overview(conn: sqlite3.Connection) -> Overview:

@@ -18,6 +18,7 @@ from knownfix.store.errors import signature_id
 from knownfix.store.listings import duplicates_of, find_fix, load_fix, load_heading
 from knownfix.store.loading import find_thread
 from knownfix.store.signatures import line_in_thread, load_signature
+from knownfix.store.thread_versions import load_versions
 from knownfix.web.question import MOST_RESULTS, Question
 
 _NO_THREADS = "0"
@@ -84,7 +85,7 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
     if not parts[1:]:
         return result
     letter, (matched, fix_id, *same_fix) = parts[1], (int(part, 16) for part in parts[2:])
-    signature, reply = load_signature(conn, matched), load_fix(conn, fix_id)
+    signature, reply = load_signature(conn, matched), load_fix(conn, heading.thread_id, fix_id)
     line = line_in_thread(conn, matched, heading.thread_id)
     others = (load_heading(conn, thread_id) for thread_id in same_fix)
     return replace(
@@ -96,6 +97,7 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
         signature=signature.text if signature else "",
         fix=reply if reply and reply.is_known else None,
         suggestion=reply if reply and not reply.is_known else None,
+        versions=load_versions(conn, heading.thread_id),
         same_fix=tuple(other.url for other in others if other),
         duplicates=tuple(other.url for other in duplicates_of(conn, heading.thread_id)),
     )

@@ -49,5 +49,6 @@ def _on_day(column: str, test: str, day: str) -> Argument:
 
 def _among(column: str, test: str, ids: list[int]) -> Argument | None:
     if len(ids) > 1:
-        test = "in" if test == "exact" else "notin"
-    return (f"{column}__{test}", ",".join(map(str, ids))) if ids else None
+        return f"{column}__{'in' if test == 'exact' else 'notin'}", ",".join(map(str, ids))
+    # A facet knows that it is chosen only by the bare name of its column.
+    return (column if test == "exact" else f"{column}__not", str(ids[0])) if ids else None

@@ -9,6 +9,7 @@ from knownfix.model import wording
 from knownfix.model.urls import is_web_address
 from knownfix.store.errors import signature_id
 from knownfix.web import typesetting
+from knownfix.web.cells import FLAGS
 from knownfix.web.question import MOST_MEGABYTES
 from knownfix.web.site import Site
 
@@ -29,5 +30,6 @@ def prepare(env: Environment, site: Site) -> None:
         "as_blocks": as_blocks,
         "is_web_address": is_web_address,
         "signature_id": signature_id,
+        "flags": FLAGS,
         "most_megabytes": MOST_MEGABYTES,
     }
