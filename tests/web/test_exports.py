@@ -53,7 +53,9 @@ def test_a_query_with_too_many_rows_is_refused_where_it_cannot_say_that_it_was_c
     refused = site.get(f"/knownfix.{form}sql=select+id+from+threads", follow_redirects=True)
     assert refused.status_code == 400
     assert "more than 10 rows" in refused.text
-    assert site.get(f"/knownfix.{form}sql=select+id+from+threads+limit+10").status_code < 400
+    assert site.get(
+        f"/knownfix.{form}sql=select+id+from+threads+limit+10", follow_redirects=True
+    ).is_success
 
 
 def test_an_export_has_no_limit_on_its_size(site):

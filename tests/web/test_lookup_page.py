@@ -16,7 +16,22 @@ def picked(response):
 
 
 def titles(response):
-    return [link.text for link in response.page.select(".result h3 a")]
+    return [link.text for link in response.page.select(".result h3 a, .loose a")]
+
+
+@pytest.fixture
+def offer(monkeypatch):
+    """Have every result offered, or none, whatever its chance."""
+    similar = KnowledgeBase.similar
+
+    def decide(offered):
+        def decided(*arguments, **options):
+            answer = similar(*arguments, **options)
+            return replace(answer, results=[replace(r, offered=offered) for r in answer.results])
+
+        monkeypatch.setattr(KnowledgeBase, "similar", decided)
+
+    return decide
 
 
 @pytest.mark.parametrize("path", ["/", "/-/similar"])
@@ -51,13 +66,8 @@ def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site)
     assert "pip install PyYAML" in site.page(path).find(id=anchor).text
 
 
-def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, monkeypatch):
-    def doubting(*arguments, **options):
-        answer = similar(*arguments, **options)
-        return replace(answer, results=[replace(r, offered=False) for r in answer.results])
-
-    similar = KnowledgeBase.similar
-    monkeypatch.setattr(KnowledgeBase, "similar", doubting)
+def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, offer):
+    offer(False)
     page = site.paste(LOG).page
     assert page.h1.text == VERDICTS["unknown"]
     assert "Export stops halfway" in page.select_one(".loose").text
@@ -109,7 +119,6 @@ def test_a_two_megabyte_log_works_however_much_encoding_swells_it(site):
     assert "Export stops halfway" in titles(response)
 
 
-@pytest.mark.xfail(reason="the ranking does not count hidden threads yet")
 def test_a_filter_that_hides_the_matches_says_so_and_can_be_cleared(site):
     page = site.paste(NO_YAML, source="forum.example.org").page
     assert "your filters hide" in page.h1.text
@@ -183,7 +192,9 @@ def test_a_running_site_sees_new_threads(site, database):
     assert "7 threads" in site.page("/").text
 
 
-def test_a_result_for_a_further_error_of_the_log_says_which(site):
+@pytest.mark.parametrize("offered", [True, False])
+def test_a_result_for_a_further_error_of_the_log_says_which(site, offer, offered):
+    offer(offered)
     page = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n").page
-    named = {code.text for code in page.select(".result .asked code")}
+    named = {code.text for code in page.select(".asked code")}
     assert named == {DISK_FULL, NO_YAML} - {page.select_one(".your-error code").text}

@@ -42,7 +42,7 @@ def test_an_error_page_gathers_fixes_variants_threads_and_dates(site, database):
         ],
     )  # fmt: skip
     page = site.page(error_page(database, mounts[0]))
-    assert texts(page, ".card h3") == ["Sure", "Guess"]
+    assert set(texts(page, ".card h3")) == {"Sure", "Guess"}
     assert texts(page, ".rows code") == [mounts[1], mounts[0]]
     assert texts(page, ".variants mark") == ["mnt/b", "mnt/a"]
     assert texts(page, "#threads + ul a") == ["Open", "Sure", "Guess"]

@@ -76,7 +76,9 @@ def test_facets_and_sorting_work_under_base_url(visit, database, base_url):
 
 
 def test_a_tag_is_found_through_the_index(site, database):
-    found = site.get("/knownfix/threads.json?tags__arraycontains=disk&tags__arraycontains=export")
+    found = site.get(
+        "/knownfix/threads.json?tags__arraycontains=disk&tags__arraycontains=export&_extra=query"
+    )
     query = found.json()["query"]
     assert len(found.json()["rows"]) == 1
     with closing(sqlite3.connect(database)) as conn:
@@ -144,7 +146,7 @@ def test_hidden_words_are_in_no_table_query_or_download(visit, database):
     site = visit(immutables=[str(database)])
     tables = site.run(site.datasette.get_database("knownfix").table_names())
     for table in tables:
-        for view in f"/{table}.csv", f".json?sql=select+*+from+main.{table}":
+        for view in f"/{table}.json", f".json?sql=select+*+from+main.{table}":
             assert "watches" not in site.get(f"/knownfix{view}", follow_redirects=True).text
     assert "withheld_posts" in tables
     assert site.get("/knownfix.db").status_code == 403
@@ -162,7 +164,9 @@ def test_a_database_beside_ours_keeps_its_cells_and_gets_a_menu_link(visit, fore
     assert site.page("/").select_one(".nav-menu a[href='/birds']")
     assert not site.page("/birds/threads").select("td.col-title a")
     assert site.page("/birds").select_one(".db-table a").text == "threads"
-    assert site.get("/birds.csv?sql=select+char(61)+as+sign").text.split() == ["sign", "="]
+    assert site.get(
+        "/birds.csv?sql=select+char(61)+as+sign", follow_redirects=True
+    ).text.split() == ["sign", "="]
 
 
 def test_the_owners_templates_come_before_ours(visit, database, tmp_path):

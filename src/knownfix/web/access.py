@@ -1,6 +1,8 @@
 """Who may see what. Datasette checks each table alone, but ours quote one another."""
 
+import re
 from collections.abc import Iterable
+from itertools import filterfalse
 
 from datasette import Forbidden, Request, Response
 
@@ -10,6 +12,7 @@ from knownfix.web.site import Site
 
 # Each of our pages draws on all of these: a fix, for one, quotes a post.
 _SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes")
+_SQLITES_OWN = re.compile("^sqlite_|_fts_")  # Datasette's alpha shows these to nobody
 
 
 async def ensure_visible(site: Site, request: Request) -> None:
@@ -20,7 +23,7 @@ async def ensure_visible(site: Site, request: Request) -> None:
 async def ensure_all_visible(site: Site, request: Request) -> None:
     """For SQL and the download, which reach every table."""
     tables = await site.datasette.get_database(site.database).table_names()
-    await _ensure_tables(site, request, tables)
+    await _ensure_tables(site, request, filterfalse(_SQLITES_OWN.search, tables))
 
 
 async def ensure_downloadable(site: Site, request: Request) -> None:
