@@ -102,8 +102,9 @@ class Conversation:
             turn.subject = subject
             subject.reactions.append(turn)
             if turn.verdict in ("worked", "progress"):
-                subject.confirmation = subject.confirmation or (turn if turn.vouches else None)
                 turn.tells_own_fix &= turn.has_code or turn.word_count > _WORDS_OF_AN_ECHO
+                if not subject.confirmation and credit.confirms(turn, subject, self.opening):
+                    subject.confirmation = turn
                 self.reports.settle(turn, subject)
         elif turn.verdict == "worked":
             self.reports.settle(turn, turn)

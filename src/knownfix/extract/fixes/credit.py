@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from knownfix.extract.fixes.cues import STEM
 from knownfix.extract.fixes.turn import Turn
-from knownfix.extract.fixes.verdicts import tells_own_failure
+from knownfix.extract.fixes.verdicts import gives_the_means, tells_own_failure
 
 _CHANGES = frozenset({"url", "patch", "pr", "commit"})
 _QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
@@ -48,6 +48,15 @@ def is_about(turn: Turn, offer: Turn, question: Turn) -> bool:
     if turn.verdict == "worked" and _has_another_fix_in_mind(turn):
         return _gives_credit(turn, offer, question)
     return True
+
+
+def confirms(turn: Turn, offer: Turn, question: Turn) -> bool:
+    """Whether a post vouches for an offer. One that tells how must take up the offer's words."""
+    if not (turn.vouches and turn.tells_own_fix and gives_the_means(turn)):
+        return turn.vouches
+    return (
+        len(turn.stems & offer.stems - question.stems) > turn.word_count // _WORDS_PER_CHANCE_MATCH
+    )
 
 
 def is_leading_question(turn: Turn) -> bool:

@@ -42,6 +42,11 @@ def with_post(fix: Fix, other: Turn) -> Fix:
     return replace(fix, text=f"{fix.text}\n\n{other.post.url}\n\n{quote_post(other)}".lstrip())
 
 
+def quotes(fix: Fix, other: Turn) -> bool:
+    """Whether `with_post` has added this post to a fix."""
+    return f"\n\n{other.post.url}\n\n" in fix.text
+
+
 def _went_better(answer: Turn, first_try: Turn) -> bool:
     """Whether a later reply helped after all that was said against the first."""
     objection = first_try.objection()

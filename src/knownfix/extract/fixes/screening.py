@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.cues import Sentence
 from knownfix.extract.fixes.turn import WORDS_OF_A_BRIEF_POST, Turn
-from knownfix.extract.fixes.verdicts import EMPTY
+from knownfix.extract.fixes.verdicts import EMPTY, gives_the_means
 from knownfix.model.fix import VOUCHED, Evidence
 
 _WORDS_OF_AN_IDEA = 10
@@ -43,7 +43,7 @@ def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
         return None
     had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
     if turn.tells_own_fix and (turn.by_asker or had_it_too) and not _muses(turn, conversation):
-        return "self_solved" if turn.vouches else "suggested"
+        return "self_solved" if turn.vouches and gives_the_means(turn) else "suggested"
     if turn.seems_to_have_helped and (not conversation.is_issue or _is_what_was_confirmed(turn)):
         return "confirmed" if turn.confirmation and _says_enough(turn) else "suggested"
     if _explains(turn, conversation):

@@ -52,6 +52,14 @@ def tells_own_fix(turn: Turn, *, unprompted: bool) -> bool:
     return has_detail and not turn.errors and (unprompted or "solved" in turn.cues)
 
 
+def gives_the_means(turn: Turn) -> bool:
+    """Whether an account of success has more in it than "solved, thanks to all"."""
+    if turn.shows_code or turn.has_link or turn.word_count > _WORDS_OF_AN_EXPLANATION:
+        return True
+    explains = turn.advises or turn.says("how", "realised", "cause", "norm")
+    return explains or any(map(_names_its_means, turn.sentences))
+
+
 def tells_own_failure(sentence: Sentence) -> bool:
     """A helper's "threads do not work with fork" is an explanation, not a report."""
     if _FAILURE.isdisjoint(sentence.cues):
