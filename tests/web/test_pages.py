@@ -7,6 +7,7 @@ import pytest
 from support.community import (
     DISK_FULL,
     EXPORT,
+    LIST,
     NO_YAML,
     UNSOLVED,
     error_page,
@@ -144,6 +145,21 @@ def test_an_old_address_leads_on_or_says_that_its_error_is_gone(site, database):
     moved, gone = site.get("/-/error/7"), site.get("/-/error/8")
     assert (moved.status_code, moved.headers["location"]) == (301, error)
     assert (gone.status_code, gone.page.select_one(".lede a")["href"]) == (410, thread)
+
+
+def test_the_addresses_of_a_merged_thread_lead_to_the_one_that_has_its_posts(site, database):
+    def mail(key):
+        thread = topic(0, key, "Why?", source=LIST, url=key, partial=True, aliases=(key,))
+        return replace(thread, key=key, posts=(replace(thread.posts[0], key=key),))
+
+    mails = [mail(f"mid:{n}@example.org") for n in (7, 8, 9)]
+    store(database, mails[:2])
+    before = {thread_page(database, sent.title) for sent in mails[:2]}
+    store(database, [replace(mails[2], aliases=tuple(sent.url for sent in mails))])
+    for start in "/-/thread", "/knownfix/threads":
+        reached = [site.get(path.replace("/-/thread", start), follow_redirects=True) for path in before]  # fmt: skip
+        assert len({response.url for response in reached if response.is_success}) == 1
+        assert sorted(len(response.history) for response in reached) == [0, 1]
 
 
 def test_a_long_thread_comes_in_pages_and_links_reach_the_right_one(site, database):

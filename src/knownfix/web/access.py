@@ -1,8 +1,7 @@
 """Who may see what. Datasette checks each table alone, but ours quote one another."""
 
 import re
-from collections.abc import Iterable
-from itertools import filterfalse
+from collections.abc import Sequence
 
 from datasette import Forbidden, Request, Response
 
@@ -23,7 +22,7 @@ async def ensure_visible(site: Site, request: Request) -> None:
 async def ensure_all_visible(site: Site, request: Request) -> None:
     """For SQL and the download, which reach every table."""
     tables = await site.datasette.get_database(site.database).table_names()
-    await _ensure_tables(site, request, filterfalse(_SQLITES_OWN.search, tables))
+    await _ensure_tables(site, request, [name for name in tables if not _SQLITES_OWN.search(name)])
 
 
 async def ensure_downloadable(site: Site, request: Request) -> None:
@@ -43,8 +42,9 @@ async def metadata_page(site: Site, request: Request) -> Response:
     return Response.json({key: metadata[key] for key in metadata if key != "plugins"}, default=str)
 
 
-async def _ensure_tables(site: Site, request: Request, tables: Iterable[str]) -> None:
-    for table in tables:
+async def _ensure_tables(site: Site, request: Request, tables: Sequence[str]) -> None:
+    may_differ = compat.tables_may_differ(site.datasette, site.database)
+    for table in tables if may_differ else tables[:1]:
         if not await compat.is_allowed(
             site.datasette, request.actor, "view-table", site.database, table
         ):

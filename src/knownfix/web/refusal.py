@@ -10,6 +10,8 @@ from knownfix.exceptions import InputError
 if TYPE_CHECKING:
     from knownfix.web.site import Site
 
+ROW_ID = re.compile("[0-9]{1,18}")  # no longer than SQLite's integers
+
 
 class RefusedRequestError(InputError):
     """Bad input that has an HTTP status of its own."""
@@ -26,7 +28,7 @@ def status_of(problem: InputError) -> int:
 def row_id_in(request: Request, if_none: str) -> int:
     """The id in a page's address. Whatever cannot be one gets a 404 with this sentence."""
     digits = request.url_vars["id"]
-    if not re.fullmatch("[0-9]{1,18}", digits):  # no longer than SQLite's integers
+    if not ROW_ID.fullmatch(digits):
         raise RefusedRequestError(404, if_none)
     return int(digits)
 

@@ -73,7 +73,9 @@ async def _attempt(site: Site, view: View, request: Request) -> Response:
     except InputError as problem:
         return await failure(site, request, status_of(problem), str(problem))
     except DatabaseError as problem:
-        _log_without_message(problem.__cause__ or problem, view)
+        _log.error("%s", problem)
+        if problem.__cause__:  # a bug of ours can look like damage
+            _log_without_message(problem.__cause__, view)
         return await failure(site, request, 503, str(problem).replace(str(site.path), "The file"))
     except Exception as bug:
         _log_without_message(bug, view)

@@ -6,11 +6,12 @@ from urllib.parse import parse_qsl, urlencode
 
 from datasette import NotFound, Request, Response
 
+from knownfix.store.loading import current_thread_id
 from knownfix.web import compat
 from knownfix.web.access import ensure_all_visible, ensure_downloadable, ensure_visible
 from knownfix.web.compat import Send
 from knownfix.web.exports import send_csv, table_request
-from knownfix.web.refusal import RefusedRequestError, failure
+from knownfix.web.refusal import ROW_ID, RefusedRequestError, failure
 from knownfix.web.site import Site
 from knownfix.web.table_filters import as_stored
 
@@ -24,6 +25,8 @@ def tables_route(site: Site) -> tuple[str, Any]:
         if not (found := other_views.resolve(request)):
             return _without_last_slash(site, request)
         view, request = found
+        if merged := await _merged_thread(site, request):
+            return merged
         if request.query_string and "table" in request.url_vars:
             request = await _with_stored_values(site, request)
         asked = table_request.set(request)
@@ -52,6 +55,18 @@ def _without_last_slash(site: Site, request: Request) -> Response:
         raise NotFound
     address = f"{site.datasette.urls.path(path.rstrip('/'))}?{request.query_string}"
     return Response.redirect(address.removesuffix("?"))
+
+
+async def _merged_thread(site: Site, request: Request) -> Response | None:
+    """The way on from the row of a thread that became part of another."""
+    key = request.url_vars.get("pks", "") if request.url_vars.get("table") == "threads" else ""
+    if not ROW_ID.fullmatch(key):
+        return None
+    thread_id = await site.readers.run(lambda reader: current_thread_id(reader.conn, int(key)))
+    if thread_id in (None, int(key)):
+        return None
+    ending = request.path.rpartition(key)[2]
+    return Response.redirect(f"{site.links.table('threads')}/{thread_id}{ending}", status=301)
 
 
 async def _with_stored_values(site: Site, request: Request) -> Request:
