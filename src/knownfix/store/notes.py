@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from knownfix.model.note import Note
 from knownfix.store.errors import signature_id
-from knownfix.store.statements import Row, insert_all
+from knownfix.store.statements import Row, insert_all, json_list
 
 _COLUMNS = tuple(field.name for field in fields(Note))
 
@@ -20,6 +20,14 @@ class PendingError(NamedTuple):
     signature: str
     source: str
     source_url: str
+
+
+class SeenError(NamedTuple):
+    thread_id: int
+    signature_id: int
+    line: str
+    signature: str
+    family: str
 
 
 def note_id(name: str) -> int:
@@ -87,6 +95,43 @@ def count_threads(conn: sqlite3.Connection, name: str) -> int:
         "SELECT count(DISTINCT thread_id) FROM note_errors WHERE note_id = ?", [note_id(name)]
     )
     return int(count)
+
+
+def signatures_and_threads(conn: sqlite3.Connection, name: str) -> dict[int, set[int]]:
+    """The ids of a note's signatures, each with the threads in which it is the note's."""
+    found: dict[int, set[int]] = {}
+    for signature, thread_id in conn.execute(
+        "SELECT signature_id, errors.thread_id FROM note_errors"
+        " JOIN errors ON errors.id = error_id WHERE note_id = ?",
+        [note_id(name)],
+    ):
+        found.setdefault(signature, set()).add(thread_id)
+    return found
+
+
+def note_of_signature(conn: sqlite3.Connection, signature: int) -> str:
+    """The name of the note that has this error in every thread, or else `""`."""
+    names = conn.execute(
+        "SELECT DISTINCT coalesce(name, '') FROM errors"
+        " LEFT JOIN note_errors ON error_id = errors.id LEFT JOIN notes ON notes.id = note_id"
+        " WHERE signature_id = ? LIMIT 2",
+        [signature],
+    ).fetchall()
+    return str(names[0][0]) if len(names) == 1 else ""
+
+
+def commonest_errors(conn: sqlite3.Connection, words: Sequence[str]) -> list[SeenError]:
+    """The errors whose lines have all these words, those of the commonest signatures first."""
+    rows = conn.execute(
+        """
+        SELECT thread_id, signature_id, line, signature, family FROM errors
+        JOIN signatures ON signatures.id = signature_id
+        WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE line NOT LIKE '%' || value || '%')
+        ORDER BY thread_count DESC, signature_id
+        """,
+        [json_list([word for word in words if word.isascii()])],  # LIKE knows no other cases
+    )
+    return list(map(SeenError._make, rows))
 
 
 def _note_from(row: Row) -> Note:

@@ -1,0 +1,122 @@
+"""The first draft of a note, from what the database knows of an error."""
+
+import json
+import re
+import sqlite3
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from knownfix.exceptions import InputError
+from knownfix.extract.errors import clean_text
+from knownfix.extract.quotation import as_blocks, as_text
+from knownfix.model import wording
+from knownfix.model.answer import Answer
+from knownfix.model.error import Error
+from knownfix.model.fix import Fix
+from knownfix.model.note import Note
+from knownfix.model.urls import is_web_address
+from knownfix.notes.entry import Entry, is_too_broad, tidied
+from knownfix.notes.file import LONGEST_VALUE, too_broad
+from knownfix.notes.notebook import Notebook
+from knownfix.store.notes import commonest_errors
+from knownfix.store.signatures import load_remedies, load_signature
+
+_MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
+_MOST_FIXES = 3
+_MOST_SIGNATURES = 200
+_WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
+
+
+@dataclass(frozen=True, slots=True)
+class Draft:
+    name: str
+    text: str
+    fixes: int
+    threads: int
+
+
+def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
+    """`given` is an error, a pattern or a log, and `answer` is what a lookup made of it."""
+    example = _example(conn, given, answer.errors)
+    notebook = Notebook([Note(name="", title="", errors=(example,))])
+    errors = [
+        error
+        for error in commonest_errors(conn, Entry(example).words)
+        if notebook.note_of(error.line, error.signature)
+    ]
+    fixes = _best_fixes(conn, list(dict.fromkeys(error.signature_id for error in errors)), answer)
+    words = example.replace("*", "…").split()
+    title = " ".join(words[:_WORDS_IN_TITLE]).rstrip(".:,")
+    name = "-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60]
+    lines = [*_front_matter(title, example, fixes), *_body(fixes)]
+    threads = len({error.thread_id for error in errors})
+    return Draft(name, "\n".join(lines) + "\n", len(fixes), threads)
+
+
+def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> str:
+    """A pattern as it was typed; else the error's family, if that has others; else the error."""
+    line = tidied(clean_text(given))
+    is_one_line = "\n" not in given.strip()
+    if errors and not (is_one_line and re.search(r"(?<![\w*])\*(?!\*)", line)):
+        line = next(_wordings(conn, errors[0]))
+    elif not is_one_line:
+        raise InputError("No error line found in that text: give just the line.")
+    line = _MASK.sub("*", line)
+    if len(line) > LONGEST_VALUE:
+        line = line[:LONGEST_VALUE].rpartition(" ")[0]
+    if is_too_broad(line):
+        raise InputError(f"{too_broad(line, 'nearly any error')}.")
+    return line
+
+
+def _wordings(conn: sqlite3.Connection, error: Error) -> Iterator[str]:
+    """The broadest first, of those that do stand for the error."""
+    family = _MASK.sub("*", error.family)
+    relatives = commonest_errors(conn, Entry(family).words) if not is_too_broad(family) else []
+    is_shared = any(r.family == error.family and r.signature != error.signature for r in relatives)
+    for pattern in (*[family] * is_shared, _MASK.sub("*", error.signature)):
+        if not is_too_broad(pattern) and Entry(pattern).fits(error.line, "?"):
+            yield pattern
+    yield tidied(error.line)
+
+
+def _best_fixes(
+    conn: sqlite3.Connection, signature_ids: Sequence[int], answer: Answer
+) -> list[Fix]:
+    """Known fixes before suggestions: first the lookup's, then those of the commonest wordings."""
+    fixes = [result.reply for result in answer.offered if result.reply and not result.is_note]
+    for signature_id in signature_ids[:_MOST_SIGNATURES]:
+        if signature := load_signature(conn, signature_id):
+            fixes += [remedy.fix for remedy in load_remedies(conn, signature)]
+    each_once = {fix.url: fix for fix in fixes if not fix.objection}.values()
+    known = [fix for fix in each_once if fix.is_known]
+    return (known or list(each_once))[:_MOST_FIXES]
+
+
+def _front_matter(title: str, example: str, fixes: Sequence[Fix]) -> Iterator[str]:
+    yield "---"
+    yield f"title: {_quoted(title)}"
+    yield "errors:  # example lines, in which * stands for anything"
+    yield f"  - {_quoted(example)}"
+    release = next((fix.fixed_in for fix in fixes if fix.fixed_in), "1.2")
+    yield f"# fixed_in: {_quoted(release)}"
+    yield "# url: https://example.org/more-about-it"
+    yield "---"
+
+
+def _body(fixes: Sequence[Fix]) -> Iterator[str]:
+    """A note vouches for what it says, so mere suggestions stay in comments."""
+    yield "<!-- Write the answer here, in Markdown. Comments such as this are not shown. -->"
+    for fix in fixes:
+        credit = f"{wording.fix_heading(fix)}, by {fix.author or 'someone'}: {fix.url}"
+        text = as_text(as_blocks(fix.text))
+        if not fix.is_known:
+            yield "\n<!-- {}\n\n{}\n-->".format(*(t.replace("-->", "->") for t in (credit, text)))
+        else:
+            yield f"\n<!-- {credit.replace('-->', '->')} -->\n\n{text}"
+            if is_web_address(fix.url):
+                yield f"\n(From <{fix.url}>)"
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
