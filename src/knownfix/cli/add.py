@@ -7,6 +7,7 @@ import typer
 from sqlite_utils import Database
 
 from knownfix.cli.index import DaskOption
+from knownfix.cli.note_changes import show_note_changes
 from knownfix.cli.options import DatabaseOption, writing_path
 from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
@@ -36,7 +37,7 @@ def add(
     dask: DaskOption = None,
     db: DatabaseOption = None,
 ) -> None:
-    """Read threads from files or from a site, and make them searchable.
+    """Read threads and notes from files or from a site, and make them searchable.
 
     knownfix add issues.json https://forum.example.org github:owner/repo
     """
@@ -65,7 +66,9 @@ def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
             database, paths, site=site, progress=progress, report=lambda p: warn(str(p))
         )
     show_warnings(counts.warnings)
-    say(_summary(counts))
+    show_note_changes(database.conn, counts.notes)
+    if counts.outcomes.total() or counts.problems or not counts.notes:
+        say(_summary(counts))
     return not counts.problems
 
 

@@ -57,26 +57,29 @@ def sync(
     ] = None,
     db: DatabaseOption = None,
 ) -> None:
-    """Fetch what has changed at every address that was added or declared.
+    """Fetch what has changed at every address that was added or declared, and read the notes.
 
     knownfix sync --limit 300
     """
+    from knownfix.cli.note_changes import update_notes
     from knownfix.ingest.sync.choosing import to_sync
     from knownfix.ingest.sync.config import parse_since, read_configs
     from knownfix.ingest.sync.removing import forget_abandoned
     from knownfix.ingest.sync.running import Scope
+    from knownfix.notes.intake import files_in
 
     scope = Scope(parse_since(since), limit, full)
     path = (sources or DEFAULT_SOURCES).expanduser()
     declared = read_configs(path) if sources or path.exists() else []
-    configs, went_well = [], True
-    if declared or writing_path(db).exists():
+    configs, went_well, has_notes = [], True, bool(files_in(path.parent))
+    if declared or has_notes or writing_path(db).exists():
         with writable(writing_path(db)) as database, exclusive(writing_path(db), "sync"):
             forget_abandoned(database, declared)
             known = subscriptions.subscriptions(database.conn, removed=True)
             configs = to_sync(known, declared, names or [])
-            went_well = _sync(database, configs, scope)
-    if not configs:
+            has_notes, went_well = update_notes(database, path.parent)
+            went_well &= _sync(database, configs, scope)
+    if not configs and not has_notes:
         warn(f"Nothing to sync: give `knownfix add` an address, or declare one in {path}.")
     if not went_well:
         raise typer.Exit(TROUBLE)

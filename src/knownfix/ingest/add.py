@@ -2,14 +2,16 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from sqlite_utils import Database
 
 from knownfix.ingest.derive import refresh
+from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
+from knownfix.notes.intake import NoteChange, store_notes
 from knownfix.sources.document import Item, Notice, PassedOver, Problem, Replies
 from knownfix.sources.files import read_paths
 from knownfix.store.outcomes import Outcome, Outcomes
@@ -31,6 +33,7 @@ class AddCounts:
     warnings: list[str]
     passed_over: int = 0
     problems: int = 0
+    notes: list[NoteChange] = field(default_factory=list)
 
 
 def add_files(
@@ -46,6 +49,7 @@ def add_files(
     for item in read_paths(paths, site, progress):
         intake.take(item)
     intake.commit()
+    intake.commit_notes()
     refresh(db, progress)
     return intake.counts
 
@@ -59,6 +63,7 @@ class _Intake:
         self._outcomes = Outcomes()
         self._records: list[Record] = []
         self._replies: list[Replies] = []
+        self._notes: list[NoteFile] = []
         self._omissions: set[str] = set()
         self.counts = AddCounts(self._outcomes.counts, self._outcomes.warnings)
 
@@ -72,6 +77,8 @@ class _Intake:
                 self.counts.passed_over += 1
             case Replies():
                 self._replies.append(item)
+            case NoteFile():
+                self._notes.append(item)
             case _:
                 self._records.append(item)
         if len(self._records) + len(self._replies) == _RECORDS_PER_TRANSACTION:
@@ -86,6 +93,12 @@ class _Intake:
                 elif not was_removed(self._db.conn, replies.thread_key):
                     self._note(Problem(replies.where, _NO_THREAD, is_omission=True))
         self._records, self._replies = [], []
+
+    def commit_notes(self) -> None:
+        with self._db.atomic():
+            self.counts.notes, refused = store_notes(self._db.conn, self._notes)
+        for problem in refused:
+            self._note(problem)
 
     def _note(self, problem: Problem) -> None:
         self.counts.problems += 1

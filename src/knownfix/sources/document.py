@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from knownfix.exceptions import InputError
+from knownfix.model.note import NoteFile
 from knownfix.model.thread import Post, Record
 from knownfix.store.spool import Key, Spool
 
@@ -72,7 +73,7 @@ class Parts:
     rows: Sequence[tuple[Key, Any]]
 
 
-Item = Record | Replies | Problem | PassedOver | Notice
+Item = Record | Replies | NoteFile | Problem | PassedOver | Notice
 Items = Iterator[Item]
 ItemsOrParts = Iterator[Item | Parts]
 Assembler = Callable[[Spool], Items]

@@ -10,6 +10,7 @@ from typing import IO, NamedTuple, cast
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode_stream
 from knownfix.model.progress import Progress, quietly
+from knownfix.notes import file as note_file
 from knownfix.sources.document import (
     Assembler,
     Document,
@@ -111,7 +112,7 @@ def _read_member(member: Member, site: str | None, named: bool) -> ItemsOrParts:
     preview = Previewed(member.stream, HEAD_BYTES)
     stream = cast(IO[bytes], preview)
     head = head_of(preview.start)
-    reader = format_of(head)
+    reader = note_file if note_file.is_in_notes_folder(member.name) else format_of(head)
     if isinstance(reader, StreamedFormat):
         yield from reader.read_stream(decode_stream(stream), member.name, site)
     elif reader:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Protocol, runtime_checkable
 
 from knownfix.markup.decoding import decode_stream
+from knownfix.notes import file as note_file
 from knownfix.sources import json_records, stackexchange
 from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import Document, ItemsOrParts
@@ -37,6 +38,7 @@ Format = WholeFormat | StreamedFormat
 
 # The first to recognise a file reads it, so the loosest comes last.
 FORMATS: tuple[Format, ...] = (
+    note_file,
     json_records,
     stackexchange,
     mbox,
