@@ -97,17 +97,22 @@ def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
 
 def test_a_long_log_keeps_its_errors_and_their_lines_whatever_is_clicked(site):
     failures = [f"$ make part{n}\npart{n}.c:1:1: error: unknown type name 'Lens{n}'\n" for n in range(19)]  # fmt: skip
-    log = ("step done, as were all of those that came before it\n" * 100).join([*failures, LOG])
+    log = ("step done, as were all of those that came before it in this build\n" * 100).join(
+        [*failures, LOG]
+    )
 
     def errors_and_place(response):
         buttons = {button["value"] for button in response.page.select(".other-errors button")}
         return len(buttons), picked(response), response.page.select_one(".verdict .facts span").text  # fmt: skip
 
     first = site.paste(log)
-    kept = first.page.textarea.text.removeprefix("\n")
-    assert errors_and_place(site.paste(kept, limit=15, fixed="1")) == errors_and_place(first)
+    kept = first.page.select_one("#paste [name=log]")["value"]
+    assert titles(site.paste(NO_YAML, log=kept))[0] == "Import fails"
+    assert errors_and_place(site.paste("", log=kept, limit=15, fixed="1")) == errors_and_place(
+        first
+    )
     other = first.page.select_one(".other-errors button[value*=Lens10]")
-    second = site.paste(kept, error=other["value"])
+    second = site.paste("", log=kept, error=other["value"])
     assert errors_and_place(second) == (19, failures[10].split("\n")[1], "Line 1,022")
     assert second.page.select_one("#paste input[name=error]")["value"] == other["value"]
 

@@ -20,6 +20,7 @@ from knownfix.web.refusal import RefusedRequestError
 MOST_MEGABYTES = 8
 MOST_RESULTS = 100
 
+_LONGEST_SHOWN = 100_000  # a browser takes seconds to lay out a box with a megabyte in it
 _MOST_FIELDS = 50
 _YES = ("1", "true", "on", "yes")
 _NO = ("", "0", "false", "off", "no", "none")
@@ -40,6 +41,11 @@ class Question:
     @property
     def is_filtered(self) -> bool:
         return bool(self.source or self.fixed or self.before or self.after)
+
+    @property
+    def is_long(self) -> bool:
+        """Whether the form carries the text back unseen, as its field `log`."""
+        return len(self.text) > _LONGEST_SHOWN
 
     def put_to(self, known: KnowledgeBase) -> Answer:
         return known.similar(
@@ -89,6 +95,8 @@ def from_form(request: Request, body: bytes) -> Question:
     posted: dict[str, Any] = dict(fields)
     if have := [value for name, value in fields if name == "have"]:
         posted["have"] = have
+    if "log" in posted and not posted.get("text", "").strip():
+        posted["text"] = posted["log"]
     question = _question(request, posted)
     if "unfiltered" in posted:
         return replace(question, source="", fixed=False, before="", after="")

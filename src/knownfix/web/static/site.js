@@ -55,6 +55,7 @@ if (form) {
 
   // The server would refuse it unread, and could not give it back.
   form.addEventListener("submit", (event) => {
+    if (form.elements.log) form.elements.log.disabled = box.value.trim() !== "";
     const limit = form.dataset.mostMegabytes;
     const fields = new URLSearchParams(new FormData(form, event.submitter));
     if (fields.toString().replaceAll("%0A", "%0D%0A").length <= limit * 2 ** 20) return;
