@@ -102,7 +102,7 @@ class _Layout:
             yield styled(wording.SHARE_WORDS, "dim")
             yield from (line for result in others for line in _mention(result, self.is_tight))
         if is_cut:
-            yield styled(f"--full shows all {len(answer.results):,} threads.", "dim")
+            yield styled("--full shows the rest.", "dim")
 
     def _card(self, number: int, result: Result) -> Iterator[str]:
         room = width() if self.is_tight else _LONGEST_LINE
