@@ -14,6 +14,8 @@ from knownfix.model.answer import Answer, Json
 from knownfix.model.dates import moment
 from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
+from knownfix.notes.lookup import read_noted_query, with_taught
+from knownfix.notes.notebook import Notebook
 from knownfix.search.filters import Filters
 from knownfix.search.installed import Have, Installed, is_installed
 from knownfix.search.merging import merged
@@ -68,7 +70,7 @@ class KnowledgeBase:
         """
         filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
-        query = read_query(installed.watching(text))
+        query = read_noted_query(self._notebook(), installed.watching(text))
         chosen = [found for found in query.errors if found.signature == error]
         if not chosen:
             return self._answer(query, filters, limit, installed)
@@ -96,7 +98,7 @@ class KnowledgeBase:
 
         filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
-        query = self._from_each(query_in)[0]
+        query = with_taught(self._notebook(), self._from_each(query_in)[0])
         installed.read(query.words)
         return self._answer(query, filters, limit, installed, like=url)
 
@@ -169,6 +171,9 @@ class KnowledgeBase:
             # The fix that the user lacks may stand just below those that they have.
             answer = best(limit + _RUNNERS_UP)
         return replace(answer, results=answer.results[:limit])
+
+    def _notebook(self) -> Notebook:
+        return Notebook.joining([searcher.notebook() for searcher in self._searchers])
 
     def _from_each(self, read: Callable[[Searcher], Found]) -> list[Found]:
         """A source or a thread need only be in one of the databases."""

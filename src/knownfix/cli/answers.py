@@ -142,7 +142,8 @@ def _about(answer: Answer, result: Result, room: int) -> Iterator[str]:
     folded = wording.counted(len(result.duplicates), "duplicate") if result.duplicates else ""
     match = styled(wording.MATCHES[result.match], _MATCH_COLOURS[result.match])
     yield dotted(match, result.source, result.created_at[:10], folded)
-    if not result.reply or not result.reply.url.startswith((f"{result.url}#", f"{result.url}/")):
+    is_implied = result.reply and result.reply.url.startswith((f"{result.url}#", f"{result.url}/"))
+    if not (is_implied or result.is_note):
         yield styled(result.url, "blue")
     other = wording.other_error(answer, result)
     if other:

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME
 
 Match = Literal["same", "similar", "related"]
 Verdict = Literal["fixed", "reported", "unknown"]
@@ -43,6 +44,11 @@ class Result:
     def reply(self) -> Fix | None:
         """The fix, or else what was suggested or explained."""
         return self.fix or self.suggestion
+
+    @property
+    def is_note(self) -> bool:
+        """A maintainer's note is no thread: its `thread_id` is 0, and its `url` is `note:NAME`."""
+        return self.url.startswith(NOTE_SCHEME)
 
     @property
     def is_fixed(self) -> bool:

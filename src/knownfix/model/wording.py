@@ -17,6 +17,7 @@ MATCHES: dict[Match, str] = {
     "related": "related",
 }
 EVIDENCE: dict[Evidence, str] = {
+    "note": "a note by the maintainers",
     "moderator": "marked as the fix by a moderator",
     "accepted": "accepted answer",
     "merged": "a change to the project's code",
@@ -32,6 +33,8 @@ SHARE_WORDS = "Threads that only share words with it:"
 
 def verdict(answer: Answer) -> str:
     """The sentence that an answer opens with."""
+    if answer.results and answer.results[0].is_note:
+        return "The maintainers know this error, and here is their fix."
     if answer.verdict != "unknown":
         return VERDICTS[answer.verdict]
     if answer.filtered_out:

@@ -81,6 +81,6 @@ def _reordered(results: list[Result]) -> list[Result]:
     """Only a release moves a result, and one with no fix never rises above one that has a fix."""
     chances = accumulate((result.chance for result in results), min)
     weights = [chance * _WEIGHTS[r.release] for chance, r in zip(chances, results, strict=True)]
-    places = [place for place, result in enumerate(results) if result.is_fixed]
+    places = [place for place, r in enumerate(results) if r.is_fixed and not r.is_note]
     moved = dict(zip(places, sorted(places, key=lambda place: -weights[place]), strict=True))
     return [results[moved.get(place, place)] for place in range(len(results))]

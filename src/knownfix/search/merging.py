@@ -9,11 +9,11 @@ from knownfix.search.rank.same_fix import fold_same_fixes
 
 
 def merged(answers: Sequence[Answer], limit: int) -> Answer:
-    """Offered results first, then by chance. Each database keeps its own order."""
+    """Notes and offered results first, then by chance. Each database keeps its own order."""
     if len(answers) == 1:
         return answers[0]
     ranked = [pair for answer in answers for pair in _with_chances(answer.results)]
-    ranked.sort(key=lambda pair: (not pair[1].offered, -pair[0]))
+    ranked.sort(key=lambda pair: (not pair[1].is_note, not pair[1].offered, -pair[0]))
     results = fold_same_fixes(_each_once(result for _, result in ranked))
     # A text that is a stored signature is an error only to the databases that have it.
     errors = max((answer.errors for answer in answers), key=len)

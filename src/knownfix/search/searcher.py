@@ -9,6 +9,8 @@ from pathlib import Path
 
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.answer import Answer, Result
+from knownfix.notes.lookup import notes_within, with_notes_first, without_ignored
+from knownfix.notes.notebook import Notebook
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.query import Query, with_stored_signature
@@ -16,6 +18,7 @@ from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import explained, snapshot
 from knownfix.store.data_version import data_version
 from knownfix.store.loading import find_thread
+from knownfix.store.notes import load_notes
 from knownfix.store.thread_versions import load_versions
 
 
@@ -27,6 +30,7 @@ class Searcher:
         self._conn = open_up_to_date(path)
         self._turn = threading.Lock()
         self._loaded: tuple[int, Index] | None = None
+        self._notes: tuple[int, Notebook] | None = None
 
     def answer(self, query: Query, filters: Filters, limit: int, like: str = "") -> Answer:
         """`like` is the address of the thread that the query was made from, if it was."""
@@ -35,8 +39,14 @@ class Searcher:
                 filters = replace(filters, except_thread=find_thread(conn, like) or 0)
             else:
                 query = with_stored_signature(conn, query)
-            found = answer(conn, self._index(), query, filters, limit)
-            return replace(found, results=tuple(_with_versions(conn, r) for r in found.results))
+            notebook = notes_within(conn, self._notebook(), filters)
+            found = answer(conn, self._index(), without_ignored(notebook, query), filters, limit)
+            found = replace(found, results=tuple(_with_versions(conn, r) for r in found.results))
+            return with_notes_first(conn, notebook, found, limit)
+
+    def notebook(self) -> Notebook:
+        with self.reading():
+            return self._notebook()
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
@@ -52,6 +62,12 @@ class Searcher:
         if self._loaded is None or self._loaded[0] != version:
             self._loaded = (version, Index(self._conn))
         return self._loaded[1]
+
+    def _notebook(self) -> Notebook:
+        version = data_version(self._conn)
+        if self._notes is None or self._notes[0] != version:
+            self._notes = (version, Notebook(load_notes(self._conn)))
+        return self._notes[1]
 
 
 def _with_versions(conn: sqlite3.Connection, result: Result) -> Result:
