@@ -8,7 +8,9 @@ from knownfix.extract.fixes.turn import Turn
 
 _SUCCESS = frozenset({"worked", "solved", "further"})
 _SETBACKS = frozenset({"failed", "regressed", "same", "trouble", "no"})
-_PRONOUNS = frozenset({"it", "its", "this", "that", "now", "everything", "all", "both", "your"})
+_PRONOUNS = frozenset(
+    {"it", "its", "this", "that", "now", "everything", "all", "both", "your", "suggested"}
+)
 _SELVES = frozenset({"me", "my", "mine", "us", "our", "here", "too"})
 _WORDS_OF_A_REMARK = 10
 
@@ -37,6 +39,8 @@ def _had_the_error(turn: Turn) -> bool:
 def _claims(sentence: Sentence, turn: Turn) -> bool:
     if not _SUCCESS.isdisjoint(sentence.cues):
         return True
+    if "released" in sentence.cues:
+        return turn.is_brief and "thanks" in turn.cues
     if "realised" in sentence.cues:
         return not turn.questions
     if turn.verdict == "worked" and "yes" in sentence.cues and turn.is_brief:
@@ -46,7 +50,8 @@ def _claims(sentence: Sentence, turn: Turn) -> bool:
     # In a longer sentence, what works is often something else.
     is_short = len(sentence.words) <= _WORDS_OF_A_REMARK
     is_of_the_advice = not _PRONOUNS.isdisjoint(sentence.words)
-    return is_short + is_of_the_advice + turn.says("thanks", "praise", "how") >= 2
+    is_the_point = sentence.words[-1] in ("works", "worked", "now")
+    return is_short + is_of_the_advice + is_the_point + turn.says("thanks", "praise", "how") >= 2
 
 
 def _is_taken_back(sentences: list[Sentence]) -> bool:
