@@ -99,6 +99,8 @@ def test_the_site_works_behind_nginx_whether_or_not_it_strips_the_path(serve, fo
             address = next(link for link in threads.select("a") if link.text == text)["href"]
             assert address.startswith("/knownfix/knownfix/threads?")
             assert len(page_at(client, address).select("tbody tr")) == rows
+        for path in "/knownfix/-/browse", "/knownfix/knownfix/threads":
+            assert client.get(f"{path}/").headers["location"] == path
         assert client.get("/knownfix/knownfix.db").content == (folder / "knownfix.db").read_bytes()
 
     next_url = client.get("/knownfix/knownfix/threads.json?_size=4").json()["next_url"]

@@ -10,23 +10,27 @@ _KEPT_FOR_BACK = (b"cache-control", b"private, no-cache")
 
 
 def wrapped(site: Site, app: App) -> App:
-    base_url = site.datasette.setting("base_url")
-    database = re.escape(site.links.database_name())
-    # Under /knownfix/, a proxy that strips that leaves /knownfix/threads, and Datasette would
-    # strip it again. What follows a real prefix is never the name of a table.
-    table_page = re.compile(rf"/{database}/(?!$|-/|static/|favicon\.ico|{database}\b)")
-    is_ambiguous = base_url == f"/{site.links.database_name()}/"
+    base_url, database = site.datasette.setting("base_url"), site.links.database_name()
 
     async def outer(scope: Json, receive: Any, send: Send) -> None:
         async def send_to_keep(message: Json) -> None:
             await send(_kept_for_back(message))
 
         path = scope.get("path", "")
-        if is_ambiguous and table_page.match(path):
+        if _misleads_without(base_url, database, path):
             scope = _under(base_url.rstrip("/"), scope)
         await app(scope, receive, send_to_keep if path.endswith("/-/similar") else send)
 
     return outer
+
+
+def _misleads_without(base_url: str, database: str, path: str) -> bool:
+    """Whether a proxy has stripped `base_url` from a path for which Datasette needs it."""
+    if not path.startswith(base_url):
+        return path.endswith("/")  # it will redirect to this path, less the slash
+    # Under /knownfix/, a stripped /knownfix/threads would be stripped again.
+    own_start = rf"$|-/|static/|favicon\.ico|{re.escape(database)}\b"
+    return base_url == f"/{database}/" and not re.match(own_start, path.removeprefix(base_url))
 
 
 def _under(prefix: str, scope: Json) -> Json:

@@ -23,7 +23,7 @@ def tables_route(site: Site) -> tuple[str, Any]:
     async def respond(request: Request, send: Send) -> Response | None:
         await _check_access(site, request)
         if not (found := other_views.resolve(request)):
-            return _without_last_slash(site, request)
+            raise NotFound("There is no such page.")
         view, request = found
         if merged := await _merged_thread(site, request):
             return merged
@@ -47,14 +47,6 @@ async def _check_access(site: Site, request: Request) -> None:
         await ensure_all_visible(site, request)
     else:
         await ensure_visible(site, request)
-
-
-def _without_last_slash(site: Site, request: Request) -> Response:
-    path = compat.route_path(request)
-    if not path.endswith("/"):
-        raise NotFound
-    address = f"{site.datasette.urls.path(path.rstrip('/'))}?{request.query_string}"
-    return Response.redirect(address.removesuffix("?"))
 
 
 async def _merged_thread(site: Site, request: Request) -> Response | None:
