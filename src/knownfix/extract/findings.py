@@ -1,6 +1,6 @@
 """All that can be learnt from one thread: its errors, their fixes, and where it points."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -29,14 +29,20 @@ class Findings:
     referrals: tuple[Referral, ...]
 
 
+def read_post(post: Post) -> ReadPost:
+    blocks = blocks_of(post)
+    return ReadPost(post, blocks, errors_in_blocks(blocks))
+
+
 def examine(
     thread: Thread,
     marks: Mapping[str, Mark] | None = None,
     details: Mapping[str, MarkDetails] | None = None,
+    read: Callable[[Post], ReadPost] = read_post,
 ) -> Findings:
     """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
     marks = marks or {}
-    posts = tuple(map(read_post, thread.posts))
+    posts = tuple(map(read, thread.posts))
     conversation = Conversation(thread, posts, marks)
     fixes = find_fixes(conversation, shipped_model(), details)
     return Findings(
@@ -45,11 +51,6 @@ def examine(
         fixes=tuple(fixes),
         referrals=tuple(find_referrals(conversation, fixes)),
     )
-
-
-def read_post(post: Post) -> ReadPost:
-    blocks = blocks_of(post)
-    return ReadPost(post, blocks, errors_in_blocks(blocks))
 
 
 def _first_sightings(posts: Sequence[ReadPost]) -> tuple[PostedError, ...]:

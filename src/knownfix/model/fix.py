@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 Evidence = Literal[
-    "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
+    "note", "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
 ]
 # The evidence that rests on the word of someone who had the error.
 VOUCHED = ("confirmed", "self_solved")
