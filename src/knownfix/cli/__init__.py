@@ -30,6 +30,7 @@ COMMANDS = {
     "status": "Look it over",
     "export": "Look it over",
     "evaluate": "Look it over",
+    "note": "Share it",
     "mark": "Share it",
     "publish": "Share it",
     "serve": "Share it",

@@ -14,8 +14,11 @@ from knownfix.extract.versions.releases import reported_versions
 from knownfix.ingest.cluster import cluster_in_use
 from knownfix.ingest.workers import in_parallel
 from knownfix.model.fix import MarkDetails
+from knownfix.model.note import Note
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark, Thread
+from knownfix.notes.notebook import Notebook
+from knownfix.notes.threads import attach_notes, read_with_notes
 from knownfix.search.index.counting import Entry, count_terms
 from knownfix.search.index.segment import Segment
 from knownfix.search.index.writing import IndexWriter
@@ -26,6 +29,7 @@ from knownfix.store.following import follow_referrals
 from knownfix.store.forwarding import forward_former_errors
 from knownfix.store.loading import load_mark_details, load_marks, load_thread, source_ids
 from knownfix.store.migrations import reset_derived
+from knownfix.store.notes import load_notes
 from knownfix.store.pending import count_pending, end_rebuild, is_rebuilding, taking_pending
 from knownfix.store.thread_versions import VersionRows, forget_pending_versions
 from knownfix.store.vetting import derived_fault
@@ -98,18 +102,20 @@ def _derive_round(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterat
     index.finish()
     follow_referrals(conn)
     attach_fixes(conn)
+    attach_notes(conn)
     count_reports(conn)
 
 
 def _run(conn: sqlite3.Connection, jobs: Sequence[Sequence[int]]) -> Iterator[_Derived]:
     if cluster := cluster_in_use.get():
-        return cluster.map(_derive, (list(_load(conn, job)) for job in jobs))
+        derive = partial(_derive, load_notes(conn))
+        return cluster.map(derive, (list(_load(conn, job)) for job in jobs))
     return in_parallel(partial(_derive_from_file, file_of(conn)), jobs)
 
 
 def _derive_from_file(path: Path, thread_ids: Sequence[int]) -> _Derived:
     with closing(readable(path)) as conn:
-        return _derive(_load(conn, thread_ids))
+        return _derive(load_notes(conn), _load(conn, thread_ids))
 
 
 def _load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[_Stored]:
@@ -118,10 +124,11 @@ def _load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[_Stor
         yield _Stored(thread_id, source_id, thread, marks, load_mark_details(conn, thread_id))
 
 
-def _derive(threads: Iterable[_Stored]) -> _Derived:
+def _derive(notes: Sequence[Note], threads: Iterable[_Stored]) -> _Derived:
+    notebook = Notebook(notes)
     errors, fixes, versions, entries = ErrorRows(), FixRows(), VersionRows(), []
     for thread_id, source_id, thread, marks, details in threads:
-        findings = examine(thread, marks, details)
+        findings = examine(thread, marks, details, partial(read_with_notes, notebook, thread))
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
         blocks = [(read.post, read.blocks) for read in findings.posts]
