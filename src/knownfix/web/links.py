@@ -1,7 +1,9 @@
 """The addresses of the site's pages, under Datasette's `base_url`."""
 
 from typing import TYPE_CHECKING
-from urllib.parse import urlencode
+from urllib.parse import quote, urlencode
+
+from knownfix.model.note import NOTE_SCHEME
 
 if TYPE_CHECKING:
     from datasette.url_builder import Urls
@@ -22,6 +24,11 @@ class Links:
 
     def error(self, signature_id: int, page: int = 1) -> str:
         return self._path(f"/-/error/{signature_id}", page=page if page > 1 else "")
+
+    def note(self, name: str, page: int = 1) -> str:
+        """By its name or its address."""
+        path = f"/-/note/{quote(name.removeprefix(NOTE_SCHEME), safe='')}"
+        return self._path(path, page=page if page > 1 else "")
 
     def thread(self, thread_id: int, page: int = 1) -> str:
         return self._path(f"/-/thread/{thread_id}", page=page if page > 1 else "")

@@ -14,6 +14,7 @@ from knownfix.web.browse_page import browse_page
 from knownfix.web.downloads import downloads_route
 from knownfix.web.error_page import error_page
 from knownfix.web.lookup_page import lookup_json, lookup_page
+from knownfix.web.note_page import note_page
 from knownfix.web.openapi import openapi_json
 from knownfix.web.refusal import failure, status_of, wants_json
 from knownfix.web.reports_page import reports_page
@@ -35,6 +36,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         ("^/-/similar$", _guarded(site, lookup_page, _ASK)),
         (r"^/-/similar\.json$", _guarded(site, lookup_json, _ASK)),
         (f"^/-/error/{_ID}$", _guarded(site, error_page, _READ)),
+        (f"^/-/note/{_ID}$", _guarded(site, note_page, _READ)),
         (f"^/-/thread/{_ID}$", _guarded(site, thread_page, _READ)),
         (r"^/-/thread\.json$", _guarded(site, thread_json, _READ)),
         ("^/-/browse$", _guarded(site, browse_page, _READ)),

@@ -34,7 +34,10 @@ _ITEM = re.compile(rf"{_ID}(?:-[smrSMR](?:-{_ID}){{2,{_MOST_SAME_FIXES + 2}}})?"
 def to_share(conn: sqlite3.Connection, question: Question, answer: Answer) -> Question | None:
     """The question for a link, or `None` if nothing of it can be shared."""
     text = _error_text(conn, answer) if answer.errors else _public_words(question.text, answer)
-    seen = ".".join(_item(conn, answer, result) for result in answer.results) or _NO_THREADS
+    seen = (
+        ".".join(_item(conn, answer, result) for result in answer.results if not result.is_note)
+        or _NO_THREADS
+    )
     return replace(question, text=text, seen=seen, error="", have=()) if text else None
 
 
@@ -44,7 +47,8 @@ def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer
     if len(items) > MOST_RESULTS or not all(map(_ITEM.fullmatch, items)):
         raise InputError("This link was cut short or changed. Search to see today's answer.")
     results = tuple(filter(None, (_result(conn, item.split("-"), answer) for item in items)))
-    return replace(answer, results=results), len(items) - len(results)
+    notes = (result for result in answer.results if result.is_note)
+    return replace(answer, results=(*notes, *results)), len(items) - len(results)
 
 
 def _error_text(conn: sqlite3.Connection, answer: Answer) -> str:

@@ -8,6 +8,7 @@ from markupsafe import Markup, escape
 
 from knownfix.markup.links import urls_in
 from knownfix.model.urls import is_web_address
+from knownfix.notes.markdown import as_html
 
 # Control characters, and those that reverse the direction of text: a command must read as it runs.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -42,6 +43,10 @@ def code(text: str, errors: Collection[str] = ()) -> Markup:
     """Verbatim text with its error lines marked."""
     lines = text.strip("\n").split("\n")
     return Markup("\n").join(_marked(line, verbatim(line), errors) for line in lines)
+
+
+def markdown(note: str) -> Markup:
+    return Markup(as_html(_UNSEEN.sub("", note)))
 
 
 def highlighted(line: str, terms: Collection[str], asked: str = "") -> Markup:
