@@ -16,6 +16,7 @@ from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
 from knownfix.notes.lookup import read_noted_query, with_taught
 from knownfix.notes.notebook import Notebook
+from knownfix.search.affinity import affinities
 from knownfix.search.filters import Filters
 from knownfix.search.installed import Have, Installed, is_installed
 from knownfix.search.merging import merged
@@ -163,8 +164,12 @@ class KnowledgeBase:
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
     ) -> Answer:
         def best(count: int) -> Answer:
-            answers = self._from_each(lambda searcher: searcher.answer(query, filters, count, like))
-            return installed.applied_to(merged(answers, count))
+            found = self._from_each(lambda s: (s, s.answer(query, filters, count, like)))
+            answers = [answer for _, answer in found]
+            if len(answers) == 1:
+                return installed.applied_to(answers[0])
+            weights = affinities([searcher.term_counts(query.words) for searcher, _ in found])
+            return installed.applied_to(merged(answers, weights, count))
 
         answer = best(limit)
         if len(answer.offered) == limit and any(map(is_installed, answer.offered)):

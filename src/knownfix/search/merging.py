@@ -8,11 +8,17 @@ from knownfix.model.urls import thread_key
 from knownfix.search.rank.same_fix import fold_same_fixes
 
 
-def merged(answers: Sequence[Answer], limit: int) -> Answer:
-    """Notes and offered results first, then by chance. Each database keeps its own order."""
-    if len(answers) == 1:
-        return answers[0]
-    ranked = [pair for answer in answers for pair in _with_chances(answer.results)]
+def merged(answers: Sequence[Answer], affinities: Sequence[float], limit: int) -> Answer:
+    """Notes and offered results first, then by chance. Each database keeps its own order.
+
+    Every database has some threads that share a few words. Low chances tell those apart
+    poorly, so they are weighed by the database's affinity to the query.
+    """
+    ranked = [
+        (chance if result.offered else chance * affinity, result)
+        for answer, affinity in zip(answers, affinities, strict=True)
+        for chance, result in _with_chances(answer.results)
+    ]
     ranked.sort(key=lambda pair: (not pair[1].is_note, not pair[1].offered, -pair[0]))
     results = fold_same_fixes(_each_once(result for _, result in ranked))
     # A text that is a stored signature is an error only to the databases that have it.

@@ -11,6 +11,7 @@ from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.answer import Answer, Result
 from knownfix.notes.lookup import notes_within, with_notes_first, without_ignored
 from knownfix.notes.notebook import Notebook
+from knownfix.search.affinity import TermCounts
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.query import Query, with_stored_signature
@@ -43,6 +44,10 @@ class Searcher:
             found = answer(conn, self._index(), without_ignored(notebook, query), filters, limit)
             found = replace(found, results=tuple(_with_versions(conn, r) for r in found.results))
             return with_notes_first(conn, notebook, found, limit)
+
+    def term_counts(self, text: str) -> TermCounts:
+        with self.reading():
+            return TermCounts.of(self._index(), text)
 
     def notebook(self) -> Notebook:
         with self.reading():
