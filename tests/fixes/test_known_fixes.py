@@ -76,6 +76,20 @@ def test_a_bystander_who_had_the_error_can_solve_it():
     ]
 
 
+@pytest.mark.parametrize("reply", ["Can you post the log?", "@maintainer"])
+def test_an_accepted_request_with_no_answer_is_no_known_fix(reply):
+    thread = asked(said("helper", reply, accepted=True))
+    assert (picks(thread), known(thread)) == ([(2, "accepted")], [])
+
+
+def test_thanks_before_an_account_of_another_cure_confirm_nobody():
+    account = (
+        "Thanks, the error is gone. It was related to the number of processors, as the queue gave"
+        " me four where the job wanted sixteen."
+    )
+    assert (2, "confirmed") not in picks(asked(said("helper", ADVICE), said("asker", account)))
+
+
 def test_a_showcase_has_no_fix():
     thread = thread_of(
         said("member", "Post your screenshots here. This is my harbour at night."),

@@ -52,7 +52,7 @@ def _is_alternative(guess: Guess, better: list[Fix]) -> bool:
     if any(fix.is_known or not is_vouched for fix in quoting):
         return False
     if is_vouched:
-        return True
+        return turn.has_code or all(fix.confirmation_url != turn.post.url for fix in better)
     if len(better) >= _MOST_SUGGESTIONS or turn.objection():
         return False
     is_undecided = not any(fix.is_known for fix in better)

@@ -57,7 +57,8 @@ def _went_better(answer: Turn, first_try: Turn) -> bool:
 def _companion(turn: Turn) -> Turn | None:
     """The post without which this one would not tell a reader what to do."""
     confirmation = turn.confirmation
-    stands_alone = turn.has_code or turn.advises or (turn.tells_own_fix and not turn.is_brief)
+    is_echo = turn.is_brief or (turn.subject is not None and turn.subject.confirmation is turn)
+    stands_alone = turn.has_code or turn.advises or (turn.tells_own_fix and not is_echo)
     if turn.subject and turn.verdict != "failed" and not stands_alone:
         companion: Turn | None = turn.subject  # "thanks, that did it"
     elif confirmation and confirmation.tells_own_fix and not is_quoted_whole(confirmation):
