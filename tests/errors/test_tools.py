@@ -481,4 +481,5 @@ def test_the_line_that_explains_the_failure_comes_first(tool):
     output = OUTPUTS[tool]
     marked = output.partition("\n=> ")[2].partition("\n")[0]
     first = find_errors(job(output))[0]
-    assert job(output).split("\n")[first.line_number - 1] == marked
+    # A heading and the line that completes it are one error.
+    assert job(output).split("\n")[first.line_number - 1] == marked or first.line.endswith(marked)

@@ -1,22 +1,32 @@
 """Find the errors in a paste, a log or a post, most telling first.
 
-A text is cleaned line for line; cue words pick the lines worth matching; the first rule that
-fits a line spots an error; describing gives it a context, frames and a signature; and the
-ranking orders the lot.
+A text is cleaned line for line; rules, and words of trouble, propose candidates; describing
+gives each a context, frames and a signature; and a fitted model screens the guesses and orders
+what is left.
 """
 
 from collections.abc import Iterable, Sequence
 
 from knownfix.extract.errors.cleaning import clean_lines, clean_text
+from knownfix.extract.errors.locales import locale_advice
 from knownfix.extract.errors.masking import mask
+from knownfix.extract.errors.proposing import propose
 from knownfix.extract.errors.ranking import Ranking
-from knownfix.extract.errors.scanning import sight_errors
 from knownfix.extract.errors.steps import command_rows
 from knownfix.extract.errors.windows import cut_windows
 from knownfix.model.error import Error
 from knownfix.model.thread import Block
 
-__all__ = ["clean_text", "errors_in_blocks", "find_errors", "mask", "scan_log"]
+__all__ = [
+    "candidates_in_blocks",
+    "candidates_in_log",
+    "clean_text",
+    "errors_in_blocks",
+    "find_errors",
+    "locale_advice",
+    "mask",
+    "scan_log",
+]
 
 
 def find_errors(text: str) -> list[Error]:
@@ -26,26 +36,31 @@ def find_errors(text: str) -> list[Error]:
 
 def scan_log(chunks: Iterable[str]) -> list[Error]:
     """The errors of a log of any length, read piece by piece in bounded memory."""
-    ranking = Ranking()
-    for lines, offset, own in cut_windows(chunks):
-        sightings = sight_errors(lines, offset=offset)
-        ranking.add(
-            [sighting for sighting in sightings if sighting.error.line_number - 1 in own],
-            [offset + row for row in command_rows(lines) if offset + row in own],
-            own.stop,
-        )
-    return ranking.errors()
+    return candidates_in_log(chunks).errors()
 
 
 def errors_in_blocks(blocks: Sequence[Block]) -> list[Error]:
     """The errors of a post. Lines are counted as if a blank one stood between its blocks."""
-    lines = clean_lines("\n\n".join([block.text for block in blocks]))
-    sightings = sight_errors(lines, _prose_rows(blocks))
-    if not sightings:
-        return []
+    return candidates_in_blocks(blocks).errors()
+
+
+def candidates_in_log(chunks: Iterable[str]) -> Ranking:
     ranking = Ranking()
-    ranking.add(sightings, command_rows(lines), len(lines))
-    return ranking.errors()
+    for lines, offset, own in cut_windows(chunks):
+        ranking.add(
+            [candidate for candidate in propose(lines, offset=offset) if candidate.row in own],
+            [offset + row for row in command_rows(lines) if offset + row in own],
+            own.stop,
+        )
+    return ranking
+
+
+def candidates_in_blocks(blocks: Sequence[Block]) -> Ranking:
+    ranking = Ranking()
+    lines = clean_lines("\n\n".join([block.text for block in blocks]))
+    if candidates := propose(lines, _prose_rows(blocks)):
+        ranking.add(candidates, command_rows(lines), len(lines))
+    return ranking
 
 
 def _prose_rows(blocks: Sequence[Block]) -> set[int]:

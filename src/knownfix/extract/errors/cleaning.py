@@ -16,12 +16,12 @@ _DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _PREFIXES = (
     rf"\[?(?:{_DATE}[T ])?{_CLOCK}\]?:?(?: |$)",
-    r" {0,12}>+ ?",  # quoted mail, and the last lines of a Nix build
+    r" ?>+ ?",  # quoted mail
     r"#\d+ \d+\.\d+ ",  # Docker BuildKit
     r"\d+\.\d{3} (?=\D)",  # BuildKit's summary
     r" {0,4}\d{1,3}>",  # MSBuild
-    r"\[(?:rank ?\d+|pid \d+|\d+,\d+| *\d+\.\d+|info|exec)\]:? ",  # workers, dmesg, sbt, Ant
-    r"\(\w+ pid=\d+\) ",  # Ray
+    r"\[(?:rank ?\d+|pid \d+|\d+,\d+| *\d+\.\d+|exec)\]:? ",  # workers, dmesg, Ant
+    r"\(\w[\w =]{0,40} pid=\d+(?:, ip=[\d.]+)?\) ",  # Ray
     r"\[\d+/[^\]\n]{1,80}\] building \S+ \(\w+\): ",  # Nix's progress line
     r"[a-z][\w.+-]{1,60}+> ",  # nix -L
     r"[a-z][\w.-]{3,60}+(?<=\d) ++\| ",  # Docker Compose
@@ -30,6 +30,9 @@ _PREFIXES = (
     r"remote: |##\[error\](?=\S+:\d|\S+\(\d)",
 )
 _PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
+
+# An indented quote mark sets off a cause or a builder's last lines. The indent says whose.
+_NESTED_QUOTE = Pattern(r"\n( {2,12})>+ ?")
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟\xa0\u202f", "''''\"\"\"\"  ")
 _TYPOGRAPHY = _STRAIGHT | str.maketrans({"–": "--", "—": "---", "…": "...", "→": "->"})
@@ -49,7 +52,10 @@ def clean_lines(text: str) -> list[str]:
     if "\r" in text:
         text = _apply_returns(text)
     text = text.translate(_CONTROLS) if text.isascii() else _UNPRINTABLE.sub("", text)
-    return _PREFIX.sub("\n", "\n" + text).split("\n")[1:]
+    if "^M" in text:  # a carriage return, as an editor or a pager shows it
+        text = f"{text}\n".replace("^M\n", "\n")[:-1]
+    text = _PREFIX.sub("\n", "\n" + text)
+    return (_NESTED_QUOTE.sub(r"\n\1", text) if "  >" in text else text).split("\n")[1:]
 
 
 def straighten(text: str) -> str:

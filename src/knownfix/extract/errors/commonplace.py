@@ -32,6 +32,7 @@ _WELL_WORN = Pattern(
     r"\w+: Traceback \(most recent call last\)$",
     r"\w+Sanitizer: [\w -]+$|Invalid (?:read|write) of size|Conditional jump or move",
     r"terminate called [^:]*(?:std::\w+')?$|(?:[\w.]+: )?std::bad_alloc$",
+    r"! Undefined control sequence$|terminating .* of type NSException$",
     r"(?:free|malloc)\(\): |double free or corruption|stack smashing detected",
     r".*Object reference not set to an instance of an object",
     r"\w+Error: (?:maximum recursion depth|Maximum call stack size) exceeded",
@@ -39,11 +40,23 @@ _WELL_WORN = Pattern(
 _ANNOUNCEMENT = Pattern(
     r"(?i)(?:\w+: )?an? (?:\w+ )?error (?:has )?occurr?ed(?: (?:while|during)(?: [a-z]+){1,4})?$"
 )
+_WHOLE_JOBS = (
+    "tests?|build(?:er)?|compilation|tasks?|checks?|command|process|script|job|step|execution"
+    "|installation|dependenc(?:y|ies)"
+)
 _VERDICT = Pattern(
-    r"(?i)\b(?:tests?|build|compilation|tasks?|checks?|command|process|script) (?:has |have )?fail"
-    r"|\b(?:failed|exited|errored out) with (?:exit |error )?(?:code|status)"
-    r"|exit status \d+$|^Total time|(?:^|^\S+ )(?:Found|Detected) \d+ "
-    r"|failing tests|are test failures|^\d+ (?:errors?|problems?|tests?)\b"
+    rf"(?i)\b(?:{_WHOLE_JOBS}) (?:'[^']+' )?(?:has |have )?fail\w*"
+    r"(?:\W*$|[.!] (?:please|use|see)\b|.*:$"
+    r"|[.,]? (?:with|for|in|on|due|while|after|see|because of|waiting)\b[^:]*$)",
+    r"\b(?:failed|exited|errored out|terminated|finished) with (?:\w+ )?(?:code|status)"
+    r"[^:]*(?:$|: \d+$)",
+    r"\b(?:exit|return) (?:status|code)(?: was)?:? \d+\W*(?:$|stdout|stderr)",
+    r"\bexit(?:ed)? abnormally|^could not compile '[\w-]+'$",
+    r"\bsee (?:\w+ ){0,4}(?:above|below|previous)|\b(?:errors?|output|logs?) (?:above|below)\b",
+    r"^an? (?:problem|failure|exception) occurred[^:]*$|^an error occurred .* cannot continue",
+    r"^(?:\w+\(\S*\) ?){2,}(?:<n> ?)*$",  # the fields of a job, and no words
+    r"^total time|(?:^|^\S+ )(?:found|detected) <n> |^<n> (?:errors?|problems?|tests?)\b",
+    r"\bfailed test case <n> of|failing tests|are test failures",
 )
 
 

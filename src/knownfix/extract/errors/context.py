@@ -12,7 +12,7 @@ _GAP, _GAP_AFTER_CRASH = 1, 12
 
 _TRACEBACK = Pattern(r"[\s|+]*+(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
 _NOTE = Pattern(
-    r"\s|\d* *\||\S+:\d+[: ]",  # indented, or a source line
+    r"\s|\d* *\||l\.\d+ |\S+:\d+[: ]",  # indented, or a source line
     r"(?:note|help|hint|Calls|Caused by|created by|\[signal)\b",
     r"(?:stack backtrace|Stack dump|Call Trace|query stack|runtime stack)\b",
     r"goroutine \d|(?:Current t|T)hread \w",
@@ -45,6 +45,12 @@ def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> in
         elif below - last > gap:
             break
     return last
+
+
+def line_above(lines: Sequence[str], row: int) -> str:
+    """The line before the row, or before the blank line before it."""
+    above = (line[:_WIDEST].strip() for line in reversed(lines[max(row - 2, 0) : row]))
+    return next(filter(None, above), "")
 
 
 def ends_in_a_pass(lines: Sequence[str], last: int) -> bool:

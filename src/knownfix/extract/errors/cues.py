@@ -32,7 +32,7 @@ _FRAGMENTS = (
 )
 
 
-def candidates(lines: Sequence[str], prose: Container[int]) -> Iterator[tuple[int, Sequence[Rule]]]:
+def cued_rules(lines: Sequence[str], prose: Container[int]) -> Iterator[tuple[int, Sequence[Rule]]]:
     """The row of each line that has a cue, with the rules that it cues, in their order."""
     text = "\n".join(lines).encode("utf-8", "replace").translate(_FOLD)
     for fragment, word in _FRAGMENTS:

@@ -8,6 +8,7 @@ _QUOTED = Pattern(r"(?<![\w'])'(?:[^']|'(?=\w))*+'")
 _NUMBER = Pattern(r"(?<![\w<])-?v?\d[\w.+-]*+")
 _IDENTIFIER = Pattern(r"(?<![\w<.$@/-])[\w$@-]++(?:(?:[./]|::)[\w$@+-]++)+|\b[^\W_]*+_\w+")
 _LIST = Pattern(r"(<name>|<n>)(?:(?:,| <) (?:<name>|<n>))+")
+_PLAIN_WORD = Pattern(r"(?i)(?<!<)\b(?!(?:error|assertion|failed|fail|panicked|in)\b)[a-z]{2,}\b")
 
 
 def family_of(signature: str) -> str:
@@ -15,4 +16,5 @@ def family_of(signature: str) -> str:
     label = found[0] if (found := _LABEL.match(signature)) else ""
     message = _QUOTED.sub("<name>", signature.removeprefix(label))
     message = _IDENTIFIER.sub("<name>", _NUMBER.sub("<n>", message))
-    return label + _LIST.sub(r"\1", message)
+    # With no word left, strangers would be one family.
+    return label + _LIST.sub(r"\1", message) if _PLAIN_WORD.search(message) else signature

@@ -1,24 +1,27 @@
-"""A heading such as "Failures:" is no error, but the line below it is one, whatever it says."""
+"""A heading is completed by what stands below it, or is no more than a pointer to that."""
 
 from collections.abc import Sequence
 
 from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.message import line_below
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import LABELLED
-from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 
-_BULLET = Pattern(r"(?:\d+[.)] +|[-*] (?:\[ \] )?)?")
+_BULLET = Pattern(r"(?:\d+[.):] +|[-*•!×✖] +(?:\[ \] )?|[╰├└│─▶>]+ *)?")
+_PLACE_ALONE = Pattern(r"\S+[:(]\d[\d.:,)-]*:$")
+_MOST_HEADINGS = 3  # one below the other
 
 
-def under_headings(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
-    """The spots, with each heading replaced by the line that it introduces."""
-    headings = [spot for spot in spots if spot.rule.heading]
+def under_headings(matches: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
+    """The matches, with a heading such as "Failures:" replaced by the line below it."""
+    headings = [match for match in matches if match.rule.heading]
     if not headings:
-        return spots
-    by_row = {spot.row: spot for spot in spots}
+        return matches
+    by_row = {match.row: match for match in matches}
     for heading in headings:
         row = line_below(lines, heading.row, len(lines))
+        if _PLACE_ALONE.match(lines[row].strip()) and not _speaks_for_itself(by_row.get(row)):
+            row = line_below(lines, row, len(lines))
         if row == heading.row or _speaks_for_itself(by_row.get(row)):
             continue
         line = lines[row][:LONGEST_LINE].strip()
@@ -28,5 +31,19 @@ def under_headings(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMat
     return [by_row[row] for row in sorted(rows)]
 
 
-def _speaks_for_itself(spot: RuleMatch | None) -> bool:
-    return spot is not None and (spot.rule.weight >= LABELLED or spot.rule.is_summary)
+def completion(lines: Sequence[str], row: int, ceiling: int) -> tuple[str, int]:
+    """What completes a message that ends in a colon, less its bullets, and the row it ends at."""
+    parts = []
+    for _ in range(_MOST_HEADINGS):
+        if (below := line_below(lines, row, ceiling)) == row:
+            break
+        row, line = below, lines[below][:LONGEST_LINE].strip()
+        if not _PLACE_ALONE.match(line):
+            parts.append(_BULLET.compiled.sub("", line, count=1))
+        if not line.endswith(":"):
+            break
+    return " ".join(parts), row
+
+
+def _speaks_for_itself(match: RuleMatch | None) -> bool:
+    return match is not None and (match.rule.is_sure or match.rule.is_summary)

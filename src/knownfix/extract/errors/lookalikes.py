@@ -1,11 +1,13 @@
 """Lines that speak of errors without being one: warnings, source code, counts and talk."""
 
+from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import LABELLED, Rule
+from knownfix.extract.errors.rule import Rule
 
 _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?![./\\-]\w| generated)", r"^W(?::|\d{4}) ")
 _ASIDE = Pattern(
-    r"(?i)^\W*+(?:\S++ ){0,3}?\W*+(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
+    r"(?i)^\W*+(?:\w++ )??(?:\S*[^\sa-z] ){0,3}?\W*+"
+    r"(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
     r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
     r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
@@ -44,19 +46,25 @@ _REMARK = Pattern(
     r"\s*+(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
 )
 _CODE_LINE = Pattern(
-    r"^(?:[$%+#@}{<|]|[*/]\W|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
-    r"^(?:at \S|File \"|\d+: +\S+::)",  # a frame
+    r"^(?:[$%+#@}{<|]|/[/*]|\*/|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
+    r"^(?:at \S|File \"|\d+: +\S+::|frame #)|\((?:Unknown Source|Native Method)\)",  # a frame
     r"^(?:if|else|elif|for|while|return|raise|throw|try|catch|except|def|fn|func|pub|impl|use|let"
     r"|var|type|class|import|from|static|const|void|int|struct|extern|assert|echo|print|case"
     r"|match)\b",
-    r"[{;(,\\]$| (?:[:=!+]=|&&|\|\|) |^[\w.:>!-]+\(.*\)$",
+    r"[{;(,\\]$| (?:[:=!+]=|&&|\|\||=>|//) |; *//|\*/|^[\w.:>!-]+\(.*\)$",
+    r"^[^\"']*[\w!]\((?:[^\"()]*, )?\".*\".*\)\W*$|^\"[^\"]*\"(?:,|\)*$)|^\w+, \w+ :?= ",  # strings
+    r"\bfunc?\(|\bfn \w+\(|^\w+\(.*\) \w+$|\w<\w+>$",  # a declaration
     r" -[A-Za-z-]\S* -[A-Za-z-]",  # a command with its options
 )
+_STATEMENT = Pattern(r"import [\w.]+;?$|[\w.]+!?\(\".*\"\);?$")
 _TALK = Pattern(
     r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Tt]hanks?|anyone|maybe|[Hh]owever|seems?|think|[Ii]t's"
     r"|[Tt]his (?:is|error|issue))\b(?![/.]\w)",
-    r"\?$",
+    r"^(?!.*[Dd](?:id|o) you).*\?$",
 )
+_TWO_WORDS = Pattern(r"[^\W\d]{2}\S* .*\w|[^\x00-\x7f]{4}")
+_CHAINED = Pattern(r"The above exception|During handling of|\.\.\. \d+ (?:more|common)")
+_FAILURE = Pattern(r"(?i)\b(?:fail|error|cannot|unable|could not)")
 _PASS_ON_ANY_TEXT = frozenset({"compiler", "go", "cython", "other", "test"})
 
 
@@ -66,11 +74,23 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
         return True
     if rule.kind in _PASS_ON_ANY_TEXT and _REMARK.match(rest):
         return True
-    if rule.weight >= LABELLED or rule.is_summary or rule.crash:
+    if _STATEMENT.match(line):
+        return True
+    if rule.is_sure or rule.is_summary or rule.crash:
         return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None
     if rule.is_guess and " " not in line:
         return True
     return bool(_CODE_LINE.search(line) or _TALK.search(line)) or is_harmless(line)
+
+
+def opens_a_record(message: str) -> bool:
+    """Whether what a logger passes on as an error is a message, and no frame, note or ruler."""
+    message = message.strip()
+    return (
+        _TWO_WORDS.search(message) is not None
+        and not (_CODE_LINE.match(message) or is_frame(message) or _CHAINED.match(message))
+        and not (_ASIDE.search(message) and not _FAILURE.search(message))
+    )
 
 
 def is_harmless(line: str) -> bool:

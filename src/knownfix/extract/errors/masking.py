@@ -1,6 +1,7 @@
 """Mask what differs between machines, and keep what differs between problems."""
 
 import re
+from unicodedata import normalize
 
 from knownfix.extract.errors.cleaning import undo_typography
 from knownfix.extract.errors.paths import shorten_paths
@@ -14,7 +15,10 @@ _NIX_HASH = Pattern(r"\b(?=[a-z]*\d)[\da-z]{32}-(?=\w)")
 _DATE = Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z| ?[+-]\d\d:?\d\d)?)?")
 _CLOCK = Pattern(r"(?<![\w:])(?:\d\d\.\d\d\.\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?\b")
 _IP_ADDRESS = Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)")
-_LINE_OR_PORT = Pattern(r"(\.[A-Za-z]\w{0,7}|[>\]]|localhost|::)(?::\d+\b)+(?:: \d+:\d+|-\d+)?")
+_LOOPBACK = Pattern(r"(?<![\w.:/-])(?:localhost|\[::1\]|::1)(?::\d+)?(?![\w.-])")
+_LINE_OR_PORT = Pattern(
+    r"(\.[A-Za-z]\w{0,7}|[>\]]|localhost|::)(?::\d+\b)+(?:: \d+:\d+|(?:[.-]\d+)+)?"
+)
 _LINE_IN_BRACKETS = Pattern(r"(\.[A-Za-z]\w{0,3})\(\d+(?:,\d+)*\)")
 _BARE_POSITION = Pattern(r"(?:^|(?<=: ))\d+:\d+: ")
 # Windows status codes look like addresses, but name the problem.
@@ -23,8 +27,15 @@ _SHORT_ADDRESS = Pattern(rf"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x{_HEX
 _BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
 _HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
 _QUANTITY = Pattern(r"(?<![\w.])\d+(?:\.\d+)? ?(?:[kKMGT]i?B|[nmu]?s|bytes|(?:sec|min|milli)\w*)\b")
-_PID_OR_PORT = Pattern(
-    r"([a-z]\[(?=\d{3,}\]:)|', (?=\d{4,5}\))|==(?=\d+==)|pid\(s\) )\d+(?:, \d+)*"
+# As in the name of a pod. Such suffixes are drawn without vowels, so that they spell no word.
+_GENERATED_SUFFIX = Pattern(r"(?<=\w)-(?:[\dbcdfghj-np-tv-xz]{8,10}-[\dbcdfghj-np-tv-xz]{5})\b")
+_NAME_OF_A_HASH = Pattern(r"\b[a-z][\w.-]*[_-][\w.-]+ \(<hash>\)")
+_USER = Pattern(r"(\b(?:for|as) user )'[^' ]+'(?:@'[^' ]+')?")
+# The port that could not be reached says which service is down. A client's own port is higher.
+_UNREACHED = Pattern(r"(?i)refused|(?:not|n't|to) connect|connection timed out|ETIMEDOUT")
+_SERVICE_PORT = Pattern(
+    r"(?:(?<![\w.])(?:\d+(?:\.\d+){3}|localhost|\[?::1\]?):|(?:, |\b)port[ =]|(?<=\d'), )"
+    r"([12]?\d{2,4})\b"
 )
 
 # What a text must hold, with each digit read as 0, before a mask is tried on it. In order: an
@@ -39,35 +50,49 @@ _MASKS = (
     ("0000", _DATE, "<time>"),
     ("0:00:0", _CLOCK, "<time>"),
     ("0.0", _IP_ADDRESS, "<host>"),
+    ("localhost", _LOOPBACK, "<host>"),
+    ("::0", _LOOPBACK, "<host>"),
     (":0", _LINE_OR_PORT, r"\1"),
     ("(0", _LINE_IN_BRACKETS, r"\1"),
     ("0:0", _BARE_POSITION, ""),
     ("0x", _ADDRESS, "<addr>"),
     ("0x", _SHORT_ADDRESS, r"\1<addr>"),
     ("0000", _BARE_ADDRESS, "<addr>"),
+    ("-", _GENERATED_SUFFIX, "-<id>"),
     ("0", _HASH, "<hash>"),
+    ("(<hash>)", _NAME_OF_A_HASH, "<id>"),
+    ("user", _USER, r"\1'<user>'"),
     ("0", _QUANTITY, "<n>"),
-    ("000", _PID_OR_PORT, r"\1<n>"),
 )
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
-_NUMBER = Pattern(r"(?:\b([A-Za-z]+)(?: is| with)?[ =:#(\[-]{1,3}|(?<![\w.]))(\d+)\b")
-_COUNTED = frozenset(
-    {"pid", "process", "tid", "thread", "goroutine", "lwp", "rank", "port", "fd", "id", "job"}
-    | {"attempt", "gpu", "device", "node", "offset", "position", "pos", "index", "len", "length"}
-    | {"size", "capacity", "line", "column", "col", "char", "row", "byte"}
+# A whole number or a measurement, with the word before it. A version has fewer decimals.
+_NUMBER = Pattern(
+    r"(?:\b(?P<word>[A-Za-z]+)(?: is| was| with| of)?(?P<gap>[ =:#(\[<>-]{1,4})|(?<![\w.+#-]))"
+    r"(?P<number>(?!0x)\d++(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?:x\d+)++)?+)(?!\w|\.\d)"
 )
-_CODES = frozenset({"code", "status", "err", "error", "errno", "winerror", "exit", "exited", "ora"})
-_LONGEST_PLAIN_NUMBER = 4
+# After these words a number names the problem. Any other is a size, a count or an index.
+_CODE_WORD = Pattern(
+    r"(?i)(?:\w*(?:error|code|status|version)|err|errno|exit|exited|signal|sig|returned|rc|ret"
+    r"|result|reason|failure|failed|http|xid|sqlstate|tag|type|kind|level|abi|api|service)$"
+)
+_COUNTED = Pattern(
+    r"(?i)(?:[pt]?id|process|thread|lwp|rank|port|fd|job|attempt|[cg]pu|device|node|worker|task"
+    r"|offset|position|index|length|size|line|column|row|step|stage|found|detected|expected|got)$"
+)
+_BEFORE_A_CODE = (": (", ">=", "==", " >= ")  # "curl: (6)", or a version that is asked for
+_COMPARISONS = (" > ", " < ", " == ", " != ", " >= ", " <= ")  # as in an assertion
+_HTTP_STATUS = Pattern(r"4(?:0\d|1[0-8]|2[29])$|50[0-4]$")
 
 
 def mask(text: str) -> str:
     """One line, less its directories, addresses, ids, times, sizes and line numbers."""
-    text = undo_typography(text).replace("`", "'").replace('"', "'")
+    text = normalize("NFC", undo_typography(text)).replace("`", "'").replace('"', "'")
+    port = _SERVICE_PORT.search(text) if "onn" in text.lower() and _UNREACHED.search(text) else None
     # One mask can uncover work for another.
     while (masked := _mask_once(text)) != text:
         text = masked
-    return text
+    return f"{text.rstrip('.')} (service {port[1]})" if port else text
 
 
 def _mask_once(text: str) -> str:
@@ -80,8 +105,10 @@ def _mask_once(text: str) -> str:
 
 
 def _mask_number(found: re.Match[str]) -> str:
-    """A number stays if it is a code or small, unless the word before says that it varies."""
-    word, number = (found[1] or "").lower(), found[2]
-    if word in _COUNTED or (len(number) > _LONGEST_PLAIN_NUMBER and word not in _CODES):
-        return found[0].removesuffix(number) + "<n>"
-    return found[0]
+    word, gap, number = found["word"] or "", found["gap"], found["number"]
+    is_part_of_name = gap == "-" or (gap == " " and word[0].isupper() and len(number) < 5)
+    is_code = _CODE_WORD.match(word) or _HTTP_STATUS.match(number) or gap in _BEFORE_A_CODE
+    is_constant = len(number) == 1 and found.string.endswith(_COMPARISONS, 0, found.start("number"))
+    if is_constant or ((is_code or is_part_of_name) and not _COUNTED.match(word)):
+        return found[0]
+    return found[0].removesuffix(number) + "<n>"

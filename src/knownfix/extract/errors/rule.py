@@ -1,13 +1,21 @@
-"""How a family of error messages is declared."""
+"""How a shape of error message is declared."""
+
+from collections.abc import Sequence
+from typing import Final, Literal
 
 from knownfix.extract.errors.pattern import Pattern
 
-# How surely a line explains a failure.
-DIAGNOSIS = 8.0  # a shape that only a real failure has, with its reason
-LABELLED = 6.0  # it calls itself an error or a failed test
-SYMPTOM = 5.0  # it has no label, but its words are those of a well-known failure
-COMPLAINT = 3.0  # it sounds like a failure
-SUMMARY = 0.0  # it only says that something failed
+# What a line's shape says of it. What that is worth is for the model to say.
+Strength = Literal["diagnosis", "labelled", "symptom", "complaint", "hint", "summary"]
+DIAGNOSIS: Final = "diagnosis"  # only a real failure has this shape, and it gives the reason
+LABELLED: Final = "labelled"  # it calls itself an error or a failed test
+SYMPTOM: Final = "symptom"  # it has no label, but its words are those of a well-known failure
+COMPLAINT: Final = "complaint"  # it sounds like a failure
+HINT: Final = "hint"  # it might be one, and stands where a reason is to be expected
+SUMMARY: Final = "summary"  # it only says that something failed
+
+# An output and the signature of its first error; or an output that is its own signature.
+Example = tuple[str, str] | str
 
 
 class Rule:
@@ -18,12 +26,12 @@ class Rule:
     `pattern` is searched in the stripped line and matches the head of the message; a group
     named `code` becomes the error's code. `signature` is a template over the pattern's named
     groups, `head` (the whole match) and `rest` (the message after it).
+    `examples` are outputs whose first error is this rule's. They are its tests.
 
-    `below` says that the message may go on, or only begin, on the next line. `heading` says
-    that the line is no part of the message, which is the next line. `crash` says that the
-    message means nothing without its backtrace. `detail` finds, in the lines below, what tells
-    a commonplace message from others like it. `in_prose` is false for a shape that people write
-    themselves.
+    `below` says that the message may only begin on the next line. `heading` says that the line
+    is no part of the message, which is the next line. `crash` says that the message means
+    nothing without its backtrace. `detail` finds, in the lines below, what tells a commonplace
+    message from others like it. `in_prose` is false for a shape that people write themselves.
     """
 
     def __init__(
@@ -32,7 +40,8 @@ class Rule:
         cues: str,
         pattern: str,
         *,
-        weight: float = DIAGNOSIS,
+        examples: Sequence[Example] = (),
+        strength: Strength = DIAGNOSIS,
         signature: str = "{head}{rest}",
         below: bool = False,
         heading: bool = False,
@@ -43,12 +52,14 @@ class Rule:
         self.kind = kind
         self.cues = [cue.split("+") for cue in cues.split()]
         self.pattern = Pattern(pattern)
-        self.weight = weight
+        self.examples = examples
+        self.strength = strength
         self.signature = signature
         self.below = below
         self.heading = heading
         self.crash = crash
         self.detail = Pattern(detail) if detail else None
-        self.is_summary = weight == SUMMARY
-        self.is_guess = SUMMARY < weight < SYMPTOM
+        self.is_sure = strength in (DIAGNOSIS, LABELLED)
+        self.is_guess = strength in (COMPLAINT, HINT)
+        self.is_summary = strength == SUMMARY
         self.in_prose = in_prose and not self.is_guess

@@ -6,20 +6,21 @@ from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.commonplace import is_verdict
 from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.lookalikes import is_harmless
+from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import COMPLAINT, Rule
+from knownfix.extract.errors.rule import HINT, SYMPTOM, Rule
 from knownfix.extract.errors.rules.summaries import STEP_END
-from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
+from knownfix.extract.errors.trouble import has_trouble
 
 # A step may fail without one word that sounds like failure: "Please commit the generated files".
-LAST_WORDS = Rule("other", "", r"^", weight=COMPLAINT + 1.5)
+LAST_WORDS = Rule("other", "", r"^", strength=HINT)
 # Or for what elsewhere does no harm: a warning, or a formatter's diff.
 _FINDING = Rule(
     "lint",
     "",
     r"^(?:\S+\.\w+[:(]\d[\d:,.()-]*+ +(?=[^\s(])|\d+:\d+(?:-\d+:\d+)?\s+(?=[A-Za-z⚠])"
-    r"|(?=warning: |\* checking .* WARNING$|diff --git |--- \S+\.\w))",
-    weight=COMPLAINT + 1.5,
+    r"|(?=.*\bline \d+, col(?:umn)? \d|warning: |\* checking .* WARNING$|diff --git |--- \S+\.\w))",
+    strength=SYMPTOM,
     signature="{rest}",
 )
 
@@ -35,11 +36,7 @@ _LONGEST_COMMAND = 60  # lines
 _REACH = 40  # lines above the end of a step, not counting those of a diff
 _LONGEST_DIFF = 500
 CLOSING_LINES = 8
-_COMPLAINT = Pattern(
-    r"(?i)\b(?:not|no|never|cannot|unable|must|should|please|missing|invalid|unknown|unexpected"
-    r"|expected|wrong|bad|broken|too|stale|outdated|(?:fail|exceed|differ|error|duplicate)\w*)\b",
-    r"n't\b",
-)
+_REQUEST = Pattern(r"(?i)\b(?:please|should)\b")
 # What wrappers and timers print after the step's own last line.
 _EPILOGUE = Pattern(
     r"(?:npm|yarn|info|g?make|at|from|(?i:done|finished|total|time|real|user|sys|elapsed|raise))\b",
@@ -70,18 +67,18 @@ def command_rows(lines: Sequence[str]) -> list[int]:
     return commands
 
 
-def with_last_words(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
-    """The spots, and the last word of each failed step that ends without an error of its own."""
-    ends = [spot.row for spot in spots if spot.rule is STEP_END]
+def with_last_words(matches: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
+    """The matches, and the last word of each failed step that ends without an error of its own."""
+    ends = [match.row for match in matches if match.rule is STEP_END]
     if not ends:
-        return spots
-    by_row = {spot.row: spot for spot in spots}
+        return matches
+    by_row = {match.row: match for match in matches}
     for end in ends:
         output_end = _start_of_quoted_command(lines, end)
         for row in range(output_end, end):
             by_row.pop(row, None)
-        if spot := _last_words(lines, output_end, by_row):
-            by_row[spot.row] = spot
+        if match := _last_words(lines, output_end, by_row):
+            by_row[match.row] = match
     return [by_row[row] for row in sorted(by_row)]
 
 
@@ -108,8 +105,11 @@ def _last_words(lines: Sequence[str], end: int, by_row: dict[int, RuleMatch]) ->
         return finding
     grave = [(row, line) for row, line in grave if not _EPILOGUE.match(line)]
     for row, line in grave[:CLOSING_LINES]:
-        if _COMPLAINT.search(line) and "warnings" not in line:  # or else those are the reason
-            return by_row.get(row) or _first_fit(LAST_WORDS, [(row, line)])
+        complains = has_trouble(line) or _REQUEST.search(line)
+        if complains and "warnings" not in line:  # or else those are the reason
+            if row in by_row and by_row[row].rule.strength != HINT:
+                return by_row[row]
+            return _first_fit(LAST_WORDS, [(row, line)])
     return _first_fit(_FINDING, reversed(said)) or _first_fit(LAST_WORDS, grave)
 
 

@@ -3,24 +3,24 @@
 from collections.abc import Sequence
 
 from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
-from knownfix.extract.errors.spotting import LONGEST_LINE, RuleMatch
 
 _RAISED = Rule("python", "", r"^(?:\w+\.)*(?:[A-Z]\w+: |(?<=\.)\w+: |[A-Z][a-z]+[A-Z]\w+$)")
 _FRAME = Pattern(r"[\s|]*+File [\"“].*, line \d")
 _FRAME_HEIGHT = 3  # its source line and the carets under that
 
 
-def with_traceback_ends(spots: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
-    """The spots, and the exceptions that no rule knew by name."""
+def with_traceback_ends(matches: list[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
+    """The matches, and the exceptions that no rule knew by name."""
     frames = [row for row, line in enumerate(lines) if ", line " in line and _FRAME.match(line)]
     if not frames:
-        return spots
-    by_row = {spot.row: spot for spot in spots}
+        return matches
+    by_row = {match.row: match for match in matches}
     for frame, following in zip(frames, [*frames[1:], len(lines) + _FRAME_HEIGHT], strict=True):
-        if following - frame > _FRAME_HEIGHT and (spot := _raised_below(frame, lines, by_row)):
-            by_row[spot.row] = spot
+        if following - frame > _FRAME_HEIGHT and (match := _raised_below(frame, lines, by_row)):
+            by_row[match.row] = match
     return [by_row[row] for row in sorted(by_row)]
 
 

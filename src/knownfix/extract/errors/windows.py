@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from knownfix.extract.errors.cleaning import clean_lines
 from knownfix.extract.errors.context import MOST_LINES
-from knownfix.extract.errors.spotting import LONGEST_LINE, excerpts
+from knownfix.extract.errors.matching import LONGEST_LINE, excerpts
 
 WINDOW_CHARACTERS = 1 << 20
 

@@ -6,6 +6,7 @@ from knownfix.extract.errors.rules import (
     compilers,
     crashes,
     fallback,
+    headings,
     languages,
     packages,
     reports,
@@ -15,7 +16,7 @@ from knownfix.extract.errors.rules import (
 )
 
 RULES = (
-    reports.FAILURES_HEADING,
+    *headings.RULES,
     *summaries.RULES,
     *systems.GPU_RULES,
     *compilers.LOADER_RULES,

@@ -1,6 +1,7 @@
 """Build tools, Docker and git."""
+# ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rule import SYMPTOM, Rule
 
 RULES = (
     Rule(
@@ -8,46 +9,109 @@ RULES = (
         "stop",
         r"(?:make(?:\.exe)?(?:\[\d+\])?|\S:\d+): \*\*\* (?=.*Stop)",
         signature="make: *** {rest}",
+        examples=[("Makefile:4: *** missing separator.  Stop.", "make: *** missing separator")],
     ),
-    Rule("make", "rule+target", r"No rule to make target ", signature="make: *** {head}{rest}"),
+    Rule(
+        "make",
+        "rule+target",
+        r"No rule to make target ",
+        signature="make: *** {head}{rest}",
+        examples=[
+            (
+                "No rule to make target 'cart.o', needed by 'shop'.",
+                "make: *** No rule to make target 'cart.o', needed by 'shop'",
+            )
+        ],
+    ),
     Rule(
         "cmake",
         "error+cmake",
         r"CMake Error(?: (?:at|in) .*?(?::\d+ \(\w+\))?)?:(?: |$)",
         signature="CMake Error: {rest}",
         below=True,
+        examples=[
+            (
+                "CMake Error at CMakeLists.txt:4 (add_executable):\n  No SOURCES given to target: shop",
+                "No SOURCES given to target: shop",
+            )
+        ],
     ),
-    Rule("configure", "error+configure", r"configure: error: "),
+    Rule(
+        "configure",
+        "error+configure",
+        r"configure: error: ",
+        examples=["configure: error: no acceptable C compiler"],
+    ),
     Rule(
         "nix",
         "error+attribute error+variable infinite mismatch collision",
         r"error: (?=attribute '|undefined variable '|infinite recursion|hash mismatch"
         r"|collision between)",
+        examples=[("error: attribute 'shelf' missing", "attribute 'shelf' missing")],
     ),
     Rule(
         "docker",
         "daemon solve+failed",
         r"Error response from daemon: |failed to solve: |Cannot connect to the Docker daemon"
         r"|permission denied while trying to connect to the Docker",
+        examples=[
+            (
+                "docker: Error response from daemon: pull access denied for shop.",
+                "Error response from daemon: pull access denied for shop",
+            )
+        ],
     ),
-    Rule("webpack", "error+in", r"^ERROR in \S+(?: [\d:-]+)?$", weight=LABELLED + 1, heading=True),
     Rule(
-        "ansible", "fatal", r"^fatal: \[[^\]]+\]: (?:FAILED|UNREACHABLE)! => ", signature="{rest}"
+        "ansible",
+        "fatal",
+        r"^fatal: \[[^\]]+\]: (?:FAILED|UNREACHABLE)! => ",
+        signature="{rest}",
+        examples=[('fatal: [web]: FAILED! => {"msg": "no shelf"}', "{'msg': 'no shelf'}")],
     ),
-    Rule("git", "fatal", r"^fatal: ", weight=LABELLED + 1),
+    Rule(
+        "git",
+        "fatal",
+        r"^fatal: ",
+        examples=[
+            (
+                "fatal: refusing to merge unrelated histories",
+                "refusing to merge unrelated histories",
+            )
+        ],
+    ),
     Rule(
         "git",
         "rejected conflict",
         r"^! \[(?:remote )?rejected\] |^CONFLICT \([\w/]+\): ",
-        weight=LABELLED + 1,
+        examples=[
+            (
+                " ! [rejected]        main -> main (fetch first)",
+                "! [rejected] main -> main (fetch first)",
+            )
+        ],
     ),
-    Rule("jvm", "goal+failed", r"Failed to execute goal ", weight=SYMPTOM),
-    Rule("jvm", "wrong+went", r"^\* What went wrong:$", weight=LABELLED, heading=True),
-    Rule("jvm", "execution+task", r"^Execution failed for task '[^']+'\.$", heading=True),
     Rule(
         "jvm",
-        "artifact+could dependency+unresolved",
-        r"^(?=Could not (?:find|transfer) artifact )|(?<=\] )(?=unresolved dependency: )",
-        weight=LABELLED + 1,
+        "goal+failed",
+        r"Failed to execute goal ",
+        strength=SYMPTOM,
+        examples=[
+            (
+                "[ERROR] Failed to execute goal on project shop: no POM",
+                "Failed to execute goal on project shop: no POM",
+            )
+        ],
+    ),
+    Rule(
+        "jvm",
+        "execution+task",
+        r"^Execution failed for task '[^']+'\.$",
+        heading=True,
+        examples=[
+            (
+                "Execution failed for task ':sign'.\n> Keystore was tampered with",
+                "Keystore was tampered with",
+            )
+        ],
     ),
 )

@@ -1,4 +1,5 @@
 """Assertions, signals, sanitizers and crashes of runtimes and compilers."""
+# ruff: noqa: E501  (examples are as long as their tools print them)
 
 from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 
@@ -11,6 +12,16 @@ RULES = (
         signature="panicked: {rest}",
         below=True,
         crash=True,
+        examples=[
+            (
+                "thread 'main' panicked at src/main.rs:2:5:\nshelf is empty",
+                "panicked: shelf is empty",
+            ),
+            (
+                "thread 'main' panicked at 'shelf is empty', src/main.rs:2:5",
+                "panicked: shelf is empty",
+            ),
+        ],
     ),
     Rule(
         "rust",
@@ -18,6 +29,12 @@ RULES = (
         r"(?:thread|task) '[^']*' (?:\(\d+\) )?has overflowed its stack",
         signature="thread has overflowed its stack",
         crash=True,
+        examples=[
+            (
+                "thread 'main' has overflowed its stack\n   0: shop::descend",
+                "thread has overflowed its stack in shop::descend",
+            )
+        ],
     ),
     Rule(
         "compiler",
@@ -26,37 +43,95 @@ RULES = (
         signature="internal compiler error: {rest}",
         below=True,
         crash=True,
+        examples=[
+            (
+                "a.cc:9:1: internal compiler error: in fold_shelf, at fold.cc:77",
+                "internal compiler error: in fold_shelf, at fold.cc",
+            )
+        ],
     ),
-    Rule("python", "fatal", r"(?:Fatal Python error|Windows fatal exception): ", crash=True),
-    Rule("go", "panic fatal throw", r"^(?:panic|fatal error|throw): (?!\S+\.h\w*: )", crash=True),
-    Rule("go", "race", r"^WARNING: DATA RACE", signature="DATA RACE", crash=True),
+    Rule(
+        "python",
+        "fatal",
+        r"(?:Fatal Python error|Windows fatal exception): ",
+        crash=True,
+        examples=["Fatal Python error: init_fs_encoding: no codec"],
+    ),
+    Rule(
+        "go",
+        "panic fatal throw",
+        r"^(?:panic|fatal error|throw): (?!\S+\.h\w*: )",
+        crash=True,
+        examples=["panic: assignment to entry in nil map"],
+    ),
+    Rule(
+        "go",
+        "race",
+        r"^WARNING: DATA RACE",
+        signature="DATA RACE",
+        crash=True,
+        examples=[
+            (
+                "WARNING: DATA RACE\nWrite at 0x00c000012345 by goroutine 7:\n  main.count()",
+                "DATA RACE in main.count",
+            )
+        ],
+    ),
     Rule(
         "assertion",
         "assertion",
         r"Assertion [`'\"]?(?P<test>(?:(?!Assertion ).)+?)[`'\"]? failed\b",
         signature="Assertion '{test}' failed",
+        examples=[
+            ("shop: a.c:4: int main(): Assertion `n > 0' failed.", "Assertion 'n > 0' failed")
+        ],
     ),
     Rule(
         "assertion",
         "assertion",
         r"Assertion failed: (?P<test>(?:(?!Assertion ).)+?), (?:function|file) ",
         signature="Assertion '{test}' failed",
+        examples=[
+            (
+                "Assertion failed: (n > 0), function main, file a.c, line 4.",
+                "Assertion '(n > 0)' failed",
+            )
+        ],
     ),
-    Rule("assertion", "failed+check assert", r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): "),
+    Rule(
+        "assertion",
+        "failed+check assert",
+        r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): ",
+        examples=[
+            ("F0102 cart.cc:9] Check failed: shelf != nullptr", "Check failed: shelf != nullptr")
+        ],
+    ),
     Rule(
         "sanitizer",
         "addresssanitizer leaksanitizer threadsanitizer memorysanitizer",
         r"(?:ERROR|WARNING): (?P<tool>\w+Sanitizer): (?P<code>[\w -]+?)(?= on | \(|:|$)",
         signature="{tool}: {code}",
         crash=True,
+        examples=[
+            (
+                "==41==ERROR: AddressSanitizer: heap-use-after-free on address 0x602000000010\n    #0 0x4011aa in pay a.c:4",
+                "AddressSanitizer: heap-use-after-free in pay",
+            )
+        ],
     ),
     Rule(
         "sanitizer",
         "invalid+size uninitialised",
         r"^==\d+== (?=Invalid (?:read|write) of size|Conditional jump or move depends)",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{rest}",
         crash=True,
+        examples=[
+            (
+                "==41== Invalid read of size 8\n#0 0x4011aa in pay ()",
+                "Invalid read of size <n> in pay",
+            )
+        ],
     ),  # Valgrind
     Rule(
         "c++",
@@ -64,9 +139,28 @@ RULES = (
         r"terminate called (?:after throwing an instance of|without)",
         detail=r"what\(\): .+",
         crash=True,
+        examples=[
+            (
+                "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at",
+                "terminate called after throwing an instance of 'std::out_of_range': what(): map::at",
+            )
+        ],
     ),
-    Rule("c++", "terminating", r"terminating (?:with|due to) uncaught exception", crash=True),
-    Rule("compiler", "error+llvm", r"LLVM ERROR: "),
+    Rule(
+        "c++",
+        "terminating",
+        r"[Tt]erminating (?:app )?(?:with|due to) uncaught exception",
+        crash=True,
+        examples=[
+            (
+                "libc++abi: terminating due to uncaught exception of type Shelf",
+                "terminating due to uncaught exception of type Shelf",
+            )
+        ],
+    ),
+    Rule(
+        "compiler", "error+llvm", r"LLVM ERROR: ", examples=["LLVM ERROR: Cannot select: intrinsic"]
+    ),
     Rule(
         "signal",
         "free corrupted smashing malloc realloc munmap",
@@ -74,15 +168,27 @@ RULES = (
         r"|corrupted (?:double-linked|size vs)"
         r"|stack smashing detected",
         crash=True,
+        examples=[
+            (
+                "free(): invalid pointer\n#4 0x00005555 in release ()",
+                "free(): invalid pointer in release",
+            )
+        ],
     ),
     Rule(
         "signal",
         "sigsegv sigbus sigabrt sigill sigfpe sigtrap",
         r"(?:^|^#  |(?:received|with|by) signal:? |\(signal: \d+, |^Exception Type: +\w+ \()"
         r"(?P<code>SIG(?:SEGV|BUS|ABRT|ILL|FPE|TRAP))(?=[:,)]| \(|$)",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{code}",
         crash=True,
+        examples=[
+            (
+                "Program received signal SIGSEGV, Segmentation fault.\n#0  0x00005555 in pay () at a.c:3",
+                "SIGSEGV in pay",
+            )
+        ],
     ),
     Rule(
         "signal",
@@ -90,9 +196,15 @@ RULES = (
         r"(?:^|: |\d +|\] |\*\*\* )(?P<name>Segmentation fault|Bus error|Illegal instruction"
         r"|Abort(?:ed| trap)"
         r"|Floating point exception|Killed)(?=\W*$|:? \(?\d| +\(core dumped\)|  | \S*/)",
-        weight=SYMPTOM,
+        strength=SYMPTOM,
         signature="{name}",
         crash=True,
+        examples=[
+            (
+                "Segmentation fault (core dumped)\n./shop(_ZN4Cart3payEv+0x1c)[0x4011aa]",
+                "Segmentation fault in Cart::pay",
+            )
+        ],
     ),
     Rule(
         "signal",
@@ -100,22 +212,37 @@ RULES = (
         r"(?:Unhandled exception|Exception thrown) at \S+ (?:\(\S+\) )?in \S+ (?P<code>0x\w+)",
         signature="Exception {code}{rest}",
         crash=True,
+        examples=[
+            (
+                "Exception thrown at 0x00007FF612345678 (cart.dll) in shop.exe: 0xC0000005: Access violation",
+                "Exception 0xC0000005: Access violation",
+            )
+        ],
     ),
     Rule(
         "signal",
         "segmentation segfault",
         r"terminated with signal (?:11|SIGSEGV), Segmentation fault|\*\*\* caught segfault \*\*\*"
         r"|(?:^|: |\d +)(?:segmentation fault|Segmentation Fault)(?=$|  | \(core)",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="Segmentation fault",
         crash=True,
+        examples=[
+            (
+                "Program terminated with signal 11, Segmentation fault.\n#0  0x00005555 in pay ()",
+                "Segmentation fault in pay",
+            )
+        ],
     ),
     Rule(
         "backtrace",
         "FRAME",
         r"^#0 +(?=0x|\w\S* \()",
-        weight=COMPLAINT,
+        strength=COMPLAINT,
         signature="backtrace",
         crash=True,
+        examples=[
+            ("#0  0x00005555 in pay ()\n#1  0x00005556 in shop ()", "backtrace in pay < shop")
+        ],
     ),
 )

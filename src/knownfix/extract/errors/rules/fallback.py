@@ -1,26 +1,66 @@
 """Tools that nobody listed: first the lines with a label, then those that sound like failure."""
+# ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rule import COMPLAINT, HINT, LABELLED, SYMPTOM, Rule
 from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
+from knownfix.extract.errors.trouble import GRAVE_PHRASES, GRAVE_WORDS
 
-# The name of a program or a logger, before its message.
-_SOURCE = r"(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* ){0,4}"
-# Something that people seldom put into a sentence of their own.
-_MACHINE_MADE = r"(?=.*?(?:[_/\\\[(=]|\w: \S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]))"
-# What a logger prints between the level and the message: "[main] (a.cc:3) - ".
-_LOGGER_FIELD = r"(?:\[(?!Errno)[^\]]{0,80}\]|\([\w./\\:-]*:\d+\)|\d\d[\d.:/-]{6,}|-)"
-_UNABLE = r"(?:[Cc]annot|[Cc]an't|[Cc]ould not|[Cc]ouldn't|[Uu]nable to|[Ff]ailed to|Can not)"
+# The name of a program or a logger, or a bullet, before a message.
+_SOURCE = r"(?:[-=*!×•╰├─▶]+ +)?(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
+_GRAVE = "|".join([*GRAVE_WORDS, *GRAVE_PHRASES])
 _SYSTEM_CUES = (
     "such+directory denied permitted space+left refused reset+peer timed already+use many+files"
     " allocate only+read pipe+broken argument+invalid error+format error+output busy quota route"
     " unreachable descriptor directory+is directory+not argument+long known+service exists+file"
     " resolution+failure"
 )
-_TROUBLE = (
-    r"failed|failure|cannot|unable to|couldn't|invalid|unexpected|missing|denied|refused|undefined"
-    r"|unknown|unrecognized|unsupported|illegal|timed out|exceeded|aborting|mismatch|unresolved"
-    r"|corrupt|not found|fatal|errors? (?:in|at|on|while|\w+ing)"
-    r"|(?:syntax|parse|internal|connect\w*) error"
+
+# These have no cues: a logger's level calls for the first two, and a line's place for the third.
+LOGGED = (
+    Rule(
+        "compiler",
+        "",
+        r"^\S+\.\w+(?::\d+(?::\d+)?:|:\[\d+,\d+\]|\(\d+,\d+\):) ",
+        signature="error: {rest}",
+        detail=r"symbol: +\w+ \S+",
+        examples=[
+            (
+                "[ERROR] /src/Cart.java:[3,9] package shelf does not exist",
+                "package shelf does not exist",
+            )
+        ],
+    ),
+    Rule(
+        "other",
+        "",
+        r"^",
+        strength=LABELLED,
+        signature="error: {rest}",
+        examples=[
+            ("2026-01-02 10:00:00 [ERROR] the shelf is too narrow", "the shelf is too narrow"),
+            (
+                "[CRITICAL][Stock] 02.01.2026 10:00:00 [] (shelf.cc:9) - the shelf is too narrow",
+                "the shelf is too narrow",
+            ),
+            (
+                "E0102 10:00:00.123456    812 cart.cc:12] the shelf is too narrow",
+                "the shelf is too narrow",
+            ),
+            (" 12 | ERROR | [x] Brace on the wrong line", "Brace on the wrong line"),
+            (
+                "[error] Test shop.CartTest.pays failed: 3 is not 4",
+                "Test shop.CartTest.pays failed: 3 is not <n>",
+            ),
+        ],
+    ),
+)
+HINTED = Rule(
+    "other",
+    "",
+    rf"^{_SOURCE}",
+    strength=HINT,
+    signature="{rest}",
+    examples=["Symbol's function definition is void: cart-pay"],
 )
 
 RULES = (
@@ -28,83 +68,147 @@ RULES = (
         "other",
         "error",
         r"(?<![\w:.$/-])(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
-        r"(?: (?P<code>-?\d+)(?: \(\w+\))?)? ?:(?: |$)",
-        weight=LABELLED,
+        r"(?: (?P<code>-?\d+)(?: \(\w+\))?)? *:(?: |$)",
+        strength=LABELLED,
         below=True,
         detail=r"expected .+,\s+found .+",
+        examples=[
+            "error: externally-managed-environment",
+            (
+                "error: no matching package named `shelf` found",
+                "no matching package named 'shelf' found",
+            ),
+            ("shelver: error: the shelf is too narrow", "the shelf is too narrow"),
+            (
+                "ERROR: dependency ‘shelf’ is not available for package ‘shop’",
+                "dependency 'shelf' is not available for package 'shop'",
+            ),
+            (
+                "ERROR: compilation failed for package ‘shelf’",
+                "compilation failed for package 'shelf'",
+            ),
+        ],
     ),
     Rule(
         "other",
         "error fatal critical severe",
         r"(?=[\[=*:FCSEl])"  # saves trying every branch at every character
-        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|==ERROR==|\*\*\* ERROR \*\*\*|^::error[^:]*::"
+        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|[=*]{2,} ?ERROR ?[=*]{2,}|^::error[^:]*::"
         r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
-        r"|(?:^|(?<=[\]|\d-] ))(?:ERROR|FATAL|CRITICAL)(?: [|-]|:[\w.]+:|(?= +\S+ +\S))"
-        r"|\blevel=(?:error|fatal) msg=)"
-        rf"(?:\s*{_LOGGER_FIELD}(?=\s|\[|$))*\s*",
-        weight=LABELLED,
+        r"|^(?:ERROR|FATAL|CRITICAL)(?= +\S+ +\S)|\blevel=(?:error|fatal) msg=)\s*",
+        strength=LABELLED,
         signature="error: {rest}",
         below=True,
+        examples=[("SEVERE: the shelf is too narrow", "the shelf is too narrow")],
     ),
     Rule(
         "other",
-        "LOCATION+e LOCATION+f",
-        r"^[EF]\d{4} [\d:.]+ +\d+ \S+:\d+\] ",
-        weight=LABELLED,
+        "LOCATION",
+        r"^(?=(?P<code>[A-Z]{2,6}-\d{4,5}|E\d{2,4}): )",
+        strength=SYMPTOM,
         signature="{rest}",
-    ),  # glog
+        examples=[
+            "E121: Undefined variable: shelf",
+            "ORA-12154: TNS:could not resolve the connect identifier specified",
+        ],
+    ),
+    Rule(
+        "other",
+        "×",
+        r"^× +",
+        strength=LABELLED,
+        signature="error: {rest}",
+        examples=[
+            (
+                "  × No solution found when resolving dependencies:",
+                "No solution found when resolving dependencies",
+            ),
+            (
+                "  × No solution found when resolving dependencies:\n  ╰─▶ Because shelf was not found, the requirements are unsatisfiable.",
+                "No solution found when resolving dependencies: Because shelf was not found, the requirements are unsatisfiable",
+            ),
+        ],
+    ),
+    Rule(
+        "other",
+        "warning",
+        r"^(?:\S+ +)?Warning  +(?P<code>[A-Z]\w+)  +(?:\S+(?: \S+)*  +)+",
+        strength=LABELLED,
+        signature="{code}: {rest}",
+        examples=[
+            (
+                '  Warning  FailedMount  8s  kubelet  secret "shop" not found',
+                "FailedMount: secret 'shop' not found",
+            )
+        ],
+    ),  # a row in a table of events
     Rule(
         "other",
         "level+error level+fatal",
         r'^\{(?=.*"level": ?"(?i:error|fatal)").*?"(?:msg|message)": ?"(?P<text>(?:[^"\\]|\\.)+)"',
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{text}",
+        examples=[
+            (
+                '{"level":"error","msg":"the shelf is too narrow","pid":812}',
+                "the shelf is too narrow",
+            )
+        ],
     ),
     Rule(
         "system",
         _SYSTEM_CUES,
         rf"(?<=[\"'`])(?:{SYSTEM_MESSAGES})(?=[\"'`])",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{head}",
+        examples=[('I get "No space left on device" when building', "No space left on device")],
     ),
     Rule(
         "other",
         "http status+code",
         r"(?:HTTP(?:/[\d.]+| [Ee]rror| status)?|status code|Status code):? (?P<code>[45]\d\d)\b",
-        weight=SYMPTOM,
+        strength=SYMPTOM,
+        examples=[("upload ended with HTTP 504 Gateway Timeout", "HTTP 504 Gateway Timeout")],
     ),
     Rule(
         "system",
         _SYSTEM_CUES,
         rf"^(?:\[[^\]]*\]:? ?){{0,4}}(?:\S*sh: (?:line )?(?:\d+: )?)?"
         rf"(?P<text>.*(?:: |\] |\(|- |^)(?i:{SYSTEM_MESSAGES})\b)",
-        weight=SYMPTOM,
+        strength=SYMPTOM,
         signature="{text}{rest}",
-    ),
-    Rule(
-        "other",
-        "cannot can+t can+not could+not couldn unable failed+to",
-        rf"^{_SOURCE}(?={_UNABLE} \w)",
-        weight=COMPLAINT + 1,
-        signature="{rest}",
+        examples=[
+            (
+                "cp: cannot create '/srv/cart.db': Read-only file system",
+                "cp: cannot create 'cart.db': Read-only file system",
+            )
+        ],
     ),
     Rule(
         "other",
         "LOCATION",
-        r"^\S+\.[a-zA-Z]{1,5}:\d+(?::\d+)?: (?=[A-Za-z'`]\S* \S)"
+        r"^\S+\.[a-zA-Z]{1,5}:(?:\d+(?::\d+)?:|\[\d+,\d+\]) (?=[A-Za-z'`]\S* \S)"
         r"(?!(?i:in|at|note|help|info|required|instantiated|from|first|previous)\b)",
-        weight=COMPLAINT + 1,
+        strength=COMPLAINT,
         signature="{rest}",
+        examples=[
+            ("cart.ml:9: the shelf has no top", "the shelf has no top"),
+            ("cart.lua:3:7: unused variable 'top'", "unused variable 'top'"),
+        ],
     ),
-    Rule("other", "failed", r"^(?=.+\bFAILED\b)", weight=COMPLAINT + 1, signature="{rest}"),
     Rule(
         "other",
-        "failed failure cannot unable couldn invalid unexpected missing denied refused undefined"
-        " unknown unrecognized unsupported illegal timed exceeded aborting mismatch unresolved"
-        " corrupt found+not fatal error",
-        rf"^{_MACHINE_MADE}{_SOURCE}"
-        rf"(?=.{{0,120}}?\b(?<![./=$-])(?i:{_TROUBLE})(?![\w/=(-]|\.\w))",
-        weight=COMPLAINT - 1,
+        " ".join([*GRAVE_WORDS, "can+t can+not could+not found+not timed memory+out"]),
+        rf"^(?=.{{0,300}}?\b(?<![./=$-])(?i:{_GRAVE})(?![\w/=(-]|\.\w)){_SOURCE}",
+        strength=COMPLAINT,
         signature="{rest}",
+        examples=[
+            "EXT4-fs error (device sda1): bad block bitmap",
+            ("[FAILED] Failed to start shop.service.", "Failed to start shop.service"),
+            ("shelver: unable to reach the top shelf", "unable to reach the top shelf"),
+            ("Stocking shelves FAILED (aisle 3)", "Stocking shelves FAILED (aisle <n>)"),
+            ("shelver: width of 'top' is invalid", "width of 'top' is invalid"),
+            ("The following shelves are missing:\n  top", "The following shelves are missing: top"),
+        ],
     ),
 )

@@ -1,101 +1,203 @@
 """Test runners. A failed test is known by its name; the reason is often an error of its own."""
 
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+from collections.abc import Sequence
 
-_FAILED_TEST = LABELLED + 1.5
+from knownfix.extract.errors.rule import DIAGNOSIS, LABELLED, SYMPTOM, Example, Rule, Strength
 
 
-def _test(cues: str, pattern: str, weight: float = _FAILED_TEST) -> Rule:
-    return Rule("test", cues, pattern, weight=weight, signature="FAIL: {name}")
+def _test(
+    cues: str, pattern: str, strength: Strength = DIAGNOSIS, *, examples: Sequence[Example]
+) -> Rule:
+    return Rule(
+        "test", cues, pattern, strength=strength, signature="FAIL: {name}", examples=examples
+    )
 
 
 RULES = (
-    _test("fail", r"--- FAIL: +(?P<name>\S+)"),  # Go
-    Rule("test", "LOCATION+go", r"^\S+_test\.go:\d+: (?=\S)", weight=SYMPTOM, signature="{rest}"),
+    _test(
+        "fail",
+        r"--- FAIL: +(?P<name>\S+)",
+        examples=[("--- FAIL: TestPay (0.02s)", "FAIL: TestPay")],
+    ),  # Go
+    Rule(
+        "test",
+        "LOCATION+go",
+        r"^\S+_test\.go:\d+: (?=\S)",
+        strength=SYMPTOM,
+        signature="{rest}",
+        examples=[("    cart_test.go:9: total is 3, want 4", "total is <n>, want <n>")],
+    ),
     _test(
         "failed+py error+py",
         r"^(?:FAILED|ERROR) (?P<name>\S+\.py::\S+)(?!\S| - [\w.]+(?:Error|Exception): )",
         LABELLED,
+        examples=[("FAILED tests/test_cart.py::test_pay", "FAIL: test_cart.py::test_pay")],
     ),  # pytest
     Rule(
         "python",
         "assert+e",
         r"^E +(?:AssertionError: )?(?=assert )",
         signature="AssertionError: {rest}",
+        examples=[("E       assert total == 4", "AssertionError: assert total == 4")],
     ),
-    _test("fail error", r"^(?:FAIL|ERROR): (?P<name>\w+ \([\w.]+\))", LABELLED),  # unittest
-    _test("failed", r"^test (?P<name>.+) \.\.\. FAILED$", SYMPTOM),  # cargo
-    _test("stdout", r"^---- (?P<name>.+) stdout ----$"),  # cargo
-    _test("failed+tests", r"^Failed tests: +(?P<name>\S.*)"),  # Surefire
-    _test("failed", r"^\[  FAILED  \] (?P<name>[\w/]+\.[\w/]+)", LABELLED),  # GoogleTest
-    _test("failed", r"^- (?P<name>.+) \*\*\* FAILED \*\*\*"),  # ScalaTest
+    _test(
+        "fail error",
+        r"^(?:FAIL|ERROR): (?P<name>\w+ \([\w.]+\))",
+        LABELLED,
+        examples=["FAIL: test_pay (tests.CartTest)"],
+    ),  # unittest
+    _test(
+        "stdout",
+        r"^---- (?P<name>.+) stdout ----$",
+        examples=[("---- cart::pay stdout ----", "FAIL: cart::pay")],
+    ),  # cargo
+    _test(
+        "failed",
+        r"^\[  FAILED  \] (?P<name>[\w/]+\.[\w/]+)",
+        LABELLED,
+        examples=[("[  FAILED  ] Cart.Pays (3 ms)", "FAIL: Cart.Pays")],
+    ),  # GoogleTest
     _test(
         "failure+elapsed error+elapsed",
-        r"^(?:\[ERROR\] )?(?P<name>[\w.$()\[\]]+) .*<<< (?:FAILURE|ERROR)!",
+        r"^(?P<name>[\w.$()\[\]]+) .*<<< (?:FAILURE|ERROR)!",
         LABELLED,
+        examples=[
+            (
+                "[ERROR] pays(shop.CartTest)  Time elapsed: 0.1 s  <<< FAILURE!",
+                "FAIL: pays(shop.CartTest)",
+            )
+        ],
     ),  # Surefire
     _test(
         "failed+test timeout+test exception+test",
         r"Test +#\d+: (?P<name>\S+) \.*\*\*\*(?:Failed|Timeout|Exception)",
         LABELLED,
+        examples=[("2/9 Test #2: cart_pays ......***Failed    0.01 sec", "FAIL: cart_pays")],
     ),  # CTest
-    _test("ok+not", r"^not ok \d+ (?:- )?(?!.*# (?i:todo|skip))(?P<name>.+)"),  # TAP
-    _test("failed", r"^#\s+Failed test (?P<name>'.+'|at .+)"),  # Perl
-    _test("●", r"^● (?!Console|[\w@.-]+\.\w+ - )(?P<name>.+)"),  # Jest
+    _test(
+        "ok+not",
+        r"^not ok \d+ (?:- )?(?!.*# (?i:todo|skip))(?P<name>.+)",
+        examples=[("not ok 3 - pays twice", "FAIL: pays twice")],
+    ),  # TAP
+    _test(
+        "failed",
+        r"^#\s+Failed test (?P<name>'.+'|at .+)",
+        examples=[("#   Failed test 'pays twice'", "FAIL: 'pays twice'")],
+    ),  # Perl
+    _test(
+        "●",
+        r"^● (?!Console|[\w@.-]+\.\w+ - )(?P<name>.+)",
+        examples=[("  ● cart pays twice", "FAIL: cart pays twice")],
+    ),  # Jest
     _test(
         "failure+r error+r",
         r"^\W*(?:\d+\. )?(?:Failure|Error):? (?P<name>.*\(@?[\w.-]+\.R[#:][\d:]+\)[^─=-]*)",
+        examples=[
+            ("── Failure (test-cart.R:3:3): pays twice ──", "FAIL: (test-cart.R): pays twice")
+        ],
     ),  # testthat
-    _test("ITEM", r"^_{3,} (?P<name>(?:\w+\.)?test\S+) _{3,}$"),  # pytest
-    _test("ITEM", r"^(?P<name>[\w:]+#test\S+?)(?: \[\S+:\d+\])?:$"),  # Minitest
-    _test("failed", r"^(?P<name>\w+:\w+) failed on line \d+"),  # Erlang's Common Test
-    Rule("test", "failure", r"^Failure/Error: ", weight=_FAILED_TEST),  # RSpec
+    _test(
+        "failed+line",
+        r"^(?P<name>\w+:\w+) failed on line \d+",
+        examples=[("cart_SUITE:pays failed on line 12", "FAIL: cart_SUITE:pays")],
+    ),  # Erlang's Common Test
+    _test(
+        "ITEM",
+        r"^_{3,} (?P<name>(?:\w+\.)?test\S+) _{3,}$",
+        examples=[("________ test_pay ________", "FAIL: test_pay")],
+    ),  # pytest
+    _test(
+        "ITEM",
+        r"^(?P<name>[\w:]+#test\S+?)(?: \[\S+:\d+\])?:$",
+        examples=[("CartTest#test_pay [test/cart_test.rb:4]:", "FAIL: CartTest#test_pay")],
+    ),  # Minitest
+    Rule(
+        "test",
+        "failure",
+        r"^Failure/Error: ",
+        examples=[
+            ("  Failure/Error: expect(total).to eq(4)", "Failure/Error: expect(total).to eq(<n>)")
+        ],
+    ),  # RSpec
     _test(
         "ITEM",
         r"^\d+\) (?P<name>(?:doc)?test .+ \([\w.]+\)|[\w\\]+Test::\w+.*|[\w\\]+::test\w+.*)$",
+        examples=[("  1) test pays twice (CartTest)", "FAIL: test pays twice (CartTest)")],
     ),  # ExUnit, PHPUnit
-    _test("rspec+rb", r"^rspec '?\./\S+ # (?P<name>.+)", LABELLED),
-    _test("fail+in error+in", r"^(?:FAIL|ERROR) in (?P<name>\(\S+\)) \("),  # clojure.test
-    _test("failed+case", r"^Test Case '(?P<name>[^']+)' failed", LABELLED),  # XCTest
-    _test("failed", r"^Failed (?P<name>[\w.]+(?:\(.*\))?) \[[<\d][^\]]*s\]$"),  # dotnet test
-    _test("fail", r"^(?:\[xUnit[^\]]*\] +)?(?P<name>\S.*) \[FAIL\]$"),  # xUnit
-    _test("failed+test", r"^\[error\] Test (?P<name>\S+) failed"),  # sbt
-    _test("failed", r"^(?P<name>\S.*?)\.\.\.\*failed\*$"),  # EUnit
-    _test("failed", r"^%%% (?P<name>\w+ ==> \S+): FAILED"),  # rebar3
-    _test("fail", r"^(?P<name>[^:]{3,200}): +FAIL(?: \([\d.]+s\))?$", LABELLED),  # tasty
     _test(
-        "lua+failure lua+error lua+failed",
-        r"^(?:(?:Failure|Error) (?:→|->)|\[ +(?:FAILED|ERROR) +\]) (?P<name>\S+\.lua.*)",
-    ),  # busted
-    _test("found+error", r"^Found errors in (?P<name>Test_\w+)"),  # Vim
+        "rspec+rb",
+        r"^rspec '?\./\S+ # (?P<name>.+)",
+        LABELLED,
+        examples=[("rspec ./spec/cart_spec.rb:7 # Cart pays twice", "FAIL: Cart pays twice")],
+    ),
+    _test(
+        "failed",
+        r"^Failed (?P<name>[\w.]+(?:\(.*\))?) \[[<\d][^\]]*s\]$",
+        examples=[("  Failed Shop.CartTests.Pays [12 ms]", "FAIL: Shop.CartTests.Pays")],
+    ),  # dotnet test
+    _test(
+        "e+LOCATION",
+        r"^\d\d:\d\d \+\d+(?: ~\d+)? -\d+: (?P<name>.+) \[E\]$",
+        examples=[("00:01 +8 -1: cart pays twice [E]", "FAIL: cart pays twice")],
+    ),  # Dart
+    _test(
+        "›",
+        r"^\d+\) \[[\w -]+\] › (?P<name>[^─]+)",
+        examples=[("  1) [chromium] › cart.spec.ts:3:5 › pays ───", "FAIL: cart.spec.ts › pays")],
+    ),  # Playwright
     Rule(
         "test",
-        "x+execute x+expect x+then",
-        r"^\( *\d+/\d+\) \[ *[A-Z]+\] \(X\) ",
-        weight=_FAILED_TEST,
-        signature="{rest}",
-    ),  # Vader
-    _test("failed", r"^FAILED +\d+/\d+ +(?P<name>[\w/-]+)", LABELLED),  # ERT
-    _test("failed+ITEM error+ITEM", r"^\d+\) (?:Failed|Error) : (?P<name>.+)"),  # NUnit
-    _test("e+LOCATION", r"^\d\d:\d\d \+\d+(?: ~\d+)? -\d+: (?P<name>.+) \[E\]$"),  # Dart
-    _test("jl+failed", r"\bTest Failed at (?P<name>\S+\.jl:\d+)$"),  # Julia
-    _test("failed+in", r"^(?P<name>//\S*:\S+) +FAILED in ", LABELLED),  # Bazel
-    _test("›", r"^\d+\) \[[\w -]+\] › (?P<name>[^─]+)"),  # Playwright
-    Rule("test", "asserting", r"^(?=Failed asserting that )", weight=_FAILED_TEST),  # PHPUnit
-    Rule("test", "falsifiable falsified", r"\*\*\* Failed! ", weight=LABELLED),  # QuickCheck
+        "asserting",
+        r"^(?=Failed asserting that )",
+        examples=[
+            (
+                "Failed asserting that 3 is identical to 4.",
+                "Failed asserting that <n> is identical to <n>",
+            )
+        ],
+    ),  # PHPUnit
     Rule(
         "test",
         "LOCATION+failure LOCATION+failed",
         r"^\S+(?::\d+|\(\d+\)): (?:Failure|FAILED:)$",
-        weight=_FAILED_TEST,
         heading=True,
+        examples=[("cart_test.cc:9: Failure\nValue of: cart.paid()", "Value of: cart.paid()")],
     ),  # GoogleTest, Catch2
     _test(
         "ITEM ✗ ✘ ✕ ✖",
         r"^(?:\[-\]|✗|✘|✕|✖) (?!\d+ )(?P<name>.{8,}?)(?: \(?[\d.]+ ?m?s\)?)?$",
         LABELLED,
+        examples=[("  ✗ cart pays twice (4ms)", "FAIL: cart pays twice")],
     ),
-    _test("failed", r"^(?P<name>[A-Za-z].{20,}[^\W\d]) FAILED$", LABELLED),  # Karma
-    _test("fail", r"^\[?FAIL\]?:? +(?P<name>\S.*?)(?: \([\d.]+ ?m?s\))?$", LABELLED),
-    _test("failed", r"^(?P<name>[\w.]+ > .+|\S+\.py::\S+) FAILED\b", LABELLED),  # Gradle, pytest -v
+    _test(
+        "failed",
+        r"^(?:- )?(?P<name>.+?) \*\*\* FAILED \*\*\*",
+        examples=[("[info] - pays twice *** FAILED ***", "FAIL: pays twice")],
+    ),  # ScalaTest
+    _test(
+        "fail failed",
+        r"^(?:test |\[[^\]]*\] +)?(?P<name>[A-Za-z].{7,}?)(?<!\bhas)[ .:]+"
+        r"(?:\[FAIL(?:ED)?\]|\*failed\*|FAILED|(?<=  )FAIL)(?: +[(\[][\d. ]+(?:m?s|%)[)\]])?$",
+        SYMPTOM,
+        examples=[
+            ("test cart::pay ... FAILED", "FAIL: cart::pay"),
+            (
+                "Firefox 99 cart pays a second time FAILED",
+                "FAIL: Firefox 99 cart pays a second time",
+            ),
+            ("Cart > pay() FAILED", "FAIL: Cart > pay()"),
+            ("[xUnit.net 00:00:00.41]     Shop.CartTests.Pays [FAIL]", "FAIL: Shop.CartTests.Pays"),
+            ("cart_tests: pay_test...*failed*", "FAIL: cart_tests: pay_test"),
+            ("    pays twice:    FAIL (0.01s)", "FAIL: pays twice"),
+        ],
+    ),  # any runner's progress
+    _test(
+        "fail",
+        r"^\[?FAIL\]?:? +(?P<name>\S.*?)(?: \([\d.]+ ?m?s\))?$",
+        LABELLED,
+        examples=[
+            ("FAIL src/cart.test.js (1.2s)", "FAIL: cart.test.js"),
+            ("FAIL in (pays) (cart_test.clj:9)", "FAIL: in (pays) (cart_test.clj)"),
+        ],
+    ),
 )

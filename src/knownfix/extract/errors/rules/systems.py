@@ -1,30 +1,110 @@
 """GPUs, the kernel, services, shells and networks."""
+# ruff: noqa: E501  (examples are as long as their tools print them)
 
 from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
 # The same words reach the user inside many kinds of exception, so these go before the languages.
 GPU_RULES = (
-    Rule("cuda", "cuda cudnn nccl", r"\b(?:CUDA|cuDNN|NCCL) (?:[Ee]rror|failure)(?: \d+)?: "),
-    Rule("cuda", "cuda", r"\bCUDA out of memory(?=\.|$)", signature="{head}"),
-    Rule("rocm", "hip rocblas", r"\b(?:HIP|rocBLAS) error: "),
-    Rule("rocm", "hip", r"\bHIP out of memory(?=\.|$)", signature="{head}"),
-    Rule("rocm", "gpu", r"Memory access fault by GPU", signature="{head}"),
     Rule(
-        "cuda", "nvml smi nvcc", r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: "
+        "cuda",
+        "cuda cudnn nccl",
+        r"\b(?:CUDA|cuDNN|NCCL) (?:[Ee]rror|failure)(?: \d+)?: ",
+        examples=[
+            (
+                "RuntimeError: CUDA error: device-side assert triggered",
+                "CUDA error: device-side assert triggered",
+            )
+        ],
+    ),
+    Rule(
+        "cuda",
+        "cuda",
+        r"\bCUDA out of memory(?=\.|$)",
+        signature="{head}",
+        examples=[
+            (
+                "torch.OutOfMemoryError: CUDA out of memory. Tried to allocate 2.00 GiB",
+                "CUDA out of memory",
+            )
+        ],
+    ),
+    Rule(
+        "rocm",
+        "hip rocblas",
+        r"\b(?:HIP|rocBLAS) error: ",
+        examples=[
+            (
+                "RuntimeError: HIP error: invalid device function",
+                "HIP error: invalid device function",
+            )
+        ],
+    ),
+    Rule(
+        "rocm",
+        "hip",
+        r"\bHIP out of memory(?=\.|$)",
+        signature="{head}",
+        examples=[
+            (
+                "torch.OutOfMemoryError: HIP out of memory. Tried to allocate 2.00 GiB",
+                "HIP out of memory",
+            )
+        ],
+    ),
+    Rule(
+        "rocm",
+        "gpu",
+        r"Memory access fault by GPU",
+        signature="{head}",
+        examples=[
+            (
+                "Memory access fault by GPU node-1 on address 0x7f0000001000.",
+                "Memory access fault by GPU",
+            )
+        ],
+    ),
+    Rule(
+        "cuda",
+        "nvml smi nvcc",
+        r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: ",
+        examples=["Failed to initialize NVML: Driver/library version mismatch"],
     ),
     Rule(
         "cuda",
         "cuda+error status+cublas status+cudnn status+cusparse status+cusolver status+curand",
         r"^(?:CUDA_ERROR|CU[A-Z]+_STATUS)_(?!SUCCESS)[A-Z_]+(?:: |$)",
+        examples=["CUDA_ERROR_OUT_OF_MEMORY: out of memory"],
     ),
     Rule(
         "cuda",
         "insufficient",
         r"CUDA driver version is insufficient for CUDA runtime version",
         signature="{head}",
+        examples=[
+            (
+                "35: CUDA driver version is insufficient for CUDA runtime version",
+                "CUDA driver version is insufficient for CUDA runtime version",
+            )
+        ],
     ),
-    Rule("rocm", "hip+error hsa", r"\b(?:hipError[A-Z]|HSA_STATUS_ERROR)\w*: "),
-    Rule("cuda", "xid", r"NVRM: Xid \(\S+\): (?P<code>\d+)", signature="NVRM: Xid {code}"),
+    Rule(
+        "rocm",
+        "hip+error hsa",
+        r"\b(?:hipError[A-Z]|HSA_STATUS_ERROR)\w*: ",
+        examples=["hipErrorNoBinaryForGpu: no code object"],
+    ),
+    Rule(
+        "cuda",
+        "xid",
+        r"NVRM: Xid \(\S+\): (?P<code>\d+)",
+        signature="NVRM: Xid {code}",
+        examples=[
+            (
+                "[  91.120000] NVRM: Xid (PCI:0000:01:00): 79, pid=4, GPU has fallen off the bus.",
+                "NVRM: Xid 79",
+            )
+        ],
+    ),
 )
 
 # What strerror says, and so what any program may end its message with.
@@ -43,6 +123,12 @@ RULES = (
         "panic+kernel bug",
         r"Kernel panic - not syncing: |^(?:watchdog: )?BUG: (?=[a-zK])|kernel BUG at ",
         crash=True,
+        examples=[
+            (
+                "[    1.204000] Kernel panic - not syncing: No working init found.",
+                "Kernel panic - not syncing: No working init found",
+            )
+        ],
     ),
     Rule(
         "kernel",
@@ -50,19 +136,31 @@ RULES = (
         r"^(?:Oops: )?general protection fault",
         signature="general protection fault",
         crash=True,
+        examples=[
+            (
+                "general protection fault: 0000 [#1] SMP\nRIP: 0010:shelf_probe+0x12/0x40",
+                "general protection fault in shelf_probe",
+            )
+        ],
     ),
     Rule(
         "kernel",
         "error+dev",
         r"^(?:\w+: )?(?:Buffer )?I/O error(?:,| on) dev \w+",
         signature="{head}",
+        examples=[("I/O error, dev sda, sector 4096", "I/O error, dev sda")],
     ),
-    Rule("kernel", "error+device", r"^\w+(?:-fs)? error \(device \w+\): "),
     Rule(
         "kernel",
         "memory+process",
         r"[Oo]ut of memory: Kill(?:ed)? process \d+ (?P<name>\(.+?\))",
         signature="Out of memory: Killed process {name}",
+        examples=[
+            (
+                "Out of memory: Killed process 812 (shop) total-vm:9000kB",
+                "Out of memory: Killed process (shop)",
+            )
+        ],
     ),
     Rule(
         "kernel",
@@ -70,54 +168,83 @@ RULES = (
         r"(?<![\w.-])(?P<name>[\w.-]++)\[\d+\]: segfault at .*? error \d+"
         r"(?: in (?P<library>[^\[\s]+))?",
         signature="{name}: segfault in {library}",
+        examples=[
+            (
+                "shop[812]: segfault at 0 ip 00007f00 sp 00007ff0 error 4 in libcart.so[7f00+1000]",
+                "shop: segfault in libcart.so",
+            )
+        ],
     ),
     Rule(
         "kernel",
         "blocked",
         r"task (?P<name>\S+):\d+ blocked for more than",
         signature="task {name} blocked",
+        examples=[("INFO: task shop:812 blocked for more than 120 seconds.", "task shop blocked")],
     ),
     Rule(
         "systemd",
         "exited",
         r"(?<!\S)[\w@.-]++: (?:Main|Control) process exited, code=\w+,? status=(?P<code>[1-9]\d*)",
-        weight=SYMPTOM,
-    ),
-    Rule(
-        "systemd",
-        "failed+step failed+start",
-        r"Failed at step [A-Z]+ |(?:^|(?<=\[FAILED\] ))Failed to start (?=\S+\.service|[A-Z])",
-        weight=LABELLED,
+        strength=SYMPTOM,
+        examples=[
+            (
+                "Mar  3 10:00:01 host systemd[1]: shop.service: Main process exited, code=exited, status=203/EXEC",
+                "shop.service: Main process exited, code=exited, status=203/EXEC",
+            )
+        ],
     ),
     Rule(
         "shell",
         "found+not",
         r"(?:^|: )(?P<name>[\w./+-]+): (?:[Cc]ommand )?not found$",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{name}: command not found",
+        examples=[("/bin/sh: 1: shelve: not found", "shelve: command not found")],
     ),
     Rule(
         "shell",
         "found+command",
         r"command not found: (?P<name>\S+)",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{name}: command not found",
+        examples=[("zsh: command not found: shelve", "shelve: command not found")],
     ),
     Rule(
         "shell",
         "recognized",
         r"'(?P<name>[^']+)' is not recognized as (?:an internal|the name)",
-        weight=LABELLED,
+        strength=LABELLED,
         signature="{name}: command not found",
+        examples=[
+            (
+                "'shelve' is not recognized as an internal or external command,",
+                "shelve: command not found",
+            )
+        ],
     ),
     Rule(
         "shell",
         "unbound+variable unexpected+line substitution+bad operator+expected expression+expected",
         r"^\S+: (?:eval: )?(?:line )?\d+: (?=.*(?:unbound variable|[Bb]ad substitution"
         r"|(?:operator|expression) expected)$|syntax error near|unexpected EOF)",
-        weight=LABELLED + 1,
         signature="{rest}",
+        examples=[("./pay.sh: line 3: total: unbound variable", "total: unbound variable")],
     ),
-    Rule("network", "curl+ITEM", r"curl: \((?P<code>\d+)\) ", weight=LABELLED),
-    Rule("network", "publickey", r"Permission denied \(publickey", weight=LABELLED),
+    Rule(
+        "network",
+        "curl+ITEM",
+        r"curl: \((?P<code>\d+)\) ",
+        strength=LABELLED,
+        examples=["curl: (6) Could not resolve host: example.org"],
+    ),
+    Rule(
+        "network",
+        "publickey",
+        r"Permission denied \(publickey",
+        strength=LABELLED,
+        examples=[
+            ("git@example.org: Permission denied (publickey).", "Permission denied (publickey)")
+        ],
+    ),
 )

@@ -1,0 +1,173 @@
+"""What the model sees of a candidate: its words, its shape, its neighbours and its place."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from math import inf, log1p, tanh
+
+from knownfix.extract.errors.causes import is_failed_test, is_suspect, names_a_cause
+from knownfix.extract.errors.ci_steps import CiSteps
+from knownfix.extract.errors.describing import Candidate
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.steps import LAST_WORDS
+
+Features = dict[str, float]
+
+_WORD = Pattern(r"[A-Z]?[a-z]{2,}(?:'t)?|[A-Z]{2,}|\bI\b")
+_MARK = Pattern(r"//|/\*|=>|->|::|:=|==|\w\(|\(\"|[{}=;#$@|<*?`]|: |, |\. ")
+_LONGEST_READ = 200  # characters
+_MOST_WORDS = 12
+_NEAR = 15  # lines that count as no great distance
+_ADJACENT = 3
+_MANY = 8
+_RUN_GAP = 25  # lines between errors that are still one run
+
+
+def wording(message: str) -> set[str]:
+    """The words and marks that tell a tool's complaint from source code, chatter and talk."""
+    message = message[:_LONGEST_READ].strip().lower()
+    words = _WORD.compiled.findall(message)
+    return {
+        *words,
+        *map(" ".join, zip(words, words[1:], strict=False)),  # noqa: RUF007
+        *(mark.lstrip("_abcdefghijklmnopqrstuvwxyz0123456789") for mark in _marks(message)),
+        *(f"^{word}" for word in words[:1]),
+        *(f"{end}$" for end in message[-1:] if not end.isalnum()),
+    }
+
+
+def _marks(message: str) -> list[str]:
+    return _MARK.compiled.findall(message)
+
+
+def features_of(
+    candidates: Sequence[Candidate], steps: CiSteps, sounds_like_error: Callable[[str], float]
+) -> Iterator[Features]:
+    """A CI job and a paste are read differently, so each feature has a second weight for each."""
+    setting = "job" if steps.is_job else "paste"
+    repeats = Counter(candidate.error.signature for candidate in candidates)
+    run_ends, run_places = _runs(candidates, steps)
+    sure = [found for found in candidates if _is_specific(found) and is_suspect(found, steps)]
+    seen = 0
+    for place, candidate in enumerate(candidates):
+        features = {
+            **dict.fromkeys(_traits(candidate), 1.0),
+            **dict.fromkeys(_neighbours(candidates, place), 1.0),
+            **_position(candidate, run_ends[place], steps),
+            "repeats": _count(repeats[candidate.error.signature] - 1),
+            "wording": tanh(sounds_like_error(candidate.message) / 3),
+            "errors before": _count(seen),
+            "first": bool(sure) and candidate is sure[0],
+            "last": bool(sure) and candidate is sure[-1],
+            "place in run": _count(run_places[place]),
+            "leads a run": not run_places[place],
+        }
+        seen += _is_specific(candidate) and is_suspect(candidate, steps)
+        words = _WORD.compiled.findall(candidate.error.signature[:_LONGEST_READ])[:_MOST_WORDS]
+        features["words"] = log1p(len(words))
+        yield {
+            **features,
+            **{f"{setting}: {name}": value for name, value in features.items()},
+            **{f"word {word.lower()}": 0.5 for word in words},
+        }
+
+
+def _is_specific(candidate: Candidate) -> bool:
+    return candidate.rule.is_sure and not (candidate.is_wrapper or candidate.error.generic)
+
+
+def _traits(candidate: Candidate) -> Iterator[str]:
+    rule, error = candidate.rule, candidate.error
+    yield rule.strength
+    if rule.kind in ("test", "compiler", "lint", "signal", "other", "ci", "timeout"):
+        yield f"{rule.strength} of {rule.kind}"
+    traits = {
+        f"logged as {candidate.level}": candidate.level,
+        "generic": error.generic,
+        "wrapper": candidate.is_wrapper and not rule.is_summary,
+        "survived": candidate.is_survived,
+        "closing": candidate.is_closing,
+        "crash": rule.crash,
+        "last words": rule is LAST_WORDS,
+        "below a heading": rule.heading,
+        "completed from below": candidate.message_end > candidate.row,
+        "has frames": error.frames,
+        "completed by frames": error.frames and error.signature.endswith(error.frames[:2]),
+        "has a code": error.code,
+        "has notes": candidate.last_row > candidate.message_end,
+        "has a traceback": candidate.first_row < candidate.row,
+        "has no message": not candidate.message.strip(),
+        "indented": candidate.indent,
+        "failed test": is_failed_test(candidate),
+        "names a cause": names_a_cause(candidate),
+        "raised from another": candidate.above.startswith(("The above exc", "During handling")),
+        "after a warning": "Warning:" in candidate.above,
+    }
+    yield from (name for name, holds in traits.items() if holds)
+
+
+def _neighbours(candidates: Sequence[Candidate], place: int) -> Iterator[str]:
+    candidate = candidates[place]
+    if place and candidate.first_row - (before := candidates[place - 1]).last_row <= _ADJACENT:
+        yield f"after {_role(before)}"
+    for after in candidates[place + 1 : place + 2]:
+        if after.first_row - candidate.last_row <= _ADJACENT:
+            yield f"before {_role(after)}"
+
+
+def _role(candidate: Candidate) -> str:
+    if candidate.rule.crash:
+        return "a crash"
+    if candidate.is_wrapper or candidate.error.generic:
+        return "a wrapper"
+    return "a guess" if candidate.rule.is_guess else "an error"
+
+
+def _position(candidate: Candidate, run_end: int, steps: CiSteps) -> Features:
+    row, end = candidate.last_row, steps.end_after(run_end)
+    features = {
+        "far from the end": _distance(end - row),
+        "run far from the end": _distance(end - run_end),
+        "after a failed step": steps.has_failed_before(row),
+        "closes a failed step": steps.closes_a_failed_step(row),
+    }
+    if not candidate.rule.is_summary:
+        # A tool that gives up soon after has seconded the error, however long the job goes on.
+        features["far from a summary"] = _distance(min(steps.summary_after(run_end), end) - run_end)
+    if candidate.rule.kind in ("test", "compiler", "lint"):  # these go on after an error
+        features["goes on, far from the end"] = _distance(end - run_end)
+        features["counted by its runner"] = steps.has_test_summary(run_end, end)
+    return features
+
+
+def _count(count: int) -> float:
+    return log1p(min(count, _MANY))
+
+
+def _distance(rows: int) -> float:
+    return log1p(max(rows, 0) / _NEAR)
+
+
+def _runs(candidates: Sequence[Candidate], steps: CiSteps) -> tuple[list[int], list[int]]:
+    """For each candidate, where its run of errors of one sort ends, and its place in that run."""
+    runs: list[list[Candidate]] = []
+    places = []
+    latest: dict[tuple[str, bool, bool], list[Candidate]] = {}
+    for candidate in candidates:
+        sort = candidate.error.kind, candidate.rule.is_guess, candidate.is_wrapper
+        run = latest.get(sort)
+        if run is None or not _continues(run[-1], candidate, steps):
+            run = latest[sort] = []
+        places.append(len(run))
+        run.append(candidate)
+        runs.append(run)
+    return [run[-1].last_row for run in runs], places
+
+
+def _continues(earlier: Candidate, later: Candidate, steps: CiSteps) -> bool:
+    # However much they print, the failed tests of one step are one run.
+    gap = inf if is_failed_test(earlier) else _RUN_GAP
+    return (
+        later.rule.kind != "ci"
+        and later.first_row - earlier.last_row <= gap
+        and steps.is_one_step(earlier.last_row, later.first_row)
+    )

@@ -1,0 +1,65 @@
+"""From the cleaned lines of a text, or of one window on a long log, to its candidate errors."""
+
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Sequence, Set
+
+from knownfix.extract.errors.describing import Candidate, Output, describe
+from knownfix.extract.errors.fatal_warnings import with_fatal_warnings
+from knownfix.extract.errors.headings import under_headings
+from knownfix.extract.errors.hints import with_hints
+from knownfix.extract.errors.loggers import without_loggers
+from knownfix.extract.errors.matching import RuleMatch, match_rules
+from knownfix.extract.errors.steps import with_last_words
+from knownfix.extract.errors.tracebacks import with_traceback_ends
+
+_MOST_DESCRIBED = 1000
+_NO_DIGITS = str.maketrans("", "", "0123456789")
+
+
+def propose(
+    cleaned: Sequence[str], prose: Set[int] = frozenset(), offset: int = 0
+) -> list[Candidate]:
+    """`prose` holds the rows that a person wrote; `offset` counts the rows before `cleaned`."""
+    lines, records = without_loggers(cleaned)
+    matches = with_traceback_ends(list(match_rules(lines, records, prose)), lines)
+    matches = with_fatal_warnings(matches, lines)
+    matches = with_last_words(under_headings(with_hints(matches, lines, prose), lines), lines)
+    return _describe_all(matches, Output(lines, records, prose, offset)) if matches else []
+
+
+def _describe_all(matches: list[RuleMatch], output: Output) -> list[Candidate]:
+    # A sure error ends the message and the context of the one before it.
+    bounds = [match.row for match in matches if match.rule.is_sure or match.rule.is_summary]
+    bounds.append(len(output.lines))
+    candidates: list[Candidate] = []
+    floor, claimed = 0, -1  # where the last sure error leaves off, and where its context ends
+    for match in _worth_describing(matches):
+        if candidates and output.offset + match.row <= candidates[-1].message_end:
+            continue  # the rest of the message above
+        if match.rule.is_guess and match.row <= claimed:
+            continue  # a note or a source line of the error above
+        neighbours = range(floor, bounds[bisect_right(bounds, match.row)])
+        if candidate := describe(match, output, neighbours):
+            candidates.append(candidate)
+            if match.rule.is_sure or match.rule.crash:
+                floor = match.row + 1
+                if not (candidate.is_wrapper or match.rule.heading):
+                    claimed = candidate.last_row - output.offset
+    return candidates
+
+
+def _worth_describing(matches: list[RuleMatch]) -> list[RuleMatch]:
+    """Of a flood of errors: the unusual ones, then the sure, then the first and the last."""
+    if len(matches) <= _MOST_DESCRIBED:
+        return matches
+    shapes = [match.printed.translate(_NO_DIGITS) for match in matches]
+    counts = Counter(shapes)
+    seen: Counter[str] = Counter()
+    priorities = []
+    for index, (match, shape) in enumerate(zip(matches, shapes, strict=True)):
+        repeats = min(seen[shape], counts[shape] - 1 - seen[shape])
+        seen[shape] += 1
+        priorities.append((repeats, match.rule.is_guess, min(index, len(matches) - index), index))
+    chosen = sorted(index for *_, index in sorted(priorities)[:_MOST_DESCRIBED])
+    return [matches[index] for index in chosen]

@@ -1,0 +1,54 @@
+"""Lines that only introduce an error, which is the next line, whatever it says."""
+
+from knownfix.extract.errors.rule import LABELLED, Rule
+
+CAUSE_BELOW = Rule(
+    "other",
+    "caused cause error+last error+original error+underlying reason",
+    r"(?i)^(?:caused by(?: error(?: in .+)?)?|(?:root|underlying) cause|reason"
+    r"|(?:last|original|underlying) error(?: was)?):$",
+    strength=LABELLED,
+    heading=True,
+    in_prose=False,
+    examples=[("Caused by:\n  the shelf is too narrow", "the shelf is too narrow")],
+)
+
+RULES = (
+    CAUSE_BELOW,
+    Rule(
+        "test",
+        "failures failure failed failing error+s error+tests error+there error+message",
+        r"^(?:\d+\) )?(?:Failures?|Errors|(?:Failed|Failing) (?i:tests|examples|scenarios)"
+        r"|Tests in error|Testing failed|There (?:was 1|were \d+) (?:failure|error)s?"
+        r"|The following tests (?i:failed)|Error Message):$",
+        strength=LABELLED,
+        heading=True,
+        in_prose=False,
+        examples=[
+            ("Failures:\n\n  1) Cart pays twice", "Cart pays twice"),
+            ("The following tests FAILED:\n\t  3 - cart_pays (Failed)", "<n> - cart_pays (Failed)"),
+        ],
+    ),
+    Rule(
+        "other",
+        "error wrong+went fatal",
+        r"^[\W_]*+(?:(?:FATAL )?ERROR|FATAL|What went wrong)[\W_]*$|\.\.\. ?(?:\[\S+\] )?ERROR$"
+        r"|^The following (?:\w+ )?errors? (?:\w+ )?(?:occurred|found)\b.*[:.]$"
+        r"|^ERROR in \S+(?: [\d:-]+)?$",
+        strength=LABELLED,
+        heading=True,
+        examples=[
+            ("* What went wrong:\nPlugin 'shop' was not found.", "Plugin 'shop' was not found"),
+            (
+                "The following error occurred in the object 'top':\n\nthe shelf is too narrow",
+                "the shelf is too narrow",
+            ),
+            ("ERROR in ./cart.js\nthe loader gave no source", "the loader gave no source"),
+            ("*** ERROR ***\n/srv/shop.i:2.3:\nThe shelf has no top.", "The shelf has no top"),
+            (
+                "* checking examples ... ERROR\nRunning examples in 'shop-Ex.R' broke off",
+                "Running examples in 'shop-Ex.R' broke off",
+            ),
+        ],
+    ),
+)

@@ -1,0 +1,48 @@
+"""Which guesses are errors. A line with no label needs the right words in the right place."""
+
+from collections.abc import Sequence
+
+from knownfix.extract.errors.ci_steps import CiSteps
+from knownfix.extract.errors.describing import Candidate
+from knownfix.extract.errors.model import ErrorModel
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rule import COMPLAINT
+
+# The log odds that a guess's wording must reach.
+_BESIDE_A_FAILURE = -1.5
+_COMPLAINT_ALONE = -1.0
+_HINT_ALONE = 0.5
+
+# Something that people seldom put into a sentence of their own.
+_MACHINE_MADE = Pattern(
+    r"[_/\\\[(=]|\w:[ \d]\S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]|[A-Z]{3} [A-Z]{3}|FAILED",
+    r"^\W*(?:Can(?:not|'t)|Could(?: not|n't)|Unable to|Failed to) ",
+)
+
+
+def screened(candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel) -> list[Candidate]:
+    """The candidates, less the guesses that are not believed."""
+    has_failure = not all(candidate.rule.is_guess for candidate in candidates)
+    if any(candidate.level in ("warning", "error") for candidate in candidates):
+        # This logger has graver levels, and did not think the line worth one.
+        candidates = [c for c in candidates if not (c.level == "info" and c.rule.is_guess)]
+    return [
+        candidate
+        for candidate in candidates
+        if not candidate.rule.is_guess
+        or candidate.rule.crash
+        or steps.closes_a_failed_step(candidate.last_row)
+        or _is_believed(candidate, model, has_failure=has_failure)
+    ]
+
+
+def _is_believed(guess: Candidate, model: ErrorModel, *, has_failure: bool) -> bool:
+    odds = model.sounds_like_error(guess.message)
+    if has_failure:
+        return odds >= _BESIDE_A_FAILURE
+    # A program that logs a warning and goes on has coped with it.
+    if guess.level:
+        return guess.is_closing and odds >= _BESIDE_A_FAILURE
+    if not _MACHINE_MADE.search(guess.error.line):
+        return False
+    return odds >= (_COMPLAINT_ALONE if guess.rule.strength == COMPLAINT else _HINT_ALONE)

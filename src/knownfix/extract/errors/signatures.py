@@ -1,0 +1,55 @@
+"""The readable text that is the same wherever a problem happens, and for no other problem."""
+
+from collections.abc import Sequence
+
+from knownfix.extract.errors.commonplace import is_commonplace
+from knownfix.extract.errors.masking import mask
+from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rules.summaries import CUT_SHORT
+from knownfix.extract.errors.steps import LAST_WORDS
+
+_LONGEST = 300
+_FRAMES = 2
+# What one version or set-up of a tool adds to a message, and another leaves out.
+_TRIMMINGS = Pattern(
+    r"^'(?=.*',(?: \S+:\d+|$))|',(?: \S+:\d+.*)?$",  # older Rust: panicked at 'why', a.rs:1
+    r"[.;,]? \(?[Dd]id you mean.*",
+    r" \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]$| -> \[Help \d\]$",
+    r"(?:\.  ?Stop\.|, referenced from:.*)$",
+)
+_EXCEPTION = r"[\w.$]*\w(?:Error|Exception)"
+# An exception that only passes on another: "LoadError: MethodError: no method".
+_OUTER_EXCEPTIONS = Pattern(rf"^(?:{_EXCEPTION}: )+(?={_EXCEPTION}: \S)")
+_PLACE = Pattern(r"(?:^|(?<=^error: ))\[?\S+\.\w+:(?:\d[\d.:-]*[:\]]|\[\d+,\d+\]) +(?=\S+ \S)")
+_PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
+
+
+def signature_of(
+    match: RuleMatch, rest: str, context: str, frames: Sequence[str]
+) -> tuple[str, bool]:
+    """The signature, and whether it is generic even with all that the context can add."""
+    rule, found = match.rule, match.found
+    parts = found.groupdict("") | {
+        "head": "" if rule.heading else found[0],
+        "rest": _TRIMMINGS.sub("", rest),
+    }
+    masked = mask(_PLACE.sub("", rule.signature.format_map(parts)[:LONGEST_LINE]))
+    signature = _OUTER_EXCEPTIONS.sub("", _unlabelled(masked))[:_LONGEST].strip(" .:,;")
+    if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT):
+        return signature, True
+    if not is_commonplace(signature):
+        return signature, False
+    if rule.detail and (detail := rule.detail.search(context)):
+        return f"{signature}: {mask(detail[detail.lastindex or 0])}"[:_LONGEST], False
+    if frames:
+        return f"{signature} in {' < '.join(frames[:_FRAMES])}", False
+    return signature, True
+
+
+def _unlabelled(signature: str) -> str:
+    """People paste a message with its label or without. A very short one needs it to be read."""
+    if not (label := _PLAIN_LABEL.match(signature)):
+        return signature
+    text = signature[label.end() :]
+    return text if text.count(" ") > 1 else text and f"error: {text}"
