@@ -1,11 +1,13 @@
 """Rows of the derived tables `errors` and `signatures`."""
 
+import json
 import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from typing import TYPE_CHECKING, NamedTuple
 
+from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_boilerplate
 from knownfix.store.row_ids import row_ids
 from knownfix.store.statements import Row, insert_all, json_list
 
@@ -68,26 +70,66 @@ def load_errors(conn: sqlite3.Connection, thread_id: int) -> list[StoredError]:
 def forget_pending_errors(conn: sqlite3.Connection) -> None:
     """Delete the errors of the pending threads. `count_reports` must follow."""
     conn.execute(
-        "CREATE TEMP TABLE forgotten AS SELECT signature_id FROM errors WHERE thread_id IN pending"
+        "CREATE TEMP TABLE changed AS SELECT signature_id FROM errors WHERE thread_id IN pending"
     )
     conn.execute("DELETE FROM errors WHERE thread_id IN pending")
     conn.execute(
-        "DELETE FROM signatures WHERE id IN forgotten"
+        "DELETE FROM signatures WHERE id IN changed"
         " AND NOT EXISTS (SELECT 1 FROM errors WHERE signature_id = signatures.id)"
     )
 
 
 def count_reports(conn: sqlite3.Connection) -> None:
     """Count again each signature that a pending thread has or had."""
+    conn.execute("INSERT INTO changed SELECT signature_id FROM errors WHERE thread_id IN pending")
     conn.execute(
         """
         UPDATE signatures SET (thread_count, fixed_count) = (
             SELECT count(*), count(fix_id) FROM errors WHERE signature_id = signatures.id
         )
-        WHERE id IN (
-            SELECT signature_id FROM errors WHERE thread_id IN pending
-            UNION SELECT signature_id FROM forgotten
-        )
+        WHERE id IN changed
         """
     )
-    conn.execute("DROP TABLE forgotten")
+    _mark_boilerplate(conn)
+    conn.execute("DROP TABLE changed")
+
+
+def boilerplate_among(conn: sqlite3.Connection, signatures: Sequence[str]) -> set[str]:
+    """Those of the signatures that this database's threads show to be no one's problem."""
+    rows = conn.execute(
+        "SELECT signature FROM json_each(?) JOIN signatures ON signatures.id = value"
+        " WHERE boilerplate",
+        [json.dumps([*map(signature_id, signatures)])],
+    )
+    return {signature for (signature,) in rows}
+
+
+def _mark_boilerplate(conn: sqlite3.Connection) -> None:
+    """Judge again the signatures whose threads changed. Boilerplate is generic while it lasts."""
+    suspects = conn.execute(
+        "SELECT id, signature FROM signatures"
+        " WHERE id IN changed AND (boilerplate OR (NOT generic AND thread_count >= ?))",
+        [FEWEST_THREADS],
+    ).fetchall()
+    conn.executemany(
+        "UPDATE signatures SET boilerplate = :is_it, generic = :is_it WHERE id = :id",
+        [
+            {"id": key, "is_it": is_boilerplate(signature, _appearances(conn, key))}
+            for key, signature in suspects
+        ],
+    )
+
+
+def _appearances(conn: sqlite3.Connection, key: int) -> list[Appearance]:
+    rows = conn.execute(
+        """
+        SELECT title, (
+            SELECT signature_id FROM errors AS other
+            WHERE other.thread_id = threads.id AND other.signature_id != :id
+            ORDER BY position LIMIT 1
+        )
+        FROM errors JOIN threads ON threads.id = thread_id WHERE signature_id = :id
+        """,
+        {"id": key},
+    )
+    return [Appearance(*row) for row in rows]

@@ -10,7 +10,9 @@ CREATE TABLE signatures (
     thread_count INTEGER NOT NULL DEFAULT 0,
     fixed_count INTEGER NOT NULL DEFAULT 0,
     -- The signature with its names and numbers masked too.
-    family TEXT NOT NULL DEFAULT ''
+    family TEXT NOT NULL DEFAULT '',
+    -- It is generic because threads on unrelated problems have it, and not for its words.
+    boilerplate INTEGER NOT NULL DEFAULT 0
 );
 CREATE INDEX signatures_by_count ON signatures (thread_count);
 CREATE INDEX signatures_by_family ON signatures (family);
