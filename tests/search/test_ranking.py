@@ -7,7 +7,6 @@ from support.issues import (
     FULL_DISK,
     NO_SYMBOL,
     NO_YAML,
-    add_issues,
     duplicate,
     failing,
     issue,
@@ -15,24 +14,10 @@ from support.issues import (
     url_of,
 )
 
-from knownfix import InputError, KnowledgeBase
+from knownfix import InputError
 
 OTHER = "https://git.example.org/tools/gadget"
 NOISE = "\n".join(f"[{n}/400] Compiling unit_{n}.c" for n in range(400))
-
-
-@pytest.fixture
-def known_of(db_path):
-    opened = []
-
-    def build(*issues):
-        add_issues(db_path, *issues)
-        opened.append(KnowledgeBase(db_path))
-        return opened[-1]
-
-    yield build
-    for known in opened:
-        known.close()
 
 
 def numbers(answer):

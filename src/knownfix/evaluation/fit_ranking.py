@@ -16,27 +16,45 @@ from knownfix.search.index.segment import Flags, Floats, Level
 from knownfix.search.index.terms import text_terms
 from knownfix.search.rank.assessing import assess
 from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.model import RARITY_STEPS, Model, Signals, Weights, rarity_of, weigh
+from knownfix.search.rank.model import (
+    RARITY_STEPS,
+    Model,
+    Signals,
+    Weighting,
+    Weights,
+    rarity_of,
+    weigh,
+)
 from knownfix.store.lookup_cases import titles_and_signatures
 
-SCORE_SIGNALS = (
-    "relevance", "words", "first_error", "crowd", "recent", "pointed_to", "title_shared",
-    "errors", "other_frames",
-)  # fmt: skip
-CHANCE_SIGNALS = (
-    "line", "same", "reports", "same_family", "title_shared", "native", "length", "other_frames",
-    "crowd", "recent", "pointed_to",
-)  # fmt: skip
-WORDS_SIGNALS = ("line", "title_recall", "title_precision", "title_shared", "coverage", "native")
+# The signals that each model weighs.
+ERROR_SIGNALS = {
+    "score": "relevance presence error_words first_error crowd recent pointed_to duplicates"
+    " title_shared errors other_frames",
+    "chance": "best_line same reports crowd title_shared shared_abroad length coverage absent"
+    " other_frames pointed_to",
+}
+WORD_SIGNALS = {
+    "score": "relevance presence crowd recent pointed_to title_shared title_precision",
+    "chance": "title_shared title_precision coverage crowd shared_abroad length",
+}
 
 _FEWEST_LESSONS = 30
 _SCORED = {"duplicate": 40, "new_bug": 8, "stranger": 8}  # candidates of each kind of case
 _JUDGED = 3  # the chance is fitted on the first few, where it decides something
 _SCORE_PENALTY = 0.3
-_CHANCE_C = 1.0
-# A duplicate is sent to one thread, however many are about its problem, and most repeats are
-# never marked. So each label stands for several true matches.
-_MATCHES_PER_LABEL = 9
+_CASES = 500
+# How much an original counts in the fit of the chance, and how much any other thread does, by
+# the kind of case and whether it was asked of a sample. A duplicate is sent to one thread,
+# however many are about its problem, and most repeats are never marked: so in its own
+# community, a thread that is no original is only weak evidence of a mismatch.
+_SAYS = {
+    ("duplicate", False): (1, 0.058),
+    ("new_bug", False): (1, 0.058),
+    ("stranger", False): (1, 0.2),
+    ("duplicate", True): (0.2, 0.2),
+    ("stranger", True): (0.2, 0.2),
+}
 _COMMON_STEPS = 17  # a word that is rarer than this is not worth listing
 
 
@@ -47,6 +65,7 @@ class Lesson(NamedTuple):
     in_words: bool
     signals: Signals
     is_original: Flags
+    in_sample: bool = False  # it was asked of a small sample of its community
 
 
 def lesson_of(conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model) -> Lesson:
@@ -61,13 +80,7 @@ def lesson_of(conn: sqlite3.Connection, index: Index, case: LookupCase, model: M
 def fit(lessons: Sequence[Lesson], common_words: list[str]) -> Model:
     pastes = [lesson for lesson in lessons if not lesson.in_words]
     questions = [lesson for lesson in lessons if lesson.in_words]
-    score = _fit_score(pastes)
-    return Model(
-        score=score,
-        chance=_fit_chance(pastes, score, CHANCE_SIGNALS),
-        chance_in_words=_fit_chance(questions, score, WORDS_SIGNALS),
-        common_words=common_words,
-    )
+    return Model(_fit(pastes, ERROR_SIGNALS), _fit(questions, WORD_SIGNALS), common_words)
 
 
 def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> list[str]:
@@ -88,10 +101,15 @@ def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> lis
     return [" ".join(np.array(words)[steps == step]) for step in range(_COMMON_STEPS)]
 
 
-def _fit_score(lessons: Sequence[Lesson]) -> Weights:
+def _fit(lessons: Sequence[Lesson], signals: dict[str, str]) -> Weighting:
+    score = _fit_score([one for one in lessons if not one.in_sample], signals["score"].split())
+    return Weighting(score, _fit_chance(lessons, score, signals["chance"].split()))
+
+
+def _fit_score(lessons: Sequence[Lesson], names: Sequence[str]) -> Weights:
     """The weights under which a softmax over each case's candidates best picks an original."""
     answered = _answered(lessons)
-    table = np.vstack([_table(lesson, SCORE_SIGNALS) for lesson in answered])
+    table = np.vstack([_table(lesson, names) for lesson in answered])
     is_original = np.concatenate([lesson.is_original for lesson in answered])
     cases = np.repeat(range(len(answered)), [len(lesson.is_original) for lesson in answered])
 
@@ -102,24 +120,24 @@ def _fit_score(lessons: Sequence[Lesson]) -> Weights:
         value = np.log(of_all / of_originals).sum() + _SCORE_PENALTY * weights @ weights
         return value, slopes @ table + 2 * _SCORE_PENALTY * weights
 
-    best = minimize(loss, np.zeros(len(SCORE_SIGNALS)), jac=True, method="L-BFGS-B")
-    return _named(SCORE_SIGNALS, best.x)
+    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B")
+    return _named(names, best.x)
 
 
 def _fit_chance(lessons: Sequence[Lesson], score: Weights, names: Sequence[str]) -> Weights:
     """A logistic regression in which each kind of case has the same say, however many there are."""
-    _answered(lessons)
-    counts = Counter(lesson.kind for lesson in lessons)
+    counts = Counter((lesson.kind, lesson.in_sample) for lesson in lessons)
     tables, labels, says = [], [], []
     for lesson in lessons:
         first = np.argsort(-weigh(score, lesson.signals))[:_JUDGED]
         tables.append(_table(lesson, names)[first])
         labels.append(lesson.is_original[first])
-        says += [len(lessons) / len(counts) / counts[lesson.kind]] * len(first)
-    fitted = LogisticRegression(C=_CHANCE_C, solver="newton-cholesky")
-    fitted.fit(np.vstack(tables), np.concatenate(labels), says)
-    base = fitted.intercept_[0] + np.log(_MATCHES_PER_LABEL)
-    return _named(("base", *names), [base, *fitted.coef_[0]])
+        sort = lesson.kind, lesson.in_sample
+        for_original, for_other = _SAYS[sort]
+        says.append(np.where(labels[-1], for_original, for_other) * _CASES / counts[sort])
+    fitted = LogisticRegression(solver="newton-cholesky")
+    fitted.fit(np.vstack(tables), np.concatenate(labels), np.concatenate(says))
+    return _named(("base", *names), [fitted.intercept_[0], *fitted.coef_[0]])
 
 
 def _answered(lessons: Sequence[Lesson]) -> list[Lesson]:

@@ -38,11 +38,11 @@ class Filters:
         if self.after:
             passing &= times >= seconds(self.after)
         if self.source:
-            passing &= np.isin(sources, _sources_called(conn, self.source))
+            passing &= np.isin(sources, sources_called(conn, self.source))
         return passing
 
 
-def _sources_called(conn: sqlite3.Connection, wanted: str) -> list[int]:
+def sources_called(conn: sqlite3.Connection, wanted: str) -> list[int]:
     """The source of this name or address, or else all that have it in their name or kind."""
     sources = load_source_names(conn)
     key = _spelled(wanted)

@@ -6,7 +6,7 @@ from weakref import WeakValueDictionary
 
 import numpy as np
 
-from knownfix.search.index.segment import LINE, THREAD, UNDATED
+from knownfix.search.index.segment import LINE, THREAD
 
 
 class Catalog:
@@ -22,7 +22,6 @@ class Catalog:
         self.thread_ids = np.concatenate([part["id"] for part in threads])
         self.thread_sources = np.concatenate([part["source"] for part in threads])
         self.thread_times = np.concatenate([part["created"] for part in threads])
-        self.latest = int(self.thread_times.max(initial=UNDATED))  # when the newest was opened
         self.line_threads = np.concatenate(
             [part["thread"] + start for part, start in zip(lines, self.starts[0], strict=True)]
         )

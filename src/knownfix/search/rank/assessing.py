@@ -7,7 +7,7 @@ import numpy as np
 
 from knownfix.search.filters import Filters
 from knownfix.search.index.segment import Flags
-from knownfix.search.rank.comparing import compare
+from knownfix.search.rank.comparing import Comparison
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Model, Signals
 from knownfix.search.rank.shortlist import Candidate, shortlist
@@ -24,7 +24,9 @@ class Assessment(NamedTuple):
 def assess(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model, length: int
 ) -> Assessment:
-    best = shortlist(conn, matching, filters, model.score, length)
+    weights = model.weighting(in_words=not matching.errors).score
+    best = shortlist(conn, matching, filters, weights, length)
     has_terms = matching.term_table(np.array([found.row for found in best.candidates], np.intp))
-    signals = best.signals | compare(matching, best, has_terms, model.rarities)
+    compared = Comparison(matching, model.rarities).signals(best.candidates, has_terms)
+    signals = best.signals | compared
     return Assessment(best.candidates, signals, has_terms, not matching.errors, filters.before)

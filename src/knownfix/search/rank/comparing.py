@@ -7,19 +7,20 @@ threads cannot tell that `FileNotFoundError` is ordinary.
 import json
 import math
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from knownfix.model.error import Error
 from knownfix.search.index.segment import Flags
-from knownfix.search.index.terms import spellings
+from knownfix.search.index.terms import spellings, text_terms
 from knownfix.search.rank.lines import LONGEST_QUESTION, is_specific
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Signals, rarity_of
-from knownfix.search.rank.shortlist import Candidate, Shortlist
+from knownfix.search.rank.shortlist import Candidate
 from knownfix.search.stop_words import STOP_WORDS
 
 _WORD = re.compile(r"<\w+>|(\w+)")  # a mask such as "<addr>" is passed over
@@ -27,106 +28,136 @@ _WORD = re.compile(r"<\w+>|(\w+)")  # a mask such as "<addr>" is passed over
 _THREADS_OF_A_PROBLEM = 3
 # Counted on top of the real ones, so that a few threads cannot make a word common.
 _UNSEEN_THREADS = 50
+# A word is plain up to this rarity in other communities, or up to that in this one.
+_PLAIN_ABROAD, _PLAIN_HERE = 0.75, 0.3
+
+Words = frozenset[str]
+
+
+class _Asked(NamedTuple):
+    """An error of the query, or its question."""
+
+    error: Error | None
+    words: Words
+    names: Words  # the words that its family masks
+    rare: Words  # the words that are not plain
 
 
 class _Pair(NamedTuple):
-    """One thread against the error, or the question, that it is to answer."""
+    """One thread against what it is to answer."""
 
     same: float
     reports: float  # how many threads have that same error
-    same_family: float
-    vague: float
-    line_recall: float
-    line_precision: float
-    title_shared: float
-    title_recall: float
-    title_precision: float
+    title_shared: float  # how much of the query its title has
+    title_precision: float  # and what share of the title that is
     absent: float  # the rarity of the error's most telling word that the whole thread lacks
-    names_absent: float  # the share of the error's names that it lacks
-    plainness: float  # how ordinary the error's words are, apart from those names
-    other_frames: float
-    errors: float
+    other_name: float  # all that they share is a stock phrase, and the name in it differs
+    only_vague: float  # all that they share is an error that unrelated problems print
+    other_frames: float  # both have a backtrace, with no function in common
+    errors: float  # how many the thread has: of many, one will match by luck
+    duplicates: float
 
 
-def compare(
-    matching: Matching, shortlist: Shortlist, has_terms: Flags, ordinary: Mapping[str, float]
-) -> Signals:
-    """`has_terms` is the candidates' table of terms, and `ordinary` has the common words."""
-    terms, found = matching.words.terms, matching.words.found
-    others = found.frequency - matching.is_stored
-    thread_count = len(matching.catalog.thread_ids) + _UNSEEN_THREADS
-    abroad = np.array([ordinary.get(term, 1.0) for term in terms])
-    rarity = np.minimum(abroad, rarity_of((others - _THREADS_OF_A_PROBLEM) / thread_count))
-    may_have = has_terms | found.is_skipped
-    comparison = _Comparison(matching, dict(zip(terms, rarity.tolist(), strict=True)), ordinary)
-    pairs = [
-        comparison.pair(candidate, {terms[at] for at in row.nonzero()[0].tolist()})
-        for candidate, row in zip(shortlist.candidates, may_have, strict=True)
-    ]
-    columns = np.array(pairs, np.float64).reshape(-1, len(_Pair._fields)).T
-    squares = rarity**2
-    here = rarity_of((others - 1) / thread_count)
-    return dict(zip(_Pair._fields, columns, strict=True)) | {
-        "shared": np.log1p(has_terms @ squares),
-        "shared_abroad": np.log1p(may_have @ abroad**2),
-        "shared_abroad4": np.log1p(may_have @ abroad**4),
-        "native": np.log1p(may_have @ np.maximum(abroad - here - 0.2, 0) * 2),
-        "coverage": may_have @ squares / (squares.sum() or 1),
-        "length": np.full(len(pairs), math.log1p(len(terms))),
-    }
+class Comparison:
+    """A query, ready to be set against threads. `abroad` has the rarity of common words."""
 
+    def __init__(self, matching: Matching, abroad: Mapping[str, float]) -> None:
+        self._matching, self._abroad = matching, abroad
+        terms, found = matching.words.terms, matching.words.found
+        others = found.frequency - matching.is_stored
+        thread_count = len(matching.catalog.thread_ids) + _UNSEEN_THREADS
+        self._rarity_abroad = np.array([abroad.get(term, 1.0) for term in terms])
+        here = rarity_of((others - _THREADS_OF_A_PROBLEM) / thread_count)
+        self._squares = np.minimum(self._rarity_abroad, here) ** 2
+        self._weights = dict(zip(terms, self._squares.tolist(), strict=True))
+        self._asked: dict[int, _Asked] = {}
 
-class _Comparison:
-    def __init__(
-        self, matching: Matching, rarities: Mapping[str, float], ordinary: Mapping[str, float]
-    ) -> None:
-        self._matching, self._rarities, self._ordinary = matching, rarities, ordinary
+    def signals(self, candidates: Sequence[Candidate], has_terms: Flags) -> Signals:
+        """`has_terms` is a table of the candidates by the query's terms."""
+        words, squares, abroad = self._matching.words, self._squares, self._rarity_abroad
+        may_have = has_terms | words.found.is_skipped
+        pairs = [
+            self._pair(candidate, frozenset(compress(words.terms, row)))
+            for candidate, row in zip(candidates, may_have.tolist(), strict=True)
+        ]
+        columns = np.array(pairs, np.float64).reshape(-1, len(_Pair._fields)).T
+        return dict(zip(_Pair._fields, columns, strict=True)) | {
+            "shared_abroad": np.log1p(may_have @ abroad**2),
+            "coverage": may_have @ squares / (squares.sum() or 1),
+            "length": np.full(len(pairs), math.log1p(len(squares))),
+        }
 
-    def pair(self, candidate: Candidate, terms: set[str]) -> _Pair:
-        matching, details = self._matching, candidate.details
-        error = matching.asked(candidate.row) or next(iter(matching.errors), None)
-        asked = _words(error.signature if error else matching.text[:LONGEST_QUESTION])
-        line, title = _words(details.signature), _words(details.matched_title)
-        names = asked - _words(error.family) if error else frozenset()
-        absent = (asked & self._rarities.keys()) - terms - line
-        whole, shared = self._weight(asked) or 1, self._weight(asked & line)
-        in_title = self._weight(title & self._rarities.keys())
-        is_same = candidate.is_same
+    def _pair(self, candidate: Candidate, terms: Words) -> _Pair:
+        asked, details = self._ask(max(candidate.like, 0)), candidate.details
+        error, line, title = asked.error, _words(details.signature), _words(details.matched_title)
+        absent = (asked.words - terms - line).intersection(self._weights)
+        in_title = self._weight(title.intersection(self._weights))
         return _Pair(
-            same=is_same,
-            reports=math.log(details.reports) if is_same else 0,
-            same_family=bool(error and error.family == details.family),
-            vague=bool(error and not is_specific(error)),
-            line_recall=shared / whole,
-            line_precision=shared / (self._weight(line) or 1),
+            same=candidate.is_same,
+            reports=math.log(details.reports) if candidate.is_same else 0,
             title_shared=math.log1p(in_title),
-            title_recall=self._weight(asked & title) / whole,
             title_precision=in_title / (self._weight(title) or 1),
-            absent=max((self._ordinary.get(word, 1.0) for word in absent), default=0),
-            names_absent=self._weight(names - line - terms) / (self._weight(names) or 1),
-            plainness=self._plainness(error) if error else 0,
+            absent=max([self._abroad.get(word, 1.0) for word in absent], default=0),
+            other_name=self._has_other_name(asked, candidate, terms),
+            only_vague=self._shares_only_vague(asked, terms),
             other_frames=bool(error and _differ(error.frames, details.frames)),
             errors=math.log1p(details.error_count),
+            duplicates=math.log1p(len(details.duplicates)),
         )
 
-    def _weight(self, words: frozenset[str] | set[str]) -> float:
-        rarities, ordinary = self._rarities, self._ordinary
-        return sum([(rarities.get(word) or ordinary.get(word, 1.0)) ** 2 for word in words])
+    def _has_other_name(self, asked: _Asked, candidate: Candidate, terms: Words) -> bool:
+        """As `No module named 'yaml'` has beside `No module named 'torch'`."""
+        if asked.error is None or candidate.is_same:
+            return False
+        details = candidate.details
+        line = _words(details.signature)
+        # Where its own line has another name, it means nothing that a post mentions this one.
+        said = line if candidate.is_alike else line | terms
+        if not asked.rare.isdisjoint(said):
+            return False
+        has_own_name = any(map(_is_name, line - asked.words))
+        if has_own_name and asked.error.family == details.family:
+            return True
+        return not asked.names <= said or (has_own_name and bool(asked.rare))
 
-    def _plainness(self, error: Error) -> float:
-        return 1 - max((self._ordinary.get(part, 1.0) for part in _parts(error.family)), default=0)
+    def _shares_only_vague(self, asked: _Asked, terms: Words) -> bool:
+        if asked.error is None or is_specific(asked.error):
+            return False
+        beyond = terms.difference(text_terms(asked.error.signature))
+        return all(self._weights[term] <= _PLAIN_ABROAD**2 for term in beyond)
+
+    def _ask(self, rank: int) -> _Asked:
+        if rank not in self._asked:
+            errors = self._matching.errors
+            error = errors[rank] if errors else None
+            words = _words(error.signature if error else self._matching.text[:LONGEST_QUESTION])
+            spelled = filter(None, _WORD.findall(error.signature)) if error else ()
+            rare = words.intersection(w.lower() for w in spelled if not self._is_plain(w))
+            names = filter(_is_name, words - _words(error.family)) if error else ()
+            self._asked[rank] = _Asked(error, words, frozenset(names), rare)
+        return self._asked[rank]
+
+    def _is_plain(self, word: str) -> bool:
+        """A name that is made of plain words, as `ModuleNotFoundError` is, counts as one."""
+        whole, *parts = spellings(word) or ("",)
+        if not _is_name(word) or self._weights.get(whole, 1) <= _PLAIN_HERE**2:
+            return True
+        rarest_part = max([self._abroad.get(part, 1) for part in parts], default=1)
+        return min(self._abroad.get(whole, 1), rarest_part) <= _PLAIN_ABROAD
+
+    def _weight(self, words: Words) -> float:
+        weights, abroad = self._weights, self._abroad
+        return sum([weights.get(word) or abroad.get(word, 1.0) ** 2 for word in words])
 
 
 @lru_cache(maxsize=4096)
-def _words(line: str) -> frozenset[str]:
+def _words(line: str) -> Words:
     return frozenset(_WORD.findall(line.lower())) - STOP_WORDS - {""}
 
 
-@lru_cache(maxsize=64)
-def _parts(line: str) -> frozenset[str]:
-    """The plain words that a line is made of: `ModuleNotFoundError` has four."""
-    spelled = map(spellings, filter(None, _WORD.findall(line)))
-    return frozenset(part for terms in spelled for part in terms[1:] or terms) - STOP_WORDS
+def _is_name(word: str) -> bool:
+    """Counts, sizes and names such as `x` differ from one report of a problem to the next."""
+    return len(word) > 1 and not word[0].isdigit()
 
 
 def _differ(frames: tuple[str, ...], stored: str) -> bool:

@@ -48,9 +48,10 @@ class Matching:
             np.maximum.at(by_row, hit_rows, by_hit)
             return by_row
 
-        stressed = {*text_terms("\n".join(error.line for error in errors[:_ERRORS_STRESSED]))}
+        stressed = {*text_terms("\n".join(error.signature for error in errors[:_ERRORS_STRESSED]))}
         self._by_words = words.scores(self._word_rows, row_count)
         self._by_error_words = words.scores(self._word_rows, row_count, stressed)
+        self._by_presence = words.rarities(self._word_rows, row_count)
         is_title = hits.signatures == 0
         self._by_title = highest(hits.strengths * is_title)
         # Plain words are as likely to be a title as an error line.
@@ -88,6 +89,7 @@ class Matching:
             "line": self._by_line[rows],
             "title": self._by_title[rows],
             "words": _relative(self._by_words[rows]),
+            "presence": _relative(self._by_presence[rows]),
             "error_words": _relative(self._by_error_words[rows]),
         }
         relevance = sum(weight * signals[name] for name, weight in _RELEVANCE.items())
@@ -96,6 +98,7 @@ class Matching:
         crowds = len(rows) - lines.searchsorted(0.9 * signals["line"])
         return signals | {
             "relevance": np.log(relevance + 0.05),
+            "best_line": np.maximum(signals["line"], signals["title"]),
             "crowd": np.log1p(crowds),
             "first_error": 1.0 * (self.same_as[rows] == 0),
         }

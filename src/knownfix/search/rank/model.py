@@ -19,14 +19,22 @@ RAREST_SHARE = 1e-4
 RARITY_STEPS = 20
 
 
+@dataclass(frozen=True, slots=True)
+class Weighting:
+    score: Weights  # orders the threads of one lookup
+    chance: Weights  # the log-odds that a thread is about the user's problem
+
+
 @dataclass(frozen=True)
 class Model:
-    """Three linear models, and what a small database cannot know: which words are ordinary."""
+    """Linear models, and what a small database cannot know: which words are ordinary."""
 
-    score: Weights  # orders the threads of one lookup
-    chance: Weights  # the log-odds that a thread is about the user's error
-    chance_in_words: Weights  # the same, for a text with no error
+    errors: Weighting
+    words: Weighting  # for a text with no error
     common_words: list[str]  # for each step of rarity, the words that have it in most communities
+
+    def weighting(self, *, in_words: bool) -> Weighting:
+        return self.words if in_words else self.errors
 
     @cached_property
     def rarities(self) -> dict[str, float]:
@@ -39,7 +47,8 @@ class Model:
 
 @cache
 def shipped_model() -> Model:
-    return Model(**json.loads(Path(__file__).with_name("weights.json").read_bytes()))
+    data = json.loads(Path(__file__).with_name("weights.json").read_bytes())
+    return Model(Weighting(**data["errors"]), Weighting(**data["words"]), data["common_words"])
 
 
 def weigh(weights: Weights, signals: Mapping[str, Floats]) -> Floats:

@@ -10,16 +10,16 @@ import numpy as np
 from knownfix.model.fix import Fix
 from knownfix.search.index.segment import Floats
 from knownfix.search.rank.assessing import Assessment
-from knownfix.search.rank.model import Model, Signals, weigh
+from knownfix.search.rank.model import Model, Signals, Weights, weigh
+from knownfix.search.rank.shortlist import Candidate
 
 OFFERED_FROM = 0.5
+SURE_FROM = 0.85
 _RUNNER_UP_FROM = 0.2
 _RUNNERS_UP_AMONG = 3
 # Threads with one error match equally well within this share of relevance.
 _EQUAL = math.log(0.75)
-# An error is a stock phrase around its names if none of its other words is rarer than this.
-_STOCK_PHRASE = 0.75
-_CHANCE_WITH_OTHER_NAMES = 0.1
+_CHANCE_OF_A_LOOK_ALIKE = 0.1
 
 
 class Proof(IntEnum):
@@ -28,6 +28,7 @@ class Proof(IntEnum):
     NONE = 0
     SUGGESTED = 1
     FIXED = 2
+    MODERATED = 3  # a fix that a moderator chose
 
 
 @dataclass(slots=True)
@@ -38,19 +39,16 @@ class Entry:
     score: float
     chance: float
     relevance: float
-    like: int  # the rank of the query's error that it has a line like, or -1
-    is_same: bool
+    candidate: Candidate
     proof: Proof
     offered: bool
 
 
-def chances(model: Model, signals: Signals, *, in_words: bool) -> Floats:
-    """The fitted chance, but for two cases that leave no doubt."""
-    weights = model.chance_in_words if in_words else model.chance
-    fitted = 1 / (1 + np.exp(-(weights["base"] + weigh(weights, signals)).clip(-30, 30)))
-    has_other_names = (signals["names_absent"] > 0.5) & (signals["plainness"] >= 1 - _STOCK_PHRASE)
-    capped = np.where(has_other_names, np.minimum(fitted, _CHANCE_WITH_OTHER_NAMES), fitted)
-    return capped.clip(min=OFFERED_FROM * signals["first_error"])
+def chances(weights: Weights, signals: Signals) -> Floats:
+    """The fitted chance, but for the cases that leave no doubt."""
+    fitted: Floats = 1 / (1 + np.exp(-(weights["base"] + weigh(weights, signals))))
+    highest = np.where(signals["other_name"] + signals["only_vague"], _CHANCE_OF_A_LOOK_ALIKE, 1)
+    return fitted.clip(OFFERED_FROM * signals["first_error"], highest)
 
 
 def in_order(found: Assessment, model: Model) -> list[Entry]:
@@ -58,12 +56,20 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
     entries = _entries(found, model)
     for proof in Proof:
         for entry in entries:
-            if entry.proof == proof and entry.is_same:
+            if entry.proof == proof and entry.candidate.is_same:
                 entry.score = max(other.score for other in entries if _yields(other, entry))
     ranked = sorted(
-        entries, key=lambda entry: (-entry.score, not entry.is_same, -entry.proof, -entry.relevance)
+        entries,
+        key=lambda entry: (
+            -entry.score,
+            not entry.candidate.is_same,
+            -entry.proof,
+            -entry.relevance,
+        ),
     )
-    _offer_runners_up(ranked)
+    _doubt_look_alikes(ranked)
+    if not found.in_words:
+        _offer_runners_up(ranked)
     ranked.sort(key=lambda entry: not entry.offered)
     for above, below in zip(ranked[-2::-1], ranked[::-1], strict=False):
         above.score = max(above.score, below.score)
@@ -71,10 +77,11 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
 
 
 def _entries(found: Assessment, model: Model) -> list[Entry]:
+    weighting = model.weighting(in_words=found.in_words)
     columns = zip(
         found.candidates,
-        weigh(model.score, found.signals).tolist(),
-        chances(model, found.signals, in_words=found.in_words).tolist(),
+        weigh(weighting.score, found.signals).tolist(),
+        chances(weighting.chance, found.signals).tolist(),
         found.signals["relevance"].tolist(),
         strict=True,
     )
@@ -84,8 +91,7 @@ def _entries(found: Assessment, model: Model) -> list[Entry]:
             score=score,
             chance=chance,
             relevance=relevance,
-            like=candidate.like,
-            is_same=candidate.is_same,
+            candidate=candidate,
             proof=_proof(candidate.details.reply, found.as_of),
             offered=chance >= OFFERED_FROM,
         )
@@ -96,15 +102,34 @@ def _entries(found: Assessment, model: Model) -> list[Entry]:
 def _proof(reply: Fix | None, as_of: str) -> Proof:
     if reply is None or (as_of and reply.created_at >= as_of):
         return Proof.NONE
+    if reply.evidence == "moderator":
+        return Proof.MODERATED
     return Proof.FIXED if reply.is_known else Proof.SUGGESTED
 
 
-def _yields(other: Entry, answered: Entry) -> bool:
-    """Whether a thread may not stand above one that has the very error and an answer to it."""
-    if other.is_same and other.like == answered.like:
-        is_equal = answered.relevance >= other.relevance + _EQUAL
-        return other is answered or (is_equal and other.proof < answered.proof)
-    return not other.is_same and answered.like in (0, other.like)
+def _yields(other: Entry, entry: Entry) -> bool:
+    """Whether a thread may not stand above one that has the very error.
+
+    A look-alike may not. Nor may an equal match with a worse answer, unless it shows that the
+    error outlived the change that was to end it.
+    """
+    ours, theirs = entry.candidate, other.candidate
+    if not theirs.is_same:
+        return ours.like in (0, theirs.like)
+    if theirs.like != ours.like or other.proof >= entry.proof:
+        return other is entry
+    reply = ours.details.reply
+    if reply and reply.evidence == "merged" and reply.created_at < theirs.details.created_at:
+        return False
+    return entry.proof == Proof.MODERATED or entry.relevance >= other.relevance + _EQUAL
+
+
+def _doubt_look_alikes(entries: Sequence[Entry]) -> None:
+    """Where others had the very error, the fix for one like it is offered only if it is sure."""
+    if any(entry.candidate.is_same and entry.candidate.like == 0 for entry in entries):
+        for entry in entries:
+            if entry.proof >= Proof.FIXED and not entry.candidate.is_same:
+                entry.offered = entry.chance >= SURE_FROM
 
 
 def _offer_runners_up(ranked: Sequence[Entry]) -> None:

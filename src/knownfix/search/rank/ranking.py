@@ -38,11 +38,22 @@ def answer(
     hidden = 0
     if filters.hide_threads:
         hidden = _count_hidden(conn, matching, filters, model)
-    return Answer(errors=tuple(query.errors), results=_first(results, limit), filtered_out=hidden)
+    return Answer(errors=tuple(query.errors), results=best_of(results, limit), filtered_out=hidden)
+
+
+def best_of(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
+    """The best results, but among them the first with a fix, and the best for each error."""
+    fixed = [place for place, result in enumerate(results) if result.offered and result.fix]
+    by_error: dict[str, int] = {}
+    for place, result in enumerate(results):
+        if result.match == "same":
+            by_error.setdefault(result.asked, place)
+    places = list(dict.fromkeys([0, *fixed[:1], *by_error.values(), *range(limit)]))[:limit]
+    return tuple(results[place] for place in sorted(places) if place < len(results))
 
 
 def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
-    thread_id, row, _, _, details = found.candidates[entry.place]
+    thread_id, row, *_, details = found.candidates[entry.place]
     asked, reply = matching.asked(row), details.reply
     return Result(
         thread_id=thread_id,
@@ -64,17 +75,6 @@ def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
     )
 
 
-def _first(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
-    """The best results, but among them the first with a fix, and the best for each error."""
-    fixed = [place for place, result in enumerate(results) if result.offered and result.fix]
-    by_error: dict[str, int] = {}
-    for place, result in enumerate(results):
-        if result.match == "same":
-            by_error.setdefault(result.asked, place)
-    places = list(dict.fromkeys([0, *fixed[:1], *by_error.values(), *range(limit)]))[:limit]
-    return tuple(results[place] for place in sorted(places) if place < len(results))
-
-
 def _count_hidden(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model
 ) -> int:
@@ -84,5 +84,5 @@ def _count_hidden(
     rows = np.array([found.candidates[entry.place].row for entry in offered], np.intp)
     passing = filters.admit(conn, *matching.records(rows))
     if filters.fixed:
-        passing &= np.array([entry.proof == Proof.FIXED for entry in offered], bool)
+        passing &= np.array([entry.proof >= Proof.FIXED for entry in offered], bool)
     return int((~passing).sum())

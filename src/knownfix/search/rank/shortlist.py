@@ -14,7 +14,6 @@ from typing import NamedTuple
 import numpy as np
 
 from knownfix.search.filters import Filters
-from knownfix.search.index.catalog import Catalog
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Positions, seconds
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Signals, Weights, weigh
@@ -31,7 +30,8 @@ _CANDIDATES = 60
 _HOLDERS_CHECKED = 200  # so many are checked for a fix,
 _HOLDERS = 20  # so many with one and so many without are candidates,
 _FIXED_HOLDERS = 6  # and so many with one are sure of a place on the shortlist.
-_WEEK = 7 * 24 * 3600
+_DAY = 24 * 3600
+_WEEK = 7 * _DAY
 _STALE_WEEKS = 5 * 52
 
 
@@ -41,6 +41,7 @@ class Candidate(NamedTuple):
     thread_id: int
     row: int  # in the matching, of the one of them that matched best
     like: int  # the rank of the query's error that it has a line like, or -1
+    is_alike: bool  # that line is similar to the error, or the same
     is_same: bool
     details: Details
 
@@ -67,7 +68,7 @@ def shortlist(
 
     ids = matching.thread_ids[rows].tolist()
     activity = load_activity(conn, ids, filters.before)
-    signals |= _activity_signals(activity, _now(matching.catalog, filters.before))
+    signals |= _activity_signals(activity, filters.before)
     heads = _heads(conn, ids, activity, filters)
     groups = _groups(matching, rows, heads, has_fix, weigh(weights, signals), length)
 
@@ -77,8 +78,10 @@ def shortlist(
     for place, found in details.items():
         leader, speaker = groups[place]
         row = int(rows[speaker])
-        is_same = bool(matching.same_as[row] >= 0)
-        candidates.append(Candidate(heads[speaker], row, int(matching.like[row]), is_same, found))
+        like, is_same = int(matching.like[row]), bool(matching.same_as[row] >= 0)
+        candidates.append(
+            Candidate(heads[speaker], row, like, wanted[place].is_alike, is_same, found)
+        )
         leaders.append(leader)
     return Shortlist(candidates, {name: values[leaders] for name, values in signals.items()})
 
@@ -112,13 +115,10 @@ def _candidates(
     return is_chosen.nonzero()[0], has_fix[is_chosen]
 
 
-def _now(catalog: Catalog, before: str) -> float:
-    """An archive's time stands still at its last thread, so that its age counts against none."""
-    return min(seconds(before) if before else time.time() // 86400 * 86400, catalog.latest)
-
-
-def _activity_signals(activity: Sequence[Activity], now: float) -> Signals:
+def _activity_signals(activity: Sequence[Activity], as_of: str) -> Signals:
     """Errors come in waves, so a live thread is likelier; so is one that others were sent to."""
+    # Days are whole when counted back from today, so that a lookup gives the same all day.
+    now = seconds(as_of) if as_of else time.time() // _DAY * _DAY
     last_posts = np.array([found.last_post or UNDATED for found in activity], np.float64)
     idle_weeks = np.where(last_posts == UNDATED, _STALE_WEEKS, (now - last_posts) / _WEEK)
     return {
