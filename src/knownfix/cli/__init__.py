@@ -30,6 +30,7 @@ COMMANDS = {
     "status": "Look it over",
     "export": "Look it over",
     "evaluate": "Look it over",
+    "fit": "Look it over",
     "note": "Share it",
     "mark": "Share it",
     "publish": "Share it",
@@ -87,9 +88,12 @@ def build_app(wanted: str = "") -> typer.Typer:
     app.callback()(_knownfix)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
         module = import_module(f"knownfix.cli.{name}")
-        settings = getattr(module, "CONTEXT_SETTINGS", None)
-        register = app.command(rich_help_panel=COMMANDS[name], context_settings=settings)
-        register(getattr(module, name))
+        command, heading = getattr(module, name), COMMANDS[name]
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name, rich_help_panel=heading)
+        else:
+            settings = getattr(module, "CONTEXT_SETTINGS", None)
+            app.command(rich_help_panel=heading, context_settings=settings)(command)
     return app
 
 
