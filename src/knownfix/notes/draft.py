@@ -7,8 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knownfix.exceptions import InputError
-from knownfix.extract.errors import clean_text
-from knownfix.extract.quotation import as_blocks, as_text
+from knownfix.extract.errors import clean_text, find_errors
 from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.model.error import Error
@@ -22,6 +21,7 @@ from knownfix.store.notes import commonest_errors
 from knownfix.store.signatures import load_remedies, load_signature
 
 _MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
+_WILDCARD = re.compile(r"(?<![\w*])\*(?!\*)")  # not the star of `char*` or `make: ***`
 _MOST_FIXES = 3
 _MOST_SIGNATURES = 200
 _WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
@@ -45,7 +45,7 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
         if notebook.note_of(error.line, error.signature)
     ]
     fixes = _best_fixes(conn, list(dict.fromkeys(error.signature_id for error in errors)), answer)
-    words = example.replace("*", "…").split()
+    words = _WILDCARD.sub("…", example).split()
     title = " ".join(words[:_WORDS_IN_TITLE]).rstrip(".:,")
     name = "-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60]
     lines = [*_front_matter(title, example, fixes), *_body(fixes)]
@@ -56,8 +56,10 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
 def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> str:
     """A pattern as it was typed; else the error's family, if that has others; else the error."""
     line = tidied(clean_text(given))
-    is_one_line = "\n" not in given.strip()
-    if errors and not (is_one_line and re.search(r"(?<![\w*])\*(?!\*)", line)):
+    if is_one_line := "\n" not in given.strip():
+        # A message is often given without the label that makes it an error.
+        errors = [] if _WILDCARD.search(line) else errors or find_errors(f"error: {line}")
+    if errors:
         line = next(_wordings(conn, errors[0]))
     elif not is_one_line:
         raise InputError("No error line found in that text: give just the line.")
@@ -77,7 +79,7 @@ def _wordings(conn: sqlite3.Connection, error: Error) -> Iterator[str]:
     for pattern in (*[family] * is_shared, _MASK.sub("*", error.signature)):
         if not is_too_broad(pattern) and Entry(pattern).fits(error.line, "?"):
             yield pattern
-    yield tidied(error.line)
+    yield tidied(error.line).removeprefix("error: ")
 
 
 def _best_fixes(
@@ -109,7 +111,7 @@ def _body(fixes: Sequence[Fix]) -> Iterator[str]:
     yield "<!-- Write the answer here, in Markdown. Comments such as this are not shown. -->"
     for fix in fixes:
         credit = f"{wording.fix_heading(fix)}, by {fix.author or 'someone'}: {fix.url}"
-        text = as_text(as_blocks(fix.text))
+        text = fix.text
         if not fix.is_known:
             yield "\n<!-- {}\n\n{}\n-->".format(*(t.replace("-->", "->") for t in (credit, text)))
         else:
