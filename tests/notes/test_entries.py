@@ -53,5 +53,9 @@ def test_it_agrees_with_a_regular_expression(pattern, line):
     assert bool(Wildcard.of(pattern).span(line)) == bool(expected)
 
 
+def test_a_match_is_as_short_as_it_can_be():
+    assert Wildcard.of("a * b").span("a x a y za z b b") == (4, 14)
+
+
 def test_many_stars_do_not_backtrack():
     assert Wildcard.of("ab *" * 200 + "end").span("ab " * 300_000) is None

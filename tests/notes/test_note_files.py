@@ -6,6 +6,7 @@ from support.notes import note_text
 from knownfix.model.note import Note
 from knownfix.notes import file
 from knownfix.sources.document import Document
+from knownfix.sources.formats import format_of, head_of
 
 PLAIN = """\
 ---
@@ -29,6 +30,7 @@ EXPECTED = Note(
 def read(content):
     data = content.encode() if isinstance(content, str) else content
     [item] = file.read(Document("notes/Not registered.md", data))
+    assert not hasattr(item, "note") or format_of(head_of(data)) is file
     return getattr(item, "note", None) or str(item)
 
 

@@ -20,7 +20,7 @@ def update_notes(db: Database, corpus: Path) -> tuple[bool, bool]:
     """Follow the notes' files. Returns whether there were any, and whether all were good."""
     with db.atomic():
         changes, problems = sync_notes(db.conn, corpus)
-    if any(change.outcome != "unchanged" for change in changes):
+    if changes:
         with progress_shown() as progress:
             refresh(db, progress)
     show_note_changes(db.conn, changes)

@@ -34,21 +34,28 @@ class Wildcard(NamedTuple):
     def span(self, line: str) -> tuple[int, int] | None:
         """Where it first stands in a folded line, with no word cut at either end.
 
-        Each piece takes the first place that it can, so the line is read once.
+        Each piece takes the first place that it can, and then those before the last move up to
+        it. So the line is read twice at most, however many stars there are.
         """
         start = end = 0
-        last = len(self.pieces) - 1
         for place, piece in enumerate(self.pieces):
-            at = line.find(piece, end)
-            while at >= 0 and piece and (
-                (place == 0 and _is_in_word(line, at))
-                or (place == last and _is_in_word(line, at + len(piece)))
-            ):  # fmt: skip
-                at = line.find(piece, at + 1)
-            if at < 0:
+            start = line.find(piece, end)
+            while start >= 0 and self._cuts_word(line, place, start):
+                start = line.find(piece, start + 1)
+            if start < 0:
                 return None
-            start, end = start if place else at, at + len(piece)
+            end = start + len(piece)
+        for place, piece in reversed(list(enumerate(self.pieces[:-1]))):
+            start = line.rfind(piece, 0, start) if piece else 0
+            while self._cuts_word(line, place, start):
+                start = line.rfind(piece, 0, start + len(piece) - 1)
         return start, end if self.pieces[-1] else len(line)
+
+    def _cuts_word(self, line: str, place: int, start: int) -> bool:
+        piece = self.pieces[place]
+        cuts_start = place == 0 and _is_in_word(line, start)
+        cuts_end = place == len(self.pieces) - 1 and _is_in_word(line, start + len(piece))
+        return bool(piece) and (cuts_start or cuts_end)
 
 
 class Entry:

@@ -27,8 +27,8 @@ _MOST_ENTRIES = 200
 LONGEST_VALUE = 1000
 _KEYS = ("title", "errors", "ignore", "fixed_in", "url", "source")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
-_OPENING = re.compile(r"\s*+(?:#+ +(?P<heading>.*)\s++)?-{3,}[ \t]*\r?\n")
-_CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*\r?$", re.MULTILINE)
+_OPENING = re.compile(r"\s*+(?:#+ +(?P<heading>.*)\s++)?-{3,}[ \t]*\n")
+_CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 _ERRORS_KEY = re.compile(r"^[ \t\"']*errors?[\"' ]*:", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"#+ +(.*)\n*")
 
@@ -44,14 +44,14 @@ class _Value(NamedTuple):
 
 
 def recognises(head: str) -> bool:
-    if not (opening := _OPENING.match(head)):
-        return False
-    return bool(_ERRORS_KEY.search(_CLOSING.split(head[opening.end() :], maxsplit=1)[0]))
+    head = head[:_MOST_BYTES].replace("\r", "\n")
+    opening = _OPENING.match(head)
+    return bool(opening and _ERRORS_KEY.search(_CLOSING.split(head[opening.end() :], 1)[0]))
 
 
 def is_in_notes_folder(path: str) -> bool:
     """Such a file is meant as a note, whatever it holds."""
-    return FOLDER in PurePath(path).parts[-2:-1] and has_name_of_note(PurePath(path))
+    return PurePath(path).parent.name == FOLDER and has_name_of_note(PurePath(path))
 
 
 def has_name_of_note(path: PurePath) -> bool:
@@ -81,9 +81,10 @@ def _note_file(document: Document) -> NoteFile:
     body = without_comments(body).strip("\n").rstrip()
     if not title and (heading := _HEADING.match(body)):
         title, body = heading[1], body[heading.end() :]
+    title = (title or entries[0].text).strip()
     note = Note(
-        name=_name_of(document.name),
-        title=(title or entries[0].text).strip(),
+        name=_slug(title) if document.name.startswith("/dev/") else name_of(document.name),
+        title=title,
         errors=tuple(entry.text for entry in entries),
         body=body,
         ignore=_TRUTHS[settings.get("ignore", "no").lower()],
@@ -94,9 +95,12 @@ def _note_file(document: Document) -> NoteFile:
     return NoteFile(note, document.name, tuple(entry.line for entry in entries))
 
 
-def _name_of(path: str) -> str:
-    """One that can stand in an address."""
-    return re.sub(r"\W+", "-", PurePath(path).stem.lower()).strip("-") or "note"
+def name_of(path: str) -> str:
+    return _slug(PurePath(path).stem)
+
+
+def _slug(text: str) -> str:
+    return re.sub(r"\W+", "-", text.lower()).strip("-") or "note"
 
 
 def _front_matter(text: str, first_line: int) -> dict[str, list[_Value]]:

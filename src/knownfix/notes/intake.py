@@ -8,10 +8,12 @@ from itertools import count
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from knownfix.model.note import Note, NoteFile
+from knownfix.exceptions import InputError
+from knownfix.model.note import NOTE_SCHEME, Note, NoteFile
 from knownfix.notes import file as note_format
 from knownfix.notes.entry import Entry, folded
 from knownfix.sources.document import Document, Problem
+from knownfix.sources.fields import clean
 from knownfix.sources.streams import describe_damage
 from knownfix.store import notes as stored
 from knownfix.store.pending import mark_pending
@@ -39,25 +41,33 @@ def store_notes(
     before = {note.name: note for note in stored.load_notes(conn)}
     paths, result, deleted = stored.note_files(conn), NoteChanges([], []), set(deleted)
     named = list(_named(files, before, paths))
-    fresh = [one for one in named if _reach(one.note) != _reach(before.get(one.note.name))]
-    old = [before[name] for name in {*deleted, *(one.note.name for one in fresh)} if name in before]
-    survey = _Survey(conn, [*old, *(one.note for one in fresh)])
+    fresh = [one.note for one in named if _reach(one.note) != _reach(before.get(one.note.name))]
+    old = [before[name] for name in {*deleted, *(note.name for note in fresh)} if name in before]
+    survey = _Survey(conn, [*old, *fresh])
     for one in named:
-        name = one.note.name
-        deleted.discard(name)
-        if one in fresh and (problem := survey.refusal(one)):
-            result.problems.append(problem)
-            continue
-        if one in fresh:
-            survey.mark_threads(one.note, before.get(name))
-        stored.save_note(conn, one.note, _file_of(one))
-        outcome: Outcome = "unchanged" if before.get(name) == one.note else "updated"
-        result.changes.append(NoteChange(outcome if name in before else "added", one.note))
+        note, was = one.note, before.get(one.note.name)
+        deleted.discard(note.name)
+        if _reach(note) != _reach(was):
+            if problem := survey.refusal(one):
+                result.problems.append(problem)
+                continue
+            survey.mark_threads(note, was)
+        stored.save_note(conn, note, _file_of(one))
+        outcome: Outcome = "unchanged" if note == was else "updated" if was else "added"
+        result.changes.append(NoteChange(outcome, note))
     for name in sorted(deleted):
         stored.delete_note(conn, name)
         survey.mark_threads(before[name])
         result.changes.append(NoteChange("deleted", before[name]))
     return result
+
+
+def remove_note(conn: sqlite3.Connection, address: str) -> None:
+    """Inside a transaction, which `refresh` must follow."""
+    name = address.removeprefix(NOTE_SCHEME)
+    if not stored.load_note(conn, name):
+        raise InputError(f"There is no note called {name}.")
+    store_notes(conn, [], [name])
 
 
 def sync_notes(conn: sqlite3.Connection, corpus: Path) -> NoteChanges:
@@ -66,18 +76,16 @@ def sync_notes(conn: sqlite3.Connection, corpus: Path) -> NoteChanges:
     listed = {path.resolve(): path for path in files_in(corpus)}
     others = [path for path in paths.values() if path.is_file() and path not in listed]
     found = [item for path in (*others, *listed.values()) for item in _read(path)]
+    problems = [item for item in found if isinstance(item, Problem)]
+    bad = {note_format.name_of(problem.where.rpartition(":")[0]) for problem in problems}
     # With no folder in sight, this is rather a copy of the database on another machine.
     gone = [
         name
         for name, path in paths.items()
-        if not path.is_file() and (path.parent.is_dir() or corpus.is_dir())
+        if not path.is_file() and (path.parent.is_dir() or corpus.is_dir()) and name not in bad
     ]
-    problems = [item for item in found if isinstance(item, Problem)]
-    files = [item for item in found if isinstance(item, NoteFile)]
-    # A bad file may be one of those that seem gone, under a new name.
-    result = store_notes(conn, files, () if _has_strays(problems, paths) else gone)
-    result.problems[:0] = problems
-    return result
+    changes, refused = store_notes(conn, [one for one in found if isinstance(one, NoteFile)], gone)
+    return NoteChanges(changes, problems + refused)
 
 
 def files_in(corpus: Path) -> list[Path]:
@@ -91,25 +99,18 @@ def files_in(corpus: Path) -> list[Path]:
     ]
 
 
-def _has_strays(problems: Sequence[Problem], paths: Mapping[str, Path]) -> bool:
-    files = {Path(problem.where.rpartition(":")[0]).resolve() for problem in problems}
-    return not files <= set(paths.values())
-
-
 def _read(path: Path) -> Iterator[NoteFile | Problem]:
     try:
-        yield from note_format.read(Document(str(path), path.read_bytes()))
+        yield from note_format.read(Document(clean(str(path)), path.read_bytes()))
     except OSError as error:
         yield Problem(f"{path}:1", describe_damage(error))
 
 
 def _file_of(one: NoteFile) -> Path | None:
+    """None for a pipe, an archive or a compressed file."""
     path = Path(one.where)
-    return (
-        path.resolve()
-        if path.is_file() and path.suffix.lower() in (*note_format.SUFFIXES, ".txt")
-        else None
-    )
+    is_plain = path.suffix.lower() in (*note_format.SUFFIXES, ".txt")
+    return path.resolve() if is_plain and path.is_file() else None
 
 
 def _named(
@@ -117,16 +118,20 @@ def _named(
 ) -> Iterable[NoteFile]:
     """Each under a name of its own. A moved file keeps its name, and so does a copy."""
     names = {path: name for name, path in paths.items()}
-    titles = {name: before[name].title for name, path in paths.items() if path.is_file()}
+    taken = {name: before[name] for name, path in paths.items() if path.is_file()}
     named: dict[str, NoteFile] = {}
     for one in files:
         path, note = _file_of(one), one.note
         choices = (f"{note.name}-{number}" if number > 1 else note.name for number in count(1))
-        free = (name for name in choices if titles.get(name, note.title) == note.title)
+        free = (name for name in choices if name not in taken or _is_copy(note, taken[name]))
         name = (path and names.get(path)) or next(free)
-        titles[name] = note.title
+        taken[name] = note
         named[name] = replace(one, note=replace(note, name=name))
     return named.values()
+
+
+def _is_copy(note: Note, other: Note) -> bool:
+    return note.source == other.source and not set(note.errors).isdisjoint(other.errors)
 
 
 def _reach(note: Note | None) -> object:

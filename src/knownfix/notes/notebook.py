@@ -1,6 +1,7 @@
 """A set of notes, as it revises the errors that extraction finds."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from knownfix.extract.errors import mask
@@ -20,6 +21,7 @@ class Notebook:
 
     def __init__(self, notes: Iterable[Note] = ()) -> None:
         self.notes = tuple(notes)
+        self._by_source: dict[str, Notebook] = {}
         self._entries = sorted(
             ((_entry(example), note) for note in self.notes for example in note.errors),
             key=lambda pair: (not (pair[1].body or pair[1].ignore), -pair[0].length, pair[1].name),
@@ -36,8 +38,9 @@ class Notebook:
         return bool(self.notes)
 
     def for_source(self, name: str, url: str) -> "Notebook":
-        notes = [note for note in self.notes if note.is_for(name, url)]
-        return self if len(notes) == len(self.notes) else Notebook(notes)
+        if name not in self._by_source:
+            self._by_source[name] = Notebook(n for n in self.notes if n.is_for(name, url))
+        return self._by_source[name]
 
     def note_of(self, line: str, signature: str) -> Note | None:
         text = f"{line} {signature}".lower()
@@ -58,24 +61,31 @@ class Notebook:
                     break
 
     def with_taught(self, errors: Sequence[Error], sighted: Iterable[Error]) -> list[Error]:
-        """Add a sighted error for each note that has none yet, above those that say little."""
-        taught, had = {}, None
+        """Add a sighted error for each note that has none yet."""
+        errors, sighted = list(errors), list(sighted)
+        had = {None, *(self.note_of(e.line, e.signature) for e in errors if sighted)}
         for error in sighted:
-            had = had or {None, *(self.note_of(found.line, found.signature) for found in errors)}
             if (note := self.note_of(error.line, error.signature)) not in had:
                 had.add(note)
-                taught[error.signature] = error
-        errors = [error for error in errors if error.signature not in taught]
-        weak = (at for at, error in enumerate(errors) if error.generic or error.consequence)
-        place = next(weak, len(errors))
-        return [*errors[:place], *taught.values(), *errors[place:]]
+                errors = [other for other in errors if other.signature != error.signature]
+                places = (at for at, other in enumerate(errors) if _outranks(error, other))
+                errors.insert(next(places, len(errors)), error)
+        return errors
 
     def without_ignored(self, errors: Iterable[Error]) -> list[Error]:
-        return [error for error in errors if not self.ignores(error.line, error.signature)]
+        kept = [error for error in errors if not self.ignores(error.line, error.signature)]
+        if all(error.consequence for error in kept):  # of what is no error after all
+            return [replace(error, consequence=False) for error in kept]
+        return kept
 
     def ignores(self, line: str, signature: str) -> bool:
         note = self.note_of(line, signature)
         return bool(note and note.ignore)
+
+
+def _outranks(taught: Error, other: Error) -> bool:
+    """Whether the other says little, or only introduces it."""
+    return other.generic or other.consequence or taught.line in tidied(other.context)
 
 
 def _rows_with(word: str, text: str) -> Iterator[int]:

@@ -1,7 +1,6 @@
 """Notes applied to threads, as those are derived."""
 
 import sqlite3
-from functools import cache
 
 from knownfix.extract.errors import clean_text
 from knownfix.extract.findings import read_post
@@ -26,10 +25,9 @@ def read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost:
 def attach_notes(conn: sqlite3.Connection) -> None:
     """Give each error of the pending threads its note."""
     notebook = Notebook(stored.load_notes(conn))
-    for_source = cache(notebook.for_source)
-    noted = [
-        (error, note)
-        for error in (stored.pending_errors(conn) if notebook else ())
-        if (note := for_source(error.source, error.source_url).note_of(error.line, error.signature))
-    ]
+    noted = []
+    for error in stored.pending_errors(conn) if notebook else ():
+        notes = notebook.for_source(error.source, error.source_url)
+        if note := notes.note_of(error.line, error.signature):
+            noted.append((error, note))
     stored.replace_pending_note_errors(conn, noted)
