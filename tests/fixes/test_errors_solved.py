@@ -188,3 +188,8 @@ def test_a_merged_change_fixes_the_report_and_not_a_mishap_on_the_way():
         links=(change,),
     )
     assert accepted_for(thread) == [NO_YAML]
+
+
+def test_an_account_of_a_cure_does_not_fix_the_next_error_that_it_brings():
+    account = f"I fixed it by installing pyyaml. The run ends with:\n\n```\n{NO_SPACE}\n```"
+    assert solutions(asked(said("asker", account))) == {NO_YAML: 2, NO_SPACE: None}

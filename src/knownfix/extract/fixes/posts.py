@@ -39,7 +39,7 @@ def fix_of(
 
 def with_post(fix: Fix, other: Turn) -> Fix:
     """Quote another post too, under its address."""
-    return replace(fix, text=f"{fix.text}\n\n{other.post.url}\n\n{quote_post(other)}".lstrip())
+    return replace(fix, text=f"{fix.text}\n\n{other.post.url}\n\n{quote_post(other)}")
 
 
 def quotes(fix: Fix, other: Turn) -> bool:

@@ -11,6 +11,7 @@ from knownfix.model.error import Error
 _MOST_REPORTS_IN_MIND = 20
 # An error that came up along the way is taken to be behind an asker who goes on without it.
 _POSTS_TO_FORGET = 3
+_FIRST_REPLIES = 3
 _TIME_TO_MOVE_ON = timedelta(days=14)
 # Such as `libfoo.so`, `CUDA_HOME` or `InflowBC`: no two people write these by chance.
 _NAME = re.compile(r"\b(?=\w*(?:[a-z][A-Z_]|[A-Z]_|[a-z]\.[a-z]))[A-Za-z][\w.]{4,40}\w")
@@ -33,17 +34,12 @@ class _Report:
     def is_open_at(self, turn: Turn) -> bool:
         return not self.settled_by or self.settled_by.index >= turn.index
 
-    def is_behind(self, turn: Turn) -> bool:
-        """Whether the talk had moved on by a post's time."""
-        return self.left_at is not None and self.left_at < turn.index
-
-    def is_closed_by(self, turn: Turn) -> bool:
-        """Whether this is the thread's question, and the post its asker's own accepted answer."""
-        return not self.first.index and turn.by_opener and turn.is_marked_fix
-
-    def is_named_in(self, turn: Turn) -> bool:
-        """Whether a post answers the one that reported it, or spells out its telling words."""
-        if turn.addressee is self.first and turn.addressee is not turn.parent:
+    def is_recalled_in(self, turn: Turn) -> bool:
+        """Whether a post goes back to it: by a quotation, by its telling words, or to sum up."""
+        if not self.is_open_at(turn):
+            return False
+        sums_up = not self.first.index and turn.by_opener and turn.is_marked_fix
+        if sums_up or (turn.addressee is self.first and turn.addressee is not turn.parent):
             return True
         lines = " ".join(error.signature for error, _ in self.errors.values() if _is_telling(error))
         own_words = " ".join(block.text for block in turn.blocks if block.kind != "quote")
@@ -107,18 +103,17 @@ class Reports:
         It answers the problem that its asker had just then, and an earlier one only by naming it.
         """
         reports = self._reports_before(self._asker_of(turn, for_opener), turn)
+        if len(reports) > 1 and reports[-1].first is turn and _moves_on(turn, reports[-2]):
+            reports = reports[:-1]
         meant = [
             report
             for report in reports
-            if (
-                report is reports[-1]
-                and not (report.is_behind(turn) or self._is_apart(report, turn))
-            )
-            or (report.is_open_at(turn) and (report.is_named_in(turn) or report.is_closed_by(turn)))
+            if (report is reports[-1] and self._is_at_hand(report, turn))
+            or report.is_recalled_in(turn)
         ]
         known = [s for report in meant for s, (_, at) in report.errors.items() if at <= turn.index]
         # A fix may be the first post to spell out the error that it is for.
-        is_first = not any(report.errors for report in reports)
+        is_first = not (any(report.errors for report in reports) or "progress" in turn.cues)
         return tuple(error.signature for error in turn.errors) if is_first else tuple(known)
 
     def of_opener(self, until: str = "") -> tuple[str, ...]:
@@ -132,15 +127,18 @@ class Reports:
             others = [turn for turn in others if turn.post.created_at <= until]
         shown = [turn for turn in others if turn.says("same", "reproduces")]
         if not first.errors:
-            shown += [turn for turn in others if turn.index <= _POSTS_TO_FORGET][:1]
+            shown += [turn for turn in others if turn.index <= _FIRST_REPLIES][:1]
         theirs = (error.signature for turn in shown for error in turn.errors)
         return tuple(dict.fromkeys([*first.errors, *theirs]))
 
-    def _is_apart(self, report: _Report, turn: Turn) -> bool:
-        """Whether an error was shown in one branch, and a reply stands in another."""
-        ours, theirs = report.last_shown.parent, turn.parent
-        is_asked_below = self._has_branches and not any(at == 0 for _, at in report.errors.values())
-        return is_asked_below and ours is not None and theirs not in (None, ours)
+    def _is_at_hand(self, report: _Report, turn: Turn) -> bool:
+        """Whether the talk had neither moved on by a post's time, nor gone to another branch."""
+        if report.left_at is not None and report.left_at < turn.index:
+            return False
+        if not self._has_branches or any(at == 0 for _, at in report.errors.values()):
+            return True
+        branch = report.last_shown.parent
+        return branch is None or turn.parent in (None, branch)
 
     def _follow(self, turn: Turn) -> None:
         """Note whether a post with no new error is still about its author's last problem."""
@@ -192,6 +190,11 @@ def _continues(turn: Turn, report: _Report, last_offer: Turn | None) -> bool:
     is_advised = last_offer is not None and last_offer.index > report.last_shown.index
     is_awaited = not report.errors and report.posts_since < _POSTS_TO_FORGET
     return is_awaited or turn.verdict == "failed" or (bool(report.errors) and not is_advised)
+
+
+def _moves_on(turn: Turn, last: _Report) -> bool:
+    """Whether the error that a post brings is its author's next, and not the one just cured."""
+    return bool(last.errors or turn.questions) or turn.says("progress", "but")
 
 
 def _is_telling(error: Error) -> bool:
