@@ -17,7 +17,7 @@ def remove(
         list[str],
         typer.Argument(
             metavar="SOURCE_OR_URL",
-            help="A source, a followed address, a thread, a missing item or a site in the library.",
+            help="A source, a followed address, a thread, a note, a missing item or a pulled site.",
         ),
     ],
     db: DatabaseOption = None,
@@ -35,5 +35,7 @@ def remove(
         removal = remove_all(database, names, progress)
     if removal.given_up:
         say(f"Gave up on {counted(removal.given_up, 'missing item')}.")
-    if removal.given_up < len(set(names)):
+    if removal.notes:
+        say(f"Removed {counted(removal.notes, 'note')}.")
+    if removal.given_up + removal.notes < len(set(names)):
         say(f"Removed {counted(removal.threads, 'thread')}.")

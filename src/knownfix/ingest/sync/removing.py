@@ -10,8 +10,10 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_web_address, thread_key
+from knownfix.notes.intake import remove_note
 from knownfix.sources.fetchers import locate
 from knownfix.store import sources, subscriptions
 from knownfix.store.connection import file_of
@@ -26,6 +28,7 @@ from knownfix.store.sync_failures import give_up
 class Removal:
     threads: int = 0
     given_up: int = 0  # items that a sync could not fetch
+    notes: int = 0
     sources: set[str] = field(default_factory=set)  # that lost threads or addresses
 
 
@@ -39,6 +42,9 @@ def remove_all(db: Database, names: Sequence[str], progress: Progress) -> Remova
         for name in dict.fromkeys(names):
             if give_up(db.conn, name):
                 removal.given_up += 1
+            elif name.startswith(NOTE_SCHEME):
+                remove_note(db.conn, name)
+                removal.notes += 1
             else:
                 _remove(db, _as_stored(name), removal)
     refresh(db, progress)
