@@ -1,7 +1,6 @@
-"""An error's page, a thread's page and the reports."""
+"""An error's page and a thread's page."""
 
 from dataclasses import replace
-from datetime import UTC, datetime
 
 import pytest
 from support.community import (
@@ -9,7 +8,6 @@ from support.community import (
     EXPORT,
     LIST,
     NO_YAML,
-    UNSOLVED,
     error_page,
     fenced,
     mark,
@@ -25,11 +23,6 @@ from knownfix.web.chart import chart_of
 
 def texts(page, selector):
     return [" ".join(found.text.split()) for found in page.select(selector)]
-
-
-def ranking(page, name):
-    rows = page.find(id=name).find_next_sibling().select("tbody tr")
-    return [(row.code.text, int(row.td.text)) for row in rows]
 
 
 def test_an_error_page_gathers_fixes_variants_threads_and_dates(site, database):
@@ -208,33 +201,3 @@ def test_what_is_not_there_is_a_404(site, path):
     assert response.status_code == 404
     assert "Database not found" not in response.text
     assert response.page.select_one("main a[href='/-/similar']")
-
-
-def test_reports_rank_errors_and_single_out_those_with_no_fix(site):
-    page = site.page("/-/reports")
-    assert ranking(page, "unfixed") == [(UNSOLVED, 2)]
-    counts = [count for _, count in ranking(page, "most-reported")]
-    assert counts == sorted(counts, reverse=True)
-    assert sum(counts) == 6
-    assert texts(page, "#coverage + table tbody th a") == ["forum.example.org", "users"]
-
-
-def test_a_fix_that_nobody_confirmed_is_not_counted_as_known(site, database):
-    mark(database, "mid:import@lists.example.org#post-2", "not_fix")
-    page = site.page("/-/reports")
-    assert ranking(page, "unfixed") == [(UNSOLVED, 2), (NO_YAML, 1)]
-    assert texts(page, "#coverage + table tr:last-child td")[2] == "0 0%"
-
-
-def test_reports_go_by_source_and_period(site, database):
-    today = datetime.now(UTC).date().isoformat()
-    store(database, [topic(7, "Fresh", fenced("KeyError: 'shutter_speed'"), day=today)])
-    expected = {
-        "source=users": NO_YAML,
-        "period=2023": UNSOLVED,
-        "period=month": "KeyError: 'shutter_speed'",
-    }
-    for query, error in expected.items():
-        assert ranking(site.page(f"/-/reports?{query}"), "most-reported") == [(error, 1)]
-    assert site.get("/-/reports?period=soon").status_code == 400
-    assert site.get("/-/reports?source=nowhere").status_code == 400

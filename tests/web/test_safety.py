@@ -16,7 +16,7 @@ HOSTILE = """"'><img src=x onerror=alert(1)></textarea><script>alert(1)</script>
 
 
 def pages_of(database, line=DISK_FULL, title="Export stops halfway"):
-    ours = ["/", "/-/similar?text=space", "/-/browse", "/-/reports"]
+    ours = ["/", "/-/similar?text=space", "/-/browse", "/-/reports", "/-/triage?period=all"]
     return [*ours, error_page(database, line), thread_page(database, title)]
 
 

@@ -1,6 +1,8 @@
 """What a database holds, counted by source."""
 
+import json
 import sqlite3
+from collections.abc import Sequence
 from typing import NamedTuple
 
 _THREADS = "threads JOIN sources ON sources.id = source_id"
@@ -26,16 +28,21 @@ class Subject(NamedTuple):
     is_tag: bool = False
 
 
-def count_sources(conn: sqlite3.Connection) -> list[SourceCount]:
-    """Each source that has threads, largest first."""
+def count_sources(
+    conn: sqlite3.Connection, source_ids: Sequence[int] = (), start: str = "", end: str = "9999"
+) -> list[SourceCount]:
+    """Each source, or each of these, that has threads opened between two times. Largest first."""
     rows = conn.execute(
         f"""
         SELECT name, kind, count(*), sum(post_count),
             sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
             sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
             sum(private), max(max(created_at, updated_at))
-        FROM {_THREADS} GROUP BY sources.id ORDER BY 3 DESC, name
-        """
+        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end
+            AND (:sources = '[]' OR source_id IN (SELECT value FROM json_each(:sources)))
+        GROUP BY sources.id ORDER BY 3 DESC, name
+        """,
+        {"sources": json.dumps(source_ids), "start": start, "end": end},
     )
     return [SourceCount(*row) for row in rows]
 

@@ -36,8 +36,11 @@ class Links:
     def post(self, thread_id: int, number: int) -> str:
         return f"{self.thread(thread_id, page_of(number))}#post-{number}"
 
-    def reports(self, source: str = "") -> str:
-        return self._path("/-/reports", source=source)
+    def reports(self, source: str = "", **more: object) -> str:
+        return self._path("/-/reports", source=source, **more)
+
+    def triage(self, source: str = "", **more: object) -> str:
+        return self._path("/-/triage", source=source, **more)
 
     def tables(self) -> str:
         return str(self._urls.database(self._database))

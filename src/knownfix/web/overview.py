@@ -1,15 +1,11 @@
 """What a database covers, and some of its errors for a visitor to try."""
 
 import sqlite3
-from collections import Counter
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from knownfix.store.counts import SourceCount, Subject, count_categories, count_sources, count_tags
-from knownfix.store.listings import load_licences, source_names
 from knownfix.store.signatures import best_answered
-
-__all__ = ["Overview", "load_licences", "load_overview", "source_names"]
 
 _MAIN_SUBJECTS = 12
 _SAMPLES = 4
@@ -22,10 +18,6 @@ class Overview(NamedTuple):
     categories: list[Subject]
     tags: list[Subject]
     samples: list[str]
-
-    @property
-    def solved(self) -> Counter[str]:
-        return Counter({source.name: source.with_fix for source in self.sources})
 
     @property
     def main_subjects(self) -> list[Subject]:

@@ -1,106 +1,62 @@
-"""For maintainers: which errors come up most, which lack a fix, and what each source covers."""
+"""For maintainers: the lists of a report, and the threads of one of its rows."""
 
 import re
-import sqlite3
-from datetime import UTC, datetime, timedelta
 from functools import partial
-from typing import Any, NamedTuple
+from math import ceil
+from typing import Any
 
 from datasette import Request, Response
 
 from knownfix.exceptions import InputError
-from knownfix.model.dates import moment
-from knownfix.store.fixes import IS_KNOWN
-from knownfix.web.overview import load_licences, source_names
+from knownfix.reports.periods import choices, period_called
+from knownfix.reports.report import Report, load_report
+from knownfix.store.listings import load_licences, source_names
+from knownfix.store.reports import load_years
 from knownfix.web.readers import Reader
+from knownfix.web.refusal import RefusedRequestError
 from knownfix.web.site import Site
 
-_ROWS = 20
-_RECENT_DAYS = {"month": 30, "quarter": 90, "year": 365}
-_MOST_YEARS = 30
-_END_OF_TIME = "9999"
-
-
-class Ranked(NamedTuple):
-    """An error, with its reports in the chosen source and period."""
-
-    signature_id: int
-    signature: str
-    has_fix: bool  # a known one, in any source and at any time
-    has_lead: bool  # a fix of any kind, if only a suggestion
-    threads: int
-    latest: str
+_THREADS_PER_PAGE = 100
 
 
 async def reports_page(site: Site, request: Request) -> Response:
-    load = partial(_load, request.args.get("source", ""), request.args.get("period", ""))
-    return await site.page(request, "reports", **await site.readers.run(load))
+    shown = await site.readers.run(partial(_load, request), slow=True)
+    return await site.page(request, "report_row" if "group" in shown else "reports", **shown)
 
 
-def _load(source: str, period: str, reader: Reader) -> dict[str, Any]:
-    conn, names = reader.conn, source_names(reader.conn)
-    if source and source not in names:
-        raise InputError(f"No source is called {source[:80]!r}.")
-    ranked = _ranked(conn, source, *_bounds(period))
+def form_of(request: Request, reader: Reader, default_period: str) -> dict[str, Any]:
+    """What the request chose, and what its form offers."""
+    page = request.args.get("page") or "1"
+    if not re.fullmatch("[1-9][0-9]{0,8}", page):
+        raise InputError("The page must be a number from 1 on.")
     return {
-        "source": source,
-        "source_names": names,
-        "period": period,
-        "periods": _periods(conn),
-        "most_reported": ranked[:_ROWS],
-        "unfixed": [error for error in ranked if not error.has_fix][:_ROWS],
-        "overview": reader.overview(),
-        "licences": load_licences(conn),
+        "source": request.args.get("source", ""),
+        "period": request.args.get("period") or default_period,
+        "page": int(page),
+        "source_names": source_names(reader.conn),
+        "periods": choices(load_years(reader.conn)),
+        "licences": load_licences(reader.conn),
     }
 
 
-def _periods(conn: sqlite3.Connection) -> dict[str, str]:
-    """The label of each period that is offered: recent ones, then each year that has threads."""
-    periods = {"": "All time"} | {name: f"Last {days} days" for name, days in _RECENT_DAYS.items()}
-    year = _END_OF_TIME
-    for _ in range(_MOST_YEARS):
-        query = "SELECT substr(max(created_at), 1, 4) FROM threads WHERE created_at < ?"
-        [(year,)] = conn.execute(query, [year])
-        if not year:
-            break
-        periods[year] = year
-    return periods
+def _load(request: Request, reader: Reader) -> dict[str, Any]:
+    form, only = form_of(request, reader, "all"), request.args.get("list", "")
+    report = load_report(reader.conn, form["source"], period_called(form["period"]))
+    form |= {"report": report, "only": only}
+    if row_id := request.args.get("error"):
+        return form | _row(report, only or "most-reported", row_id, form["page"])
+    return form | {"lists": report.lists(only, form["page"])}
 
 
-def _bounds(period: str) -> tuple[str, str]:
-    """A period's start, and a text that sorts after all of its times."""
-    if not period:
-        return "", _END_OF_TIME
-    if period in _RECENT_DAYS:
-        return moment(datetime.now(UTC) - timedelta(days=_RECENT_DAYS[period])), _END_OF_TIME
-    if re.fullmatch("[0-9]{4}", period):
-        return period, f"{period}-13"
-    raise InputError(f"The period must be {', '.join(_RECENT_DAYS)}, or a year such as 2024.")
-
-
-def _ranked(conn: sqlite3.Connection, source: str, start: str, end: str) -> list[Ranked]:
-    """The top errors with a fix and the top ones without, together, most reported first."""
-    rows = conn.execute(
-        f"""
-        WITH reports AS (
-            SELECT signature_id, count(*) AS threads, max(created_at) AS latest FROM errors
-            WHERE NOT consequence AND +created_at BETWEEN :start AND :end
-                AND (:source = '' OR source_id = (SELECT id FROM sources WHERE name = :source))
-            GROUP BY +signature_id
-        ), judged AS (
-            SELECT id, threads, latest, id IN (
-                SELECT signature_id FROM errors JOIN fixes ON fixes.id = fix_id WHERE {IS_KNOWN}
-            ) AS has_fix
-            FROM reports JOIN signatures ON id = signature_id WHERE NOT generic
-        ), placed AS (
-            SELECT *, row_number() OVER (
-                PARTITION BY has_fix ORDER BY threads DESC, latest DESC
-            ) AS place FROM judged
-        )
-        SELECT id, signature, has_fix, fixed_count > 0, threads, latest
-        FROM placed JOIN signatures USING (id)
-        WHERE place <= :rows ORDER BY threads DESC, latest DESC
-        """,
-        {"source": source, "start": start, "end": end, "rows": _ROWS},
-    )
-    return [Ranked(*row) for row in rows]
+def _row(report: Report, list_name: str, row_id: str, page: int) -> dict[str, Any]:
+    [shown] = report.lists(list_name)
+    group = next((group for group in shown.groups if str(group.id) == row_id), None)
+    if group is None:
+        raise RefusedRequestError(404, "That error is no longer in this list.")
+    backlog_first = sorted(group.threads, key=lambda thread: (thread.is_fixed, not thread.is_open))
+    return {
+        "shown": shown,
+        "group": group,
+        "threads": backlog_first[(page - 1) * _THREADS_PER_PAGE : page * _THREADS_PER_PAGE],
+        "pages": ceil(len(backlog_first) / _THREADS_PER_PAGE),
+    }

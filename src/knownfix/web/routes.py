@@ -21,6 +21,7 @@ from knownfix.web.reports_page import reports_page
 from knownfix.web.site import Site
 from knownfix.web.tables import tables_route
 from knownfix.web.thread_page import thread_json, thread_page
+from knownfix.web.triage_page import triage_page
 
 View = Callable[[Site, Request], Awaitable[Response]]
 
@@ -42,6 +43,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         ("^/-/browse$", _guarded(site, browse_page, _READ)),
         (r"^/-/openapi\.json$", _guarded(site, openapi_json, _READ)),
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
+        ("^/-/triage$", _guarded(site, triage_page, _READ)),
         (r"^/-/metadata(?:\.json)?$", _guarded(site, metadata_page, _READ)),
         downloads_route(site),
         tables_route(site),

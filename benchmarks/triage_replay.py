@@ -1,0 +1,98 @@
+"""Replay a year of a community: which new threads would have got a draft reply, and which one?
+
+python benchmarks/triage_replay.py index/knownfix.db 2024 --labels labels.json > drafts.jsonl
+
+Each thread is looked up in a second database that holds only what had been written when it was
+opened. Each draft is printed with the question and with what the thread really came to, to be
+judged. The labels are a JSON object: {"THREAD URL -> FIX URL": true if the draft is right}.
+"""
+
+import argparse
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from knownfix import Answer, KnowledgeBase
+from knownfix.extract.findings import read_post
+from knownfix.ingest.derive import refresh
+from knownfix.model.thread import Thread
+from knownfix.store.connection import readable, writable
+from knownfix.store.loading import load_thread, thread_ids
+from knownfix.store.saving import save_all
+from knownfix.triage.reply import draft_reply, sure_result
+
+
+def as_of(thread: Thread, time: str) -> Thread:
+    """The thread as it stood then.
+
+    Sources do not say when a thread was closed, labelled or marked as answered, so all that
+    counts only from its last post or link on.
+    """
+    posts = tuple(post for post in thread.posts if post.created_at <= time)
+    links = tuple(link for link in thread.links if link.created_at <= time)
+    last = max(event.created_at for event in (*posts, *links))
+    if (posts, links) == (thread.posts, thread.links) and posts[1:] + links:
+        return replace(thread, updated_at=last)
+    unjudged = tuple(replace(post, accepted=False, likes=0) for post in posts)
+    return replace(
+        thread, posts=unjudged, links=links, updated_at=last, state="open", tags=(), milestone=""
+    )
+
+
+def replay(threads: Sequence[Thread], asked: Sequence[Thread]) -> Iterator[tuple[Thread, Answer]]:
+    """The answer to each asked thread, oldest first, at the moment when it was opened."""
+    stored: dict[str, Thread] = {}
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "past.db"
+        with KnowledgeBase(path, create=True) as known, writable(path) as db:
+            for question in asked:
+                now = question.created_at
+                past = (as_of(thread, now) for thread in threads if thread.created_at <= now)
+                changed = {
+                    thread.key: thread for thread in past if stored.get(thread.key) != thread
+                }
+                with db.atomic():
+                    save_all(db, list(changed.values()), current=True)
+                refresh(db)
+                stored |= changed
+                yield question, known.similar_to_thread(question.url)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("db", type=Path, help="a database of one community")
+    parser.add_argument("year")
+    parser.add_argument("--labels", type=Path, help="which drafts are right")
+    arguments = parser.parse_args()
+    labels = json.loads(arguments.labels.read_bytes()) if arguments.labels else {}
+    with closing(readable(arguments.db)) as conn:
+        everything = [load_thread(conn, thread_id) for thread_id in thread_ids(conn)]
+    threads = [thread for thread in everything if thread.created_at]
+    opened = [
+        thread
+        for thread in threads
+        if thread.created_at.startswith(arguments.year) and thread.posts[0].role == "member"
+    ]
+    asked = [thread for thread in opened if read_post(thread.posts[0]).errors]
+    judged = []
+    for thread, answer in replay(threads, asked):
+        if (result := sure_result(answer)) and result.fix:
+            name = f"{thread.url} -> {result.fix.url}"
+            judged.append(labels.get(name))
+            posts = [post.body for post in thread.posts]
+            links = [link.title for link in thread.links]
+            shown = {"title": thread.title, "posts": posts, "links": links}
+            print(json.dumps({"name": name, "draft": draft_reply(answer), **shown}), flush=True)
+    print(
+        f"{len(opened)} threads, {len(asked)} with an error, {len(judged)} drafts:",
+        f"{judged.count(True)} right, {judged.count(False)} wrong, {judged.count(None)} unlabelled",
+        file=sys.stderr,
+    )
+
+
+if __name__ == "__main__":
+    main()

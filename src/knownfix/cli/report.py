@@ -1,0 +1,88 @@
+"""`knownfix report`."""
+
+from collections.abc import Sequence
+from typing import Annotated, Literal
+
+import typer
+
+from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.screen import clipped, width, wrapped
+from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.exceptions import InputError
+from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, thread_to_read
+from knownfix.reports.groups import ErrorGroup
+from knownfix.reports.periods import period_called
+from knownfix.reports.report import ErrorList, ListName, Report, load_report
+
+SourceOption = Annotated[
+    str, typer.Option(metavar="NAME", help="Only this forum, repository or list.")
+]
+PeriodOption = Annotated[
+    str,
+    typer.Option("--period", metavar="NAME", help="week, month, quarter, year, all, or as 2024."),
+]
+FormatOption = Annotated[
+    Literal["text", "json", "markdown"] | None,
+    typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
+]
+_INDENT = " " * 5
+
+
+def report(
+    source: SourceOption = "",
+    period: PeriodOption = "all",
+    only: Annotated[
+        ListName | None,
+        typer.Option("--list", case_sensitive=False, help="Only this list, with 20 rows a page."),
+    ] = None,
+    limit: Annotated[
+        int | None, typer.Option("--limit", "-n", metavar="N", min=1, help="Rows of each list.")
+    ] = None,
+    page: Annotated[int, typer.Option(metavar="N", min=1, help="A later page.")] = 1,
+    form: FormatOption = None,
+    wants_json: JsonOption = False,
+    db: DatabaseOption = None,
+) -> None:
+    """List the errors that are asked again and again, are rising, or are back after their fix.
+
+    knownfix report --period quarter
+    """
+    chosen, covered = chosen_format(form, wants_json), period_called(period)
+    with reading(db) as conn:
+        loaded = load_report(conn, source, covered)
+    lists = loaded.lists(only or "", page, limit)
+    if chosen == "json":
+        say_json(as_json(loaded, lists))
+    elif chosen == "markdown":
+        say("\n\n".join(as_markdown(loaded, lists)))
+    else:
+        _show(loaded, lists)
+
+
+def chosen_format(form: str | None, wants_json: bool) -> str:
+    if wants_json and form not in (None, "json"):
+        raise InputError(f"Give only one of --json and --format {form}.")
+    return "json" if wants_json else form or "text"
+
+
+def _show(loaded: Report, lists: Sequence[ErrorList]) -> None:
+    say("\n".join(wrapped(loaded.summary, margin=0)))
+    for shown in lists if loaded.groups else ():
+        say()
+        say(styled(shown.title, "bold", "blue"))
+        say(styled("\n".join(wrapped(shown.advice, margin=0)), "dim"))
+        for number, group in enumerate(shown.rows, shown.skipped + 1):
+            _show_row(number, group)
+        more = f"--page {shown.page + 1}" if len(lists) == 1 else f"--list {shown.name}"
+        say(styled(shown.totals + f" More: {more}" * (shown.page < shown.pages), "dim"))
+
+
+def _show_row(number: int, group: ErrorGroup) -> None:
+    room = width() - len(_INDENT)
+    words, thread = thread_to_read(group)
+    facts = (counts_of(group), styled(group.remark, "yellow"), *facts_of(group))
+    say(joined(f"{number:3}. ", styled(clipped(group.label, room), "bold")))
+    say(joined(_INDENT, joined(*facts, between=" · ")))
+    if len(group.signatures) > 1 and not group.is_answered:
+        say(styled(_INDENT + clipped(f"Such as: {group.example}", room), "dim"))
+    say(styled(f"{_INDENT}{words}: {thread.created_at[:10]} {thread.url}", "dim"))

@@ -1,0 +1,52 @@
+"""`knownfix triage`."""
+
+import typer
+
+from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.report import FormatOption, PeriodOption, SourceOption, chosen_format
+from knownfix.cli.screen import clipped, width
+from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
+from knownfix.knowledge_base import KnowledgeBase
+from knownfix.markup.as_markdown import code, link
+from knownfix.model.wording import counted
+from knownfix.reports.periods import period_called
+from knownfix.store.connection import file_of
+from knownfix.triage.drafts import DEFAULT_PERIOD, Draft, drafts_for, summary, waiting_threads
+
+
+def triage(
+    source: SourceOption = "",
+    period: PeriodOption = DEFAULT_PERIOD,
+    form: FormatOption = None,
+    wants_json: JsonOption = False,
+    db: DatabaseOption = None,
+) -> None:
+    """Draft replies to the unanswered threads whose answer is known. Nothing is posted.
+
+    knownfix triage --period week
+    """
+    chosen, covered = chosen_format(form, wants_json), period_called(period)
+    drafted = 0
+    with reading(db) as conn, KnowledgeBase(file_of(conn)) as known:
+        waiting = waiting_threads(conn, source, covered)
+        for draft in drafts_for(waiting, known, conn):
+            _show(draft, chosen)
+            drafted += 1
+    warn(summary(len(waiting), drafted, covered))
+    if not drafted:
+        raise typer.Exit(NOTHING_FOUND)
+
+
+def _show(draft: Draft, form: str) -> None:
+    thread = draft.thread
+    if form == "json":
+        say_json(draft.to_json())
+        return
+    if form == "markdown":
+        say(f"## {link(code(thread.title) or 'Untitled', thread.url)}")
+    else:
+        facts = (thread.url, thread.created_at[:10], counted(thread.replies, "reply", "replies"))
+        say(styled(clipped(f"── {thread.title}", width()), "bold", "blue"))
+        say(styled(" · ".join(filter(None, facts)), "dim"))
+    # Neither indented nor wrapped, so that it can be copied as it stands.
+    say(f"\n{draft.reply}\n")

@@ -1,0 +1,1 @@
+"""What people run into most, what got worse and what came back, for maintainers."""

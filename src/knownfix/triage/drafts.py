@@ -1,0 +1,64 @@
+"""The replies that are ready for the threads which nobody has answered."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from knownfix.knowledge_base import KnowledgeBase
+from knownfix.model.answer import Json, Result, fix_json
+from knownfix.model.fix import Fix
+from knownfix.model.wording import counted
+from knownfix.reports.periods import Period
+from knownfix.search.filters import sources_called
+from knownfix.store.loading import find_thread
+from knownfix.store.reports import WaitingThread, has_post_saying, is_private, load_waiting_threads
+from knownfix.triage.reply import draft_reply, sure_result
+
+DEFAULT_PERIOD = "month"
+
+
+class Draft(NamedTuple):
+    thread: WaitingThread
+    result: Result
+    fix: Fix
+    reply: str  # Markdown
+
+    def to_json(self) -> Json:
+        names = ("url", "title", "source", "created_at", "replies")
+        return {name: getattr(self.thread, name) for name in names} | {
+            "error": self.result.asked,
+            "answered_in": self.result.url,
+            "chance": self.result.chance,
+            "fix": fix_json(self.fix),
+            "reply": self.reply,
+        }
+
+
+def waiting_threads(conn: sqlite3.Connection, source: str, period: Period) -> list[WaitingThread]:
+    """`source` chooses who is waiting. Their answers may come from any source."""
+    source_ids = sources_called(conn, source) if source else []
+    return load_waiting_threads(conn, source_ids, period.start, period.end)
+
+
+def drafts_for(
+    threads: Iterable[WaitingThread], known: KnowledgeBase, conn: sqlite3.Connection
+) -> Iterator[Draft]:
+    for thread in threads:
+        answer = known.similar_to_thread(thread.url)
+        answer = replace(answer, results=tuple(r for r in answer.results if _is_public(conn, r)))
+        result = sure_result(answer)
+        if result and result.fix and not has_post_saying(conn, thread.thread_id, result.fix.url):
+            yield Draft(thread, result, result.fix, draft_reply(answer))
+
+
+def summary(waiting: int, drafted: int, period: Period) -> str:
+    threads = counted(waiting, "unanswered thread") if waiting else "No unanswered thread"
+    ready = f", and a reply is ready for {drafted or 'none'}" if waiting else ""
+    return f"{threads} from {period.label} began with an error{ready}."
+
+
+def _is_public(conn: sqlite3.Connection, result: Result) -> bool:
+    """A reply must not carry words out of a private thread."""
+    urls = [result.url, result.fix.url, result.fix.via] if result.fix else [result.url]
+    return not any(is_private(conn, find_thread(conn, url)) for url in urls if url)
