@@ -133,6 +133,20 @@ def test_a_started_note_has_the_family_and_its_fixes_and_is_ready_to_use(call, f
     assert f"answers this error already: {path}" in again.stderr
 
 
+def test_a_started_note_quotes_no_private_thread(call, folder, db_path):
+    add_issues(db_path, solved(1, PASTE, "make SECRET=1"))
+    with closing(sqlite3.connect(db_path)) as conn, conn:
+        conn.execute("UPDATE threads SET private = 1")
+    call("note", PASTE)
+    assert ["SECRET" in path.read_text() for path in folder.iterdir()] == [False]
+
+
+def test_a_line_in_two_notes_is_pointed_out(call, folder):
+    write_note(folder / "a.md", "zero pivot")
+    write_note(folder / "b.md", "zero pivot", "inverted element")
+    assert "The note a has `zero pivot` too" in call("sync").stderr
+
+
 def test_a_started_note_with_no_known_fix_answers_nobody(call, db_path):
     add_issues(db_path, failing(1, PASTE, "Try `make clean`, and then build it again."))
     call("note", PASTE)

@@ -13,7 +13,7 @@ from knownfix.model.note import Note
 from knownfix.model.wording import counted
 from knownfix.notes.intake import NoteChange, sync_notes
 from knownfix.store.candidates import load_source_names
-from knownfix.store.notes import count_threads
+from knownfix.store.notes import count_threads, load_notes
 
 
 def update_notes(db: Database, corpus: Path) -> tuple[bool, bool]:
@@ -55,5 +55,9 @@ def _doubts(conn: sqlite3.Connection, note: Note) -> Iterator[str]:
     sources = load_source_names(conn)
     if sources and not any(note.is_for(name, url) for _, name, url, _ in sources):
         yield f"No source here is called {note.source}: `knownfix status` lists them."
+    for other in load_notes(conn):
+        is_rival = other.name != note.name and other.source == note.source
+        if is_rival and (shared := set(other.errors).intersection(note.errors)):
+            yield f"The note {other.name} has `{min(shared)}` too, and only one will get it."
     if not (note.body or note.ignore) and len(note.errors) == 1 and "*" not in note.errors[0]:
         yield "It has no text below its second `---`, so it answers nobody."

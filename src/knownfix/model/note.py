@@ -1,6 +1,7 @@
 """What a maintainer wrote once about an error, for everyone who meets it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 # A note's address, where a thread has its URL, is this and its name.
 NOTE_SCHEME = "note:"
@@ -31,8 +32,7 @@ class Note:
         return not self.source or _bare(self.source) in (_bare(source_name), _bare(source_url))
 
 
-@dataclass(frozen=True, slots=True)
-class NoteFile:
+class NoteFile(NamedTuple):
     """A note as it was read."""
 
     note: Note

@@ -17,7 +17,9 @@ from knownfix.model.urls import is_web_address
 from knownfix.notes.entry import Entry, is_too_broad, tidied
 from knownfix.notes.file import LONGEST_VALUE, too_broad
 from knownfix.notes.notebook import Notebook
+from knownfix.store.loading import find_thread
 from knownfix.store.notes import commonest_errors
+from knownfix.store.public_copy import private_threads
 from knownfix.store.signatures import load_remedies, load_signature
 
 _MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
@@ -86,11 +88,17 @@ def _best_fixes(
     conn: sqlite3.Connection, signature_ids: Sequence[int], answer: Answer
 ) -> list[Fix]:
     """Known fixes before suggestions: first the lookup's, then those of the commonest wordings."""
-    fixes = [result.reply for result in answer.offered if result.reply and not result.is_note]
+    found = [(r.thread_id, r.reply) for r in answer.offered if r.reply and not r.is_note]
     for signature_id in signature_ids[:_MOST_SIGNATURES]:
         if signature := load_signature(conn, signature_id):
-            fixes += [remedy.fix for remedy in load_remedies(conn, signature)]
-    each_once = {fix.url: fix for fix in fixes if not fix.objection}.values()
+            found += [(remedy.thread_id, remedy.fix) for remedy in load_remedies(conn, signature)]
+    private = set(private_threads(conn).values())  # a note is published
+    each_once = {
+        fix.url: fix
+        for thread_id, fix in found
+        if not fix.objection
+        and private.isdisjoint((thread_id, find_thread(conn, fix.via or fix.url)))
+    }.values()
     known = [fix for fix in each_once if fix.is_known]
     return (known or list(each_once))[:_MOST_FIXES]
 
@@ -111,13 +119,16 @@ def _body(fixes: Sequence[Fix]) -> Iterator[str]:
     yield "<!-- Write the answer here, in Markdown. Comments such as this are not shown. -->"
     for fix in fixes:
         credit = f"{wording.fix_heading(fix)}, by {fix.author or 'someone'}: {fix.url}"
-        text = fix.text
         if not fix.is_known:
-            yield "\n<!-- {}\n\n{}\n-->".format(*(t.replace("-->", "->") for t in (credit, text)))
-        else:
-            yield f"\n<!-- {credit.replace('-->', '->')} -->\n\n{text}"
-            if is_web_address(fix.url):
-                yield f"\n(From <{fix.url}>)"
+            yield _comment(f"{credit}\n\n{fix.text}")
+            continue
+        yield f"{_comment(credit)}\n\n{fix.text}"
+        if is_web_address(fix.url):
+            yield f"\n(From <{fix.url}>)"
+
+
+def _comment(text: str) -> str:
+    return f"\n<!-- {text.replace('-->', '-- >')} -->"
 
 
 def _quoted(text: str) -> str:

@@ -6,11 +6,12 @@ from typing import NamedTuple, Self
 
 from knownfix.extract.errors import clean_text, find_errors, mask
 from knownfix.extract.errors.cleaning import undo_typography
+from knownfix.extract.errors.pattern import Pattern
 from knownfix.search.stop_words import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_]+")
-_CODE_NAME = re.compile(r"[^\W\d]\w*[\d_A-Z]|[^\x00-\x7f]{4}")
-_MASK = re.compile(r"<\w+>")
+_CODE_NAME = Pattern(r"[^\W\d]\w*[\d_A-Z]|[^\x00-\x7f]{4}")
+_MASK = Pattern(r"<\w+>")
 _FEWEST_TELLING_CHARACTERS = 3
 # Errors of every kind have these words, so they tell none from another.
 _STOCK_WORDS = STOP_WORDS | frozenset(

@@ -126,7 +126,7 @@ def _named(
         free = (name for name in choices if name not in taken or _is_copy(note, taken[name]))
         name = (path and names.get(path)) or next(free)
         taken[name] = note
-        named[name] = replace(one, note=replace(note, name=name))
+        named[name] = one._replace(note=replace(note, name=name))
     return named.values()
 
 
