@@ -43,21 +43,25 @@ def as_of(thread: Thread, time: str) -> Thread:
     )
 
 
-def replay(threads: Sequence[Thread], asked: Sequence[Thread]) -> Iterator[tuple[Thread, Answer]]:
+def replay(
+    threads: Sequence[Thread], asked: Sequence[Thread], notes: Sequence[Path]
+) -> Iterator[tuple[Thread, Answer]]:
     """The answer to each asked thread, oldest first, at the moment when it was opened."""
     stored: dict[str, Thread] = {}
     with TemporaryDirectory() as folder:
         path = Path(folder) / "past.db"
-        with KnowledgeBase(path, create=True) as known, writable(path) as db:
+        with KnowledgeBase(path, create=True) as known:
+            known.add(*notes)
             for question in asked:
                 now = question.created_at
                 past = (as_of(thread, now) for thread in threads if thread.created_at <= now)
                 changed = {
                     thread.key: thread for thread in past if stored.get(thread.key) != thread
                 }
-                with db.atomic():
-                    save_all(db, list(changed.values()), current=True)
-                refresh(db)
+                with writable(path) as db:
+                    with db.atomic():
+                        save_all(db, list(changed.values()), current=True)
+                    refresh(db)
                 stored |= changed
                 yield question, known.similar_to_thread(question.url)
 
@@ -67,6 +71,7 @@ def main() -> None:
     parser.add_argument("db", type=Path, help="a database of one community")
     parser.add_argument("year")
     parser.add_argument("--labels", type=Path, help="which drafts are right")
+    parser.add_argument("--notes", type=Path, nargs="+", default=[], help="from before that year")
     arguments = parser.parse_args()
     labels = json.loads(arguments.labels.read_bytes()) if arguments.labels else {}
     with closing(readable(arguments.db)) as conn:
@@ -77,9 +82,10 @@ def main() -> None:
         for thread in threads
         if thread.created_at.startswith(arguments.year) and thread.posts[0].role == "member"
     ]
-    asked = [thread for thread in opened if read_post(thread.posts[0]).errors]
+    with_error = [thread for thread in opened if read_post(thread.posts[0]).errors]
+    asked = opened if arguments.notes else with_error  # a note can teach a line that is missed
     judged = []
-    for thread, answer in replay(threads, asked):
+    for thread, answer in replay(threads, asked, arguments.notes):
         if (result := sure_result(answer)) and result.fix:
             name = f"{thread.url} -> {result.fix.url}"
             judged.append(labels.get(name))
@@ -88,7 +94,7 @@ def main() -> None:
             shown = {"title": thread.title, "posts": posts, "links": links}
             print(json.dumps({"name": name, "draft": draft_reply(answer), **shown}), flush=True)
     print(
-        f"{len(opened)} threads, {len(asked)} with an error, {len(judged)} drafts:",
+        f"{len(opened)} threads, {len(with_error)} with an error, {len(judged)} drafts:",
         f"{judged.count(True)} right, {judged.count(False)} wrong, {judged.count(None)} unlabelled",
         file=sys.stderr,
     )

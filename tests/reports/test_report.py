@@ -129,3 +129,14 @@ def test_a_bad_option_is_named(db_path, call, options):
     store(db_path, [asked(1, NO_YAML)])
     done = call("report", *options.split())
     assert (done.returncode, done.stdout, bool(done.stderr)) == (2, "", True)
+
+
+def test_a_note_joins_its_errors_and_with_a_body_settles_them(db_path, call, listed, tmp_path):
+    store(db_path, [asked(1, SHUTTER), issue(2, "2.5.0", "2024-03-01")])
+    heading = f'---\ntitle: Bad lens\nerrors: ["{SHUTTER}", "{UNSOLVED}"]\nfixed_in: "2.4"\n---\n'
+    for body, repeated in (("", [("Bad lens", 2)]), ("Upgrade lenskit.\n", [])):
+        (tmp_path / "lens.md").write_text(heading + body)
+        assert call("add", "lens.md").returncode == 0
+        assert rows(listed("repeated"), "count") == repeated
+        assert rows(listed("most-reported"), "count", "note") == [("Bad lens", 2, "lens")]
+    assert rows(listed("returned"), "remark") == [("Bad lens", "fixed in 2.4, reported on 2.5.0")]

@@ -34,8 +34,8 @@ PIECES = [
 ]  # fmt: skip
 
 
-def draft(**changes):
-    return draft_reply(Answer(errors=(ERROR,), results=(replace(RESULT, **changes),)))
+def draft(error=ERROR, **changes):
+    return draft_reply(Answer(errors=(error,), results=(replace(RESULT, **changes),)))
 
 
 def tokens(markdown):
@@ -54,14 +54,24 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
     "doubt",
     [
         {"offered": False},
-        {"chance": 0.3},
+        {"chance": 0.6},
         {"match": "related"},
         {"fix": None, "suggestion": replace(FIX, evidence="suggested")},
         {"release": "installed"},
+        {"asked": "OSError: one of the log's other errors"},
+        {"signature": "expected expression"},
+        {"fix": replace(FIX, text="Which Python do you run? Try another.")},
+        {"fix": replace(FIX, evidence="merged", fixed_in="2.4")},
     ],
 )
 def test_nothing_is_drafted_when_unsure(doubt):
     assert draft(**doubt) == ""
+
+
+def test_a_merged_change_is_drafted_for_an_older_version_and_a_moderators_word_always():
+    merged = replace(FIX, evidence="merged", fixed_in="2.4")
+    assert "upgrade" in draft(fix=merged, your_version="2.1", release="upgrade")
+    assert "pip install" in draft(fix=replace(FIX, evidence="moderator"), chance=0.5)
 
 
 @pytest.mark.parametrize(
@@ -81,7 +91,8 @@ def test_ordinary_words_stay_prose(written, posted):
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_quoted_text_is_never_markup_a_mention_or_a_reference(text):
-    parsed = tokens(draft(asked=text, fix=replace(FIX, text=text, author=text, fixed_in=text)))
+    fix = replace(FIX, text=text, author=text, fixed_in=text)
+    parsed = tokens(draft(replace(ERROR, line=text), asked=text, fix=fix))
     words = " ".join(token.content for token in parsed if token.type == "text")
     assert not re.search(r"[@#<$&]|GH-1|\bdeadbeef12\b|example\.net|:smile:", words)
     assert not [t for t in parsed if t.type.startswith(("html", "image", "heading", "em", "table"))]

@@ -5,11 +5,15 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from support.community import NO_YAML, UNSOLVED, fenced, store, topic
+from support.community import NO_YAML, UNSOLVED, fenced, mark, store, topic
 
 TODAY = datetime.now(UTC).date()
 SOLVED = topic(1, "No yaml", fenced(NO_YAML), "Install it: `pip install PyYAML`", accepted=2)
 WAITING = topic(2, "No yaml here", fenced(NO_YAML), day=TODAY)
+
+
+def store_beside(path, solved, *others):
+    mark(store(path, [solved, *others]), solved.posts[1].url, "fix")
 
 
 def with_reply(body, role="member"):
@@ -19,7 +23,7 @@ def with_reply(body, role="member"):
 
 @pytest.mark.parametrize("waiting", [WAITING, with_reply("Same here.")])
 def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
-    store(db_path, [SOLVED, waiting, topic(3, "Lens", fenced(UNSOLVED), day=TODAY)])
+    store_beside(db_path, SOLVED, waiting, topic(3, "Lens", fenced(UNSOLVED), day=TODAY))
     done = call("triage", "--json")
     [draft] = map(json.loads, done.stdout.splitlines())
     assert (draft["url"], draft["answered_in"]) == (WAITING.url, SOLVED.url)
@@ -39,11 +43,22 @@ def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
     ],
 )
 def test_a_thread_that_is_closed_old_or_answered_gets_none(db_path, call, thread):
-    store(db_path, [SOLVED, thread])
+    store_beside(db_path, SOLVED, thread)
     done = call("triage")
     assert (done.returncode, done.stdout) == (1, "")
 
 
 def test_a_private_thread_is_never_quoted(db_path, call):
-    store(db_path, [replace(SOLVED, private=True), WAITING])
+    store_beside(db_path, replace(SOLVED, private=True), WAITING)
+    assert call("triage").stdout == ""
+
+
+def test_a_note_is_an_answer_until_its_reply_is_posted(db_path, call, tmp_path):
+    body = "See [the guide](https://docs.example.org/yaml)."
+    (tmp_path / "yaml.md").write_text(f'---\ntitle: No YAML\nerrors: ["{NO_YAML}"]\n---\n{body}\n')
+    store(db_path, [WAITING])
+    assert call("add", "yaml.md").returncode == 0
+    reply = json.loads(call("triage", "--json").stdout)["reply"]
+    assert f"\n\n{body}\n\n" in reply
+    store(db_path, [with_reply(reply)])
     assert call("triage").stdout == ""

@@ -66,6 +66,7 @@ def test_a_bad_choice_is_a_400(site, path, query):
 def test_triage_shows_the_reply_to_copy(site, database):
     assert not site.page("/-/triage").select(".draft")
     store(database, [topic(7, "Import fails <b>again</b>", fenced(NO_YAML), day=TODAY)])
+    mark(database, "mid:import@lists.example.org#post-2", "fix")
     page = site.page("/-/triage")
     assert texts(page, ".draft h3") == ["Import fails <b>again</b>"]
     assert "> pip install PyYAML" in page.select_one(".draft pre").text

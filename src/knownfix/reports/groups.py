@@ -1,10 +1,10 @@
 """Threads that have one main error: those of a note, or else those of a family."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from knownfix.model.note import Note
+from knownfix.model.note import NOTE_SCHEME, Note
 from knownfix.store.errors import signature_id
 from knownfix.store.reports import ErrorThread
 
@@ -13,13 +13,14 @@ from knownfix.store.reports import ErrorThread
 class ErrorGroup:
     """A row of a report."""
 
+    key: str
     threads: Sequence[ErrorThread]  # newest first
     note: Note | None
     remark: str = ""  # why it is in its list, where the counts do not say
 
     @property
     def id(self) -> int:
-        return signature_id(key_of(self.threads[0]))
+        return signature_id(self.key)
 
     @property
     def label(self) -> str:
@@ -53,15 +54,22 @@ class ErrorGroup:
         return [thread for thread in self.unfixed if thread.is_open]
 
 
-def key_of(thread: ErrorThread) -> str:
-    # No family has a line break, so none is taken for a note.
-    return f"\n{thread.note}" if thread.note else thread.family
+def by_family(thread: ErrorThread) -> str:
+    return NOTE_SCHEME + thread.note if thread.note else thread.family
 
 
-def grouped(threads: Iterable[ErrorThread], notes: Mapping[str, Note]) -> list[ErrorGroup]:
+def by_signature(thread: ErrorThread) -> str:
+    return NOTE_SCHEME + thread.note if thread.note else thread.signature
+
+
+def grouped(
+    threads: Iterable[ErrorThread],
+    notes: Mapping[str, Note],
+    key_of: Callable[[ErrorThread], str] = by_family,
+) -> list[ErrorGroup]:
     """The largest first, and among equals the one that came up last."""
     by_key = defaultdict(list)
     for thread in threads:
         by_key[key_of(thread)].append(thread)
-    largest_first = sorted(by_key.values(), key=len, reverse=True)
-    return [ErrorGroup(some, notes.get(some[0].note)) for some in largest_first]
+    largest_first = sorted(by_key.items(), key=lambda pair: -len(pair[1]))
+    return [ErrorGroup(key, some, notes.get(some[0].note)) for key, some in largest_first]

@@ -8,7 +8,7 @@ from math import sqrt
 from knownfix.extract.versions.names import project_of
 from knownfix.extract.versions.numbers import compare
 from knownfix.model.note import Note
-from knownfix.reports.groups import ErrorGroup, grouped, key_of
+from knownfix.reports.groups import ErrorGroup, by_family, by_signature, grouped
 from knownfix.reports.periods import Period
 from knownfix.store.reports import ErrorThread
 
@@ -20,11 +20,11 @@ def rising(
     threads: Sequence[ErrorThread], notes: Mapping[str, Note], period: Period, before: Period
 ) -> list[ErrorGroup]:
     """The clearest rise first. An error that nobody had before needs only two threads."""
-    earlier = Counter(key_of(thread) for thread in threads if before.holds(thread.created_at))
-    old = {key_of(thread) for thread in threads if thread.created_at < period.start}
+    earlier = Counter(by_family(thread) for thread in threads if before.holds(thread.created_at))
+    old = {by_family(thread) for thread in threads if thread.created_at < period.start}
     rises = []
     for group in grouped((t for t in threads if period.holds(t.created_at)), notes):
-        key, count = key_of(group.threads[0]), len(group.threads)
+        key, count = group.key, len(group.threads)
         rise = (count - earlier[key]) / sqrt(count + earlier[key])
         if rise >= _LEAST_RISE or (count > 1 and key not in old):
             remark = f"up from {earlier[key]:,}" if key in old else "new"
@@ -48,7 +48,7 @@ def returned(
                 releases[thread] = release
     return [
         replace(group, remark=f"fixed in {releases[newest]}, reported on {newest.version}")
-        for group in grouped(releases, notes)
+        for group in grouped(releases, notes, by_signature)
         for newest in group.threads[:1]
     ]
 

@@ -13,7 +13,7 @@ from knownfix.reports.periods import Period
 from knownfix.search.filters import sources_called
 from knownfix.store.loading import find_thread
 from knownfix.store.reports import WaitingThread, has_post_saying, is_private, load_waiting_threads
-from knownfix.triage.reply import draft_reply, sure_result
+from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_result
 
 DEFAULT_PERIOD = "month"
 
@@ -48,7 +48,7 @@ def drafts_for(
         answer = known.similar_to_thread(thread.url)
         answer = replace(answer, results=tuple(r for r in answer.results if _is_public(conn, r)))
         result = sure_result(answer)
-        if result and result.fix and not has_post_saying(conn, thread.thread_id, result.fix.url):
+        if result and result.fix and not _was_told(conn, thread, result.fix):
             yield Draft(thread, result, result.fix, draft_reply(answer))
 
 
@@ -56,6 +56,11 @@ def summary(waiting: int, drafted: int, period: Period) -> str:
     threads = counted(waiting, "unanswered thread") if waiting else "No unanswered thread"
     ready = f", and a reply is ready for {drafted or 'none'}" if waiting else ""
     return f"{threads} from {period.label} began with an error{ready}."
+
+
+def _was_told(conn: sqlite3.Connection, thread: WaitingThread, fix: Fix) -> bool:
+    """Many sources do not say who is staff, so a posted reply is known by its words."""
+    return any(has_post_saying(conn, thread.thread_id, words) for words in (fix.url, LAST_SENTENCE))
 
 
 def _is_public(conn: sqlite3.Connection, result: Result) -> bool:

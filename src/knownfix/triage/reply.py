@@ -1,5 +1,6 @@
 """A reply that a maintainer can post as it is. It is written only when the answer is sure."""
 
+import re
 from collections.abc import Iterator
 
 from knownfix.extract.quotation import as_blocks
@@ -7,36 +8,68 @@ from knownfix.markup.as_markdown import code, fenced, link, prose
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
+from knownfix.model.urls import is_web_address
 from knownfix.search.installed import is_installed
 
+LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
+
 # A reply goes out in the project's name, so it needs more than a result that is merely offered.
-SURE_FROM = 0.5
+_LEAST_CHANCE = 0.7
+# A shorter message, such as "expected expression", has too many causes.
+_FEWEST_WORDS = 5
+_QUESTION = re.compile(r"\w\s?[?\uff1f](?!\w)")
 
 
 def sure_result(answer: Answer) -> Result | None:
-    """The result whose fix is safe to post, if there is one."""
-    return next(filter(_is_sure, answer.offered), None)
+    """The first result, if its fix is safe to post."""
+    best = answer.offered[0] if answer.offered else None
+    if not (best and best.fix and best.is_fixed) or best.match != "same" or is_installed(best):
+        return None
+    if best.is_note:
+        return best
+    is_main_error = not wording.other_error(answer, best)
+    is_settled = best.fix.evidence == "moderator" or _carries_over(best, best.fix)
+    return best if is_main_error and is_settled else None
 
 
 def draft_reply(answer: Answer) -> str:
     """Markdown, or nothing when unsure."""
     result = sure_result(answer)
-    return "\n\n".join(_paragraphs(result, result.fix)) if result and result.fix else ""
+    if not (result and result.fix):
+        return ""
+    paragraphs = (_from_note if result.is_note else _from_thread)(result, result.fix)
+    return "\n\n".join(filter(None, [*paragraphs, LAST_SENTENCE]))
 
 
-def _is_sure(result: Result) -> bool:
-    is_their_error = result.match == "same" and result.chance >= SURE_FROM
-    return is_their_error and result.is_fixed and not is_installed(result)
+def _carries_over(result: Result, fix: Fix) -> bool:
+    """Whether what fixed one thread is likely to fix another with the same error."""
+    if result.chance < _LEAST_CHANCE or len(result.signature.split()) < _FEWEST_WORDS:
+        return False
+    if fix.evidence == "merged":
+        # Someone who may have the change already is more likely reporting a new bug.
+        return result.release == "upgrade"
+    # An answer that asks something is a step in somebody else's conversation.
+    return not any(
+        _QUESTION.search(text) for kind, text, _ in as_blocks(fix.text) if kind != "code"
+    )
 
 
-def _paragraphs(result: Result, fix: Fix) -> Iterator[str]:
-    earlier = link("an earlier thread", result.url)
-    yield f"Thanks for the report! The error {code(result.asked)} also came up in {earlier}."
-    yield "This change fixed it:" if fix.evidence == "merged" else "This is what fixed it there:"
+def _from_note(result: Result, note: Fix) -> Iterator[str]:
+    yield f"Thanks for the report! The error {code(result.asked)} is one that we know."
+    yield note.text.strip()  # the maintainers' own Markdown
+    source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
+    yield " ".join(filter(None, [source, wording.release_advice(result, code)]))
+
+
+def _from_thread(result: Result, fix: Fix) -> Iterator[str]:
+    other = link("another thread", result.url)
+    yield f"Thanks for the report! The error {code(result.asked)} also came up in {other}."
+    yield "This is what fixed it there:"
     yield _quoted(fix.text)
-    notes = (_evidence(fix), wording.release_advice(result, code), wording.worked_in(result))
+    author = f", by {code(fix.author)}" if fix.author else ""
+    source = f"Source: {link(wording.EVIDENCE[fix.evidence], fix.url)}{author}."
+    notes = (source, wording.release_advice(result, code), wording.worked_in(result))
     yield " ".join(filter(None, notes))
-    yield "Could you try that, and tell us whether it helps?"
 
 
 def _quoted(text: str) -> str:
@@ -45,8 +78,3 @@ def _quoted(text: str) -> str:
         for block in as_blocks(text)
     ]
     return "\n".join(f"> {line}".rstrip() for line in "\n\n".join(blocks).split("\n"))
-
-
-def _evidence(fix: Fix) -> str:
-    author = f", by {code(fix.author)}" if fix.author else ""
-    return f"Source: {link(wording.EVIDENCE[fix.evidence], fix.url)}{author}."
