@@ -26,6 +26,8 @@ FormatOption = Annotated[
     typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
 ]
 _INDENT = " " * 5
+# These repeat much of the others, and would push them off the screen.
+_ON_REQUEST = ("unfixed", "most-reported")
 
 
 def report(
@@ -56,7 +58,9 @@ def report(
     elif chosen == "markdown":
         say("\n\n".join(as_markdown(loaded, lists)))
     else:
-        _show(loaded, lists)
+        _show(loaded, [shown for shown in lists if only or shown.name not in _ON_REQUEST])
+        if loaded.groups and not only:
+            say(styled(f"\nOther lists: --list {', --list '.join(_ON_REQUEST)}", "dim"))
 
 
 def chosen_format(form: str | None, wants_json: bool) -> str:

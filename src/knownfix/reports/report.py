@@ -80,8 +80,8 @@ class Report:
         unfixed = sum(len(group.unfixed) for group in self.groups)
         still_open = sum(len(group.open) for group in self.groups)
         return (
-            f"{opened}{when}, {threads:,} with a telling error. "
-            f"Of those, {unfixed:,} with no known fix, and {still_open:,} of these still open."
+            f"{opened}{when}, {threads:,} with an error. "
+            f"Of those, {unfixed:,} unfixed and {still_open:,} still open."
         )
 
     def lists(self, only: str = "", page: int = 1, size: int | None = None) -> list[ErrorList]:
@@ -97,7 +97,7 @@ class Report:
             case "repeated":
                 return (
                     "Asked again and again, with no note",
-                    "One note would answer each of these from now on.",
+                    "One note would answer each from now on, if its variants share a cause.",
                     [group for group in self.groups if group.threads[1:] and not group.is_answered],
                 )
             case "rising":

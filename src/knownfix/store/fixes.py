@@ -14,7 +14,6 @@ from knownfix.store.statements import Row, insert_all, json_list
 if TYPE_CHECKING:
     from knownfix.extract.findings import Findings
 
-IS_KNOWN = "fixes.known"
 FIX_COLUMNS = tuple(field.name for field in fields(Fix))
 _KEY_COLUMNS = ("id", "thread_id", "position")
 _FIX_ROW_COLUMNS = (*_KEY_COLUMNS, *FIX_COLUMNS, "known", "weak")

@@ -52,10 +52,12 @@ def drafts_for(
             yield Draft(thread, result, result.fix, draft_reply(answer))
 
 
-def summary(waiting: int, drafted: int, period: Period) -> str:
+def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:
+    """`among` names those that were looked up, if not all were."""
     threads = counted(waiting, "unanswered thread") if waiting else "No unanswered thread"
-    ready = f", and a reply is ready for {drafted or 'none'}" if waiting else ""
-    return f"{threads} from {period.label} began with an error{ready}."
+    when = f" from {period.label}" if period.start else ""
+    ready = f", and a reply is ready for {drafted or 'none'}{among}" if waiting else ""
+    return f"{threads}{when} began with an error{ready}."
 
 
 def _was_told(conn: sqlite3.Connection, thread: WaitingThread, fix: Fix) -> bool:

@@ -16,7 +16,7 @@ from knownfix.web.readers import Reader
 from knownfix.web.refusal import RefusedRequestError
 from knownfix.web.site import Site
 
-_THREADS_PER_PAGE = 100
+_THREADS_PER_PAGE = 50
 
 
 async def reports_page(site: Site, request: Request) -> Response:

@@ -26,9 +26,9 @@ def _load(request: Request, reader: Reader) -> dict[str, Any]:
     waiting = waiting_threads(reader.conn, form["source"], period)
     looked_up = waiting[(page - 1) * _LOOKUPS_PER_PAGE : page * _LOOKUPS_PER_PAGE]
     drafts = list(drafts_for(looked_up, reader.known, reader.conn))
+    among = f" of the {len(looked_up)} that this page covers" if looked_up != waiting else ""
     return form | {
         "drafts": drafts,
-        "summary": summary(len(looked_up), len(drafts), period),
-        "waiting": len(waiting),
+        "summary": summary(len(waiting), len(drafts), period, among),
         "pages": ceil(len(waiting) / _LOOKUPS_PER_PAGE),
     }
