@@ -21,6 +21,7 @@ from knownfix.search.filters import Filters
 from knownfix.search.installed import Have, Installed, is_installed
 from knownfix.search.merging import merged
 from knownfix.search.query import Query, read_query
+from knownfix.search.rank.ranking import best_of
 from knownfix.search.searcher import Searcher
 from knownfix.store.connection import writable
 
@@ -174,8 +175,9 @@ class KnowledgeBase:
         answer = best(limit)
         if len(answer.offered) == limit and any(map(is_installed, answer.offered)):
             # The fix that the user lacks may stand just below those that they have.
-            answer = best(limit + _RUNNERS_UP)
-        return replace(answer, results=answer.results[:limit])
+            wider = best(limit + _RUNNERS_UP)
+            return replace(wider, results=best_of(wider.results, limit))
+        return answer
 
     def _notebook(self) -> Notebook:
         return Notebook.joining([searcher.notebook() for searcher in self._searchers])

@@ -59,6 +59,11 @@ def test_a_filter_that_hides_the_match_is_named(call, db_path):
     assert lines[2] == "Without the filters, 1 thread would match."
 
 
+def test_an_unknown_error_in_another_language_gets_advice(call, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    assert "LC_ALL=C" in call("similar", "a.c:3:5: Fehler: »x« nicht deklariert").stdout
+
+
 def test_a_thread_that_is_not_offered_is_one_line_with_no_fix(shown):
     printed = shown(result(1, offered=False, fix=FIX))
     assert printed.splitlines()[2:] == [
@@ -83,9 +88,17 @@ def test_the_verdict_and_the_fix_stay_on_one_screen(shown, title):
     steps = "\n".join(f"step {number}" for number in range(40))
     long = replace(FIX, text=f"```\n{steps}\n```", confirmation="It works! " * 40)
     results = [result(1, title=title), *(result(n, title=title, fix=long) for n in (2, 3, 4, 5))]
-    printed = shown(*results, line=FULL_DISK * 30)
+    printed = shown(*results, line=f"{'/deep' * 90}: {FULL_DISK}")
     assert rows_of(printed.splitlines()) <= 22
-    for part in ("here is what fixed it", "step 0\n", "step 6\n", "more lines", FIX.url, "--full"):
+    for part in (
+        "here is what fixed it",
+        FULL_DISK,
+        "step 0\n",
+        "step 6\n",
+        "more lines",
+        FIX.url,
+        "--full",
+    ):
         assert part in printed
     assert shown(*results, in_full=True).count("step 39") == 4
 

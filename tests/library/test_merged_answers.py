@@ -1,8 +1,10 @@
 """The order in which the results of several databases stand."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from knownfix import Answer, Result
+from knownfix import Answer, Error, Result
 from knownfix.search.affinity import TermCounts, affinities
 from knownfix.search.merging import merged
 
@@ -34,6 +36,13 @@ def test_results_merge_by_chance_and_keep_their_own_order():
 
 def test_affinity_orders_only_what_is_not_offered():
     assert order(answer(a=0.6, b=0.1), answer(x=0.8, y=0.2), affinities=(9, 1)) == "xaby"
+
+
+def test_the_very_error_in_one_database_casts_doubt_on_look_alikes_in_another():
+    error = Error(line="KeyError: 'a'", line_number=1, signature="KeyError: 'a'", kind="python")
+    same = replace(answer(a=0.7).results[0], match="same", asked=error.line)
+    both = merged([Answer(errors=(error,), results=(same,)), answer(x=0.9, y=0.6)], (1, 1), 10)
+    assert [result.url for result in both.offered] == ["x", "a"]
 
 
 def test_affinity_goes_by_the_share_of_threads_and_not_their_number():

@@ -10,7 +10,6 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.answers import show_answer
 from knownfix.cli.asking import (
     DatabasesOption,
     FullOption,
@@ -88,10 +87,15 @@ def _advise(
 
 
 def _show(answer: Answer, in_full: bool) -> None:
+    from knownfix.cli.answers import show_answer
+    from knownfix.extract.errors import locale_advice
+
     if not answer.errors:
         say(styled("knownfix found no error line in that output.", "dim"))
     elif not answer.offered:
         say(styled(f"knownfix: {wording.verdict(answer)[:-1]}: {answer.errors[0].line}", "dim"))
+        if advice := locale_advice(answer.errors):
+            say(styled(advice, "dim"))
     else:
         say(styled("── knownfix ──", "dim"))
         # Nobody asked a question, so threads that only share words would be noise.

@@ -48,6 +48,15 @@ def clipped(text: str, room: int) -> str:
     return f"{text.rstrip()}…"
 
 
+def elided(line: str, room: int) -> str:
+    """As `clipped`, but cut in the middle: an error's message often follows a long path."""
+    line = " ".join(plain(line).split())
+    if cells(line[: room + 1]) <= room:
+        return line
+    start = clipped(line, room // 3)
+    return start + clipped(line[::-1], room - cells(start) + 1)[::-1].removeprefix("…")
+
+
 def wrapped(line: str, margin: int = 6) -> list[str]:
     room = width() - margin
     return textwrap.wrap(plain(line), room, break_long_words=False, break_on_hyphens=False)

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12
 
+from knownfix.extract.errors import locale_advice
 from knownfix.extract.versions.numbers import parsed
 from knownfix.markup.controls import plain
 from knownfix.model import wording
@@ -77,6 +78,8 @@ def fix_reply(answer: Answer) -> FixReply:
     notes = [wording.verdict(answer), wording.hidden_by_filters(answer)]
     if not answer.errors:
         notes.append("The text has no error line.")
+    if not answer.offered:
+        notes.append(locale_advice(answer.errors))
     reply: FixReply = {
         "verdict": answer.verdict,
         "summary": " ".join(filter(None, notes)),

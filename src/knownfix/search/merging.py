@@ -1,10 +1,13 @@
 """The answers of several databases as one."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from knownfix.model.answer import Answer, Result
 from knownfix.model.urls import thread_key
+from knownfix.search.rank.offering import SURE_FROM
+from knownfix.search.rank.ranking import best_of
 from knownfix.search.rank.same_fix import fold_same_fixes
 
 
@@ -16,7 +19,7 @@ def merged(answers: Sequence[Answer], affinities: Sequence[float], limit: int) -
     """
     ranked = [
         (chance if result.offered else chance * affinity, result)
-        for answer, affinity in zip(answers, affinities, strict=True)
+        for answer, affinity in zip(_without_look_alikes(answers), affinities, strict=True)
         for chance, result in _with_chances(answer.results)
     ]
     ranked.sort(key=lambda pair: (not pair[1].is_note, not pair[1].offered, -pair[0]))
@@ -24,7 +27,29 @@ def merged(answers: Sequence[Answer], affinities: Sequence[float], limit: int) -
     # A text that is a stored signature is an error only to the databases that have it.
     errors = max((answer.errors for answer in answers), key=len)
     hidden = sum(answer.filtered_out for answer in answers)
-    return Answer(errors=errors, results=tuple(results[:limit]), filtered_out=hidden)
+    return Answer(errors=errors, results=best_of(results, limit), filtered_out=hidden)
+
+
+def _without_look_alikes(answers: Sequence[Answer]) -> Sequence[Answer]:
+    """Where one database has the very error, the others offer one like it only if it is sure."""
+
+    def doubted(answer: Answer) -> Answer:
+        results = [
+            replace(result, offered=False)
+            if result.match != "same" and result.chance < SURE_FROM
+            else result
+            for result in answer.results
+        ]
+        return replace(answer, results=tuple(results))
+
+    if not any(map(_has_very_error, answers)):
+        return answers
+    return [answer if _has_very_error(answer) else doubted(answer) for answer in answers]
+
+
+def _has_very_error(answer: Answer) -> bool:
+    first = [error.line for error in answer.errors[:1]]
+    return any(result.match == "same" and result.asked in first for result in answer.offered)
 
 
 def _with_chances(results: Sequence[Result]) -> Iterator[tuple[float, Result]]:
