@@ -58,7 +58,9 @@ def test_a_query_with_too_many_rows_is_refused_where_it_cannot_say_that_it_was_c
     ).is_success
 
 
-def test_an_export_has_no_limit_on_its_size(site):
+def test_a_csv_is_whole_unless_a_page_is_asked_for(site):
+    assert len(site.get("/knownfix/threads.csv?_header=off").text.splitlines()) == THREADS
+    assert len(site.get("/knownfix/threads.csv?_header=off&_size=3").text.splitlines()) == 3
     assert site.datasette.setting("max_csv_mb") == 0
 
 

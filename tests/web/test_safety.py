@@ -36,6 +36,7 @@ def test_every_route_honours_permissions(visit, metadata, community, tmp_path, l
     def statuses():
         raw = ["", ".db", ".csv?sql=select+1", "/signatures", "/fixes_fts.json", "/links.csv"]
         paths = [*pages_of(database), "/-/similar.json?text=space", *(f"/{name}{end}" for end in raw)]  # fmt: skip
+        paths.append(f"/~{ord(name[0]):x}{name[1:]}/signatures")  # the same name, spelled otherwise
         gets = [site.get(path, follow_redirects=True) for path in paths]
         return {response.status_code for response in [*gets, site.paste(LOG), site.ask(text=LOG)]}
 

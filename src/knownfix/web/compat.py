@@ -1,5 +1,6 @@
 """All that leans on Datasette's internals, or differs between 0.65 and its 1.0 alpha."""
 
+import re
 from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
@@ -82,6 +83,15 @@ def keep_page_links_relative(datasette: "Datasette") -> None:
         return path if is_page else str(absolute_url(request, path))
 
     datasette.absolute_url = url
+
+
+def database_pattern(datasette: "Datasette", database: str) -> str:
+    """Every spelling of a database in an address, where `~6B` is as good as `k`."""
+    route = datasette.get_database(database).route.encode()
+    plain = (re.escape(chr(byte)) + ("|[+]" if byte == ord(" ") else "") for byte in route)
+    return "".join(
+        f"(?:{as_is}|(?i:~{byte:02x}))" for as_is, byte in zip(plain, route, strict=True)
+    )
 
 
 class OtherViews:

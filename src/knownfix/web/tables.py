@@ -1,6 +1,5 @@
 """The way in to Datasette's own pages over our database: its tables, SQL and download."""
 
-import re
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -17,17 +16,17 @@ from knownfix.web.table_filters import as_stored
 
 
 def tables_route(site: Site) -> tuple[str, Any]:
-    pattern = rf"^/{re.escape(site.links.database_name())}(?:[./].*)?$"
+    pattern = f"^/{compat.database_pattern(site.datasette, site.database)}(?:[./].*)?$"
     other_views = compat.OtherViews(site.datasette, pattern)
 
     async def respond(request: Request, send: Send) -> Response | None:
-        await _check_access(site, request)
         if not (found := other_views.resolve(request)):
             raise NotFound("There is no such page.")
         view, request = found
+        await _check_access(site, request)
         if merged := await _merged_thread(site, request):
             return merged
-        if request.query_string and "table" in request.url_vars:
+        if "table" in request.url_vars and "pks" not in request.url_vars:
             request = await _with_stored_values(site, request)
         asked = table_request.set(request)
         try:
@@ -41,7 +40,7 @@ def tables_route(site: Site) -> tuple[str, Any]:
 
 
 async def _check_access(site: Site, request: Request) -> None:
-    if request.path.endswith(f"/{site.links.database_name()}.db"):
+    if _is_download(request):
         await ensure_downloadable(site, request)
     elif "sql" in request.args or "_where" in request.args:
         await ensure_all_visible(site, request)
@@ -64,12 +63,20 @@ async def _merged_thread(site: Site, request: Request) -> Response | None:
 async def _with_stored_values(site: Site, request: Request) -> Request:
     given = parse_qsl(request.query_string, keep_blank_values=True)
     arguments = await site.readers.run(lambda reader: as_stored(reader.conn, given))
-    # The page's CSV links ask for the most rows that there can be, so that means all of them.
-    wants_all = request.path.endswith(".csv") and ("_size", "max") in given
-    if wants_all and site.datasette.setting("allow_csv_stream"):
+    if _wants_every_row(request) and site.datasette.setting("allow_csv_stream"):
         arguments = [pair for pair in arguments if pair[0] not in ("_next", "_size", "_stream")]
         arguments += [("_size", "max"), ("_stream", "on")]
     return compat.changed(request, query_string=urlencode(arguments).encode())
+
+
+def _wants_every_row(request: Request) -> bool:
+    """A CSV cannot say that it is one page, so it is whole unless a page was asked for."""
+    is_page = "_size" in request.args or "_next" in request.args
+    return request.path.endswith(".csv") and ("max" in request.args.getlist("_size") or not is_page)
+
+
+def _is_download(request: Request) -> bool:
+    return request.path.endswith(".db") and "table" not in request.url_vars
 
 
 async def _mended(response: Response | None, request: Request, send: Send) -> Response | None:
@@ -77,6 +84,6 @@ async def _mended(response: Response | None, request: Request, send: Send) -> Re
     if response and request.path.endswith(".csv") and "_trace" not in request.args:
         await send_csv(response, send)
         return None
-    if response and request.path.endswith(".db"):
+    if response and _is_download(request):
         compat.mend_download(response)
     return response
