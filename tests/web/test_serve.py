@@ -96,6 +96,21 @@ def test_what_cannot_be_served_is_one_sentence(call, database, tmp_path, argumen
     assert cause in sentence
 
 
+@pytest.mark.parametrize(
+    ("metadata", "cause"),
+    [
+        ("databases: {fixes: {allow: false}}", "a rule for fixes,"),
+        ("databases: {knownfix: {tables: {post: {allow: false}}}}", "a rule for knownfix/post,"),
+        ("databases: [knownfix]", "`databases` must have names"),
+    ],
+)
+def test_a_misplaced_rule_is_refused(call, database, tmp_path, metadata, cause):
+    (tmp_path / "ours.yml").write_text(metadata)
+    done = call("serve", "--port", 0, "-m", "ours.yml")
+    assert done.returncode == 2
+    assert cause in done.stderr
+
+
 def test_the_plugin_imports_nothing_heavy_into_other_datasettes():
     heavy = "{'numpy', 'bs4', 'knownfix.web.routes'} & set(sys.modules)"
     check = f"import sys, knownfix.web; print({heavy})"

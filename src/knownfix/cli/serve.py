@@ -14,6 +14,7 @@ from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
 from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
 from knownfix.store.counts import count_private_threads
+from knownfix.store.table_queries import table_names
 
 
 def serve(
@@ -42,12 +43,13 @@ def serve(
     """
     database = _published(folder) if folder else reading_path(db)
     with reading(database) as conn:  # if it cannot be used, say so now and not on every page
-        private = count_private_threads(conn)
-    from knownfix.web.metadata import read_metadata
+        private, tables = count_private_threads(conn), table_names(conn)
+    from knownfix.web.metadata import check_sections, read_metadata
     from knownfix.web.server import make_datasette, run_server
     from knownfix.web.signing_in import signing_secret
 
     owners = read_metadata(metadata or (folder and find_metadata(folder)) or bundled(DEFAULT_NAME))
+    check_sections(owners, database.stem, tables)
     secret = signing_secret(owners, warn)
     datasette = make_datasette(database, owners, folder=folder, base_url=base_url, secret=secret)
     with suppress(KeyboardInterrupt):

@@ -24,6 +24,25 @@ def read_metadata(path: Path) -> Json:
     return metadata
 
 
+def check_sections(metadata: Json, database: str, tables: list[str]) -> None:
+    """Refuse a rule of access under a mistyped name, which would leave the site open."""
+    for name, section in _sections(metadata, "databases").items():
+        for table, settings in {"": section, **_sections(section, "tables")}.items():
+            exists = name in (_SECTION, database) and str(table).lower() in ("", *tables)
+            if "allow" in settings and not exists:
+                misnamed = f"{name}/{table}".rstrip("/")
+                raise InputError(f"The metadata has a rule for {misnamed}, which is not served.")
+
+
+def _sections(parent: Json, key: str) -> dict[str, Json]:
+    sections = parent.get(key) or {}
+    if not isinstance(sections, dict) or not all(
+        isinstance(section, dict | None) for section in sections.values()
+    ):
+        raise InputError(f"In the metadata, `{key}` must have names, and settings under each.")
+    return {name: section or {} for name, section in sections.items()}
+
+
 def complete_metadata(datasette: "Datasette", database: str, tables: list[str]) -> None:
     """So a file of a few lines, or one from an earlier release, still describes every table.
 
