@@ -13,6 +13,7 @@ from knownfix.store.loading import answered_threads
 if TYPE_CHECKING:
     from knownfix.evaluation.duplicates import Replay
     from knownfix.evaluation.fixes import FixFigures
+    from knownfix.evaluation.trust import Trust
 
 
 def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
@@ -23,14 +24,18 @@ def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     # These need scikit-learn, which `knownfix --help` should not wait for.
     from knownfix.evaluation.duplicates import replay_duplicates
     from knownfix.evaluation.fixes import replay_accepted
+    from knownfix.evaluation.trust import replay_errors
 
     with reading(db) as conn, progress_shown() as progress:
         lookups = replay_duplicates(conn, progress)
+        trust = replay_errors(conn, progress)
         fixes = replay_accepted(answered_threads(conn, progress))
     if as_json:
-        say_json({"lookup": asdict(lookups), "fix": asdict(fixes)})
+        say_json({"lookup": asdict(lookups), "trust": asdict(trust), "fix": asdict(fixes)})
     else:
         _show_lookups(lookups)
+        say()
+        _show_trust(trust)
         say()
         _show_fixes(fixes)
 
@@ -48,6 +53,23 @@ def _show_lookups(replay: "Replay") -> None:
             ["Plain TF-IDF", plain.recall_at_1, plain.recall_at_10],
         ],
     )
+
+
+def _show_trust(trust: "Trust") -> None:
+    duplicates, new_bugs = (
+        counted(trust.duplicates, "duplicate"),
+        counted(trust.new_bugs, "new bug"),
+    )
+    say(styled(f"Offering an answer to an error: {duplicates}, {new_bugs}", "bold"))
+    if trust.duplicates:
+        say(
+            f"The original was among the first three offered in {trust.answered:.0%} of duplicates."
+        )
+        say(f"Of those that were offered anything, that is {trust.right_when_offered:.0%}.")
+    if trust.new_bugs:
+        say(f"Something was offered for {trust.offered_to_new_bug:.0%} of the new bugs.")
+    if not trust.duplicates and not trust.new_bugs:
+        say("No report of an error here is marked as a duplicate, or was fixed by a change.")
 
 
 def _show_fixes(figures: "FixFigures") -> None:
@@ -68,3 +90,8 @@ def _show_fixes(figures: "FixFigures") -> None:
         f"Sure of {figures.sure_share:.0%} of them, and right in {figures.sure_right:.0%} of those."
     )
     say(f"Sure too soon, before the answer had come, in {figures.sure_unsolved:.0%}.")
+    say(
+        f"Called confirmed or self-solved in {figures.vouched_share:.0%},"
+        f" and right in {figures.vouched_right:.0%} of those."
+    )
+    say(f"Called so before the answer had come in {figures.vouched_unsolved:.0%}.")

@@ -4,21 +4,20 @@ import sqlite3
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from knownfix.evaluation.lookup_cases import LookupCase
+from knownfix.evaluation.trust import DEPTH, outcome_of, share
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
-from knownfix.search.query import Query
-from knownfix.search.rank.ranking import answer
 from knownfix.search.thread_query import thread_query
 from knownfix.store.loading import load_thread
+from knownfix.store.lookup_cases import repeated_reports, threads_by_age
 
-DEPTH = 10
 _MOST_CASES = 2000
 
 
@@ -37,13 +36,6 @@ class Replay:
     plain_tfidf: Recall = Recall()
 
 
-class _Case(NamedTuple):
-    thread_id: int
-    opened: str
-    query: Query
-    originals: set[str]
-
-
 def replay_duplicates(conn: sqlite3.Connection, progress: Progress = quietly) -> Replay:
     """The recall of knownfix and of plain TF-IDF.
 
@@ -54,50 +46,37 @@ def replay_duplicates(conn: sqlite3.Connection, progress: Progress = quietly) ->
         return Replay()
     return Replay(
         cases=len(cases),
-        knownfix=_recall(cases, list(_our_results(conn, cases, progress))),
-        plain_tfidf=_recall(cases, list(_plain_results(conn, cases, progress))),
+        knownfix=_recall(list(_our_results(conn, cases, progress))),
+        plain_tfidf=_recall(list(_plain_results(conn, cases, progress))),
     )
 
 
-def _cases(conn: sqlite3.Connection) -> Iterator[_Case]:
+def _cases(conn: sqlite3.Connection) -> Iterator[LookupCase]:
     """The newest duplicates of an older thread, each with the threads that it was sent to."""
-    rows = conn.execute(
-        """
-        SELECT later.id, later.url, later.created_at, group_concat(earlier.url, char(10))
-        FROM referrals
-        JOIN threads AS later ON later.id = thread_id
-        JOIN threads AS earlier ON earlier.id = target_id
-        WHERE kind = 'duplicate' AND earlier.created_at < later.created_at
-        GROUP BY later.id ORDER BY later.created_at DESC LIMIT ?
-        """,
-        [_MOST_CASES],
-    )
-    for thread_id, url, opened, originals in rows.fetchall():
-        yield _Case(thread_id, opened, thread_query(conn, url)[1], set(originals.split("\n")))
+    for report in repeated_reports(conn, _MOST_CASES):
+        filters = Filters(before=report.opened, except_thread=report.thread_id)
+        yield LookupCase("duplicate", thread_query(conn, report.url)[1], filters, report.originals)
 
 
 def _our_results(
-    conn: sqlite3.Connection, cases: Sequence[_Case], progress: Progress
-) -> Iterator[list[set[str]]]:
+    conn: sqlite3.Connection, cases: Sequence[LookupCase], progress: Progress
+) -> Iterator[list[bool]]:
     index = Index(conn)
     for done, case in enumerate(cases):
         progress("Replaying duplicates", done, len(cases))
-        filters = Filters(before=case.opened, except_thread=case.thread_id)
-        results = answer(conn, index, case.query, filters, DEPTH).results
-        yield [{result.url, *result.duplicates} for result in results]
+        yield outcome_of(conn, index, case).hits
 
 
 def _plain_results(
-    conn: sqlite3.Connection, cases: Sequence[_Case], progress: Progress
-) -> Iterator[list[set[str]]]:
-    rows = conn.execute("SELECT id, url, created_at FROM threads ORDER BY created_at").fetchall()
-    thread_ids, urls, opened = zip(*rows, strict=True)
+    conn: sqlite3.Connection, cases: Sequence[LookupCase], progress: Progress
+) -> Iterator[list[bool]]:
+    thread_ids, urls, opened = zip(*threads_by_age(conn), strict=True)
     vectorizer = TfidfVectorizer(sublinear_tf=True, dtype=np.float32, token_pattern=r"\w+")
     by_term = vectorizer.fit_transform(_texts(conn, thread_ids, progress)).T.tocsr()
     for case in cases:
-        older = bisect_left(opened, case.opened)
+        older = bisect_left(opened, case.filters.before)
         scores = (vectorizer.transform([case.query.words]) @ by_term).toarray()[0][:older]
-        yield [{urls[at]} for at in np.argsort(-scores)[:DEPTH] if scores[at]]
+        yield [urls[at] in case.originals for at in np.argsort(-scores)[:DEPTH] if scores[at]]
 
 
 def _texts(
@@ -110,12 +89,5 @@ def _texts(
         yield "\n".join([thread.title, *blocks])
 
 
-def _recall(cases: Sequence[_Case], results: Sequence[list[set[str]]]) -> Recall:
-    hits = [
-        [bool(urls & case.originals) for urls in found]
-        for case, found in zip(cases, results, strict=True)
-    ]
-    return Recall(
-        recall_at_1=sum(any(hit[:1]) for hit in hits) / len(cases),
-        recall_at_10=sum(map(any, hits)) / len(cases),
-    )
+def _recall(hits: Sequence[list[bool]]) -> Recall:
+    return Recall(share(any(found[:1]) for found in hits), share(map(any, hits)))

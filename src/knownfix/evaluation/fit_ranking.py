@@ -1,158 +1,110 @@
-"""Fitting the weights of the ranking and of the chance."""
+"""Fitting the ranking on several communities, and measuring each under a fit without it."""
 
 import sqlite3
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 
-import numpy as np
-from scipy.optimize import minimize  # type: ignore[import-untyped]
-from sklearn.linear_model import LogisticRegression
-
-from knownfix.evaluation.lookup_cases import Kind, LookupCase
+from knownfix.evaluation.lookup_cases import LookupCase, own_cases, stranger_cases
+from knownfix.evaluation.ranking_weights import Lesson, common_words, fit, lesson_of
+from knownfix.evaluation.small_databases import small_databases
+from knownfix.evaluation.trust import Outcome, offered_to, outcome_of, share, trust_of
 from knownfix.exceptions import InputError
+from knownfix.model.progress import Progress, quietly
 from knownfix.search.index.reading import Index
-from knownfix.search.index.segment import Flags, Floats, Level
-from knownfix.search.index.terms import text_terms
-from knownfix.search.rank.assessing import assess
-from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.model import (
-    RARITY_STEPS,
-    Model,
-    Signals,
-    Weighting,
-    Weights,
-    rarity_of,
-    weigh,
-)
-from knownfix.store.lookup_cases import titles_and_signatures
-
-# The signals that each model weighs.
-ERROR_SIGNALS = {
-    "score": "relevance presence error_words first_error crowd recent pointed_to duplicates"
-    " title_shared errors other_frames",
-    "chance": "best_line same reports crowd title_shared shared_abroad length coverage absent"
-    " other_frames pointed_to",
-}
-WORD_SIGNALS = {
-    "score": "relevance presence crowd recent pointed_to title_shared title_precision",
-    "chance": "title_shared title_precision coverage crowd shared_abroad length",
-}
-
-_FEWEST_LESSONS = 30
-_SCORED = {"duplicate": 40, "new_bug": 8, "stranger": 8}  # candidates of each kind of case
-_JUDGED = 3  # the chance is fitted on the first few, where it decides something
-_SCORE_PENALTY = 0.3
-_CASES = 500
-# How much an original counts in the fit of the chance, and how much any other thread does, by
-# the kind of case and whether it was asked of a sample. A duplicate is sent to one thread,
-# however many are about its problem, and most repeats are never marked: so in its own
-# community, a thread that is no original is only weak evidence of a mismatch.
-_SAYS = {
-    ("duplicate", False): (1, 0.058),
-    ("new_bug", False): (1, 0.058),
-    ("stranger", False): (1, 0.2),
-    ("duplicate", True): (0.2, 0.2),
-    ("stranger", True): (0.2, 0.2),
-}
-_COMMON_STEPS = 17  # a word that is rarer than this is not worth listing
+from knownfix.search.rank.model import Model, shipped_model
 
 
-class Lesson(NamedTuple):
-    """The candidates of one case, and which of them it was sent to."""
-
-    kind: Kind
-    in_words: bool
-    signals: Signals
-    is_original: Flags
-    in_sample: bool = False  # it was asked of a small sample of its community
+@dataclass(slots=True)
+class Community:
+    name: str
+    conn: sqlite3.Connection
+    given: list[LookupCase] = field(default_factory=list)  # besides those mined from it
 
 
-def lesson_of(conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model) -> Lesson:
-    """`model` picks the candidates, and knows the common words."""
-    matching = Matching(index, case.query, is_stored=bool(case.filters.except_thread))
-    found = assess(conn, matching, case.filters, model, _SCORED[case.kind])
-    details = (candidate.details for candidate in found.candidates)
-    labels = [case.is_answered_by(thread.url, thread.duplicates) for thread in details]
-    return Lesson(case.kind, found.in_words, found.signals, np.array(labels, bool))
+@dataclass(frozen=True, slots=True)
+class HeldOut:
+    """The figures of a community's errors: its given cases if it has any, else the mined ones."""
+
+    duplicates: int
+    recall_at_1: float
+    recall_at_10: float
+    answered: float
+    right_when_offered: float
+    offered_to_new_bug: float
+    offered_to_stranger: float
 
 
-def fit(lessons: Sequence[Lesson], common_words: list[str]) -> Model:
-    pastes = [lesson for lesson in lessons if not lesson.in_words]
-    questions = [lesson for lesson in lessons if lesson.in_words]
-    return Model(_fit(pastes, ERROR_SIGNALS), _fit(questions, WORD_SIGNALS), common_words)
+@dataclass(slots=True)
+class _Trial:
+    """What is asked of one community, and what that teaches."""
+
+    community: Community
+    index: Index
+    own: list[LookupCase]
+    strangers: list[tuple[str, LookupCase]] = field(default_factory=list)  # with where from
+    lessons: list[tuple[str, Lesson]] = field(default_factory=list)  # likewise
 
 
-def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> list[str]:
-    """The words of titles and errors by their mean share of threads.
-
-    The community that uses a word most is left out of its mean, so that nobody's jargon counts.
-    """
-    indexes, seen = [], Counter[str]()
-    for conn, index in communities:
-        indexes.append(index)
-        seen.update({term for line in titles_and_signatures(conn) for term in text_terms(line)})
-    words = sorted(word for word, count in seen.items() if count > 1)
-    shares = [
-        index.frequencies(Level.THREADS, words) / max(index.document_count(Level.THREADS), 1)
-        for index in indexes
-    ]
-    steps = np.round(rarity_of(np.sort(shares, axis=0)[:-1].mean(axis=0)) * RARITY_STEPS)
-    return [" ".join(np.array(words)[steps == step]) for step in range(_COMMON_STEPS)]
-
-
-def _fit(lessons: Sequence[Lesson], signals: dict[str, str]) -> Weighting:
-    score = _fit_score([one for one in lessons if not one.in_sample], signals["score"].split())
-    return Weighting(score, _fit_chance(lessons, score, signals["chance"].split()))
-
-
-def _fit_score(lessons: Sequence[Lesson], names: Sequence[str]) -> Weights:
-    """The weights under which a softmax over each case's candidates best picks an original."""
-    answered = _answered(lessons)
-    table = np.vstack([_table(lesson, names) for lesson in answered])
-    is_original = np.concatenate([lesson.is_original for lesson in answered])
-    cases = np.repeat(range(len(answered)), [len(lesson.is_original) for lesson in answered])
-
-    def loss(weights: Floats) -> tuple[float, Floats]:
-        odds = np.exp(table @ weights)
-        of_all, of_originals = np.bincount(cases, odds), np.bincount(cases, odds * is_original)
-        slopes = odds / of_all[cases] - odds * is_original / of_originals[cases]
-        value = np.log(of_all / of_originals).sum() + _SCORE_PENALTY * weights @ weights
-        return value, slopes @ table + 2 * _SCORE_PENALTY * weights
-
-    best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B")
-    return _named(names, best.x)
+def fit_and_measure(
+    communities: Sequence[Community], progress: Progress = quietly
+) -> tuple[Model, dict[str, HeldOut]]:
+    """The weights that fit all, and the figures of each that the others are enough to fit."""
+    if len(communities) < 2:
+        raise InputError("Give two or more databases, each of another community.")
+    trials = [_Trial(c, Index(c.conn), [*c.given, *own_cases(c.conn)]) for c in communities]
+    for trial in trials:
+        hosts = [other for other in trials if other is not trial]
+        for turn, case in enumerate(stranger_cases(trial.community.conn)):
+            hosts[turn % len(hosts)].strangers.append((trial.community.name, case))
+    words = common_words((trial.community.conn, trial.index) for trial in trials)
+    start = replace(shipped_model(), common_words=words)
+    for trial in trials:
+        trial.lessons += _lessons(trial, start, progress)
+    model = fit([lesson for trial in trials for _, lesson in trial.lessons], words)
+    figures = {}
+    for trial in trials:
+        name = trial.community.name
+        others = (other for other in trials if other is not trial)
+        try:
+            without = fit([one for t in others for home, one in t.lessons if home != name], words)
+        except InputError:
+            continue
+        figures[name] = _held_out(list(_outcomes(trial, without, progress)))
+    return model, figures
 
 
-def _fit_chance(lessons: Sequence[Lesson], score: Weights, names: Sequence[str]) -> Weights:
-    """A logistic regression in which each kind of case has the same say, however many there are."""
-    counts = Counter((lesson.kind, lesson.in_sample) for lesson in lessons)
-    tables, labels, says = [], [], []
-    for lesson in lessons:
-        first = np.argsort(-weigh(score, lesson.signals))[:_JUDGED]
-        tables.append(_table(lesson, names)[first])
-        labels.append(lesson.is_original[first])
-        sort = lesson.kind, lesson.in_sample
-        for_original, for_other = _SAYS[sort]
-        says.append(np.where(labels[-1], for_original, for_other) * _CASES / counts[sort])
-    fitted = LogisticRegression(solver="newton-cholesky")
-    fitted.fit(np.vstack(tables), np.concatenate(labels), np.concatenate(says))
-    return _named(("base", *names), [fitted.intercept_[0], *fitted.coef_[0]])
+def _lessons(trial: _Trial, model: Model, progress: Progress) -> Iterator[tuple[str, Lesson]]:
+    name, conn = trial.community.name, trial.community.conn
+    asked = [*((name, case) for case in trial.own), *trial.strangers]
+    for done, (home, case) in enumerate(asked):
+        progress(f"Learning from {name}", done, len(asked))
+        yield home, lesson_of(conn, trial.index, case, model)
+    for in_words in (False, True):
+        cases = [case for case in trial.own if (not case.query.errors) == in_words]
+        for sample, sample_cases in small_databases(conn, cases):
+            index = Index(sample)
+            for case in sample_cases:
+                yield name, lesson_of(sample, index, case, model)._replace(in_sample=True)
 
 
-def _answered(lessons: Sequence[Lesson]) -> list[Lesson]:
-    answered = [lesson for lesson in lessons if lesson.is_original.any()]
-    if len(answered) < _FEWEST_LESSONS:
-        raise InputError(
-            f"Fitting takes {_FEWEST_LESSONS} duplicates whose original a lookup can find,"
-            f" with any one database left out, and there are only {len(answered)}."
-        )
-    return answered
+def _outcomes(trial: _Trial, model: Model, progress: Progress) -> Iterator[Outcome]:
+    community = trial.community
+    own = community.given or [case for case in trial.own if case.query.errors]
+    cases = own + [case for _, case in trial.strangers if case.query.errors]
+    for done, case in enumerate(cases):
+        progress(f"Measuring {community.name}", done, len(cases))
+        yield outcome_of(community.conn, trial.index, case, model)
 
 
-def _table(lesson: Lesson, names: Sequence[str]) -> Floats:
-    return np.column_stack([lesson.signals[name] for name in names])
-
-
-def _named(names: Sequence[str], weights: Iterable[float]) -> Weights:
-    return {name: round(float(weight), 2) for name, weight in zip(names, weights, strict=True)}
+def _held_out(outcomes: Sequence[Outcome]) -> HeldOut:
+    trust = trust_of(outcomes)
+    hits = [outcome.hits for outcome in outcomes if outcome.kind == "duplicate"]
+    return HeldOut(
+        duplicates=trust.duplicates,
+        recall_at_1=share(any(found[:1]) for found in hits),
+        recall_at_10=share(map(any, hits)),
+        answered=trust.answered,
+        right_when_offered=trust.right_when_offered,
+        offered_to_new_bug=trust.offered_to_new_bug,
+        offered_to_stranger=offered_to("stranger", outcomes),
+    )

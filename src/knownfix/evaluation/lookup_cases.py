@@ -1,12 +1,13 @@
 """Lookups whose right answer is known, mined from what became of a database's own threads."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
 from knownfix.extract.errors import errors_in_blocks
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.dates import moment
 from knownfix.search.filters import Filters
 from knownfix.search.query import Query, read_query
 from knownfix.store.loading import load_thread
@@ -30,6 +31,12 @@ class LookupCase:
 
     def is_answered_by(self, url: str, duplicates: tuple[str, ...]) -> bool:
         return url in self.originals or not self.originals.isdisjoint(duplicates)
+
+
+def given_case(text: str, before: str, answers: Sequence[str]) -> LookupCase:
+    """A paste, its date, and the addresses of the threads that answer it: none, for a new bug."""
+    kind: Kind = "duplicate" if answers else "new_bug"
+    return LookupCase(kind, read_query(text), Filters(before=moment(before)), frozenset(answers))
 
 
 def own_cases(conn: sqlite3.Connection) -> Iterator[LookupCase]:

@@ -32,7 +32,7 @@ def small_databases(
     dice = random.Random(0)
     ids = {url: thread_id for thread_id, url, _ in threads_by_age(conn)}
     duplicates = [case for case in cases if case.originals & ids.keys()]
-    for size in _SIZES:
+    for size in _SIZES if duplicates else ():
         answered = _some(dice, duplicates, min(int(size * _ORIGINALS), _MOST_ANSWERED))
         urls = {url for case in answered for url in case.originals & ids.keys()}
         urls.update(_some(dice, list(ids), max(size - len(urls), 0)))

@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain
 
 from knownfix.extract.errors import clean_text, find_errors, scan_log
 from knownfix.model.error import Error
 from knownfix.store.candidates import load_signature
-from knownfix.store.errors import signature_id
+from knownfix.store.errors import boilerplate_among, signature_id
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150
@@ -58,3 +58,13 @@ def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
         family=family,
     )
     return Query([error], query.words)
+
+
+def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:
+    """A line that unrelated threads of this database all print is generic here."""
+    signatures = [error.signature for error in query.errors]
+    if not signatures or not (ordinary := boilerplate_among(conn, signatures)):
+        return query
+    telling = [error for error in query.errors if error.signature not in ordinary]
+    rest = [replace(error, generic=True) for error in query.errors if error.signature in ordinary]
+    return replace(query, errors=telling + rest)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 class Report(NamedTuple):
     thread_id: int
+    url: str
     opened: str
     originals: frozenset[str]  # the addresses of the older threads that it was sent to
 
@@ -15,7 +16,7 @@ def repeated_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
     """The newest threads that were called a duplicate of an older one, or were solved there."""
     rows = conn.execute(
         """
-        SELECT later.id, later.created_at, group_concat(earlier.url, char(10))
+        SELECT later.id, later.url, later.created_at, group_concat(earlier.url, char(10))
         FROM referrals
         JOIN threads AS later ON later.id = thread_id
         JOIN threads AS earlier ON earlier.id = target_id
@@ -24,14 +25,14 @@ def repeated_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
         """,
         [most],
     )
-    return [Report(id_, opened, frozenset(urls.split("\n"))) for id_, opened, urls in rows]
+    return [Report(id_, url, day, frozenset(urls.split("\n"))) for id_, url, day, urls in rows]
 
 
 def first_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
     """The newest threads that open with an error, that a change fixed, and that name no other."""
     rows = conn.execute(
         """
-        SELECT id, created_at FROM threads
+        SELECT id, url, created_at FROM threads
         WHERE id IN (SELECT thread_id FROM fixes WHERE evidence = 'merged' AND via = '')
             AND id IN (SELECT thread_id FROM errors WHERE post = 1)
             AND id NOT IN (SELECT thread_id FROM referrals) AND created_at != ''
@@ -39,7 +40,7 @@ def first_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
         """,
         [most],
     )
-    return [Report(id_, opened, frozenset()) for id_, opened in rows]
+    return [Report(id_, url, opened, frozenset()) for id_, url, opened in rows]
 
 
 def threads_with_errors(conn: sqlite3.Connection, most: int) -> list[int]:

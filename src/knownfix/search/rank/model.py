@@ -3,7 +3,7 @@
 import json
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
@@ -35,6 +35,9 @@ class Model:
 
     def weighting(self, *, in_words: bool) -> Weighting:
         return self.words if in_words else self.errors
+
+    def to_json(self) -> str:
+        return json.dumps(asdict(self), indent=1, ensure_ascii=False) + "\n"
 
     @cached_property
     def rarities(self) -> dict[str, float]:

@@ -8,7 +8,7 @@ import numpy as np
 from knownfix.model.answer import Answer, Result
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
-from knownfix.search.query import Query
+from knownfix.search.query import Query, with_boilerplate_last
 from knownfix.search.rank.assessing import Assessment, assess
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Model, shipped_model
@@ -29,6 +29,7 @@ def answer(
     model: Model | None = None,
 ) -> Answer:
     model, length = model or shipped_model(), max(_SHORTLIST, limit + _SPARE)
+    query = with_boilerplate_last(conn, query)
     matching = Matching(index, query, is_stored=bool(filters.except_thread))
     found = assess(conn, matching, filters, model, length)
     entries = in_order(found, model)
