@@ -28,6 +28,8 @@ COMMANDS = {
     "index": "Fill the database",
     "backup": "Fill the database",
     "status": "Look it over",
+    "report": "Look it over",
+    "triage": "Look it over",
     "export": "Look it over",
     "evaluate": "Look it over",
     "fit": "Look it over",
