@@ -12,7 +12,7 @@ from support.issues import FULL_DISK, add_issues, solved
 import knownfix
 from knownfix.cli import COMMANDS, build_app
 
-MANUAL = Path(__file__).parents[2] / "docs" / "commands.md"
+DOCS = Path(__file__).parents[2] / "docs"
 SLOW_IMPORTS = {
     "bs4",
     "datasette",
@@ -27,8 +27,12 @@ SLOW_IMPORTS = {
 }
 
 
+def page(name):
+    return (DOCS / f"{name}.md").read_text(encoding="utf-8")
+
+
 def test_every_public_name_is_in_the_manual():
-    manual = MANUAL.read_text(encoding="utf-8")
+    manual = page("python")
     for name in knownfix.__all__:
         assert f"`{getattr(knownfix, name).__name__}" in manual
 
@@ -37,7 +41,7 @@ def test_every_key_of_an_answer_is_in_the_manual(call, db_path):
     add_issues(db_path, solved(1, FULL_DISK))
     answer = json.loads(call("similar", FULL_DISK, "--json").stdout)
     [error], [result] = answer["errors"], answer["results"]
-    manual = MANUAL.read_text(encoding="utf-8")
+    manual = page("answers") + page("commands")
     assert [
         key for key in [*answer, *error, *result, *result["fix"]] if f"`{key}`" not in manual
     ] == []
@@ -46,7 +50,7 @@ def test_every_key_of_an_answer_is_in_the_manual(call, db_path):
 @pytest.mark.parametrize("name", COMMANDS)
 def test_every_command_and_option_has_help_and_is_in_the_manual(name):
     command = typer.main.get_command(build_app()).commands[name]
-    manual = MANUAL.read_text(encoding="utf-8")
+    manual = page("commands")
     assert command.help
     assert f"knownfix {name}" in manual
     for option in command.params:
