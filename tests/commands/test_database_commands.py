@@ -53,19 +53,19 @@ def test_what_a_whole_export_lacks_is_said_once(call, tmp_path, record, advice):
 
 
 def test_add_reads_a_pipe_but_not_its_own_export(run):
-    assert call("add", "-", stdin=json.dumps(solved(1, FULL_DISK))).stdout == "Added 1 thread.\n"
-    again = call("add", "-", "--db", "other.db", stdin=call("export").stdout)
+    assert run("add", "-", stdin=json.dumps(solved(1, FULL_DISK))).stdout == "Added 1 thread.\n"
+    again = run("add", "-", "--db", "other.db", stdin=run("export").stdout)
     assert (again.returncode, again.stdout[:7]) == (2, "Added 0")
     assert "copy the database" in again.stderr
 
 
-def test_a_copied_page_takes_nothing_from_a_stored_topic(call, tmp_path):
+def test_a_copied_page_takes_nothing_from_a_stored_topic(run, tmp_path):
     topic = bundled("corpus/examples/discourse/export-no-space-left.json")
-    call("add", topic, "--site", EXAMPLES_SITE)
-    stored = json.loads(call("export").stdout)
+    run("add", topic, "--site", EXAMPLES_SITE)
+    stored = json.loads(run("export").stdout)
     page = f"{stored['url']}\n{stored['title']}\n\nasker · June 1, 2030, 7:18pm\n\nIt dies.\n"
-    assert call("add", "-", stdin=page).returncode == 0
-    *kept, added = json.loads(call("export").stdout)["posts"]
+    assert run("add", "-", stdin=page).returncode == 0
+    *kept, added = json.loads(run("export").stdout)["posts"]
     assert (kept, added["text"]) == (stored["posts"], "It dies.")
 
 
@@ -117,7 +117,7 @@ def test_the_option_beats_the_variable_which_beats_the_default(call, tmp_path):
         assert json.loads(call("export", "--db", name).stdout)["url"] == url_of(number)
 
 
-def test_the_examples_show_every_kind_of_evidence(run):
+def test_the_examples_show_every_kind_of_evidence(call):
     assert call("add", bundled("corpus/examples"), "--site", EXAMPLES_SITE).returncode == 0
     threads = [json.loads(line) for line in call("export").stdout.splitlines()]
     evidence = {fix["evidence"] for thread in threads for fix in thread["fixes"]}
