@@ -9,6 +9,7 @@ from support.notes import ADVICE, write_note
 
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors
+from knownfix.mcp.replies import fix_reply
 
 MISSED = "the lattice went sideways near node 7"
 PATTERN = "lattice went sideways near *"
@@ -105,6 +106,11 @@ def test_every_form_of_output_has_the_note(noted, call):
     for form in ("text", "markdown", "reply"):
         shown = call("similar", MISSED, "--format", form)
         assert (shown.returncode, "make clean" in shown.stdout) == (0, True)
+
+
+def test_an_agent_gets_the_note(noted):
+    reply = fix_reply(noted(PATTERN).similar(MISSED))
+    assert (reply["verdict"], reply["threads"][0]["quoted"]["fix"]) == ("fixed", ADVICE)
 
 
 def test_a_failed_command_gets_the_note(noted, run):
