@@ -97,7 +97,7 @@ def test_a_bot_makes_no_thread_recent(known_of):
     stale = ("stale[bot]", "This has had no activity.", LATELY)
     known = known_of(failing(1, NO_YAML, stale, day="2023-01-01"), failing(2, NO_YAML, day=LATELY))
     old, new = sorted(known.similar(NO_YAML).results, key=lambda result: result.url)
-    assert new.score > old.score + 1
+    assert new.score > old.score + 0.1
 
 
 def test_one_fix_among_many_reports_of_an_error_is_found(known_of):

@@ -9,10 +9,13 @@ import pytest
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
+from knownfix.search.filters import Filters
 from knownfix.search.index import writing
 from knownfix.search.index.reading import Index
 from knownfix.search.index.terms import line_terms, text_terms
+from knownfix.search.query import read_query
 from knownfix.search.rank.lines import match_lines
+from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
@@ -102,3 +105,27 @@ def test_threads_without_a_word_are_indexed(db_path):
     add_issues(db_path, issue(1, "", title="?"))
     with KnowledgeBase(db_path) as known:
         assert known.similar("word").results == ()
+
+
+def test_readers_share_the_arrays_until_the_index_changes(db_path):
+    add_issues(db_path, *map(report, range(1, 11)))
+    with closing(readable(db_path)) as one, closing(readable(db_path)) as other:
+        before = Index(one).catalog
+        assert Index(other).catalog is before
+        add_issues(db_path, report(3, version=1))
+        after = Index(one).catalog
+        assert Index(other).catalog is after
+    assert (len(before.thread_ids), len(after.thread_ids)) == (10, 11)
+
+
+def test_a_lookup_runs_as_few_statements_for_many_results_as_for_one(db_path):
+    add_issues(db_path, *map(report, range(1, 41)))
+    query, counts = read_query(report(1)["body"]), {}
+    with closing(readable(db_path)) as conn:
+        index = Index(conn)
+        for limit in (1, 5):
+            statements = []
+            conn.set_trace_callback(statements.append)
+            results = answer(conn, index, query, Filters(), limit).results
+            counts[len(results)] = len(statements)
+    assert counts[1] == counts[5] <= 8

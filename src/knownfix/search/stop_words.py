@@ -23,4 +23,6 @@ _SCAFFOLDING = re.compile(
 
 
 def without_scaffolding(text: str) -> str:
-    return _SCAFFOLDING.sub(" ", text)
+    lowered = text.lower()
+    may_have_some = "most recent call" in lowered or "above exception" in lowered
+    return _SCAFFOLDING.sub(" ", text) if may_have_some else text

@@ -1,6 +1,5 @@
 """What a lookup reads about its candidates, for all of them at once.
 
-A candidate is a thread's id, with the id of its signature that matched, or 0.
 Times are spelled as in threads, and `as_of` hides what happened later, unless it is `""`.
 """
 
@@ -47,7 +46,7 @@ class Wanted(NamedTuple):
     thread_id: int
     matched_id: int  # the thread itself, or one of its duplicates
     signature_id: int
-    is_alike: bool  # then only a reply for that very error will do
+    needs_own_reply: bool  # one for that very error; if not, the thread's best will do
 
 
 def load_activity(
@@ -74,7 +73,7 @@ def load_activity(
 
 
 def have_known_fix(conn: sqlite3.Connection, candidates: Sequence[tuple[int, int]]) -> list[bool]:
-    """Whether each has a known fix for its signature or, if that is 0, any at all."""
+    """For pairs of ids: whether the thread has a known fix for the signature, or for 0 any."""
     rows = conn.execute(
         """
         SELECT CASE value WHEN 0
@@ -90,35 +89,37 @@ def have_known_fix(conn: sqlite3.Connection, candidates: Sequence[tuple[int, int
     return [bool(found) for (found,) in rows]
 
 
-_DETAILS = f"""
-    WITH wanted (place, thread_id, matched_id, signature_id, is_alike) AS (
-        SELECT key, json_extract(value, '$[0]'), json_extract(value, '$[1]'),
-            json_extract(value, '$[2]'), json_extract(value, '$[3]')
-        FROM json_each(:wanted) LIMIT -1
+# Its parts are spelled so that SQLite needs no temporary table, which would cost more than they do.
+_FIRST_REPLY = """(
+    SELECT id FROM fixes AS reply
+    WHERE reply.thread_id = iif(needs_own, matched.id, threads.id) AND {} AND (
+        NOT needs_own OR EXISTS (SELECT 1 FROM json_each(reply.signatures) WHERE value = signature)
     )
+    ORDER BY position LIMIT 1
+)"""
+_DETAILS = f"""
     SELECT place, threads.url, threads.title, sources.name, threads.created_at,
         (
-            SELECT group_concat(url, char(10)) FROM (
-                SELECT url FROM duplicates JOIN threads AS later ON later.id = duplicates.thread_id
-                WHERE original_id = threads.id AND duplicates.created_at < :until
-                ORDER BY later.created_at
-            )
+            SELECT group_concat(later.created_at || ' ' || url, char(10))
+            FROM duplicates JOIN threads AS later ON later.id = duplicates.thread_id
+            WHERE original_id = threads.id AND duplicates.created_at < :until
         ),
         matched.title, (SELECT count(*) FROM errors WHERE errors.thread_id = matched.id),
         coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
         coalesce(thread_count, 0), coalesce(frames, '[]'),
         {", ".join(f"fixes.{column}" for column in FIX_COLUMNS)}
-    FROM wanted
-    CROSS JOIN threads ON threads.id = wanted.thread_id
-    CROSS JOIN threads AS matched ON matched.id = matched_id
+    FROM (
+        SELECT key AS place, value AS wanted, json_extract(value, '$[3]') AS needs_own
+        FROM json_each(:wanted)
+    )
+    CROSS JOIN threads ON threads.id = json_extract(wanted, '$[0]')
+    CROSS JOIN threads AS matched ON matched.id = json_extract(wanted, '$[1]')
     CROSS JOIN sources ON sources.id = threads.source_id
-    LEFT JOIN errors ON errors.thread_id = matched_id AND errors.signature_id = wanted.signature_id
-    LEFT JOIN signatures ON signatures.id = errors.signature_id
-    LEFT JOIN fixes ON fixes.id = (
-        SELECT id FROM fixes AS reply
-        WHERE reply.thread_id = iif(is_alike, matched_id, threads.id) AND NOT weak
-            AND (NOT is_alike OR signature IN (SELECT value FROM json_each(reply.signatures)))
-        ORDER BY known DESC, position LIMIT 1
+    LEFT JOIN errors
+        ON errors.thread_id = matched.id AND signature_id = json_extract(wanted, '$[2]')
+    LEFT JOIN signatures ON signatures.id = signature_id
+    LEFT JOIN fixes ON fixes.id = coalesce(
+        {_FIRST_REPLY.format("+known")}, {_FIRST_REPLY.format("NOT weak")}
     )
 """
 
@@ -131,7 +132,8 @@ def load_details(
     found = {}
     for place, url, title, source, created_at, duplicates, *rest in rows:
         matched, reply = rest[: -len(FIX_COLUMNS)], rest[-len(FIX_COLUMNS) :]
-        later = tuple(duplicates.split("\n")) if duplicates else ()
+        dated = sorted(duplicates.split("\n")) if duplicates else []
+        later = tuple([line.partition(" ")[2] for line in dated])
         fix = None if reply[0] is None else fix_from_row(reply)
         found[place] = Details._make([url, title, source, created_at, later, *matched, fix])
     return found

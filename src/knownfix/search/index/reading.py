@@ -79,6 +79,7 @@ class Index:
         budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
         is_skipped = np.zeros(len(terms), bool)
         is_skipped[by_rarity] = frequency[by_rarity].cumsum() - frequency[by_rarity] >= budget
+        is_skipped |= frequency > max(_MOST_READ, frequency[frequency > 0].min(initial=np.inf))
         for needed in needs:
             is_skipped[by_rarity[needed[by_rarity]][:1]] = False
         chosen = by_rarity[~is_skipped[by_rarity]]

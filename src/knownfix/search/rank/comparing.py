@@ -112,7 +112,7 @@ class Comparison:
         details = candidate.details
         line = _words(details.signature)
         # Where its own line has another name, it means nothing that a post mentions this one.
-        said = line if candidate.is_alike else line | terms
+        said = line | terms if candidate.match == "related" else line
         if not asked.rare.isdisjoint(said):
             return False
         has_own_name = any(map(_is_name, line - asked.words))

@@ -15,6 +15,8 @@ from knownfix.search.stop_words import STOP_WORDS
 from knownfix.store.errors import signature_id
 
 LONGEST_QUESTION = 300
+SIMILAR_COSINE = 0.5
+_SHOWN_COSINE = 0.15
 _NEXT_ERROR = 0.85  # each error counts this much of the one before it
 _VAGUE_ERROR = 0.4  # as does one that is generic, or only a consequence
 _TELLING_LENGTH = 2.6  # an error counts in full from this length, in units of the rarest term
@@ -30,6 +32,41 @@ class LineHits(NamedTuple):
     strengths: Floats
     cosines: Floats
     is_identical: Flags
+
+
+class BestLines:
+    """For each thread, the error line that is most like one of the query's."""
+
+    def __init__(
+        self, hits: LineHits, rows: Positions, row_count: int, errors: Sequence[Error]
+    ) -> None:
+        """`rows` says, for each hit, where in these arrays its thread is."""
+
+        def highest(by_hit: Floats) -> Floats:
+            by_row = np.zeros(row_count)
+            np.maximum.at(by_row, rows, by_hit)
+            return by_row
+
+        is_title = hits.signatures == 0
+        self.of_titles = highest(hits.strengths * is_title)
+        # Plain words are as likely to be a title as an error line.
+        self.strengths = highest(hits.strengths * ~is_title if errors else hits.strengths)
+
+        # The very error beats any that is only like one, and a line that is like a vague side
+        # error proves nothing.
+        is_telling = np.array([*map(is_specific, errors)] or [True])[hits.error_ranks]
+        is_same = hits.is_identical & is_telling
+        is_shown = ~is_title & (hits.cosines >= _SHOWN_COSINE)
+        is_shown &= is_telling | (hits.error_ranks == 0)
+        merits = (hits.strengths + is_same) * is_shown
+        best = np.flatnonzero(is_shown & (merits == highest(merits)[rows]))
+        at = rows[best]
+        self.signatures, self.cosines = np.zeros(row_count, np.int64), np.zeros(row_count)
+        self.signatures[at], self.cosines[at] = hits.signatures[best], hits.cosines[best]
+        # The rank of the query's error that the line is like, and that it is the same as, or -1.
+        self.like, self.same_as = np.full((2, row_count), -1)
+        self.like[at] = hits.error_ranks[best]
+        self.same_as[at] = np.where(is_same[best], hits.error_ranks[best], -1)
 
 
 def match_lines(index: Index, errors: Sequence[Error], words: str, is_stored: bool) -> LineHits:
@@ -49,7 +86,7 @@ def match_lines(index: Index, errors: Sequence[Error], words: str, is_stored: bo
     hits = []
     for rank, is_own in enumerate(ownership):
         error = errors[rank] if errors else None
-        squares, weight = found.rarity**2 * is_own, importance(error, rank)
+        squares, weight = found.rarity**2 * is_own, _importance(error, rank)
         scale = weight / max(math.sqrt(squares[found.frequency > is_stored].sum()), shortest)
         strengths = sum_by(rows, found.spread(squares * scale), len(lines)) / norms
         is_identical = signatures == (signature_id(error.signature) if error else -1)
@@ -65,7 +102,7 @@ def match_lines(index: Index, errors: Sequence[Error], words: str, is_stored: bo
     return LineHits(*map(np.concatenate, zip(*hits, strict=True)))
 
 
-def importance(error: Error | None, rank: int) -> float:
+def _importance(error: Error | None, rank: int) -> float:
     is_vague = error is not None and not is_specific(error)
     return _NEXT_ERROR**rank * (_VAGUE_ERROR if is_vague else 1)
 

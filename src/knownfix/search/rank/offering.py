@@ -20,6 +20,7 @@ _RUNNERS_UP_AMONG = 3
 # Threads with one error match equally well within this share of relevance.
 _EQUAL = math.log(0.75)
 _CHANCE_OF_A_LOOK_ALIKE = 0.1
+_SCORE_UNIT = 8  # so that a score is positive, and about 1 for a very good match
 
 
 class Proof(IntEnum):
@@ -54,19 +55,10 @@ def chances(weights: Weights, signals: Signals) -> Floats:
 def in_order(found: Assessment, model: Model) -> list[Entry]:
     """The offered ones first, and among those the better answers. Scores follow the order."""
     entries = _entries(found, model)
-    for proof in Proof:
-        for entry in entries:
-            if entry.proof == proof and entry.candidate.is_same:
-                entry.score = max(other.score for other in entries if _yields(other, entry))
-    ranked = sorted(
-        entries,
-        key=lambda entry: (
-            -entry.score,
-            not entry.candidate.is_same,
-            -entry.proof,
-            -entry.relevance,
-        ),
-    )
+    for entry in sorted(entries, key=lambda entry: entry.proof):
+        if entry.candidate.is_same:
+            entry.score = max(other.score for other in entries if _yields(other, entry))
+    ranked = sorted(entries, key=_merit, reverse=True)
     _doubt_look_alikes(ranked)
     if not found.in_words:
         _offer_runners_up(ranked)
@@ -80,7 +72,7 @@ def _entries(found: Assessment, model: Model) -> list[Entry]:
     weighting = model.weighting(in_words=found.in_words)
     columns = zip(
         found.candidates,
-        weigh(weighting.score, found.signals).tolist(),
+        (np.logaddexp(0, weigh(weighting.score, found.signals)) / _SCORE_UNIT).tolist(),
         chances(weighting.chance, found.signals).tolist(),
         found.signals["relevance"].tolist(),
         strict=True,
@@ -105,6 +97,10 @@ def _proof(reply: Fix | None, as_of: str) -> Proof:
     if reply.evidence == "moderator":
         return Proof.MODERATED
     return Proof.FIXED if reply.is_known else Proof.SUGGESTED
+
+
+def _merit(entry: Entry) -> tuple[float, bool, Proof, float]:
+    return entry.score, entry.candidate.is_same, entry.proof, entry.relevance
 
 
 def _yields(other: Entry, entry: Entry) -> bool:

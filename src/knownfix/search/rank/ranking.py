@@ -54,7 +54,7 @@ def best_of(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
 
 
 def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
-    thread_id, row, *_, details = found.candidates[entry.place]
+    thread_id, row, _, match, details = entry.candidate
     asked, reply = matching.asked(row), details.reply
     return Result(
         thread_id=thread_id,
@@ -63,7 +63,7 @@ def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
         source=details.source,
         created_at=details.created_at,
         score=round(entry.score, 4),
-        match=matching.match(row),
+        match=match,
         asked=asked.line if asked else "",
         line=details.line,
         signature=details.signature,
@@ -82,7 +82,7 @@ def _count_hidden(
     """How many threads would be offered with no filters, and do not pass these."""
     found = assess(conn, matching, Filters(except_thread=filters.except_thread), model, _SHORTLIST)
     offered = [entry for entry in in_order(found, model) if entry.offered]
-    rows = np.array([found.candidates[entry.place].row for entry in offered], np.intp)
+    rows = np.array([entry.candidate.row for entry in offered], np.intp)
     passing = filters.admit(conn, *matching.records(rows))
     if filters.fixed:
         passing &= np.array([entry.proof >= Proof.FIXED for entry in offered], bool)

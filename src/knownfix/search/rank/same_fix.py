@@ -14,6 +14,9 @@ _WORD = re.compile(r"\w+")
 
 def fold_same_fixes(results: Iterable[Result]) -> list[Result]:
     """Each offered fix for an error under its first result, which names the other threads."""
+    results = list(results)
+    if sum(result.offered and result.is_fixed for result in results) < 2:
+        return results
     kept: list[Result] = []
     places: dict[tuple[str, str], int] = {}
     for result in results:

@@ -7,12 +7,14 @@ and the best of those are the shortlist.
 import math
 import sqlite3
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from knownfix.model.answer import Match
 from knownfix.search.filters import Filters
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Positions, seconds
 from knownfix.search.rank.matching import Matching
@@ -20,12 +22,14 @@ from knownfix.search.rank.model import Signals, Weights, weigh
 from knownfix.store.candidates import (
     Activity,
     Details,
+    Wanted,
     have_known_fix,
     load_activity,
     load_details,
 )
 
 _CANDIDATES = 60
+_MOST_RELEVANT = 2  # these reach the shortlist, however old they are
 # Of the threads that have one of the query's errors:
 _HOLDERS_CHECKED = 200  # so many are checked for a fix,
 _HOLDERS = 20  # so many with one and so many without are candidates,
@@ -41,9 +45,12 @@ class Candidate(NamedTuple):
     thread_id: int
     row: int  # in the matching, of the one of them that matched best
     like: int  # the rank of the query's error that it has a line like, or -1
-    is_alike: bool  # that line is similar to the error, or the same
-    is_same: bool
+    match: Match
     details: Details
+
+    @property
+    def is_same(self) -> bool:
+        return self.match == "same"
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +63,7 @@ def shortlist(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, weights: Weights, length: int
 ) -> Shortlist:
     """The best threads by the signals that are cheap, and the best for each of the errors."""
-    rows = matching.is_close.nonzero()[0]
+    rows = matching.close_rows()
     rows = rows[filters.admit(conn, *matching.records(rows))]
     signals = matching.text_signals(rows)
     by_relevance = np.argsort(-signals["relevance"], kind="stable")
@@ -70,20 +77,31 @@ def shortlist(
     activity = load_activity(conn, ids, filters.before)
     signals |= _activity_signals(activity, filters.before)
     heads = _heads(conn, ids, activity, filters)
-    groups = _groups(matching, rows, heads, has_fix, weigh(weights, signals), length)
+    groups = _groups(matching, rows, heads.tolist(), has_fix, weigh(weights, signals), length)
 
-    wanted = [matching.wanted(heads[speaker], rows[speaker]) for _, speaker in groups]
-    details = load_details(conn, wanted, filters.before)
-    candidates, leaders = [], []
-    for place, found in details.items():
-        leader, speaker = groups[place]
-        row = int(rows[speaker])
-        like, is_same = int(matching.like[row]), bool(matching.same_as[row] >= 0)
-        candidates.append(
-            Candidate(heads[speaker], row, like, wanted[place].is_alike, is_same, found)
+    leaders, speakers = np.array(groups, np.intp).reshape(-1, 2).T
+    found = _with_details(conn, matching, heads[speakers], rows[speakers], filters.before)
+    leaders = leaders[list(found)]
+    return Shortlist([*found.values()], {name: values[leaders] for name, values in signals.items()})
+
+
+def _with_details(
+    conn: sqlite3.Connection, matching: Matching, heads: Positions, rows: Positions, as_of: str
+) -> dict[int, Candidate]:
+    """By their places among these rows."""
+    signatures = matching.lines.signatures[rows].tolist()
+    wanted = [
+        Wanted(head, matched_id, signature, needs_own_reply=bool(subject))
+        for head, signature, (matched_id, subject) in zip(
+            heads.tolist(), signatures, matching.subjects(rows), strict=True
         )
-        leaders.append(leader)
-    return Shortlist(candidates, {name: values[leaders] for name, values in signals.items()})
+    ]
+    found = {}
+    for place, details in load_details(conn, wanted, as_of).items():
+        row = int(rows[place])
+        like = int(matching.lines.like[row])
+        found[place] = Candidate(wanted[place].thread_id, row, like, matching.match(row), details)
+    return found
 
 
 def _first_fixed(
@@ -105,7 +123,7 @@ def _candidates(
     """The places of the candidates among rows in order, and which have the very error's fix."""
     is_chosen = np.arange(len(rows)) < max(_CANDIDATES, 2 * length)
     has_fix = np.zeros(len(rows), bool)
-    same_as = matching.same_as[rows]
+    same_as = matching.lines.same_as[rows]
     holders = [(same_as == rank).nonzero()[0] for rank in set(same_as[same_as >= 0].tolist())]
     if holders:
         checked = np.concatenate([places[:_HOLDERS_CHECKED] for places in holders])
@@ -129,14 +147,13 @@ def _activity_signals(activity: Sequence[Activity], as_of: str) -> Signals:
 
 def _heads(
     conn: sqlite3.Connection, ids: Sequence[int], activity: Sequence[Activity], filters: Filters
-) -> list[int]:
+) -> Positions:
     """For each thread its original, if it has one that the filters admit, or else itself."""
     originals = np.array(
         [(a.original_id, a.original_source, a.original_opened or UNDATED) for a in activity],
         np.int64,
     ).reshape(-1, 3)
-    heads: list[int] = np.where(filters.admit(conn, *originals.T), originals[:, 0], ids).tolist()
-    return heads
+    return np.where(filters.admit(conn, *originals.T), originals[:, 0], np.array(ids, np.intp))
 
 
 def _groups(
@@ -152,18 +169,18 @@ def _groups(
     The leader has the best score. The speaker's error and fix are shown: the very error is
     preferred, and then one with a fix.
     """
-    same_as, fixed = matching.same_as[rows].tolist(), has_fix.tolist()
+    same_as, fixed = matching.lines.same_as[rows].tolist(), has_fix.tolist()
     merits = [(rank >= 0, is_fixed) for rank, is_fixed in zip(same_as, fixed, strict=True)]
     groups: dict[int, tuple[int, int]] = {}
     for place in np.argsort(-scores, kind="stable").tolist():
         leader, speaker = groups.get(heads[place], (place, place))
         groups[heads[place]] = leader, place if merits[place] > merits[speaker] else speaker
-    ranked = list(groups.values())
-    kept, places_taken = ranked[:length], dict[tuple[int, bool], int]()
-    for order, (leader, speaker) in enumerate(ranked):
-        if same_as[speaker] >= 0:
-            sort = same_as[speaker], fixed[speaker]
-            places_taken[sort] = taken = places_taken.get(sort, 0) + 1
-            if order >= length and taken <= (_FIXED_HOLDERS if fixed[speaker] else 1):
-                kept.append((leader, speaker))
+    kept, seen = [], Counter[tuple[int, bool]]()
+    most_relevant = heads[:_MOST_RELEVANT]
+    for order, (head, (leader, speaker)) in enumerate(groups.items()):
+        rank, is_fixed = same_as[speaker], fixed[speaker]
+        seen[rank, is_fixed] += 1
+        speaks_for_error = rank >= 0 and seen[rank, is_fixed] <= (_FIXED_HOLDERS if is_fixed else 1)
+        if order < length or speaks_for_error or head in most_relevant:
+            kept.append((leader, speaker))
     return kept

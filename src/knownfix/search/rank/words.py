@@ -35,11 +35,11 @@ class WordMatch:
         rarity /= FULL_WEIGHT * min(rarity.sum(), _AMPLE_RARITY) or 1
         return sum_by(rows, found.spread(rarity) * self._weights, row_count)
 
-    def rarities(self, rows: Positions, row_count: int) -> Floats:
+    def presence(self, rows: Positions, row_count: int) -> Floats:
         """The total rarity of the terms that each thread has, however long it is."""
         return sum_by(rows, self.found.spread(self.found.rarity), row_count)
 
-    def presence(self, rows: Positions, row_count: int) -> Flags:
+    def table(self, rows: Positions, row_count: int) -> Flags:
         """A table of threads by the terms that they have. A posting at row -1 is left out."""
         wanted = (rows >= 0).nonzero()[0]
         runs = self.found.run_lengths.cumsum().searchsorted(wanted, "right")
