@@ -5,6 +5,7 @@ python benchmarks/triage_replay.py index/knownfix.db 2024 --labels labels.json >
 Each thread is looked up in a second database that holds only what had been written when it was
 opened. Each draft is printed with the question and with what the thread really came to, to be
 judged. The labels are a JSON object: {"THREAD URL -> FIX URL": true if the draft is right}.
+Notes have no date and all take part, so write them from earlier years only.
 """
 
 import argparse
@@ -17,11 +18,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from knownfix import Answer, KnowledgeBase
-from knownfix.extract.findings import read_post
 from knownfix.ingest.derive import refresh
+from knownfix.model.note import Note
 from knownfix.model.thread import Thread
 from knownfix.store.connection import readable, writable
+from knownfix.store.errors import load_errors
 from knownfix.store.loading import load_thread, thread_ids
+from knownfix.store.notes import load_notes, save_note
 from knownfix.store.saving import save_all
 from knownfix.triage.reply import draft_reply, sure_result
 
@@ -44,26 +47,41 @@ def as_of(thread: Thread, time: str) -> Thread:
 
 
 def replay(
-    threads: Sequence[Thread], asked: Sequence[Thread], notes: Sequence[Path]
+    threads: Sequence[Thread], asked: Sequence[Thread], notes: Sequence[Note]
 ) -> Iterator[tuple[Thread, Answer]]:
     """The answer to each asked thread, oldest first, at the moment when it was opened."""
     stored: dict[str, Thread] = {}
     with TemporaryDirectory() as folder:
         path = Path(folder) / "past.db"
-        with KnowledgeBase(path, create=True) as known:
-            known.add(*notes)
+        with KnowledgeBase(path, create=True) as known, writable(path) as db:
+            with db.atomic():
+                for note in notes:
+                    save_note(db.conn, note, None)
             for question in asked:
                 now = question.created_at
                 past = (as_of(thread, now) for thread in threads if thread.created_at <= now)
                 changed = {
                     thread.key: thread for thread in past if stored.get(thread.key) != thread
                 }
-                with writable(path) as db:
-                    with db.atomic():
-                        save_all(db, list(changed.values()), current=True)
-                    refresh(db)
+                with db.atomic():
+                    save_all(db, list(changed.values()), current=True)
+                refresh(db)
                 stored |= changed
                 yield question, known.similar_to_thread(question.url)
+
+
+def load(path: Path, year: str) -> tuple[list[Thread], list[Thread], list[Note]]:
+    """The dated threads, those of the year that a member opened with an error, and the notes."""
+    with closing(readable(path)) as conn:
+        threads = {thread_id: load_thread(conn, thread_id) for thread_id in thread_ids(conn)}
+        asked = [
+            thread
+            for thread_id, thread in threads.items()
+            if thread.created_at.startswith(year)
+            and thread.posts[0].role == "member"
+            and any(error.post == 1 for error in load_errors(conn, thread_id))
+        ]
+        return [thread for thread in threads.values() if thread.created_at], asked, load_notes(conn)
 
 
 def main() -> None:
@@ -71,21 +89,11 @@ def main() -> None:
     parser.add_argument("db", type=Path, help="a database of one community")
     parser.add_argument("year")
     parser.add_argument("--labels", type=Path, help="which drafts are right")
-    parser.add_argument("--notes", type=Path, nargs="+", default=[], help="from before that year")
     arguments = parser.parse_args()
     labels = json.loads(arguments.labels.read_bytes()) if arguments.labels else {}
-    with closing(readable(arguments.db)) as conn:
-        everything = [load_thread(conn, thread_id) for thread_id in thread_ids(conn)]
-    threads = [thread for thread in everything if thread.created_at]
-    opened = [
-        thread
-        for thread in threads
-        if thread.created_at.startswith(arguments.year) and thread.posts[0].role == "member"
-    ]
-    with_error = [thread for thread in opened if read_post(thread.posts[0]).errors]
-    asked = opened if arguments.notes else with_error  # a note can teach a line that is missed
+    threads, asked, notes = load(arguments.db, arguments.year)
     judged = []
-    for thread, answer in replay(threads, asked, arguments.notes):
+    for thread, answer in replay(threads, asked, notes):
         if (result := sure_result(answer)) and result.fix:
             name = f"{thread.url} -> {result.fix.url}"
             judged.append(labels.get(name))
@@ -94,7 +102,7 @@ def main() -> None:
             shown = {"title": thread.title, "posts": posts, "links": links}
             print(json.dumps({"name": name, "draft": draft_reply(answer), **shown}), flush=True)
     print(
-        f"{len(opened)} threads, {len(with_error)} with an error, {len(judged)} drafts:",
+        f"{len(asked)} threads began with an error, and {len(judged)} got a draft:",
         f"{judged.count(True)} right, {judged.count(False)} wrong, {judged.count(None)} unlabelled",
         file=sys.stderr,
     )

@@ -40,6 +40,7 @@ def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
         topic(2, "No yaml here", fenced(NO_YAML), day="2024-04-01"),
         with_reply("Which Python is that?", role="staff"),
         with_reply(SOLVED.posts[1].url),
+        topic(2, "No yaml here", fenced(NO_YAML), "Which Python?", "The newest.", day=TODAY),
     ],
 )
 def test_a_thread_that_is_closed_old_or_answered_gets_none(db_path, call, thread):

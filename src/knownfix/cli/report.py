@@ -88,5 +88,5 @@ def _show_row(number: int, group: ErrorGroup) -> None:
     say(joined(f"{number:3}. ", styled(clipped(group.label, room), "bold")))
     say(joined(_INDENT, joined(*facts, between=" · ")))
     if len(group.signatures) > 1 and not group.is_answered:
-        say(styled(_INDENT + clipped(f"Such as: {group.example}", room), "dim"))
+        say(styled(_INDENT + clipped(f"Such as: {group.commonest}", room), "dim"))
     say(styled(f"{_INDENT}{words}: {thread.created_at[:10]} {thread.url}", "dim"))

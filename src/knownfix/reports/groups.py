@@ -35,9 +35,13 @@ class ErrorGroup:
         return Counter(thread.signature for thread in self.threads)
 
     @property
+    def commonest(self) -> str:
+        return self.signatures.most_common(1)[0][0]
+
+    @property
     def example(self) -> str:
         """The shortest line that prints its commonest error."""
-        [(commonest, _)] = self.signatures.most_common(1)
+        commonest = self.commonest
         return min((t.line for t in self.threads if t.signature == commonest), key=len)
 
     @property

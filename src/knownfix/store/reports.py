@@ -82,7 +82,7 @@ def load_waiting_threads(
     """Open threads that begin with an error and have no answer, newest first.
 
     A reply from staff is an answer, as is anything that reads as a fix, a suggestion or an
-    explanation. Staff and bots do not wait for one.
+    explanation, or that the asker has replied to. Staff and bots do not wait for one.
     """
     rows = conn.execute(
         f"""
@@ -95,6 +95,13 @@ def load_waiting_threads(
             AND NOT EXISTS (
                 SELECT 1 FROM posts
                 WHERE thread_id = threads.id AND (role = 'staff' OR role = 'bot' AND number = 1)
+            )
+            AND NOT EXISTS (
+                SELECT 1 FROM posts WHERE thread_id = threads.id AND author = threads.author
+                    AND number > (
+                        SELECT min(number) FROM posts
+                        WHERE thread_id = threads.id AND author != threads.author AND role != 'bot'
+                    )
             )
         ORDER BY threads.created_at DESC, threads.id
         """,
