@@ -50,19 +50,6 @@ def load_fixes(conn: sqlite3.Connection, thread_id: int) -> list[Fix]:
     return [fix_from_row(row) for row in rows]
 
 
-def best_answer(conn: sqlite3.Connection, thread_id: int, signature: str = "") -> Fix | None:
-    """What to show for one error of a thread, or with no signature for the whole thread.
-
-    That is its best known fix, or else the best that was suggested or explained.
-    """
-    answers = [
-        fix
-        for fix in load_fixes(conn, thread_id)
-        if not fix.is_weak and (not signature or signature in fix.signatures)
-    ]
-    return max(answers, key=lambda fix: fix.is_known, default=None)
-
-
 def replace_fixes(conn: sqlite3.Connection, thread_id: int, fixes: Sequence[Fix]) -> None:
     conn.execute("DELETE FROM fixes WHERE thread_id = ?", [thread_id])
     FixRows(fixes=_fix_rows(thread_id, fixes)).save(conn)
