@@ -23,9 +23,9 @@ from knownfix.search.index.segment import (
     without_removed,
 )
 
-# A segment is sorted in memory. With this many lines, a title and a few errors to each thread,
-# that takes about a gigabyte.
+# A segment is sorted in memory, at some 30 bytes for each term of each thread or line.
 _MOST_LINES = 500_000
+_MOST_ENTRIES = 12_000_000
 # A stored segment is merged into the new one unless it is this many times as large, so a
 # thread is rewritten only a logarithmic number of times.
 _GROWTH = 4
@@ -52,7 +52,7 @@ class IndexWriter:
                 )
 
     def add(self, segment: Segment) -> None:
-        if self._waiting and self._waiting_lines() + len(segment.lines) > _MOST_LINES:
+        if self._waiting and not self._has_room(len(segment.lines), sum(map(len, segment.entries))):
             self._write()
         self._waiting.append(segment)
 
@@ -62,8 +62,9 @@ class IndexWriter:
             "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY 2"
         )
         for segment_id, live, thread_bytes, line_bytes in stored.fetchall():
-            fits = self._waiting_lines() + line_bytes // LINE.itemsize <= _MOST_LINES
-            is_small = fits and live <= _GROWTH * self._waiting_threads()
+            is_small = live <= _GROWTH * self._waiting_threads() and self._has_room(
+                line_bytes // LINE.itemsize, self._count_entries(segment_id)
+            )
             if is_small or 2 * live <= thread_bytes // THREAD.itemsize:
                 self.add(without_removed(self._take(segment_id)))
         if self._waiting_threads():
@@ -72,8 +73,17 @@ class IndexWriter:
     def _waiting_threads(self) -> int:
         return sum(len(segment.threads) for segment in self._waiting)
 
-    def _waiting_lines(self) -> int:
-        return sum(len(segment.lines) for segment in self._waiting)
+    def _has_room(self, lines: int, entries: int) -> bool:
+        lines += sum(len(segment.lines) for segment in self._waiting)
+        entries += sum(len(level) for segment in self._waiting for level in segment.entries)
+        return lines <= _MOST_LINES and entries <= _MOST_ENTRIES
+
+    def _count_entries(self, segment_id: int) -> int:
+        [(size,)] = self._conn.execute(
+            "SELECT total(length(entries)) FROM postings WHERE key >= ? AND key < ?",
+            [first_key(segment_id, Level.THREADS), first_key(segment_id + 1, Level.THREADS)],
+        )
+        return int(size) // POSTING.itemsize
 
     def _take(self, segment_id: int) -> Segment:
         [(threads, lines)] = self._conn.execute(
