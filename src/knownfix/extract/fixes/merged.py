@@ -114,7 +114,9 @@ def _diagnoses(turn: Turn) -> bool:
     if turn.questions or turn.says("failed", "asks_more", "ping"):
         return False
     is_note = turn.word_count < _WORDS_OF_A_NOTE
-    gives_cause = turn.says("cause", "remedy") and is_note and not turn.by_opener
+    # A "because" further down is mostly about something else.
+    lead = turn.sentences[0].cues if turn.sentences else ()
+    gives_cause = ("cause" in lead or "remedy" in lead) and is_note and not turn.by_opener
     return gives_cause or "workaround" in turn.cues
 
 
