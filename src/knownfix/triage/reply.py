@@ -25,10 +25,8 @@ def sure_result(answer: Answer) -> Result | None:
     best = answer.offered[0] if answer.offered else None
     if not (best and best.fix and best.is_fixed) or best.match != "same" or is_installed(best):
         return None
-    if best.is_note:
-        return best
     is_main_error = not wording.other_error(answer, best)
-    is_settled = best.fix.evidence == "moderator" or _carries_over(best, best.fix)
+    is_settled = best.fix.evidence in ("note", "moderator") or _carries_over(best, best.fix)
     return best if is_main_error and is_settled else None
 
 
