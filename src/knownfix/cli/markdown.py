@@ -10,6 +10,7 @@ from knownfix.markup.as_markdown import code, fenced, link
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.thread import Block
 
 _PROSE_WIDTH = 88
@@ -57,7 +58,8 @@ def _result(result: Result) -> Iterator[str]:
 
 
 def _fix(fix: Fix, note: str) -> Iterator[str]:
-    heading = link(f"**{wording.fix_heading(fix)}**", fix.url)
+    is_title_enough = fix.url.startswith(NOTE_SCHEME)
+    heading = link(f"**{wording.fix_heading(fix)}**", "" if is_title_enough else fix.url)
     via = link("from another thread", fix.via) if fix.via else ""
     yield _dotted(heading, code(fix.author), _day(fix.created_at), via)
     if note:

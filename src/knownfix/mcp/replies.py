@@ -138,7 +138,8 @@ def _quoted(result: Result) -> QuotedThread:
     if result.line and result.line != result.asked:
         quoted["error"] = _short(result.line)
     if fix := result.reply:
-        quoted["fix" if fix.is_known else "suggestion"] = _short(fix.text, _FIX_CHARACTERS)
+        most = _PAGE_CHARACTERS if result.is_note else _FIX_CHARACTERS  # it has no thread to read
+        quoted["fix" if fix.is_known else "suggestion"] = _short(fix.text, most)
         if fix.confirmation:
             quoted["confirmation"] = _short(fix.confirmation)
         if fix.objection:
