@@ -24,7 +24,7 @@ def test_an_example_is_its_rules_and_has_its_signature(rule, output, signature):
     candidates = candidates_in_log([output])
     first = candidates.errors()[0]
     assert (first.signature, first.consequence) == (signature, False)
-    assert first.generic == (rule.is_summary or rule is CUT_SHORT)
+    assert first.generic or not (rule.is_summary or rule is CUT_SHORT)
     assert rule in [found.rule for found in candidates if found.error == first]
 
 

@@ -126,3 +126,21 @@ def test_mismatched_types_are_told_apart_by_the_types():
 
 def test_masks_are_readable():
     assert mask("/srv/a.c:3: read 40 MB at 0x7f3a2c001230") == "a.c: read <n> at <addr>"
+
+
+@pytest.mark.parametrize(
+    ("message", "generic"),
+    [
+        ("ZeroDivisionError: division by zero", True),
+        ("TypeError: 'NoneType' object is not subscriptable", True),
+        ("TypeError: unsupported operand type(s) for +: 'int' and 'str'", True),
+        ("panic: runtime error: integer divide by zero", True),
+        ("java.util.ConcurrentModificationException", True),
+        ("shop.BuildException: Build failed due to errors", True),
+        ("cart.pyx:5:5: Compiler crash in AnalyseDeclarations", True),
+        ("TypeError: 'Cart' object is not subscriptable", False),
+        ("OSError: [Errno 28] No space left on device", False),
+    ],
+)
+def test_a_message_that_names_nothing_of_its_own_proves_no_match(message, generic):
+    assert find_errors(message)[0].generic == generic

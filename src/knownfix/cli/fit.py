@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from knownfix.cli.fit_fixes import fit_fixes
+from knownfix.cli.fit_ranking import fit_ranking
 from knownfix.cli.logs import open_log
 from knownfix.cli.options import JsonOption, reading
 from knownfix.cli.progress import progress_shown
@@ -31,6 +32,7 @@ def _fit() -> None:
 
 
 fit.command("fixes")(fit_fixes)
+fit.command("ranking")(fit_ranking)
 
 
 @fit.command()

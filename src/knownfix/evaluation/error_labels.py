@@ -79,7 +79,10 @@ def _labelled_log(log: str, reason: str) -> Output:
 
 def _harmless_lines(block: Block) -> list[str]:
     """Some lines with a word of trouble, of a block in which no rule is sure of anything."""
-    lines = [line for line in block.text.split("\n")[:200] if has_trouble(line)]
+    lines = block.text.split("\n")[:200]
+    if block.kind == "code" and len(lines) <= _LINES_OF_A_BLOCK:
+        return []  # so short a block is mostly an error that somebody picked out
+    lines = [*filter(has_trouble, lines)]
     if not lines or any(not c.rule.is_guess for c in candidates_in_blocks([block])):
         return []
     return lines[: _LINES_OF_A_BLOCK if block.kind == "code" else 1]

@@ -13,7 +13,7 @@ from knownfix.evaluation.error_labels import Labels
 from knownfix.exceptions import InputError
 from knownfix.extract.errors.causes import is_suspect
 from knownfix.extract.errors.features import Features, features_of, wording
-from knownfix.extract.errors.model import ErrorModel
+from knownfix.extract.errors.model import INTERCEPT, ErrorModel
 
 _SHARED_BY = 3  # groups that must use a term, or it is one community's jargon
 _LEAST_WEIGHT, _LEAST_WORDING_WEIGHT = 0.03, 0.2  # lesser ones are left out, for a quick start
@@ -43,8 +43,9 @@ class _Choice:
 
 
 def fit_errors(groups: Sequence[Labels]) -> ErrorModel:
-    screen = ErrorModel(wording=_fit_wording(groups), order={})
-    return ErrorModel(wording=screen.wording, order=_fit_order(groups, screen))
+    screen = ErrorModel(_fit_wording(groups))
+    order = _fit_order(groups, screen)
+    return ErrorModel(screen.wording, _in_setting(order, "paste"), _in_setting(order, "job"))
 
 
 def held_out_models(
@@ -87,13 +88,17 @@ def _fit_wording(groups: Sequence[Labels]) -> dict[str, float]:
     if not (any(messages) and any(others)):
         raise InputError("These databases hold too few reports of errors to fit on.")
     shared = _shared([*ours, *theirs] for ours, theirs in zip(messages, others, strict=True))
-    rows = [dict.fromkeys(terms & shared, 1) for group in messages + others for terms in group]
+    rows = [
+        dict.fromkeys(shared.intersection(terms), 1)
+        for group in messages + others
+        for terms in group
+    ]
     is_message = np.arange(len(rows)) < sum(map(len, messages))
     names = DictVectorizer()
     fitted = LogisticRegression(C=_WORDING_C, class_weight="balanced", max_iter=1000)
     fitted.fit(names.fit_transform(rows), is_message)
     weights = np.where(abs(fitted.coef_[0]) >= _LEAST_WORDING_WEIGHT, fitted.coef_[0], 0)
-    return _weights(["", *names.feature_names_], [fitted.intercept_[0], *weights])
+    return _weights([INTERCEPT, *names.feature_names_], [fitted.intercept_[0], *weights])
 
 
 def _fit_order(groups: Sequence[Labels], screen: ErrorModel) -> dict[str, float]:
@@ -140,12 +145,30 @@ def _choices(group: Labels, screen: ErrorModel) -> Iterator[_Choice]:
         candidates, steps = output.ranking.believed(screen)
         features = features_of(candidates, steps, screen.sounds_like_error)
         rivals = [
-            (row, candidate.error.line in output.telling)
+            (
+                _with_setting(row, "job" if steps.is_job else "paste"),
+                candidate.error.line in output.telling,
+            )
             for candidate, row in zip(candidates, features, strict=True)
             if not steps.has_failed or is_suspect(candidate, steps)
         ]
         if len({is_telling for _, is_telling in rivals}) == 2:
             yield _Choice([row for row, _ in rivals], [label for _, label in rivals], weight)
+
+
+def _with_setting(features: Features, setting: str) -> Features:
+    """Pastes and jobs share a weight for each feature, and each may add to it, except for words."""
+    features = {name: value for name, value in features.items() if value}
+    own = {
+        f"{setting}: {name}": features[name] for name in features if not name.startswith("word ")
+    }
+    return features | own
+
+
+def _in_setting(order: dict[str, float], setting: str) -> dict[str, float]:
+    names = {name.removeprefix("paste: ").removeprefix("job: ") for name in order}
+    sums = (order.get(name, 0) + order.get(f"{setting}: {name}", 0) for name in names)
+    return _weights(names, sums)
 
 
 def _shared(groups: Iterable[Iterable[Iterable[str]]]) -> set[str]:

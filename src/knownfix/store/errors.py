@@ -123,7 +123,7 @@ def _mark_boilerplate(conn: sqlite3.Connection) -> None:
 def _appearances(conn: sqlite3.Connection, key: int) -> list[Appearance]:
     rows = conn.execute(
         """
-        SELECT title, (
+        SELECT title, position, (
             SELECT signature_id FROM errors AS other
             WHERE other.thread_id = threads.id AND other.signature_id != :id
             ORDER BY position LIMIT 1

@@ -10,6 +10,7 @@ from knownfix.extract.errors.titles import mentions
 
 FEWEST_THREADS = 8
 _MOST_MENTIONED = 0.05  # the share of its threads whose title may speak of it
+_MOST_LEADING = 0.1  # the share in which it may be the first error
 _LEAST_VARIED = 0.6  # how many different other errors stand beside it, for each thread
 
 
@@ -17,13 +18,20 @@ class Appearance(NamedTuple):
     """A thread that has the signature."""
 
     title: str
+    position: int  # among its errors, from 1
     other_error: int | None  # the signature id of the first of its other errors
 
 
 def is_boilerplate(signature: str, appearances: Sequence[Appearance]) -> bool:
-    """Whether it stands in many threads, beside unrelated errors, and their titles pass it over."""
+    """Whether it stands in many threads, beside unrelated errors, and is not their problem.
+
+    It is not, if their titles pass it over, or if another error nearly always tells more.
+    """
     threads = len(appearances)
     others = {appearance.other_error for appearance in appearances} - {None}
     if threads < FEWEST_THREADS or len(others) < _LEAST_VARIED * threads:
         return False
-    return sum(mentions(title, signature) for title, _ in appearances) <= _MOST_MENTIONED * threads
+    mentioned = sum(mentions(appearance.title, signature) for appearance in appearances)
+    leading = sum(appearance.position == 1 for appearance in appearances)
+    is_outranked = threads >= 2 * FEWEST_THREADS and leading <= _MOST_LEADING * threads
+    return is_outranked or mentioned <= _MOST_MENTIONED * threads

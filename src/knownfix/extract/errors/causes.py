@@ -9,7 +9,9 @@ from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import DIAGNOSIS, HINT
 from knownfix.extract.errors.rules.headings import CAUSE_BELOW
 
-_INTRODUCES_CAUSE = Pattern(r"(?i:caused by|root cause|inner ?exception)\b|---> |[╰├]─▶")
+_INTRODUCES_CAUSE = Pattern(
+    r"(?i:caused by|root cause|inner ?exception)\b|---> |[╰├]─▶|[1-9]: (?![<\w]+::)"
+)
 _REASON_GAP = 4  # lines between an error and the reason that is printed below it
 _LONGEST_TRACE = 300  # lines
 _NEIGHBOURS = 20  # candidates on either side of a wrapper
@@ -66,6 +68,9 @@ def _explanations(
         for outer in {previous, last_sure}:
             if outer is not None and _explains(candidates[inner], candidates[outer]):
                 yield outer, inner
+    for cause, effect in reversed([*pairwise(causes)]):  # Python prints the innermost first
+        if candidates[effect].above.startswith("The above exception was the direct cause"):
+            yield effect, cause
 
 
 def _could_explain(candidate: Candidate) -> bool:

@@ -15,7 +15,7 @@ _UNPRINTABLE = Pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _PREFIXES = (
-    rf"\[?(?:{_DATE}[T ])?{_CLOCK}\]?:?(?: |$)",
+    rf"(?:\[(?:{_DATE}[T ])?{_CLOCK}\]|(?:{_DATE}[T ])?{_CLOCK}):?(?:[ \t]|$)",
     r" ?>+ ?",  # quoted mail
     r"#\d+ \d+\.\d+ ",  # Docker BuildKit
     r"\d+\.\d{3} (?=\D)",  # BuildKit's summary
@@ -32,6 +32,7 @@ _PREFIXES = (
 _PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
 
 # An indented quote mark sets off a cause or a builder's last lines. The indent says whose.
+_LONE_QUOTE = Pattern(r"\n> (?<=[.']\n> )(?=[A-Z][^\n]*+(?!\n>))")
 _NESTED_QUOTE = Pattern(r"\n( {2,12})>+ ?")
 
 _STRAIGHT = str.maketrans("‘’‚‛“”„‟\xa0\u202f", "''''\"\"\"\"  ")
@@ -54,6 +55,8 @@ def clean_lines(text: str) -> list[str]:
     text = text.translate(_CONTROLS) if text.isascii() else _UNPRINTABLE.sub("", text)
     if "^M" in text:  # a carriage return, as an editor or a pager shows it
         text = f"{text}\n".replace("^M\n", "\n")[:-1]
+    if "\n> " in text:
+        text = _LONE_QUOTE.sub("\n  ", text)
     text = _PREFIX.sub("\n", "\n" + text)
     return (_NESTED_QUOTE.sub(r"\n\1", text) if "  >" in text else text).split("\n")[1:]
 

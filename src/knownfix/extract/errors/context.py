@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.trouble import has_trouble
 
 MOST_LINES = 60  # on either side
 _WIDEST = 300
@@ -18,6 +19,9 @@ _NOTE = Pattern(
     r"goroutine \d|(?:Current t|T)hread \w",
 )
 _PASSED = Pattern(r"\s*(?:[✓✔√] |ok \d|--- PASS|PASS(?:ED)?\b|\[ +OK \]|\[\+\] |test .* ok$)")
+_SUCCESS = Pattern(
+    r"(?i)\b(?:success\w*|succeeded|finished|completed?|done|started in|listening on|running on)\b"
+)
 
 
 def first_row(lines: Sequence[str], row: int, floor: int) -> int:
@@ -47,6 +51,10 @@ def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> in
     return last
 
 
+def indent_of(line: str) -> int:
+    return len(line) - len(line.lstrip(" \t|"))
+
+
 def line_above(lines: Sequence[str], row: int) -> str:
     """The line before the row, or before the blank line before it."""
     above = (line[:_WIDEST].strip() for line in reversed(lines[max(row - 2, 0) : row]))
@@ -56,6 +64,11 @@ def line_above(lines: Sequence[str], row: int) -> str:
 def ends_in_a_pass(lines: Sequence[str], last: int) -> bool:
     """Whether a test passes right after the row: it provoked the error, and coped with it."""
     return any(_PASSED.match(line[:_WIDEST]) for line in lines[last + 1 : last + 3])
+
+
+def ends_well(closing_lines: Sequence[str]) -> bool:
+    said = [line[:_WIDEST] for line in closing_lines if any(map(str.isalpha, line))]
+    return any(_SUCCESS.search(line) and not has_trouble(line) for line in said[-2:])
 
 
 def excerpt(lines: Sequence[str]) -> str:

@@ -1,9 +1,10 @@
 """Pick the few lines worth matching, and the few rules worth trying on each."""
 
 from collections import defaultdict
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Sequence
 from functools import cache, lru_cache
 
+from knownfix.extract.errors.loggers import LEVEL_CUES
 from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.rules import RULES
 
@@ -14,35 +15,36 @@ _WORDS = bytes(
 )
 # Cues that are not whole words: the ends of "KeyError" and "IOException", and what marks a label
 # ("error:"), a location ("a.c:12: "), an item of a report ("1) "), a debugger's frame ("#0 ")
-# or a dead link ("404 http").
+# a dead link ("404 http") or make's "***".
 _FRAGMENTS = (
     (b"error", b" error "),
     (b"exception", b" exception "),
     (b"notfound:", b" exception :"),
     (b"notexist:", b" exception :"),
-    (b" :", b" COLON "),
+    (b" :", b" COLON :"),
     (b"00 http", b" STATUS http"),
     (b"0] ", b" LOCATION "),
     (b"0: ", b" LOCATION "),
     (b"0) ", b" ITEM "),
     (b"#0 ", b" FRAME "),
+    (b": *** ", b": STARS "),
     (b"[-] ", b" ITEM "),
     (b"#test", b" ITEM "),
     (b"___ ", b" ITEM "),
 )
 
 
-def cued_rules(lines: Sequence[str], prose: Container[int]) -> Iterator[tuple[int, Sequence[Rule]]]:
-    """The row of each line that has a cue, with the rules that it cues, in their order."""
+def cues_by_row(lines: Sequence[str], prose: Container[int]) -> dict[int, frozenset[bytes]]:
+    """The cue words of each line that might fit a rule, or might have a logger's prefix."""
     text = "\n".join(lines).encode("utf-8", "replace").translate(_FOLD)
     for fragment, word in _FRAGMENTS:
         text = text.replace(fragment, word)
-    first_words, all_words = _vocabulary()
-    for row, words in enumerate(map(bytes.split, text.translate(_WORDS).split(b"\n"))):
-        if first_words.isdisjoint(words):
-            continue
-        if rules := _rules_cued_by(all_words.intersection(words), row in prose):
-            yield row, rules
+    first_words, in_prose, all_words = _vocabulary()
+    return {
+        row: all_words.intersection(words)
+        for row, words in enumerate(map(bytes.split, text.translate(_WORDS).split(b"\n")))
+        if not (in_prose if row in prose else first_words).isdisjoint(words)
+    }
 
 
 @cache
@@ -56,13 +58,16 @@ def _cues_by_first_word() -> dict[bytes, list[tuple[frozenset[bytes], int]]]:
 
 
 @cache
-def _vocabulary() -> tuple[frozenset[bytes], frozenset[bytes]]:
-    every = frozenset(word.encode() for rule in RULES for cue in rule.cues for word in cue)
-    return frozenset(_cues_by_first_word()), every
+def _vocabulary() -> tuple[frozenset[bytes], ...]:
+    """The first words of all cues, those of the rules that count in prose, and every word."""
+    in_prose = (cue[0] for rule in RULES if rule.in_prose for cue in rule.cues)
+    every = (word for rule in RULES for cue in rule.cues for word in cue)
+    first_words = (cue[0] for rule in RULES for cue in rule.cues)
+    return tuple(LEVEL_CUES.union(map(str.encode, w)) for w in (first_words, in_prose, every))
 
 
 @lru_cache(maxsize=16384)
-def _rules_cued_by(words: frozenset[bytes], is_prose: bool) -> Sequence[Rule]:
+def rules_cued_by(words: frozenset[bytes], is_prose: bool) -> Sequence[Rule]:
     cues = _cues_by_first_word()
     places = {place for word in words for cue, place in cues.get(word, ()) if cue <= words}
     return [RULES[place] for place in sorted(places) if RULES[place].in_prose or not is_prose]

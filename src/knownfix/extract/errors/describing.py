@@ -1,6 +1,7 @@
 """Turn a matched line into a candidate: its whole message, context, frames and signature."""
 
 from collections.abc import Mapping, Sequence, Set
+from itertools import takewhile
 from typing import NamedTuple
 
 from knownfix.extract.errors import context, message
@@ -23,6 +24,7 @@ _FOREIGN_FRAME = Pattern(
     r"(?P<dotnet>\.cs:line \d)",
 )
 _CLOSING_LINES = 4
+_LINES_BELOW = 7
 
 
 class Output(NamedTuple):
@@ -49,6 +51,7 @@ class Candidate(NamedTuple):
     is_wrapper: bool  # it says that something failed, and leaves the reason to another line
     is_survived: bool  # a test went on to pass
     is_closing: bool  # the output ends soon after it
+    ends_well: bool  # its program went on to finish
 
     @property
     def row(self) -> int:
@@ -73,8 +76,11 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         last = context.last_row(lines, message_end, neighbours.stop, crash=rule.crash)
     belonging = undo_typography(context.excerpt(lines[first : last + 1])) if last > first else line
     frames = telling_frames(belonging) if last > first else ()
-    signature, generic = signature_of(match, rest, belonging, frames)
-    if not signature:
+    below = _output_below(message_end, neighbours.stop, output)
+    signature, generic = signature_of(match, rest, belonging, frames, below)
+    if not signature or (
+        generic and rule.is_guess and rule is not LAST_WORDS and signature.count(" ") < 2
+    ):
         return None
     error = Error(
         line=line,
@@ -87,7 +93,7 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         context=belonging,
         generic=generic,
     )
-    record = output.records.get(match.row)
+    record, end = output.records.get(match.row), _end_of_output(last, output)
     return Candidate(
         error=error,
         rule=rule,
@@ -95,25 +101,35 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         first_row=offset + first,
         message_end=offset + message_end,
         last_row=offset + last,
-        indent=len(lines[match.row]) - len(lines[match.row].lstrip()),
+        indent=context.indent_of(lines[match.row]),
         level=record.level if record else "",
         above=context.line_above(lines, first),
         is_wrapper=rule.is_summary or _is_wrapper(error),
         is_survived=rule.kind != "test" and context.ends_in_a_pass(lines, last),
-        is_closing=_closes_output(last, output),
+        is_closing=end - last <= _CLOSING_LINES + 1,
+        ends_well=rule.is_guess and context.ends_well(lines[max(last + 1, end - 4) : end]),
     )
 
 
 def _is_wrapper(error: Error) -> bool:
-    is_bare_crash = error.generic and error.kind == "signal"
-    is_open_heading = error.line.endswith(":") and error.kind != "test"
-    signature = error.signature
-    return is_bare_crash or is_open_heading or is_verdict(signature) or is_announcement(signature)
+    if error.line.endswith(":") and error.kind != "test":  # a heading that nothing completed
+        return True
+    return error.generic and (
+        error.kind == "signal" or is_verdict(error.signature) or is_announcement(error.signature)
+    )
 
 
-def _closes_output(row: int, output: Output) -> bool:
-    stop = row + _CLOSING_LINES + 1
-    return stop >= len(output.lines) or not output.prose.isdisjoint(range(row + 1, stop))
+def _output_below(row: int, ceiling: int, output: Output) -> list[str]:
+    rows = range(row + 1, min(row + 1 + _LINES_BELOW, ceiling))
+    return [output.lines[r][:300] for r in takewhile(lambda r: r not in output.prose, rows)]
+
+
+def _end_of_output(row: int, output: Output) -> int:
+    """The row at which the text ends, or a person's words resume."""
+    rows = len(output.lines)
+    if not output.prose:
+        return rows
+    return next(filter(output.prose.__contains__, range(row + 1, rows)), rows)
 
 
 def _language(belonging: str) -> str:
@@ -126,7 +142,7 @@ def _whole_message(match: RuleMatch, lines: Sequence[str], ceiling: int) -> _Mes
     found, last = match.found, match.row + match.height - 1
     lead, tail = found.string[: found.start()], found.string[found.end() :]
     in_sentence, added = message.is_sentence(lead), []
-    is_open = tail.endswith(":") or (match.rule.below and not tail.strip())
+    is_open = found.string.endswith(":") or (match.rule.below and not tail.strip())
     if is_open and not in_sentence and not match.rule.is_summary and match.rule.kind != "test":
         completed, last = completion(lines, last, ceiling)
         added.append(completed)

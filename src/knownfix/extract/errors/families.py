@@ -7,7 +7,7 @@ _LABEL = Pattern(r"(?:[\w.$:]*(?:Error|Exception)|(?:error[ \[])?[A-Z]+-?\d+\]?)
 _QUOTED = Pattern(r"(?<![\w'])'(?:[^']|'(?=\w))*+'")
 _NUMBER = Pattern(r"(?<![\w<])-?v?\d[\w.+-]*+")
 _IDENTIFIER = Pattern(r"(?<![\w<.$@/-])[\w$@-]++(?:(?:[./]|::)[\w$@+-]++)+|\b[^\W_]*+_\w+")
-_LIST = Pattern(r"(<name>|<n>)(?:(?:,| <) (?:<name>|<n>))+")
+_LIST = Pattern(r", (?<=>, )<n(?:ame)?>| < (?<=> < )<name>")
 _PLAIN_WORD = Pattern(r"(?i)(?<!<)\b(?!(?:error|assertion|failed|fail|panicked|in)\b)[a-z]{2,}\b")
 
 
@@ -17,4 +17,4 @@ def family_of(signature: str) -> str:
     message = _QUOTED.sub("<name>", signature.removeprefix(label))
     message = _IDENTIFIER.sub("<name>", _NUMBER.sub("<n>", message))
     # With no word left, strangers would be one family.
-    return label + _LIST.sub(r"\1", message) if _PLAIN_WORD.search(message) else signature
+    return label + _LIST.sub("", message) if _PLAIN_WORD.search(message) else signature

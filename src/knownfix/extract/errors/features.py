@@ -1,7 +1,8 @@
 """What the model sees of a candidate: its words, its shape, its neighbours and its place."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import pairwise
 from math import inf, log1p, tanh
 
 from knownfix.extract.errors.causes import is_failed_test, is_suspect, names_a_cause
@@ -12,38 +13,30 @@ from knownfix.extract.errors.steps import LAST_WORDS
 
 Features = dict[str, float]
 
-_WORD = Pattern(r"[A-Z]?[a-z]{2,}(?:'t)?|[A-Z]{2,}|\bI\b")
-_MARK = Pattern(r"//|/\*|=>|->|::|:=|==|\w\(|\(\"|[{}=;#$@|<*?`]|: |, |\. ")
+_WORD = Pattern(r"[A-Z]?[a-z]{2,}(?:'t)?|[A-Z]{2,}|\bi\b")
+_MARK = Pattern(r"//|/\*|=>|->|::|:=|==|\(\"|\b\(|[{}=;#$@|<*?`]|: |, |\. ")
 _LONGEST_READ = 200  # characters
 _MOST_WORDS = 12
+_WORD_VALUE = 0.5  # below 1, so that the fit leans on structure before it leans on words
 _NEAR = 15  # lines that count as no great distance
 _ADJACENT = 3
 _MANY = 8
 _RUN_GAP = 25  # lines between errors that are still one run
 
 
-def wording(message: str) -> set[str]:
+def wording(message: str) -> Collection[str]:
     """The words and marks that tell a tool's complaint from source code, chatter and talk."""
     message = message[:_LONGEST_READ].strip().lower()
     words = _WORD.compiled.findall(message)
-    return {
-        *words,
-        *map(" ".join, zip(words, words[1:], strict=False)),  # noqa: RUF007
-        *(mark.lstrip("_abcdefghijklmnopqrstuvwxyz0123456789") for mark in _marks(message)),
-        *(f"^{word}" for word in words[:1]),
-        *(f"{end}$" for end in message[-1:] if not end.isalnum()),
-    }
-
-
-def _marks(message: str) -> list[str]:
-    return _MARK.compiled.findall(message)
+    terms = [*words, *map(" ".join, pairwise(words)), *_MARK.compiled.findall(message)]
+    terms += [f"^{word}" for word in words[:1]]
+    terms += [f"{end}$" for end in message[-1:] if not end.isalnum()]
+    return dict.fromkeys(terms)
 
 
 def features_of(
     candidates: Sequence[Candidate], steps: CiSteps, sounds_like_error: Callable[[str], float]
 ) -> Iterator[Features]:
-    """A CI job and a paste are read differently, so each feature has a second weight for each."""
-    setting = "job" if steps.is_job else "paste"
     repeats = Counter(candidate.error.signature for candidate in candidates)
     run_ends, run_places = _runs(candidates, steps)
     sure = [found for found in candidates if _is_specific(found) and is_suspect(found, steps)]
@@ -64,11 +57,8 @@ def features_of(
         seen += _is_specific(candidate) and is_suspect(candidate, steps)
         words = _WORD.compiled.findall(candidate.error.signature[:_LONGEST_READ])[:_MOST_WORDS]
         features["words"] = log1p(len(words))
-        yield {
-            **features,
-            **{f"{setting}: {name}": value for name, value in features.items()},
-            **{f"word {word.lower()}": 0.5 for word in words},
-        }
+        features.update({f"word {word.lower()}": _WORD_VALUE for word in words})
+        yield features
 
 
 def _is_specific(candidate: Candidate) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.context import indent_of
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.message import line_below
 from knownfix.extract.errors.pattern import Pattern
@@ -40,9 +41,16 @@ def completion(lines: Sequence[str], row: int, ceiling: int) -> tuple[str, int]:
         row, line = below, lines[below][:LONGEST_LINE].strip()
         if not _PLACE_ALONE.match(line):
             parts.append(_BULLET.compiled.sub("", line, count=1))
-        if not line.endswith(":"):
+        if not (line.endswith(":") or _has_item_below(lines, row)):
             break
     return " ".join(parts), row
+
+
+def _has_item_below(lines: Sequence[str], row: int) -> bool:
+    return any(
+        indent_of(below) > indent_of(lines[row]) and below.lstrip().startswith("- ")
+        for below in lines[row + 1 : row + 2]
+    )
 
 
 def _speaks_for_itself(match: RuleMatch | None) -> bool:

@@ -6,12 +6,12 @@ from knownfix.extract.errors.pattern import Pattern
 from knownfix.model.error import Error
 
 ERROR_LABELS = (
-    "Fehler|erreur|errore|erro|eroare|fout|fel|fejl|feil|virhe|błąd|chyba|hiba|hata|galat|lỗi"
-    "|ошибка|помилка|грешка|σφάλμα|错误|錯誤|エラー|오류"
+    "Fehler|error fatal|erreur|errore|erro|eroare|fout|fel|fejl|feil|virhe|błąd|chyba"
+    "|hiba|hata|galat|lỗi|ошибка|помилка|грешка|σφάλμα|错误|錯誤|エラー|오류"
 )
 _TRANSLATED = Pattern(
     rf"(?:[\d)]: (?:\S+ )?|\*\*\* .*\] )(?i:{ERROR_LABELS}|Ошибка|Помилка)(?: fatale?| \d| ?[:：])",
-    r"\d: error(?: fatal)?: .*\b(?:no se|se esperaba|no existe|no declarad[oa])\b",  # Spanish
+    r"\d: error(?: fatal)?: .*\b(?i:no se|se esperaba|no existe|no declarad[oa])\b",  # Spanish
 )
 LOCALE_ADVICE = (
     "These messages are not in English, as most threads are."

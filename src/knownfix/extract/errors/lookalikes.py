@@ -3,15 +3,18 @@
 from knownfix.extract.errors.frames import is_frame
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
+from knownfix.extract.errors.trouble import is_grave
 
 _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?![./\\-]\w| generated)", r"^W(?::|\d{4}) ")
 _ASIDE = Pattern(
     r"(?i)^\W*+(?:\w++ )??(?:\S*[^\sa-z] ){0,3}?\W*+"
     r"(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
     r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
+    r"^npm (?:error|err!) ",  # before every line that it prints, once it has failed
     r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
-    r"\(ignored\)|deprecated|ignoring|skipping|retrying|\bsuccess(?:ful|fully)?\b",
+    r"warnings being treated|\(ignored\)|deprecated|ignoring|skipping|retrying",
+    r"\bsuccess(?:ful|fully)?\b",
     r"\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail)",
     r"(?:errors?|failed|failures?)(?:\(s\))? ?[:=] ?0\b",
 )
@@ -26,6 +29,8 @@ _MENTION = Pattern(
     r"^(?://|/\*|\* @)(?!.*:\d)|^:raises|^\+?\s*#(?!#|.*:\d) ?(?:\S+ ){2}",  # in a comment
     r"^(?:[✓✔√]|\[\+\]|ok \d|(?:--- )?PASS|=== RUN)",  # in the name of a test that passed
 )
+# Reporters put what the compiler said in a comment, beside the line that it said it of.
+_PASTED_IN_A_COMMENT = Pattern(r"error: \S+ \S+ \S+ \S")
 # What stands after a bare label and is no message.
 _NO_MESSAGE = Pattern(
     r"#\d+ |See http|[-=]{5}|\d+, \w+: \d",  # frames, advice, rulers and counts
@@ -37,6 +42,7 @@ _NO_MESSAGE = Pattern(
 _REMARK = Pattern(
     r"(?i:(?:previous|other|originally) (?:implicit )?de(?:clar|fin)\w+|(?:first )?de\w+ here)\b",
     r"\(Each undeclared|for each function it appears|within this context|at this point in file",
+    r"\s*(?:recursively )?(?:required|instantiated) (?:from|by)\b",
     r"(?:can inline|inlining call to|leaking param|moved to heap)\b",
     r".{0,200} (?:does not escape|escapes to heap)$",
     r"(?:\S+ ){0,2}(?:[A-Z]\w*Warning|(?i:warning))[:!] |note: |\[[IWD] \d",
@@ -47,7 +53,8 @@ _REMARK = Pattern(
 )
 _CODE_LINE = Pattern(
     r"^(?:[$%+#@}{<|]|/[/*]|\*/|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
-    r"^(?:at \S|File \"|\d+: +\S+::|frame #)|\((?:Unknown Source|Native Method)\)",  # a frame
+    r"^(?:at \S|File \"|\d+: +\S+::|frame #|@ +0x|Crashed Thread)",
+    r"\((?:Unknown Source|Native Method)\)",  # a frame
     r"^(?:if|else|elif|for|while|return|raise|throw|try|catch|except|def|fn|func|pub|impl|use|let"
     r"|var|type|class|import|from|static|const|void|int|struct|extern|assert|echo|print|case"
     r"|match)\b",
@@ -56,31 +63,41 @@ _CODE_LINE = Pattern(
     r"\bfunc?\(|\bfn \w+\(|^\w+\(.*\) \w+$|\w<\w+>$",  # a declaration
     r" -[A-Za-z-]\S* -[A-Za-z-]",  # a command with its options
 )
+_FIELD = Pattern(r"(?:\S+: +)?\S+$")  # one word, or "commit: unknown"
 _STATEMENT = Pattern(r"import [\w.]+;?$|[\w.]+!?\(\".*\"\);?$")
 _TALK = Pattern(
     r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Tt]hanks?|anyone|maybe|[Hh]owever|seems?|think|[Ii]t's"
     r"|[Tt]his (?:is|error|issue))\b(?![/.]\w)",
-    r"^(?!.*[Dd](?:id|o) you).*\?$",
+    r"^(?!.*[Dd](?:id|o) you).*\?(?:$| [A-Z])|^[^.,]*\bmight be\b",
 )
 _TWO_WORDS = Pattern(r"[^\W\d]{2}\S* .*\w|[^\x00-\x7f]{4}")
 _CHAINED = Pattern(r"The above exception|During handling of|\.\.\. \d+ (?:more|common)")
+_ACTIVITY = Pattern(
+    r"[A-Z][a-z]+ing [a-z](?!.* (?:should|must|is) )|.*\bmight be\b"
+)  # "Dumping the input", or advice
 _FAILURE = Pattern(r"(?i)\b(?:fail|error|cannot|unable|could not)")
 _PASS_ON_ANY_TEXT = frozenset({"compiler", "go", "cython", "other", "test"})
 
 
 def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     """Whether a line that fits a rule from `start`, with `rest` after the head, is no error."""
-    if start and (_WARNING.search(line[:start]) or _MENTION.search(line[:start])):
-        return True
+    lead = line[:start]
+    if lead and (_WARNING.search(lead) or _MENTION.search(lead)):
+        return not (lead.endswith(("//", "// ")) and _PASTED_IN_A_COMMENT.match(line[start:]))
     if rule.kind in _PASS_ON_ANY_TEXT and _REMARK.match(rest):
         return True
     if _STATEMENT.match(line):
         return True
     if rule.is_sure or rule.is_summary or rule.crash:
         return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None
-    if rule.is_guess and " " not in line:
+    if rule.is_guess and _FIELD.match(line):
         return True
-    return bool(_CODE_LINE.search(line) or _TALK.search(line)) or is_harmless(line)
+    return not is_tools_complaint(line)
+
+
+def is_tools_complaint(line: str) -> bool:
+    """Whether a line with words of trouble is neither source code, nor talk, nor a warning."""
+    return not (_CODE_LINE.search(line) or _TALK.search(line) or is_harmless(line))
 
 
 def opens_a_record(message: str) -> bool:
@@ -90,6 +107,7 @@ def opens_a_record(message: str) -> bool:
         _TWO_WORDS.search(message) is not None
         and not (_CODE_LINE.match(message) or is_frame(message) or _CHAINED.match(message))
         and not (_ASIDE.search(message) and not _FAILURE.search(message))
+        and not (_ACTIVITY.match(message) and not is_grave(message))
     )
 
 

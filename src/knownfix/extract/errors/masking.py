@@ -12,7 +12,11 @@ _MIXED = r"(?=[a-z]*[A-Z\d_])"  # a random name, not a word
 
 _UUID = Pattern(rf"\b{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}\b")
 _NIX_HASH = Pattern(r"\b(?=[a-z]*\d)[\da-z]{32}-(?=\w)")
-_DATE = Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d[\d:.,]*+(?:Z| ?[+-]\d\d:?\d\d)?)?")
+_DATE = Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d[:_]\d\d[\d:.,_]*+(?:Z| ?[+-]\d\d:?\d\d)?)?")
+_DATE_IN_WORDS = Pattern(
+    r"\b[A-Z][a-z]{2},? (?:\d\d? [A-Z][a-z]{2} \d{4} [\d:]{8}"
+    r"|[A-Z][a-z]{2} \d\d? [\d:]{8}(?: [A-Z]+)? \d{4})"
+)
 _CLOCK = Pattern(r"(?<![\w:])(?:\d\d\.\d\d\.\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?\b")
 _IP_ADDRESS = Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)")
 _LOOPBACK = Pattern(r"(?<![\w.:/-])(?:localhost|\[::1\]|::1)(?::\d+)?(?![\w.-])")
@@ -34,7 +38,8 @@ _USER = Pattern(r"(\b(?:for|as) user )'[^' ]+'(?:@'[^' ]+')?")
 # The port that could not be reached says which service is down. A client's own port is higher.
 _UNREACHED = Pattern(r"(?i)refused|(?:not|n't|to) connect|connection timed out|ETIMEDOUT")
 _SERVICE_PORT = Pattern(
-    r"(?:(?<![\w.])(?:\d+(?:\.\d+){3}|localhost|\[?::1\]?):|(?:, |\b)port[ =]|(?<=\d'), )"
+    r"(?:(?<![\w.])(?:\d+(?:\.\d+){3}|localhost|\[?::1\]?):|(?:, |\b)port[ =]|(?<=\d'), "
+    r"|\b(?:to|tcp|at) [\w.-]+:)"
     r"([12]?\d{2,4})\b"
 )
 
@@ -48,6 +53,7 @@ _MASKS = (
     ("-", _UUID, "<id>"),
     ("-", _NIX_HASH, ""),
     ("0000", _DATE, "<time>"),
+    (" 0000", _DATE_IN_WORDS, "<time>"),
     ("0:00:0", _CLOCK, "<time>"),
     ("0.0", _IP_ADDRESS, "<host>"),
     ("localhost", _LOOPBACK, "<host>"),
@@ -69,7 +75,8 @@ _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # A whole number or a measurement, with the word before it. A version has fewer decimals.
 _NUMBER = Pattern(
     r"(?:\b(?P<word>[A-Za-z]+)(?: is| was| with| of)?(?P<gap>[ =:#(\[<>-]{1,4})|(?<![\w.+#-]))"
-    r"(?P<number>(?!0x)\d++(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?:x\d+)++)?+)(?!\w|\.\d)"
+    r"(?P<number>(?!0x)\d++(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?:x\d+)++"
+    r"|\.\d+(?=/[\d<]))?+|(?<= \()0\.\d+(?=\)))(?!\w|\.\d)"
 )
 # After these words a number names the problem. Any other is a size, a count or an index.
 _CODE_WORD = Pattern(
@@ -107,7 +114,8 @@ def _mask_once(text: str) -> str:
 def _mask_number(found: re.Match[str]) -> str:
     word, gap, number = found["word"] or "", found["gap"], found["number"]
     is_part_of_name = gap == "-" or (gap == " " and word[0].isupper() and len(number) < 5)
-    is_code = _CODE_WORD.match(word) or _HTTP_STATUS.match(number) or gap in _BEFORE_A_CODE
+    is_status = _HTTP_STATUS.match(number) and not found.string.endswith(",", 0, found.start())
+    is_code = _CODE_WORD.match(word) or is_status or gap in _BEFORE_A_CODE
     is_constant = len(number) == 1 and found.string.endswith(_COMPARISONS, 0, found.start("number"))
     if is_constant or ((is_code or is_part_of_name) and not _COUNTED.match(word)):
         return found[0]

@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 from knownfix.extract.errors import message
 from knownfix.extract.errors.cleaning import straighten
-from knownfix.extract.errors.cues import cued_rules
+from knownfix.extract.errors.cues import rules_cued_by
 from knownfix.extract.errors.loggers import Record
 from knownfix.extract.errors.lookalikes import is_lookalike, opens_a_record
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.reports import is_in_report
 from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.rules.fallback import LOGGED
 from knownfix.extract.errors.trouble import has_trouble
@@ -20,7 +19,7 @@ _MOST_EXCERPTS = 8
 _LABEL = Pattern(
     r"(?:rror|RROR|xception)(?:\[\w+\])?: |panicked at|undefined (?:symbol|reference)|Assertion "
 )
-_PLACE = Pattern(r"\s*\S+\.\w+:(?:\d+:\d+:|\[\d+,\d+\]) (?!error)")
+_PLACE = Pattern(r"\s*\S+\.\w+:(?:\d+(?::\d+)?:|\[\d+,\d+\]) (?![ e])")
 
 
 class RuleMatch(NamedTuple):
@@ -34,17 +33,18 @@ class RuleMatch(NamedTuple):
 
 
 def match_rules(
-    lines: Sequence[str], records: Mapping[int, Record], prose: Container[int]
+    lines: Sequence[str],
+    cues: Mapping[int, frozenset[bytes]],
+    records: Mapping[int, Record],
+    prose: Container[int],
 ) -> Iterator[RuleMatch]:
     """The lines that fit a rule, in order. In `prose`, sounding like an error is not enough."""
-    cued = dict(cued_rules(lines, prose))
-    logged = {row for row in records if _is_logged_as_error(lines, row, records)}
-    for row in sorted(cued.keys() | logged):
-        rules = cued.get(row, ())
-        if row in logged:
+    for row, words in cues.items():
+        rules = rules_cued_by(words, row in prose)
+        if row in records and _is_logged_as_error(lines, row, records):
             rules = [*(rule for rule in rules if not rule.is_guess), *LOGGED]
-        elif row in records and records[row].level != "error" and _PLACE.match(lines[row]):
-            continue  # a compiler's warning or note
+        elif not rules or (row in records and _is_compilers_remark(lines[row], records[row])):
+            continue
         match = match_line(lines, row, rules)
         if match is None or match.rule.is_guess:
             match = _match_across_wrap(row, lines, rules) or match
@@ -57,7 +57,7 @@ def match_line(lines: Sequence[str], row: int, rules: Sequence[Rule]) -> RuleMat
     line = lines[row].strip()
     for excerpt in [line] if len(line) <= LONGEST_LINE else excerpts(line):
         if match := _match(row, message.unflatten(excerpt), rules):
-            return None if match.rule.is_guess and is_in_report(lines, row) else match
+            return match
     return None
 
 
@@ -82,6 +82,10 @@ def _is_logged_as_error(lines: Sequence[str], row: int, records: Mapping[int, Re
     return not goes_on or (not line.startswith("  ") and has_trouble(line))
 
 
+def _is_compilers_remark(line: str, record: Record) -> bool:
+    return record.level != "error" and _PLACE.match(line[:LONGEST_LINE]) is not None
+
+
 def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> RuleMatch | None:
     """A mail client may break a line in the middle of the very words that a rule looks for."""
     if ": " not in lines[row] or row + 1 == len(lines) or not message.is_wrapped(lines, row):
@@ -95,7 +99,7 @@ def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) ->
 def _match(row: int, printed: str, rules: Sequence[Rule]) -> RuleMatch | None:
     line = straighten(printed)
     for rule in rules:
-        if found := rule.pattern.compiled.search(line):
+        if (found := rule.pattern.compiled.search(line)) and rule.only_if(line):
             if is_lookalike(rule, line, found.start(), line[found.end() :]):
                 return None
             return RuleMatch(row, rule, found, printed)

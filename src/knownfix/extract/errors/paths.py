@@ -20,7 +20,7 @@ _WHERE = (" in '", " in ")
 _HASHED_FOLDER = Pattern(r"[\da-z]{32}-(?!source$)(.+?)(?:-\d.*)?$")
 _COMMON_NAME = Pattern(
     r"(?i)(?:config|conf|settings|credentials|default|index|main|__init__|license|readme|lock|data"
-    r"|cache|log|current|token|socket|status|version|package)(?:\.\w+)?$"
+    r"|cache|log|current|token|socket|status|version|package|utils?|base|core|common|types)(?:\.\w+)?$"
 )
 # Where a folder is named by a tool, and not by the user as a project's is.
 _TOOLS_FOLDER = Pattern(

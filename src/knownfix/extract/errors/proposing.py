@@ -4,16 +4,20 @@ from bisect import bisect_right
 from collections import Counter
 from collections.abc import Sequence, Set
 
+from knownfix.extract.errors.cues import cues_by_row
 from knownfix.extract.errors.describing import Candidate, Output, describe
 from knownfix.extract.errors.fatal_warnings import with_fatal_warnings
 from knownfix.extract.errors.headings import under_headings
 from knownfix.extract.errors.hints import with_hints
 from knownfix.extract.errors.loggers import without_loggers
 from knownfix.extract.errors.matching import RuleMatch, match_rules
+from knownfix.extract.errors.nesting import with_nested_reasons
+from knownfix.extract.errors.reports import is_in_report
 from knownfix.extract.errors.steps import with_last_words
 from knownfix.extract.errors.tracebacks import with_traceback_ends
 
 _MOST_DESCRIBED = 1000
+_MOST_GUESSES = 12
 _NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
@@ -21,11 +25,28 @@ def propose(
     cleaned: Sequence[str], prose: Set[int] = frozenset(), offset: int = 0
 ) -> list[Candidate]:
     """`prose` holds the rows that a person wrote; `offset` counts the rows before `cleaned`."""
-    lines, records = without_loggers(cleaned)
-    matches = with_traceback_ends(list(match_rules(lines, records, prose)), lines)
-    matches = with_fatal_warnings(matches, lines)
-    matches = with_last_words(under_headings(with_hints(matches, lines, prose), lines), lines)
-    return _describe_all(matches, Output(lines, records, prose, offset)) if matches else []
+    cues = cues_by_row(cleaned, prose)
+    if not cues and len(prose) >= len(cleaned):
+        return []
+    lines, records = without_loggers(cleaned, cues)
+    matches = with_traceback_ends(list(match_rules(lines, cues, records, prose)), lines)
+    matches = with_hints(_without_stray_guesses(matches), lines, prose)
+    if not matches:
+        return []
+    matches = [m for m in matches if not (m.rule.is_guess and is_in_report(lines, m.row))]
+    matches = under_headings(with_fatal_warnings(matches, lines), lines)
+    matches = with_last_words(with_nested_reasons(matches, lines), lines)
+    return _describe_all(matches, Output(lines, records, prose, offset))
+
+
+def _without_stray_guesses(matches: list[RuleMatch]) -> list[RuleMatch]:
+    """A long log is full of grave words. Only the last few before each summary can matter."""
+    kept, room = [], _MOST_GUESSES
+    for match in reversed(matches):
+        room = _MOST_GUESSES if match.rule.is_summary else room - match.rule.is_guess
+        if room >= 0 or not match.rule.is_guess:
+            kept.append(match)
+    return kept[::-1]
 
 
 def _describe_all(matches: list[RuleMatch], output: Output) -> list[Candidate]:

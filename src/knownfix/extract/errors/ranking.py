@@ -7,7 +7,6 @@ from dataclasses import replace
 from knownfix.extract.errors.causes import with_causes_first
 from knownfix.extract.errors.ci_steps import ENDINGS, CiSteps
 from knownfix.extract.errors.describing import Candidate
-from knownfix.extract.errors.features import features_of
 from knownfix.extract.errors.model import ErrorModel, shipped_model
 from knownfix.extract.errors.screening import screened
 from knownfix.model.error import Error
@@ -57,11 +56,9 @@ class Ranking:
     def _best_first(self, model: ErrorModel) -> list[tuple[Candidate, Candidate]]:
         """The first and the best candidate of each signature, in the order of the best."""
         candidates, steps = self.believed(model)
-        scores = [
-            model.score(features)
-            for features in features_of(candidates, steps, model.sounds_like_error)
-        ]
-        scores = with_causes_first(candidates, scores, steps)
+        if len(candidates) < 2:
+            return [(candidate, candidate) for candidate in candidates]
+        scores = with_causes_first(candidates, model.scores(candidates, steps), steps)
         first: dict[str, Candidate] = {}
         best: dict[str, tuple[float, Candidate]] = {}
         for candidate, score in zip(candidates, scores, strict=True):

@@ -6,8 +6,8 @@ from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.trouble import is_grave
 
 # A key has a capital or a space, which the name of a program that complains has not.
-_ROW = Pattern(r"\s*+(?=[^:=]*(?:[A-Z ]|==\d))(?P<key>[^:='\"/]{2,120}?) *+(?::(?:\s|$)|=)")
-_HOLDS_A_MESSAGE = Pattern(r"(?i)(?:reason|cause|message|description|details?|problem|warning)$")
+_ROW = Pattern(r"\s*+(?=[^:=]*(?:[A-Z ]|==\d))(?P<key>[^:='\"/]{2,120}+)(?::(?:\s|$)|=)")
+_HOLD_A_MESSAGE = ("reason", "cause", "message", "description", "details", "problem", "warning")
 _REACH = 5  # lines on either side
 _FEWEST_KEYS = 4
 _LONGEST_VALUE = 4  # words, of a value that stands on a line of its own
@@ -15,13 +15,17 @@ _LONGEST_VALUE = 4  # words, of a value that stands on a line of its own
 
 def is_in_report(lines: Sequence[str], row: int) -> bool:
     """Whether the line stands among rows with various keys. A row or a short value needs fewer."""
+    around = lines[max(row - _REACH, 0) : row + _REACH + 1]
+    around = [line for line in around if ":" in line or "=" in line]
+    if len(around) < _FEWEST_KEYS:
+        return False
     line = lines[row]
     is_row = _key(line) or (": " not in line and len(line.split()) <= _LONGEST_VALUE)
-    keys = {*map(_key, lines[max(row - _REACH, 0) : row + _REACH + 1])} - {""}
-    return len(keys) >= (_FEWEST_KEYS if is_row else 2 * _FEWEST_KEYS)
+    fewest = _FEWEST_KEYS if is_row else 2 * _FEWEST_KEYS
+    return len(around) >= fewest and len({*map(_key, around)} - {""}) >= fewest
 
 
 def _key(line: str) -> str:
     """A key that complains ("Failed to open: x") is the head of a message."""
-    key = found["key"] if (found := _ROW.match(line[:200])) else ""
-    return "" if is_grave(key) or _HOLDS_A_MESSAGE.search(key) else key
+    key = found["key"].rstrip() if (found := _ROW.match(line[:200])) else ""
+    return "" if not key or is_grave(key) or key.lower().endswith(_HOLD_A_MESSAGE) else key

@@ -1,6 +1,6 @@
 """How a shape of error message is declared."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Final, Literal
 
 from knownfix.extract.errors.pattern import Pattern
@@ -32,6 +32,7 @@ class Rule:
     is no part of the message, which is the next line. `crash` says that the message means
     nothing without its backtrace. `detail` finds, in the lines below, what tells a commonplace
     message from others like it. `in_prose` is false for a shape that people write themselves.
+    `only_if` is a further test of the line, for what a pattern would be slow to check.
     """
 
     def __init__(
@@ -48,6 +49,7 @@ class Rule:
         crash: bool = False,
         detail: str = "",
         in_prose: bool = True,
+        only_if: Callable[[str], bool] = bool,
     ) -> None:
         self.kind = kind
         self.cues = [cue.split("+") for cue in cues.split()]
@@ -55,6 +57,7 @@ class Rule:
         self.examples = examples
         self.strength = strength
         self.signature = signature
+        self.only_if = only_if
         self.below = below
         self.heading = heading
         self.crash = crash

@@ -9,14 +9,17 @@ from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import COMPLAINT
 
 # The log odds that a guess's wording must reach.
-_BESIDE_A_FAILURE = -1.5
+_BESIDE_A_FAILURE = -2.5
 _COMPLAINT_ALONE = -1.0
 _HINT_ALONE = 0.5
+_SHORT_PASTE = 3  # lines, of which somebody chose each
+_PROGRAM = Pattern(r"[a-z][\w.+-]*: \S+ \S")
 
 # Something that people seldom put into a sentence of their own.
 _MACHINE_MADE = Pattern(
     r"[_/\\\[(=]|\w:[ \d]\S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]|[A-Z]{3} [A-Z]{3}|FAILED",
     r"^\W*(?:Can(?:not|'t)|Could(?: not|n't)|Unable to|Failed to) ",
+    r"^(?:\S+ ){1,4}(?:failed|denied|refused)[.!]$|(?i:\bpid \d)|^There are not? ",
 )
 
 
@@ -40,9 +43,12 @@ def _is_believed(guess: Candidate, model: ErrorModel, *, has_failure: bool) -> b
     odds = model.sounds_like_error(guess.message)
     if has_failure:
         return odds >= _BESIDE_A_FAILURE
-    # A program that logs a warning and goes on has coped with it.
-    if guess.level:
-        return guess.is_closing and odds >= _BESIDE_A_FAILURE
-    if not _MACHINE_MADE.search(guess.error.line):
+    # A program that goes on after a warning, or to its end, has coped.
+    if guess.ends_well or (guess.level and not guess.is_closing):
         return False
+    line = guess.error.line
+    if not (guess.level or _MACHINE_MADE.search(line)):
+        return False
+    if guess.is_closing and (guess.level or guess.row < _SHORT_PASTE or _PROGRAM.match(line)):
+        return odds >= _BESIDE_A_FAILURE
     return odds >= (_COMPLAINT_ALONE if guess.rule.strength == COMPLAINT else _HINT_ALONE)

@@ -2,12 +2,14 @@
 
 from collections.abc import Sequence
 
-from knownfix.extract.errors.commonplace import is_commonplace
+from knownfix.extract.errors.commonplace import is_commonplace, is_verdict
+from knownfix.extract.errors.lookalikes import is_tools_complaint
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
 from knownfix.extract.errors.steps import LAST_WORDS
+from knownfix.extract.errors.trouble import has_trouble
 
 _LONGEST = 300
 _FRAMES = 2
@@ -16,6 +18,7 @@ _TRIMMINGS = Pattern(
     r"^'(?=.*',(?: \S+:\d+|$))|',(?: \S+:\d+.*)?$",  # older Rust: panicked at 'why', a.rs:1
     r"[.;,]? \(?[Dd]id you mean.*",
     r" \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]$| -> \[Help \d\]$",
+    r" [-=*]{3,}$",
     r"(?:\.  ?Stop\.|, referenced from:.*)$",
 )
 _EXCEPTION = r"[\w.$]*\w(?:Error|Exception)"
@@ -26,9 +29,9 @@ _PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
 
 
 def signature_of(
-    match: RuleMatch, rest: str, context: str, frames: Sequence[str]
+    match: RuleMatch, rest: str, context: str, frames: Sequence[str], below: Sequence[str]
 ) -> tuple[str, bool]:
-    """The signature, and whether it is generic even with all that the context can add."""
+    """The signature, and whether it is generic even with all that the lines below can add."""
     rule, found = match.rule, match.found
     parts = found.groupdict("") | {
         "head": "" if rule.heading else found[0],
@@ -36,15 +39,23 @@ def signature_of(
     }
     masked = mask(_PLACE.sub("", rule.signature.format_map(parts)[:LONGEST_LINE]))
     signature = _OUTER_EXCEPTIONS.sub("", _unlabelled(masked))[:_LONGEST].strip(" .:,;")
-    if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT):
+    if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT) or is_verdict(signature):
         return signature, True
     if not is_commonplace(signature):
         return signature, False
-    if rule.detail and (detail := rule.detail.search(context)):
+    if rule.detail and (detail := rule.detail.search("\n".join([context, *below]))):
         return f"{signature}: {mask(detail[detail.lastindex or 0])}"[:_LONGEST], False
     if frames:
         return f"{signature} in {' < '.join(frames[:_FRAMES])}", False
+    if not rule.crash and (explanation := next(filter(_is_explanation, below), "")):
+        return f"{signature}: {mask(explanation).strip(' .')}"[:_LONGEST], False
     return signature, True
+
+
+def _is_explanation(line: str) -> bool:
+    line = line.strip()
+    is_sentence = line[:1].isupper() and line.count(" ") > 3 and not line.endswith(":")
+    return is_sentence and has_trouble(line) and is_tools_complaint(line)
 
 
 def _unlabelled(signature: str) -> str:

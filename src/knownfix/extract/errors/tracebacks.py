@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.context import indent_of
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
@@ -31,12 +32,8 @@ def _raised_below(
         known = by_row.get(row)
         if not lines[row].strip() or (known and not known.rule.is_guess):
             return None
-        is_source = _indent(lines[row]) > _indent(lines[frame])
+        is_source = indent_of(lines[row]) > indent_of(lines[frame])
         line = lines[row][:LONGEST_LINE].strip(" |")
         if not is_source and (found := _RAISED.pattern.match(straighten(line))):
             return RuleMatch(row, _RAISED, found, line)
     return None
-
-
-def _indent(line: str) -> int:
-    return len(line) - len(line.lstrip(" |"))

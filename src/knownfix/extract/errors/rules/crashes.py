@@ -235,6 +235,15 @@ RULES = (
         ],
     ),
     Rule(
+        "signal",
+        "signal+exited signal+killed",
+        r"\b(?:exited on|killed by|exited with) signal (?P<code>\d+) \((?P<name>[A-Z][a-z ]+)\)",
+        strength=SYMPTOM,
+        signature="{name}",
+        crash=True,
+        examples=[("rank 3 exited on signal 9 (Killed).\n#0 0x4011aa in pay ()", "Killed in pay")],
+    ),
+    Rule(
         "backtrace",
         "FRAME",
         r"^#0 +(?=0x|\w\S* \()",

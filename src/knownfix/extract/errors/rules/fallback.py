@@ -3,11 +3,10 @@
 
 from knownfix.extract.errors.rule import COMPLAINT, HINT, LABELLED, SYMPTOM, Rule
 from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
-from knownfix.extract.errors.trouble import GRAVE_PHRASES, GRAVE_WORDS
+from knownfix.extract.errors.trouble import GRAVE_WORDS, is_grave
 
 # The name of a program or a logger, or a bullet, before a message.
-_SOURCE = r"(?:[-=*!×•╰├─▶]+ +)?(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
-_GRAVE = "|".join([*GRAVE_WORDS, *GRAVE_PHRASES])
+_SOURCE = r"(?:[-=*!×•╰├─▶]+ +|\d: )?(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
 _SYSTEM_CUES = (
     "such+directory denied permitted space+left refused reset+peer timed already+use many+files"
     " allocate only+read pipe+broken argument+invalid error+format error+output busy quota route"
@@ -67,7 +66,7 @@ RULES = (
     Rule(
         "other",
         "error",
-        r"(?<![\w:.$/-])(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
+        r"(?<![\w:.$-])(?<![^/]/)(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
         r"(?: (?P<code>-?\d+)(?: \(\w+\))?)? *:(?: |$)",
         strength=LABELLED,
         below=True,
@@ -198,8 +197,14 @@ RULES = (
     ),
     Rule(
         "other",
-        " ".join([*GRAVE_WORDS, "can+t can+not could+not found+not timed memory+out"]),
-        rf"^(?=.{{0,300}}?\b(?<![./=$-])(?i:{_GRAVE})(?![\w/=(-]|\.\w)){_SOURCE}",
+        " ".join(
+            [
+                *GRAVE_WORDS,
+                "can+t can+not could+not found+not defined+not exist+not timed memory+out",
+            ]
+        ),
+        rf"^{_SOURCE}",
+        only_if=is_grave,
         strength=COMPLAINT,
         signature="{rest}",
         examples=[

@@ -32,9 +32,9 @@ RULES = (
     Rule(
         "other",
         "error wrong+went fatal",
-        r"^[\W_]*+(?:(?:FATAL )?ERROR|FATAL|What went wrong)[\W_]*$|\.\.\. ?(?:\[\S+\] )?ERROR$"
-        r"|^The following (?:\w+ )?errors? (?:\w+ )?(?:occurred|found)\b.*[:.]$"
-        r"|^ERROR in \S+(?: [\d:-]+)?$",
+        r"^(?:[\W_]*+(?:(?:FATAL )?ERROR|FATAL|What went wrong)[\W_]*"
+        r"|(?:\* |checking ).*\.\.\. ?(?:\[\S+\] )?ERROR|ERROR in \S+(?: [\d:-]+)?"
+        r"|The following (?:\w+ )?errors? (?:\w+ )?(?:occurred|found)\b.*[:.])$",
         strength=LABELLED,
         heading=True,
         examples=[

@@ -184,8 +184,8 @@ RULES = (
     ),
     Rule(
         "perl",
-        "line+pl line+pm line+t",
-        r"^(?=(?:[A-Z]|syntax error).* at \S+\.(?:p[lm]|t|PL) line \d+(?:\.$|, (?:near|<)))",
+        "line+at",
+        r"^(?=(?:[A-Z]|syntax error).* at (?:\S+\.(?:p[lm]|t|PL)|-e) line \d+(?:\.$|, (?:near|<)))",
         strength=SYMPTOM,
         examples=[
             (

@@ -25,6 +25,7 @@ RULES = (
         r"|\w+ check failed|cb\(\) never|`npm ci`|peer dep missing)"
         r"(?!404 (?:You|Note|tarball|It was))",
         signature="npm error {rest}",
+        detail=r"npm \S+ (peer \S+)",
         examples=[
             (
                 "npm ERR! code ERESOLVE\nnpm ERR! ERESOLVE unable to resolve dependency tree",

@@ -78,7 +78,7 @@ RULES = (
     ),
     _summary(
         "make",
-        "make gmake gnumake",
+        "STARS",
         r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?[^\s\d]+ "
         r"(?P<code>\d+)\b",
         "make: *** [{target}] Error {code}",
@@ -322,12 +322,12 @@ RULES = (
     ),
     _summary(
         "exit",
-        "exit exited returned failed+with finished+with terminated+with",
+        "exit exited returned return+was failed+with finished+with terminated+with",
         r"^(?:=*(?i:error)\W+)?(?:[\w./-]+:? |(?:The |Main )?\w+ ['\"`].*['\"`] "
         r"|(?:The|Main|Command|Process) \w+ ){0,1}"
         r"(?:(?:failed|finished|terminated) with |returned (?:an? )?(?:non-zero |error )"
-        r"|exited(?: with|,) (?:non-zero )?|(?=exit ))"
-        r"(?:exit |error )?(?:code|status|value)[ :=(]+(?P<code>-?[1-9]\d*)",
+        r"|exited(?: with|,) (?:non-zero )?|(?=exit )|return (?=code was))"
+        r"(?:exit |error )?(?:code|status|value)(?: was)?[ :=(]+(?P<code>-?[1-9]\d*)",
         examples=[
             "exit status 2",
             (

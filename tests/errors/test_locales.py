@@ -1,0 +1,22 @@
+import pytest
+
+from knownfix.extract.errors import find_errors, locale_advice
+
+
+@pytest.mark.parametrize(
+    "output",
+    [
+        "a.c:1:10: schwerwiegender Fehler: zlib.h: Datei oder Verzeichnis nicht gefunden",
+        "a.c:3:5: erreur: « x » non déclaré",
+        "a.c:3:5: ошибка: «x» не описан",
+        "a.c:3:5: 错误：‘x’未声明",
+        "a.c:1:10: error fatal: zlib.h: No existe el fichero o el directorio",
+        "make: *** [Makefile:2: all] Fehler 1",
+    ],
+)
+def test_another_language_is_answered_with_the_c_locale(output):
+    assert "LC_ALL=C" in locale_advice(find_errors(output))
+
+
+def test_english_needs_no_advice():
+    assert locale_advice(find_errors("a.c:3:5: error: 'Fehler' undeclared")) == ""
