@@ -68,6 +68,11 @@ def test_nothing_is_drafted_when_unsure(doubt):
     assert draft(**doubt) == ""
 
 
+def test_a_long_line_is_not_echoed():
+    line = "/a/deep/path" * 20 + LINE
+    assert "! This error also came up" in draft(replace(ERROR, line=line), asked=line)
+
+
 def test_a_merged_change_is_drafted_for_an_older_version_and_a_moderators_word_always():
     merged = replace(FIX, evidence="merged", fixed_in="2.4")
     assert "upgrade" in draft(fix=merged, your_version="2.1", release="upgrade")

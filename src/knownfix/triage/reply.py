@@ -17,6 +17,7 @@ LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 _LEAST_CHANCE = 0.7
 # A shorter message, such as "expected expression", has too many causes.
 _FEWEST_WORDS = 5
+_LONGEST_ECHO = 120
 _QUESTION = re.compile(r"\w\s?[?\uff1f](?!\w)")
 
 
@@ -53,7 +54,7 @@ def _carries_over(result: Result, fix: Fix) -> bool:
 
 
 def _from_note(result: Result, note: Fix) -> Iterator[str]:
-    yield f"Thanks for the report! The error {code(result.asked)} is one that we know."
+    yield f"Thanks for the report! {_their_error(result)} is one that we know."
     yield note.text.strip()  # the maintainers' own Markdown
     source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
     yield " ".join(filter(None, [source, wording.release_advice(result, code)]))
@@ -61,13 +62,18 @@ def _from_note(result: Result, note: Fix) -> Iterator[str]:
 
 def _from_thread(result: Result, fix: Fix) -> Iterator[str]:
     other = link("another thread", result.url)
-    yield f"Thanks for the report! The error {code(result.asked)} also came up in {other}."
-    yield "This is what fixed it there:"
+    yield f"Thanks for the report! {_their_error(result)} also came up in {other}."
+    yield "Your cause may be another, but this is what fixed it there:"
     yield _quoted(fix.text)
     author = f", by {code(fix.author)}" if fix.author else ""
     source = f"Source: {link(wording.EVIDENCE[fix.evidence], fix.url)}{author}."
     notes = (source, wording.release_advice(result, code), wording.worked_in(result))
     yield " ".join(filter(None, notes))
+
+
+def _their_error(result: Result) -> str:
+    """A long line is mostly a path, or the asker's own sentence around the error."""
+    return f"The error {code(result.asked)}" if len(result.asked) <= _LONGEST_ECHO else "This error"
 
 
 def _quoted(text: str) -> str:
