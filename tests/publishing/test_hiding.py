@@ -10,8 +10,10 @@ from support.communities import ERROR, QUESTION, issue, store, topic
 from knownfix.exceptions import InputError
 from knownfix.ingest.marking import mark
 from knownfix.model.thread import Link
-from knownfix.store.connection import readable
+from knownfix.store.connection import readable, writable
 from knownfix.store.loading import load_thread
+from knownfix.store.outcomes import Outcomes
+from knownfix.store.saving import withdraw
 from knownfix.store.withheld import deny_withheld
 
 TOPIC = "https://forum.example.org/t/a-slug/1"
@@ -40,6 +42,8 @@ def stored(db_path, thread_id=1):
         '<aside class="quote"><blockquote><p>customer Zebrafish Ltd</p></blockquote></aside>',
         "<blockquote><p>Zebrafish</p></blockquote>",
         "<blockquote><pre>customer Zebrafish Ltd</pre></blockquote>",
+        "<blockquote>Zebrafish […] main server</blockquote>",
+        "<blockquote>(snip) Zebrafish</blockquote>",
         "<p>&gt; Zebrafish Ltd</p>",
         "<p>You say “customer Zebrafish Ltd runs this”.</p>",
         f"<p>{SECRET}</p>",
@@ -112,6 +116,49 @@ def test_it_stays_hidden_when_the_site_deletes_it_and_when_it_comes_back(db_path
         store(db_path, copy)
         assert "zebrafish" not in readable_text(db_path)
         assert [post.number for post in stored(db_path).posts] == [1, 3]
+
+
+@pytest.mark.parametrize(
+    "quotation",
+    [
+        "<blockquote>Zebrafish Ltd</blockquote>",
+        "<blockquote>\n\nZebrafish Ltd",
+        "- > Zebrafish Ltd",
+    ],
+)
+def test_its_words_go_however_markdown_quotes_them(db_path, quotation):
+    thread = issue(1, ERROR, SECRET, f"Install the extra.\n\n{quotation}")
+    store(db_path, thread)
+    mark(db_path, f"{thread.url}#post-2", "hide")
+    assert "zebrafish" not in readable_text(db_path)
+    assert "install the extra" in readable_text(db_path)
+
+
+def test_it_stays_hidden_when_its_whole_thread_goes_and_comes_back(db_path):
+    whole, outcomes = topic(1, QUESTION, LEAK, "<p>Reboot.</p>"), Outcomes()
+    store(db_path, whole)
+    mark(db_path, f"{TOPIC}/2", "hide")
+    mark(db_path, f"{TOPIC}/3", "fix")
+    with writable(db_path) as db, db.atomic():
+        withdraw(db, whole.key, outcomes)
+    [warning] = outcomes.warnings
+    assert "is gone, so the --fix mark on post 3" in warning
+
+    quoting = topic(2, f'<aside class="quote" data-post="2" data-topic="1">{SECRET}</aside>')
+    for thread in (quoting, whole):
+        store(db_path, thread)
+        assert "zebrafish" not in readable_text(db_path)
+    mark(db_path, f"{TOPIC}/2", None)
+    assert stored(db_path, 3) == whole
+
+
+def test_it_stays_hidden_when_its_source_is_removed_and_added_again(db_path, call):
+    thread = topic(1, QUESTION, LEAK)
+    store(db_path, thread)
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert call("remove", thread.source.name).returncode == 0
+    store(db_path, thread)
+    assert [post.number for post in stored(db_path, 2).posts] == [1]
 
 
 def test_a_hidden_question_leaves_its_place_empty(db_path):

@@ -20,6 +20,9 @@ _WORDS_OF_A_WHOLE_LINE = 5
 _QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
 _QUOTED_POST = re.compile(r'data-post="(\d{1,9})"')
 _BLOCKQUOTE = re.compile(r"<(/?)blockquote\b[^<>]*>", re.IGNORECASE)
+_QUOTE_MARK = re.compile(r" *(?:[-*+] +|\d+[.)] +)?>")
+_IN_BLOCKQUOTE = re.compile(r"(?is)<blockquote\b[^<>]*>.*?(?:</blockquote>|\Z)")
+_ELISION = re.compile(r"…|\.{3}|[(\[<] ?(?:snip|cut)\w* ?[)\]>]", re.IGNORECASE)
 _IN_QUOTATION_MARKS = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 _PICTURE = re.compile(r'<img\s(?![^<>]*class="[^"<>]*(?:emoji|avatar))[^<>]*?src="([^"<>]+)"')
 
@@ -74,14 +77,13 @@ class _Words:
 
     def show(self, post: Post) -> Post:
         """The post without what is withheld so far. The rest of it is public from now on."""
-        quotes = (block.text for block in _with_blockquotes(post) if block.kind == "quote")
-        quoted = {words_of(line) for text in quotes for line in text.split("\n")}
+        quoted = {words_of(line) for text in _quotations(post) for line in text.split("\n")}
         # Its author may have posted it again, without what it was hidden for.
         may_repeat = bool(post.author) and post.author in self._authors
 
         def is_quotation(line: str) -> bool:
-            is_marked = words_of(line) in quoted or line.startswith(">")
-            return is_marked and self._has_short_phrase(line)
+            is_marked = words_of(line) in quoted or bool(_QUOTE_MARK.match(line))
+            return is_marked and any(map(self._has_short_phrase, _excerpts(line)))
 
         def is_taken(line: str) -> bool:
             return is_quotation(line) or (not may_repeat and self._has_long_phrase(line))
@@ -140,12 +142,21 @@ def _as_written(posts: Sequence[Post], withheld: Sequence[Post]) -> list[Post]:
     return sorted(everything, key=quotes_a_later_one)
 
 
-def _with_blockquotes(post: Post) -> list[Block]:
-    """A post's blocks, taking for a quotation even what people also use to set off a log."""
-    if post.markup != "html":
-        return blocks_of(post)
-    body = _BLOCKQUOTE.sub(r'<\1aside class="quote">', post.body)
-    return blocks_of(replace(post, body=body))
+def _quotations(post: Post) -> list[str]:
+    """With every `<blockquote>`, though people also use that to set off a log."""
+    if post.markup == "html":
+        post = replace(post, body=_BLOCKQUOTE.sub(r'<\1aside class="quote">', post.body))
+    blocks = blocks_of(post)
+    # In Markdown the tag stays in the text.
+    tagged = _IN_BLOCKQUOTE.finditer("\n".join(block.text for block in blocks))
+    quotes = [block.text for block in blocks if block.kind == "quote"]
+    return [*quotes, *(found[0] for found in tagged)]
+
+
+def _excerpts(line: str) -> list[str]:
+    """A quoted line whole, and then each piece between the places where words were left out."""
+    line = _BLOCKQUOTE.sub("", line)
+    return [line, *_ELISION.split(line)]
 
 
 def _without_lines(text: str, is_withheld: Callable[[str], bool]) -> str:

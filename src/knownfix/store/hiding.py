@@ -15,10 +15,11 @@ from knownfix.model.thread import Link, Mark, Post, Thread
 from knownfix.redaction.quotations import quoted_threads, topic_attribute, without_quotations
 from knownfix.store.loading import load_marks, load_thread
 from knownfix.store.pending import mark_pending
-from knownfix.store.statements import insert_all
+from knownfix.store.statements import insert_all, json_list
 from knownfix.store.withheld import PLACEHOLDER, has_withheld
 
 _COLUMNS = ("key", "number", "author", "created_at", "markup", "body")
+_LISTED = ", ".join(_COLUMNS)
 _OF_THREAD = "thread_key = (SELECT key FROM threads WHERE id = ?)"
 
 
@@ -93,12 +94,35 @@ def apply_all_hiding(conn: sqlite3.Connection) -> None:
 
 def gone_posts(conn: sqlite3.Connection, thread_id: int) -> list[Post]:
     """The hidden posts that a thread no longer has."""
-    return _withheld(conn, "thread_id = ? AND reason = 'gone'", thread_id)
+    return _withheld(conn, "withheld_posts WHERE thread_id = ? AND reason = 'gone'", thread_id)
 
 
 def set_gone_posts(conn: sqlite3.Connection, thread_id: int, posts: Sequence[Post]) -> None:
     conn.execute("DELETE FROM withheld_posts WHERE thread_id = ? AND reason = 'gone'", [thread_id])
     _withhold(conn, thread_id, "gone", posts)
+
+
+def keep_orphans(conn: sqlite3.Connection, thread_id: int) -> None:
+    """Before a thread is deleted, set its hidden posts aside under its key."""
+    conn.execute(
+        f"INSERT INTO withheld_orphans SELECT (SELECT key FROM threads WHERE id = :id), {_LISTED}"
+        " FROM withheld_posts WHERE thread_id = :id AND reason != 'quotes'",
+        {"id": thread_id},
+    )
+
+
+def take_orphans(conn: sqlite3.Connection, thread: Thread) -> list[Post]:
+    """The posts that were hidden when it was deleted. A mail may return in any thread."""
+    if not has_withheld(conn):
+        return []
+    names = json_list([thread.key, *thread.aliases])
+    chosen = (
+        "withheld_orphans AS own"
+        " WHERE EXISTS (SELECT 1 FROM json_each(?) WHERE value IN (own.thread_key, own.key))"
+    )
+    posts = _withheld(conn, chosen, names)
+    conn.execute(f"DELETE FROM {chosen}", [names])
+    return posts
 
 
 def purge_search_tables(conn: sqlite3.Connection) -> None:
@@ -133,13 +157,14 @@ def _withhold(conn: sqlite3.Connection, thread_id: int, reason: str, posts: Iter
 
 def _hidden_in(conn: sqlite3.Connection, thread_key: str) -> list[Post]:
     condition = "thread_id = (SELECT id FROM threads WHERE key = ?) AND reason != 'quotes'"
-    return _withheld(conn, condition, thread_key)
+    return [
+        *_withheld(conn, f"withheld_posts WHERE {condition}", thread_key),
+        *_withheld(conn, "withheld_orphans WHERE thread_key = ?", thread_key),
+    ]
 
 
-def _withheld(conn: sqlite3.Connection, condition: str, value: object) -> list[Post]:
-    rows = conn.execute(
-        f"SELECT {', '.join(_COLUMNS)} FROM withheld_posts WHERE {condition}", [value]
-    )
+def _withheld(conn: sqlite3.Connection, chosen: str, value: object) -> list[Post]:
+    rows = conn.execute(f"SELECT {_LISTED} FROM {chosen}", [value])
     return [Post(url="", **dict(zip(_COLUMNS, row, strict=True))) for row in rows]
 
 

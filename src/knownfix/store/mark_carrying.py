@@ -1,16 +1,17 @@
 """Keeping each mark with its post when a thread is stored again."""
 
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from knownfix.model.thread import Mark, Post, Thread
 from knownfix.model.urls import is_web_address
-from knownfix.store.hiding import gone_posts, set_gone_posts
+from knownfix.store.hiding import gone_posts, set_gone_posts, take_orphans
+from knownfix.store.loading import load_marks
 from knownfix.store.marks import StoredMark, read_marks, write_marks
 from knownfix.store.pairing import paired, successors
 
-_FLAGS: dict[Mark, str] = {"fix": "--fix", "not_fix": "--not-fix"}
+_FLAGS: dict[Mark, str] = {"fix": "--fix", "not_fix": "--not-fix", "hide": "--hide"}
 
 
 def carry_marks(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thread) -> list[str]:
@@ -20,6 +21,7 @@ def carry_marks(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thr
     """
     marks: dict[str, StoredMark] = {}
     gone = [post for thread_id in stored for post in gone_posts(conn, thread_id)]
+    gone += take_orphans(conn, new)
     warnings = []
     for thread_id, old in stored.items():
         for key, mark, post in _followed(read_marks(conn, thread_id), old, new):
@@ -28,15 +30,41 @@ def carry_marks(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thr
             elif post:
                 warnings.append(_loss(post, mark.mark, new))
                 gone += [post] if mark.mark == "hide" else []
-    # A hidden post can come back: with an older export, or when the site restores it.
+    _write_with_returned(conn, next(iter(stored)), new, marks, gone)
+    return warnings
+
+
+def hide_returned(conn: sqlite3.Connection, thread_id: int, thread: Thread) -> None:
+    """Mark in a new thread the posts that were hidden before it was deleted."""
+    if orphans := take_orphans(conn, thread):
+        _write_with_returned(conn, thread_id, thread, {}, orphans)
+
+
+def losses_on_deletion(conn: sqlite3.Connection, thread_id: int, thread: Thread) -> list[str]:
+    """A warning for each mark that goes with a revealed thread. A hidden post's is kept."""
+    posts = {post.key: post for post in thread.posts}
+    return [
+        f"{thread.url} is gone, so the {_FLAGS[mark]} mark on"
+        f" {_named(posts[key]) if key in posts else key} is lost."
+        for key, mark in load_marks(conn, thread_id).items()
+        if mark != "hide" or key not in posts
+    ]
+
+
+def _write_with_returned(
+    conn: sqlite3.Connection,
+    thread_id: int,
+    new: Thread,
+    marks: dict[str, StoredMark],
+    gone: Sequence[Post],
+) -> None:
+    """A hidden post can come back: with an older export, or when the site restores it."""
     numbered = [replace(post, key=f"gone {index}") for index, post in enumerate(gone)]
     back = paired(numbered, [post for post in new.posts if post.key not in marks])
-    marks |= {post.key: StoredMark("hide", post.created_at) for post in back.values()}
-    kept_id = next(iter(stored))
-    write_marks(conn, kept_id, marks)
+    hides = {post.key: StoredMark("hide", post.created_at) for post in back.values()}
+    write_marks(conn, thread_id, marks | hides)
     still_gone = [post for post, one in zip(gone, numbered, strict=True) if one.key not in back]
-    set_gone_posts(conn, kept_id, still_gone)
-    return warnings
+    set_gone_posts(conn, thread_id, still_gone)
 
 
 def _followed(
@@ -52,8 +80,12 @@ def _followed(
             yield found[key].key if key in found else "", mark, posts.get(key)
 
 
+def _named(post: Post) -> str:
+    return f"post {post.number} by {post.author}" if post.author else f"post {post.number}"
+
+
 def _loss(post: Post, mark: Mark, thread: Thread) -> str:
-    which = f"post {post.number} by {post.author}" if post.author else f"post {post.number}"
+    which = _named(post)
     if mark == "hide":
         return (
             f"{thread.url} no longer has the hidden {which}. If that comes back, it stays hidden."

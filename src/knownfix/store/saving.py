@@ -10,12 +10,13 @@ from sqlite_utils import Database
 
 from knownfix.model.thread import Link, Record, Thread
 from knownfix.model.urls import thread_key
-from knownfix.store.hiding import conceal, reveal
+from knownfix.store.hiding import conceal, keep_orphans, reveal
 from knownfix.store.loading import load_marks, load_thread
-from knownfix.store.mark_carrying import carry_marks
+from knownfix.store.mark_carrying import carry_marks, hide_returned, losses_on_deletion
 from knownfix.store.merging import group_copies, lacks_only_a_newcomer, merge, without_message
 from knownfix.store.outcomes import Outcome, Outcomes
 from knownfix.store.pending import mark_pending
+from knownfix.store.sources import was_removed
 from knownfix.store.thread_rows import delete_rows, overwrite_threads, write_link, write_thread
 
 
@@ -45,6 +46,7 @@ def delete_thread(db: Database, thread_id: int, *, for_good: bool = False) -> No
             " UNION SELECT alias FROM aliases WHERE thread_id = :id",
             {"id": thread_id},
         )
+    keep_orphans(db.conn, thread_id)
     delete_rows(db.conn, thread_id)
 
 
@@ -57,7 +59,9 @@ def withdraw(db: Database, key: str, outcomes: Outcomes) -> None:
             left = _as_stored(merge([thread], [rest], current=True))
             _replace(db.conn, {thread_id: thread}, left, outcomes)
         else:
-            delete_rows(db.conn, thread_id)
+            outcomes.warnings += losses_on_deletion(db.conn, thread_id, thread)
+            conceal(db.conn, thread_id)
+            delete_thread(db, thread_id)
             outcomes.counts["deleted"] += 1
 
 
@@ -75,7 +79,7 @@ def _save_thread(
     conn: sqlite3.Connection, copies: Sequence[Thread], current: bool, outcomes: Outcomes
 ) -> None:
     names = [name for copy in copies for name in (copy.key, *copy.aliases)]
-    if any(_was_removed(conn, name) for name in names):
+    if any(was_removed(conn, name) for name in names):
         outcomes.counts["removed"] += 1
         return
     ids = ids_of(conn, names)
@@ -87,6 +91,7 @@ def _save_thread(
     thread = _as_stored(merged)
     if not stored:
         thread_id = write_thread(conn, thread, None, {})
+        hide_returned(conn, thread_id, thread)
         conceal(conn, thread_id)
         outcomes.note(thread_id, "added")
     elif list(stored.values()) == [thread]:
@@ -130,10 +135,6 @@ def _replace(
         outcomes.forget(thread_id)
 
 
-def _was_removed(conn: sqlite3.Connection, name: str) -> bool:
-    return bool(conn.execute("SELECT 1 FROM removed WHERE key = ?", [name]).fetchall())
-
-
 def _as_stored(thread: Thread) -> Thread:
     """The thread as it will read back, so that an unchanged one compares equal."""
     if thread.aliases:  # so that a link to any message's page finds the thread
@@ -146,7 +147,7 @@ def _as_stored(thread: Thread) -> Thread:
 
 
 def _save_link(conn: sqlite3.Connection, link: Link) -> Outcome:
-    if _was_removed(conn, link.thread_key):
+    if was_removed(conn, link.thread_key):
         return "removed"
     ids = ids_of(conn, [link.thread_key])
     revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]

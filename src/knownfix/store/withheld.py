@@ -19,6 +19,7 @@ def has_withheld(conn: sqlite3.Connection) -> bool:
     """Whether the file holds anything that a moderator hid."""
     [(found,)] = conn.execute(
         "SELECT EXISTS (SELECT 1 FROM withheld_posts) OR EXISTS (SELECT 1 FROM withheld_links)"
+        " OR EXISTS (SELECT 1 FROM withheld_orphans)"
     )
     return bool(found)
 
