@@ -119,11 +119,16 @@ def test_a_line_that_most_threads_have_is_refused(call, folder, db_path, rows):
     assert "a.md:3: `widget version *` is too broad, and would match 100 of" in refused.stderr
 
 
-def test_a_started_note_has_the_family_and_its_fixes_and_is_ready_to_use(call, folder, db_path):
+def test_a_started_note_has_the_family_and_its_fixes_and_waits_for_an_edit(call, folder, db_path):
     add_issues(db_path, solved(1, PASTE.replace("Heat", "Flow"), "make MODULES=all"))
     path = folder / "a-is-not-a-registered-object.md"
     assert call("note", PASTE).stdout == f"corpus/notes/{path.name}\n"
     assert '- "A * is not a registered object"' in path.read_text()
+    path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
+    assert f"{path.name}:8: this draft has not been edited" in call("sync").stderr
+    assert "maintainers" not in call("similar", PASTE).stdout
+
+    path.write_text(path.read_text().replace("You need to run", "Run"))
     assert "it answers 1 thread" in call("sync").stdout
     assert "make MODULES=all" in call("similar", PASTE.replace("Heat", "Ice")).stdout
 

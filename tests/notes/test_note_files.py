@@ -52,6 +52,7 @@ def read(content):
         PLAIN.replace('"Unable to find object *"', "“Unable to find object *”"),
         PLAIN.replace("errors", "Errors").replace("fixed_in", "fixed-in"),
         PLAIN.replace("Enable", "<!-- to do -->\n\nEnable"),
+        PLAIN.replace("Enable", "Enable<!-- ask\nthe others -->"),
         "# An object is not registered\n\n" + PLAIN.replace("title: An", "# An"),
         PLAIN.replace("title: An", "# An").replace("Enable", f"# {EXPECTED.title}\n\nEnable"),
     ],
@@ -113,7 +114,8 @@ def test_a_bad_note_is_named_with_its_line(content, message):
 
 
 @pytest.mark.parametrize(
-    "line", ["*", "Error: *", "*** ERROR ***", "* not found", "*e*", "ValueError: *", "* mesh *"]
+    "line",
+    ["*", "Error: *", "*** ERROR ***", "* not found", "*e*", "e*r*o", "ValueError: *", "* mesh *"],
 )
 def test_an_error_that_would_match_nearly_anything_is_refused(line):
     assert f":3: `{line}` is too broad" in read(note_text("zero pivot", line))

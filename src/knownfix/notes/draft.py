@@ -15,7 +15,7 @@ from knownfix.model.fix import Fix
 from knownfix.model.note import Note
 from knownfix.model.urls import is_web_address
 from knownfix.notes.entry import Entry, is_too_broad, tidied
-from knownfix.notes.file import LONGEST_VALUE, too_broad
+from knownfix.notes.file import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.notes.notebook import Notebook
 from knownfix.store.loading import find_thread
 from knownfix.store.notes import commonest_errors
@@ -50,7 +50,10 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
     words = _WILDCARD.sub("…", example).split()
     title = " ".join(words[:_WORDS_IN_TITLE]).rstrip(".:,")
     name = "-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60]
-    lines = [*_front_matter(title, example, fixes), *_body(fixes)]
+    settings, body = list(_front_matter(title, example, fixes)), list(_body(fixes))
+    would_answer = any(fix.is_known for fix in fixes)  # in the maintainers' name
+    marks = [draft_mark("\n".join(settings + body))] if would_answer else []
+    lines = settings + marks + body
     threads = len({error.thread_id for error in errors})
     return Draft(name, "\n".join(lines) + "\n", len(fixes), threads)
 

@@ -92,9 +92,13 @@ class Entry:
 def is_too_broad(example: str) -> bool:
     """Whether it has only stock words, or is a single plain word."""
     words = _WORD.findall(example.lower())
-    telling = "".join(word for word in words if word not in _STOCK_WORDS)
+    telling = "".join(word for word in words if word not in _STOCK_WORDS and not _is_letter(word))
     is_one_plain_word = len(words) < 2 and not _CODE_NAME.search(example)
     return is_one_plain_word or len(telling) < _FEWEST_TELLING_CHARACTERS
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()
 
 
 def tidied(line: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import PurePath
 from typing import NamedTuple
+from zlib import crc32
 
 import yaml
 
@@ -31,6 +32,7 @@ _OPENING = re.compile(r"\s*+(?:#+ +(?P<heading>.*)\s++)?-{3,}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
 _ERRORS_KEY = re.compile(r"^[ \t\"']*errors?[\"' ]*:", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"#+ +(.*)\n*")
+_DRAFT_MARK = re.compile(r"^<!-- Draft (?P<checksum>[\da-f]{8}):.*", re.MULTILINE)
 
 
 class _BadNoteError(Exception):
@@ -69,6 +71,7 @@ def _note_file(document: Document) -> NoteFile:
     if len(document.content) > _MOST_BYTES:
         raise _BadNoteError(1, f"a note may have at most {_MOST_BYTES // 1000} kB")
     text = clean(decode_page(document.content))
+    _refuse_unedited_draft(text)
     if not (opening := _OPENING.match(text)):
         raise _BadNoteError(1, "a note starts with a line `---`, and then its `errors:`")
     first_line = text.count("\n", 0, opening.end())
@@ -93,6 +96,23 @@ def _note_file(document: Document) -> NoteFile:
         source=settings.get("source", ""),
     )
     return NoteFile(note, document.name, tuple(entry.line for entry in entries))
+
+
+def draft_mark(text: str) -> str:
+    """A line that keeps this text from being read as a note, until anything else is changed."""
+    return f"<!-- Draft {_checksum(text)}: not used until you edit it, or delete this line. -->"
+
+
+def _refuse_unedited_draft(text: str) -> None:
+    mark = _DRAFT_MARK.search(text)
+    if mark and mark["checksum"] == _checksum(text.replace(mark[0], "")):
+        reason = "this draft has not been edited: rewrite its answer, or delete this line"
+        raise _BadNoteError(text.count("\n", 0, mark.start()) + 1, reason)
+
+
+def _checksum(text: str) -> str:
+    """Editors change line ends and spacing by themselves."""
+    return f"{crc32(''.join(clean(text).split()).encode()):08x}"
 
 
 def name_of(path: str) -> str:

@@ -20,6 +20,12 @@ def without_comments(body: str) -> str:
         if token.type == "html_block" and token.map and token.content.lstrip().startswith("<!--"):
             rest = token.content.partition("-->")[2].strip()
             lines[slice(*token.map)] = [rest] if rest else []
+        elif token.type == "inline" and token.map:
+            text = "\n".join(lines[slice(*token.map)])
+            for child in token.children or ():
+                if child.type == "html_inline" and child.content.startswith("<!--"):
+                    text = text.replace(child.content, "", 1)
+            lines[slice(*token.map)] = text.split("\n")
     return "\n".join(lines)
 
 
