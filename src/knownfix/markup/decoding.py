@@ -10,18 +10,21 @@ import webencodings
 from chardetng_py import detect  # type: ignore[import-untyped]
 
 _CHUNK_BYTES = 1 << 20
+# Programs write these whatever the bytes are, so they state nothing.
+_DEFAULT_CHARSETS = ("us-ascii", "ascii", "utf-8")
 _REGION = b"fr"  # a domain of Western Europe, so that Windows-1252 wins where it is close
 
 
 def decode(data: bytes, charset: str | None = None) -> str:
-    """A file, page or mail part. `charset` is what its headers say, if anything."""
-    encoding = webencodings.lookup(charset or "") or _detected(data)
+    """A file, page or mail part. `charset` is what its headers or `<meta>` say, if anything."""
+    stated = "" if (charset or "").lower() in _DEFAULT_CHARSETS else charset
+    encoding = webencodings.lookup(stated or "") or _detected(data)
     text: str = webencodings.decode(data, encoding)[0]
     return text
 
 
 def decode_page(data: bytes) -> str:
-    """A web page, with Unix line ends."""
+    """A web page or a note, with Unix line ends."""
     return decode(data).replace("\r\n", "\n").replace("\r", "\n")
 
 

@@ -36,14 +36,8 @@ def _decoded_words(words: re.Match[str]) -> str:
     except (HeaderParseError, ValueError):
         return words[0]
     return "".join(
-        piece if isinstance(piece, str) else decode(piece, stated(charset))
-        for piece, charset in pieces
+        piece if isinstance(piece, str) else decode(piece, charset) for piece, charset in pieces
     )
-
-
-def stated(charset: str | None) -> str | None:
-    """Clients and lists write these charsets whatever a mail holds, so they state nothing."""
-    return None if (charset or "").lower() in ("us-ascii", "ascii", "utf-8") else charset
 
 
 def message_ids(value: str) -> list[str]:

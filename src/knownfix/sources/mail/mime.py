@@ -13,7 +13,7 @@ from asn1crypto.cms import ContentInfo  # type: ignore[import-untyped]
 from knownfix.markup.decoding import decode
 from knownfix.markup.mail import attachment_heading
 from knownfix.sources.mail.flattening import flatten
-from knownfix.sources.mail.headers import Headers, readable, stated
+from knownfix.sources.mail.headers import Headers, readable
 from knownfix.sources.mail.message import Mail
 
 LONGEST_ATTACHMENT = 1_000_000
@@ -58,7 +58,7 @@ def parse_mail(content: bytes, received: str = "") -> Mail:
 
 def _headers(message: Message) -> Headers:
     headers: dict[str, str] = {}
-    charset = stated(_parameter(message, "charset"))
+    charset = _parameter(message, "charset")
     for name, value in message.raw_items():
         text = (
             value if value.isascii() else decode(value.encode("ascii", "surrogateescape"), charset)
@@ -113,9 +113,7 @@ def _leaf_texts(part: Message) -> Iterator[str]:
     if not (is_text or _TEXT_FILE.search(name)):
         return
     content = part.get_payload(decode=True)
-    text = (
-        decode(content, stated(_parameter(part, "charset"))) if isinstance(content, bytes) else ""
-    )
+    text = decode(content, _parameter(part, "charset")) if isinstance(content, bytes) else ""
     text = text.replace("\r\n", "\n")
     if kind == "text/html":
         yield flatten(text)
