@@ -43,6 +43,19 @@ def test_a_token_goes_by_its_shape(prefix):
         "&quot;api_key&quot;: &quot;{}&quot;",
         "aws_secret_access_key = {}",
         "export DEPLOY_TOKEN={}",
+        "API_KEY_PROD={}",
+        "MAILER_KEY={}",
+        "ENV API_TOKEN {}",
+        "my token is {}, and it fails",
+        "**token**: `{}`",
+        "| token | {} |",
+        "token\t=\xa0{}",
+        'token: str = "{}"',
+        'os.getenv("API_TOKEN", "{}")',
+        'headers.put("Authorization", "Basic {}")',
+        '<add key="ApiKey" value="{}" />',
+        "- name: API_TOKEN\n  value: {}",
+        "Cookie: sessionid={}",
         "https://files.example.org/a.zip?token={}&page=2",
         "postgres://admin:{}@db.example.org/main",
         "https://{}@git.example.org/toolkit.git",
@@ -64,6 +77,8 @@ def test_a_secret_goes_by_its_place(template):
         "tool --password {} -v",
         "tool login admin -p '{}'",
         "tool auth -t -p '{}' admin",
+        "sshpass -p {} ssh host",
+        "CREATE USER me IDENTIFIED BY '{}';",
         "mysql -u root -p{} main",
         "<password>{}</password>",
         "Server=db;Pwd={};Port=1",
@@ -73,6 +88,17 @@ def test_a_secret_goes_by_its_place(template):
 )
 def test_a_password_goes_whatever_signs_it_has(template, password):
     assert redacted(template.format(password)) == template.format("[token removed]")
+
+
+@pytest.mark.parametrize("password", ["Otter2024", "ott#er"])
+@pytest.mark.parametrize("template", ["DB_PASSWORD_PROD={}", "pass: {}", "The password is {}."])
+def test_after_a_vague_label_a_password_goes_if_it_is_no_word(template, password):
+    assert redacted(template.format(password)) == template.format("[token removed]")
+
+
+@pytest.mark.parametrize("password", ["(k2$#b7x_q2k=9z", "<3otters!x", "Summer(2024)!"])
+def test_a_bracket_makes_no_code_of_a_password(password):
+    assert redacted(f"password: '{password}'") == "password: '[token removed]'"
 
 
 @pytest.mark.parametrize("template", ["PASSWORD={}", "password: '{}'", "curl -u me:{} localhost"])
@@ -108,6 +134,8 @@ def test_a_private_key_goes_whole_or_cut_short(line_end, last_line):
         "first.last+lists@mail.example.co.uk",
         "o'asker@example.photography",
         "ASKER@EXAMPLE.ORG",
+        "asker@example.co.za",
+        "asker@college.ed",
         "askér@exämple.org",
         "asker%40example.org",
         "asker&#64;example.org",
@@ -129,8 +157,9 @@ def test_an_address_goes_however_it_is_spelled(address, template):
     assert redacted(template.format(address)) == template.format("[address removed]")
 
 
-def test_an_address_goes_before_a_bracket():
-    assert redacted("name@corp.com(work)") == "[address removed](work)"
+@pytest.mark.parametrize("domain", ["corp.com", "CORP.COM", "corp.tech", "corp.internal"])
+def test_an_address_goes_before_a_bracket(domain):
+    assert redacted(f"name@{domain}(work)") == "[address removed](work)"
 
 
 @pytest.mark.parametrize("gap", [" at ", " en ", " using ", " at\n> ", "\n>> at "])
@@ -159,6 +188,14 @@ def test_in_an_archive_a_word_can_be_the_sign(gap):
         "C = A@B.mT + grad@inputs.sum(0) + x@w.to(device)",
         "pip install git+https://example.org/a/b.git@release.next",
         "b.git@v2.stable",
+        "uses: tools/setup@release.candidate",
+        "y = X@model.params + mat@vec.real + x@self.id",
+        "this@MainActivity.context",
+        "http://localhost:8080?user=a@b",
+        "apt-key adv --recv-keys 3B4FE6ACC0B21F32 && GPG_KEY=3B4FE6ACC0B21F32",
+        "password authentication failed, password_encryption = scram-sha-256",
+        "password: !vault |",
+        "<ApiKey id=5a383c27e9178d4967e81931>",
         "Enter password: Permission denied",
         "connect(password=secret, token=self.token2) or login(password=given)",
         "password = os.environ['DB_PASSWORD']",

@@ -6,6 +6,9 @@ characters before them, so that the time stays linear.
 
 import re
 from collections.abc import Callable
+from functools import cache
+
+from publicsuffixlist import PublicSuffixList
 
 ADDRESS_REMOVED = "[address removed]"
 
@@ -15,13 +18,15 @@ _MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++
 
 _SIGN = r"@(?: ?\n[>| ]{1,20}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040"
 _SIGNED = re.compile(rf"(?:{_SIGN}){_HOST}")
-# Files, systemd units, machines with no domain, attributes and tags: `image@2x.png`, `x@meta.data`.
-_NO_DOMAIN = re.compile(
-    r"png|jpe?g|gif|svg|webp|ico|css|html?|json|xml|ya?ml|toml|txt|log|zip|tar|t?gz|xz|jar|dll|exe"
-    r"|dylib|obj|lib|[ch]pp|cxx|pyx|tmp|conf|service|socket|target|timer|mount|slice|local"
-    r"|localdomain|data|names|frame|values|type|dot|transpose|weights?|next|latest|beta",
-    re.IGNORECASE,
+# These look like domains, but far more often end a file, an attribute or a tag: `x@meta.data`.
+_CODE_ENDINGS = re.compile(r"zip|[gx]z|mov|target|data|dot|next|map|run|java", re.IGNORECASE)
+# A company's own network, any country's or a misspelt one, and one that ran into the next word.
+_UNLISTED_ENDING = re.compile(
+    r"example|test|invalid|internal|intranet|lan|corp|home|(?:com|org|net|edu|gov)(?![a-z]).*"
+    r"|(?:[a-z]{2}|[A-Z]{2})(?![A-Za-z]).*"
 )
+_CODE_WORDS = frozenset({"self", "this", "return", "np"})
+_REMARK = re.compile(r"\([A-Za-z]{4,20}[ )]")
 # These are countries too, but hardly after a single name.
 _SCRIPT = re.compile(r"[^.]+\.(?:py|js|ts|so|sh|md|go|rb|rd|el)", re.IGNORECASE)
 _SERVICE_LOGINS = frozenset({"git", "hg", "svn"})
@@ -93,8 +98,8 @@ def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
     return not (
         mailbox["name"] in _SERVICE_LOGINS
         or mailbox["name"].endswith(".git")  # a repository, and after it a branch
-        or _is_product(mailbox, host)
-        or _NO_DOMAIN.fullmatch(host["ending"])
+        or _is_code(mailbox, host)
+        or not _is_mail_domain(mailbox, host)
         or _SCRIPT.fullmatch(host["host"])
         or _AFTER_LOGIN.match(host.string, host.end())
         or _BEFORE_LOGIN.search(_before(mailbox))
@@ -102,12 +107,32 @@ def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
     )
 
 
-def _is_product(mailbox: re.Match[str], host: re.Match[str]) -> bool:
-    """Whether it multiplies matrices, as `A@B.mT` and `grad@inputs.sum(0)` do."""
+def _is_mail_domain(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    ending = host["ending"]
+    if _CODE_ENDINGS.fullmatch(ending):
+        return False
+    return bool(
+        _public_suffixes().publicsuffix(ending)
+        or _UNLISTED_ENDING.fullmatch(ending)
+        or _PROVIDER.match(host["host"])
+        or _BEFORE_ADDRESS.search(_before(mailbox))
+    )
+
+
+@cache
+def _public_suffixes() -> PublicSuffixList:
+    return PublicSuffixList(accept_unknown=False, only_icann=True)
+
+
+def _is_code(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    """Whether it is code, as `A@B.mT`, `x@self.id` and `grad@inputs.to(device)` are."""
+    if mailbox["name"] in _CODE_WORDS or host["host"].partition(".")[0] in _CODE_WORDS:
+        return True
     is_called = host.string.startswith("(", host.end())
     has_letters = len(mailbox["name"]) == host["host"].index(".") == 1
     is_domain = _USUAL_DOMAIN.fullmatch(host["ending"]) and host["ending"].islower()
-    is_method = not is_domain or host["ending"] in ("to", "mm", "mv")
+    has_remark = _REMARK.match(host.string, host.end())  # "x@y.tech(work)"
+    is_method = not (is_domain or has_remark) or host["ending"] in ("to", "mm", "mv")
     return is_method if is_called else has_letters and not is_domain
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from knownfix.redaction.tokens import TOKEN_REMOVED
 
-_QUOTE = r"""(?:\\{0,3}["']|&quot;|&\#39;|[“”‘’])"""
+_QUOTE = r"""(?:\\{0,3}["']|`|&quot;|&\#39;|[“”‘’])"""
 _CLOSING_QUOTE = "(?(quote)(?P=quote)|[”’])"
 _VALUE = re.compile(
     rf"""
@@ -23,8 +23,15 @@ _VALUE = re.compile(
     re.VERBOSE,
 )
 # Between a label and its value: a sign, or the end of an XML tag.
+_SPACES = r"[ \t\xa0]{0,20}"
 _SIGN = (
-    rf"(?:{_QUOTE}?\]? {{0,20}}(?:=>|=&gt;|:?=|:-?)(?![=:])[ \t]{{0,20}}|>(?=[^<\n]{{1,200}}</))"
+    rf"(?:{_QUOTE}?(?:\]|\*\*)?{_SPACES}(?:=>|=&gt;|:?=|:-?)(?![=:]){_SPACES}"
+    r"|>(?=[^<\n]{1,200}</))"
+)
+# Any other way from a label to its value: the rest of a name, a type, a call, a table's cell.
+_GAP = (
+    rf"s?(?:[_-][a-z\d]{{1,12}}){{0,3}}+(?:{_QUOTE}|&gt;|\b(?:is|value|str|string|basic)\b"
+    r"|[\s:=,(\[\]|*>]|<-){1,40}+"
 )
 _PASSWORD = r"pass(?:word|wd|phrase|(?<=[_.]pass))|pwd(?<=[_.;]pwd)"
 _KEY = (
@@ -32,11 +39,16 @@ _KEY = (
     r"|sig(?<=[?&;]sig)|(?:api|access|account|app|auth|client|encryption|license|master|private"
     r"|signing)[_ -]?key"
 )
+_VAGUE_KEY = (
+    r"auth(?:orization)?|session_?id|key-data"
+    r"|key(?<=[_?&;]key)(?<!gpg_key)(?<!pub_key)(?<!public_key)(?<!cache_key)(?==)"
+)
 
 _STAND_IN = re.compile(
     r"""
         \$ (?: [A-Z_][A-Z\d_]* | [A-Za-z_:]+ ) (?: [/.] | \Z )  # a variable
-      | \$[({] | [\\\#!]?\{ | [\[(<] | &lt; | %[(sv] | %\w+%  # a template
+      | \$[({] | [\\\#!]?\{ | (?: [\[(<] | &lt; ) (?! .*[!\#$] ) | %[(sv] | %\w+%  # a template
+      | (?: !vault | !secret | &str | &amp;str | \*string ) \Z  # a tag or a type
       | \*+\Z | \.\.\. | … | .{0,20} (?i: redacted | removed | hidden | \*\*\* ) | (?i: your | xxx )
       | [~.]?/[a-z]+/ | (?i: https? | file | classpath ):  # where the secret is
     """,
@@ -44,10 +56,14 @@ _STAND_IN = re.compile(
 )
 # A call, an attribute, a measurement, or the rest of a Maven artifact's name.
 _CODE = re.compile(
-    r"[A-Za-z_][\w.:]*[(\[]|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|\d+\.\d+[a-z]*\Z|jar:"
+    r"[A-Za-z_][\w.:]*[(\[](?!.*[!#]\Z)|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|\d+\.\d+[a-z]*\Z|jar:"
 )
 _NO_PASSWORD = re.compile(r"true|false|none|null|pass(?:w(?:or)?d)?", re.IGNORECASE)
 _WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_])*+")
+_RANDOM = re.compile(
+    r"(?<![^\W_])(?=[^\W_]{16})[A-Za-z]*+(?:\d++[A-Za-z]++){2}|[\da-f]{8}(?:-[\da-f]{4}){3}-"
+)
+_MADE_UP = re.compile(r"(?=.*[a-z])(?:(?=.*\d)(?=.*[A-Z!#$%*@])|(?=.*[!#$]\w))[^\s/_.]{6,40}")
 _LONGEST_REREAD = 100
 _SHORTEST_KEY = 10
 _SHORTEST_PASSWORD = 4
@@ -74,21 +90,35 @@ def _is_password(value: _Value) -> bool:
     return value.is_quoted or (value.is_assigned and "_" not in text) or not is_word
 
 
+def _is_random(value: _Value) -> bool:
+    """Where the label is vague, the value must be one that nobody would choose as a name."""
+    return not re.search(r"://|=\w", value.text) and bool(_RANDOM.search(value.text))
+
+
+def _is_made_up(value: _Value) -> bool:
+    return bool(_MADE_UP.fullmatch(value.text))
+
+
 # Each pattern ends where the value begins, and is for text in lower case.
 _PLACES: list[tuple[re.Pattern[str], Callable[[_Value], bool]]] = [
     (re.compile(pattern), judge)
     for pattern, judge in [
         (rf"(?:{_PASSWORD}){_SIGN}", _is_password),
         (r"--pass(?:word|phrase) {1,4}(?!-)", _is_password),
+        (r"sshpass -p ?|(?:identified by|with password) (?=['\"])", _is_password),
         (r"(?:login|auth) (?:\S{1,60} ){0,4}?-p (?!\d+:)", _is_password),
         (r"mysql\w{0,8} (?:\S{1,60} ){0,8}?-p(?!\d{4}\b)", _is_password),
         (r"curl (?:.{0,300}? )?(?:-u|--user) [\"']?[^\s:]{1,100}:", _is_password),
         (rf"(?:{_KEY}){_SIGN}", _is_key),
         (r"--(?:api-key|token|secret) {1,4}(?!-)|bearer {1,4}", _is_key),
         (rf"authorization{_SIGN}{_QUOTE}?(?:basic|token|api-key) {{1,4}}", _is_key),
+        (rf"(?:{_PASSWORD}|{_KEY}|{_VAGUE_KEY}){_GAP}", _is_random),
+        (rf"(?:{_PASSWORD}|pass(?<![a-z]pass)(?=[:=])|pwd(?=[:=])){_GAP}", _is_made_up),
     ]
 ]
-_URL_PASSWORD = re.compile(r'(?P<kept>://[^\s:/<>"]{0,100}:)(?P<value>[^\s/<>"]{1,500})(?=@)')
+_URL_PASSWORD = re.compile(
+    r'(?P<kept>://[^\s:/<>"]{0,100}:)(?!\d+\?)(?P<value>[^\s/<>"]{1,500})(?=@)'
+)
 _ASCII_LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
 
