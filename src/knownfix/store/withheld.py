@@ -24,7 +24,11 @@ def has_withheld(conn: sqlite3.Connection) -> bool:
     return bool(found)
 
 
+def is_guarded(table: str) -> bool:
+    return table.startswith(_GUARDED_TABLES)
+
+
 def deny_withheld(action: int, table: str | None, *_: str | None) -> int:
     """An authorizer for connections that run a visitor's SQL: what is withheld reads as null."""
-    is_guarded = action == sqlite3.SQLITE_READ and (table or "").startswith(_GUARDED_TABLES)
-    return sqlite3.SQLITE_IGNORE if is_guarded else sqlite3.SQLITE_OK
+    is_denied = action == sqlite3.SQLITE_READ and is_guarded(table or "")
+    return sqlite3.SQLITE_IGNORE if is_denied else sqlite3.SQLITE_OK
