@@ -15,6 +15,25 @@ def count_pending(conn: sqlite3.Connection) -> int:
     return int(count)
 
 
+def next_pending(conn: sqlite3.Connection, most: int) -> list[int]:
+    """The threads that `taking_pending` will take next."""
+    rows = conn.execute("SELECT thread_id FROM main.pending ORDER BY 1 LIMIT ?", [most])
+    return [thread_id for (thread_id,) in rows]
+
+
+@contextmanager
+def noting_changes(conn: sqlite3.Connection) -> Iterator[set[int]]:
+    """A set that gains each thread which this connection marks, even if it is pending already."""
+    changed: set[int] = set()
+    conn.create_function("note_change", 1, changed.add)
+    conn.execute(
+        "CREATE TEMP TRIGGER IF NOT EXISTS on_change BEFORE INSERT ON main.pending"
+        " BEGIN SELECT note_change(new.thread_id); END"
+    )
+    yield changed
+    conn.execute("DROP TRIGGER on_change")
+
+
 @contextmanager
 def taking_pending(conn: sqlite3.Connection, most: int) -> Iterator[list[int]]:
     """Take the next pending threads off the list, inside a transaction.

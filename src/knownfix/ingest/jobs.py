@@ -1,0 +1,63 @@
+"""What a worker does: from some stored threads to their derived rows and their segment."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from knownfix.extract.findings import examine
+from knownfix.extract.versions.releases import reported_versions
+from knownfix.model.fix import MarkDetails
+from knownfix.model.note import Note
+from knownfix.model.thread import Mark, Thread
+from knownfix.notes.notebook import Notebook
+from knownfix.notes.threads import read_with_notes
+from knownfix.search.index.counting import Entry, count_terms
+from knownfix.search.index.segment import Segment
+from knownfix.store.connection import readable
+from knownfix.store.errors import ErrorRows
+from knownfix.store.fixes import FixRows
+from knownfix.store.loading import load_mark_details, load_marks, load_thread, source_ids
+from knownfix.store.notes import load_notes
+from knownfix.store.thread_versions import VersionRows
+
+
+class Stored(NamedTuple):
+    thread_id: int
+    source_id: int
+    thread: Thread
+    marks: dict[str, Mark]
+    details: dict[str, MarkDetails]
+
+
+class Derived(NamedTuple):
+    errors: ErrorRows
+    fixes: FixRows
+    versions: VersionRows
+    segment: Segment
+
+
+def derive_from_file(path: Path, thread_ids: Sequence[int]) -> Derived:
+    with closing(readable(path)) as conn:
+        return derive(load_notes(conn), load(conn, thread_ids))
+
+
+def load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[Stored]:
+    for thread_id, source_id in source_ids(conn, thread_ids).items():
+        thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
+        yield Stored(thread_id, source_id, thread, marks, load_mark_details(conn, thread_id))
+
+
+def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
+    notebook = Notebook(notes)
+    errors, fixes, versions, entries = ErrorRows(), FixRows(), VersionRows(), []
+    for thread_id, source_id, thread, marks, details in threads:
+        findings = examine(thread, marks, details, partial(read_with_notes, notebook, thread))
+        errors.add(thread_id, source_id, findings.errors)
+        fixes.add(thread_id, thread, findings)
+        blocks = [(read.post, read.blocks) for read in findings.posts]
+        versions.add(thread_id, reported_versions(thread, blocks))
+        entries.append(Entry.of(thread_id, source_id, thread, findings))
+    return Derived(errors, fixes, versions, count_terms(entries))
