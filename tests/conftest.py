@@ -1,6 +1,7 @@
 """Fixtures for driving the real command against a temporary database."""
 
 import os
+import signal
 import subprocess
 import sys
 from io import BytesIO, TextIOWrapper
@@ -19,6 +20,7 @@ KEPT_VARIABLES = ("PATH", "LD_LIBRARY_PATH", "PYTHONPATH", "TMPDIR", "CI", "GITH
 def nobodys_environment(tmp_path_factory):
     """No test sees the caller's keys, proxies, home folder or other settings."""
     kept = {name: os.environ[name] for name in KEPT_VARIABLES if name in os.environ}
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job inherits it ignored
     home = tmp_path_factory.mktemp("home")
     with patch.dict(os.environ, kept | {"HOME": str(home), "LANG": "C.UTF-8"}, clear=True):
         yield

@@ -86,7 +86,7 @@ def test_a_mistake_does_not_make_a_database(call, db_path, command):
     [
         "DROP TABLE postings",
         "ALTER TABLE errors DROP COLUMN frames",
-        "UPDATE segments SET threads = x'0102'",
+        "UPDATE segments SET threads = x'0102', digest = x'03'",
         "UPDATE postings SET entries = x'ffffffffff'",
         "UPDATE fixes SET signatures = '[oops'",
         endless("errors"),

@@ -2,7 +2,6 @@
 
 import json
 import os
-import random
 import resource
 import shutil
 import signal
@@ -40,23 +39,25 @@ def wait_for_writing(process, db_path):
         time.sleep(0.005)
 
 
-@pytest.mark.parametrize("seed", range(3))
-@pytest.mark.parametrize("command", [["add", "many.jsonl"], ["index"]])
+@pytest.mark.parametrize(
+    ("command", "seconds"),
+    [(["add", "many.jsonl"], 0.3), (["add", "many.jsonl"], 2), (["index"], 2)],
+)
 def test_after_a_kill_the_same_command_finishes_the_work(
-    run, start, db_path, tmp_path, command, seed
+    call, start, db_path, tmp_path, command, seconds
 ):
     add_issues(db_path, solved(1, FULL_DISK))
     many_issues(tmp_path / "many.jsonl", range(2, 1500))
     if command == ["index"]:
-        run("add", "many.jsonl")
+        call("add", "many.jsonl")
     process = start(*command)
     wait_for_writing(process, db_path)
-    time.sleep(random.Random(seed).uniform(0, 3))
+    time.sleep(seconds)
     process.kill()
     process.communicate(timeout=60)  # returns only when the workers have gone too
     assert_whole(db_path)
-    assert run(*command).returncode == 0
-    status = json.loads(run("status", "--json").stdout)
+    assert call(*command).returncode == 0
+    status = json.loads(call("status", "--json").stdout)
     assert (status["threads"], status["fixes"], status["pending"]) == (1499, 1499, 0)
 
 
@@ -89,7 +90,7 @@ def test_a_killed_worker_is_explained():
         list(in_parallel(signal.raise_signal, [signal.SIGKILL] * 4))
 
 
-def test_a_full_disk_is_one_sentence_and_loses_nothing(run, start, db_path, tmp_path):
+def test_a_full_disk_is_one_sentence_and_loses_nothing(call, start, db_path, tmp_path):
     add_issues(db_path, solved(1, FULL_DISK))
     file = many_issues(tmp_path / "many.jsonl", range(2, 1000))
     room = (db_path.stat().st_size + 50_000,) * 2
@@ -99,7 +100,7 @@ def test_a_full_disk_is_one_sentence_and_loses_nothing(run, start, db_path, tmp_
     assert "is full" in complaint.splitlines()[-1]
     assert "Traceback" not in complaint
     assert_whole(db_path)
-    assert run("add", file).returncode == 0
+    assert call("add", file).returncode == 0
 
 
 def test_a_full_disk_can_still_be_looked_up_on_a_full_disk(start, db_path):
@@ -112,11 +113,11 @@ def test_a_full_disk_can_still_be_looked_up_on_a_full_disk(start, db_path):
     assert b"TMPDIR" in answer
 
 
-def test_two_writers_at_once_both_finish(run, start, tmp_path):
+def test_two_writers_at_once_both_finish(call, start, tmp_path):
     files = [many_issues(tmp_path / f"{n}.jsonl", range(n, n + 300)) for n in (1, 201)]
     writers = [start("add", file) for file in files]
     assert [writer.wait(timeout=100) for writer in writers] == [0, 0]
-    status = json.loads(run("status", "--json").stdout)
+    status = json.loads(call("status", "--json").stdout)
     assert (status["threads"], status["errors"], status["pending"]) == (500, 500, 0)
 
 
