@@ -4,7 +4,8 @@ import json
 import pytest
 from support.mails import findings_in, joined
 
-from knownfix.sources.document import PassedOver
+from knownfix.sources.discourse.page import read
+from knownfix.sources.document import Document, PassedOver
 
 TOPIC = "https://example.org/forum/t/build-fails/12"
 ANSWER_ON_PAGE_2 = f"""<script type="application/ld+json">{{"@type": "QAPage", "mainEntity": {{
@@ -65,6 +66,20 @@ def test_the_crawler_view_is_read(old):
         "2024-05-03T10:00:00Z",
         "<pre><code>a &lt; 3</code></pre>",
     )
+
+
+@pytest.mark.parametrize(
+    ("title", "encoding", "stated"),
+    [
+        ("Chyba v č. 5", "iso-8859-2", "iso-8859-2"),
+        ("错误", "gbk", "GBK"),
+        ("Café", "cp1252", "utf-8"),
+    ],
+)
+def test_a_page_is_read_in_its_own_charset(title, encoding, stated):
+    text = page(post(1), f'<meta charset="{stated}">').replace("Build fails", title)
+    [thread] = read(Document("12.html", text.encode(encoding)))
+    assert thread.title == title
 
 
 def test_posts_that_are_left_open_are_still_apart():

@@ -146,6 +146,12 @@ def test_a_started_note_quotes_no_private_thread(call, folder, db_path):
     assert ["SECRET" in path.read_text() for path in folder.iterdir()] == [False]
 
 
+def test_status_counts_notes(call, folder):
+    write_note(folder / "a.md")
+    call("sync")
+    assert "0 fixes, 1 note\n" in call("status").stdout
+
+
 def test_a_line_in_two_notes_is_pointed_out(call, folder):
     write_note(folder / "a.md", "zero pivot")
     write_note(folder / "b.md", "zero pivot", "inverted element")

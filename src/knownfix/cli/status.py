@@ -19,6 +19,7 @@ _COUNTED = {
     "errors": ("error",),
     "signatures": ("signature",),
     "fixes": ("fix", "fixes"),
+    "notes": ("note",),
 }
 _FOLLOWED_FIELDS = ("address", "source", "last_sync", "failed_at", "last_failure")
 _MISSING_FIELDS = ("item", "reason", "first_failed_at")
@@ -43,7 +44,8 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
         say_json({"database": str(path), "bytes": size, **totals, "pending": pending, **lists})
         return
     say(joined(styled(str(path), "bold"), f" ({size / 1e6:,.1f} MB)"))
-    say(", ".join(counted(totals[table], *nouns) for table, nouns in _COUNTED.items()))
+    shown = [table for table in _COUNTED if totals[table] or table != "notes"]
+    say(", ".join(counted(totals[table], *_COUNTED[table]) for table in shown))
     _show_sources(sources)
     for subscription, missing in followed.items():
         _show_sync(subscription, missing)

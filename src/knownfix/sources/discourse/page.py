@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from bs4 import BeautifulSoup, Tag
+from bs4.dammit import EncodingDetector
 
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode
@@ -31,7 +32,8 @@ def recognises(head: str) -> bool:
 
 
 def read(document: Document) -> Items:
-    page = BeautifulSoup(decode(document.content), "lxml")
+    charset = EncodingDetector.find_declared_encoding(document.content, is_html=True)
+    page = BeautifulSoup(decode(document.content, charset), "lxml")
     place = _place(page, document)
     topic = _preloaded_topic(page, place) or _crawled_topic(page, place)
     if not topic:
