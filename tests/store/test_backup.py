@@ -38,7 +38,7 @@ def test_a_backup_replaces_an_earlier_one_and_is_as_private_as_the_database(call
     assert db_path.with_name("copy.db").stat().st_mode == db_path.stat().st_mode
 
 
-@pytest.mark.parametrize("name", ["knownfix.db", "knownfix.jsonl", "."])
+@pytest.mark.parametrize("name", ["knownfix.db", "knownfix.db-wal", "knownfix.jsonl", "."])
 def test_a_backup_overwrites_nothing_else(call, db_path, tmp_path, name):
     add_issues(db_path, solved(1, FULL_DISK))
     before = {file: file.read_bytes() for file in tmp_path.iterdir()}

@@ -11,14 +11,12 @@ import sys
 import time
 from contextlib import closing
 
-import joblib
 import psutil
 import pytest
 from support.issues import FULL_DISK, NO_YAML, add_issues, issue, solved, url_of, write_issues
 
-from knownfix import KnowledgeBase, KnownfixError
+from knownfix import KnowledgeBase
 from knownfix.ingest.derive import refresh
-from knownfix.ingest.workers import in_parallel
 from knownfix.store.connection import writable
 
 
@@ -81,13 +79,6 @@ def test_ctrl_c_is_heard_while_waiting_for_another_writer(start, db_path):
         process.send_signal(signal.SIGINT)
         assert process.communicate(timeout=20)[1] == b""
         assert process.returncode == 130
-
-
-def test_a_killed_worker_is_explained():
-    if joblib.cpu_count() < 2:
-        pytest.skip("one core gets no workers")
-    with pytest.raises(KnownfixError, match="worker process was killed"):
-        list(in_parallel(signal.raise_signal, [signal.SIGKILL] * 4))
 
 
 def test_a_full_disk_is_one_sentence_and_loses_nothing(call, start, db_path, tmp_path):

@@ -24,7 +24,7 @@ ISSUES = [duplicate(1, error(1), 41), *(solved(number, error(number)) for number
 def small_rounds(monkeypatch):
     monkeypatch.setattr(derive, "_THREADS_PER_JOB", 5)
     monkeypatch.setattr(derive, "_FIRST_ROUND", 15)
-    monkeypatch.setattr(derive, "in_parallel", map)
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 
 
 @pytest.fixture

@@ -29,10 +29,10 @@ def write_backup(path: Path, target: Path) -> None:
 
 
 def _check_replaceable(path: Path, target: Path) -> None:
+    if target.resolve() in [Path(f"{path.resolve()}{ending}") for ending in ("", "-wal", "-shm")]:
+        raise InputError(f"{target} is the database itself: name another file for the backup.")
     if not os.path.lexists(target):
         return
-    if target.exists() and target.samefile(path):
-        raise InputError(f"{target} is the database itself: name another file for the backup.")
     try:
         if not target.is_file() or target.stat().st_size:
             readable(target).close()
