@@ -1,3 +1,4 @@
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support.conversations import ADVICE, ISSUE, TOPIC, asked, said, thread_of
@@ -112,3 +113,13 @@ def test_any_thread_gives_fixes_for_its_own_errors_only(posts, marks, url):
         assert signatures.issuperset(fix.signatures)
         assert marks.get(str(fix.post), "fix") == "fix"
         assert 0 <= fix.confidence <= 1
+
+
+@pytest.mark.parametrize(
+    ("lead", "is_kept"),
+    [("The manual says:", True), ("Ann wrote:", False), ("Am 3. Mai um 10:02 schrieb Ann:", False)],
+)
+def test_a_quotation_that_an_answer_leads_up_to_is_part_of_it(lead, is_kept):
+    reply = said("helper", f"{lead}\n\n> The parser is an extra.\n\n{ADVICE}", accepted=True)
+    [fix] = examine(asked(reply)).fixes
+    assert ("> The parser is an extra." in fix.text) == is_kept

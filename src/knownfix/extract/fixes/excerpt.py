@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
 from knownfix.extract.fixes.cues import Sentence, sentences_in, stems_of
 from knownfix.extract.fixes.turn import Turn
@@ -23,6 +24,8 @@ _SIGN_OFF = re.compile(
     r"(?i:(?:best|kind|warm|many)? ?(?:regards|wishes|thanks)|best|cheers|sincerely|hth)[,.!]?"
     r"(?:\s+-*[A-Z][\w.-]{0,20}){0,3}"
 )
+# As in "On 3 May at 10:02, Ann wrote:", in whichever language.
+_ATTRIBUTION = re.compile(r"\d:\d\d|\w@\w|\b(?:wrote|writes|said|commented)\W*$")
 _POINTERS = frozenset({"this", "that", "thats", "these", "those"})
 _GAP = Block("prose", "[…]")
 
@@ -42,11 +45,13 @@ _VERDICT_CUES = {
 def quote_post(turn: Turn) -> str:
     """What a post offers, with the words that it quotes if its own only point to those."""
     quote = next((block for block in turn.blocks if block.kind == "quote"), None)
-    # A mail quotes the whole exchange.
-    if quote and turn.post.markup != "mail" and points_back(turn) and _cost(quote) <= _QUOTE_BUDGET:
-        quoted = "\n".join(f"> {line}" for line in quote.text.strip().split("\n"))
-        return f"{quoted}\n\n{quote_fix(turn.blocks)}"
-    return quote_fix(turn.blocks, turn.confirmation.stems if turn.confirmation else frozenset())
+    echoed = turn.confirmation.stems if turn.confirmation else frozenset()
+    if not quote or turn.post.markup == "mail":  # which quotes the whole exchange
+        return quote_fix(turn.blocks, echoed)
+    if points_back(turn) and _cost(quote) <= _QUOTE_BUDGET:
+        return f"{_as_prose(quote).text}\n\n{quote_fix(turn.blocks)}"
+    later = (_as_prose(b) if _cites(lead, b) else b for lead, b in pairwise(turn.blocks))
+    return quote_fix([turn.blocks[0], *later], echoed)
 
 
 def points_back(turn: Turn) -> bool:
@@ -90,6 +95,19 @@ def is_quoted_whole(verdict: Turn) -> bool:
     """Whether `quote_verdict` leaves nothing of a post out."""
     length = sum(len(sentence.text) for sentence in verdict.sentences)
     return length <= _VERDICT_BUDGET and not verdict.has_code
+
+
+def _cites(lead: Block, block: Block) -> bool:
+    """Whether a quotation is part of the answer, as after "The manual says:"."""
+    if (lead.kind, block.kind) != ("prose", "quote") or _cost(block) > _PROSE_BUDGET:
+        return False
+    words = lead.text.rstrip()[-_QUOTE_BUDGET:]
+    return words.endswith(":") and not _ATTRIBUTION.search(words)
+
+
+def _as_prose(quote: Block) -> Block:
+    lines = (f"> {line}" for line in quote.text.strip().split("\n"))
+    return Block("prose", "\n".join(lines), quote.links)
 
 
 def _telling(sentences: list[Sentence], cues: tuple[str, ...]) -> list[Sentence]:
