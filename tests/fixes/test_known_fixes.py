@@ -141,3 +141,15 @@ def test_voted_answers_are_rivals_and_only_their_comments_judge_them():
 
 def test_an_askers_own_voted_answer_is_their_fix():
     assert known(asked(said("asker", "The parser was missing."), url=VOTED)) == [(2, "self_solved")]
+
+
+@pytest.mark.parametrize(
+    ("finding", "fixes"),
+    [
+        ("It turns out that `Cell` is invariant anyway, so the pointer does not matter.", []),
+        ("I got it working after I removed the stale `build` folder.", [(2, "self_solved")]),
+    ],
+)
+def test_a_finding_in_an_issue_with_no_error_is_a_fix_only_if_it_cured_something(finding, fixes):
+    opening = said("asker", "The program hangs at the start. What is wrong?")
+    assert known(thread_of(opening, said("asker", finding), url=ISSUE)) == fixes

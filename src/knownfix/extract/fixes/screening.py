@@ -43,9 +43,11 @@ def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
         return None
     had_it_too = bool(turn.errors or "same" in turn.cues) and not turn.confirmation
     if turn.tells_own_fix and (turn.by_asker or had_it_too) and not _muses(turn, conversation):
-        return "self_solved" if turn.vouches and gives_the_means(turn) else "suggested"
+        is_solved = turn.vouches and gives_the_means(turn) and _reports_a_cure(turn, conversation)
+        return "self_solved" if is_solved else "suggested"
     if turn.seems_to_have_helped and (not conversation.is_issue or _is_what_was_confirmed(turn)):
-        return "confirmed" if turn.confirmation and _says_enough(turn) else "suggested"
+        is_confirmed = turn.confirmation and _reports_a_cure(turn.confirmation, conversation)
+        return "confirmed" if is_confirmed and _says_enough(turn) else "suggested"
     if _explains(turn, conversation):
         return "explained"
     if _was_passed_over(turn, conversation):
@@ -58,6 +60,12 @@ def _evidence(turn: Turn, conversation: Conversation) -> Evidence | None:
         return None
     is_worthy = _helps_in_tracker if conversation.is_issue else _helps_in_forum
     return "suggested" if is_worthy(turn, conversation) else None
+
+
+def _reports_a_cure(witness: Turn, conversation: Conversation) -> bool:
+    """In an issue with no error, "it turns out" and "yes, exactly" are talk among developers."""
+    is_talk = conversation.is_issue and not conversation.reports.has_errors
+    return not is_talk or witness.says("worked", "solved", "works", "workaround")
 
 
 def _says_enough(turn: Turn) -> bool:
