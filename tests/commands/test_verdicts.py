@@ -59,6 +59,13 @@ def test_a_filter_that_hides_the_match_is_named(call, db_path):
     assert lines[2] == "Without the filters, 1 thread would match."
 
 
+def test_a_generic_error_that_others_had_is_not_called_unreported(call, db_path):
+    add_issues(db_path, solved(1, "Segmentation fault (core dumped)"))
+    done = call("similar", "Segmentation fault (core dumped)")
+    assert done.stdout.startswith("This message has many causes")
+    assert done.returncode == 1
+
+
 def test_an_unknown_error_in_another_language_gets_advice(call, db_path):
     add_issues(db_path, solved(1, FULL_DISK))
     assert "LC_ALL=C" in call("similar", "a.c:3:5: Fehler: »x« nicht deklariert").stdout
@@ -93,6 +100,7 @@ def test_the_verdict_and_the_fix_stay_on_one_screen(shown, title):
     for part in (
         "here is what fixed it",
         FULL_DISK,
+        "\n1. ",
         "step 0\n",
         "step 6\n",
         "more lines",
@@ -101,6 +109,13 @@ def test_the_verdict_and_the_fix_stay_on_one_screen(shown, title):
     ):
         assert part in printed
     assert shown(*results, in_full=True).count("step 39") == 4
+
+
+def test_a_suggestion_for_a_side_error_does_not_take_the_screen(shown):
+    advice = replace(FIX, evidence="suggested", text="Try this.\n" * 30)
+    printed = shown(result(1, asked=FULL_DISK), result(2, asked=NO_YAML, suggestion=advice))
+    assert "1. Title 1\n" in printed
+    assert "2. Title 2 · has a suggestion" in printed
 
 
 def test_a_pipe_gets_everything(shown, monkeypatch):

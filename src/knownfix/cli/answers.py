@@ -8,7 +8,7 @@ from knownfix.cli.screen import clipped, elided, free_rows, rows_of, width, wrap
 from knownfix.cli.terminal import Style, joined, say, styled
 from knownfix.extract.errors import locale_advice
 from knownfix.model import wording
-from knownfix.model.answer import Answer, Verdict
+from knownfix.model.answer import Answer, Result, Verdict
 
 _VERDICT_COLOURS: dict[Verdict, Style] = {"fixed": "green", "reported": "yellow", "unknown": "red"}
 _FEWEST_QUOTED_LINES = 3
@@ -46,13 +46,13 @@ class _Layout:
         return cls(answer, set(range(len(answer.results))), offered)
 
     def fit(self, rows: int) -> None:
-        """Start from the best fix alone, and add what matters next for as long as it fits."""
+        """Start from the first thread and the best fix, and add what matters next while it fits."""
         results = self.answer.results
         others = sorted(self.shown - self.open)
         offered = sorted(self.open)
-        best = sorted(offered, key=lambda at: (not results[at].is_fixed, not results[at].reply))[:1]
+        best = sorted(offered, key=lambda at: _claim_on_room(self.answer, results[at]))[:1]
+        self.shown, self.open = {*offered[:1], *best}, set(best)
         rest = [at for at in offered if at not in best]
-        self.shown, self.open = set(best), set(best)
 
         def fits() -> bool:
             return rows_of(self.lines()) <= rows
@@ -63,7 +63,7 @@ class _Layout:
                 self.quoted_lines -= 1
 
         def add(places: list[int], to: set[int]) -> bool:
-            for place in places:
+            for place in [place for place in places if place not in to]:
                 to.add(place)
                 if not fits():
                     to.remove(place)
@@ -99,6 +99,11 @@ class _Layout:
             yield from (line for result in others for line in mention(result, is_tight))
         if is_cut:
             yield styled("--full shows the rest.", "dim")
+
+
+def _claim_on_room(answer: Answer, result: Result) -> tuple[bool, bool, bool]:
+    """Lowest for the result to show in full: a fix, or else a reply to the first error."""
+    return not result.is_fixed, bool(wording.other_error(answer, result)), not result.reply
 
 
 def _opening(answer: Answer, is_tight: bool) -> Iterator[str]:

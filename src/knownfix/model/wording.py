@@ -39,7 +39,12 @@ def verdict(answer: Answer) -> str:
         return VERDICTS[answer.verdict]
     if answer.filtered_out:
         return "Others had this, but your filters hide their threads."
-    return VERDICTS["unknown"] if answer.errors else "No thread is clearly about this."
+    if not answer.errors:
+        return "No thread is clearly about this."
+    error = answer.errors[0]
+    if error.generic and any(result.signature == error.signature for result in answer.results):
+        return "This message has many causes, and no thread is clearly about yours."
+    return VERDICTS["unknown"]
 
 
 def hidden_by_filters(answer: Answer) -> str:
