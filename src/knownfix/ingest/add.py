@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from knownfix.ingest.derive import refresh
+from knownfix.ingest.derive import deriving
 from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
@@ -45,12 +45,16 @@ def add_files(
     report: Report = lambda remark: None,
 ) -> AddCounts:
     """Store all that can be read from these files and folders, and make it searchable."""
-    intake = _Intake(db, report)
-    for item in read_paths(paths, site, progress):
-        intake.take(item)
-    intake.commit()
-    intake.commit_notes()
-    refresh(db, progress)
+    with deriving(db) as deriver:
+        intake = _Intake(db, report)
+        for item in read_paths(paths, site, progress):
+            intake.take(item)
+            if intake.is_full:
+                intake.commit()
+                deriver.work_ahead()
+        intake.commit()
+        intake.commit_notes()
+        deriver.finish(progress)
     return intake.counts
 
 
@@ -81,8 +85,10 @@ class _Intake:
                 self._notes.append(item)
             case _:
                 self._records.append(item)
-        if len(self._records) + len(self._replies) == _RECORDS_PER_TRANSACTION:
-            self.commit()
+
+    @property
+    def is_full(self) -> bool:
+        return len(self._records) + len(self._replies) == _RECORDS_PER_TRANSACTION
 
     def commit(self) -> None:
         with self._db.atomic():
