@@ -1,11 +1,13 @@
 """Notes on the site."""
 
 import pytest
+from support.community import UNSOLVED
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, issue, solved
 from support.notes import write_note
 
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors
+from knownfix.search.remote import RemoteSite
 from knownfix.store.errors import signature_id
 
 BODY = """\
@@ -58,3 +60,30 @@ def test_its_errors_have_one_page_with_all_their_threads(published):
 def test_a_thread_leads_to_its_note(published):
     assert published.page("/-/thread/2").select("a[href^='/-/note/']")
     assert published.get("/-/note/none").status_code == 404
+
+
+def test_a_shared_link_keeps_a_note_for_another_error_of_the_paste(published):
+    pasted = published.paste(f"{UNSOLVED}\nlater, the disk is brimming\n").page
+    assert UNSOLVED in pasted.select_one(".your-error").text
+    shared = published.page(pasted.select_one("a.share")["href"])
+    assert shared.h1.text == pasted.h1.text
+    assert shared.select_one("#result-1 .note strong")
+    assert "For another error" in shared.select_one("#result-1 .asked").text
+
+
+@pytest.mark.parametrize(
+    ("agent", "evidence"),
+    [
+        ("knownfix/0.1.0 (indexes errors and their fixes)", "moderator"),
+        ("curl/8.5.0", "note"),
+    ],
+)
+def test_only_the_first_client_gets_a_note_as_a_moderators_fix(published, agent, evidence):
+    headers = {"User-Agent": agent, "Accept": "*/*"}
+    reply = published.get("/-/similar.json", params={"text": FULL_DISK}, headers=headers)
+    assert reply.json()["results"][0]["fix"]["evidence"] == evidence
+
+
+def test_todays_client_gets_the_note(published, serve, tmp_path):
+    with RemoteSite(serve(tmp_path / "site").url) as site:
+        assert site.similar(FULL_DISK).results[0].fix.evidence == "note"

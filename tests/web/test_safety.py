@@ -23,13 +23,14 @@ def pages_of(database, line=DISK_FULL, title="Export stops halfway"):
 @pytest.mark.parametrize(
     ("level", "name"),
     [
-        *((level, "knownfix") for level in ("instance", "database", "threads", "posts", "fixes")),
+        *((level, "knownfix") for level in ("instance", "database", "threads", "posts", "notes")),
         *((level, "other") for level in ("database", "errors")),
     ],
 )
 def test_every_route_honours_permissions(visit, metadata, community, tmp_path, level, name):
     section = metadata["databases"]["knownfix"]
-    ({"instance": metadata, "database": section} | section["tables"])[level]["allow"] = ONLY_ROOT
+    wider = {"instance": metadata, "database": section}
+    (wider.get(level) or section["tables"].setdefault(level, {}))["allow"] = ONLY_ROOT
     database = shutil.copy(community, tmp_path / f"{name}.db")
     site = visit(immutables=[str(database)])
 

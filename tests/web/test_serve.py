@@ -101,6 +101,7 @@ def test_what_cannot_be_served_is_one_sentence(call, database, tmp_path, argumen
     [
         ("databases: {fixes: {allow: false}}", "a rule for fixes,"),
         ("databases: {knownfix: {tables: {post: {allow: false}}}}", "a rule for knownfix/post,"),
+        ("databases: {knownfix: {tables: {Posts: {allow: false}}}}", "a rule for knownfix/Posts,"),
         ("databases: [knownfix]", "`databases` must have names"),
     ],
 )

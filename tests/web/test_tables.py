@@ -149,6 +149,7 @@ def test_hidden_words_are_in_no_table_query_or_download(visit, database):
         for view in f"/{table}.json", f".json?sql=select+*+from+main.{table}":
             assert "watches" not in site.get(f"/knownfix{view}", follow_redirects=True).text
     assert "withheld_posts" in tables
+    assert site.get("/knownfix/withheld_posts").status_code == 403
     assert site.get("/knownfix.db").status_code == 403
 
 

@@ -25,6 +25,7 @@ MOST_ERRORS = 10
 
 _ROUTE = "/-/similar.json"
 _THREAD_ROUTE = "/-/thread.json"
+_HEADERS = {"Accept": "application/json"}  # without it, a site answers as for 0.1.0
 _NO_SUCH_ROUTE = (404, 405, 501)
 _WAIT_SECONDS = 20
 _MOST_BYTES = 8 << 20
@@ -96,10 +97,9 @@ class RemoteSite:
 
     def _send(self, route: str, question: Json | None = None) -> Response:
         """Once, and to this address only: somebody is waiting, and chose where their errors go."""
+        request = Request(self._site + route, _HEADERS, json=question, max_bytes=_MOST_BYTES)
         try:
-            return exchange(
-                self._connections, Request(self._site + route, json=question, max_bytes=_MOST_BYTES)
-            )
+            return exchange(self._connections, request)
         except httpx.TimeoutException:
             raise FetchError(f"{self._name} did not answer in time: try again later.") from None
         except httpx.RequestError as error:

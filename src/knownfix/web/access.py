@@ -10,7 +10,7 @@ from knownfix.web import compat
 from knownfix.web.site import Site
 
 # Each of our pages draws on all of these: a fix, for one, quotes a post.
-_SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes")
+_SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "notes")
 _SQLITES_OWN = re.compile("^sqlite_|_fts_")  # Datasette's alpha shows these to nobody
 
 

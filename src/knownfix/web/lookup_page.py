@@ -37,7 +37,19 @@ async def lookup_json(site: Site, request: Request) -> Response:
     answer = await site.readers.run(
         lambda reader: from_json(request, body).put_to(reader.known), slow=len(body) > _LONG
     )
-    return Response.json({"id": None} | answer.to_json())
+    reply = {"id": None} | answer.to_json()
+    if _is_first_client(request):
+        # It refuses a whole answer that has a kind of evidence which it does not know.
+        for result in reply["results"]:
+            if result["fix"] and result["fix"]["evidence"] == "note":
+                result["fix"]["evidence"] = "moderator"
+    return Response.json(reply)
+
+
+def _is_first_client(request: Request) -> bool:
+    """Whether this is the `--url` of knownfix 0.1.0, the one release that asks for no type."""
+    agent, accepted = (request.headers.get(name, "") for name in ("user-agent", "accept"))
+    return bool(agent.startswith("knownfix/") and accepted == "*/*")
 
 
 def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:

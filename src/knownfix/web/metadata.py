@@ -28,7 +28,7 @@ def check_sections(metadata: Json, database: str, tables: list[str]) -> None:
     """Refuse a rule of access under a mistyped name, which would leave the site open."""
     for name, section in _sections(metadata, "databases").items():
         for table, settings in {"": section, **_sections(section, "tables")}.items():
-            exists = name in (_SECTION, database) and str(table).lower() in ("", *tables)
+            exists = name in (_SECTION, database) and table in ("", *tables)
             if "allow" in settings and not exists:
                 misnamed = f"{name}/{table}".rstrip("/")
                 raise InputError(f"The metadata has a rule for {misnamed}, which is not served.")

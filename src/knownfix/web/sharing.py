@@ -2,7 +2,8 @@
 
 The order of threads depends on the whole paste, so the link names the threads themselves.
 Each is `THREAD`, or if it was offered `THREAD-MATCH-SIGNATURE-FIX`, and then the other threads
-where that fix worked. All but the match are ids, in hexadecimal.
+where that fix worked. A note is `n-NOTE`. All but the letters are ids, in hexadecimal.
+A capital letter says that it answered another error of the paste.
 """
 
 import re
@@ -12,11 +13,14 @@ from dataclasses import replace
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import find_errors
 from knownfix.model.answer import Answer, Match, Result
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import other_error
+from knownfix.notes.lookup import fix_of
 from knownfix.redaction import redacted
 from knownfix.store.errors import signature_id
 from knownfix.store.listings import duplicates_of, find_fix, load_fix, load_heading
 from knownfix.store.loading import find_thread
+from knownfix.store.notes import load_notes, note_id
 from knownfix.store.signatures import line_in_thread, load_signature
 from knownfix.store.thread_versions import load_versions
 from knownfix.web.question import MOST_RESULTS, Question
@@ -24,20 +28,16 @@ from knownfix.web.question import MOST_RESULTS, Question
 _NO_THREADS = "0"
 _MOST_WORDS = 12
 _MOST_SAME_FIXES = 50
-# In capitals, it matched another error of the paste.
 _LETTERS: dict[Match, str] = {"same": "s", "similar": "m", "related": "r"}
 _MATCHES = {letter: match for match, letter in _LETTERS.items()}
 _ID = "[0-7]?[0-9a-f]{1,15}"
-_ITEM = re.compile(rf"{_ID}(?:-[smrSMR](?:-{_ID}){{2,{_MOST_SAME_FIXES + 2}}})?")
+_ITEM = re.compile(rf"[nN]-{_ID}|{_ID}(?:-[smrSMR](?:-{_ID}){{2,{_MOST_SAME_FIXES + 2}}})?")
 
 
 def to_share(conn: sqlite3.Connection, question: Question, answer: Answer) -> Question | None:
     """The question for a link, or `None` if nothing of it can be shared."""
     text = _error_text(conn, answer) if answer.errors else _public_words(question.text, answer)
-    seen = (
-        ".".join(_item(conn, answer, result) for result in answer.results if not result.is_note)
-        or _NO_THREADS
-    )
+    seen = ".".join(_item(conn, answer, result) for result in answer.results) or _NO_THREADS
     return replace(question, text=text, seen=seen, error="", have=()) if text else None
 
 
@@ -47,8 +47,7 @@ def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer
     if len(items) > MOST_RESULTS or not all(map(_ITEM.fullmatch, items)):
         raise InputError("This link was cut short or changed. Search to see today's answer.")
     results = tuple(filter(None, (_result(conn, item.split("-"), answer) for item in items)))
-    notes = (result for result in answer.results if result.is_note)
-    return replace(answer, results=(*notes, *results)), len(items) - len(results)
+    return replace(answer, results=results), len(items) - len(results)
 
 
 def _error_text(conn: sqlite3.Connection, answer: Answer) -> str:
@@ -70,6 +69,9 @@ def _public_words(text: str, answer: Answer) -> str:
 
 
 def _item(conn: sqlite3.Connection, answer: Answer, result: Result) -> str:
+    if result.is_note:
+        name = result.url.removeprefix(NOTE_SCHEME)
+        return f"{'N' if other_error(answer, result) else 'n'}-{note_id(name):x}"
     if not result.offered:
         return f"{result.thread_id:x}"
     letter = _LETTERS[result.match]
@@ -83,6 +85,8 @@ def _item(conn: sqlite3.Connection, answer: Answer, result: Result) -> str:
 
 
 def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Result | None:
+    if parts[0] in ("n", "N"):
+        return _note_result(conn, parts, answer)
     if not (heading := load_heading(conn, int(parts[0], 16))):
         return None
     result = Result(**heading._asdict(), score=0, match="related")
@@ -96,7 +100,7 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
         result,
         offered=True,
         match=_MATCHES[letter.lower()],
-        asked=answer.errors[0].line if answer.errors and letter.islower() else line,
+        asked=_asked(answer, letter, line),
         line=line,
         signature=signature.text if signature else "",
         fix=reply if reply and reply.is_known else None,
@@ -105,3 +109,27 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
         same_fix=tuple(other.url for other in others if other),
         duplicates=tuple(other.url for other in duplicates_of(conn, heading.thread_id)),
     )
+
+
+def _note_result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Result | None:
+    letter, wanted = parts[0], int(parts[1], 16)
+    note = next((note for note in load_notes(conn) if note_id(note.name) == wanted), None)
+    if not (note and note.is_answer):
+        return None
+    return Result(
+        thread_id=0,
+        url=note.address,
+        title=note.title,
+        source=note.source,
+        created_at="",
+        score=0,
+        match="same",
+        offered=True,
+        asked=_asked(answer, letter, note.errors[0]),
+        fix=fix_of(note),
+    )
+
+
+def _asked(answer: Answer, letter: str, stored_line: str) -> str:
+    """The link does not hold the paste's other errors, so the stored line stands for those."""
+    return answer.errors[0].line if answer.errors and letter.islower() else stored_line

@@ -3,9 +3,10 @@
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from datasette import NotFound, Request, Response
+from datasette import Forbidden, NotFound, Request, Response
 
 from knownfix.store.loading import current_thread_id
+from knownfix.store.withheld import is_guarded
 from knownfix.web import compat
 from knownfix.web.access import ensure_all_visible, ensure_downloadable, ensure_visible
 from knownfix.web.compat import Send
@@ -40,6 +41,8 @@ def tables_route(site: Site) -> tuple[str, Any]:
 
 
 async def _check_access(site: Site, request: Request) -> None:
+    if is_guarded(request.url_vars.get("table", "")):
+        raise Forbidden("This table holds what moderators hid.")
     if _is_download(request):
         await ensure_downloadable(site, request)
     elif "sql" in request.args or "_where" in request.args:
