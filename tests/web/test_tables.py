@@ -116,6 +116,11 @@ def test_posts_are_shown_without_markup_whichever_columns_are_chosen(site):
         ("threads.json?created_at__not=2024-03-01", 4),
         ("threads.json?source_id__exact=Users", 1),
         ("threads.json?source_id=nowhere", 0),
+        ("threads.json?source_id__contains=example", 5),
+        ("threads.json?source_id__contains=f_rum", 0),
+        ("errors.json?thread_id__startswith=lens", 2),
+        ("threads.json?created_at=2024-03", 2),
+        ("threads.json?created_at__gt=2024", 1),
         ("threads.json?tags=disk, export", 1),
         ("threads.json?url=forum.example.org", 5),
         ("posts.json?thread_id=Export stops…", 3),
@@ -126,6 +131,12 @@ def test_posts_are_shown_without_markup_whichever_columns_are_chosen(site):
 )
 def test_a_value_as_it_is_shown_works_as_a_filter(site, query, count):
     assert len(site.get(f"/knownfix/{query}").json()["rows"]) == count
+
+
+def test_a_filter_that_names_too_many_rows_says_so(site, monkeypatch):
+    monkeypatch.setattr("knownfix.web.table_filters._MOST_NAMED_ROWS", 1)
+    refused = site.get("/knownfix/posts.json?thread_id__contains=lens")
+    assert (refused.status_code, "more of its words" in refused.json()["error"]) == (400, True)
 
 
 def test_a_fix_has_its_whole_text_on_its_own_page_and_its_evidence_explained(site, database):

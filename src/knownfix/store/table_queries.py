@@ -17,7 +17,6 @@ LABELS = {
     "original_id": ("threads", "title"),
     "signature_id": ("signatures", "signature"),
 }
-_MOST_NAMESAKES = 500
 _ONE_SORT_KEY = re.compile(r"( order by [^\s,()]+(?: desc)?)( limit \d+)$")
 
 
@@ -34,16 +33,11 @@ def table_names(conn: sqlite3.Connection) -> list[str]:
     return [name for (name,) in conn.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
 
 
-def rows_labelled(conn: sqlite3.Connection, column: str, label: str) -> list[int]:
-    """The ids that a column of `LABELS` shows as this label, or as its start and an ellipsis."""
+def rows_labelled(conn: sqlite3.Connection, column: str, pattern: str, limit: int) -> list[int]:
+    """The ids that a column of `LABELS` shows as this `LIKE` pattern, escaped by backslashes."""
     table, labels = LABELS[column]
-    start = label.removesuffix("…")
-    shown = labels if start == label else f"substr({labels}, 1, length(:start))"
-    rows = conn.execute(
-        f"SELECT id FROM {table} WHERE {shown} = :start COLLATE NOCASE LIMIT {_MOST_NAMESAKES}",
-        {"start": start},
-    )
-    return [row_id for (row_id,) in rows]
+    query = rf"SELECT id FROM {table} WHERE {labels} LIKE ? ESCAPE '\' LIMIT ?"
+    return [row_id for (row_id,) in conn.execute(query, [pattern, limit])]
 
 
 def with_ties_ordered(query: str, keys: Sequence[str]) -> str:

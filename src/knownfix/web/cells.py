@@ -13,7 +13,7 @@ from knownfix.web.links import Links
 from knownfix.web.typesetting import outward_link, shortened, verbatim
 
 LISTS = ("tags", "frames", "signatures")
-FLAGS = ("private", "partial", "accepted", "generic", "consequence", "known", "weak")
+FLAGS = ("private", "partial", "accepted", "generic", "boilerplate", "consequence", "known", "weak")
 ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
 TIMES = ("created_at", "updated_at")
 

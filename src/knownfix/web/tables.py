@@ -27,10 +27,10 @@ def tables_route(site: Site) -> tuple[str, Any]:
         await _check_access(site, request)
         if merged := await _merged_thread(site, request):
             return merged
-        if "table" in request.url_vars and "pks" not in request.url_vars:
-            request = await _with_stored_values(site, request)
         asked = table_request.set(request)
         try:
+            if "table" in request.url_vars and "pks" not in request.url_vars:
+                request = await _with_stored_values(site, request)
             return await _mended(await view(request, send), request, send)
         except RefusedRequestError as refusal:
             return await failure(site, request, refusal.status, str(refusal))
