@@ -100,6 +100,7 @@ FAULTS = {
     "newer knownfix: upgrade": lambda new, path: altered(new, "PRAGMA user_version = 99", path),
     "HTTP 502": lambda new, _: {f"/{MANIFEST}": BAD_GATEWAY},
     "no database to download": lambda new, _: {},
+    "USER:PASSWORD@": lambda new, _: {f"/{name}": Reply(status=403) for name in (MANIFEST, "knownfix.db")},
     "redirects too often": lambda new, _: {f"/{MANIFEST}": Reply(status=302, headers={"Location": f"/{MANIFEST}"})},
 }  # fmt: skip
 

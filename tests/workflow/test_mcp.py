@@ -82,6 +82,7 @@ def test_a_long_thread_comes_in_pages(server):
     ("tool", "arguments", "reason"),
     [
         ("read_thread", {"url": url_of(9)}, "has no thread at"),
+        ("read_thread", {"url": "note:full-disk"}, "gave all of it"),
         ("find_fix", {"text": FULL_DISK, "have": {"widget": "latest"}}, "is not NAME=VERSION"),
     ],
 )

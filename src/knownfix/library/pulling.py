@@ -135,6 +135,8 @@ def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None
 def _refusal(site: str, status: int) -> FetchError:
     if status in (*_MISSING, httpx.codes.UNAUTHORIZED):
         advice = "check the address, or ask it with `knownfix similar --url`"
+        if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+            advice += ". If it is for members, put USER:PASSWORD@ before its host"
         return FetchError(f"{site} has no database to download (HTTP {status}): {advice}.")
     return FetchError(f"{site} answered with HTTP {status}: try again later.")
 

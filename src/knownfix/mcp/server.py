@@ -13,6 +13,7 @@ from pydantic import Field
 from knownfix.exceptions import KnownfixError
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.mcp.replies import FixReply, ThreadReply, fix_reply, thread_reply
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.search.remote import RemoteSite
 
 Opener = Callable[[], KnowledgeBase | RemoteSite]
@@ -58,6 +59,8 @@ def make_server(opener: Opener) -> MCPServer[None]:
         from_post: Annotated[int, Field(description="Go on from a reply's next_post.")] = 1,
     ) -> ThreadReply:
         """Read a thread's posts, to see whether its problem is yours or how a fix is done."""
+        if url.startswith(NOTE_SCHEME):
+            raise ToolError("That is a maintainers' note, not a thread: find_fix gave all of it.")
         with _refusals_told(), opener() as known:
             return thread_reply(known.thread(url), from_post)
 
