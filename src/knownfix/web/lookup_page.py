@@ -8,7 +8,7 @@ from typing import Any
 from datasette import Request, Response
 
 from knownfix.exceptions import InputError
-from knownfix.model.answer import Answer
+from knownfix.model.answer import Answer, Result
 from knownfix.store.errors import signature_id
 from knownfix.store.listings import Heading, load_heading, load_licences, source_names
 from knownfix.store.loading import find_thread
@@ -37,19 +37,22 @@ async def lookup_json(site: Site, request: Request) -> Response:
     answer = await site.readers.run(
         lambda reader: from_json(request, body).put_to(reader.known), slow=len(body) > _LONG
     )
-    reply = {"id": None} | answer.to_json()
     if _is_first_client(request):
-        # It refuses a whole answer that has a kind of evidence which it does not know.
-        for result in reply["results"]:
-            if result["fix"] and result["fix"]["evidence"] == "note":
-                result["fix"]["evidence"] = "moderator"
-    return Response.json(reply)
+        answer = replace(answer, results=tuple(map(_without_note_evidence, answer.results)))
+    return Response.json({"id": None} | answer.to_json())
 
 
 def _is_first_client(request: Request) -> bool:
     """Whether this is the `--url` of knownfix 0.1.0, the one release that asks for no type."""
     agent, accepted = (request.headers.get(name, "") for name in ("user-agent", "accept"))
     return bool(agent.startswith("knownfix/") and accepted == "*/*")
+
+
+def _without_note_evidence(result: Result) -> Result:
+    """That client refuses a whole answer if it does not know one kind of evidence in it."""
+    if not (result.is_note and result.fix):
+        return result
+    return replace(result, fix=replace(result.fix, evidence="moderator"))
 
 
 def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
