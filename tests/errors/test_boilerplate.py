@@ -12,8 +12,8 @@ NAMES = ["shelf", "cart", "till", "scales", "basket", "ledger", "stock", "label"
 
 
 def report(number, *, title="It fails", other=None):
-    reply = f"And then:\n\n```\nKeyError: '{other or NAMES[number]}'\n```"
-    return failing(number, f"error: {NOISE}", ("asker", reply), title=title)
+    reply = f"The log also has:\n\n```\nerror: {NOISE}\n```"
+    return failing(number, f"KeyError: '{other or NAMES[number]}'", ("asker", reply), title=title)
 
 
 def verdict(db):

@@ -59,7 +59,7 @@ WRAPPED = [
     ("major version 65", "* What went wrong:\nCould not open settings generic class cache for settings file 'settings.gradle'.\n> BUG! exception in phase 'semantic analysis' Unsupported class file major version 65\n\nBUILD FAILED in 1s"),
     ("driver not loaded", "docker: Error response from daemon: error running hook #0: exit status 1, stdout: , stderr: Auto-detected mode\nnvidia-container-cli: initialization error: nvml error: driver not loaded: unknown."),
     ("no socket interface", "torch.distributed.DistBackendError: NCCL error in: Utils.hpp:317, internal error, NCCL version 2.21.5\nncclInternalError: Internal check failed.\nLast error:\nBootstrap : no socket interface found"),
-    ("must be size", "Error in `mutate()`:\nℹ In argument: `rank = 1:3`.\nCaused by error:\n! `rank` must be size 10 or 1, not 3."),
+    ("must be size", "Error in `mutate()`:\nℹ In argument: `rank = 1:3`.\nCaused by error:\n! `rank` must be size 10 or 1, not 3.\nRun `rlang::last_trace()` to see where the error occurred."),
     ("'total' not found", "Error in `filter()`:\nℹ In argument: `total > 1`.\nCaused by error in `pay()`:\n! object 'total' not found\nRun `rlang::last_trace()` to see where the error occurred."),
     ("feature `edition2024`", "error: failed to download `shelf v2.0.0`\n\nCaused by:\n  unable to get packages from source\n\nCaused by:\n  feature `edition2024` is required"),
     ("Connection refused", "Error: could not load the settings\n\nCaused by:\n    0: request to the vault broke off\n    1: Connection refused (os error 111)"),

@@ -68,11 +68,11 @@ def measure_held_out(
     """The figures of each community, and of all the logs together."""
     if not (models := held_out_models(communities, projects)):
         return {}
-    figures = {name: _measure({name: labels}, models) for name, labels in communities.items()}
-    return {**figures, "logs": _measure(projects, models)} if projects else figures
+    figures = {name: measure({name: labels}, models) for name, labels in communities.items()}
+    return {**figures, "logs": measure(projects, models)} if projects else figures
 
 
-def _measure(groups: Mapping[str, Labels], models: Mapping[str, ErrorModel]) -> HeldOut:
+def measure(groups: Mapping[str, Labels], models: Mapping[str, ErrorModel]) -> HeldOut:
     hits = [
         [error.line in output.telling for error in output.ranking.errors(models[name])[:3]]
         for name, labels in groups.items()

@@ -25,7 +25,7 @@ class Appearance(NamedTuple):
 def is_boilerplate(signature: str, appearances: Sequence[Appearance]) -> bool:
     """Whether it stands in many threads, beside unrelated errors, and is not their problem.
 
-    It is not, if their titles pass it over, or if another error nearly always tells more.
+    It is not, if another error nearly always tells more; or mostly does, and titles pass it over.
     """
     threads = len(appearances)
     others = {appearance.other_error for appearance in appearances} - {None}
@@ -34,4 +34,5 @@ def is_boilerplate(signature: str, appearances: Sequence[Appearance]) -> bool:
     mentioned = sum(mentions(appearance.title, signature) for appearance in appearances)
     leading = sum(appearance.position == 1 for appearance in appearances)
     is_outranked = threads >= 2 * FEWEST_THREADS and leading <= _MOST_LEADING * threads
-    return is_outranked or mentioned <= _MOST_MENTIONED * threads
+    is_passed_over = mentioned <= _MOST_MENTIONED * threads and 2 * leading <= threads
+    return is_outranked or is_passed_over

@@ -15,7 +15,7 @@ _UNPRINTABLE = Pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d"
 _CLOCK = r"\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
 _PREFIXES = (
-    rf"(?:\[(?:{_DATE}[T ])?{_CLOCK}\]|(?:{_DATE}[T ])?{_CLOCK}):?(?:[ \t]|$)",
+    rf"(?:\[(?:{_DATE}[T ])?{_CLOCK}\]|(?:{_DATE}[T ])?{_CLOCK})(?: ::|:)?(?:[ \t]|$)",
     r" ?>+ ?",  # quoted mail
     r"#\d+ \d+\.\d+ ",  # Docker BuildKit
     r"\d+\.\d{3} (?=\D)",  # BuildKit's summary

@@ -13,7 +13,7 @@ from knownfix.extract.errors.headings import completion
 from knownfix.extract.errors.loggers import Record
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import Rule
+from knownfix.extract.errors.rule import SYMPTOM, Rule
 from knownfix.extract.errors.signatures import signature_of
 from knownfix.extract.errors.steps import LAST_WORDS
 from knownfix.model.error import Error
@@ -104,14 +104,17 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         indent=context.indent_of(lines[match.row]),
         level=record.level if record else "",
         above=context.line_above(lines, first),
-        is_wrapper=rule.is_summary or _is_wrapper(error),
+        is_wrapper=_is_wrapper(error, rule),
         is_survived=rule.kind != "test" and context.ends_in_a_pass(lines, last),
         is_closing=end - last <= _CLOSING_LINES + 1,
         ends_well=rule.is_guess and context.ends_well(lines[max(last + 1, end - 4) : end]),
     )
 
 
-def _is_wrapper(error: Error) -> bool:
+def _is_wrapper(error: Error, rule: Rule) -> bool:
+    is_progress = rule.strength == SYMPTOM and error.signature.startswith("FAIL: ")
+    if rule.is_summary or is_progress:  # a runner gives the reasons when all tests have run
+        return True
     if error.line.endswith(":") and error.kind != "test":  # a heading that nothing completed
         return True
     return error.generic and (

@@ -27,7 +27,7 @@ _LEVEL = (
     r"(?:[ :/][^\]]{0,80})?\]"
     r"|(?P<letter>[IWEF])(?:\d{4} (?=\d\d:)| (?=[\w./-]+:\d+\])"
     r"|(?<=\d [IWEF]) [\w.-]+ *:(?= )"
-    r"|/[\w.-]+ ?(?:\( *\d+\))?:)"
+    r"|/[\w.-]+ ?(?:\( *\d+\))?(?::|- ))"
     rf"|\[(?P<boxed>[IWEF])\d{{0,4}} (?={_TIME}|{_PLACE})[^\]]{{1,100}}\])"
 )
 _AFTER = (
@@ -43,7 +43,7 @@ LEVEL_CUES = frozenset([*_LEVELS.lower().encode().split(b"|"), b"e", b"LOCATION"
 _HAS_LEVEL = Pattern(
     _LEVELS,
     r"\[(?:[Ee]rr|[Ww]arn|[Ii]nfo|[Dd]ebug|[Ff]atal|[Cc]rit|[IWEF][ \d])",
-    r"\b[IWEF](?:\d{4} |/\w+ ?[(:]| \S+ *:)",
+    r"\b[IWEF](?:\d{4} |/\w+ ?[(:-]| \S+ *:)",
 )
 # "LLVM ERROR:" and "FOUND 1 ERROR" are a tool's own words.
 _OWN_LABEL = Pattern(r" *(?:[A-Z]+[ :]*|[A-Za-z]+(?: |::)[A-Z]+: *|[A-Z]+ \d+ [A-Z]+ )$")

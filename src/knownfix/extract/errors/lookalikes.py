@@ -10,6 +10,7 @@ _ASIDE = Pattern(
     r"(?i)^\W*+(?:\w++ )??(?:\S*[^\sa-z] ){0,3}?\W*+"
     r"(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
     r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
+    r"^(?-i:Run|See|Try|Re-?run) (?!fail)",  # advice
     r"^npm (?:error|err!) ",  # before every line that it prints, once it has failed
     r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
@@ -30,7 +31,7 @@ _MENTION = Pattern(
     r"^(?:[✓✔√]|\[\+\]|ok \d|(?:--- )?PASS|=== RUN)",  # in the name of a test that passed
 )
 # Reporters put what the compiler said in a comment, beside the line that it said it of.
-_PASTED_IN_A_COMMENT = Pattern(r"error: \S+ \S+ \S+ \S")
+_PASTED_IN_A_COMMENT = Pattern(r"//[~^ ]*(?:\S+:\d+: (?:[\d:]+ )?|Fatal )?error: \S+ \S+ \S")
 # What stands after a bare label and is no message.
 _NO_MESSAGE = Pattern(
     r"#\d+ |See http|[-=]{5}|\d+, \w+: \d",  # frames, advice, rulers and counts
@@ -68,7 +69,7 @@ _STATEMENT = Pattern(r"import [\w.]+;?$|[\w.]+!?\(\".*\"\);?$")
 _TALK = Pattern(
     r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Tt]hanks?|anyone|maybe|[Hh]owever|seems?|think|[Ii]t's"
     r"|[Tt]his (?:is|error|issue))\b(?![/.]\w)",
-    r"^(?!.*[Dd](?:id|o) you).*\?(?:$| [A-Z])|^[^.,]*\bmight be\b",
+    r"^(?!.*[Dd](?:id|o) you).*\?(?:$| [A-Z])|^[^.,]*\bmight be\b|the error: it ",
 )
 _TWO_WORDS = Pattern(r"[^\W\d]{2}\S* .*\w|[^\x00-\x7f]{4}")
 _CHAINED = Pattern(r"The above exception|During handling of|\.\.\. \d+ (?:more|common)")
@@ -83,7 +84,7 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     """Whether a line that fits a rule from `start`, with `rest` after the head, is no error."""
     lead = line[:start]
     if lead and (_WARNING.search(lead) or _MENTION.search(lead)):
-        return not (lead.endswith(("//", "// ")) and _PASTED_IN_A_COMMENT.match(line[start:]))
+        return not _PASTED_IN_A_COMMENT.search(line)
     if rule.kind in _PASS_ON_ANY_TEXT and _REMARK.match(rest):
         return True
     if _STATEMENT.match(line):

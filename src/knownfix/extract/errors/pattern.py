@@ -22,3 +22,17 @@ class Pattern:
 
     def sub(self, replacement: str, text: str) -> str:
         return self.compiled.sub(replacement, text)
+
+
+class CuedPatterns:
+    """Alternatives, each with a lower-case piece of text that it cannot match without.
+
+    Most texts have none of the pieces, and then nothing is compiled or searched.
+    """
+
+    def __init__(self, *alternatives: tuple[str, str]) -> None:
+        self._alternatives = [(cue, Pattern(source)) for cue, source in alternatives]
+
+    def found_in(self, text: str) -> bool:
+        lower = text.lower()
+        return any(pattern.search(text) for cue, pattern in self._alternatives if cue in lower)

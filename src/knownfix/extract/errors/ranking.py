@@ -42,12 +42,14 @@ class Ranking:
         """One error for each signature, where it was first seen, most telling first."""
         if len(self._candidates) < 2 and not any(c.rule.is_guess for c in self._candidates):
             return [candidate.error for candidate in self._candidates]
+        by_context = sorted((c.error for c in self._candidates), key=lambda e: len(e.context))
+        fullest = {error.signature: error for error in by_context}
         errors = []
         has_cause = False
-        for first, best in self._best_first(model or shipped_model()):
-            error = first.error
-            if len(best.error.context) > len(error.context):
-                error = replace(error, context=best.error.context, frames=best.error.frames)
+        for first, _ in self._best_first(model or shipped_model()):
+            error, full = first.error, fullest[first.error.signature]
+            if len(full.context) > len(error.context):
+                error = replace(error, context=full.context, frames=full.frames)
             is_consequence = first.is_wrapper and has_cause
             errors.append(replace(error, consequence=True) if is_consequence else error)
             has_cause = has_cause or not first.is_wrapper

@@ -26,9 +26,8 @@ _MACHINE_MADE = Pattern(
 def screened(candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel) -> list[Candidate]:
     """The candidates, less the guesses that are not believed."""
     has_failure = not all(candidate.rule.is_guess for candidate in candidates)
-    if any(candidate.level in ("warning", "error") for candidate in candidates):
-        # This logger has graver levels, and did not think the line worth one.
-        candidates = [c for c in candidates if not (c.level == "info" and c.rule.is_guess)]
+    if any(c.level in ("warning", "error") or (c.rule.is_sure and not c.level) for c in candidates):
+        candidates = [candidate for candidate in candidates if not _is_chatter(candidate)]
     return [
         candidate
         for candidate in candidates
@@ -39,16 +38,21 @@ def screened(candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel)
     ]
 
 
+def _is_chatter(candidate: Candidate) -> bool:
+    """Its logger thought it worth no warning, and nothing in its shape says otherwise."""
+    return candidate.level == "info" and not (candidate.rule.is_sure or candidate.rule.is_summary)
+
+
 def _is_believed(guess: Candidate, model: ErrorModel, *, has_failure: bool) -> bool:
     odds = model.sounds_like_error(guess.message)
     if has_failure:
         return odds >= _BESIDE_A_FAILURE
     # A program that goes on after a warning, or to its end, has coped.
-    if guess.ends_well or (guess.level and not guess.is_closing):
+    if guess.ends_well or (guess.level and not (guess.is_closing or guess.row < _SHORT_PASTE)):
         return False
     line = guess.error.line
     if not (guess.level or _MACHINE_MADE.search(line)):
         return False
-    if guess.is_closing and (guess.level or guess.row < _SHORT_PASTE or _PROGRAM.match(line)):
+    if guess.level or (guess.is_closing and (guess.row < _SHORT_PASTE or _PROGRAM.match(line))):
         return odds >= _BESIDE_A_FAILURE
     return odds >= (_COMPLAINT_ALONE if guess.rule.strength == COMPLAINT else _HINT_ALONE)
