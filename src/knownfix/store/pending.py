@@ -23,12 +23,12 @@ def next_pending(conn: sqlite3.Connection, most: int) -> list[int]:
 
 @contextmanager
 def noting_changes(conn: sqlite3.Connection) -> Iterator[set[int]]:
-    """A set that gains each thread which this connection marks, even if it is pending already."""
+    """A set that gains each pending thread which this connection marks again."""
     changed: set[int] = set()
     conn.create_function("note_change", 1, changed.add)
     conn.execute(
         "CREATE TEMP TRIGGER IF NOT EXISTS on_change BEFORE INSERT ON main.pending"
-        " BEGIN SELECT note_change(new.thread_id); END"
+        " WHEN new.thread_id IN main.pending BEGIN SELECT note_change(new.thread_id); END"
     )
     yield changed
     conn.execute("DROP TRIGGER on_change")

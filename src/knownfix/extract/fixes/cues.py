@@ -6,7 +6,7 @@ import tomllib
 from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
-from itertools import count, product, takewhile
+from itertools import product, takewhile
 from typing import Any, NamedTuple
 
 # Each word of a phrase leads to the words that may follow it, and `_END` to the phrase's cue.
@@ -85,19 +85,13 @@ def _plain(text: str) -> str:
 
 
 def _cues(words: list[str], asks: bool) -> list[str]:
-    phrases = _phrases()
-    starts = [
-        (start, node)
-        for start, node, following in zip(count(), map(phrases.get, words), words[1:])
-        if node
-        and (following in node or _END in node or (_ING in node and following[-3:] == "ing"))
-    ]
-    matches = [(start, *_longest_phrase(node, words, start + 1)) for start, node in starts]
+    if not (matches := _phrases_in(words)):
+        return []
     asides = [start for start, cue, _ in matches if cue == "aside"]
     found: list[str] = []
     resume = 0
     for start, cue, end in matches:
-        if cue in ("", "aside") or start < resume:
+        if cue == "aside" or start < resume:
             continue
         if cue in _EXCLUSIVE:
             resume = end
@@ -109,6 +103,18 @@ def _cues(words: list[str], asks: bool) -> list[str]:
             found.append(cue)
     # "Run it again and post the log" gathers facts; it advises nothing.
     return [cue for cue in found if cue not in _ADVICE] if "asks_more" in found else found
+
+
+def _phrases_in(words: list[str]) -> list[tuple[int, str, int]]:
+    """The start, cue and end of the longest phrase that begins at each word."""
+    phrases, matches = _phrases(), []
+    for start, word in enumerate(words[:-1]):
+        node = phrases.get(word)
+        if node and (words[start + 1] in node or _END in node or _ING in node):
+            cue, end = _longest_phrase(node, words, start + 1)
+            if cue:
+                matches.append((start, cue, end))
+    return matches
 
 
 def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, int]:
