@@ -8,6 +8,7 @@ from support.conversations import (
     NO_SPACE,
     REPOSITORY,
     asked,
+    known,
     picks,
     said,
     time_of,
@@ -195,3 +196,16 @@ def test_a_change_read_from_a_refused_comment_falls_with_it():
     told = link("commit", COMMIT, author="maintainer", created_at=time_of(2))
     thread = closed(said("maintainer", "Closed by revision 0a1b2c3d4e5f60718293."), links=(told,))
     assert picks(thread, {"2": "not_fix"}) == []
+
+
+@pytest.mark.parametrize(
+    ("words", "is_known"),
+    [
+        ("Never mind, I found my mistake. Sorry!", False),
+        ("SOLVED", False),
+        ("Solved, my PYTHONPATH was stale.", True),
+        ("Решено: нужен был пакет", True),
+    ],
+)
+def test_an_opener_s_accepted_post_must_say_more_than_that_it_is_solved(words, is_known):
+    assert bool(known(asked(said("asker", words, accepted=True)))) == is_known

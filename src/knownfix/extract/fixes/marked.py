@@ -1,5 +1,7 @@
 """Fixes that a person marked: a moderator here, or the asker at the source."""
 
+import re
+
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.posts import fix_of
 from knownfix.extract.fixes.screening import answer_beneath
@@ -7,8 +9,16 @@ from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import Fix
 
 _CONFIDENCE = 0.97
-_CONFIDENCE_OF_A_REQUEST = 0.4
+_CONFIDENCE_WHEN_EMPTY = 0.4
 _MOST_MARKED = 100
+# A post made of these words alone says that a problem is over, and nothing of how.
+_CLOSING_WORDS = """
+    a able all and answer any anyway be bug by can close closed closing delete discussion done due
+    error everyone everything fault figure figured find fine fix fixed for found good got has have
+    help i ignore is issue it just locate m me mind mistake much my myself never nevermind now nvm
+    ok okay out own please post problem question resolve resolved s see solution solve solved sorry
+    thank thanks the think this thread ticket to topic ve very was working works you your
+""".split()  # noqa: SIM905
 
 
 def marked_fixes(conversation: Conversation) -> list[Fix]:
@@ -27,7 +37,8 @@ def _marked_fix(turn: Turn, conversation: Conversation) -> Fix:
     answer = answer_beneath(turn, conversation)
     if answer and _is_outdone(turn, answer):
         return fix_of(turn, "accepted", _CONFIDENCE, signatures, answer=answer)
-    confidence = _CONFIDENCE_OF_A_REQUEST if _only_asks(turn) else _CONFIDENCE
+    is_empty = _only_asks(turn) or _only_closes(turn)
+    confidence = _CONFIDENCE_WHEN_EMPTY if is_empty else _CONFIDENCE
     return fix_of(turn, "accepted", confidence, signatures)
 
 
@@ -44,3 +55,11 @@ def _only_asks(turn: Turn) -> bool:
         return turn.questions > 0 and not turn.advises
     calls_on_others = all(word.startswith("@") for word in turn.post.body.split())
     return calls_on_others or (turn.is_chatter and turn.says("asks_more", "ping", "waiting"))
+
+
+def _only_closes(turn: Turn) -> bool:
+    """Whether an opener accepted their own "never mind, solved", which credits no other post."""
+    if not turn.by_opener or turn.subject or turn.has_link or turn.mark == "fix":
+        return False
+    words = set(re.findall(r"\w+", " ".join(block.text for block in turn.blocks).lower()))
+    return bool(words) and words.issubset(_CLOSING_WORDS)
