@@ -17,6 +17,7 @@ def kinds(body):
         f"Am 06.05.24 um 10:00 schrieb Asker:\n> > {ERROR}",
         f"On 6 May 2024 at 10:00, Asker wrote:\n| {ERROR}",
         f"2024-05-06 10:00 GMT+02:00 Asker <asker at example.org>:\n> {ERROR}",
+        f"? Mon, 6 May 2024 10:00:00 +0200\nAsker <asker at example.org> ?????:\n\n> {ERROR}",
         f">>>>> Asker writes:\n    Asker> {ERROR}",
         f"On Mon, 6 May 2024, Asker wrote:\n[...]\n> {ERROR}",
         f"On Mon, 6 May 2024, Asker wrote:\n\n{ERROR}",

@@ -24,6 +24,8 @@ _OPENS_ATTRIBUTION = re.compile(
 _FULL_NAME_WROTE = re.compile(r'"?(?!The )(?:[A-Z][\w.-]*"? (?:\(.{0,80}\) )?){2,4}wr[io]tes?:')
 # A time, an address and a colon are an attribution in any language.
 _TIME_AND_ADDRESS = re.compile(r"\d:\d\d\b[^<]{0,100}<[^>]{1,160}(?:@| at )[^>]{1,80}>.{0,20}:\s*$")
+# Claws Mail gives the time a line of its own, above the address.
+_TIME_ALONE = re.compile(r".{0,40}\d:\d\d:\d\d [+-]\d{4}(?: \(\w+\))? *")
 _ORIGINAL_RULE = (
     r"-{2,40} ?(?:(?:original|forwarded|reply) message|(?:urspr[ü?]ngliche|weitergeleitete) "
     r"nachricht|message (?:d'origine|transf.r.)|mail original|mensaje (?:original|reenviado)"
@@ -65,6 +67,9 @@ def with_attributions_set_apart(text: str) -> str:
 
 def attribution_at(lines: Sequence[str], index: int) -> Attribution | None:
     """The "X wrote:" that ends in this line, or the repeated headers that start in it."""
+    above = lines[index - 1] if index else ""
+    if _TIME_ALONE.fullmatch(above) and ends_attribution(f"{above} {lines[index]}"):
+        return Attribution(index - 1, index + 1, is_certain=True)
     if ends_attribution(lines[index]):
         return _sentence_ending_at(lines, index)
     if _MAIL_HEADER.match(lines[index]) or _ORIGINAL.match(lines[index]):
