@@ -86,6 +86,14 @@ def test_a_suggestion_is_not_called_a_fix(shown):
     assert "Fix" not in printed
 
 
+def test_a_note_says_which_error_it_is_for_and_has_no_dead_link(shown):
+    note = result(1, url="note:a", asked=NO_YAML, fix=replace(FIX, url="note:a", evidence="note"))
+    printed = shown(note)
+    assert printed.startswith("The maintainers know another of your errors")
+    assert "note:a" not in printed
+    assert shown(note, line=NO_YAML).startswith("The maintainers know this error")
+
+
 def test_a_fix_says_where_else_it_worked(shown):
     assert "This worked in 4 threads." in shown(result(1, fix=FIX, same_fix=("a", "b", "c")))
 

@@ -7,6 +7,7 @@ from knownfix.cli.terminal import Style, joined, styled
 from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
 from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.thread import Block
 
 INDENT = "   "
@@ -37,7 +38,8 @@ def fix_evidence(fix: Fix, *, briefly: bool = False) -> Iterator[str]:
         room = width() - len(INDENT) - len(label) - 4
         return [f"{label}: “{clipped(words, room)}”"] if briefly else wrapped(f"{label}: “{words}”")
 
-    yield styled(fix.url, "blue")
+    if not fix.url.startswith(NOTE_SCHEME):  # nothing opens that
+        yield styled(fix.url, "blue")
     if fix.via:
         yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))
     if fix.confirmation:

@@ -34,15 +34,15 @@ SHARE_WORDS = "Threads that only share words with it:"
 def verdict(answer: Answer) -> str:
     """The sentence that an answer opens with."""
     if answer.results and answer.results[0].is_note:
-        return "The maintainers know this error, and here is their fix."
+        known = "another of your errors" if other_error(answer, answer.results[0]) else "this error"
+        return f"The maintainers know {known}, and here is their fix."
     if answer.verdict != "unknown":
         return VERDICTS[answer.verdict]
     if answer.filtered_out:
         return "Others had this, but your filters hide their threads."
     if not answer.errors:
         return "No thread is clearly about this."
-    error = answer.errors[0]
-    if error.generic and any(result.signature == error.signature for result in answer.results):
+    if any(result.signature == answer.errors[0].signature for result in answer.results):
         return "This message has many causes, and no thread is clearly about yours."
     return VERDICTS["unknown"]
 
