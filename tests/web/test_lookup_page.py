@@ -95,6 +95,12 @@ def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
     assert page.select_one("[name=have]")["value"] == "reel=1.1, python=3.12"
 
 
+def test_a_change_with_no_release_names_its_day(site, database):
+    with writable(database) as db:
+        db.execute("UPDATE fixes SET evidence = 'merged' WHERE evidence = 'accepted'")
+    assert site.paste(DISK_FULL).page.find(string="Use a version from after 2024-03-01.")
+
+
 def test_a_long_log_keeps_its_errors_and_their_lines_whatever_is_clicked(site):
     failures = [f"$ make part{n}\npart{n}.c:1:1: error: unknown type name 'Lens{n}'\n" for n in range(19)]  # fmt: skip
     log = ("step done, as were all of those that came before it in this build\n" * 100).join(
