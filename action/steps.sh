@@ -4,7 +4,9 @@ set -euo pipefail
 
 home=$RUNNER_TEMP/knownfix
 export XDG_DATA_HOME=$home/data PATH=$home/venv/bin:$PATH
-unset KNOWNFIX_DB
+# The job's own settings and modules, such as a json.py in its folder, are not for us.
+unset KNOWNFIX_DB PYTHONPATH PYTHONHOME
+export PYTHONSAFEPATH=1
 
 digest() {
     python -c 'import hashlib, sys; print(hashlib.file_digest(sys.stdin.buffer, "md5").hexdigest())'

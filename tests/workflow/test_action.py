@@ -59,6 +59,7 @@ def outputs(text):
 def test_a_failed_job_gets_its_fix_in_the_summary_and_an_unknown_error_nothing(act, tmp_path):
     (tmp_path / "known.log").write_text(f"Running the tests\n{NO_YAML}\n")
     (tmp_path / "new.log").write_text("ValueError: the lens profile has no focal table\n")
+    (tmp_path / "json.py").write_text("raise SystemExit('a module of the job')")
     first, summary = act(log="known.log")
     assert first["verdict"] == "fixed"
     assert "pip install pyyaml" in summary
