@@ -9,7 +9,7 @@ import pytest
 import typer
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
 
-from knownfix.cli import build_app
+from knownfix.cli.app import build_app
 from knownfix.cli.shortcut import plain_lookup
 from knownfix.store.connection import writable
 from knownfix.store.saving import mark_pending

@@ -10,7 +10,7 @@ import typer
 from support.issues import FULL_DISK, add_issues, solved
 
 import knownfix
-from knownfix.cli import COMMANDS, build_app
+from knownfix.cli.app import COMMANDS, build_app
 
 DOCS = Path(__file__).parents[2] / "docs"
 SLOW_IMPORTS = {
@@ -63,4 +63,4 @@ def test_a_lookup_imports_nothing_slow(db_path, environment):
     report = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
     imported = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & SLOW_IMPORTS
+    assert not imported & {*SLOW_IMPORTS, "typer"}

@@ -9,7 +9,7 @@ import typer
 from datasette.app import Datasette
 
 import knownfix
-from knownfix.cli import build_app
+from knownfix.cli.app import build_app
 
 FULL_DISK = "OSError: [Errno 28] No space left on device"
 THREAD = "https://forum.example.org/t/export-no-space-left/101"

@@ -6,9 +6,10 @@ from typing import Annotated
 import typer
 from sqlite_utils import Database
 
+from knownfix.cli.databases import writing_path
 from knownfix.cli.index import DaskOption
 from knownfix.cli.note_changes import show_note_changes
-from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address

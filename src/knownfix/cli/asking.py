@@ -3,11 +3,9 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-import typer
-
-from knownfix.cli.options import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_path
+from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import DatabaseError, InputError
@@ -16,29 +14,6 @@ from knownfix.ingest.upgrade import open_up_to_date
 if TYPE_CHECKING:
     from knownfix.knowledge_base import KnowledgeBase
     from knownfix.search.remote import RemoteSite
-
-DatabasesOption = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--db",
-        metavar="FILE",
-        help=f"A database; may be given several times. Also {DATABASE_VARIABLE}.",
-        show_default=f"the library and {DEFAULT_DATABASE}",
-    ),
-]
-UrlOption = Annotated[
-    str | None,
-    typer.Option("--url", metavar="SITE", help="Ask this site instead. Only the errors are sent."),
-]
-FullOption = Annotated[
-    bool, typer.Option("--full", help="Show all of the answer, even if it is more than a screen.")
-]
-HaveOption = Annotated[
-    list[str] | None,
-    typer.Option(
-        "--have", metavar="NAME=VERSION", help="A version that you use; may be given several times."
-    ),
-]
 
 
 def opened(paths: Sequence[Path], url: str | None) -> "KnowledgeBase | RemoteSite":

@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.databases import writing_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import say
 from knownfix.store.backup import write_backup
 

@@ -3,7 +3,8 @@
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
-from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabaseOption, JsonOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json, styled

@@ -1,6 +1,7 @@
 """`knownfix export`."""
 
-from knownfix.cli.options import DatabaseOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import say_json
 from knownfix.store.dossier import load_dossier
 from knownfix.store.loading import thread_ids

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import JsonOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import JsonOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say_json

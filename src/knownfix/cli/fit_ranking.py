@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from knownfix.cli.databases import reading
 from knownfix.cli.logs import open_log
-from knownfix.cli.options import JsonOption, reading
+from knownfix.cli.options import JsonOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json

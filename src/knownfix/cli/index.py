@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.databases import writing_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.ingest.cluster import using_cluster

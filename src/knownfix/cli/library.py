@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
 
-from knownfix.cli.options import DEFAULT_DATABASE
+from knownfix.cli.databases import DEFAULT_DATABASE
 from knownfix.cli.terminal import say, say_json, styled
 from knownfix.exceptions import DatabaseError
 from knownfix.library.copies import Copy, copies, copy_named

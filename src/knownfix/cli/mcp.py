@@ -2,7 +2,8 @@
 
 from importlib.util import find_spec
 
-from knownfix.cli.asking import DatabasesOption, UrlOption, opened, searched_paths
+from knownfix.cli.asking import opened, searched_paths
+from knownfix.cli.options import DatabasesOption, UrlOption
 from knownfix.exceptions import InputError
 
 

@@ -6,8 +6,9 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.databases import reading, reading_path
 from knownfix.cli.logs import STANDARD_INPUT, open_log
-from knownfix.cli.options import DatabaseOption, reading, reading_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.sync import DEFAULT_SOURCES
 from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError

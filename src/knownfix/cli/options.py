@@ -1,20 +1,11 @@
-"""The options that commands share, and which database they mean."""
+"""The options that commands share."""
 
-import sqlite3
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from knownfix.cli.progress import progress_shown
-from knownfix.cli.terminal import warn
-from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.store.connection import explained, snapshot
-
-DATABASE_VARIABLE = "KNOWNFIX_DB"
-DEFAULT_DATABASE = Path("index/knownfix.db")
+from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE
 
 DatabaseOption = Annotated[
     Path | None,
@@ -27,27 +18,25 @@ DatabaseOption = Annotated[
     ),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object a line.")]
-
-
-def writing_path(db: Path | None) -> Path:
-    return (db or DEFAULT_DATABASE).expanduser()
-
-
-def reading_path(db: Path | None) -> Path:
-    """The database that was named, else the default one, else the bundled examples."""
-    if db or DEFAULT_DATABASE.exists():
-        return writing_path(db)
-    from knownfix.ingest.bundle import examples_database
-
-    warn(f"No database at {DEFAULT_DATABASE}, so this uses the bundled examples.")
-    return examples_database()
-
-
-@contextmanager
-def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
-    """One unchanging state of the database that a reading command means."""
-    path = reading_path(db)
-    with progress_shown() as progress:
-        conn = open_up_to_date(path, progress)
-    with closing(conn), explained(path), snapshot(conn):
-        yield conn
+DatabasesOption = Annotated[
+    list[Path] | None,
+    typer.Option(
+        "--db",
+        metavar="FILE",
+        help=f"A database; may be given several times. Also {DATABASE_VARIABLE}.",
+        show_default=f"the library and {DEFAULT_DATABASE}",
+    ),
+]
+UrlOption = Annotated[
+    str | None,
+    typer.Option("--url", metavar="SITE", help="Ask this site instead. Only the errors are sent."),
+]
+FullOption = Annotated[
+    bool, typer.Option("--full", help="Show all of the answer, even if it is more than a screen.")
+]
+HaveOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--have", metavar="NAME=VERSION", help="A version that you use; may be given several times."
+    ),
+]

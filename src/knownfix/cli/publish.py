@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.model.wording import counted

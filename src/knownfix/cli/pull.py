@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.databases import DATABASE_VARIABLE
 from knownfix.cli.library import contents
-from knownfix.cli.options import DATABASE_VARIABLE
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import FetchError, InputError

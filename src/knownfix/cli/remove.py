@@ -4,8 +4,9 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.databases import writing_path
 from knownfix.cli.library import remove_copies
-from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say
 from knownfix.model.wording import counted

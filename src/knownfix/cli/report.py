@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabaseOption, JsonOption
 from knownfix.cli.screen import clipped, width, wrapped
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.exceptions import InputError

@@ -10,14 +10,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.asking import (
-    DatabasesOption,
-    FullOption,
-    HaveOption,
-    UrlOption,
-    opened,
-    searched_paths,
-)
+from knownfix.cli.asking import opened, searched_paths
+from knownfix.cli.options import DatabasesOption, FullOption, HaveOption, UrlOption
 from knownfix.cli.terminal import TROUBLE, say, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.workers import keep_numpy_to_one_thread

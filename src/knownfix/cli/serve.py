@@ -7,7 +7,8 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, reading, reading_path
+from knownfix.cli.databases import reading, reading_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled

@@ -1,6 +1,6 @@
 """Reading the arguments of an everyday lookup without Typer.
 
-Typer imports Pydantic to check any value, and that takes longer than the whole lookup.
+Importing Typer, and Pydantic for it to check any value, takes longer than the whole lookup.
 """
 
 from collections.abc import Sequence

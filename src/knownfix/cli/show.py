@@ -5,8 +5,9 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.asking import DatabasesOption, searched_paths
-from knownfix.cli.options import JsonOption, reading
+from knownfix.cli.asking import searched_paths
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabasesOption, JsonOption
 from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import NO_FIX, counted, fixed_in

@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from knownfix.cli.answers import not_indexed
+from knownfix.cli.databases import reading
 from knownfix.cli.library import library_json, show_library, show_library_alone
-from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.options import DatabaseOption, JsonOption
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import counted

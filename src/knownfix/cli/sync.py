@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from knownfix.cli.countdown import clear_line, count_down
-from knownfix.cli.options import DatabaseOption, writing_path
+from knownfix.cli.databases import writing_path
+from knownfix.cli.options import DatabaseOption
 from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn

@@ -2,7 +2,8 @@
 
 import typer
 
-from knownfix.cli.options import DatabaseOption, JsonOption, reading
+from knownfix.cli.databases import reading
+from knownfix.cli.options import DatabaseOption, JsonOption
 from knownfix.cli.report import FormatOption, PeriodOption, SourceOption, chosen_format
 from knownfix.cli.screen import clipped, width
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn

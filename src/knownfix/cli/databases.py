@@ -1,0 +1,38 @@
+"""Which database a command means."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from knownfix.cli.progress import progress_shown
+from knownfix.cli.terminal import warn
+from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.store.connection import explained, snapshot
+
+DATABASE_VARIABLE = "KNOWNFIX_DB"
+DEFAULT_DATABASE = Path("index/knownfix.db")
+
+
+def writing_path(db: Path | None) -> Path:
+    return (db or DEFAULT_DATABASE).expanduser()
+
+
+def reading_path(db: Path | None) -> Path:
+    """The database that was named, else the default one, else the bundled examples."""
+    if db or DEFAULT_DATABASE.exists():
+        return writing_path(db)
+    from knownfix.ingest.bundle import examples_database
+
+    warn(f"No database at {DEFAULT_DATABASE}, so this uses the bundled examples.")
+    return examples_database()
+
+
+@contextmanager
+def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
+    """One unchanging state of the database that a reading command means."""
+    path = reading_path(db)
+    with progress_shown() as progress:
+        conn = open_up_to_date(path, progress)
+    with closing(conn), explained(path), snapshot(conn):
+        yield conn
