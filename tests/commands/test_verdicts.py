@@ -94,6 +94,12 @@ def test_a_note_says_which_error_it_is_for_and_has_no_dead_link(shown):
     assert shown(note, line=NO_YAML).startswith("The maintainers know this error")
 
 
+@pytest.mark.parametrize(("count", "warns"), [(2, False), (3, True)])
+def test_many_different_fixes_for_one_error_come_with_a_warning(shown, count, warns):
+    printed = shown(*(result(n, asked=FULL_DISK, fix=FIX) for n in range(count)))
+    assert ("several causes" in printed.splitlines()[0]) == warns
+
+
 def test_a_fix_says_where_else_it_worked(shown):
     assert "This worked in 4 threads." in shown(result(1, fix=FIX, same_fix=("a", "b", "c")))
 

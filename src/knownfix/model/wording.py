@@ -29,6 +29,7 @@ EVIDENCE: dict[Evidence, str] = {
 SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
 SHARE_WORDS = "Threads that only share words with it:"
+_MANY_FIXES = 3
 
 
 def verdict(answer: Answer) -> str:
@@ -36,6 +37,8 @@ def verdict(answer: Answer) -> str:
     if answer.results and answer.results[0].is_note:
         known = "another of your errors" if other_error(answer, answer.results[0]) else "this error"
         return f"The maintainers know {known}, and here is their fix."
+    if _has_many_fixes(answer):
+        return f"{VERDICTS['fixed']} It may have several causes."
     if answer.verdict != "unknown":
         return VERDICTS[answer.verdict]
     if answer.filtered_out:
@@ -45,6 +48,12 @@ def verdict(answer: Answer) -> str:
     if any(result.signature == answer.errors[0].signature for result in answer.results):
         return "This message has many causes, and no thread is clearly about yours."
     return VERDICTS["unknown"]
+
+
+def _has_many_fixes(answer: Answer) -> bool:
+    """Threads with one fix are folded into one result, so those that are left differ."""
+    lines = [error.line for error in answer.errors[:1]]
+    return sum(r.is_fixed and r.asked in lines for r in answer.offered) >= _MANY_FIXES
 
 
 def hidden_by_filters(answer: Answer) -> str:
