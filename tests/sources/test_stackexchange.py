@@ -1,4 +1,5 @@
 import json
+import tarfile
 import threading
 import zipfile
 from contextlib import closing
@@ -8,6 +9,7 @@ import pytest
 from py7zr import SevenZipFile
 
 from knownfix.sources import unpacking
+from knownfix.sources.stackexchange.hosts import host_of_dump
 from knownfix.store.connection import readable
 from knownfix.store.loading import load_thread, thread_ids
 
@@ -81,6 +83,13 @@ def as_zip(path):
     return [f"{path} (1).zip"]
 
 
+def as_tar(path):
+    [folder] = as_folder(path.with_name("unpacked"))
+    with tarfile.open(f"{path}.tar.gz", "w:gz") as archive:
+        archive.add(folder, ".")
+    return [f"{path}.tar.gz"]
+
+
 def as_7z_for_each_file(path):
     named = ((path.with_name(f"{path.name}-{name[:-4]}"), name) for name in FILES)
     return [as_7z(part, {name: FILES[name]})[0] for part, name in named]
@@ -100,7 +109,7 @@ def stored(db_path):
 
 
 @pytest.mark.parametrize(
-    "saved", [as_7z, as_folder, as_zip, as_7z_for_each_file, as_packed_and_unpacked]
+    "saved", [as_7z, as_folder, as_zip, as_tar, as_7z_for_each_file, as_packed_and_unpacked]
 )
 def test_a_dump_is_read_in_every_form(call, stored, tmp_path, saved):
     result = call("add", *saved(tmp_path / HOST))
@@ -143,9 +152,40 @@ def test_a_dump_with_no_telling_name_needs_a_site(call, stored, tmp_path):
     assert stored()[0].url == f"https://{HOST}/q/1"
 
 
+@pytest.mark.parametrize(
+    ("path", "site", "host"),
+    [
+        ("2024_unix.stackexchange.com.7z/Posts.xml", None, "unix.stackexchange.com"),
+        ("Unix.Meta.StackExchange.com.7z/Posts.xml", None, "unix.meta.stackexchange.com"),
+        ("ru.stackoverflow.com-Posts.7z/Posts.xml", None, "ru.stackoverflow.com"),
+        ("askubuntu.com.zip/xml/Posts.xml", "https://forum.example.org", "askubuntu.com"),
+        ("askubuntu.com/2024/xml/Posts.xml", None, "askubuntu.com"),
+        ("askubuntu.com/other.7z/Posts.xml", "https://superuser.com/", "superuser.com"),
+        ("stackexchange.com/Posts.xml", "https://serverfault.com", "serverfault.com"),
+        ("qa.example.org.tar.gz/xml/Posts.xml", None, "qa.example.org"),
+    ],
+)
+def test_the_host_comes_from_the_nearest_name(path, site, host):
+    assert host_of_dump(path, site) == host
+
+
+def test_posts_that_are_counted_but_absent_are_mentioned(call, tmp_path):
+    posts = table("posts", question(1, AnswerCount=1), question(5, CommentCount=2), question(6))
+    result = call("add", *as_folder(tmp_path / HOST, FILES | {"Posts.xml": posts}))
+    assert "lacks answers or comments that it counts, under 2 questions" in result.stderr
+
+
+def test_a_deleted_post_is_left_out(call, stored, tmp_path):
+    deleted = {"DeletionDate": "2024-06-01T00:00:00"}
+    posts = table("posts", question(1), answer(2, "Spam", **deleted), question(3, **deleted))
+    call("add", *as_folder(tmp_path / HOST, {"Posts.xml": posts}))
+    assert [len(thread.posts) for thread in stored()] == [1]
+
+
 def test_missing_files_are_named(call, stored, tmp_path):
     [dump] = as_folder(tmp_path / HOST)
     assert "no Posts.xml" in call("add", dump / "Comments.xml").stderr
+    assert "no Posts.xml" in call("add", dump / "Votes.xml").stderr
     assert "without Comments.xml" in call("add", dump / "Posts.xml").stderr
     assert (stored()[0].partial, stored()[0].author) == (True, "user1")
 

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from knownfix.exceptions import InputError
-from knownfix.sources.document import ItemsOrParts, OmissionError, Parts, Problem
+from knownfix.sources.document import ItemsOrParts, Parts, Problem
 from knownfix.sources.fields import Json, number_at, text_at, time_at, title_at
+from knownfix.sources.stackexchange.hosts import host_of_dump
 from knownfix.sources.stackexchange.rows import rows_in
 from knownfix.sources.stackexchange.threads import assemble
 from knownfix.sources.streams import DAMAGE
@@ -20,12 +21,6 @@ _START = re.compile(
     r"<(posts|comments|users|postlinks|posthistory|votes|badges|tags)\b[^>]*+>\s*+(?:<row\s|</|$)",
     re.IGNORECASE | re.DOTALL,
 )
-_NETWORK_HOST = re.compile(
-    r"(?:\b[a-z\d]{1,63}\.){0,3}(?:(?:stack(?:exchange|overflow|apps)|askubuntu|serverfault|superuser)"
-    r"\.com|mathoverflow\.net)"
-)
-_ANY_HOST = re.compile(r"(?:\b[a-z\d]{1,63}\.){1,4}(?:com|net|org)\b")
-_SITE = re.compile(r"\s*(?:https?://)?([^/\s]+)")
 _QUESTION, _ANSWER = 1, 2  # the other types of post are tag wikis and the like
 _DUPLICATE = 3  # among the types of link
 _ROWS_AT_ONCE = 1000
@@ -43,10 +38,10 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
     while not (start := _START.match(head)):
         head += next(chunks)
     table = start[1].lower()
+    host = host_of_dump(name, site)
+    yield Parts(assemble, "hosts", [(host, table)])
     if table not in _READERS:
         return
-    host = _host_of(name, site)
-    yield Parts(assemble, "hosts", [(host, table)])
     entries: list[Entry] = []
     problems_in_a_row = 0
     try:
@@ -68,19 +63,6 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
     yield from _parts(entries, host)
 
 
-def _host_of(name: str, site: str | None) -> str:
-    """Nothing in a dump names its site, but the archive is called after it."""
-    path = name.lower().replace("\\", "/")
-    given = _SITE.match((site or "").lower())
-    nearest = "/".join(path.split("/")[-2:])
-    hosts = _NETWORK_HOST.findall(path) or ([given[1]] if given else _ANY_HOST.findall(nearest))
-    if not hosts:
-        raise OmissionError(
-            "a Stack Exchange dump does not name its site; give it with --site https://askubuntu.com"
-        )
-    return str(hosts[-1]).removeprefix("www.")
-
-
 def _parts(entries: list[Entry], host: str) -> Iterator[Parts]:
     tables: dict[str, list[tuple[Key, object]]] = defaultdict(list)
     for table, key, value in entries:
@@ -90,7 +72,7 @@ def _parts(entries: list[Entry], host: str) -> Iterator[Parts]:
 
 def _post(row: Json) -> list[Entry]:
     kind = _required(row, "PostTypeId")
-    if kind not in (_QUESTION, _ANSWER):
+    if kind not in (_QUESTION, _ANSWER) or row.get("DeletionDate"):
         return []
     post = _message(row, "Body", "OwnerUserId", "OwnerDisplayName") | {
         "updated_at": time_at(row, "LastActivityDate"),

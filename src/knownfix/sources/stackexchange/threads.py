@@ -5,6 +5,7 @@ from operator import itemgetter
 
 from knownfix.model.thread import Link, Post, Source, State, Thread
 from knownfix.model.urls import thread_key
+from knownfix.model.wording import counted
 from knownfix.sources.document import Items, Notice, Problem
 from knownfix.sources.fields import Json
 from knownfix.store.spool import Key, Spool
@@ -24,13 +25,20 @@ def assemble(spool: Spool) -> Items:
         if "posts" not in tables:
             yield Problem(str(host), "its dump has no Posts.xml; add all of its files together")
             continue
-        yield from _Site(str(host), spool).threads()
+        site = _Site(str(host), spool)
+        yield from site.threads()
         if lacking := [file for table, file in _WITHOUT.items() if table not in tables]:
             yield Notice(f"The dump of {host} came without {'; and '.join(lacking)}.")
+        if site.incomplete and "comments" in tables:
+            yield Notice(
+                f"The dump of {host} lacks answers or comments that it counts, under"
+                f" {counted(site.incomplete, 'question')}."
+            )
 
 
 class _Site:
     def __init__(self, host: str, spool: Spool) -> None:
+        self.incomplete = 0  # how many of the threads so far lack posts
         self._host = host
         self._spool = spool
         licences = filter(None, spool.keys(f"{host} licences"))
@@ -39,7 +47,9 @@ class _Site:
 
     def threads(self) -> Iterator[Thread]:
         for question_id in self._spool.keys(f"{self._host} questions"):
-            yield self._thread(self._rows("questions", question_id)[0])
+            thread = self._thread(self._rows("questions", question_id)[0])
+            self.incomplete += thread.partial
+            yield thread
 
     def _thread(self, question: Json) -> Thread:
         url = f"{self._source.url}/q/{question['id']}"
