@@ -290,3 +290,15 @@ def test_other_layouts_of_mhonarc_are_walked(indexes, sync, stored):
     with Site(pages) as site:
         assert not sync(f"{site.url}/builders/")
     assert stored() == [["q"]]
+
+
+@pytest.mark.parametrize(
+    ("site", "barred"),
+    [(Mhonarc, "2024/05/msg00004"), (Mhonarc, "2024/05/"), (Pipermail, "2024-May")],
+    indirect=["site"],
+)
+def test_a_page_that_robots_may_not_read_does_not_bar_older_mail(site, call, stored, barred):
+    site.pages["/robots.txt"] = f"User-agent: *\nDisallow: {site.path}{barred}\n"
+    result = call("add", site.address)
+    assert (result.returncode, "robots.txt" in result.stderr) == (2, True)
+    assert ["old"] in stored()

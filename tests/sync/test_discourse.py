@@ -157,10 +157,10 @@ def test_topics_that_stay_broken_do_not_bar_the_way_to_older_ones(forum, run, st
 
 
 def test_a_forum_whose_topics_all_fail_is_left_alone(forum, run):
-    fill(forum, 10)
-    forum.fail("/t/", *[Reply("Gone wrong", 422)] * 10)
+    fill(forum, 25)
+    forum.fail("/t/", *[Reply("Gone wrong", 422)] * 25)
     assert run("add", forum.base).returncode == 2
-    assert sum(request.path.startswith("/t/") for request in forum.requests) == 3
+    assert sum(request.path.startswith("/t/") for request in forum.requests) == 21
 
 
 def test_a_failing_sitemap_does_not_keep_deletions_from_being_found(forum, run, succeed, stored):

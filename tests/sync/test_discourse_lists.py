@@ -36,7 +36,10 @@ def test_a_page_that_fails_does_not_bar_the_later_ones(forum, run, succeed, stor
     topics = fill(forum, 70)
     forum.fail("page=1&per_page=100&order=activity", *[BAD_GATEWAY] * 5)
     assert run("add", forum.base).returncode == 2
-    assert (set(stored()), missing()) == ({*topics[:10], *topics[40:]}, [f"{forum.base}/latest"])
+    assert (set(stored()), missing()) == (
+        {*topics[:10], *topics[40:]},
+        [f"the list {forum.base}/latest"],
+    )
     succeed("sync")
     assert set(stored()) == set(topics)
 
@@ -122,7 +125,74 @@ def test_a_quiet_category_that_failed_recovers_once_it_is_busy(forum, run, succe
     succeed("add", forum.base)
     forum.pages["/c/area-2/2.json"] = BAD_GATEWAY
     run("sync")
-    assert missing() == [f"{forum.base}/c/area-2/2"]
+    assert missing() == [f"the list {forum.base}/c/area-2/2"]
     del forum.pages["/c/area-2/2.json"]
     forum.open_topic(category_id=quiet)
     succeed("sync")
+
+
+def test_a_first_sync_gets_past_the_newest_topics_when_they_are_broken(forum, run, stored, missing):
+    fill(forum, 6)
+    forum.pages |= {f"/t/{topic}.json": Reply("Gone wrong", 422) for topic in range(3, 7)}
+    run("add", forum.base)
+    assert (set(stored()), len(missing())) == ({1, 2}, 4)
+
+
+@pytest.mark.parametrize("refusal", [Reply("No", 403), Reply("<html>Oops</html>")])
+def test_a_page_that_is_refused_does_not_bar_the_later_ones(forum, run, stored, refusal):
+    forum.pages["/sitemap.xml"] = NOT_FOUND
+    topics = fill(forum, 61)
+    forum.fail("page=1&per_page=100&order=activity", refusal)
+    assert run("add", forum.base).returncode == 2
+    assert set(stored()) == {topics[0], *topics[31:]}
+
+
+def test_a_topic_that_robots_may_not_read_costs_only_itself(forum, run, stored, missing):
+    fill(forum, 3)
+    forum.pages["/robots.txt"] = "User-agent: *\nDisallow: /t/2\n"
+    run("add", forum.base)
+    assert (set(stored()), len(missing())) == ({1, 3}, 1)
+
+
+@pytest.mark.parametrize("broken", ["/categories.json", "/c/area-2/2.json"])
+def test_a_refusal_among_the_categories_leaves_the_sitemap_its_turn(forum, run, stored, broken):
+    forum.muted = {forum.add_category()}
+    topics = {forum.open_topic(), forum.open_topic(category_id=2)}
+    forum.pages[broken] = Reply("No", 422)
+    assert (run("add", forum.base).returncode, set(stored())) == (2, topics)
+
+
+@pytest.mark.parametrize("failure", [BAD_GATEWAY, NOT_FOUND], ids=["502", "404"])
+def test_a_broken_part_of_the_sitemap_costs_only_itself(forum, run, succeed, stored, failure):
+    forum.last_page = 0
+    topics = set(fill(forum, 31))
+    parts = "".join(f"<loc>{forum.base}/sitemap_{number}.xml</loc>" for number in (1, 2))
+    forum.pages |= {"/sitemap.xml": f"<index>{parts}</index>", "/sitemap_1.xml": failure}
+    assert (run("add", forum.base).returncode, set(stored())) == (2, topics)
+    del forum.pages["/sitemap_1.xml"]
+    succeed("sync")
+
+
+def test_an_old_topic_with_no_page_is_missing_for_as_long_as_it_is_listed(forum, run, succeed):
+    oldest, *_ = fill(forum, 31)
+    forum.pages[f"/t/{oldest}.json"] = NOT_FOUND
+    run("add", forum.base)
+    assert run("sync").returncode == 2
+    del forum.topics[oldest]
+    succeed("sync")
+
+
+def test_a_topic_that_comes_without_posts_is_asked_for_again(forum, run, succeed, stored):
+    topic = forum.open_topic()
+    forum.fail(f"/t/{topic}.json", Reply(forum.topics[topic] | {"post_stream": {"posts": []}}))
+    assert run("add", forum.base).returncode == 2
+    succeed("sync")
+    assert topic in stored()
+
+
+def test_a_category_can_be_removed_while_its_list_fails(forum, run, succeed, stored):
+    fill(forum, 31)
+    category = f"{forum.base}/c/help/1"
+    forum.fail("page=1&per_page=100&order=activity", Reply("No", 422))
+    run("add", category)
+    assert "Removed 30 threads" in succeed("remove", category).stdout

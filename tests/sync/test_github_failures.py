@@ -101,3 +101,44 @@ def test_an_item_can_be_given_up(github, run, succeed, stored, missing):
     assert "Gave up" in succeed("remove", f"acme/widget#{broken}").stdout
     succeed("sync", env=WITH_TOKEN)
     assert missing() == []
+
+
+def test_an_issue_whose_comments_are_not_found_is_not_taken_for_deleted(
+    github, run, succeed, stored, missing
+):
+    issue = github.open_issue(comments=1)
+    succeed("add", github.repository)
+    github.comment(issue, "It is back")
+    github.pages[f"/api/v3/repos/acme/widget/issues/{issue}/comments"] = Reply({}, 404)
+    assert run("sync").returncode == 2
+    assert (set(stored()), missing()) == ({issue}, [f"acme/widget#{issue}"])
+
+
+def test_a_discussion_whose_replies_vanish_is_not_taken_for_deleted(github, run, missing):
+    discussion = github.open_discussion()
+    comment = github.comment(discussion, "Which version?")
+    for _ in range(31):
+        github.comment(discussion, "The same", reply_to=comment)
+    github.fail("query Replies", *[Reply({"data": {"node": None}})] * 2)
+    run("add", github.repository, env=WITH_TOKEN)
+    assert missing() == [f"acme/widget#{discussion}"]
+
+
+def test_an_entry_that_is_null_without_an_error_is_asked_for_by_number(github, succeed, stored):
+    issues = {github.open_issue() for _ in range(3)}
+
+    def with_hole(request):
+        reply = github.answer(request)
+        reply["data"]["repository"]["issues"]["nodes"][1] = None
+        return reply
+
+    github.fail("query Issues(", with_hole)
+    succeed("add", github.repository, env=WITH_TOKEN)
+    assert set(stored()) == issues
+
+
+def test_discussions_that_are_switched_off_are_no_longer_missing(github, run, succeed):
+    github.unserved[None, "discussions"] = "FORBIDDEN"
+    assert run("add", github.repository, env=WITH_TOKEN).returncode == 2
+    github.facts["hasDiscussionsEnabled"] = False
+    succeed("sync", env=WITH_TOKEN)

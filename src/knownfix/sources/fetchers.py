@@ -4,12 +4,10 @@ from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.response import (
     BotCheckError,
-    ForbiddenByRobotsError,
     NotFoundError,
-    RefusedError,
-    UnavailableError,
 )
 from knownfix.sources.discourse import fetcher as discourse
+from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import Fetcher, Target
 from knownfix.sources.github import fetcher as github
 from knownfix.sources.mail import fetcher as mail
@@ -38,7 +36,7 @@ def identify(address: str, http: Http, secret: str = "") -> tuple[str, Target]:
                 return kind, target
         except NotFoundError:
             continue
-        except (RefusedError, ForbiddenByRobotsError, UnavailableError) as refusal:
+        except LOCAL_FAILURES as refusal:
             # A site of one kind may well refuse the question that another kind would answer.
             refusals.append(refusal)
     if refusals:

@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
-from knownfix.http.response import ForbiddenByRobotsError, RefusedError, UnavailableError
+from knownfix.http.response import UnavailableError
 from knownfix.model.dates import moment
 from knownfix.sources.document import Problem
-from knownfix.sources.failures import Failures
+from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail.downloads import threads_of
 from knownfix.sources.mail.hyperkitty_archive import Archive, Listed
@@ -26,7 +26,6 @@ _DAWN = date(1970, 1, 1)
 _DAY = timedelta(days=1)
 _ONE_THREAD = re.compile(r"[/?&](thread|message)[/=](\w+)")
 _DAY_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
-_NOT_TO_BE_HAD = (RefusedError, UnavailableError, ForbiddenByRobotsError)
 
 
 def serves(address: str) -> bool:
@@ -115,7 +114,7 @@ class _Walk:
         causes_before = self._causes_found()
         try:
             threads = self._archive.threads_on(day)
-        except _NOT_TO_BE_HAD as error:
+        except LOCAL_FAILURES as error:
             yield self._failures.report(str(day), error)
             return
         for thread in threads:
@@ -132,7 +131,7 @@ class _Walk:
         prefix = f"{day}/" if day else ""
         try:
             mails = self._archive.mails_of(thread)
-        except _NOT_TO_BE_HAD as error:
+        except LOCAL_FAILURES as error:
             exported = self._exported(f"thread={thread}")
             if exported is None:
                 yield self._failures.report(prefix + thread, error)
@@ -147,7 +146,7 @@ class _Walk:
             mails, problems = self._export_or_plain(listed)
             if problems:
                 raise UnavailableError(problems[0].reason)
-        except _NOT_TO_BE_HAD as error:
+        except LOCAL_FAILURES as error:
             yield self._failures.report(name, error)
         else:
             yield from self._batches(mails)

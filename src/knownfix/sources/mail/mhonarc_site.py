@@ -14,7 +14,7 @@ from knownfix.http.response import (
     UnavailableError,
 )
 from knownfix.markup.decoding import decode_page
-from knownfix.sources.failures import Failures
+from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail.downloads import not_an_archive
 from knownfix.sources.mail.headers import sent_at
@@ -68,7 +68,7 @@ def fetch_thread(job: Job, start: Response) -> Iterator[Batch]:
             piece = as_thread(_mail_on(page), list_at(job.address))
         except NotFoundError:
             yield failures.succeeded(url)
-        except (RefusedError, UnavailableError) as error:
+        except LOCAL_FAILURES as error:
             yield failures.report(url, error)
         else:
             yield failures.succeeded(url, Batch(records=[piece]))
@@ -113,7 +113,7 @@ class _Walk:
         try:
             index = self._first_index(folder, link)
             unlisted = [] if index else self._unlisted(folder)
-        except (RefusedError, UnavailableError) as error:
+        except LOCAL_FAILURES as error:
             yield self.failures.report(folder, error)
             return False
         yield self.failures.succeeded(folder)
@@ -164,7 +164,7 @@ class _Walk:
                 page = first if url == first.url else self.job.http.get(url)
                 if not _lists_messages(page):
                     raise not_an_archive(page)
-            except (RefusedError, UnavailableError) as error:
+            except LOCAL_FAILURES as error:
                 is_whole = False
                 yield self.failures.report(url, error)
                 continue
@@ -193,7 +193,7 @@ class _Walk:
             except NotFoundError:
                 missing += 1
                 yield self.failures.succeeded(url, self._withdrawn(url))
-            except (RefusedError, UnavailableError) as error:
+            except LOCAL_FAILURES as error:
                 yield self.failures.report(url, error)
             else:
                 piece = as_thread(mail, list_at(job.address))

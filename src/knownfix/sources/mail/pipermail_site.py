@@ -16,7 +16,7 @@ from knownfix.http.response import (
 )
 from knownfix.model.thread import Thread
 from knownfix.sources.document import Document, Problem
-from knownfix.sources.failures import Failures
+from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail import pipermail
 from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
@@ -81,7 +81,7 @@ def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
             continue
         try:
             is_whole = yield from _fetch_file(job, volume)
-        except (RefusedError, UnavailableError) as error:
+        except LOCAL_FAILURES as error:
             yield failures.report(volume.name, error)
             continue
         is_closed = is_whole and age >= OPEN_PERIODS

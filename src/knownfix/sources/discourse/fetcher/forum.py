@@ -11,6 +11,7 @@ from knownfix.http.origins import Key, is_loopback, origin, origin_of_host, secr
 from knownfix.http.response import (
     BotCheckError,
     ElsewhereError,
+    ForbiddenByRobotsError,
     NotFoundError,
     NotJsonError,
     RefusedError,
@@ -125,12 +126,19 @@ class Forum:
         stream["posts"] = sorted(posts.values(), key=lambda post: post["post_number"])
         return topic
 
-    def sitemap_topics(self) -> Iterator[int]:
-        """The id of every listed public topic, even those that a muted tag keeps off all lists."""
-        for part in _SITEMAP_PART.findall(self._request("/sitemap.xml", {}).content):
-            yield from map(
-                int, _SITEMAP_TOPIC.findall(self._request(f"/{part.decode()}", {}).content)
-            )
+    def sitemap_parts(self) -> list[str]:
+        """The paths of the sitemap's files. A forum need not have any."""
+        try:
+            index = self._request("/sitemap.xml", {}).content
+        except BotCheckError:
+            raise
+        except (RefusedError, ForbiddenByRobotsError):
+            return []
+        return [f"/{part.decode()}" for part in _SITEMAP_PART.findall(index)]
+
+    def topics_mapped_in(self, part: str) -> list[int]:
+        """The ids of listed public topics, even those that a muted tag keeps off all lists."""
+        return [*map(int, _SITEMAP_TOPIC.findall(self._request(part, {}).content))]
 
     def _posts_by_id(self, topic: Json) -> Iterator[Json]:
         have = {post["id"] for post in topic["post_stream"]["posts"]}

@@ -5,12 +5,11 @@ from datetime import UTC, datetime
 from itertools import count
 
 from knownfix.exceptions import FetchError
-from knownfix.http.response import UnavailableError
 from knownfix.model.dates import moment, utc
 from knownfix.sources.discourse.fetcher.flags import FLAGS, Flag, flagged_since
 from knownfix.sources.discourse.fetcher.forum import Json, ListPage, PageLimitError
 from knownfix.sources.discourse.fetcher.topics import Topics
-from knownfix.sources.document import Problem
+from knownfix.sources.failures import LOCAL_FAILURES, gap
 from knownfix.sources.fetching import Batch, Job
 
 SITEMAP_READ = "list sitemap"
@@ -23,8 +22,8 @@ class TopicList:
 
     def __init__(self, path: str, topics: Topics, job: Job, **filters: str) -> None:
         self.categories_seen: set[int | None] = set()
-        self.name = f"{topics.forum.base}{path}"
-        self.name_of_oldest = f"the oldest topics of {self.name}"
+        self.name = f"the list {topics.forum.base}{path}"
+        self.name_of_oldest = f"the oldest topics of {topics.forum.base}{path}"
         self._path = path
         self._filters = filters
         self._topics = topics
@@ -38,7 +37,7 @@ class TopicList:
         for flag in () if self._is_one_page else FLAGS:
             try:
                 yield from self._flagged(flag)
-            except UnavailableError as error:
+            except LOCAL_FAILURES as error:
                 yield self._failed(error)
         if is_caught_up and not self._failure:
             yield Batch(recovered=[self.name])
@@ -53,6 +52,7 @@ class TopicList:
         caught_up, newest = self._job.memory.get(name, ""), ""
         began = moment(datetime.now(UTC))
         pins: list[Json] = []
+        without_page: list[str] = []  # the next walk goes back to these, to see if they are listed
         for page in self._pages_by_activity():
             if isinstance(page, Batch):
                 yield page
@@ -64,13 +64,14 @@ class TopicList:
             oldest = min((_activity(item) for item in items if not _is_pinned(item)), default=None)
             pins += [item for item in items if _activity(item) < (oldest or "")]
             yield from self._fetch([item for item in items if _activity(item) >= (oldest or "")])
+            without_page += [_activity(i) for i in items if self._topics.lacks_page(i["id"])]
             if oldest and page.has_more and (oldest <= caught_up or oldest < self._job.since):
                 break
         yield from self._fetch(pins)
         if self._failure or self._job.since > caught_up:
             return False
         # One imported topic with a date in the future must not end every later walk early.
-        yield Batch(remember={name: min(newest, began)})
+        yield Batch(remember={name: min(newest, began, *without_page)})
         return True
 
     def _pages_by_activity(self) -> Iterator[ListPage | Batch]:
@@ -84,10 +85,9 @@ class TopicList:
             try:
                 page = self._page(number, previous, order="activity")
             except PageLimitError as error:
-                problem = Problem(self.name_of_oldest, str(error))
-                yield Batch(problems=[problem], remember={SITEMAP_READ: None})
+                yield gap(self.name_of_oldest, error).remembering({SITEMAP_READ: None})
                 return
-            except UnavailableError as error:
+            except LOCAL_FAILURES as error:
                 if not number:
                     raise
                 yield self._failed(error)
@@ -141,7 +141,7 @@ class TopicList:
 
     def _failed(self, error: FetchError) -> Batch:
         self._failure = error
-        return Batch(problems=[Problem(self.name, str(error))])
+        return gap(self.name, error)
 
 
 def _activity(item: Json) -> str:

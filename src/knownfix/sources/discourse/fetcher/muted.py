@@ -7,11 +7,12 @@ looked into in turn, since a category can be muted at any time.
 
 from collections.abc import Iterator
 
-from knownfix.http.response import NotFoundError, UnavailableError
+from knownfix.http.response import NotFoundError
 from knownfix.sources.discourse.fetcher.categories import Category
 from knownfix.sources.discourse.fetcher.forum import AccessError, Json
 from knownfix.sources.discourse.fetcher.lists import TopicList
 from knownfix.sources.discourse.fetcher.topics import Topics
+from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import Batch, Job
 
 _QUIET_EACH_RUN = 25
@@ -40,7 +41,7 @@ def muted_changes(seen: set[int | None], topics: Topics, job: Job) -> Iterator[B
             yield from listing.changes()
         except (NotFoundError, AccessError):  # deleted or closed since it was listed
             yield Batch(recovered=[listing.name])
-        except UnavailableError as error:
+        except LOCAL_FAILURES as error:
             yield topics.failures.report(listing.name, error)
         if listing.categories_seen or listing.name in job.failing:
             worth_watching.append(path)
@@ -71,7 +72,7 @@ def _shows_changes(listing: TopicList) -> bool:
         return listing.starts_with_changes()
     except (NotFoundError, AccessError):
         return False
-    except UnavailableError:
+    except LOCAL_FAILURES:
         return True  # so that it is read, or reported, with the muted ones
 
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cached_property
 
 from knownfix.exceptions import FetchError, InputError, KnownfixError
-from knownfix.http.response import RefusedError, UnavailableError
+from knownfix.http.response import UnavailableError
 from knownfix.model.thread import Thread
 from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.document import Problem
-from knownfix.sources.failures import Failures
+from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 
 # What a list shows of a topic that changes when its content does.
@@ -43,7 +43,7 @@ class Topics:
     def categories(self) -> dict[int, Category]:
         try:
             return read_categories(self.forum)
-        except UnavailableError as error:
+        except LOCAL_FAILURES as error:
             if self.forum.key:  # then only they tell which topics are private
                 raise FetchError(str(error)) from None
             self.categories_failure = error
@@ -66,6 +66,9 @@ class Topics:
         differs = any(note.get(name) != value for name, value in _looks(item).items())
         return item["id"] not in self.tried and (differs or bool(note.get("due")))
 
+    def lacks_page(self, topic_id: int) -> bool:
+        return bool(self.note(topic_id).get("listed"))
+
     def is_private(self, category_id: int | None) -> bool:
         if self.forum.key is None:
             return False
@@ -86,7 +89,7 @@ class Topics:
                 return self._failed(topic_id, error)
             self._check_forum_answers()
             batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_NOTE}{topic_id}": None})
-        except (UnavailableError, RefusedError, InputError) as error:
+        except (*LOCAL_FAILURES, InputError) as error:
             return self._failed(topic_id, error)
         except UNREADABLE:
             return self._failed(topic_id, FetchError("Its JSON is not that of a Discourse topic."))
@@ -104,6 +107,8 @@ class Topics:
             )
 
     def _found(self, topic: Json, item: Json | None) -> Batch:
+        if not topic["post_stream"]["posts"]:
+            raise UnavailableError("The forum gives it without any of its posts.")
         thread = self._read(topic)
         note = {
             "stamp": self.note(topic["id"]).get("stamp"),
@@ -115,9 +120,7 @@ class Topics:
         remember = {f"{_NOTE}{topic['id']}": note | (_looks(item) if item else {})}
         if thread:
             return Batch(records=[thread], remember=remember)
-        # Hidden posts are a withdrawal, but no posts at all may be the forum's fault.
-        gone = [self.key_of(topic["id"])] if topic["post_stream"]["posts"] else []
-        return Batch(gone=gone, remember=remember)
+        return Batch(gone=[self.key_of(topic["id"])], remember=remember)  # every post is hidden
 
     def _read(self, topic: Json) -> Thread | None:
         try:
@@ -140,7 +143,7 @@ class Topics:
         if is_listed:
             problem = Problem(_name(topic_id), "The forum lists it, but has no page for it.")
             return Batch(problems=[problem], remember={name: note | {"due": True, "listed": True}})
-        if note.get("listed") or (note.get("private") and self.forum.key is None):
+        if self.lacks_page(topic_id) or (note.get("private") and self.forum.key is None):
             return Batch(remember={name: note | {"due": False, "stamp": None, "solved": False}})
         self._check_forum_answers()
         return Batch(gone=[self.key_of(topic_id)], remember={name: None})
@@ -152,8 +155,9 @@ class Topics:
         notes = self.notes().items()
         served = (i for i, note in notes if "fetched" in note and not note.get("due"))
         if (topic_id := next(served, None)) is None:
-            raise FetchError("It has served no topic so far. The next sync tries others too.")
-        self.forum.topic(topic_id)
+            self._check_forum_answers()
+        else:
+            self.forum.topic(topic_id)
 
     def _failed(self, topic_id: int, error: KnownfixError) -> Batch:
         report = self.failures.report(_name(topic_id), error)

@@ -3,25 +3,18 @@
 import time
 from collections.abc import Iterator
 
-from knownfix.http.response import (
-    BotCheckError,
-    ForbiddenByRobotsError,
-    RefusedError,
-    UnavailableError,
-)
 from knownfix.sources.discourse.fetcher.lists import SITEMAP_READ, TopicList
 from knownfix.sources.discourse.fetcher.muted import muted_changes, sort_categories
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.discourse.fetcher.urls import ForumUrl
 from knownfix.sources.document import Problem
+from knownfix.sources.failures import LOCAL_FAILURES, gap
 from knownfix.sources.fetching import Batch, Job
 
 _DAY = 24 * 60 * 60
 # No list shows that another answer was accepted, so a few old solved topics are read again.
 _SOLVED_GOES_STALE = 30 * _DAY
 _STALE_EACH_RUN = 10
-_SITEMAP = "the sitemap"
-_CATEGORIES = "the list of categories"
 
 
 def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
@@ -35,13 +28,13 @@ def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
     main = TopicList(url.path or "/latest", topics, job)
     yield from main.changes()
     is_stale = job.memory.get("list categories", 0) < time.time() - _DAY
-    if topics.tried or is_stale or _CATEGORIES in job.failing:
+    if topics.tried or is_stale or _name_of_categories(url) in job.failing:
         yield _review_categories(url, main, topics, job)
     yield from muted_changes(main.categories_seen, topics, job)
     if job.since:
         return
     if not url.path and SITEMAP_READ not in job.memory:
-        yield _review_sitemap(main, topics)
+        yield from _review_sitemap(main, topics)
     for topic_id in _due(topics):
         yield topics.fetch(topic_id)
 
@@ -50,7 +43,7 @@ def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job)
     """Find the categories that the main list leaves out, and those whose access has changed."""
     categories = topics.categories.values()
     if topics.categories_failure:
-        return Batch(problems=[Problem(_CATEGORIES, str(topics.categories_failure))])
+        return gap(_name_of_categories(url), topics.categories_failure)
     within = [c for c in categories if not url.path or url.category_id in c.ancestors]
     closed = [
         topic_id
@@ -61,22 +54,37 @@ def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job)
     return Batch(
         remember=notes | topics.made_due(closed),
         restricted=[*map(topics.key_of, closed)],
-        recovered=[_CATEGORIES],
+        recovered=[_name_of_categories(url)],
     )
 
 
-def _review_sitemap(main: TopicList, topics: Topics) -> Batch:
+def _name_of_categories(url: ForumUrl) -> str:
+    return f"the categories of {url.base}"
+
+
+def _review_sitemap(main: TopicList, topics: Topics) -> Iterator[Batch]:
+    """Its failures never end the walk: a firewall may guard a sitemap and nothing else."""
+    name, failure, parts = f"the sitemap of {topics.forum.base}", None, []
     try:
-        mapped = list(topics.forum.sitemap_topics())
-    except (UnavailableError, BotCheckError) as error:
-        return Batch(problems=[Problem(_SITEMAP, str(error))])
-    except (RefusedError, ForbiddenByRobotsError):  # a sitemap is optional
-        mapped = []
+        parts = topics.forum.sitemap_parts()
+    except LOCAL_FAILURES as error:
+        failure = error
+    has_topics = False
+    for part in parts:
+        try:
+            mapped = topics.forum.topics_mapped_in(part)
+        except LOCAL_FAILURES as error:
+            failure = error
+        else:
+            has_topics |= bool(mapped)
+            yield Batch(remember=topics.made_due([i for i in mapped if not topics.note(i)]))
+    if failure:
+        yield Batch(problems=[Problem(name, str(failure))])
+        return
     # It reaches further back than a list does, but has only public topics.
-    has_all = mapped and not any(category.private for category in topics.categories.values())
-    return Batch(
-        remember={SITEMAP_READ: True, **topics.made_due([i for i in mapped if not topics.note(i)])},
-        recovered=[_SITEMAP, main.name_of_oldest] if has_all else [_SITEMAP],
+    has_all = has_topics and not any(category.private for category in topics.categories.values())
+    yield Batch(
+        remember={SITEMAP_READ: True}, recovered=[name, main.name_of_oldest] if has_all else [name]
     )
 
 

@@ -4,12 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple, Protocol
 
 from knownfix.exceptions import FetchError
-from knownfix.http.response import RefusedError, UnavailableError
+from knownfix.http.response import UnavailableError
 
 Json = dict[str, Any]
-
-# What can go wrong with one thread or list while the others work.
-LOCAL_FAILURES = (UnavailableError, RefusedError)
 
 
 class EventsMissingError(FetchError):
@@ -18,6 +15,13 @@ class EventsMissingError(FetchError):
     def __init__(self, record: Json, cause: FetchError) -> None:
         super().__init__(f"It is stored, but not what closed it. {cause}")
         self.record = record
+
+
+class CommentsMissingError(UnavailableError):
+    """Nothing that is stored is deleted for this: only the thread's own absence says that."""
+
+    def __init__(self) -> None:
+        super().__init__("GitHub has it, but does not find all of its comments.")
 
 
 class ListPage(NamedTuple):
@@ -30,6 +34,7 @@ class Repository(NamedTuple):
     lists: tuple[str, ...]  # the names of the lists that this API can read of it
     sections: tuple[str, ...]  # where a missing thread is a deleted one: issues, discussions
     private: bool | None  # None if this API cannot tell
+    switched_off: tuple[str, ...] = ()  # the sections that its owner does not use
 
 
 class Api(Protocol):
@@ -45,7 +50,7 @@ class Api(Protocol):
         """A listed record with all of its comments and events, or None if it has just gone."""
 
     def thread(self, number: int, section: str) -> Json | None:
-        """A complete record, or None if GitHub says that it has none of this number."""
+        """A complete record, or None only if GitHub says that it has none of this number."""
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
         """How many discussions are answered, with a page of their numbers and answers' ids."""

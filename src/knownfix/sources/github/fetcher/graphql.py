@@ -5,9 +5,10 @@ from contextlib import suppress
 from typing import Any
 
 from knownfix.http.response import UnavailableError
+from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import (
-    LOCAL_FAILURES,
+    CommentsMissingError,
     EventsMissingError,
     Json,
     ListPage,
@@ -37,7 +38,8 @@ class GraphQL:
         facts = self._inside(self._endpoint.ask("Repository", **self._named))
         switches = {"issues": "hasIssuesEnabled", "discussions": "hasDiscussionsEnabled"}
         sections = tuple(name for name, switch in switches.items() if facts.get(switch, True))
-        return Repository(sections, sections, bool(facts.get("isPrivate")))
+        switched_off = tuple(name for name in switches if name not in sections)
+        return Repository(sections, sections, bool(facts.get("isPrivate")), switched_off)
 
     def check(self) -> None:
         self.repository()
@@ -51,7 +53,8 @@ class GraphQL:
         except UnavailableError:
             return self._page_of_numbers(name, cursor)
         connection = self._inside(data)[name]
-        records = _nodes(connection)
+        if None in (records := connection["nodes"]):
+            return self._page_of_numbers(name, cursor)
         if name == "issues":
             with suppress(*LOCAL_FAILURES):  # then `completed` asks for each issue's own
                 self._count_reactions([r for r in records if updated_at(r) >= since])
@@ -77,7 +80,11 @@ class GraphQL:
         # An issue keeps its number when it is turned into a discussion.
         record = self._issue(number) if section != "discussions" else None
         record = record or self._one("Discussion", "discussion", number)
-        return self.completed(record) if record else None
+        if record is None:
+            return None
+        if complete := self.completed(record):
+            return complete
+        raise CommentsMissingError
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
         cursor = None
@@ -111,9 +118,8 @@ class GraphQL:
             raise
 
     def _one(self, query: str, field: str, number: int) -> Json | None:
-        record: Json | None = self._inside(self._endpoint.ask(query, **self._named, number=number))[
-            field
-        ]
+        data = self._endpoint.ask(query, **self._named, number=number)
+        record: Json | None = self._inside(data)[field]
         return record
 
     def _complete_events(self, issue: Json) -> None:

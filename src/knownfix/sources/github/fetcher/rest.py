@@ -6,9 +6,10 @@ from urllib.parse import urlencode
 from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
+from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import (
-    LOCAL_FAILURES,
+    CommentsMissingError,
     EventsMissingError,
     Json,
     ListPage,
@@ -63,7 +64,9 @@ class Rest:
             self.check()  # a repository that has gone private answers 404 as well
             return None
         # A transferred issue redirects, and its new number is another issue's in this repository.
-        return self._completed(response.json(), response.url)
+        if complete := self._completed(response.json(), response.url):
+            return complete
+        raise CommentsMissingError
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
         return iter(())

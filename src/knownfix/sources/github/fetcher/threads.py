@@ -6,10 +6,9 @@ from dataclasses import replace
 from knownfix.exceptions import FetchError, InputError
 from knownfix.model.thread import Thread
 from knownfix.sources.document import Problem
-from knownfix.sources.failures import Failures
+from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 from knownfix.sources.github.fetcher.api import (
-    LOCAL_FAILURES,
     Api,
     EventsMissingError,
     Json,

@@ -5,9 +5,10 @@ from collections.abc import Generator, Iterator
 
 from knownfix.exceptions import FetchError
 from knownfix.sources.document import Problem
+from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.github.fetcher import rest
-from knownfix.sources.github.fetcher.api import LOCAL_FAILURES, Api, Json
+from knownfix.sources.github.fetcher.api import Api, Json
 from knownfix.sources.github.fetcher.gaps import Step, unread
 from knownfix.sources.github.fetcher.threads import Threads
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
@@ -98,7 +99,8 @@ class Walk:
 
     def _report_on_lists(self, is_complete: bool) -> Batch:
         prefix, failed = f"{self._url.repository}/", self._failed_lists
-        finished = set(self._repository.sections) - failed.keys() if is_complete else set()
+        sections = {*self._repository.sections, *self._repository.switched_off}
+        finished = sections - failed.keys() if is_complete else set()
         return Batch(
             problems=[Problem(prefix + name, str(error)) for name, error in failed.items()],
             recovered=[prefix + name for name in finished],
