@@ -54,6 +54,10 @@ from knownfix.extract.errors import find_errors
         "[ERROR] Re-run Maven using the -X switch to enable full debug logging.",
         "not ok 3 - pays twice # TODO one day",
         "The solver did not converge for me, so I made the mesh finer.",
+        "ERROR 03-02 11:04:51 core.py:58] For debugging consider passing SHOP_TRACE=1",
+        "[2026-01-02 10:00:00,123 E 812 840] logging.cc:440:     @     0x7f0000001000  (unknown)",
+        "========== FAILURES ==========",
+        "Demands:\n (no resource demands)",
         "",
     ],
 )

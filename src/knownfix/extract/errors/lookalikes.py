@@ -48,6 +48,7 @@ _REMARK = Pattern(
     r".{0,200} (?:does not escape|escapes to heap)$",
     r"(?:\S+ ){0,2}(?:[A-Z]\w*Warning|(?i:warning))[:!] |note: |\[[IWD] \d",
     r"(?:-> )?\[Help \d|(?:To see|Re-run|Please refer to|For more information|After correcting) ",
+    r"(?:Compile|Build|Run) with |For debugging|\s*(?:\S+: +)?@ +0x",
     r"mvn <\w+> -rf ",
     r"(?:func|type) .*\{$|//",  # a line that grep found
     r"\s*+(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
@@ -64,7 +65,8 @@ _CODE_LINE = Pattern(
     r"\bfunc?\(|\bfn \w+\(|^\w+\(.*\) \w+$|\w<\w+>$",  # a declaration
     r" -[A-Za-z-]\S* -[A-Za-z-]",  # a command with its options
 )
-_FIELD = Pattern(r"(?:\S+: +)?\S+$")  # one word, or "commit: unknown"
+# Too little to be a message: a word, "commit: unknown", a title or an aside.
+_FIELD = Pattern(r"(?:\S+: +)?\S+$|[=*_-]+ \w+ [=*_-]+$|\([^()]*\)$")
 _STATEMENT = Pattern(r"import [\w.]+;?$|[\w.]+!?\(\".*\"\);?$")
 _TALK = Pattern(
     r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Tt]hanks?|anyone|maybe|[Hh]owever|seems?|think|[Ii]t's"
