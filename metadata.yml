@@ -1,5 +1,5 @@
 # What Datasette shows of a knownfix database. Change the title and the description to
-# your community's; docs/site.md and docs/hosting.md say what else can be set here.
+# your community's; site.md and hosting.md in docs/reference say what else can be set here.
 title: knownfix
 description: >-
   Somebody has probably met it before. Search forum topics, issues and mailing lists

@@ -12,7 +12,7 @@ from support.issues import FULL_DISK, add_issues, solved
 import knownfix
 from knownfix.cli.app import COMMANDS, build_app
 
-DOCS = Path(__file__).parents[2] / "docs"
+DOCS = Path(__file__).parents[2] / "docs" / "reference"
 SLOW_IMPORTS = {
     "bs4",
     "datasette",
@@ -41,7 +41,7 @@ def test_every_key_of_an_answer_is_in_the_manual(call, db_path):
     add_issues(db_path, solved(1, FULL_DISK))
     answer = json.loads(call("similar", FULL_DISK, "--json").stdout)
     [error], [result] = answer["errors"], answer["results"]
-    manual = page("answers") + page("commands")
+    manual = page("answers")
     assert [
         key for key in [*answer, *error, *result, *result["fix"]] if f"`{key}`" not in manual
     ] == []

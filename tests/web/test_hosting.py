@@ -1,4 +1,4 @@
-"""The recipes of docs/hosting.md, with a real nginx and a real sign-in plugin."""
+"""The recipes of docs/reference/hosting.md, with a real nginx and a real sign-in plugin."""
 
 import gzip
 import hashlib
@@ -20,7 +20,7 @@ from support.community import LOG
 from knownfix.publishing.folder import publish_to
 from knownfix.store.connection import readable
 
-MANUAL = (Path(__file__).parents[2] / "docs/hosting.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/hosting.md").read_text(encoding="utf-8")
 NGINX = """
 daemon off; master_process off; pid nginx.pid; events {{}}
 http {{

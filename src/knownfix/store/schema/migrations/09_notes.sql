@@ -1,4 +1,4 @@
--- What maintainers wrote about errors. See docs/notes.md.
+-- What maintainers wrote about errors. See docs/reference/notes.md.
 CREATE TABLE notes (
     id INTEGER PRIMARY KEY, -- a hash of the name
     name TEXT NOT NULL UNIQUE,
