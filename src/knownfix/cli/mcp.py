@@ -13,7 +13,7 @@ def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
     knownfix mcp --db index/knownfix.db
     """
     if not find_spec("mcp"):
-        raise InputError("This needs the MCP SDK: pip install 'knownfix[mcp]'.")
+        raise InputError("This needs the MCP SDK: run `pip install '.[mcp]'` in knownfix's clone.")
     from knownfix.mcp.server import make_server
 
     # If it cannot be used, say so now. It is opened again for each call, to see each new pull.

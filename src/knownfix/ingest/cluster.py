@@ -58,7 +58,8 @@ def using_cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--dask needs knownfix's extra `dask`: pip install '.[dask]'") from None
+        advice = "run `pip install '.[dask]'` in knownfix's clone"
+        raise InputError(f"--dask needs Dask: {advice}.") from None
     logging.getLogger("distributed").setLevel(logging.CRITICAL)  # it logs tracebacks as it retries
     with _cluster_failures():
         client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
