@@ -278,7 +278,7 @@ def test_a_record_with_any_wrong_field_is_refused_or_fit_to_store(data):
     record = data.draw(st.sampled_from([discourse_topic, lambda: rest_issue(rest_comment(1))]))()
     holder, key = list(fields_of(record))[data.draw(st.integers(0, 17))]
     holder[key] = data.draw(st.sampled_from(JUNK))
-    (finding,) = json_records.read_stream([json.dumps(record)], "in", SITE)
+    finding = next(json_records.read_stream([json.dumps(record)], "in", SITE))
     if isinstance(finding, Thread):
         assert all(post.url.startswith("https://") for post in finding.posts)
         assert "\\ud800" not in repr(finding) and "\\x00" not in repr(finding)

@@ -94,3 +94,20 @@ def test_saved_pages_that_need_a_site_say_so_once(call, tmp_path):
         page.write_text('<div class="crawler-post"><div class="post">Hello</div></div>')
     result = call("add", "t")
     assert (result.stderr.count("--site"), "skipped 3" in result.stdout) == (1, True)
+
+
+def test_a_topic_that_lacks_posts_is_mentioned_unless_another_file_has_them(call, tmp_path):
+    first, second = ({"id": n, "post_number": n, "topic_id": 7, "cooked": "Hello"} for n in (1, 2))
+    topic = {"id": 7, "title": "Help", "post_stream": {"stream": [1, 2], "posts": [first]}}
+    (tmp_path / "topic.json").write_text(json.dumps(topic))
+    (tmp_path / "post.json").write_text(json.dumps(second))
+    alone = call("add", "topic.json", "--site", "forum.example.org")
+    assert "1 topic came with only some of the posts (the first: topic.json:1)" in alone.stderr
+    assert call("add", "topic.json", "post.json", "--site", "forum.example.org").stderr == ""
+
+
+def test_a_last_page_of_comments_that_is_counted_but_empty_is_mentioned(call, tmp_path):
+    comments = {"totalCount": 3, "nodes": [], "pageInfo": {"hasNextPage": False}}
+    issue = {"url": "https://github.com/acme/widget/issues/5", "title": "Help", "body": "Hello"}
+    (tmp_path / "issue.json").write_text(json.dumps(issue | {"comments": comments}))
+    assert "a count of comments but none" in call("add", "issue.json").stderr

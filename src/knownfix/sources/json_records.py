@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from knownfix.exceptions import InputError
-from knownfix.sources.discourse import reader as discourse
+from knownfix.sources.discourse import exports as discourse
 from knownfix.sources.document import Item, ItemsOrParts, OmissionError, Parts, PassedOver, Problem
 from knownfix.sources.fields import Json
 from knownfix.sources.github import exports as github
@@ -83,7 +83,7 @@ def _records(value: Value | Broken, where: str, site: str | None) -> list[Item |
         if value.content.keys() >= _OUR_OWN_KEYS:  # which would pass for an issue with no words
             raise OmissionError("`knownfix export` cannot be added again; copy the database")
         if discourse.is_exported(value.content):
-            return list(discourse.read_exported(value.content, site))
+            return list(discourse.read_exported(value.content, where, site))
         if github.is_exported(value.content):
             return list(github.read_exported(value.content, where))
     raise InputError("not a Discourse topic, nor a GitHub issue or discussion")

@@ -1,8 +1,7 @@
 """A topic as Discourse's API gives it, from any version."""
 
 import re
-from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from collections.abc import Iterable
 from urllib.parse import quote
 
 from knownfix.exceptions import InputError
@@ -37,32 +36,6 @@ class EmptyTopicError(InputError):
     """Every post of the topic is hidden, deleted or a whisper."""
 
 
-def is_exported(record: Json) -> bool:
-    """Whether this is a topic, or a post that names its topic."""
-    is_post = record.keys() >= {"topic_id", "post_number"} and record.keys() & {"cooked", "raw"}
-    return "post_stream" in record or bool(is_post)
-
-
-def posts_in(response: Json) -> list[Json]:
-    """The posts of `/posts.json`."""
-    return objects_at(response, "latest_posts")
-
-
-def read_exported(record: Json, site: str | None) -> Iterator[Thread]:
-    """A topic, or for a single post the piece of its topic that it is."""
-    if "post_stream" in record:
-        yield read_topic(record, site)
-    elif _is_shown(record):
-        slug = text_at(record, "topic_slug")
-        topic = {
-            "id": record["topic_id"],
-            "slug": slug,
-            "title": text_at(record, "topic_title") or slug.replace("-", " ").capitalize(),
-            "post_stream": {"posts": [record]},
-        }
-        yield replace(read_topic(topic, site), partial=True)
-
-
 def forum_at(site: str) -> Source:
     """The forum at this address, which may be in a subfolder or lack its `https://`."""
     address = _SITE.fullmatch(site.strip().rstrip("/"))
@@ -75,10 +48,9 @@ def forum_at(site: str) -> Source:
 def read_topic(topic: Json, site: str | None) -> Thread:
     source = forum_at(_site_of(topic, site))
     url = _topic_url(topic, source)
-    stream = object_at(topic, "post_stream")
-    held = objects_at(stream, "posts")
+    held = objects_at(object_at(topic, "post_stream"), "posts")
     accepted = _accepted_numbers(topic)
-    shown = (_post(post, url, accepted) for post in held if _is_shown(post))
+    shown = (_post(post, url, accepted) for post in held if is_shown(post))
     posts = {post.number: post for post in shown}
     if not posts:
         raise EmptyTopicError("the topic has no post that a visitor can see")
@@ -93,7 +65,8 @@ def read_topic(topic: Json, site: str | None) -> Thread:
         category=text_at(topic, "category_name"),
         tags=names_in(list_at(topic, "tags")),
         private=topic.get("archetype") == "private_message",
-        partial=_lacks_posts(topic, stream, len(held)),
+        # A further page of posts has no title.
+        partial=len(held) < posts_announced(topic) or "title" not in topic,
     )
 
 
@@ -122,10 +95,10 @@ def _last_change(topic: Json, held: list[Json], posts: Iterable[Post]) -> str:
     return max(time_at(topic, "last_posted_at"), *edits, *(post.created_at for post in posts))
 
 
-def _lacks_posts(topic: Json, stream: Json, held: int) -> bool:
-    """The longest topics have only a count, and a further page of posts not even a title."""
-    announced = len(list_at(stream, "stream")) or number_at(topic, "posts_count")
-    return held < announced or "title" not in topic
+def posts_announced(topic: Json) -> int:
+    """The longest topics have only a count, and no list of their posts."""
+    ids = list_at(object_at(topic, "post_stream"), "stream")
+    return len(ids) or number_at(topic, "posts_count")
 
 
 def _accepted_numbers(topic: Json) -> set[int]:
@@ -133,7 +106,7 @@ def _accepted_numbers(topic: Json) -> set[int]:
     return {number_at(answer, "post_number") for answer in answers}
 
 
-def _is_shown(post: Json) -> bool:
+def is_shown(post: Json) -> bool:
     spoken = (number_at(post, "post_type") or 1) in _SPOKEN_POST_TYPES
     return spoken and not any(map(post.get, _WITHHELD))
 

@@ -66,7 +66,9 @@ def has_only_a_count(record: Json) -> bool:
     comments = record.get("comments")
     if isinstance(comments, list) or _top_comments(record):
         return False
-    return _has_more(comments) if isinstance(comments, dict) else number_at(record, "comments") > 0
+    if isinstance(comments, dict):
+        return _has_more(comments) or number_at(comments, "totalCount") > 0
+    return number_at(record, "comments") > 0
 
 
 def _has_more(connection: Json) -> bool:
