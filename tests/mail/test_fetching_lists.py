@@ -302,3 +302,13 @@ def test_a_page_that_robots_may_not_read_does_not_bar_older_mail(site, call, sto
     result = call("add", site.address)
     assert (result.returncode, "robots.txt" in result.stderr) == (2, True)
     assert ["old"] in stored()
+
+
+@on(Mhonarc)
+def test_a_mail_with_no_page_is_missing_while_the_index_lists_it(site, call, stored):
+    site.pages[f"{site.path}2024/05/msg00004.html"] = Reply("Not found", 404)
+    call("add", site.address)
+    again = call("sync")
+    assert (again.returncode, again.stdout, stored()) == (2, "", THREADS[:2])
+    site.letters[4] = None
+    succeeds(call("sync"))

@@ -178,10 +178,14 @@ class _Walk:
                 yield self.failures.report(first.url, endless)
                 return False
         urls = sorted(numbers, key=numbers.__getitem__, reverse=True)
-        return (yield from self._messages(urls, folder_of(first.url))) and is_whole
+        folder = folder_of(first.url)
+        if is_whole:  # a page that the index no longer lists is no longer missing
+            failing = {name for name in self.job.failing if name.startswith(f"{folder}msg")}
+            yield Batch(recovered=[*failing - numbers.keys()])
+        return (yield from self._messages(urls, folder)) and is_whole
 
     def _messages(self, urls: list[str], folder: str) -> _Step:
-        job, failed_before, too_old, missing = self.job, len(self.failures.names), 0, 0
+        job, failed_before, too_old = self.job, len(self.failures.names), 0
         if job.full:  # a page is gone only when the site says so, not when an index omits it
             urls = [*urls, *sorted(set(self._stored_in(folder)) - set(urls))]
         for url in urls:
@@ -190,9 +194,8 @@ class _Walk:
                 continue
             try:
                 mail = _mail_on(job.http.get(url))
-            except NotFoundError:
-                missing += 1
-                yield self.failures.succeeded(url, self._withdrawn(url))
+            except NotFoundError as error:
+                yield self._not_found(url, error)
             except LOCAL_FAILURES as error:
                 yield self.failures.report(url, error)
             else:
@@ -203,17 +206,18 @@ class _Walk:
                     yield self.failures.succeeded(url, batch)
                 else:
                     too_old += 1
-        return not (too_old or missing or len(self.failures.names) > failed_before)
+        return not (too_old or len(self.failures.names) > failed_before)
 
     def _stored_in(self, folder: str) -> Iterator[str]:
         return (url for url in self.job.memory if url.startswith(f"{folder}msg"))
 
-    def _withdrawn(self, url: str) -> Batch:
-        if key := self.job.memory.get(url):
-            has_moved = countOf(self.job.memory.values(), key) > 1  # a rebuild renumbers pages
-            return Batch(gone=[] if has_moved else [key], remember={url: None})
-        self.job.tell(f"{url} is in the index but not in the archive.")
-        return Batch()
+    def _not_found(self, url: str, error: NotFoundError) -> Batch:
+        """A page that was stored has been withdrawn. One that never came is missing."""
+        if not (key := self.job.memory.get(url)):
+            return self.failures.report(url, error)
+        has_moved = countOf(self.job.memory.values(), key) > 1  # a rebuild renumbers pages
+        withdrawal = Batch(gone=[] if has_moved else [key], remember={url: None})
+        return self.failures.succeeded(url, withdrawal)
 
 
 def _mail_on(page: Response) -> Mail:
