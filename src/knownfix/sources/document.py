@@ -9,6 +9,9 @@ from knownfix.model.note import NoteFile
 from knownfix.model.thread import Post, Record
 from knownfix.store.spool import Key, Spool
 
+# After so many bad records, a reader gives its file up.
+MAX_PROBLEMS_IN_A_ROW = 1000
+
 
 class OmissionError(InputError):
     """A record lacks what all of its export will lack, so that saying it once is enough."""

@@ -6,12 +6,18 @@ from itertools import chain, islice
 
 from knownfix.exceptions import InputError
 from knownfix.sources.discourse import exports as discourse
-from knownfix.sources.document import Item, ItemsOrParts, OmissionError, Parts, PassedOver, Problem
+from knownfix.sources.document import (
+    MAX_PROBLEMS_IN_A_ROW,
+    Item,
+    ItemsOrParts,
+    OmissionError,
+    Parts,
+    PassedOver,
+    Problem,
+)
 from knownfix.sources.fields import Json
 from knownfix.sources.github import exports as github
 from knownfix.sources.json_values import Broken, Value, values_in
-
-MAX_PROBLEMS_IN_A_ROW = 1000
 
 _OUR_OWN_KEYS = {"posts", "errors", "fixes"}
 _START = re.compile(

@@ -6,15 +6,13 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain
 
 from knownfix.exceptions import InputError
-from knownfix.sources.document import ItemsOrParts, Parts, Problem
+from knownfix.sources.document import MAX_PROBLEMS_IN_A_ROW, ItemsOrParts, Parts, Problem
 from knownfix.sources.fields import Json, number_at, text_at, time_at, title_at
 from knownfix.sources.stackexchange.hosts import host_of_dump
 from knownfix.sources.stackexchange.rows import rows_in
 from knownfix.sources.stackexchange.threads import assemble
 from knownfix.sources.streams import DAMAGE
 from knownfix.store.spool import Key
-
-MAX_PROBLEMS_IN_A_ROW = 1000
 
 _START = re.compile(
     r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--(?:(?!-->).)*+-->\s*+)*+"
