@@ -9,7 +9,7 @@ _ESCAPE = Pattern(
 _COLOUR_REMAINS = Pattern(
     r"(?:\^\[|\\(?:033|x1b|u001b|e)|[␛←\ufffd])?\[(?:\d\d?(?:;\d{1,3}){0,9}m|m(?!\w))"
 )
-_CONTROLS = dict.fromkeys([*range(9), 11, 12, *range(14, 32), 127])
+_CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _UNPRINTABLE = Pattern(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u200b\ufeff\ud800-\udfff]")
 
 _DATE = r"\d{4}[-/]\d\d[-/]\d\d"
@@ -52,7 +52,10 @@ def clean_lines(text: str) -> list[str]:
         text = _COLOUR_REMAINS.sub("", text)
     if "\r" in text:
         text = _apply_returns(text)
-    text = text.translate(_CONTROLS) if text.isascii() else _UNPRINTABLE.sub("", text)
+    if text.isascii():  # far quicker as bytes
+        text = text.encode().translate(None, _CONTROLS).decode()
+    else:
+        text = _UNPRINTABLE.sub("", text)
     if "^M" in text:  # a carriage return, as an editor or a pager shows it
         text = f"{text}\n".replace("^M\n", "\n")[:-1]
     if "\n> " in text:
