@@ -39,10 +39,8 @@ def remove_all(db: Database, names: Sequence[str], progress: Progress) -> Remova
     """
     removal = Removal()
     with db.atomic():
-        known = subscriptions.subscriptions(db.conn, removed=True)
         for name in dict.fromkeys(names):
-            # A followed page that fails is a missing item too, and must still be removable.
-            if not subscription_at(name, known) and give_up(db.conn, name):
+            if give_up(db.conn, name):
                 removal.given_up += 1
             elif name.startswith(NOTE_SCHEME):
                 remove_note(db.conn, name)
