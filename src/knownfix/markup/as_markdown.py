@@ -48,10 +48,21 @@ def prose(text: str) -> str:
     return "\n".join(map(_line, plain(text).split("\n")))
 
 
+def phrase(text: str) -> str:
+    """As `prose`, for a part of a line. A space at either end stays."""
+    text = plain(text)
+    runs = groupby(_WORD.findall(text), _is_ordinary)
+    words = " ".join(" ".join(run) if is_ok else _as_code(*run) for is_ok, run in runs)
+    return " " * text[:1].isspace() + words + " " * bool(words and text[-1].isspace())
+
+
+def quoted(markdown: str) -> str:
+    return "\n".join(f"> {line}".rstrip() for line in markdown.split("\n"))
+
+
 def _line(line: str) -> str:
     bullet = "- " if _BULLET.match(line := line.strip()) else ""
-    runs = groupby(_WORD.findall(line[len(bullet) :]), _is_ordinary)
-    return bullet + " ".join(" ".join(run) if is_ok else _as_code(*run) for is_ok, run in runs)
+    return bullet + phrase(line[len(bullet) :])
 
 
 def _is_ordinary(word: str) -> bool:

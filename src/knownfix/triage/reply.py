@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knownfix.extract.quotation import as_blocks
-from knownfix.markup.as_markdown import code, fenced, link, prose
+from knownfix.markup.as_markdown import code, fenced, link, prose, quoted
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
@@ -54,8 +54,10 @@ def _carries_over(result: Result, fix: Fix) -> bool:
 
 
 def _from_note(result: Result, note: Fix) -> Iterator[str]:
+    from knownfix.triage.note_text import postable  # its parser is slow to import
+
     yield f"Thanks for the report! {_their_error(result)} is one that we know."
-    yield note.text.strip()  # the maintainers' own Markdown
+    yield postable(note.text)
     source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
     yield " ".join(filter(None, [source, wording.release_advice(result, code)]))
 
@@ -81,4 +83,4 @@ def _quoted(text: str) -> str:
         fenced(block.text.strip("\n")) if block.kind == "code" else prose(block.text.strip())
         for block in as_blocks(text)
     ]
-    return "\n".join(f"> {line}".rstrip() for line in "\n\n".join(blocks).split("\n"))
+    return quoted("\n\n".join(blocks))
