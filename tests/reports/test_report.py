@@ -54,8 +54,17 @@ def test_a_family_is_one_row_and_one_fix_does_not_hide_its_backlog(db_path, list
     solved = topic(1, "No yaml", fenced(NO_YAML), "Run `pip install PyYAML`.", accepted=2)
     store(db_path, [solved, asked(2, NO_YAML), asked(3, NO_LXML, state="closed")])
     expected = [("ModuleNotFoundError: No module named <name>", 3, 2, 1)]
-    for name in ("repeated", "unfixed", "most-reported"):
+    for name in ("unfixed", "most-reported"):
         assert rows(listed(name), "count", "unfixed", "open") == expected
+
+
+def test_a_family_is_repeated_only_if_one_note_could_fit_it(db_path, listed):
+    missing = "AttributeError: 'Lens' object has no attribute '{}'".format
+    unlisted = "ERROR: The lens '{}' is not a registered profile".format
+    errors = [*map(missing, ["zoom", "zoom", "iris", "hood"]), *map(unlisted, ["wide", "tele", "macro"])]  # fmt: skip
+    store(db_path, [asked(number, error) for number, error in enumerate(errors, 1)])
+    expected = [("The lens <name> is not a registered profile", 3), (missing("zoom"), 2)]
+    assert rows(listed("repeated"), "count") == expected
 
 
 def test_a_thread_counts_once_by_its_main_error(db_path, listed):

@@ -49,6 +49,16 @@ class ErrorGroup:
         return bool(self.note and self.note.is_answer)
 
     @property
+    def is_broad(self) -> bool:
+        """Whether its variants are separate problems, which no one note could answer.
+
+        A compiler or a language says `<name> is not defined` of any mistake, so there the name
+        is the problem. A project's own message, of no listed kind, has one meaning for all names.
+        """
+        is_from_tool = any(thread.kind != "other" for thread in self.threads)
+        return is_from_tool and not self.note and len(self.signatures) > len(self.threads) / 2
+
+    @property
     def unfixed(self) -> list[ErrorThread]:
         return [thread for thread in self.threads if not thread.is_fixed]
 
@@ -77,3 +87,14 @@ def grouped(
         by_key[key_of(thread)].append(thread)
     largest_first = sorted(by_key.items(), key=lambda pair: -len(pair[1]))
     return [ErrorGroup(key, some, notes.get(some[0].note)) for key, some in largest_first]
+
+
+def repeated(groups: Iterable[ErrorGroup]) -> list[ErrorGroup]:
+    """Those that one more note could answer. Each variant of a broad family stands alone."""
+    narrow = [
+        part
+        for group in groups
+        for part in (grouped(group.threads, {}, by_signature) if group.is_broad else [group])
+        if len(part.threads) > 1 and not part.is_answered
+    ]
+    return sorted(narrow, key=lambda group: -len(group.threads))

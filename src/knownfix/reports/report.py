@@ -11,7 +11,7 @@ from knownfix.exceptions import InputError
 from knownfix.model.dates import moment
 from knownfix.model.note import Note
 from knownfix.model.wording import counted
-from knownfix.reports.groups import ErrorGroup, grouped
+from knownfix.reports.groups import ErrorGroup, grouped, repeated
 from knownfix.reports.periods import RECENT_DAYS, Period, days_up_to
 from knownfix.reports.trends import returned, rising
 from knownfix.search.filters import sources_called
@@ -98,7 +98,7 @@ class Report:
                 return (
                     "Asked again and again, with no note",
                     "One note would answer each from now on, if its variants share a cause.",
-                    [group for group in self.groups if group.threads[1:] and not group.is_answered],
+                    repeated(self.groups),
                 )
             case "rising":
                 period = self.period if self.period.before else self._latest_quarter()

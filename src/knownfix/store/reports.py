@@ -22,6 +22,7 @@ class ErrorThread(NamedTuple):
     line: str
     signature: str
     family: str
+    kind: str
     note: str  # the name of the note that the error belongs to
     fix_url: str  # this and the next two are of the known fix for the error, in this thread
     fixed_at: str
@@ -50,7 +51,7 @@ def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> l
         f"""
         SELECT threads.id, threads.url, threads.title, sources.name, threads.created_at,
             EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known), state = 'open',
-            line, signature, family, coalesce(notes.name, ''),
+            line, signature, family, errors.kind, coalesce(notes.name, ''),
             coalesce(fixes.url, ''), coalesce(fixes.created_at, ''), coalesce(fixes.fixed_in, ''),
             coalesce(had.name, ''), coalesce(had.version, '')
         FROM threads
