@@ -124,6 +124,13 @@ def test_threads_with_one_fix_are_shown_once(known_of):
     assert sorted(groups, key=len) == [{url_of(4)}, {url_of(1), url_of(2), url_of(3)}]
 
 
+def test_a_fix_is_shown_under_the_thread_where_it_was_written(known_of):
+    marked_later = ("maintainer", "Duplicate of #1", "2024-09-01")
+    repeat = failing(2, NO_YAML, marked_later, day="2024-05-30", state="closed")
+    [result] = known_of(solved(1, NO_YAML), repeat).similar(NO_YAML, before="2024-06").results
+    assert (result.url, result.same_fix, result.fix.via) == (url_of(1), (url_of(2),), "")
+
+
 @pytest.mark.parametrize(
     ("options", "hidden", "verdict"),
     [
@@ -152,3 +159,19 @@ def test_a_suggestion_is_no_fix(known_of):
     [result] = known.similar(NO_YAML).results
     assert (result.fix, result.suggestion.evidence) == (None, "suggested")
     assert known.similar(NO_YAML, fixed=True).results == ()
+
+
+def test_a_question_gets_no_fix_from_a_thread_that_only_has_its_words(known_of):
+    advice = "To rotate one sprite and not all, you need to run this:\n\n```\nflip --part\n```"
+    flip = issue(1, "My sprite is odd.", advice, ("asker", "That fixed it!"), title="Sprite flips")
+    known = known_of(
+        flip, issue(2, "Can I rotate a sprite?", title="Rotating sprites"), *chatter(8)
+    )
+    answer = known.similar("how do I rotate a sprite")
+    assert (answer.verdict, offered(answer)) == ("reported", [2])
+
+
+def test_an_error_in_plain_words_gets_no_fix_from_one_that_says_something_else(known_of):
+    known = known_of(solved(1, "error: the server closed the connection during the download"))
+    answer = known.similar("error: the client refused the connection during the download")
+    assert (len(answer.results), answer.verdict) == (1, "unknown")

@@ -32,12 +32,12 @@ from knownfix.store.lookup_cases import titles_and_signatures
 ERROR_SIGNALS = {
     "score": "relevance presence error_words first_error crowd recent pointed_to duplicates"
     " title_shared errors other_frames",
-    "chance": "best_line same reports crowd title_shared shared_abroad length coverage absent"
+    "chance": "best_line same reports crowd title_shared shared_abroad length absent"
     " other_frames pointed_to",
 }
 WORD_SIGNALS = {
-    "score": "relevance presence crowd recent pointed_to title_shared title_precision",
-    "chance": "title_shared title_precision coverage crowd shared_abroad length",
+    "score": "relevance presence crowd recent pointed_to title_precision title_recall",
+    "chance": "title_shared title_precision title_recall coverage shared_abroad length",
 }
 
 _FEWEST_LESSONS = 30

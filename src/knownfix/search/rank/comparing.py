@@ -24,6 +24,7 @@ from knownfix.search.rank.shortlist import Candidate
 from knownfix.search.stop_words import STOP_WORDS
 
 _WORD = re.compile(r"<\w+>|(\w+)")  # a mask such as "<addr>" is passed over
+_ENDING = re.compile(r"(?<=\w{3})(?:e|ed|ing|ion)?s?$")
 # So many threads may have a word just because they are about one problem.
 _THREADS_OF_A_PROBLEM = 3
 # Counted on top of the real ones, so that a few threads cannot make a word common.
@@ -50,9 +51,11 @@ class _Pair(NamedTuple):
     reports: float  # how many threads have that same error
     title_shared: float  # how much of the query its title has
     title_precision: float  # and what share of the title that is
+    title_recall: float  # the share of a question that its title or error line has
     absent: float  # the rarity of the error's most telling word that the whole thread lacks
     other_name: float  # all that they share is a stock phrase, and the name in it differs
     only_vague: float  # all that they share is an error that unrelated problems print
+    only_plain: float  # or some of an error that is all plain words
     other_frames: float  # both have a backtrace, with no function in common
     errors: float  # how many the thread has: of many, one will match by luck
     duplicates: float
@@ -92,18 +95,31 @@ class Comparison:
         error, line, title = asked.error, _words(details.signature), _words(details.matched_title)
         absent = (asked.words - terms - line).intersection(self._weights)
         in_title = self._weight(title.intersection(self._weights))
+        is_partly_plain = not asked.rare and not asked.words <= line
         return _Pair(
             same=candidate.is_same,
             reports=math.log(details.reports) if candidate.is_same else 0,
             title_shared=math.log1p(in_title),
             title_precision=in_title / (self._weight(title) or 1),
+            title_recall=0 if error else max(self._recall(asked, said) for said in (title, line)),
             absent=max([self._abroad.get(word, 1.0) for word in absent], default=0),
             other_name=self._has_other_name(asked, candidate, terms),
-            only_vague=self._shares_only_vague(asked, terms),
+            only_vague=bool(error and not is_specific(error) and self._is_sole_link(error, terms)),
+            only_plain=bool(error and is_partly_plain and self._is_sole_link(error, terms)),
             other_frames=bool(error and _differ(error.frames, details.frames)),
             errors=math.log1p(details.error_count),
             duplicates=math.log1p(len(details.duplicates)),
         )
+
+    def _recall(self, asked: _Asked, said: Words) -> float:
+        """People ask how to "rotate a sprite", and a title says "Rotating sprites".
+
+        Every word of a question matters, so here a rare one outweighs the rest by less.
+        """
+        stems = set(map(_stem, said))
+        rarities = {word: math.sqrt(self._weights.get(word, 0)) for word in asked.words}
+        found = sum(rarity for word, rarity in rarities.items() if _stem(word) in stems)
+        return found / (sum(rarities.values()) or 1)
 
     def _has_other_name(self, asked: _Asked, candidate: Candidate, terms: Words) -> bool:
         """As `No module named 'yaml'` has beside `No module named 'torch'`."""
@@ -120,10 +136,9 @@ class Comparison:
             return True
         return not asked.names <= said or (has_own_name and bool(asked.rare))
 
-    def _shares_only_vague(self, asked: _Asked, terms: Words) -> bool:
-        if asked.error is None or is_specific(asked.error):
-            return False
-        beyond = terms.difference(text_terms(asked.error.signature))
+    def _is_sole_link(self, error: Error, terms: Words) -> bool:
+        """Whether the thread has no rare word of the query beyond those of this error."""
+        beyond = terms.difference(text_terms(error.signature))
         return all(self._weights[term] <= _PLAIN_ABROAD**2 for term in beyond)
 
     def _ask(self, rank: int) -> _Asked:
@@ -153,6 +168,10 @@ class Comparison:
 @lru_cache(maxsize=4096)
 def _words(line: str) -> Words:
     return frozenset(_WORD.findall(line.lower())) - STOP_WORDS - {""}
+
+
+def _stem(word: str) -> str:
+    return _ENDING.sub("", word)
 
 
 def _is_name(word: str) -> bool:

@@ -8,13 +8,14 @@ from enum import IntEnum
 import numpy as np
 
 from knownfix.model.fix import Fix
-from knownfix.search.index.segment import Floats
+from knownfix.search.index.segment import Flags, Floats
 from knownfix.search.rank.assessing import Assessment
 from knownfix.search.rank.model import Model, Signals, Weights, weigh
 from knownfix.search.rank.shortlist import Candidate
 
 OFFERED_FROM = 0.5
 SURE_FROM = 0.85
+_TITLE_ON_TOPIC = 0.7  # the share of a question that it has, or of it that the question has
 _RUNNER_UP_FROM = 0.2
 _RUNNERS_UP_AMONG = 3
 # Threads with one error match equally well within this share of relevance.
@@ -59,10 +60,10 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
         if entry.candidate.is_same:
             entry.score = max(other.score for other in entries if _yields(other, entry))
     ranked = sorted(entries, key=_merit, reverse=True)
-    _doubt_look_alikes(ranked)
+    ranked.sort(key=lambda entry: not entry.offered)
     if not found.in_words:
         _offer_runners_up(ranked)
-    ranked.sort(key=lambda entry: not entry.offered)
+        ranked.sort(key=lambda entry: not entry.offered)
     for above, below in zip(ranked[-2::-1], ranked[::-1], strict=False):
         above.score = max(above.score, below.score)
     return ranked
@@ -70,25 +71,21 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
 
 def _entries(found: Assessment, model: Model) -> list[Entry]:
     weighting = model.weighting(in_words=found.in_words)
+    scores = np.logaddexp(0, weigh(weighting.score, found.signals)) / _SCORE_UNIT
     columns = zip(
         found.candidates,
-        (np.logaddexp(0, weigh(weighting.score, found.signals)) / _SCORE_UNIT).tolist(),
+        scores.tolist(),
         chances(weighting.chance, found.signals).tolist(),
         found.signals["relevance"].tolist(),
+        _in_doubt(found).tolist(),
         strict=True,
     )
-    return [
-        Entry(
-            place=place,
-            score=score,
-            chance=chance,
-            relevance=relevance,
-            candidate=candidate,
-            proof=_proof(candidate.details.reply, found.as_of),
-            offered=chance >= OFFERED_FROM,
-        )
-        for place, (candidate, score, chance, relevance) in enumerate(columns)
-    ]
+    entries = []
+    for place, (candidate, score, chance, relevance, is_in_doubt) in enumerate(columns):
+        proof = _proof(candidate.details.reply, found.as_of)
+        least = SURE_FROM if is_in_doubt and proof >= Proof.FIXED else OFFERED_FROM
+        entries.append(Entry(place, score, chance, relevance, candidate, proof, chance >= least))
+    return entries
 
 
 def _proof(reply: Fix | None, as_of: str) -> Proof:
@@ -120,18 +117,20 @@ def _yields(other: Entry, entry: Entry) -> bool:
     return entry.proof == Proof.MODERATED or entry.relevance >= other.relevance + _EQUAL
 
 
-def _doubt_look_alikes(entries: Sequence[Entry]) -> None:
-    """Where others had the very error, the fix for one like it is offered only if it is sure."""
-    if any(entry.candidate.is_same and entry.candidate.like == 0 for entry in entries):
-        for entry in entries:
-            if entry.proof >= Proof.FIXED and not entry.candidate.is_same:
-                entry.offered = entry.chance >= SURE_FROM
+def _in_doubt(found: Assessment) -> Flags:
+    """Where a fix is offered only if it is sure, since a wrong one costs more than none."""
+    signals = found.signals
+    if found.in_words:
+        return np.maximum(signals["title_recall"], signals["title_precision"]) < _TITLE_ON_TOPIC
+    # Others had the very error, and this thread only one like it.
+    is_second_best: Flags = (signals["same"] == 0) & signals["first_error"].any()
+    return is_second_best | (signals["only_plain"] > 0)
 
 
 def _offer_runners_up(ranked: Sequence[Entry]) -> None:
     """Once the problem is known here, another report of it is worth a look at a lower chance.
 
-    A fix is not: a wrong one costs the user more than none.
+    A fix is not, for it would decide the verdict.
     """
     if any(entry.offered for entry in ranked):
         for entry in ranked[:_RUNNERS_UP_AMONG]:

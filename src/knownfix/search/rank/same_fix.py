@@ -26,11 +26,16 @@ def fold_same_fixes(results: Iterable[Result]) -> list[Result]:
         if place == len(kept):
             kept.append(result)
         else:
-            first = kept[place]
-            others = (*first.same_fix, result.url, *result.same_fix)
-            kept[place] = replace(first, same_fix=others)
+            kept[place] = _folded(kept[place], result)
         places = dict.fromkeys(marks, place) | places
     return kept
+
+
+def _folded(first: Result, later: Result) -> Result:
+    """A thread that only points to the fix gives its place to the one where it was written."""
+    if first.fix and first.fix.via == later.url:
+        first, later = replace(later, score=first.score), first
+    return replace(first, same_fix=(*first.same_fix, later.url, *later.same_fix))
 
 
 def _marks(fix: Fix) -> list[str]:
