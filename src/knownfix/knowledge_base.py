@@ -106,7 +106,7 @@ class KnowledgeBase:
 
     def thread(self, url: str) -> Json:
         """A stored thread with its posts, errors and fixes, as `knownfix show --json` has it."""
-        from knownfix.store.newest import newest_dossier
+        from knownfix.store.queries.newest import newest_dossier
 
         with ExitStack() as stack:
             conns = [stack.enter_context(searcher.reading()) for searcher in self._searchers]
@@ -114,7 +114,7 @@ class KnowledgeBase:
 
     def error(self, text: str) -> Json:
         """Every thread that has this very error, newest first. Give its line or its signature."""
-        from knownfix.store.error_threads import threads_with_error
+        from knownfix.store.queries.error_threads import threads_with_error
 
         def threads_in(searcher: Searcher, signature: str) -> list[Json]:
             with searcher.reading() as conn:

@@ -5,7 +5,7 @@ import pytest
 from support.issues import add_issues, failing
 
 from knownfix.extract.errors.boilerplate import FEWEST_THREADS
-from knownfix.store.errors import boilerplate_among
+from knownfix.store.derived.errors import boilerplate_among
 
 NOISE = "cannot register the toolbar plugin"
 NAMES = ["shelf", "cart", "till", "scales", "basket", "ledger", "stock", "label", "crate", "van"]

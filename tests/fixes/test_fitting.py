@@ -11,7 +11,7 @@ from knownfix.exceptions import KnownfixError
 from knownfix.extract.fixes.model import Model
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
-from knownfix.store.saving import save_all
+from knownfix.store.threads.saving import save_all
 
 
 def answered(number=0):

@@ -12,7 +12,7 @@ from support.mails import Letter, mhonarc_index, mhonarc_page, names_in, piperma
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.ingest.sync.running import Scope, sync_all
 from knownfix.store.connection import readable, writable
-from knownfix.store.loading import load_thread, thread_ids
+from knownfix.store.threads.loading import load_thread, thread_ids
 
 LETTERS = [
     Letter("old", "2023-11-03", subject="Old trouble"),

@@ -6,10 +6,10 @@ from support.mails import Letter, findings_in, joined, mbox_of, names_in
 
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.store.connection import writable
-from knownfix.store.loading import load_thread, thread_ids
-from knownfix.store.merging import merge, without_message
-from knownfix.store.outcomes import Outcomes
-from knownfix.store.saving import save_all, withdraw
+from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads.merging import merge, without_message
+from knownfix.store.threads.outcomes import Outcomes
+from knownfix.store.threads.saving import save_all, withdraw
 
 NAMES = "abcdefg"
 

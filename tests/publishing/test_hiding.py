@@ -11,10 +11,10 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.marking import mark
 from knownfix.model.thread import Link
 from knownfix.store.connection import readable, writable
-from knownfix.store.loading import load_thread
-from knownfix.store.outcomes import Outcomes
-from knownfix.store.saving import withdraw
-from knownfix.store.withheld import deny_withheld
+from knownfix.store.moderation.withheld import deny_withheld
+from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.outcomes import Outcomes
+from knownfix.store.threads.saving import withdraw
 
 TOPIC = "https://forum.example.org/t/a-slug/1"
 SECRET = "Our customer Zebrafish Ltd runs this on its main server"

@@ -8,7 +8,7 @@ from support.discourse_site import Forum
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
 from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.store.forwarding import forwarding_of
+from knownfix.store.derived.forwarding import forwarding_of
 
 KEPT = "sources threads posts links marks aliases removed sync_subscriptions sync_memory sync_threads".split()  # noqa: SIM905
 OLD_FORUM = "127.0.0.1:40535"

@@ -9,9 +9,9 @@ from support.communities import issue, topic
 
 from knownfix.ingest.marking import mark
 from knownfix.store.connection import readable, writable
-from knownfix.store.loading import load_marks, load_post_ids, load_thread
-from knownfix.store.outcomes import Outcomes
-from knownfix.store.saving import save_all
+from knownfix.store.threads.loading import load_marks, load_post_ids, load_thread
+from knownfix.store.threads.outcomes import Outcomes
+from knownfix.store.threads.saving import save_all
 
 TOPIC = "https://forum.example.org/t/a-slug/1"
 WORDS = (

@@ -17,9 +17,9 @@ from support.issues import (
 
 from knownfix.ingest.derive import refresh
 from knownfix.store.connection import readable, writable
-from knownfix.store.dossier import load_dossier
-from knownfix.store.loading import find_thread, thread_ids
-from knownfix.store.saving import delete_thread
+from knownfix.store.queries.dossier import load_dossier
+from knownfix.store.threads.loading import find_thread, thread_ids
+from knownfix.store.threads.saving import delete_thread
 
 COUNTS = "SELECT signature, thread_count, fixed_count FROM signatures ORDER BY 1"
 

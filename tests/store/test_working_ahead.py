@@ -12,7 +12,7 @@ from knownfix import KnownfixError
 from knownfix.ingest import derive, jobs, pool
 from knownfix.sources.files import read_paths
 from knownfix.store.connection import writable
-from knownfix.store.saving import save_all
+from knownfix.store.threads.saving import save_all
 
 
 class InstantWorkers:

@@ -4,7 +4,7 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.store.connection import writable
-from knownfix.store.saving import save_all
+from knownfix.store.threads.saving import save_all
 
 ERROR = "ModuleNotFoundError: No module named 'frobnicate'"
 QUESTION = f"<p>My script stops:</p><pre>{ERROR}</pre>"

@@ -6,9 +6,9 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.store.connection import readable, writable
-from knownfix.store.errors import signature_id
-from knownfix.store.marks import set_mark
-from knownfix.store.saving import save_all
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.moderation.marks import set_mark
+from knownfix.store.threads.saving import save_all
 
 FORUM = Source("forum.example.org", "discourse", "https://forum.example.org")
 LIST = Source("users", "mail")

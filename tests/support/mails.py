@@ -12,7 +12,7 @@ from asn1crypto.cms import ContentInfo
 from knownfix.model.thread import Thread
 from knownfix.sources.document import Document
 from knownfix.sources.formats import format_of, head_of
-from knownfix.store.merging import group_copies, merge
+from knownfix.store.threads.merging import group_copies, merge
 
 
 @dataclass

@@ -9,7 +9,7 @@ from support.discourse_site import Forum
 from support.github_site import GitHub
 
 from knownfix.store.connection import readable
-from knownfix.store.loading import load_thread, thread_ids
+from knownfix.store.threads.loading import load_thread, thread_ids
 
 
 @pytest.fixture

@@ -16,7 +16,7 @@ from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store.connection import writable
 from knownfix.store.locking import exclusive
-from knownfix.store.subscriptions import subscribe
+from knownfix.store.sync.subscriptions import subscribe
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
 

@@ -8,7 +8,7 @@ from support.notes import write_note
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors
 from knownfix.search.remote import RemoteSite
-from knownfix.store.errors import signature_id
+from knownfix.store.derived.errors import signature_id
 
 BODY = """\
 Make **room**, as [the guide](https://example.org/guide) says. Mail ann@corp.example.com.

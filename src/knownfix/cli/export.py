@@ -3,8 +3,8 @@
 from knownfix.cli.databases import reading
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import say_json
-from knownfix.store.dossier import load_dossier
-from knownfix.store.loading import thread_ids
+from knownfix.store.queries.dossier import load_dossier
+from knownfix.store.threads.loading import thread_ids
 
 
 def export(db: DatabaseOption = None) -> None:

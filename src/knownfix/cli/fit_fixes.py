@@ -11,7 +11,7 @@ from knownfix.cli.options import JsonOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say_json
-from knownfix.store.loading import answered_threads
+from knownfix.store.threads.loading import answered_threads
 
 _HEADINGS = ["Source", "Held out", "Cases", "First", "Vouched", "Right", "If unsolved"]
 

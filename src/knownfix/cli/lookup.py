@@ -16,7 +16,7 @@ from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
-from knownfix.store.counts import count_rows
+from knownfix.store.queries.counts import count_rows
 from knownfix.triage.reply import draft_reply, sure_result
 
 Format = Literal["text", "json", "markdown", "reply"]

@@ -14,7 +14,7 @@ from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import counted
-from knownfix.store.notes import note_files
+from knownfix.store.moderation.notes import note_files
 
 _FOLDER = DEFAULT_SOURCES.with_name("notes")
 

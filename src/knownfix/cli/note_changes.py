@@ -12,8 +12,8 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.note import Note
 from knownfix.model.wording import counted
 from knownfix.notes.intake import NoteChange, sync_notes
-from knownfix.store.candidates import load_source_names
-from knownfix.store.notes import count_threads, load_notes
+from knownfix.store.moderation.notes import count_threads, load_notes
+from knownfix.store.queries.candidates import load_source_names
 
 
 def update_notes(db: Database, corpus: Path) -> tuple[bool, bool]:

@@ -14,8 +14,8 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
 from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
-from knownfix.store.counts import count_private_threads
-from knownfix.store.table_queries import table_names
+from knownfix.store.queries.counts import count_private_threads
+from knownfix.store.queries.table_queries import table_names
 
 
 def serve(

@@ -10,9 +10,9 @@ from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import counted
 from knownfix.store.connection import file_of
-from knownfix.store.counts import SourceCount, count_rows, count_sources
-from knownfix.store.subscriptions import Subscription, subscriptions
-from knownfix.store.sync_failures import FailedItem, failed_items
+from knownfix.store.queries.counts import SourceCount, count_rows, count_sources
+from knownfix.store.sync.failures import FailedItem, failed_items
+from knownfix.store.sync.subscriptions import Subscription, subscriptions
 
 _COUNTED = {
     "threads": ("thread",),

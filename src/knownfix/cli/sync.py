@@ -17,9 +17,9 @@ from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_web_address
 from knownfix.model.wording import counted
-from knownfix.store import subscriptions
 from knownfix.store.connection import file_of, writable
 from knownfix.store.locking import exclusive
+from knownfix.store.sync import subscriptions
 
 if TYPE_CHECKING:
     from sqlite_utils import Database

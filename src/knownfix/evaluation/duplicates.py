@@ -15,8 +15,8 @@ from knownfix.model.progress import Progress, quietly
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.thread_query import thread_query
-from knownfix.store.loading import load_thread
-from knownfix.store.lookup_cases import repeated_reports, threads_by_age
+from knownfix.store.queries.lookup_cases import repeated_reports, threads_by_age
+from knownfix.store.threads.loading import load_thread
 
 _MOST_CASES = 2000
 

@@ -10,8 +10,8 @@ from knownfix.markup.blocks import blocks_of
 from knownfix.model.dates import moment
 from knownfix.search.filters import Filters
 from knownfix.search.query import Query, read_query
-from knownfix.store.loading import load_thread
-from knownfix.store.lookup_cases import first_reports, repeated_reports, threads_with_errors
+from knownfix.store.queries.lookup_cases import first_reports, repeated_reports, threads_with_errors
+from knownfix.store.threads.loading import load_thread
 
 # A duplicate should find its original. A new bug, and a stranger from another community,
 # should be offered nothing.

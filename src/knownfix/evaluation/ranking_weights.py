@@ -26,7 +26,7 @@ from knownfix.search.rank.model import (
     rarity_of,
     weigh,
 )
-from knownfix.store.lookup_cases import titles_and_signatures
+from knownfix.store.queries.lookup_cases import titles_and_signatures
 
 # The signals that each model weighs.
 ERROR_SIGNALS = {

@@ -13,9 +13,9 @@ from knownfix.evaluation.lookup_cases import LookupCase
 from knownfix.ingest.derive import refresh
 from knownfix.search.filters import Filters
 from knownfix.store.connection import readable, writable
-from knownfix.store.loading import load_thread
-from knownfix.store.lookup_cases import threads_by_age
-from knownfix.store.saving import save_all
+from knownfix.store.queries.lookup_cases import threads_by_age
+from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.saving import save_all
 
 Item = TypeVar("Item")
 

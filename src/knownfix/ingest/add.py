@@ -14,10 +14,10 @@ from knownfix.model.thread import Record
 from knownfix.notes.intake import NoteChange, store_notes
 from knownfix.sources.document import Item, Notice, PassedOver, Problem, Replies
 from knownfix.sources.files import read_paths
-from knownfix.store.outcomes import Outcome, Outcomes
-from knownfix.store.replies import as_piece
-from knownfix.store.saving import save_all
-from knownfix.store.sources import was_removed
+from knownfix.store.threads.outcomes import Outcome, Outcomes
+from knownfix.store.threads.replies import as_piece
+from knownfix.store.threads.saving import save_all
+from knownfix.store.threads.sources import was_removed
 
 Report = Callable[[Problem | Notice], None]
 

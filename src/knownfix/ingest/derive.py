@@ -15,12 +15,13 @@ from knownfix.notes.threads import attach_notes
 from knownfix.search.index.writing import IndexWriter
 from knownfix.store.connection import check_derived_schema, file_of, is_up_to_date
 from knownfix.store.data_version import data_version
-from knownfix.store.errors import count_reports, forget_pending_errors
-from knownfix.store.fixes import attach_fixes, forget_pending_fixes
-from knownfix.store.following import follow_referrals
-from knownfix.store.forwarding import forward_former_errors
+from knownfix.store.derived.errors import count_reports, forget_pending_errors
+from knownfix.store.derived.fixes import attach_fixes, forget_pending_fixes
+from knownfix.store.derived.following import follow_referrals
+from knownfix.store.derived.forwarding import forward_former_errors
+from knownfix.store.derived.thread_versions import forget_pending_versions
 from knownfix.store.migrations import reset_derived
-from knownfix.store.notes import load_notes
+from knownfix.store.moderation.notes import load_notes
 from knownfix.store.pending import (
     count_pending,
     end_rebuild,
@@ -29,7 +30,6 @@ from knownfix.store.pending import (
     noting_changes,
     taking_pending,
 )
-from knownfix.store.thread_versions import forget_pending_versions
 from knownfix.store.vetting import derived_fault
 
 _THREADS_PER_JOB = 400

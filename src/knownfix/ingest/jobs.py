@@ -17,11 +17,11 @@ from knownfix.notes.threads import read_with_notes
 from knownfix.search.index.counting import Entry, count_terms
 from knownfix.search.index.segment import Segment
 from knownfix.store.connection import readable
-from knownfix.store.errors import ErrorRows
-from knownfix.store.fixes import FixRows
-from knownfix.store.loading import load_mark_details, load_marks, load_thread, source_ids
-from knownfix.store.notes import load_notes
-from knownfix.store.thread_versions import VersionRows
+from knownfix.store.derived.errors import ErrorRows
+from knownfix.store.derived.fixes import FixRows
+from knownfix.store.derived.thread_versions import VersionRows
+from knownfix.store.moderation.notes import load_notes
+from knownfix.store.threads.loading import load_mark_details, load_marks, load_thread, source_ids
 
 
 class Stored(NamedTuple):

@@ -9,13 +9,13 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark
-from knownfix.store.addressing import Target
 from knownfix.store.connection import readable, writable
-from knownfix.store.errors import load_errors
-from knownfix.store.fixes import load_fixes
-from knownfix.store.hiding import purge_search_tables
-from knownfix.store.loading import load_marks, load_thread
-from knownfix.store.marks import set_mark
+from knownfix.store.derived.errors import load_errors
+from knownfix.store.derived.fixes import load_fixes
+from knownfix.store.moderation.addressing import Target
+from knownfix.store.moderation.hiding import purge_search_tables
+from knownfix.store.moderation.marks import set_mark
+from knownfix.store.threads.loading import load_marks, load_thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

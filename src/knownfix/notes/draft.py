@@ -17,10 +17,10 @@ from knownfix.model.urls import is_web_address
 from knownfix.notes.entry import Entry, is_too_broad, tidied
 from knownfix.notes.file import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.notes.notebook import Notebook
-from knownfix.store.loading import find_thread
-from knownfix.store.notes import commonest_errors
+from knownfix.store.moderation.notes import commonest_errors
 from knownfix.store.public_copy import private_threads
-from knownfix.store.signatures import load_remedies, load_signature
+from knownfix.store.queries.signatures import load_remedies, load_signature
+from knownfix.store.threads.loading import find_thread
 
 _MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
 _WILDCARD = re.compile(r"(?<![\w*])\*(?!\*)")  # not the star of `char*` or `make: ***`

@@ -15,7 +15,7 @@ from knownfix.model.note import Note
 from knownfix.notes.notebook import Notebook
 from knownfix.search.filters import Filters
 from knownfix.search.query import Query, read_query
-from knownfix.store.candidates import load_source_names
+from knownfix.store.queries.candidates import load_source_names
 
 _PIECE_CHARACTERS = 1 << 20
 _LONGEST_LINE = 1 << 16  # that is read whole if it spans two pieces of a log

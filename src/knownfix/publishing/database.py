@@ -13,10 +13,10 @@ from knownfix.publishing.cleaning import cleaned, cleaned_value, public_key
 from knownfix.publishing.withholding import PrivateThreads
 from knownfix.store import public_copy
 from knownfix.store.connection import writable
-from knownfix.store.hiding import purge_search_tables
-from knownfix.store.loading import load_post_ids, load_thread
+from knownfix.store.moderation.hiding import purge_search_tables
 from knownfix.store.public_copy import PublishCounts
-from knownfix.store.thread_rows import write_thread
+from knownfix.store.threads.loading import load_post_ids, load_thread
+from knownfix.store.threads.thread_rows import write_thread
 
 
 def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:

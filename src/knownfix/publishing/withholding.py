@@ -9,8 +9,8 @@ from html import escape
 from knownfix.model.thread import Thread
 from knownfix.model.urls import thread_key
 from knownfix.redaction.quotations import quoted_threads, without_quotations
-from knownfix.store.loading import load_thread
 from knownfix.store.public_copy import private_repositories, private_threads
+from knownfix.store.threads.loading import load_thread
 
 LINK_REMOVED = "[link removed]"
 

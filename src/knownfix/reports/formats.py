@@ -7,7 +7,7 @@ from knownfix.model.answer import Json
 from knownfix.model.wording import counted
 from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.report import ErrorList, Report
-from knownfix.store.reports import ErrorThread
+from knownfix.store.queries.reports import ErrorThread
 
 
 def counts_of(group: ErrorGroup) -> str:

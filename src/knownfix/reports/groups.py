@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from knownfix.model.note import NOTE_SCHEME, Note
-from knownfix.store.errors import signature_id
-from knownfix.store.reports import ErrorThread
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.queries.reports import ErrorThread
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from knownfix.extract.versions.numbers import compare
 from knownfix.model.note import Note
 from knownfix.reports.groups import ErrorGroup, by_family, by_signature, grouped
 from knownfix.reports.periods import Period
-from knownfix.store.reports import ErrorThread
+from knownfix.store.queries.reports import ErrorThread
 
 # In standard deviations of the difference between two counts: 0 to 3 is a rise, as is 4 to 10.
 _LEAST_RISE = 1.5

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from knownfix.exceptions import InputError
 from knownfix.search.index.segment import UNDATED, Flags, seconds
-from knownfix.store.candidates import load_source_names
+from knownfix.store.queries.candidates import load_source_names
 
 Numbers = NDArray[np.integer]
 

@@ -7,8 +7,8 @@ from itertools import chain
 
 from knownfix.extract.errors import clean_text, find_errors, scan_log
 from knownfix.model.error import Error
-from knownfix.store.candidates import load_signature
-from knownfix.store.errors import boilerplate_among, signature_id
+from knownfix.store.derived.errors import boilerplate_among, signature_id
+from knownfix.store.queries.candidates import load_signature
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150

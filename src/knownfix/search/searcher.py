@@ -18,9 +18,9 @@ from knownfix.search.query import Query, with_stored_signature
 from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import explained, snapshot
 from knownfix.store.data_version import data_version
-from knownfix.store.loading import find_thread
-from knownfix.store.notes import load_notes
-from knownfix.store.thread_versions import load_versions
+from knownfix.store.derived.thread_versions import load_versions
+from knownfix.store.moderation.notes import load_notes
+from knownfix.store.threads.loading import find_thread
 
 
 class Searcher:

@@ -5,8 +5,8 @@ import sqlite3
 from knownfix.extract.errors import errors_in_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.search.query import Query
-from knownfix.store.loading import load_thread, require_thread
-from knownfix.store.withheld import is_placeholder
+from knownfix.store.moderation.withheld import is_placeholder
+from knownfix.store.threads.loading import load_thread, require_thread
 
 _MOST_CHARACTERS = 16_000
 

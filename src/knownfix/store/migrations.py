@@ -5,8 +5,8 @@ from collections.abc import Callable
 from sqlite_utils import Database, Migrations
 
 from knownfix.store import schema, stamps
-from knownfix.store.forwarding import remember_errors
-from knownfix.store.hiding import apply_all_hiding
+from knownfix.store.derived.forwarding import remember_errors
+from knownfix.store.moderation.hiding import apply_all_hiding
 from knownfix.store.pending import begin_rebuild
 
 

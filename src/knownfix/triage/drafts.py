@@ -11,8 +11,13 @@ from knownfix.model.fix import Fix
 from knownfix.model.wording import counted
 from knownfix.reports.periods import Period
 from knownfix.search.filters import sources_called
-from knownfix.store.loading import find_thread
-from knownfix.store.reports import WaitingThread, has_post_saying, is_private, load_waiting_threads
+from knownfix.store.queries.reports import (
+    WaitingThread,
+    has_post_saying,
+    is_private,
+    load_waiting_threads,
+)
+from knownfix.store.threads.loading import find_thread
 from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_result
 
 DEFAULT_PERIOD = "month"

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from datasette import Forbidden, Request, Response
 
-from knownfix.store.withheld import has_withheld
+from knownfix.store.moderation.withheld import has_withheld
 from knownfix.web import compat
 from knownfix.web.site import Site
 

@@ -4,8 +4,8 @@ from typing import Any
 
 from datasette import Request, Response
 
-from knownfix.store.listings import load_licences
-from knownfix.store.sources import source_urls
+from knownfix.store.queries.listings import load_licences
+from knownfix.store.threads.sources import source_urls
 from knownfix.web.readers import Reader
 from knownfix.web.site import Site
 

@@ -8,10 +8,10 @@ from typing import Any
 
 from datasette import Request, Response
 
-from knownfix.store.forwarding import Forwarding, forwarding_of
-from knownfix.store.listings import load_licences
-from knownfix.store.notes import note_of_signature
-from knownfix.store.signatures import (
+from knownfix.store.derived.forwarding import Forwarding, forwarding_of
+from knownfix.store.moderation.notes import note_of_signature
+from knownfix.store.queries.listings import load_licences
+from knownfix.store.queries.signatures import (
     Occurrence,
     Remedy,
     load_occurrences,

@@ -6,7 +6,7 @@ from typing import Any
 
 from datasette import Request, Response
 
-from knownfix.store.table_queries import with_ties_ordered
+from knownfix.store.queries.table_queries import with_ties_ordered
 from knownfix.web.compat import Json, Send
 from knownfix.web.refusal import RefusedRequestError
 

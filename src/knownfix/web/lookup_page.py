@@ -9,10 +9,10 @@ from datasette import Request, Response
 
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Answer, Result
-from knownfix.store.errors import signature_id
-from knownfix.store.listings import Heading, load_heading, load_licences, source_names
-from knownfix.store.loading import find_thread
-from knownfix.store.signatures import load_signature
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.queries.listings import Heading, load_heading, load_licences, source_names
+from knownfix.store.queries.signatures import load_signature
+from knownfix.store.threads.loading import find_thread
 from knownfix.web.question import MOST_RESULTS, Question, from_form, from_json, read_body
 from knownfix.web.readers import Reader
 from knownfix.web.refusal import status_of

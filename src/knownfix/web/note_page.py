@@ -7,8 +7,8 @@ from urllib.parse import unquote
 from datasette import Request, Response
 
 from knownfix.notes.lookup import fix_of
-from knownfix.store.notes import load_note, signatures_and_threads
-from knownfix.store.signatures import load_occurrences, load_remedies, load_signature
+from knownfix.store.moderation.notes import load_note, signatures_and_threads
+from knownfix.store.queries.signatures import load_occurrences, load_remedies, load_signature
 from knownfix.web.error_page import history
 from knownfix.web.refusal import RefusedRequestError
 from knownfix.web.site import Site

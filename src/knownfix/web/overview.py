@@ -4,8 +4,14 @@ import sqlite3
 from itertools import chain, zip_longest
 from typing import NamedTuple
 
-from knownfix.store.counts import SourceCount, Subject, count_categories, count_sources, count_tags
-from knownfix.store.signatures import best_answered
+from knownfix.store.queries.counts import (
+    SourceCount,
+    Subject,
+    count_categories,
+    count_sources,
+    count_tags,
+)
+from knownfix.store.queries.signatures import best_answered
 
 _MAIN_SUBJECTS = 12
 _SAMPLES = 4

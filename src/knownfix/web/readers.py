@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.store.connection import explained, readable, snapshot
-from knownfix.store.table_queries import data_version
+from knownfix.store.queries.table_queries import data_version
 from knownfix.web.overview import Overview, load_overview
 
 T = TypeVar("T")

@@ -10,8 +10,8 @@ from datasette import Request, Response
 from knownfix.exceptions import InputError
 from knownfix.reports.periods import choices, period_called
 from knownfix.reports.report import Report, load_report
-from knownfix.store.listings import load_licences, source_names
-from knownfix.store.reports import load_years
+from knownfix.store.queries.listings import load_licences, source_names
+from knownfix.store.queries.reports import load_years
 from knownfix.web.readers import Reader
 from knownfix.web.refusal import RefusedRequestError
 from knownfix.web.site import Site

@@ -17,12 +17,12 @@ from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import other_error
 from knownfix.notes.lookup import fix_of
 from knownfix.redaction import redacted
-from knownfix.store.errors import signature_id
-from knownfix.store.listings import duplicates_of, find_fix, load_fix, load_heading
-from knownfix.store.loading import find_thread
-from knownfix.store.notes import load_notes, note_id
-from knownfix.store.signatures import line_in_thread, load_signature
-from knownfix.store.thread_versions import load_versions
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived.thread_versions import load_versions
+from knownfix.store.moderation.notes import load_notes, note_id
+from knownfix.store.queries.listings import duplicates_of, find_fix, load_fix, load_heading
+from knownfix.store.queries.signatures import line_in_thread, load_signature
+from knownfix.store.threads.loading import find_thread
 from knownfix.web.question import MOST_RESULTS, Question
 
 _NO_THREADS = "0"

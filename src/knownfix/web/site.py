@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Any
 from datasette import Request, Response
 
 from knownfix.exceptions import DatabaseError
+from knownfix.store.queries.table_queries import application_id, table_names
 from knownfix.store.stamps import APPLICATION_ID
-from knownfix.store.table_queries import application_id, table_names
 from knownfix.web import compat
 from knownfix.web.links import Links
 

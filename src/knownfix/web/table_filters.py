@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterator
 
-from knownfix.store.table_queries import LABELS, rows_labelled
+from knownfix.store.queries.table_queries import LABELS, rows_labelled
 from knownfix.web.cells import ADDRESSES, FLAGS, LISTS, TIMES
 from knownfix.web.refusal import RefusedRequestError
 

@@ -5,8 +5,8 @@ from urllib.parse import parse_qsl, urlencode
 
 from datasette import Forbidden, NotFound, Request, Response
 
-from knownfix.store.loading import current_thread_id
-from knownfix.store.withheld import is_guarded
+from knownfix.store.moderation.withheld import is_guarded
+from knownfix.store.threads.loading import current_thread_id
 from knownfix.web import compat
 from knownfix.web.access import ensure_all_visible, ensure_downloadable, ensure_visible
 from knownfix.web.compat import Send

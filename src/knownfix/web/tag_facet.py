@@ -9,7 +9,7 @@ from typing import Any
 from datasette.database import QueryInterrupted
 from datasette.facets import Facet
 
-from knownfix.store.table_queries import tag_counts_query
+from knownfix.store.queries.table_queries import tag_counts_query
 from knownfix.web import compat
 
 

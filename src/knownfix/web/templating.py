@@ -7,7 +7,7 @@ from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
 from knownfix.model.urls import is_web_address
-from knownfix.store.errors import signature_id
+from knownfix.store.derived.errors import signature_id
 from knownfix.web import typesetting
 from knownfix.web.cells import FLAGS
 from knownfix.web.question import MOST_MEGABYTES

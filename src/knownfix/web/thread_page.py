@@ -9,11 +9,11 @@ from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.store.errors import StoredError, load_errors
-from knownfix.store.fixes import load_fixes
-from knownfix.store.listings import duplicates_of, load_licences, original_of
-from knownfix.store.loading import current_thread_id, load_marks, load_thread
-from knownfix.store.thread_versions import load_versions
+from knownfix.store.derived.errors import StoredError, load_errors
+from knownfix.store.derived.fixes import load_fixes
+from knownfix.store.derived.thread_versions import load_versions
+from knownfix.store.queries.listings import duplicates_of, load_licences, original_of
+from knownfix.store.threads.loading import current_thread_id, load_marks, load_thread
 from knownfix.web.links import page_of
 from knownfix.web.readers import Reader
 from knownfix.web.refusal import RefusedRequestError, row_id_in

@@ -6,7 +6,7 @@ from contextlib import suppress
 from knownfix.exceptions import InputError
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
 from knownfix.sources.fetchers import locate
-from knownfix.store.subscriptions import Subscription
+from knownfix.store.sync.subscriptions import Subscription
 
 
 def subscription_at(address: str, known: Sequence[Subscription]) -> Subscription | None:

@@ -15,13 +15,14 @@ from knownfix.model.progress import Progress
 from knownfix.model.urls import is_web_address, thread_key
 from knownfix.notes.intake import remove_note
 from knownfix.sources.fetchers import locate
-from knownfix.store import sources, subscriptions
 from knownfix.store.connection import file_of
-from knownfix.store.loading import find_thread
 from knownfix.store.locking import exclusive
-from knownfix.store.saving import delete_thread
-from knownfix.store.subscriptions import Subscription
-from knownfix.store.sync_failures import give_up
+from knownfix.store.sync import subscriptions
+from knownfix.store.sync.failures import give_up
+from knownfix.store.sync.subscriptions import Subscription
+from knownfix.store.threads import sources
+from knownfix.store.threads.loading import find_thread
+from knownfix.store.threads.saving import delete_thread
 
 
 @dataclass(slots=True)

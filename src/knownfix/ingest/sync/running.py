@@ -21,10 +21,10 @@ from knownfix.ingest.sync.storing import Ledger
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
-from knownfix.store import subscriptions
-from knownfix.store.outcomes import Outcome
-from knownfix.store.subscriptions import Subscription
-from knownfix.store.sync_failures import FailedItem, failed_items
+from knownfix.store.sync import subscriptions
+from knownfix.store.sync.failures import FailedItem, failed_items
+from knownfix.store.sync.subscriptions import Subscription
+from knownfix.store.threads.outcomes import Outcome
 
 _SECONDS_BETWEEN_REFRESHES = 30
 

@@ -8,11 +8,12 @@ from sqlite_utils import Database
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.thread import Thread
 from knownfix.sources.fetching import Batch
-from knownfix.store import sources, subscriptions
-from knownfix.store.outcomes import Outcomes
-from knownfix.store.saving import ids_of, save_all, withdraw
-from knownfix.store.subscriptions import Subscription
-from knownfix.store.sync_failures import failed_items, record_failed, record_recovered
+from knownfix.store.sync import subscriptions
+from knownfix.store.sync.failures import failed_items, record_failed, record_recovered
+from knownfix.store.sync.subscriptions import Subscription
+from knownfix.store.threads import sources
+from knownfix.store.threads.outcomes import Outcomes
+from knownfix.store.threads.saving import ids_of, save_all, withdraw
 
 
 class Ledger:

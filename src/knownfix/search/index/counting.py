@@ -10,7 +10,7 @@ from knownfix.extract.findings import Findings
 from knownfix.model.thread import Thread
 from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment, seconds
 from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hash
-from knownfix.store.errors import signature_id
+from knownfix.store.derived.errors import signature_id
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
 # so that a thread weighs the same in whichever segment it lands.

@@ -12,7 +12,7 @@ from knownfix.search.index.reading import Index
 from knownfix.search.index.segment import Flags, Floats, Level, Positions, sum_by
 from knownfix.search.index.terms import line_terms
 from knownfix.search.stop_words import STOP_WORDS
-from knownfix.store.errors import signature_id
+from knownfix.store.derived.errors import signature_id
 
 LONGEST_QUESTION = 300
 SIMILAR_COSINE = 0.5

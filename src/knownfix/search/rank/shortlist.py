@@ -19,7 +19,7 @@ from knownfix.search.filters import Filters
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Positions, seconds
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Signals, Weights, weigh
-from knownfix.store.candidates import (
+from knownfix.store.queries.candidates import (
     Activity,
     Details,
     Wanted,

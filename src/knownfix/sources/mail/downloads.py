@@ -18,7 +18,7 @@ from knownfix.sources.mail.lists import list_at, shared_tag
 from knownfix.sources.mail.message import Mail, as_thread
 from knownfix.sources.streams import DAMAGE, describe_damage, read_whole
 from knownfix.sources.unpacking import members_of
-from knownfix.store.merging import group_copies
+from knownfix.store.threads.merging import group_copies
 
 LARGEST_DOWNLOAD = 256_000_000
 

@@ -6,13 +6,13 @@ from collections.abc import Mapping
 from operator import attrgetter
 
 from knownfix.model.thread import Link, Source, Thread
-from knownfix.store.loading import LINK_COLUMNS, POST_COLUMNS, load_post_ids
-from knownfix.store.pairing import successors
+from knownfix.store.moderation.withheld import is_placeholder
 from knownfix.store.pending import mark_pending
 from knownfix.store.row_ids import link_id, unused_ids
-from knownfix.store.sources import set_licence
 from knownfix.store.statements import insert_all, json_list
-from knownfix.store.withheld import is_placeholder
+from knownfix.store.threads.loading import LINK_COLUMNS, POST_COLUMNS, load_post_ids
+from knownfix.store.threads.pairing import successors
+from knownfix.store.threads.sources import set_licence
 
 _THREAD_COLUMNS = (
     "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "milestone",

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from knownfix.model.fix import Fix
-from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
 
 _END_OF_TIME = "9999-12-31"
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knownfix.model.note import Note
-from knownfix.store.errors import signature_id
+from knownfix.store.derived.errors import signature_id
 from knownfix.store.statements import Row, insert_all, json_list
 
 _COLUMNS = tuple(field.name for field in fields(Note))

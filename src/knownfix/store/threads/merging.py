@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 
 from knownfix.model.thread import Post, State, Thread
-from knownfix.store.mail_merging import merge_messages
-from knownfix.store.pairing import aligned, has_makeshift_key
+from knownfix.store.threads.mail_merging import merge_messages
+from knownfix.store.threads.pairing import aligned, has_makeshift_key
 
 Warn = Callable[[str], None]
 

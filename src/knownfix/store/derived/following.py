@@ -8,8 +8,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from knownfix.model.fix import Fix
-from knownfix.store.errors import load_errors
-from knownfix.store.fixes import load_fixes, replace_fixes
+from knownfix.store.derived.errors import load_errors
+from knownfix.store.derived.fixes import load_fixes, replace_fixes
 
 # No real chain is this long, and the limit keeps the work linear in the number of threads.
 _MOST_THREADS_FOLLOWED = 50

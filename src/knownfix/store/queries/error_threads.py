@@ -3,8 +3,8 @@
 import sqlite3
 
 from knownfix.model.answer import Json, fix_json
-from knownfix.store.errors import signature_id
-from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
 
 _KEYS = ("url", "title", "source", "created_at", "line")
 

@@ -10,14 +10,24 @@ from sqlite_utils import Database
 
 from knownfix.model.thread import Link, Record, Thread
 from knownfix.model.urls import thread_key
-from knownfix.store.hiding import conceal, keep_orphans, reveal
-from knownfix.store.loading import load_marks, load_thread
-from knownfix.store.mark_carrying import carry_marks, hide_returned, losses_on_deletion
-from knownfix.store.merging import group_copies, lacks_only_a_newcomer, merge, without_message
-from knownfix.store.outcomes import Outcome, Outcomes
+from knownfix.store.moderation.hiding import conceal, keep_orphans, reveal
+from knownfix.store.moderation.mark_carrying import carry_marks, hide_returned, losses_on_deletion
 from knownfix.store.pending import mark_pending
-from knownfix.store.sources import was_removed
-from knownfix.store.thread_rows import delete_rows, overwrite_threads, write_link, write_thread
+from knownfix.store.threads.loading import load_marks, load_thread
+from knownfix.store.threads.merging import (
+    group_copies,
+    lacks_only_a_newcomer,
+    merge,
+    without_message,
+)
+from knownfix.store.threads.outcomes import Outcome, Outcomes
+from knownfix.store.threads.sources import was_removed
+from knownfix.store.threads.thread_rows import (
+    delete_rows,
+    overwrite_threads,
+    write_link,
+    write_thread,
+)
 
 
 def save_all(

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from contextlib import suppress
 
 from knownfix.exceptions import InputError
-from knownfix.store.dossier import Dossier, load_dossier
-from knownfix.store.loading import require_thread
+from knownfix.store.queries.dossier import Dossier, load_dossier
+from knownfix.store.threads.loading import require_thread
 
 
 def newest_dossier(conns: Sequence[sqlite3.Connection], url: str) -> Dossier:

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from knownfix.store.subscriptions import NOW, Subscription
+from knownfix.store.sync.subscriptions import NOW, Subscription
 
 
 class FailedItem(NamedTuple):

@@ -4,7 +4,7 @@ import sqlite3
 from typing import NamedTuple
 
 from knownfix.model.fix import Fix
-from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
 
 # The rows of the thread `:id`, and then those of its duplicates.
 IN_GROUP = (

@@ -4,8 +4,8 @@ import sqlite3
 from typing import NamedTuple
 
 from knownfix.model.fix import Evidence, Fix
-from knownfix.store.fixes import FIX_COLUMNS, fix_from_row
-from knownfix.store.listings import IN_GROUP
+from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.queries.listings import IN_GROUP
 
 
 class Signature(NamedTuple):

@@ -10,7 +10,7 @@ from knownfix.model.fix import MarkDetails
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Link, Mark, Post, Source, Thread
 from knownfix.model.urls import thread_key
-from knownfix.store.withheld import PLACEHOLDER, is_placeholder
+from knownfix.store.moderation.withheld import PLACEHOLDER, is_placeholder
 
 POST_COLUMNS = (
     "key", "number", "url", "body", "markup", "author", "role", "created_at", "reply_to",

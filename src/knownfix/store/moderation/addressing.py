@@ -8,8 +8,13 @@ from typing import NamedTuple
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Post, Thread
 from knownfix.model.urls import is_web_address, thread_key
-from knownfix.store.hiding import revealed
-from knownfix.store.loading import current_thread_id, find_thread, load_thread, require_thread
+from knownfix.store.moderation.hiding import revealed
+from knownfix.store.threads.loading import (
+    current_thread_id,
+    find_thread,
+    load_thread,
+    require_thread,
+)
 
 _NUMBER_ANCHOR = re.compile(r"post[-_](\d{1,9})")
 _OPENING_ANCHOR = re.compile(r"(?:(?:issue|discussion)-\d+|top)?")

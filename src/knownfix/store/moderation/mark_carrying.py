@@ -6,10 +6,10 @@ from dataclasses import replace
 
 from knownfix.model.thread import Mark, Post, Thread
 from knownfix.model.urls import is_web_address
-from knownfix.store.hiding import gone_posts, set_gone_posts, take_orphans
-from knownfix.store.loading import load_marks
-from knownfix.store.marks import StoredMark, read_marks, write_marks
-from knownfix.store.pairing import paired, successors
+from knownfix.store.moderation.hiding import gone_posts, set_gone_posts, take_orphans
+from knownfix.store.moderation.marks import StoredMark, read_marks, write_marks
+from knownfix.store.threads.loading import load_marks
+from knownfix.store.threads.pairing import paired, successors
 
 _FLAGS: dict[Mark, str] = {"fix": "--fix", "not_fix": "--not-fix", "hide": "--hide"}
 

@@ -9,13 +9,13 @@ from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Mark
-from knownfix.store.addressing import Target, find_targets
-from knownfix.store.errors import StoredError, load_errors
-from knownfix.store.hiding import apply_hiding
-from knownfix.store.loading import load_mark_details, load_marks
+from knownfix.store.derived.errors import StoredError, load_errors
+from knownfix.store.moderation.addressing import Target, find_targets
+from knownfix.store.moderation.hiding import apply_hiding
 from knownfix.store.pending import mark_pending
 from knownfix.store.row_ids import row_ids
 from knownfix.store.statements import insert_all
+from knownfix.store.threads.loading import load_mark_details, load_marks
 
 _MARK_COLUMNS = ("id", "thread_id", "post_key", "mark", "created_at")
 _MOST_ERRORS_NAMED = 10

@@ -8,10 +8,10 @@ from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json, fix_json
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.store.errors import StoredError, load_errors
-from knownfix.store.fixes import load_fixes
-from knownfix.store.loading import load_thread
-from knownfix.store.withheld import is_placeholder
+from knownfix.store.derived.errors import StoredError, load_errors
+from knownfix.store.derived.fixes import load_fixes
+from knownfix.store.moderation.withheld import is_placeholder
+from knownfix.store.threads.loading import load_thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

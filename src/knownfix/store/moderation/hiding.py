@@ -13,10 +13,10 @@ from dataclasses import replace
 
 from knownfix.model.thread import Link, Mark, Post, Thread
 from knownfix.redaction.quotations import quoted_threads, topic_attribute, without_quotations
-from knownfix.store.loading import load_marks, load_thread
+from knownfix.store.moderation.withheld import PLACEHOLDER, has_withheld
 from knownfix.store.pending import mark_pending
 from knownfix.store.statements import insert_all, json_list
-from knownfix.store.withheld import PLACEHOLDER, has_withheld
+from knownfix.store.threads.loading import load_marks, load_thread
 
 _COLUMNS = ("key", "number", "author", "created_at", "markup", "body")
 _LISTED = ", ".join(_COLUMNS)

@@ -6,8 +6,8 @@ from dataclasses import replace
 from itertools import count
 
 from knownfix.model.thread import Post, Thread
-from knownfix.store.loading import load_thread
-from knownfix.store.saving import ids_of
+from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.saving import ids_of
 
 
 def as_piece(conn: sqlite3.Connection, key: str, replies: Sequence[Post]) -> Thread | None:

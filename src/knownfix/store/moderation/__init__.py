@@ -1,0 +1,1 @@
+"""What maintainers said: marks, hidden posts and notes."""

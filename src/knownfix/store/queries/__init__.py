@@ -1,0 +1,1 @@
+"""What lookups, reports and the site read."""

@@ -1,0 +1,1 @@
+"""What sync remembers between runs."""

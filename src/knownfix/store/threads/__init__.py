@@ -1,0 +1,1 @@
+"""The kept threads: reading them back, and storing each new copy of one."""
