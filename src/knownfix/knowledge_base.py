@@ -106,7 +106,7 @@ class KnowledgeBase:
 
     def thread(self, url: str) -> Json:
         """A stored thread with its posts, errors and fixes, as `knownfix show --json` has it."""
-        from knownfix.store.queries.newest import newest_dossier
+        from knownfix.store.queries.dossier import newest_dossier
 
         with ExitStack() as stack:
             conns = [stack.enter_context(searcher.reading()) for searcher in self._searchers]

@@ -11,8 +11,7 @@ from knownfix.cli.options import DatabasesOption, JsonOption
 from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import NO_FIX, counted, fixed_in
-from knownfix.store.queries.dossier import Dossier
-from knownfix.store.queries.newest import newest_dossier
+from knownfix.store.queries.dossier import Dossier, newest_dossier
 
 
 def show(

@@ -13,8 +13,7 @@ from knownfix.ingest.pool import Pool
 from knownfix.model.progress import Progress, quietly
 from knownfix.notes.threads import attach_notes
 from knownfix.search.index.writing import IndexWriter
-from knownfix.store.connection import check_derived_schema, file_of, is_up_to_date
-from knownfix.store.data_version import data_version
+from knownfix.store.connection import check_derived_schema, data_version, file_of, is_up_to_date
 from knownfix.store.derived.errors import count_reports, forget_pending_errors
 from knownfix.store.derived.fixes import attach_fixes, forget_pending_fixes
 from knownfix.store.derived.following import follow_referrals

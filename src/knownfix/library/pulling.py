@@ -23,8 +23,7 @@ from knownfix.library.copies import Copy, copy_named, library_folder
 from knownfix.library.downloading import requested, save
 from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.download import ARCHIVE, MANIFEST, checksum
-from knownfix.store.connection import explained, readable
-from knownfix.store.integrity import is_intact
+from knownfix.store.connection import explained, is_intact, readable
 
 MOST_BYTES = 50_000_000_000
 

@@ -16,8 +16,7 @@ from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.query import Query, with_stored_signature
 from knownfix.search.rank.ranking import answer
-from knownfix.store.connection import explained, snapshot
-from knownfix.store.data_version import data_version
+from knownfix.store.connection import data_version, explained, snapshot
 from knownfix.store.derived.thread_versions import load_versions
 from knownfix.store.moderation.notes import load_notes
 from knownfix.store.threads.loading import find_thread

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from knownfix.exceptions import DatabaseError, InputError
-from knownfix.store.connection import explained, readable
+from knownfix.store.connection import explained, is_intact, readable
 
 
 def write_backup(path: Path, target: Path) -> None:
@@ -21,9 +21,8 @@ def write_backup(path: Path, target: Path) -> None:
             with explained(target), closing(sqlite3.connect(draft)) as copy:
                 source.backup(copy)
                 copy.execute("PRAGMA journal_mode = DELETE")  # so that it stays one file
-                [(verdict,)] = copy.execute("PRAGMA quick_check(1)")
-            if verdict != "ok":
-                raise DatabaseError(f"{path} is damaged, so no backup was written.")
+                if not is_intact(copy):
+                    raise DatabaseError(f"{path} is damaged, so no backup was written.")
             shutil.copymode(path, draft)  # it holds the private threads too
             draft.replace(target)
 

@@ -108,6 +108,17 @@ def check_derived_schema(conn: sqlite3.Connection) -> None:
         raise DatabaseError(f"{file_of(conn)} is damaged ({fault}): {_REINDEX}.")
 
 
+def is_intact(conn: sqlite3.Connection) -> bool:
+    """Read every page, to learn of damage now and not during a lookup."""
+    return conn.execute("PRAGMA quick_check(1)").fetchall() == [("ok",)]
+
+
+def data_version(conn: sqlite3.Connection) -> int:
+    """A number that changes whenever another connection commits."""
+    [(version,)] = conn.execute("PRAGMA data_version")
+    return int(version)
+
+
 def file_of(conn: sqlite3.Connection) -> Path:
     return Path(conn.execute("PRAGMA database_list").fetchall()[0][2])
 

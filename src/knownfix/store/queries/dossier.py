@@ -1,8 +1,11 @@
 """All that the database holds of one thread, for showing and for export."""
 
 import sqlite3
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
+from knownfix.exceptions import InputError
 from knownfix.extract.quotation import as_text
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json, fix_json
@@ -11,7 +14,7 @@ from knownfix.model.thread import Block, Post, Thread
 from knownfix.store.derived.errors import StoredError, load_errors
 from knownfix.store.derived.fixes import load_fixes
 from knownfix.store.moderation.withheld import is_placeholder
-from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.loading import load_thread, require_thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -66,3 +69,15 @@ def _post_json(post: Post, blocks: list[Block]) -> Json:
         "accepted": post.accepted,
         "text": as_text(blocks),
     }
+
+
+def newest_dossier(conns: Sequence[sqlite3.Connection], url: str) -> Dossier:
+    """Of the copies of a thread, the one that changed last. The earlier database wins a tie."""
+    copies = []
+    for conn in conns:
+        with suppress(InputError):
+            copies.append(load_dossier(conn, require_thread(conn, url)))
+    if not copies:
+        holders = "The databases have" if conns[1:] else "The database has"
+        raise InputError(f"{holders} no thread at {url[:200]}.")
+    return max(copies, key=lambda dossier: dossier.thread.updated_at)
