@@ -15,7 +15,7 @@ from knownfix.notes.entry import Entry, folded
 from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
 from knownfix.sources.streams import describe_damage
-from knownfix.store import notes as stored
+from knownfix.store.moderation import notes as stored
 from knownfix.store.pending import mark_pending
 
 Outcome = Literal["added", "updated", "unchanged", "deleted"]

@@ -7,7 +7,7 @@ from knownfix.extract.findings import read_post
 from knownfix.extract.fixes.turn import ReadPost
 from knownfix.model.thread import Post, Thread
 from knownfix.notes.notebook import Notebook
-from knownfix.store import notes as stored
+from knownfix.store.moderation import notes as stored
 
 
 def read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost:
