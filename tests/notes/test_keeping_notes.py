@@ -169,3 +169,10 @@ def test_a_started_note_with_no_known_fix_answers_nobody(call, db_path):
 def test_no_note_is_started_for_what_is_no_error(call, folder, db_path, text):
     add_issues(db_path, issue(1, "Hello"))
     assert (call("note", text).returncode, folder.exists()) == (2, False)
+
+
+@pytest.mark.parametrize("count", [3, 4])
+def test_note_warns_of_an_error_with_more_fixes_than_it_quotes(call, db_path, count):
+    commands = ["rm -r build", "export TMPDIR=/data", "docker system prune", "pip cache purge"]
+    add_issues(db_path, *(solved(n, FULL_DISK, commands[n - 1]) for n in range(1, count + 1)))
+    assert (f"have {count} fixes" in call("note", FULL_DISK).stderr) == (count > 3)

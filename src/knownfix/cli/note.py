@@ -52,6 +52,11 @@ def note(
     found = f"{counted(draft.threads, 'thread')} and {counted(draft.fixes, 'answer')}"
     reader = "sync" if folder == _FOLDER else f"add {path}"
     warn(f"Started from {found}. Edit it, then run `knownfix {reader}`.")
+    if draft.unquoted:
+        warn(
+            f"Its threads have {draft.fixes + draft.unquoted:,} fixes, so it may have several"
+            " causes. Everyone gets this note: say how to tell them apart, or narrow its line."
+        )
     for name in (r.url.removeprefix(NOTE_SCHEME) for r in answer.results if r.is_note):
         warn(f"Another note answers this error already: {files.get(name, name)}")
 

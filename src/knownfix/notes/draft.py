@@ -35,6 +35,7 @@ class Draft:
     text: str
     fixes: int
     threads: int
+    unquoted: int  # how many other known fixes its threads have
 
 
 def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
@@ -46,7 +47,8 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
         for error in commonest_errors(conn, Entry(example).words)
         if notebook.note_of(error.line, error.signature)
     ]
-    fixes = _best_fixes(conn, list(dict.fromkeys(error.signature_id for error in errors)), answer)
+    found = _best_fixes(conn, list(dict.fromkeys(error.signature_id for error in errors)), answer)
+    fixes, unquoted = found[:_MOST_FIXES], sum(fix.is_known for fix in found[_MOST_FIXES:])
     words = _WILDCARD.sub("…", example).split()
     title = " ".join(words[:_WORDS_IN_TITLE]).rstrip(".:,")
     name = "-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60]
@@ -55,7 +57,7 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
     marks = [draft_mark("\n".join(settings + body))] if would_answer else []
     lines = settings + marks + body
     threads = len({error.thread_id for error in errors})
-    return Draft(name, "\n".join(lines) + "\n", len(fixes), threads)
+    return Draft(name, "\n".join(lines) + "\n", len(fixes), threads, unquoted)
 
 
 def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> str:
@@ -103,7 +105,7 @@ def _best_fixes(
         and private.isdisjoint((thread_id, find_thread(conn, fix.via or fix.url)))
     }.values()
     known = [fix for fix in each_once if fix.is_known]
-    return (known or list(each_once))[:_MOST_FIXES]
+    return known or list(each_once)
 
 
 def _front_matter(title: str, example: str, fixes: Sequence[Fix]) -> Iterator[str]:
