@@ -144,6 +144,13 @@ def test_an_answer_is_found_and_keeps_its_mark_when_the_votes_turn(call, tmp_pat
     assert (first_fix()["url"], first_fix()["evidence"]) == (f"https://{HOST}/a/2", "moderator")
 
 
+def test_show_tells_answers_from_comments(call, tmp_path):
+    call("add", *as_folder(tmp_path / HOST, FILES))
+    lines = call("show", f"https://{HOST}/q/1").stdout.splitlines()
+    assert "#3 · Bo · 2024-05-04 · 7 votes · accepted answer" in lines
+    assert any(line.endswith("in reply to #3") for line in lines)
+
+
 def test_a_dump_with_no_telling_name_needs_a_site(call, stored, tmp_path):
     [dump] = as_7z(tmp_path / "dump")
     refused = call("add", dump)

@@ -47,10 +47,15 @@ def _show_heading(dossier: Dossier) -> None:
 
 
 def _show_posts(dossier: Dossier) -> None:
+    traits = dossier.thread.source.traits
+    numbers = {post.key: post.number for post, _ in dossier.posts}
     for post, blocks in dossier.posts:
         say()
         accepted = styled("accepted answer", "green") if post.accepted else ""
-        say(dotted(styled(f"#{post.number}", "bold"), post.author, post.created_at[:10], accepted))
+        parent = f"in reply to #{numbers[post.reply_to]}" if post.reply_to in numbers else ""
+        votes = counted(post.likes, "vote") if traits.ranks_by_votes and not post.reply_to else ""
+        number = styled(f"#{post.number}", "bold")
+        say(dotted(number, post.author, post.created_at[:10], parent or votes, accepted))
         for line in indented(block_lines(blocks)):
             say(line)
 
