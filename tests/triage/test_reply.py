@@ -21,6 +21,7 @@ FIX = Fix(
     evidence="accepted",
     confidence=1,
     author="mara",
+    signatures=(LINE,),
 )
 RESULT = Result(
     thread_id=1, url=URL, title="Import fails", source="forum", created_at="", score=1,
@@ -59,13 +60,25 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
         {"fix": None, "suggestion": replace(FIX, evidence="suggested")},
         {"release": "installed"},
         {"asked": "OSError: one of the log's other errors"},
-        {"signature": "expected expression"},
+        {"signature": "expected expression", "fix": replace(FIX, signatures=("expected expression",))},
         {"fix": replace(FIX, text="Which Python do you run? Try another.")},
         {"fix": replace(FIX, evidence="merged", fixed_in="2.4")},
+        {"line": "SyntaxError: invalid syntax"},
+        {"fix": replace(FIX, signatures=("OSError: what that thread was about", LINE))},
+        {"fix": replace(FIX, text="This has been fixed. Please update the plugin.")},
+        {"fix": replace(FIX, text="It was my own mistake, and all is well now.")},
+        {"fix": replace(FIX, text="@jon you should use the other mesh.")},
+        {"fix": replace(FIX, text="Use the settings from #12.")},
+        {"fix": replace(FIX, text="Use a finer mesh. " + "Your model bends near the inlet. " * 15)},
     ],
-)
+)  # fmt: skip
 def test_nothing_is_drafted_when_unsure(doubt):
     assert draft(**doubt) == ""
+
+
+def test_code_may_be_long_and_hold_any_sign():
+    script = "@cache  # see #12, or why?\n" * 30
+    assert "@cache" in draft(fix=replace(FIX, text=f"Add this:\n\n```\n{script}```"))
 
 
 def test_a_long_line_is_not_echoed():
@@ -96,7 +109,7 @@ def test_ordinary_words_stay_prose(written, posted):
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from(PIECES), max_size=8).map("".join))
 def test_quoted_text_is_never_markup_a_mention_or_a_reference(text):
-    fix = replace(FIX, text=text, author=text, fixed_in=text)
+    fix = replace(FIX, evidence="moderator", text=text, author=text, fixed_in=text)
     parsed = tokens(draft(replace(ERROR, line=text), asked=text, fix=fix))
     words = " ".join(token.content for token in parsed if token.type == "text")
     assert not re.search(r"[@#<$&]|GH-1|\bdeadbeef12\b|example\.net|:smile:", words)

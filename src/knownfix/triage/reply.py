@@ -1,6 +1,5 @@
 """A reply that a maintainer can post as it is. It is written only when the answer is sure."""
 
-import re
 from collections.abc import Iterator
 
 from knownfix.extract.quotation import as_blocks
@@ -10,15 +9,11 @@ from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.urls import is_web_address
 from knownfix.search.installed import is_installed
+from knownfix.triage.reuse import carries_over
 
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
-# A reply goes out in the project's name, so it needs more than a result that is merely offered.
-_LEAST_CHANCE = 0.7
-# A shorter message, such as "expected expression", has too many causes.
-_FEWEST_WORDS = 5
 _LONGEST_ECHO = 120
-_QUESTION = re.compile(r"\w\s?[?\uff1f](?!\w)")
 
 
 def sure_result(answer: Answer) -> Result | None:
@@ -27,7 +22,7 @@ def sure_result(answer: Answer) -> Result | None:
     if not (best and best.fix and best.is_fixed) or best.match != "same" or is_installed(best):
         return None
     is_main_error = not wording.other_error(answer, best)
-    is_settled = best.fix.evidence in ("note", "moderator") or _carries_over(best, best.fix)
+    is_settled = best.fix.evidence in ("note", "moderator") or carries_over(best, best.fix)
     return best if is_main_error and is_settled else None
 
 
@@ -38,19 +33,6 @@ def draft_reply(answer: Answer) -> str:
         return ""
     paragraphs = (_from_note if result.is_note else _from_thread)(result, result.fix)
     return "\n\n".join(filter(None, [*paragraphs, LAST_SENTENCE]))
-
-
-def _carries_over(result: Result, fix: Fix) -> bool:
-    """Whether what fixed one thread is likely to fix another with the same error."""
-    if result.chance < _LEAST_CHANCE or len(result.signature.split()) < _FEWEST_WORDS:
-        return False
-    if fix.evidence == "merged":
-        # Someone who may have the change already is more likely reporting a new bug.
-        return result.release == "upgrade"
-    # An answer that asks something is a step in somebody else's conversation.
-    return not any(
-        _QUESTION.search(text) for kind, text, _ in as_blocks(fix.text) if kind != "code"
-    )
 
 
 def _from_note(result: Result, note: Fix) -> Iterator[str]:
