@@ -6,7 +6,7 @@ from itertools import accumulate
 
 from knownfix.model.answer import Answer, Result
 from knownfix.model.urls import thread_key
-from knownfix.search.rank.offering import SURE_FROM
+from knownfix.search.rank.doubts import SURE_FROM
 from knownfix.search.rank.ranking import best_of
 from knownfix.search.rank.same_fix import fold_same_fixes
 

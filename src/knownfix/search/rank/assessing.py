@@ -29,4 +29,5 @@ def assess(
     has_terms = matching.term_table(np.array([found.row for found in best.candidates], np.intp))
     compared = Comparison(matching, model.rarities).signals(best.candidates, has_terms)
     signals = best.signals | compared
-    return Assessment(best.candidates, signals, has_terms, not matching.errors, filters.before)
+    as_of = "" if filters.fixed else filters.before  # that filter goes by today's fixes
+    return Assessment(best.candidates, signals, has_terms, not matching.errors, as_of)

@@ -8,14 +8,13 @@ from enum import IntEnum
 import numpy as np
 
 from knownfix.model.fix import Fix
-from knownfix.search.index.segment import Flags, Floats
+from knownfix.search.index.segment import Floats
 from knownfix.search.rank.assessing import Assessment
+from knownfix.search.rank.doubts import least_chances_of_fixes, outlives
 from knownfix.search.rank.model import Model, Signals, Weights, weigh
 from knownfix.search.rank.shortlist import Candidate
 
 OFFERED_FROM = 0.5
-SURE_FROM = 0.85
-_TITLE_ON_TOPIC = 0.7  # the share of a question that it has, or of it that the question has
 _RUNNER_UP_FROM = 0.2
 _RUNNERS_UP_AMONG = 3
 # Threads with one error match equally well within this share of relevance.
@@ -44,6 +43,14 @@ class Entry:
     candidate: Candidate
     proof: Proof
     offered: bool
+    may_show_fix: bool
+
+    @property
+    def reply(self) -> Fix | None:
+        """If it is offered as a report that had no fix yet, a later one must pass as any other."""
+        reply = self.candidate.details.reply
+        is_withheld = reply and reply.is_known and self.offered and not self.may_show_fix
+        return None if is_withheld else reply
 
 
 def chances(weights: Weights, signals: Signals) -> Floats:
@@ -72,19 +79,23 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
 def _entries(found: Assessment, model: Model) -> list[Entry]:
     weighting = model.weighting(in_words=found.in_words)
     scores = np.logaddexp(0, weigh(weighting.score, found.signals)) / _SCORE_UNIT
+    found_chances = chances(weighting.chance, found.signals)
     columns = zip(
         found.candidates,
         scores.tolist(),
-        chances(weighting.chance, found.signals).tolist(),
+        found_chances.tolist(),
         found.signals["relevance"].tolist(),
-        _in_doubt(found).tolist(),
+        least_chances_of_fixes(found, found_chances).tolist(),
         strict=True,
     )
     entries = []
-    for place, (candidate, score, chance, relevance, is_in_doubt) in enumerate(columns):
+    for place, (candidate, score, chance, relevance, least_of_fix) in enumerate(columns):
         proof = _proof(candidate.details.reply, found.as_of)
-        least = SURE_FROM if is_in_doubt and proof >= Proof.FIXED else OFFERED_FROM
-        entries.append(Entry(place, score, chance, relevance, candidate, proof, chance >= least))
+        may_show_fix = chance >= max(OFFERED_FROM, least_of_fix)
+        offered = may_show_fix if proof >= Proof.FIXED else chance >= OFFERED_FROM
+        entries.append(
+            Entry(place, score, chance, relevance, candidate, proof, offered, may_show_fix)
+        )
     return entries
 
 
@@ -111,20 +122,9 @@ def _yields(other: Entry, entry: Entry) -> bool:
         return ours.like in (0, theirs.like)
     if theirs.like != ours.like or other.proof >= entry.proof:
         return other is entry
-    reply = ours.details.reply
-    if reply and reply.evidence == "merged" and reply.created_at < theirs.details.created_at:
+    if outlives(theirs, ours):
         return False
     return entry.proof == Proof.MODERATED or entry.relevance >= other.relevance + _EQUAL
-
-
-def _in_doubt(found: Assessment) -> Flags:
-    """Where a fix is offered only if it is sure, since a wrong one costs more than none."""
-    signals = found.signals
-    if found.in_words:
-        return np.maximum(signals["title_recall"], signals["title_precision"]) < _TITLE_ON_TOPIC
-    # Others had the very error, and this thread only one like it.
-    is_second_best: Flags = (signals["same"] == 0) & signals["first_error"].any()
-    return is_second_best | (signals["only_plain"] > 0)
 
 
 def _offer_runners_up(ranked: Sequence[Entry]) -> None:

@@ -55,7 +55,7 @@ def best_of(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
 
 def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
     thread_id, row, _, match, details = entry.candidate
-    asked, reply = matching.asked(row), details.reply
+    asked, reply = matching.asked(row), entry.reply
     return Result(
         thread_id=thread_id,
         url=details.url,
