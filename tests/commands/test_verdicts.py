@@ -132,6 +132,12 @@ def test_a_suggestion_for_a_side_error_does_not_take_the_screen(shown):
     assert "2. Title 2 · has a suggestion" in printed
 
 
+def test_a_suggestion_far_down_the_list_does_not_take_the_screen(shown):
+    advice = replace(FIX, evidence="suggested", text="Try this.\n" * 30)
+    printed = shown(result(1), result(2), result(3), result(4, suggestion=advice))
+    assert "4. Title 4 · has a suggestion" in printed
+
+
 def test_a_pipe_gets_everything(shown, monkeypatch):
     monkeypatch.delenv("LINES")
     assert shown(*(result(n, fix=FIX) for n in range(9))).count("Run this.") == 9

@@ -50,7 +50,8 @@ class _Layout:
         results = self.answer.results
         others = sorted(self.shown - self.open)
         offered = sorted(self.open)
-        best = sorted(offered, key=lambda at: _claim_on_room(self.answer, results[at]))[:1]
+        leading = [at for at in offered if at <= _RUNNERS_UP or results[at].is_fixed]
+        best = sorted(leading, key=lambda at: _claim_on_room(self.answer, results[at]))[:1]
         self.shown, self.open = {*offered[:1], *best}, set(best)
         rest = [at for at in offered if at not in best]
 
