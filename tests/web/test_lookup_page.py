@@ -69,7 +69,7 @@ def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site)
 def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, offer):
     offer(False)
     page = site.paste(LOG).page
-    assert page.h1.text == VERDICTS["unknown"]
+    assert page.h1.text == "This message has many causes, and no thread is clearly about yours."
     assert "Export stops halfway" in page.select_one(".loose").text
     assert "TMPDIR" not in page.text
 
