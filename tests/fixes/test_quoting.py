@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support.conversations import ADVICE, ISSUE, TOPIC, asked, said, thread_of
+from support.conversations import ADVICE, ISSUE, TOPIC, VOTED, asked, said, thread_of
 
 from knownfix.extract.findings import examine
 from knownfix.extract.fixes.excerpt import quote_fix
@@ -123,3 +123,10 @@ def test_a_quotation_that_an_answer_leads_up_to_is_part_of_it(lead, is_kept):
     reply = said("helper", f"{lead}\n\n> The parser is an extra.\n\n{ADVICE}", accepted=True)
     [fix] = examine(asked(reply)).fixes
     assert ("> The parser is an extra." in fix.text) == is_kept
+
+
+def test_an_answer_written_for_votes_keeps_its_opening():
+    body = "\n\n".join(["The parser is an extra now.", *[HISTORY.text] * 5, ADVICE])
+    [fix] = examine(asked(said("helper", body, accepted=True), url=VOTED)).fixes
+    assert fix.text.startswith("The parser is an extra now.")
+    assert fix.text.endswith(ADVICE)

@@ -64,13 +64,10 @@ class Conversation:
         origin = link.author, link.created_at
         return bool(link.created_at) and any((p.author, p.created_at) == origin for p in refused)
 
-    def is_voted_answer(self, turn: Turn) -> bool:
-        """Whether a post is one of the rival answers, and not a comment on one of them."""
-        return self.ranks_by_votes and not turn.post.reply_to
-
     def _link(self, turn: Turn) -> None:
         turn.by_opener = turn.speaker == self.opening.speaker
         turn.by_asker = self.reports.has_asked(turn.speaker)
+        turn.is_voted_answer = self.ranks_by_votes and not turn.post.reply_to
         turn.parent = self._replies_by_key.get(turn.post.reply_to)
         siblings = turn.parent.children if turn.parent and self.has_branches else []
         before = siblings[-1] if siblings else turn.parent or self.turns[turn.index - 1]
@@ -83,7 +80,7 @@ class Conversation:
         turn.previous = quoted or (None if is_new_branch else before)
 
     def _judge(self, turn: Turn) -> None:
-        if self.is_voted_answer(turn):
+        if turn.is_voted_answer:
             turn.tells_own_fix = turn.vouches = turn.by_opener
             return
         turn.verdict = verdicts.verdict_of(turn, repeats_error=self.reports.is_repeated_in(turn))
@@ -110,7 +107,7 @@ class Conversation:
             self.reports.settle(turn, turn)
 
     def _remember(self, turn: Turn) -> None:
-        if not self.is_voted_answer(turn):
+        if not turn.is_voted_answer:
             self.reports.note(turn, last_offer=self._offers[-1] if self._offers else None)
         if turn.is_marked_fix or _offers_help(turn):
             self._offers.append(turn)

@@ -46,12 +46,12 @@ def quote_post(turn: Turn) -> str:
     """What a post offers, with the words that it quotes if its own only point to those."""
     quote = next((block for block in turn.blocks if block.kind == "quote"), None)
     echoed = turn.confirmation.stems if turn.confirmation else frozenset()
-    if not quote or turn.post.markup == "mail":  # which quotes the whole exchange
+    if turn.post.markup == "mail":  # which quotes the whole exchange
         return quote_fix(turn.blocks, echoed)
-    if points_back(turn) and _cost(quote) <= _QUOTE_BUDGET:
+    if quote and points_back(turn) and _cost(quote) <= _QUOTE_BUDGET:
         return f"{_as_prose(quote).text}\n\n{quote_fix(turn.blocks)}"
     later = (_as_prose(b) if _cites(lead, b) else b for lead, b in pairwise(turn.blocks))
-    return quote_fix([turn.blocks[0], *later], echoed)
+    return quote_fix([*turn.blocks[:1], *later], echoed, from_start=turn.is_voted_answer)
 
 
 def points_back(turn: Turn) -> bool:
@@ -62,10 +62,13 @@ def points_back(turn: Turn) -> bool:
     return turn.says("yes", "no") or "above" in words or not _POINTERS.isdisjoint(words[:3])
 
 
-def quote_fix(blocks: Sequence[Block], echoed: frozenset[str] = frozenset()) -> str:
+def quote_fix(
+    blocks: Sequence[Block], echoed: frozenset[str] = frozenset(), *, from_start: bool = False
+) -> str:
     """A short post whole, and of a long one the two passages with the most advice in them.
 
     `echoed` holds the stems of a confirmation, which often repeats the part that helped.
+    `from_start` makes the opening one of the two: an answer written for votes leads with its point.
     """
     own = [block for block in blocks if block.kind != "quote"] or list(blocks)
     own = _without_courtesies(own)
@@ -74,7 +77,9 @@ def quote_fix(blocks: Sequence[Block], echoed: frozenset[str] = frozenset()) -> 
     pieces = [piece for block in own for piece in _pieces(block)]
     kept: list[Block] = []
     position = 0
-    for start, end in _passages(pieces, [_worth(piece, echoed) for piece in pieces]):
+    worth = [_worth(piece, echoed) for piece in pieces]
+    main = (0, _end_of_passage(pieces, 0)) if from_start else _best_passage(pieces, worth)
+    for start, end in _passages(pieces, worth, main):
         kept += [_GAP] * (start > position) + [_shortened(block) for block in pieces[start:end]]
         position = end
     return as_text(_with_links(kept) + [_GAP] * (position < len(pieces)))
@@ -133,9 +138,11 @@ def _pieces(block: Block) -> list[Block]:
     return [Block("prose", text.strip(), block.links) for text in texts if text.strip()]
 
 
-def _passages(blocks: list[Block], worth: list[int]) -> list[tuple[int, int]]:
-    """The best passage, and the best of the rest if that advises too, in their order."""
-    start, end = _best_passage(blocks, worth)
+def _passages(
+    blocks: list[Block], worth: list[int], main: tuple[int, int]
+) -> list[tuple[int, int]]:
+    """The main passage, and the best of the rest if that advises too, in their order."""
+    start, end = main
     others = []
     for first, last in (0, start), (end, len(blocks)):
         if max(worth[first:last], default=0) >= _WORTH["advice"]:

@@ -54,6 +54,7 @@ class Turn:
     speaker: str = ""
     by_opener: bool = False
     by_asker: bool = False  # by the opener, or by whoever has reported an error
+    is_voted_answer: bool = False  # one of the rival answers, and not a comment on one of them
     verdict: Verdict = ""
     vouches: bool = False  # it says firmly, and from experience, that the error is gone
     tells_own_fix: bool = False

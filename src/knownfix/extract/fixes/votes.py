@@ -18,7 +18,7 @@ def voted_fixes(conversation: Conversation, recorded: list[Fix]) -> list[Fix]:
     turns = [
         turn
         for turn in conversation.replies
-        if (conversation.is_voted_answer(turn) or (_is_own_fix(turn) and not turn.subject))
+        if (turn.is_voted_answer or (_is_own_fix(turn) and not turn.subject))
         and turn.post.likes >= 0
         and not (turn.refused or turn.post.number in taken)
     ]
