@@ -4,7 +4,7 @@ from contextlib import closing
 import pytest
 from support.issues import add_issues, failing
 
-from knownfix.extract.errors.boilerplate import FEWEST_THREADS
+from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_boilerplate
 from knownfix.store.derived.errors import boilerplate_among
 
 NOISE = "cannot register the toolbar plugin"
@@ -49,3 +49,9 @@ def test_a_wrapper_of_many_causes_is_boilerplate_though_titles_quote_it(db):
     outputs = [f"error: {NOISE}\nCaused by: KeyError: 'a{n}'" for n in range(2 * FEWEST_THREADS)]
     add_issues(db, *(failing(n, output, title=NOISE) for n, output in enumerate(outputs, 1)))
     assert verdict(db) == (True, True)
+
+
+def test_a_few_threads_do_not_make_noise_of_a_compilers_error():
+    appearances = [Appearance("It fails", 2, other) for other in range(FEWEST_THREADS)]
+    assert is_boilerplate(NOISE, "other", appearances)
+    assert not is_boilerplate(NOISE, "compiler", appearances)

@@ -9,6 +9,9 @@ from typing import NamedTuple
 from knownfix.extract.errors.titles import mentions
 
 FEWEST_THREADS = 8
+# A compiler's or a language's own error is seldom noise, so it takes more to show that it is.
+_FEWEST_FOR_A_KNOWN_TOOL = 3 * FEWEST_THREADS
+_ANY_TOOL = ("other", "system")
 _MOST_MENTIONED = 0.05  # the share of its threads whose title may speak of it
 _MOST_LEADING = 0.1  # the share in which it may be the first error
 _LEAST_VARIED = 0.6  # how many different other errors stand beside it, for each thread
@@ -22,7 +25,7 @@ class Appearance(NamedTuple):
     other_error: int | None  # the signature id of the first of its other errors
 
 
-def is_boilerplate(signature: str, appearances: Sequence[Appearance]) -> bool:
+def is_boilerplate(signature: str, kind: str, appearances: Sequence[Appearance]) -> bool:
     """Whether it stands in many threads, beside unrelated errors, and is not their problem.
 
     It is not, if another error nearly always tells more; or mostly does, and titles pass it over.
@@ -35,4 +38,5 @@ def is_boilerplate(signature: str, appearances: Sequence[Appearance]) -> bool:
     leading = sum(appearance.position == 1 for appearance in appearances)
     is_outranked = threads >= 2 * FEWEST_THREADS and leading <= _MOST_LEADING * threads
     is_passed_over = mentioned <= _MOST_MENTIONED * threads and 2 * leading <= threads
-    return is_outranked or is_passed_over
+    has_evidence = kind in _ANY_TOOL or threads >= _FEWEST_FOR_A_KNOWN_TOOL
+    return is_outranked or (is_passed_over and has_evidence)

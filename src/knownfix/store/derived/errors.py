@@ -107,15 +107,15 @@ def boilerplate_among(conn: sqlite3.Connection, signatures: Sequence[str]) -> se
 def _mark_boilerplate(conn: sqlite3.Connection) -> None:
     """Judge again the signatures whose threads changed. Boilerplate is generic while it lasts."""
     suspects = conn.execute(
-        "SELECT id, signature FROM signatures"
+        "SELECT id, signature, kind FROM signatures"
         " WHERE id IN changed AND (boilerplate OR (NOT generic AND thread_count >= ?))",
         [FEWEST_THREADS],
     ).fetchall()
     conn.executemany(
         "UPDATE signatures SET boilerplate = :is_it, generic = :is_it WHERE id = :id",
         [
-            {"id": key, "is_it": is_boilerplate(signature, _appearances(conn, key))}
-            for key, signature in suspects
+            {"id": key, "is_it": is_boilerplate(signature, kind, _appearances(conn, key))}
+            for key, signature, kind in suspects
         ],
     )
 
