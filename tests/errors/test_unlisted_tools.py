@@ -8,6 +8,13 @@ STORE = "/nix/store/9w2x7cq1m5v8bz4nhs6lfyrjgpai3k0d"
 
 # (words of the first error, output)
 UNLABELLED = [
+    ("JAVA_HOME", "The JAVA_HOME environment variable is not defined correctly,\nand is needed."),
+    ("not enough slots", "-" * 70 + "\nThere are not enough slots available for the 8\nthat were asked for:\n\n  ./shop\n\nAsk for fewer,\nor make more\navailable.\n" + "-" * 70),
+    ("usage limit", "MEMLIMIT: job killed after reaching its memory usage limit.\nResource usage:\n  CPU time : 12 sec.\n  Max Memory : 4 MB"),
+    ("MISCONF", "(error) MISCONF The store saves snapshots, but it's unable to write them."),
+    ("public key", "Err:4 https://example.org stable InRelease\n  The public key is not available\nReading package lists... Done"),
+    ("Too small", "Error occurred during initialization of VM\nToo small maximum heap"),
+    ("[ failed ] download", "[  failed   ] download pack"),
     ("BAD TERMINATION", "=" * 60 + "\n=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   PID 4121 RUNNING AT node07\n=   EXIT CODE: 9\n=   CLEANING UP REMAINING PROCESSES\n=   YOU CAN IGNORE THE BELOW CLEANUP MESSAGES\n" + "=" * 60),
     ("exited on signal 9", "mpirun noticed that process rank 3 with PID 0 on node gpu7 exited on signal 9 (Killed)."),
     ("DUE TO TIME LIMIT", "slurmstepd: error: *** JOB 4121 ON gpu7 CANCELLED AT 2026-01-02T10:00:00 DUE TO TIME LIMIT ***"),
@@ -48,6 +55,7 @@ UNLABELLED = [
 ]  # fmt: skip
 
 WRAPPED = [
+    ("exists in filesystem", "(3/3) checking for file conflicts\nerror: failed to commit transaction (conflicting files)\nshelf: /usr/lib/shelf.py exists in filesystem\nErrors occurred, no packages were upgraded."),
     ("Permission denied", f"error: Cannot build '{STORE}-mdview-2.1.drv'.\n       Reason: builder failed with exit code 1.\n       Last 2 log lines:\n       > Running phase: installPhase\n       > mkdir: cannot create directory '/shelter': Permission denied\n       For full logs, run:"),
     ("No rule to make", f"error: Cannot build '{STORE}-mdview-2.1.drv'.\n       Reason: builder failed with exit code 2.\n       Last 2 log lines:\n       > Running phase: installPhase\n       > make: *** No rule to make target 'install'.  Stop."),
     ("not satisfied", f"error: builder for '{STORE}-quill-0.8.drv' failed with exit code 1;\n       last 2 log lines:\n       > Checking runtime dependencies\n       >   - httpx<0.28 not satisfied by version 0.28.1"),
@@ -74,6 +82,7 @@ WRAPPED = [
 
 # (output with a gap, two things that may fill it)
 DIFFERENT_PROBLEMS = [
+    ("Error: cannot find {}@latest.js here", "shelf", "cart"),
     ("error:\n       Failed assertions:\n       - {}", "You must configure `nvidia.open`.", "The root file system is not set."),
     ("  × No solution found when resolving dependencies:\n  ╰─▶ Because {} was not found, your requirements are unsatisfiable.", "shelf", "cart"),
     ("PackagesNotFoundError: The following packages are not available from current channels:\n\n  - {}", "cudatoolkit=12.1", "python=3.5"),
@@ -104,6 +113,20 @@ DIFFERENT_PROBLEMS = [
 ]  # fmt: skip
 
 ONE_PROBLEM = [
+    ("Error: the certificate expired on {} GMT", "Mar  3 10:00:01 2026", "Jan 14 09:00:00 2025"),
+    ("fatal: {} a git repository", "Not", "not"),
+    ("error: *** JOB 8 ON {} CANCELLED DUE TO TIME LIMIT ***", "cn014", "gpu-a-3"),
+    ("Error: the bucket is gone, request id: {}", "8XK2M9QZ7T4B1N5C", "Q1W7E3R9T5Y2U8PZ"),
+    ("Error: the account {} has no access", "kim@example.org", "a.b@mail.example.com"),
+    ("Error: arn:aws:iam::123456789012:user/{} has no access", "kim", "lee"),
+    ("Error: the source is not sha256-{}=", "A" * 43, "b3/K" * 11),
+    ("Error: device {} is not available", "3c:22:fb:01:9a:7e", "a0:b1:c2:d3:e4:f5"),
+    ("Error: {} is out of reach", "[2001:db8::1f]:443", "10.0.0.7:443"),
+    ("Error: the deadline passed after {}", "1m30.5s", "45s"),
+    ("Error: cannot allocate a vector of size {}", "1.2 Gb", "512Mi"),
+    ("Error: an upload of {} rows is too large", "1,048,576", "2048"),
+    ("Error: lost a task in stage {}", "2.0", "17.1"),
+    ("ERROR 1062 (23000){}: Duplicate entry for key 'top'", " at line 4", ""),
     ("RuntimeError: found at least two devices, cuda:{} and cpu!", "0", "2"),
     ("ValueError: max seq len ({}) is larger than the cache", "32768", "8192"),
     ("RuntimeError: mat1 and mat2 shapes cannot be multiplied ({})", "64x128 and 256x10", "8x400 and 32x2"),
@@ -158,6 +181,13 @@ LOGGERS = [
 ]
 
 NO_ERRORS = [
+    "Unable to find pgen, not compiling the grammar.",
+    "Could not find ccache, falling back to the plain compiler",
+    "5ae9db8277 | failed (3s elapsed)    | stock_shelf    | shop.run | Wed, 02 May |",
+    "  Iter   Residual     Error\n     1   1.2e-01   3.0e-02\nRelative error: 1.1e-03",
+    "Standard error: /home/kim/job.err",
+    "1a2b3c4 Fix crash on invalid input\n5d6e7f8 Handle missing config (#12)",
+    "==812== Memcheck, a memory error detector",
     "OS: Ubuntu 24.04\nClang version: Could not collect\nCMake version: Could not collect\nVulnerability Mmio stale data: Unknown: No mitigations\n\n[conda] Could not collect",
     "  System:\n    OS: Linux 6.1\n    Shell: Unknown\n  Binaries:\n    Node: 20.1.0 - /usr/bin/node\n    Yarn: Not Found\n    Watchman: Not Found",
     "Server Version: 27.1\n Cgroup Driver: systemd\n Live Restore Enabled: false\n Product License: unknown\nWARNING: No swap limit support",

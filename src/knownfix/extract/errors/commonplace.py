@@ -8,18 +8,18 @@ _STOCK_TEXT = """
     argument assert assertion assertionerror at attempt backtrace bad be been below box build by
     call called can cannot caught check closed code command compilation compile compiler compute
     connect connection core could crash crashed critical data denied dereference details directory
-    dumped during dyn encountered error errored errors example exception execute execution exit
-    exited explicit fail failed failure false fatal fault file floating following for found from
-    general has have illegal in index indexerror instruction internal invalid is it its java job
-    keyboardinterrupt killed lang later list load log memory memoryerror message missing more nil no
-    none not notimplementederror nullpointerexception occured occurred of on one open operation or
-    out output overflow overflowed panic panicked permission please point pointer problem process
-    program protection python race range refused request required result results returned run
-    running runtime runtimeerror see segfault segmentation sigabrt sigbus sigfpe sigill signal
-    sigsegv sigtrap smp some something stack standard start status step stopiteration such syntax
-    syntaxerror t task terminated test tests the there this thread throw time timed timeout
-    timeouterror to trap try trying type typeerror unable unexpected unexpectedly unhandled unknown
-    unsupported value valueerror was went while with wrong
+    dumped during dyn encountered error errored errors example exception exceptionobject execute
+    execution exit exited explicit fail failed failure false fatal fault file floating following for
+    found from general has have illegal in index indexerror instruction internal invalid is it its
+    java job keyboardinterrupt killed lang later list load log memory memoryerror message missing
+    more nil no none not notimplementederror nullpointerexception occured occurred of on one open
+    operation or out output overflow overflowed panic panicked permission please point pointer
+    problem process program protection python race range refused request required response result
+    results returned run running runtime runtimeerror see segfault segmentation sigabrt sigbus
+    sigfpe sigill signal sigsegv sigtrap smp some something stack standard start status step
+    stopiteration such syntax syntaxerror t task terminated test tests the there this thread throw
+    time timed timeout timeouterror to trap try trying type typeerror unable unexpected unexpectedly
+    unhandled unknown unsupported value valueerror variable was went while with wrong
 """
 _STOCK_WORDS = frozenset(_STOCK_TEXT.split())
 # A word, or a number long enough to be a code. A mask such as "<addr>" is passed over.
@@ -74,9 +74,10 @@ _VERDICT = CuedPatterns(
     (
         "fail",
         rf"(?i)\b(?:{_WHOLE_JOBS}) (?:'[^']+' )?(?:has |have )?fail\w*"
-        r"(?:\W*$|[.!] (?:please|use|see)\b|.*:$"
+        r"(?:\W*$|[.!] (?:please|use|see|you)\b|.*:$"
         r"|[.,]? (?:with|for|in|on|due|while|after|see|because of|waiting)\b[^:]*$)"
         r"|^failed to build \S+$|^(?:error: )?(?:[a-z-]+ ){1,2}failed$"
+        r"|^failed to \w+ transaction(?: \([a-z ]+\))?$"
         r"|\bfailed test case <n> of|failing tests|are test failures",
     ),
     (
@@ -90,6 +91,9 @@ _VERDICT = CuedPatterns(
     ("crash", r"(?i)\bcrash(?:ed)? in \w+$"),
     ("not compile", r"(?i)^could not compile '[\w-]+'$"),
     ("see ", r"(?i)\bsee (?:\w+ ){0,4}(?:above|below|previous)|^\w+ error\W+see "),
+    ("root cause", r"(?i)\bsee .{0,40} for the root cause$"),
+    ("rrors ", r"^Errors (?:from|in) \w+ <n>$"),
+    ("exception: ", r"^error: EXCEPTION: \S+$"),  # it names only the thread
     (" above", r"(?i)\b(?:errors?|output|logs?) above\b"),
     (" below", r"(?i)\b(?:errors?|output|logs?) below\b"),
     ("due to", r"(?i)\bdue to (?:the )?(?:previous|earlier) errors?$"),
@@ -100,7 +104,10 @@ _VERDICT = CuedPatterns(
     ),
     (") ", r"^(?:\w+\(\S*\) ?){2,}(?:<n> ?)*$"),  # the fields of a job, and no words
     ("total time", r"(?i)^total time"),
-    ("<n> ", r"(?i)^(?:(?:\S+ )?(?:found|detected) )?<n> (?:errors?|problems?|tests?|issues?)\b"),
+    (
+        "<n> ",
+        r"(?i)^(?:(?:\S+ )?(?:found|detected) )?<n> (?:fatal )?(?:error|problem|test|issue)s?\b",
+    ),
 )
 
 

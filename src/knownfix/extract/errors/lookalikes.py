@@ -5,16 +5,22 @@ from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rule import Rule
 from knownfix.extract.errors.trouble import is_grave
 
+# A measurement ("mean error: 0.03"), or the file that errors are written to.
+_VALUE = r"(?:-?\d+\.\d+(?:e[-+]?\d+)?(?:%|$| on \d|,? \w+[:=])|/[\w./-]+$)"
 _WARNING = Pattern(r"(?i)warn(?:ing)?\b(?![./\\-]\w| generated)", r"^W(?::|\d{4}) ")
 _ASIDE = Pattern(
     r"(?i)^\W*+(?:\w++ )??(?:\S*[^\sa-z] ){0,3}?\W*+"
     r"(?:note|help|hint|info|debug|notice|trace)\b[:\] ]",
-    r"^(?:checking|-- (?:looking|performing|check|could not find))",  # a probe may well fail
+    # A probe may well fail.
+    r"^(?:(?:\(\d+/\d+\) )?checking|-- (?:looking|performing|check|could not find))",
     r"^(?-i:Run|See|Try|Re-?run) (?!fail)",  # advice
     r"^npm (?:error|err!) ",  # before every line that it prints, once it has failed
-    r"^(?:ok |pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
+    r"^(?:ok |\?\s|pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
     r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
     r"warnings being treated|\(ignored\)|deprecated|ignoring|skipping|retrying",
+    r"[,;.] (?:falling back|defaulting to|omitting|disabling|continuing|proceeding|not \w+ing "
+    r"|using .{1,60} instead)",  # the program says how it copes
+    rf"\berror(?: (?:detector|output)\W*$|: +{_VALUE})",
     r"\bsuccess(?:ful|fully)?\b",
     r"\b(?:0|no|zero|without) (?:\w+ )?(?:error|fail)",
     r"(?:errors?|failed|failures?)(?:\(s\))? ?[:=] ?0\b",
@@ -36,6 +42,7 @@ _PASTED_IN_A_COMMENT = Pattern(r"//[~^ ]*(?:\S+:\d+: (?:[\d:]+ )?|Fatal )?error:
 _NO_MESSAGE = Pattern(
     r"#\d+ |See http|[-=]{5}|\d+, \w+: \d",  # frames, advice, rulers and counts
     r"(?:[Ww]hen |[Ii]f )?(?:I|it|we) ",  # the writer's own account
+    _VALUE,
     r"function ?\(.*\{|\(.*\) ?=>|[\w.:<>&\[\]|? ]{1,40}[,;{]$",
     r"(?:null|nil|None|false|true|undefined|0|pass|\[\]|\{\}|\"\"|''),?$",
 )
@@ -55,12 +62,16 @@ _REMARK = Pattern(
 )
 _CODE_LINE = Pattern(
     r"^(?:[$%+#@}{<|]|/[/*]|\*/|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
-    r"^(?:at \S|File \"|\d+: +\S+::|frame #|@ +0x|Crashed Thread)",
-    r"\((?:Unknown Source|Native Method)\)",  # a frame
+    r"^(?:at \S|File \"|\d+: +\S+::|frame #|@ +0x|Crashed Thread|Exception Codes)",
+    r"^\w+: <\w+ .*>$",  # an object, printed
+    r"  \| [^|]*+\| [^|]*+\||^\w++(?:  ++\w++){2,}$|Std\. Error",  # a table
+    r"^(?=[a-f]*\d)[\da-f]{7,12} [A-Z(]",  # a commit in a list
+    r"\((?:Unknown Source|Native Method)\)|PC: @ +0x",  # a frame
     r"^(?:if|else|elif|for|while|return|raise|throw|try|catch|except|def|fn|func|pub|impl|use|let"
     r"|var|type|class|import|from|static|const|void|int|struct|extern|assert|echo|print|case"
-    r"|match)\b",
-    r"[{;(,\\]$| (?:[:=!+]=|&&|\|\||=>|//) |; *//|\*/|^[\w.:>!-]+\(.*\)$",
+    r"|match)\b(?!=)",
+    r"^(?![A-Z][a-z]* (?:\w+ ){5}).*,$",  # but a wrapped sentence may end so
+    r"[{;(\\]$| (?:[:=!+]=|&&|\|\||=>|//) |; *//|\*/|^(?:[\w.:>!-]+|[a-z]+_\w+ )\(.*\)$",
     r"^[^\"']*[\w!]\((?:[^\"()]*, )?\".*\".*\)\W*$|^\"[^\"]*\"(?:,|\)*$)|^\w+, \w+ :?= ",  # strings
     r"\bfunc?\(|\bfn \w+\(|^\w+\(.*\) \w+$|\w<\w+>$",  # a declaration
     r" -[A-Za-z-]\S* -[A-Za-z-]",  # a command with its options

@@ -14,11 +14,16 @@ _UUID = Pattern(rf"\b{_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}\b")
 _NIX_HASH = Pattern(r"\b(?=[a-z]*\d)[\da-z]{32}-(?=\w)")
 _DATE = Pattern(r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d[:_]\d\d[\d:.,_]*+(?:Z| ?[+-]\d\d:?\d\d)?)?")
 _DATE_IN_WORDS = Pattern(
-    r"\b[A-Z][a-z]{2},? (?:\d\d? [A-Z][a-z]{2} \d{4} [\d:]{8}"
+    r"\b(?:[A-Z][a-z]{2},? )?(?:\d\d? [A-Z][a-z]{2} \d{4} [\d:]{8}"
     r"|[A-Z][a-z]{2} \d\d? [\d:]{8}(?: [A-Z]+)? \d{4})"
 )
 _CLOCK = Pattern(r"(?<![\w:])(?:\d\d\.\d\d\.\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?\b")
 _IP_ADDRESS = Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)")
+_MAC_ADDRESS = Pattern(rf"(?<![\w:]){_HEX}{{2}}(?::{_HEX}{{2}}){{5}}(?!:?\w)")
+_IPV6_ADDRESS = Pattern(
+    rf"(?<![\w:])\[?(?:[23]\d{_HEX}{{2}}|[23][a-f]\d{_HEX}|fe80|fd\d{_HEX})"
+    rf"(?::{_HEX}{{0,4}}){{2,7}}(?<!:)(?:\](?::\d+)?|\b)"
+)
 _LOOPBACK = Pattern(r"(?<![\w.:/-])(?:localhost|\[::1\]|::1)(?::\d+)?(?![\w.-])")
 _LINE_OR_PORT = Pattern(
     r"(\.[A-Za-z]\w{0,7}|[>\]]|localhost|::)(?::\d+\b)+(?:: \d+:\d+|(?:[.-]\d+)+)?"
@@ -30,11 +35,28 @@ _ADDRESS = Pattern(rf"0x(?!(?:[cC]0000|800{_HEX}{{2}}){_HEX}{{3}}\b){_HEX}{{5,}}
 _SHORT_ADDRESS = Pattern(rf"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x{_HEX}+\b")
 _BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
 _HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
-_QUANTITY = Pattern(r"(?<![\w.])\d+(?:\.\d+)? ?(?:[kKMGT]i?B|[nmu]?s|bytes|(?:sec|min|milli)\w*)\b")
+_QUANTITY = Pattern(
+    r"(?<![\w.])(?:\d+[hm](?=\d)){0,2}\d+(?:\.\d+)? ?"
+    r"(?:[kKMGT]i?[Bb]|[KMGT]i|[nmuµ]?s|bytes|(?:sec|min|milli)\w*)\b"
+)
+_THOUSANDS = Pattern(r"(?<=[a-z:] )\d{1,3}(?:,\d{3})+\b(?!,\d)")
+_NUMBERED_STEP = Pattern(r"(?i)\b((?:task|stage|step|job|rank)s? )\d+[.-]\d+\b(?!\.\d)")
 # As in the name of a pod. Such suffixes are drawn without vowels, so that they spell no word.
 _GENERATED_SUFFIX = Pattern(r"(?<=\w)-(?:[\dbcdfghj-np-tv-xz]{8,10}-[\dbcdfghj-np-tv-xz]{5})\b")
 _NAME_OF_A_HASH = Pattern(r"\b[a-z][\w.-]*[_-][\w.-]+ \(<hash>\)")
 _USER = Pattern(r"(\b(?:for|as) user )'[^' ]+'(?:@'[^' ]+')?")
+_MAIL_ADDRESS = Pattern(
+    r"(?<![\w.+-])(?!git@)[\w.+-]++@(?:[a-z][\w-]*+\.)+"
+    r"(?:com|org|net|edu|gov|(?![jtr]s|py|so|rb|go|sh|cc|md|gz)[a-z]{2})\b(?!\.\w)"
+)
+_ACCOUNT = Pattern(r"(:(?:user|assumed-role)/)[\w.@/-]+")  # in the name of a cloud resource
+# Whatever it looks like, its label says that it is new each time.
+_LABELLED_ID = Pattern(
+    r"(?i)\b((?:request|trace|correlation|session|transaction|operation|query|job|step|host)"
+    r"[ _-]?id'?[:= ]{1,3}'?)(?=[a-z.+/-]{0,80}\d)[\w.+/=-]*[\w=]"
+)
+_DIGEST = Pattern(r"\b(sha\d+-)[A-Za-z\d+/]{27,}=*")
+_NUMBERED_MACHINE = Pattern(r"\b((?i:on (?:node|host))|ON) [a-z][a-z.-]*+\d[\w.-]*(?<!\.)")
 # The port that could not be reached says which service is down. A client's own port is higher.
 _UNREACHED = Pattern(r"(?i)refused|(?:not|n't|to) connect|connection timed out|ETIMEDOUT")
 _SERVICE_PORT = Pattern(
@@ -43,15 +65,22 @@ _SERVICE_PORT = Pattern(
     r"([12]?\d{2,4})\b"
 )
 
-# What a text must hold, with each digit read as 0, before a mask is tried on it. In order: an
-# earlier mask takes its digits away from the later ones.
+# What a text must hold, in lower case and with each digit read as 0, before a mask is tried on it.
+# In order: an earlier mask takes its digits away from the later ones.
 _MASKS = (
     ("tmp", Pattern(rf"\b(?:tmp[._-]?(?:{_MIXED}\w{{6,12}}|[a-z]{{8}})|Rtmp\w{{6}})\b"), "<tmp>"),
     ("cc", Pattern(rf"\bcc{_MIXED}\w{{6}}(?=\.[a-z])"), "<tmp>"),
     ("pip-", Pattern(r"\bpip-[a-z-]+-\w{8}\b"), "<tmp>"),
     ("go-build0", Pattern(r"\bgo-build\d+"), "<tmp>"),
     ("-", _UUID, "<id>"),
+    ("id", _LABELLED_ID, r"\1<id>"),
+    ("sha0", _DIGEST, r"\1<hash>"),
+    ("@", _MAIL_ADDRESS, "<user>"),
+    ("arn:", _ACCOUNT, r"\1<user>"),
+    ("on ", _NUMBERED_MACHINE, r"\1 <host>"),
     ("-", _NIX_HASH, ""),
+    (":", _MAC_ADDRESS, "<host>"),
+    (":", _IPV6_ADDRESS, "<host>"),
     ("0000", _DATE, "<time>"),
     (" 0000", _DATE_IN_WORDS, "<time>"),
     ("0:00:0", _CLOCK, "<time>"),
@@ -68,6 +97,8 @@ _MASKS = (
     ("0", _HASH, "<hash>"),
     ("(<hash>)", _NAME_OF_A_HASH, "<id>"),
     ("user", _USER, r"\1'<user>'"),
+    ("0,000", _THOUSANDS, "1000"),  # a plain number, which is masked like any other
+    (" 0", _NUMBERED_STEP, r"\1<n>"),
     ("0", _QUANTITY, "<n>"),
 )
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
@@ -104,7 +135,7 @@ def mask(text: str) -> str:
 
 def _mask_once(text: str) -> str:
     text = shorten_paths(" ".join(text.split()))
-    shape = text.encode("ascii", "replace").translate(_ZEROS).decode()
+    shape = text.encode("ascii", "replace").translate(_ZEROS).lower().decode()
     for needed, pattern, replacement in _MASKS:
         if needed in shape:
             text = pattern.sub(replacement, text)

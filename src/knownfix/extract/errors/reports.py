@@ -11,6 +11,7 @@ _HOLD_A_MESSAGE = ("reason", "cause", "message", "description", "details", "prob
 _REACH = 5  # lines on either side
 _FEWEST_KEYS = 4
 _LONGEST_VALUE = 4  # words, of a value that stands on a line of its own
+_SHORTEST_SENTENCE = 7  # words, of a value that is a message after all
 
 
 def is_in_report(lines: Sequence[str], row: int) -> bool:
@@ -20,6 +21,8 @@ def is_in_report(lines: Sequence[str], row: int) -> bool:
     if len(around) < _FEWEST_KEYS:
         return False
     line = lines[row]
+    if line.endswith(".") and line.partition(": ")[2].count(" ") >= _SHORTEST_SENTENCE - 1:
+        return False
     is_row = _key(line) or (": " not in line and len(line.split()) <= _LONGEST_VALUE)
     fewest = _FEWEST_KEYS if is_row else 2 * _FEWEST_KEYS
     return len(around) >= fewest and len({*map(_key, around)} - {""}) >= fewest

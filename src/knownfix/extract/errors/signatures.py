@@ -19,12 +19,18 @@ _TRIMMINGS = Pattern(
     r"[.;,]? \(?[Dd]id you mean.*",
     r" \[(?:-[Wf][^\]]*|recovered|[^\]]*\.\w+proj)\]$| -> \[Help \d\]$",
     r" [-=*]{3,}$",
+    r" \(try [^()]*\)$| \[repeated \d[^\]]*\]$",
     r"(?:\.  ?Stop\.|, referenced from:.*)$",
 )
 _EXCEPTION = r"[\w.$]*\w(?:Error|Exception)"
 # An exception that only passes on another: "LoadError: MethodError: no method".
 _OUTER_EXCEPTIONS = Pattern(rf"^(?:{_EXCEPTION}: )+(?={_EXCEPTION}: \S)")
-_PLACE = Pattern(r"(?:^|(?<=^error: ))\[?\S+\.\w+:(?:\d[\d.:-]*[:\]]|\[\d+,\d+\]) +(?=\S+ \S)")
+_PLACE = Pattern(
+    r"(?:^|(?<=^error: ))\[?\S+\.\w+:(?:\d[\d.:-]*[:\]]|\[\d+,\d+\]) +(?=\S+ \S)",
+    r"(?<=\)) at line \d+(?=: )",
+)
+# A process's number, an ornament or the line of a script, before the message.
+_LEAD_IN = Pattern(r"^(?:==<n>==|\*{3}|=+>+|at line <n>:) +(?=\S+ \S)")
 _PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
 
 
@@ -38,7 +44,8 @@ def signature_of(
         "rest": _TRIMMINGS.sub("", rest),
     }
     masked = mask(_PLACE.sub("", rule.signature.format_map(parts)[:LONGEST_LINE]))
-    signature = _OUTER_EXCEPTIONS.sub("", _unlabelled(masked))[:_LONGEST].strip(" .:,;")
+    signature = _LEAD_IN.sub("", _OUTER_EXCEPTIONS.sub("", _unlabelled(masked)))
+    signature = signature[:_LONGEST].strip(" .:,;")
     if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT) or is_verdict(signature):
         return signature, True
     if not is_commonplace(signature):
@@ -63,4 +70,6 @@ def _unlabelled(signature: str) -> str:
     if not (label := _PLAIN_LABEL.match(signature)):
         return signature
     text = signature[label.end() :]
+    if label[0] == "fatal: " and text.partition(" ")[0].istitle():
+        text = text[0].lower() + text[1:]  # older versions of git began with a capital
     return text if text.count(" ") > 1 else text and f"error: {text}"

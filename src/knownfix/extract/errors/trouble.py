@@ -21,7 +21,7 @@ _GRAVE_PHRASES = (
 # These do so only where a reason is to be expected: near a failure, or at the end of the output.
 _MILD_WORDS = """
     already ambiguous bad blocked broken busy caught circular clobbered collision conflict
-    conflicting conflicts crash dead deadlock died differ differs duplicate errors exhausted
+    conflicting conflicts crash dead deadlock died differ differs duplicate errors exhausted exists
     expected expecting expired fail failing fails failures fault inconsistent incorrect killed lacks
     locked lost must never no not nothing outdated overflow panic problem refusing required requires
     signal stale terminated termination timeout too unavailable unbound undeclared unhandled unmet

@@ -161,6 +161,18 @@ RULES = (
     ),
     Rule(
         "compiler",
+        "signal+terminated",
+        r"(?:fatal|internal compiler) error: (?=\w[\w ]* signal terminated program)",
+        signature="{rest}",
+        examples=[
+            (
+                "c++: fatal error: Killed signal terminated program cc1plus",
+                "Killed signal terminated program cc1plus",
+            )
+        ],
+    ),
+    Rule(
+        "compiler",
         "error+COLON",
         rf"{_POSITION} (?P<label>(?:fatal |runtime |syntax )?[Ee]rror) ?:"
         r"(?:(?: \[(?:GHC-|-W)[^\]]*\])++$| |$)",

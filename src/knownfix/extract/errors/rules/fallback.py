@@ -6,7 +6,7 @@ from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
 from knownfix.extract.errors.trouble import GRAVE_WORDS, is_grave
 
 # The name of a program or a logger, or a bullet, before a message.
-_SOURCE = r"(?:[-=*!×•╰├─▶]+ +|\d: )?(?:\[[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
+_SOURCE = r"(?:[-=*!×•╰├─▶]+ +|\d: )?(?:\[(?! *failed *\])[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
 _SYSTEM_CUES = (
     "such+directory denied permitted space+left refused reset+peer timed already+use many+files"
     " allocate only+read pipe+broken argument+invalid error+format error+output busy quota route"
@@ -67,7 +67,7 @@ RULES = (
         "other",
         "error",
         r"(?<![\w:.$-])(?<![^/]/)(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
-        r"(?: (?P<code>-?\d+)(?: \(\w+\))?)? *:(?: |$)",
+        r"(?: (?P<code>-?\d+)(?: \(\w+\)(?: at line \d+)?)?)? *:(?: |$)",
         strength=LABELLED,
         below=True,
         detail=r"expected .+,\s+found .+",
@@ -91,8 +91,8 @@ RULES = (
     Rule(
         "other",
         "error fatal critical severe",
-        r"(?=[\[=*:FCSEl])"  # saves trying every branch at every character
-        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|[=*]{2,} ?ERROR ?[=*]{2,}|^::error[^:]*::"
+        r"(?=[\[(=*:FCSEl])"  # saves trying every branch at every character
+        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|[=*]{2,} ?ERROR ?[=*]{2,}|^::error[^:]*::|^\(error\)"
         r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
         r"|^(?:ERROR|FATAL|CRITICAL)(?= +\S+ +\S)|\blevel=(?:error|fatal) msg=)\s*",
         strength=LABELLED,

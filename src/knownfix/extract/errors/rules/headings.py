@@ -31,9 +31,10 @@ RULES = (
     ),
     Rule(
         "other",
-        "error wrong+went fatal",
+        "error err wrong+went fatal",
         r"^(?:[\W_]*+(?:(?:FATAL )?ERROR|FATAL|What went wrong)[\W_]*"
         r"|(?:\* |checking ).*\.\.\. ?(?:\[\S+\] )?ERROR|ERROR in \S+(?: [\d:-]+)?"
+        r"|Error occurred during [\w ]+|Err:\d+ \w+://.*"
         r"|The following (?:\w+ )?errors? (?:\w+ )?(?:occurred|found)\b.*[:.])$",
         strength=LABELLED,
         heading=True,

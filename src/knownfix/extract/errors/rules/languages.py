@@ -137,14 +137,17 @@ RULES = (
     Rule(
         "r",
         "error+in",
-        r"\bError in (?P<call>[\w.:$]+|[`'][^`']+[`'])(?:\(.*?)? ?:(?: |$)",
+        r"\bError in (?P<call>[\w.:$]+|[`'][^`']+[`'])"
+        r"(?:\(.*?|(?:\[| \(| (?:%\S*%|[-+*/^<>]|<-|[=!]=|[&|]+) ).{0,200}?(?= :))? ?:(?: |$)",
         signature="Error: {rest}",
         below=True,
         examples=[
             (
                 "Error in library(shelf) : \n  there is no package called ‘shelf’",
                 "there is no package called 'shelf'",
-            )
+            ),
+            ("Error in a %*% b : non-conformable arguments", "error: non-conformable arguments"),
+            ("Error in if (top) 1 : argument is of length zero", "argument is of length zero"),
         ],
     ),
     Rule(

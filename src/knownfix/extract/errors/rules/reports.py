@@ -1,4 +1,4 @@
-"""What tools of any language have in common: headings, comparisons, time limits."""
+"""What tools of any language have in common: headings, comparisons, time limits, shortages."""
 
 from knownfix.extract.errors.rule import SYMPTOM, Rule
 
@@ -21,6 +21,29 @@ RULES = (
         strength=SYMPTOM,
         in_prose=False,
         examples=[("Stocking shelves timed out after 30s", "Stocking shelves timed out after <n>")],
+    ),
+    Rule(
+        "other",
+        "enough+not already+use limit+reached limit+reaching unable+was",
+        r"^(?=(?:There (?:is|are) n|N)ot enough \w|[A-Z][^:]{0,120} (?:is|was) already in use\.?$"
+        r"|.{0,80} (?:ha(?:ve|s) reached|after reaching) (?:\w+ ){1,4}limit\b"
+        r"|(?:\S+ ){1,2}was unable to \w)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[
+            "There are not enough shelves",
+            "The top shelf is already in use",
+            "The shop has reached its shelf limit",
+            "Shelver was unable to start",
+        ],
+    ),
+    Rule(
+        "other",
+        "reason",
+        r"^Reason: +(?=[A-Z]\w*(?:Killed|BackOff|Error|Exceeded|Failed)$)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[("State:   Terminated\n  Reason:  OOMKilled", "Reason: OOMKilled")],
     ),
     Rule(
         "solver",

@@ -41,7 +41,7 @@ CUT_SHORT = Rule(
     examples=[
         (
             "No output has been received in the last 10m0s.",
-            "No output has been received in the last 10m0s",
+            "No output has been received in the last <n>",
         ),
         (
             "The job exceeded the maximum time limit for jobs, and has been terminated.",
@@ -49,7 +49,7 @@ CUT_SHORT = Rule(
         ),
         (
             "ERROR: Job failed: execution took longer than 1h0m0s seconds",
-            "execution took longer than 1h0m0s seconds",
+            "execution took longer than <n> seconds",
         ),
         (
             "##[error]The action 'Run tests' has timed out after 5 minutes.",
@@ -229,6 +229,12 @@ RULES = (
                 "failed to solve: process 'sh -c make' did not complete successfully: exit code: 2",
             )
         ],
+    ),
+    _summary(
+        "exit",
+        "zero+had",
+        r"^\w[^:]{0,120} had non-zero exit status",
+        examples=["installation of package 'shelf' had non-zero exit status"],
     ),
     _summary(
         "git",

@@ -183,6 +183,19 @@ RULES = (
         examples=[("INFO: task shop:812 blocked for more than 120 seconds.", "task shop blocked")],
     ),
     Rule(
+        "kernel",
+        "avc+denied",
+        r"avc: +denied +(?P<access>\{[^}]*\}) .*?scontext=\w+:\w+:(?P<subject>\w+)\S*"
+        r" tcontext=\w+:\w+:(?P<object>\w+)\S* tclass=(?P<sort>\w+)(?! permissive=1)\b",
+        signature="avc: denied {access} for {subject} on {object} {sort}",
+        examples=[
+            (
+                'type=AVC msg=audit(1767348000.123:45): avc:  denied  { read } for  pid=812 comm="shop" scontext=system_u:system_r:shop_t:s0 tcontext=system_u:object_r:home_t:s0 tclass=file permissive=0',
+                "avc: denied { read } for shop_t on home_t file",
+            )
+        ],
+    ),
+    Rule(
         "systemd",
         "exited",
         r"(?<!\S)[\w@.-]++: (?:Main|Control) process exited, code=\w+,? status=(?P<code>[1-9]\d*)",
