@@ -115,6 +115,7 @@ DIFFERENT_PROBLEMS = [
 ONE_PROBLEM = [
     ("Error: the certificate expired on {} GMT", "Mar  3 10:00:01 2026", "Jan 14 09:00:00 2025"),
     ("fatal: {} a git repository", "Not", "not"),
+    ("{}Unable to create 'index.lock': File exists.", "fatal: ", ""),
     ("error: *** JOB 8 ON {} CANCELLED DUE TO TIME LIMIT ***", "cn014", "gpu-a-3"),
     ("Error: the bucket is gone, request id: {}", "8XK2M9QZ7T4B1N5C", "Q1W7E3R9T5Y2U8PZ"),
     ("Error: the account {} has no access", "kim@example.org", "a.b@mail.example.com"),

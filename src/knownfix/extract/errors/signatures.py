@@ -9,7 +9,7 @@ from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
 from knownfix.extract.errors.steps import LAST_WORDS
-from knownfix.extract.errors.trouble import has_trouble
+from knownfix.extract.errors.trouble import has_trouble, is_grave
 
 _LONGEST = 300
 _FRAMES = 2
@@ -70,6 +70,8 @@ def _unlabelled(signature: str) -> str:
     if not (label := _PLAIN_LABEL.match(signature)):
         return signature
     text = signature[label.end() :]
-    if label[0] == "fatal: " and text.partition(" ")[0].istitle():
-        text = text[0].lower() + text[1:]  # older versions of git began with a capital
+    # Older versions of git began with a capital. Grave words are found without the label too,
+    # and must then have the same signature.
+    if label[0] == "fatal: " and text.partition(" ")[0].istitle() and not is_grave(text):
+        text = text[0].lower() + text[1:]
     return text if text.count(" ") > 1 else text and f"error: {text}"
