@@ -55,6 +55,7 @@ UNLABELLED = [
 ]  # fmt: skip
 
 WRAPPED = [
+    ("Running the tests", "* checking package size ... NOTE\n  installed size is 9.1Mb\n* checking tests ... ERROR\nRunning the tests in 'all.R' failed."),
     ("exists in filesystem", "(3/3) checking for file conflicts\nerror: failed to commit transaction (conflicting files)\nshelf: /usr/lib/shelf.py exists in filesystem\nErrors occurred, no packages were upgraded."),
     ("Permission denied", f"error: Cannot build '{STORE}-mdview-2.1.drv'.\n       Reason: builder failed with exit code 1.\n       Last 2 log lines:\n       > Running phase: installPhase\n       > mkdir: cannot create directory '/shelter': Permission denied\n       For full logs, run:"),
     ("No rule to make", f"error: Cannot build '{STORE}-mdview-2.1.drv'.\n       Reason: builder failed with exit code 2.\n       Last 2 log lines:\n       > Running phase: installPhase\n       > make: *** No rule to make target 'install'.  Stop."),

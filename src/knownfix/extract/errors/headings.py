@@ -19,7 +19,9 @@ def under_headings(matches: list[RuleMatch], lines: Sequence[str]) -> list[RuleM
     if not headings:
         return matches
     by_row = {match.row: match for match in matches}
-    for heading in headings:
+    # What a checker only notes is the problem if nothing worse stands in the text.
+    has_error = any(match.rule.is_sure for match in matches)
+    for heading in [match for match in headings if match.rule.is_sure or not has_error]:
         row = line_below(lines, heading.row, len(lines))
         if _PLACE_ALONE.match(lines[row].strip()) and not _speaks_for_itself(by_row.get(row)):
             row = line_below(lines, row, len(lines))

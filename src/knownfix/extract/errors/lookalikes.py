@@ -102,7 +102,7 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
         return True
     if _STATEMENT.match(line):
         return True
-    if rule.is_sure or rule.is_summary or rule.crash:
+    if rule.is_sure or rule.is_summary or rule.crash or rule.heading:
         return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None
     if rule.is_guess and _FIELD.match(line):
         return True

@@ -1,6 +1,6 @@
 """Lines that only introduce an error, which is the next line, whatever it says."""
 
-from knownfix.extract.errors.rule import LABELLED, Rule
+from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
 
 CAUSE_BELOW = Rule(
     "other",
@@ -27,6 +27,19 @@ RULES = (
         examples=[
             ("Failures:\n\n  1) Cart pays twice", "Cart pays twice"),
             ("The following tests FAILED:\n\t  3 - cart_pays (Failed)", "<n> - cart_pays (Failed)"),
+        ],
+    ),
+    Rule(
+        "lint",
+        "checking+note checking+warning",
+        r"^\* checking (?!CRAN incoming).*\.\.\. ?(?:\[\S+\] )?(?:NOTE|WARNING)$",
+        strength=SYMPTOM,  # a package is turned down for it, but any error goes first
+        heading=True,
+        examples=[
+            (
+                "* checking R code for possible problems ... NOTE\npay: no visible binding for 'x'",
+                "pay: no visible binding for 'x'",
+            )
         ],
     ),
     Rule(
