@@ -7,7 +7,7 @@ from itertools import chain
 from typing import IO
 
 import webencodings
-from chardetng_py import detect  # type: ignore[import-untyped]
+from chardetng_py import detect
 
 _CHUNK_BYTES = 1 << 20
 # Programs write these whatever the bytes are, so they state nothing.
