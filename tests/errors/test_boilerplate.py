@@ -4,6 +4,7 @@ from contextlib import closing
 import pytest
 from support.issues import add_issues, failing
 
+from knownfix import KnowledgeBase
 from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_boilerplate
 from knownfix.store.derived.errors import boilerplate_among
 
@@ -32,6 +33,13 @@ def test_a_line_becomes_boilerplate_as_unrelated_threads_are_added(db):
     assert verdict(db) == (False, False)
     add_issues(db, report(FEWEST_THREADS))
     assert verdict(db) == (True, True)
+
+
+def test_boilerplate_still_comes_before_a_mere_consequence(db):
+    add_issues(db, *map(report, range(1, FEWEST_THREADS + 1)))
+    with KnowledgeBase(db) as known:
+        errors = known.similar(f"error: {NOISE}\nmake: *** [Makefile:2: all] Error 1").errors
+    assert [error.consequence for error in errors] == [False, True]
 
 
 def test_a_title_that_speaks_of_it_makes_it_an_error_again(db):

@@ -67,4 +67,4 @@ def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:
         return query
     telling = [error for error in query.errors if error.signature not in ordinary]
     rest = [replace(error, generic=True) for error in query.errors if error.signature in ordinary]
-    return replace(query, errors=telling + rest)
+    return replace(query, errors=sorted(telling + rest, key=lambda error: error.consequence))
