@@ -22,6 +22,15 @@ def test_a_change_stays_the_fix_if_its_thread_is_clearly_the_likeliest(known_of)
     assert known.similar(CRASH).verdict == "fixed"
 
 
+@pytest.mark.parametrize(
+    ("error", "verdict"),
+    [("TypeError: call with wrong number of arguments", "reported"), (ATLAS, "fixed")],
+)
+def test_a_change_is_no_fix_for_an_everyday_message(known_of, error, verdict):
+    earlier = [failing(number, error, day="2019-01-01") for number in (2, 3)]
+    assert known_of(mended(1, error), *earlier).similar(error).verdict == verdict
+
+
 def test_the_fix_of_a_look_alike_yields_to_a_likelier_report(known_of):
     asked, other = ATLAS.replace("pairs", "tables"), ATLAS.replace("kerning pairs", "icons")
     known = known_of(solved(1, other))

@@ -56,6 +56,7 @@ class _Pair(NamedTuple):
     other_name: float  # all that they share is a stock phrase, and the name in it differs
     only_vague: float  # all that they share is an error that unrelated problems print
     only_plain: float  # or some of an error that is all plain words
+    plain: float  # the error is all plain words, whatever else they share
     other_frames: float  # both have a backtrace, with no function in common
     errors: float  # how many the thread has: of many, one will match by luck
     duplicates: float
@@ -106,6 +107,7 @@ class Comparison:
             other_name=self._has_other_name(asked, candidate, terms),
             only_vague=bool(error and not is_specific(error) and self._is_sole_link(error, terms)),
             only_plain=bool(error and is_partly_plain and self._is_sole_link(error, terms)),
+            plain=not asked.rare,
             other_frames=bool(error and _differ(error.frames, details.frames)),
             errors=math.log1p(details.error_count),
             duplicates=math.log1p(len(details.duplicates)),
