@@ -35,8 +35,8 @@ _PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
 _LONE_QUOTE = Pattern(r"\n> (?<=[.']\n> )(?=[A-Z][^\n]*+(?!\n>))")
 _NESTED_QUOTE = Pattern(r"\n( {2,12})>+ ?")
 
-_STRAIGHT = str.maketrans("‘’‚‛“”„‟\xa0\u202f", "''''\"\"\"\"  ")
-_TYPOGRAPHY = _STRAIGHT | str.maketrans({"–": "--", "—": "---", "…": "...", "→": "->"})
+_STRAIGHT = dict(zip("‘’‚‛“”„‟\xa0\u202f", "''''\"\"\"\"  ", strict=True))
+_TYPOGRAPHY = _STRAIGHT | {"–": "--", "—": "---", "…": "...", "→": "->"}
 
 
 def clean_text(text: str) -> str:
@@ -66,12 +66,19 @@ def clean_lines(text: str) -> list[str]:
 
 def straighten(text: str) -> str:
     """Straight quotes and plain spaces, with every character in its place."""
-    return text if text.isascii() else text.translate(_STRAIGHT)
+    return text if text.isascii() else _replace_all(text, _STRAIGHT)
 
 
 def undo_typography(text: str) -> str:
     """Also the dashes, dots and arrows that a forum drew as one character."""
-    return text if text.isascii() else text.translate(_TYPOGRAPHY)
+    return text if text.isascii() else _replace_all(text, _TYPOGRAPHY)
+
+
+def _replace_all(text: str, replacements: dict[str, str]) -> str:
+    # Outside ASCII, `str.translate` looks up each character, and is many times slower.
+    for old, new in replacements.items():
+        text = text.replace(old, new)
+    return text
 
 
 def _apply_returns(text: str) -> str:
