@@ -73,6 +73,8 @@ def _pair(text: str) -> tuple[str, str]:
 
 
 def _compared(result: Result, installed: str) -> Result:
+    if not installed:
+        return result
     release = compare(installed, result.fix.fixed_in) if result.fix else ""
     return replace(result, your_version=installed, release=release)
 

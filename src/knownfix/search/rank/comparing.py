@@ -9,7 +9,7 @@ import math
 import re
 from collections.abc import Mapping, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
@@ -42,6 +42,7 @@ class _Asked(NamedTuple):
     words: Words
     names: Words  # the words that its family masks
     rare: Words  # the words that are not plain
+    beyond: Words  # the query's rare terms that this error does not have
 
 
 class _Pair(NamedTuple):
@@ -74,6 +75,8 @@ class Comparison:
         here = rarity_of((others - _THREADS_OF_A_PROBLEM) / thread_count)
         self._squares = np.minimum(self._rarity_abroad, here) ** 2
         self._weights = dict(zip(terms, self._squares.tolist(), strict=True))
+        self._terms = frozenset(terms)
+        self._rare_terms = frozenset(compress(terms, (self._squares > _PLAIN_ABROAD**2).tolist()))
         self._asked: dict[int, _Asked] = {}
 
     def signals(self, candidates: Sequence[Candidate], has_terms: Flags) -> Signals:
@@ -84,7 +87,8 @@ class Comparison:
             self._pair(candidate, frozenset(compress(words.terms, row)))
             for candidate, row in zip(candidates, may_have.tolist(), strict=True)
         ]
-        columns = np.array(pairs, np.float64).reshape(-1, len(_Pair._fields)).T
+        values = np.fromiter(chain.from_iterable(pairs), np.float64)
+        columns = values.reshape(-1, len(_Pair._fields)).T
         return dict(zip(_Pair._fields, columns, strict=True)) | {
             "shared_abroad": np.log1p(may_have @ abroad**2),
             "coverage": may_have @ squares / (squares.sum() or 1),
@@ -94,9 +98,10 @@ class Comparison:
     def _pair(self, candidate: Candidate, terms: Words) -> _Pair:
         asked, details = self._ask(max(candidate.like, 0)), candidate.details
         error, line, title = asked.error, _words(details.signature), _words(details.matched_title)
-        absent = (asked.words - terms - line).intersection(self._weights)
-        in_title = self._weight(title.intersection(self._weights))
+        absent = (asked.words - terms - line) & self._terms
+        in_title = self._weight(title & self._terms)
         is_partly_plain = not asked.rare and not asked.words <= line
+        is_sole_link = asked.beyond.isdisjoint(terms)  # no rare word but the error's is shared
         return _Pair(
             same=candidate.is_same,
             reports=math.log(details.reports) if candidate.is_same else 0,
@@ -105,8 +110,8 @@ class Comparison:
             title_recall=0 if error else max(self._recall(asked, said) for said in (title, line)),
             absent=max([self._abroad.get(word, 1.0) for word in absent], default=0),
             other_name=self._has_other_name(asked, candidate, terms),
-            only_vague=bool(error and not is_specific(error) and self._is_sole_link(error, terms)),
-            only_plain=bool(error and is_partly_plain and self._is_sole_link(error, terms)),
+            only_vague=bool(error and not is_specific(error) and is_sole_link),
+            only_plain=bool(error and is_partly_plain and is_sole_link),
             plain=not asked.rare,
             other_frames=bool(error and _differ(error.frames, details.frames)),
             errors=math.log1p(details.error_count),
@@ -130,18 +135,13 @@ class Comparison:
         details = candidate.details
         line = _words(details.signature)
         # Where its own line has another name, it means nothing that a post mentions this one.
-        said = line | terms if candidate.match == "related" else line
+        said = line | (terms & asked.words) if candidate.match == "related" else line
         if not asked.rare.isdisjoint(said):
             return False
         has_own_name = any(map(_is_name, line - asked.words))
         if has_own_name and asked.error.family == details.family:
             return True
         return not asked.names <= said or (has_own_name and bool(asked.rare))
-
-    def _is_sole_link(self, error: Error, terms: Words) -> bool:
-        """Whether the thread has no rare word of the query beyond those of this error."""
-        beyond = terms.difference(text_terms(error.signature))
-        return all(self._weights[term] <= _PLAIN_ABROAD**2 for term in beyond)
 
     def _ask(self, rank: int) -> _Asked:
         if rank not in self._asked:
@@ -151,7 +151,8 @@ class Comparison:
             spelled = filter(None, _WORD.findall(error.signature)) if error else ()
             rare = words.intersection(w.lower() for w in spelled if not self._is_plain(w))
             names = filter(_is_name, words - _words(error.family)) if error else ()
-            self._asked[rank] = _Asked(error, words, frozenset(names), rare)
+            beyond = self._rare_terms.difference(text_terms(error.signature) if error else ())
+            self._asked[rank] = _Asked(error, words, frozenset(names), rare, beyond)
         return self._asked[rank]
 
     def _is_plain(self, word: str) -> bool:
@@ -169,9 +170,10 @@ class Comparison:
 
 @lru_cache(maxsize=4096)
 def _words(line: str) -> Words:
-    return frozenset(_WORD.findall(line.lower())) - STOP_WORDS - {""}
+    return frozenset(filter(None, _WORD.findall(line.lower()))) - STOP_WORDS
 
 
+@lru_cache(maxsize=4096)
 def _stem(word: str) -> str:
     return _ENDING.sub("", word)
 

@@ -80,6 +80,8 @@ def _count_hidden(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model
 ) -> int:
     """How many threads would be offered with no filters, and do not pass these."""
+    if not filters.fixed and filters.admit(conn, *matching.records(matching.close_rows())).all():
+        return 0
     found = assess(conn, matching, Filters(except_thread=filters.except_thread), model, _SHORTLIST)
     offered = [entry for entry in in_order(found, model) if entry.offered]
     rows = np.array([entry.candidate.row for entry in offered], np.intp)

@@ -7,7 +7,7 @@ and the best of those are the shortlist.
 import math
 import sqlite3
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -175,7 +175,8 @@ def _groups(
     for place in np.argsort(-scores, kind="stable").tolist():
         leader, speaker = groups.get(heads[place], (place, place))
         groups[heads[place]] = leader, place if merits[place] > merits[speaker] else speaker
-    kept, seen = [], Counter[tuple[int, bool]]()
+    kept = []
+    seen: dict[tuple[int, bool], int] = defaultdict(int)
     most_relevant = heads[:_MOST_RELEVANT]
     for order, (head, (leader, speaker)) in enumerate(groups.items()):
         rank, is_fixed = same_as[speaker], fixed[speaker]

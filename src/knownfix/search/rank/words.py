@@ -20,7 +20,8 @@ class WordMatch:
     def __init__(self, index: Index, text: str) -> None:
         self.terms = [term for term in text_terms(text) if term not in STOP_WORDS]
         self.found = index.postings(Level.THREADS, self.terms)
-        self._weights = self.found.packed.astype(np.uint8)
+        # As floats once, or NumPy would convert them for each product.
+        self._weights = self.found.packed.astype(np.uint8).astype(np.float64)
         self._by_rarity = self.found.frequency.argsort(kind="stable")
 
     def scores(self, rows: Positions, row_count: int, only: Container[str] | None = None) -> Floats:
