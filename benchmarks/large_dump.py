@@ -7,15 +7,14 @@ FOLDER needs room for twice the dump's size, and is left as it was found.
 
 import os
 import random
-import subprocess
 import sys
-import time
 from collections.abc import Callable, Iterator
 from itertools import accumulate, count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import quoteattr
 
+from measuring import knownfix
 from py7zr import FILTER_LZMA2, SevenZipFile
 
 RANDOM = random.Random(0)
@@ -91,13 +90,9 @@ def main(folder: str, gigabytes: str = "2") -> None:
     with TemporaryDirectory(dir=folder) as scratch:
         dump, db = Path(scratch, "example.stackexchange.com.7z"), Path(scratch, "dump.db")
         write_dump(dump, float(gigabytes))
-        started = time.monotonic()
-        command = [sys.executable, "-m", "knownfix", "add", str(dump), "--db", str(db)]
-        one_process = os.environ | {"TMPDIR": scratch, "LOKY_MAX_CPU_COUNT": "1"}
-        _, status, usage = os.wait4(subprocess.Popen(command, env=one_process).pid, 0)
-        print(f"Exit code {os.waitstatus_to_exitcode(status)}, {time.monotonic() - started:,.0f} s")
-        print(f"{usage.ru_utime + usage.ru_stime:,.0f} s of CPU")
-        print(f"Peak memory {usage.ru_maxrss / 1024:,.0f} MiB")
+        os.environ["TMPDIR"] = scratch
+        cost = knownfix("add", dump, "--db", db)
+        print(f"{cost.seconds:,.0f} s, and {cost.peak_mb:,} MB in the largest process")
         print(f"Database {db.stat().st_size / 1e6:,.0f} MB")
 
 
