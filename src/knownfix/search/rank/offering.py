@@ -15,6 +15,7 @@ from knownfix.search.rank.model import Model, Signals, Weights, weigh
 from knownfix.search.rank.shortlist import Candidate
 
 OFFERED_FROM = 0.5
+_REPORT_FROM = 0.45  # a thread with the error and no fix does less harm if it is beside the point
 _RUNNER_UP_FROM = 0.2
 _RUNNERS_UP_AMONG = 3
 # Threads with one error match equally well within this share of relevance.
@@ -88,11 +89,11 @@ def _entries(found: Assessment, model: Model) -> list[Entry]:
         least_chances_of_fixes(found, found_chances).tolist(),
         strict=True,
     )
-    entries = []
+    entries, least_of_report = [], OFFERED_FROM if found.in_words else _REPORT_FROM
     for place, (candidate, score, chance, relevance, least_of_fix) in enumerate(columns):
         proof = _proof(candidate.details.reply, found.as_of)
         may_show_fix = chance >= max(OFFERED_FROM, least_of_fix)
-        offered = may_show_fix if proof >= Proof.FIXED else chance >= OFFERED_FROM
+        offered = may_show_fix if proof >= Proof.FIXED else chance >= least_of_report
         entries.append(
             Entry(place, score, chance, relevance, candidate, proof, offered, may_show_fix)
         )
