@@ -31,6 +31,15 @@ def test_a_change_is_no_fix_for_an_everyday_message(known_of, error, verdict):
     assert known_of(mended(1, error), *earlier).similar(error).verdict == verdict
 
 
+def test_look_alikes_do_not_make_an_error_an_everyday_one(known_of):
+    error = "AttributeError: 'str' object has no attribute 'is_unicode'"
+    alike = [
+        failing(number, error.replace("str", name))
+        for number, name in enumerate(("int", "list", "dict"), 2)
+    ]
+    assert known_of(mended(1, error), *alike).similar(error).verdict == "fixed"
+
+
 def test_the_fix_of_a_look_alike_yields_to_a_likelier_report(known_of):
     asked, other = ATLAS.replace("pairs", "tables"), ATLAS.replace("kerning pairs", "icons")
     known = known_of(solved(1, other))

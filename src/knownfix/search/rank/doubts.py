@@ -41,7 +41,7 @@ def _mends_another_bug(found: Assessment, chances: Floats) -> Flags:
     Nor is it one for a side error, where a likelier thread is about something else.
     """
     signals, candidates = found.signals, found.candidates
-    reports = Counter(candidate.like for candidate in candidates if candidate.match != "related")
+    reports = Counter(candidate.like for candidate in candidates if candidate.is_same)
     is_common = np.array([reports[one.like] >= _MANY_REPORTS for one in candidates], bool)
     is_aside = (signals["first_error"] == 0) & (chances < chances.max(initial=0))
     is_change = np.array([_change_of(candidate) is not None for candidate in candidates], bool)
