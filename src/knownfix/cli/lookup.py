@@ -10,13 +10,14 @@ from typing import Any, Literal
 from knownfix.cli.answers import not_indexed, show_answer
 from knownfix.cli.asking import opened, searched_paths
 from knownfix.cli.databases import reading
+from knownfix.cli.formats import chosen_format
 from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
-from knownfix.store.queries.counts import count_rows
+from knownfix.store.pending import count_pending
 from knownfix.triage.reply import draft_reply, sure_result
 
 Format = Literal["text", "json", "markdown", "reply"]
@@ -42,11 +43,9 @@ def look_up(
 ) -> None:
     if sum(map(bool, (text, file, thread, batch))) > 1:
         raise InputError("Give only one of TEXT, --file, --thread and --batch.")
-    if as_json and form not in (None, "json"):
-        raise InputError(f"Give only one of --json and --format {form}.")
+    form = chosen_format(form, as_json)
     if url and thread:
         raise InputError("--thread reads a database, so it cannot be used with --url.")
-    form = "json" if as_json else form or "text"
     in_full = full or bool(batch) or limit > DEFAULT_LIMIT
     show = partial(_show, form=form, in_full=in_full, is_remote=bool(url))
     options: dict[str, Any] = {
@@ -92,7 +91,7 @@ def _note_unindexed(paths: Sequence[Path]) -> None:
     """After an `add` that was cut short, finding nothing may mean only that."""
     for path in paths:
         with reading(path) as conn:
-            if pending := count_rows(conn, "pending"):
+            if pending := count_pending(conn):
                 warn(not_indexed(pending))
 
 

@@ -6,10 +6,10 @@ from typing import Annotated, Literal
 import typer
 
 from knownfix.cli.databases import reading
+from knownfix.cli.formats import chosen_format
 from knownfix.cli.options import DatabaseOption, JsonOption
 from knownfix.cli.screen import clipped, width, wrapped
 from knownfix.cli.terminal import joined, say, say_json, styled
-from knownfix.exceptions import InputError
 from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, thread_to_read
 from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.periods import period_called
@@ -62,12 +62,6 @@ def report(
         _show(loaded, [shown for shown in lists if only or shown.name not in _ON_REQUEST])
         if loaded.groups and not only:
             say(styled(f"\nOther lists: --list {', --list '.join(_ON_REQUEST)}", "dim"))
-
-
-def chosen_format(form: str | None, wants_json: bool) -> str:
-    if wants_json and form not in (None, "json"):
-        raise InputError(f"Give only one of --json and --format {form}.")
-    return "json" if wants_json else form or "text"
 
 
 def _show(loaded: Report, lists: Sequence[ErrorList]) -> None:

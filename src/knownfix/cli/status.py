@@ -10,6 +10,7 @@ from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import counted
 from knownfix.store.connection import file_of
+from knownfix.store.pending import count_pending
 from knownfix.store.queries.counts import SourceCount, count_rows, count_sources
 from knownfix.store.sync.failures import FailedItem, failed_items
 from knownfix.store.sync.subscriptions import Subscription, subscriptions
@@ -34,7 +35,7 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
         path, sources = file_of(conn), count_sources(conn)
         followed = {address: failed_items(conn, address) for address in subscriptions(conn)}
         totals = {table: count_rows(conn, table) for table in _COUNTED}
-        pending = count_rows(conn, "pending")
+        pending = count_pending(conn)
     size = path.stat().st_size
     if as_json:
         lists = {

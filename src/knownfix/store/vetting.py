@@ -40,11 +40,11 @@ def kept_fault(conn: sqlite3.Connection) -> str:
     if had is None or not migrations.keys() >= set(had):
         return "its record of migrations was changed"
     expected = _parts_of(schema.first_format() + "".join(migrations[name] for name in had))
+    derived = _derived_parts()
     found = {
         name: part
         for name, part in _parts(conn).items()
-        if part.table not in _derived_parts()
-        and (name in expected or name not in _FORMAT_1_TRIGGERS)
+        if part.table not in derived and (name in expected or name not in _FORMAT_1_TRIGGERS)
     }
     return _difference(found, expected)
 
