@@ -15,3 +15,7 @@ class InputError(KnownfixError):
 
 class FetchError(KnownfixError):
     """A site refused a request, or kept failing."""
+
+
+class InternalError(KnownfixError):
+    """A bug in knownfix, met while a database was in use. Its `__cause__` is what was raised."""

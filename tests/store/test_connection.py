@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
-from knownfix import DatabaseError, KnowledgeBase
+from knownfix import DatabaseError, KnowledgeBase, KnownfixError
+from knownfix.search.searcher import Searcher
 from knownfix.store import connection, stamps
 from knownfix.store.connection import writable
 
@@ -88,6 +89,7 @@ def test_a_mistake_does_not_make_a_database(call, db_path, command):
         "ALTER TABLE errors DROP COLUMN frames",
         "UPDATE segments SET threads = x'0102', digest = x'03'",
         "UPDATE postings SET entries = x'ffffffffff'",
+        "UPDATE postings SET entries = x'ffffffff'",
         "UPDATE fixes SET signatures = '[oops'",
         endless("errors"),
         veto("errors"),
@@ -99,6 +101,33 @@ def test_damage_to_derived_tables_is_explained_and_indexing_mends_it(call, db_pa
     assert (refused.returncode, refused.stderr.count("\n")) == (2, 1)
     assert "run `knownfix index`" in refused.stderr
     assert [call("index").returncode, call("similar", FULL_DISK).returncode] == [0, 0]
+
+
+def test_text_that_is_not_utf_8_is_damage(call, db_path):
+    altered("UPDATE threads SET title = CAST(x'ff' AS TEXT)")(db_path)
+    assert "is damaged: restore a copy" in call("similar", FULL_DISK).stderr
+
+
+def test_a_bad_value_in_a_kept_table_is_named(call, db_path):
+    altered("UPDATE threads SET tags = '[oops'")(db_path)
+    assert "(the table threads has a bad value): restore a copy" in call("export").stderr
+
+
+@pytest.mark.parametrize("bug", [KeyError, TypeError, sqlite3.OperationalError])
+def test_a_bug_of_ours_is_not_blamed_on_the_database(call, db_path, monkeypatch, bug):
+    def failing(*_):
+        raise bug("hunter2")
+
+    add_issues(db_path, solved(1, FULL_DISK))
+    monkeypatch.setattr(Searcher, "_index", failing)
+    done = call("similar", FULL_DISK)
+    assert done.returncode == 2
+    assert done.stderr.startswith(f"knownfix failed with {bug.__name__}, which is probably a bug.")
+    assert "hunter2" not in done.stderr
+    with KnowledgeBase(db_path) as known, pytest.raises(KnownfixError) as raised:
+        known.similar(FULL_DISK)
+    assert not isinstance(raised.value, DatabaseError)
+    assert isinstance(raised.value.__cause__, bug)
 
 
 def test_no_flipped_bit_ends_in_a_traceback(call, db_path):

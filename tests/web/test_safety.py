@@ -137,14 +137,16 @@ def test_slow_logs_do_not_hold_up_other_visitors(site, monkeypatch):
     assert {response.status_code for response in site.run(rush())} == {200}
 
 
-def test_a_bug_is_logged_without_the_paste(site, monkeypatch, capfd, caplog):
+@pytest.mark.parametrize("bug", [RuntimeError, KeyError])
+def test_a_bug_is_logged_without_the_paste(site, monkeypatch, capfd, caplog, bug):
     def failing(known, text, **options):
-        raise RuntimeError(text)
+        raise bug(text)
 
     monkeypatch.setattr(KnowledgeBase, "similar", failing)
     assert site.paste(LOG).status_code == 500
     assert site.ask(text=LOG).json()["status"] == 500
-    assert "RuntimeError" in caplog.text
+    assert f"{bug.__name__} in lookup_json" in caplog.text
+    assert "in failing" in caplog.text
     assert "hunter2" not in caplog.text + "".join(capfd.readouterr())
 
 

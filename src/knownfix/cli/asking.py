@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
-from knownfix.exceptions import DatabaseError, InputError
+from knownfix.exceptions import DatabaseError, InputError, KnownfixError
 from knownfix.ingest.upgrade import open_up_to_date
 
 if TYPE_CHECKING:
@@ -48,7 +48,7 @@ def _library(*, is_all: bool) -> list[Path]:
     for copy in found:
         try:
             usable.append(_up_to_date(copy.path))
-        except DatabaseError:
+        except KnownfixError:
             warn(f"The copy of {copy.site} cannot be used: `knownfix pull` replaces it.")
     if is_all and found and not usable:
         raise DatabaseError("No database can be searched.")

@@ -14,7 +14,7 @@ from typing import NamedTuple
 import httpx
 from filelock import FileLock
 
-from knownfix.exceptions import DatabaseError, FetchError
+from knownfix.exceptions import DatabaseError, FetchError, InternalError, KnownfixError
 from knownfix.http.origins import fit_to_show
 from knownfix.http.wire import open_connections
 from knownfix.ingest.upgrade import open_up_to_date
@@ -75,7 +75,7 @@ def _usable_copy(site: str, progress: Progress) -> Copy | None:
     if copy := copy_named(site):
         try:
             open_up_to_date(copy.path, progress).close()
-        except DatabaseError:
+        except KnownfixError:
             return None
     return copy
 
@@ -156,6 +156,8 @@ def _check(draft: Path, site: str, progress: Progress) -> None:
         raise FetchError(
             reason if is_too_new else f"{reason.partition(': ')[0].rstrip('.')}."
         ) from problem
+    except InternalError as problem:
+        raise FetchError(f"The file from {site} cannot be searched. {problem}") from problem
 
 
 def _move_in(draft: Path, copy: Copy) -> None:

@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knownfix.exceptions import DatabaseError
+from knownfix.exceptions import DatabaseError, InternalError, KnownfixError
 from knownfix.store import schema, stamps, vetting
 
 if TYPE_CHECKING:
@@ -20,8 +20,8 @@ _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _FOREIGN = "{path} is not a knownfix database."
 _RESTORE = "restore a copy, or add its sources to a new file"
 _REINDEX = "run `knownfix index` to mend it"
-# How a value of the wrong type, length or form shows, wherever it is used.
-_BAD_VALUE = (sqlite3.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
+# What a damaged value raises, wherever it is used. So does a bug.
+_SUSPECT = (sqlite3.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _SENTENCES = {
     sqlite3.SQLITE_NOTADB: _FOREIGN,
     sqlite3.SQLITE_CORRUPT: f"{{path}} is damaged: {_RESTORE}.",
@@ -83,18 +83,18 @@ def snapshot(conn: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn the failures that the file or its disk can cause into a `DatabaseError`."""
+    """Turn the failures that the file or its disk can cause into a `DatabaseError`.
+
+    One that looks like damage, where none can be found, becomes an `InternalError`.
+    """
     try:
         yield
-    except _BAD_VALUE as error:
+    except _SUSPECT as error:
         if _primary_code(error) == sqlite3.SQLITE_INTERRUPT:
             raise KeyboardInterrupt from error
         if sentence := _SENTENCES.get(_primary_code(error)):
             raise DatabaseError(sentence.format(path=path)) from error
-        # Not the error's own words, which may quote a paste.
-        raise DatabaseError(
-            f"{path} seems damaged ({type(error).__name__}): {_REINDEX}. If that fails, {_RESTORE}."
-        ) from error
+        raise _diagnosis(path, error) from error
 
 
 def is_up_to_date(conn: sqlite3.Connection) -> bool:
@@ -170,5 +170,20 @@ def _derived_version(conn: sqlite3.Connection) -> int:
     return int(version)
 
 
+def _diagnosis(path: Path, error: Exception) -> KnownfixError:
+    from knownfix.store.damage import find_damage  # it needs NumPy
+
+    if damage := find_damage(path):
+        advice = _REINDEX if damage.is_derived else _RESTORE
+        return DatabaseError(f"{path} is damaged ({damage.fault}): {advice}.")
+    # Not the error's own words, which may quote a paste.
+    return InternalError(
+        f"knownfix failed with {type(error).__name__}, which is probably a bug."
+        " Set KNOWNFIX_DEBUG=1 to get the traceback for a report."
+    )
+
+
 def _primary_code(error: Exception) -> int:
+    if isinstance(error, sqlite3.OperationalError) and "not decode to UTF-8" in str(error):
+        return sqlite3.SQLITE_CORRUPT  # Python finds this damage itself, and gives it no code
     return getattr(error, "sqlite_errorcode", 0) & 0xFF

@@ -7,7 +7,7 @@ from typing import Any
 
 from datasette import Forbidden, Request, Response
 
-from knownfix.exceptions import DatabaseError, InputError
+from knownfix.exceptions import DatabaseError, InputError, InternalError
 from knownfix.web import compat
 from knownfix.web.access import ensure_visible, metadata_page
 from knownfix.web.browse_page import browse_page
@@ -78,8 +78,6 @@ async def _attempt(site: Site, view: View, request: Request) -> Response:
         return await failure(site, request, status_of(problem), str(problem))
     except DatabaseError as problem:
         _log.error("%s", problem)
-        if problem.__cause__:  # a bug of ours can look like damage
-            _log_without_message(problem.__cause__, view)
         return await failure(site, request, 503, str(problem).replace(str(site.path), "The file"))
     except Exception as bug:
         _log_without_message(bug, view)
@@ -88,5 +86,7 @@ async def _attempt(site: Site, view: View, request: Request) -> Response:
 
 def _log_without_message(failed: BaseException, view: View) -> None:
     """Datasette would log the message and every local variable, and so the paste."""
+    if isinstance(failed, InternalError):
+        failed = failed.__cause__ or failed
     frames = "".join(traceback.format_tb(failed.__traceback__))
     _log.error("%s in %s\n%s", type(failed).__name__, view.__name__, frames)

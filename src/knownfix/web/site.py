@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from datasette import Request, Response
 
-from knownfix.exceptions import DatabaseError
+from knownfix.exceptions import KnownfixError
 from knownfix.store.queries.table_queries import application_id, table_names
 from knownfix.store.stamps import APPLICATION_ID
 from knownfix.web import compat
@@ -65,7 +65,7 @@ class Site:
 
     async def start(self) -> None:
         # Opening brings an older database up to date. If that fails, each page says why.
-        with suppress(DatabaseError):
+        with suppress(KnownfixError):
             await self.readers.run(lambda reader: reader.overview())
 
     async def other_databases(self, actor: Any) -> list[dict[str, str]]:

@@ -23,8 +23,16 @@ def derived() -> str:
     return "".join(map(_read, sorted(_FOLDER.glob("derived/*.sql"))))
 
 
+def kept_tables() -> list[str]:
+    return _tables_in(first_format() + "".join(later_migrations().values()))
+
+
 def derived_tables() -> list[str]:
-    return re.findall(r"^CREATE (?:VIRTUAL TABLE|TABLE|VIEW) (\w+)", derived(), re.MULTILINE)
+    return _tables_in(derived())
+
+
+def _tables_in(script: str) -> list[str]:
+    return re.findall(r"^CREATE (?:VIRTUAL TABLE|TABLE|VIEW) (\w+)", script, re.MULTILINE)
 
 
 def _read(file: Path) -> str:
