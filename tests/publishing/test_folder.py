@@ -28,7 +28,7 @@ def site(db_path, tmp_path):
 
 
 def contents(folder):
-    return {file.name: file.read_bytes() for file in folder.glob("[!.]*")}
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
 
 
 def test_the_folder_holds_all_that_a_host_needs(call, site):
@@ -71,6 +71,7 @@ def test_publishing_again_leaves_a_served_file_and_the_publishers_files_alone(ca
     (site / "metadata.yml").write_text("title: Ours")
     (site / "knownfix-0.0.1-py3-none-any.whl").touch()
     (site / ".publishing-killed").mkdir()
+    (site / ".knownfix.db.publish.lock").touch()
     before = (site / "knownfix.db").read_bytes()
     store(db_path, topic(3, QUESTION))
     with (site / "knownfix.db").open("rb") as served:
@@ -78,7 +79,6 @@ def test_publishing_again_leaves_a_served_file_and_the_publishers_files_alone(ca
         assert served.read() == before
     assert (site / "knownfix.db").read_bytes() != before
     assert len(contents(site)) == 7
-    assert not list(site.glob(".publishing-*"))
     assert (site / "hosting.toml").read_text() == "mine"
     assert (site / "metadata.yml").read_text() == "title: Ours"
 

@@ -20,7 +20,7 @@ from knownfix.store.public_copy import PublishCounts
 DATABASE_NAME = "knownfix.db"
 
 _DRAFT_PREFIX = ".publishing-"
-_LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE_NAME}.")  # a draft, and the lock
+_LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE_NAME}.")  # the draft and lock of a killed run
 
 
 def publish_to(
