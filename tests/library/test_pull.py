@@ -3,6 +3,7 @@
 import gzip
 import hashlib
 import json
+import shlex
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -140,3 +141,23 @@ def test_status_lists_a_copy_and_remove_drops_it(call, site):
     assert f"{site.url}: 1 thread" in call("status", env=NO_DATABASE).stdout
     assert call("remove", site.host, env=NO_DATABASE).returncode == 0
     assert call("pull").stderr.startswith("The library is empty")
+
+
+@pytest.mark.parametrize("command", [["report"], ["triage"], ["export"], ["publish", "public"]])
+def test_a_command_for_one_database_reads_the_only_pulled_site(call, site, command):
+    call("pull", site.url)
+    done = call(*command, env=NO_DATABASE)
+    assert f"so this uses your copy of {site.url}." in done.stderr
+    named = json.loads(call("status", "--json", env=NO_DATABASE).stdout)["library"][0]["database"]
+    assert done.stdout == call(*command, "--db", named).stdout
+
+
+@pytest.mark.parametrize("command", ["report", "triage", "serve"])
+def test_among_several_pulled_sites_the_user_chooses(call, site, editions, command):
+    with Site(published(editions[1])) as other:
+        call("pull", site.url, other.url)
+    refused = call(command, env=NO_DATABASE)
+    assert (refused.returncode, refused.stdout) == (2, "")
+    choices = dict(line.strip().split(": ") for line in refused.stderr.splitlines()[1:])
+    assert choices.keys() == {site.url, other.url}
+    assert call("report", *shlex.split(choices[other.url])).stdout.startswith("2 threads")

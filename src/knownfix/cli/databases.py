@@ -1,5 +1,6 @@
 """Which database a command means."""
 
+import shlex
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -7,6 +8,7 @@ from pathlib import Path
 
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
+from knownfix.exceptions import InputError
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.store.connection import explained, snapshot
 
@@ -19,13 +21,23 @@ def writing_path(db: Path | None) -> Path:
 
 
 def reading_path(db: Path | None) -> Path:
-    """The database that was named, else the default one, else the bundled examples."""
+    """The named database, else the default one, else the one pulled site, else the examples."""
     if db or DEFAULT_DATABASE.exists():
         return writing_path(db)
     from knownfix.ingest.bundle import examples_database
+    from knownfix.library.copies import copies
 
-    warn(f"No database at {DEFAULT_DATABASE}, so this uses the bundled examples.")
-    return examples_database()
+    missing = f"No database at {DEFAULT_DATABASE}"
+    match copies():
+        case []:
+            warn(f"{missing}, so this uses the bundled examples.")
+            return examples_database()
+        case [copy]:
+            warn(f"{missing}, so this uses your copy of {copy.site}.")
+            return copy.path
+        case several:
+            choices = "".join(f"\n  {c.site}: --db {shlex.quote(str(c.path))}" for c in several)
+            raise InputError(f"{missing}. Choose one of the sites that you pulled:{choices}")
 
 
 @contextmanager
