@@ -1,9 +1,13 @@
 """What a database covers, and some of its errors for a visitor to try."""
 
 import sqlite3
+import threading
+from functools import cached_property
 from itertools import chain, zip_longest
+from pathlib import Path
 from typing import NamedTuple
 
+from knownfix.store.connection import data_version, readable, snapshot
 from knownfix.store.queries.counts import (
     SourceCount,
     Subject,
@@ -36,7 +40,28 @@ class Overview(NamedTuple):
         return list(filter(None, chain(*zip_longest(*per_source))))[:_MAIN_SUBJECTS]
 
 
-def load_overview(conn: sqlite3.Connection) -> Overview:
+class OverviewCache:
+    """An overview counts every thread, so all readers share one until the database changes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._turn = threading.Lock()
+        self._loaded: tuple[int, Overview] | None = None
+
+    def current(self) -> Overview:
+        with self._turn, snapshot(self._conn):
+            version = data_version(self._conn)
+            if self._loaded is None or self._loaded[0] != version:
+                self._loaded = (version, _load(self._conn))
+            return self._loaded[1]
+
+    @cached_property
+    def _conn(self) -> sqlite3.Connection:
+        """Its own, since the versions of two connections cannot be compared."""
+        return readable(self._path)
+
+
+def _load(conn: sqlite3.Connection) -> Overview:
     return Overview(count_sources(conn), count_categories(conn), count_tags(conn), _samples(conn))
 
 

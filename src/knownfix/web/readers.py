@@ -9,8 +9,7 @@ from typing import TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.store.connection import explained, readable, snapshot
-from knownfix.store.queries.table_queries import data_version
-from knownfix.web.overview import Overview, load_overview
+from knownfix.web.overview import Overview, OverviewCache
 
 T = TypeVar("T")
 
@@ -21,17 +20,10 @@ _SLOW_THREADS = 2
 class Reader:
     """One thread's connections. A `KnowledgeBase` serves one caller at a time."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, overview: Callable[[], Overview]) -> None:
         self.known = KnowledgeBase(path)
         self.conn = readable(path)
-        self._overview: tuple[int, Overview] | None = None
-
-    def overview(self) -> Overview:
-        """It counts every thread, so it is kept until the database changes."""
-        version = data_version(self.conn)
-        if self._overview is None or self._overview[0] != version:
-            self._overview = (version, load_overview(self.conn))
-        return self._overview[1]
+        self.overview = overview
 
 
 class Readers:
@@ -42,6 +34,7 @@ class Readers:
         self._quick = ThreadPoolExecutor(_QUICK_THREADS, "knownfix")
         self._slow = ThreadPoolExecutor(_SLOW_THREADS, "knownfix-logs")
         self._own = threading.local()
+        self._overview = OverviewCache(path)
 
     async def run(self, work: Callable[[Reader], T], *, slow: bool = False) -> T:
         pool = self._slow if slow else self._quick
@@ -49,6 +42,6 @@ class Readers:
 
     def _in_thread(self, work: Callable[[Reader], T]) -> T:
         if not hasattr(self._own, "reader"):
-            self._own.reader = Reader(self._path)
+            self._own.reader = Reader(self._path, self._overview.current)
         with explained(self._path), snapshot(self._own.reader.conn):
             return work(self._own.reader)

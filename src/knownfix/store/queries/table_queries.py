@@ -24,11 +24,6 @@ def application_id(conn: sqlite3.Connection) -> int:
     return int(conn.execute("PRAGMA application_id").fetchone()[0])
 
 
-def data_version(conn: sqlite3.Connection) -> int:
-    """A number that changes whenever another connection has written."""
-    return int(conn.execute("PRAGMA data_version").fetchone()[0])
-
-
 def table_names(conn: sqlite3.Connection) -> list[str]:
     return [name for (name,) in conn.execute("SELECT name FROM sqlite_master WHERE type = 'table'")]
 
