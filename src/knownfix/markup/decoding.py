@@ -36,9 +36,14 @@ def decode_stream(stream: IO[bytes]) -> Iterator[str]:
         yield from webencodings.iter_decode(chunks, "utf-16")[0]
         return
     for chunk in _cut_between_lines(chunks):
-        lines = chunk.splitlines(keepends=True)
-        # Passing over plain ASCII makes a long log far quicker to decode.
-        yield "".join(line.decode() if line.isascii() else decode(line) for line in lines)
+        yield "".join(map(_decode_line, chunk.splitlines(keepends=True)))
+
+
+def _decode_line(line: bytes) -> str:
+    try:  # the detector would say the same of valid UTF-8, a hundred times more slowly
+        return line.decode().removeprefix("\ufeff")
+    except UnicodeDecodeError:
+        return decode(line)
 
 
 def _detected(data: bytes) -> str:
