@@ -12,6 +12,7 @@ from knownfix.model.thread import Link, Record, Thread
 from knownfix.model.urls import thread_key
 from knownfix.store.moderation.hiding import conceal, keep_orphans, reveal
 from knownfix.store.moderation.mark_carrying import carry_marks, hide_returned, losses_on_deletion
+from knownfix.store.moderation.withheld import has_withheld
 from knownfix.store.pending import mark_pending
 from knownfix.store.threads.loading import load_marks, load_thread
 from knownfix.store.threads.merging import (
@@ -23,10 +24,10 @@ from knownfix.store.threads.merging import (
 from knownfix.store.threads.outcomes import Outcome, Outcomes
 from knownfix.store.threads.sources import was_removed
 from knownfix.store.threads.thread_rows import (
+    add_threads,
     delete_rows,
     overwrite_threads,
     write_link,
-    write_thread,
 )
 
 
@@ -41,10 +42,21 @@ def save_all(
 
     An older copy loses to a stored one, unless it is `current` at the site.
     """
-    outcomes = outcomes or Outcomes()
+    conn, outcomes = db.conn, outcomes or Outcomes()
+    new: list[Thread] = []
     for copies in group_copies(record for record in records if isinstance(record, Thread)):
-        _save_thread(db.conn, copies, current, outcomes)
-    outcomes.counts.update(_save_link(db.conn, link) for link in records if isinstance(link, Link))
+        names = [name for copy in copies for name in (copy.key, *copy.aliases)]
+        if any(was_removed(conn, name) for name in names):
+            outcomes.counts["removed"] += 1
+        elif ids := ids_of(conn, names):
+            _update(conn, ids, copies, current, outcomes)
+        else:
+            new.append(_merged([], copies, current, outcomes))
+            if new[-1].aliases:  # the next mails may name it by the address of one of its pages
+                _add(conn, new, outcomes)
+                new = []
+    _add(conn, new, outcomes)
+    outcomes.counts.update(_save_link(conn, link) for link in records if isinstance(link, Link))
     return outcomes.counts
 
 
@@ -85,32 +97,41 @@ def ids_of(conn: sqlite3.Connection, names: Sequence[str]) -> list[int]:
     return [thread_id for (thread_id,) in rows]
 
 
-def _save_thread(
-    conn: sqlite3.Connection, copies: Sequence[Thread], current: bool, outcomes: Outcomes
+def _add(conn: sqlite3.Connection, threads: Sequence[Thread], outcomes: Outcomes) -> None:
+    """New threads are written together, which takes half as long as one by one."""
+    is_anything_hidden = has_withheld(conn)
+    for thread_id, thread in zip(add_threads(conn, threads), threads, strict=True):
+        if is_anything_hidden:
+            hide_returned(conn, thread_id, thread)
+            conceal(conn, thread_id)
+        outcomes.note(thread_id, "added")
+
+
+def _update(
+    conn: sqlite3.Connection,
+    ids: Sequence[int],
+    copies: Sequence[Thread],
+    current: bool,
+    outcomes: Outcomes,
 ) -> None:
-    names = [name for copy in copies for name in (copy.key, *copy.aliases)]
-    if any(was_removed(conn, name) for name in names):
-        outcomes.counts["removed"] += 1
-        return
-    ids = ids_of(conn, names)
     revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]
     stored = {thread_id: load_thread(conn, thread_id, own_links=True) for thread_id in ids}
-    if ids and not current and _shows_deletion(conn, ids[0], stored[ids[0]], copies, outcomes):
+    if not current and _shows_deletion(conn, ids[0], stored[ids[0]], copies, outcomes):
         current, copies = True, [replace(copies[0], private=stored[ids[0]].private)]
-    merged = merge(list(stored.values()), copies, current=current, warn=outcomes.warnings.append)
-    thread = _as_stored(merged)
-    if not stored:
-        thread_id = write_thread(conn, thread, None, {})
-        hide_returned(conn, thread_id, thread)
-        conceal(conn, thread_id)
-        outcomes.note(thread_id, "added")
-    elif list(stored.values()) == [thread]:
+    thread = _merged(list(stored.values()), copies, current, outcomes)
+    if list(stored.values()) == [thread]:
         if revealed:
             conceal(conn, ids[0])
         outcomes.note(ids[0], "unchanged")
     else:
         _replace(conn, stored, thread, outcomes)
         outcomes.note(ids[0], "updated")
+
+
+def _merged(
+    stored: Sequence[Thread], copies: Sequence[Thread], current: bool, outcomes: Outcomes
+) -> Thread:
+    return _as_stored(merge(stored, copies, current=current, warn=outcomes.warnings.append))
 
 
 def _shows_deletion(

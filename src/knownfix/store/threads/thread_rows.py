@@ -1,9 +1,10 @@
-"""Writing and deleting the rows of one thread, just as it is given."""
+"""Writing and deleting the rows of threads, just as they are given."""
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from operator import attrgetter
+from typing import NamedTuple
 
 from knownfix.model.thread import Link, Source, Thread
 from knownfix.store.moderation.withheld import is_placeholder
@@ -25,25 +26,24 @@ _post_values = attrgetter(*POST_COLUMNS)
 _link_values = attrgetter(*LINK_COLUMNS)
 
 
+class _Placed(NamedTuple):
+    """A thread, with the ids that it and its posts are to keep. The rest get new ones."""
+
+    thread: Thread
+    thread_id: int | None
+    post_ids: Mapping[str, int]
+
+
+def add_threads(conn: sqlite3.Connection, threads: Sequence[Thread]) -> list[int]:
+    """Store threads whose keys are new, and return their ids."""
+    return _write(conn, [_Placed(thread, None, {}) for thread in threads])
+
+
 def write_thread(
-    conn: sqlite3.Connection, thread: Thread, thread_id: int | None, post_ids: Mapping[str, int]
-) -> int:
-    """Store a thread under this free id or a new one, and likewise each post, by its key."""
-    columns = ("id", "source_id", "tags", "post_count", *_THREAD_COLUMNS)
-    shown = sum(not is_placeholder(post) for post in thread.posts)
-    row = (thread_id, _source_id(conn, thread.source), json_list(thread.tags), shown)
-    [(written_id,)] = conn.execute(
-        f"INSERT INTO threads ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
-        " RETURNING id",
-        [*row, *_thread_values(thread)],
-    )
-    _write_posts(conn, written_id, thread, post_ids)
-    for link in thread.links:
-        write_link(conn, link, from_thread=True)
-    aliases = [(alias, written_id) for alias in thread.aliases]
-    insert_all(conn, "aliases", ("alias", "thread_id"), aliases)
-    mark_pending(conn, written_id)
-    return int(written_id)
+    conn: sqlite3.Connection, thread: Thread, thread_id: int, post_ids: Mapping[str, int]
+) -> None:
+    """Store a thread under this free id, and likewise each post that has one, by its key."""
+    _write(conn, [_Placed(thread, thread_id, post_ids)])
 
 
 def overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thread) -> None:
@@ -97,12 +97,41 @@ def delete_rows(conn: sqlite3.Connection, thread_id: int) -> None:
     mark_pending(conn, thread_id)
 
 
-def _write_posts(
-    conn: sqlite3.Connection, thread_id: int, thread: Thread, ids: Mapping[str, int]
-) -> None:
-    unused = iter(unused_ids(conn, "posts", sum(post.key not in ids for post in thread.posts)))
+def _write(conn: sqlite3.Connection, placed: Sequence[_Placed]) -> list[int]:
+    threads = [one.thread for one in placed]
     rows = [
-        (ids.get(post.key) or next(unused), thread_id, *_post_values(post)) for post in thread.posts
+        (thread_id, _source_id(conn, thread.source), *_summary(thread), *_thread_values(thread))
+        for thread, thread_id, _ in placed
+    ]
+    insert_all(conn, "threads", ("id", "source_id", "tags", "post_count", *_THREAD_COLUMNS), rows)
+    ids = [
+        conn.execute("SELECT id FROM threads WHERE key = ?", [thread.key]).fetchone()[0]
+        for thread in threads
+    ]
+    _write_posts(conn, dict(zip(ids, placed, strict=True)))
+    for thread_id, thread in zip(ids, threads, strict=True):
+        for link in thread.links:
+            write_link(conn, link, from_thread=True)
+        aliases = [(alias, thread_id) for alias in thread.aliases]
+        insert_all(conn, "aliases", ("alias", "thread_id"), aliases)
+        mark_pending(conn, thread_id)
+    return ids
+
+
+def _summary(thread: Thread) -> tuple[str, int]:
+    return json_list(thread.tags), sum(not is_placeholder(post) for post in thread.posts)
+
+
+def _write_posts(conn: sqlite3.Connection, placed: Mapping[int, _Placed]) -> None:
+    posts = [
+        (post_ids.get(post.key), thread_id, post)
+        for thread_id, (thread, _, post_ids) in placed.items()
+        for post in thread.posts
+    ]
+    unused = iter(unused_ids(conn, "posts", sum(post_id is None for post_id, _, _ in posts)))
+    rows = [
+        (post_id or next(unused), thread_id, *_post_values(post))
+        for post_id, thread_id, post in posts
     ]
     insert_all(conn, "posts", ("id", "thread_id", *POST_COLUMNS), rows)
 
