@@ -116,7 +116,7 @@ class Deriver:
     def _run(self, batch: Sequence[_Job]) -> Iterator[jobs.Derived]:
         if self._cluster:
             derive = partial(jobs.derive, load_notes(self._conn))
-            return self._cluster.map(derive, (list(jobs.load(self._conn, job)) for job in batch))
+            return self._cluster.map(derive, (jobs.load(self._conn, job) for job in batch))
         self._assign(batch)
         return map(self._pool.outcome, batch)
 

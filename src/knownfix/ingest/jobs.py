@@ -1,13 +1,13 @@
 """What a worker does: from some stored threads to their derived rows and their segment."""
 
 import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import closing
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from knownfix.extract.findings import examine
+from knownfix.extract.findings import Findings, examine
 from knownfix.extract.versions.releases import reported_versions
 from knownfix.model.fix import MarkDetails
 from knownfix.model.note import Note
@@ -15,13 +15,15 @@ from knownfix.model.thread import Mark, Thread
 from knownfix.notes.notebook import Notebook
 from knownfix.notes.threads import read_with_notes
 from knownfix.search.index.counting import Entry, count_terms
-from knownfix.search.index.segment import Segment
-from knownfix.store.connection import readable
-from knownfix.store.derived.errors import ErrorRows
+from knownfix.search.index.segment import Segment, seconds
+from knownfix.store.connection import readable, snapshot
+from knownfix.store.derived.errors import ErrorRows, signature_id
 from knownfix.store.derived.fixes import FixRows
 from knownfix.store.derived.thread_versions import VersionRows
 from knownfix.store.moderation.notes import load_notes
 from knownfix.store.threads.loading import load_mark_details, load_marks, load_thread, source_ids
+
+_TITLE_REPEATS = 3
 
 
 class Stored(NamedTuple):
@@ -41,13 +43,18 @@ class Derived(NamedTuple):
 
 def derive_from_file(path: Path, thread_ids: Sequence[int]) -> Derived:
     with closing(readable(path)) as conn:
-        return derive(load_notes(conn), load(conn, thread_ids))
+        notes, threads = load_notes(conn), load(conn, thread_ids)
+    return derive(notes, threads)
 
 
-def load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[Stored]:
-    for thread_id, source_id in source_ids(conn, thread_ids).items():
-        thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
-        yield Stored(thread_id, source_id, thread, marks, load_mark_details(conn, thread_id))
+def load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[Stored]:
+    threads = []
+    with snapshot(conn):
+        for thread_id, source_id in source_ids(conn, thread_ids).items():
+            thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
+            details = load_mark_details(conn, thread_id) if marks else {}
+            threads.append(Stored(thread_id, source_id, thread, marks, details))
+    return threads
 
 
 def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
@@ -59,5 +66,17 @@ def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
         fixes.add(thread_id, thread, findings)
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
-        entries.append(Entry.of(thread_id, source_id, thread, findings))
+        entries.append(_entry(thread_id, source_id, thread, findings))
     return Derived(errors, fixes, versions, count_terms(entries))
+
+
+def _entry(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> Entry:
+    # A bot says the same in every thread, or lists the titles of others.
+    posts = (one for one in findings.posts if one.post.role != "bot" or one.post.number == 1)
+    blocks = (block.text for read in posts for block in read.blocks)
+    signatures = [posted.error.signature for posted in findings.errors]
+    return Entry(
+        (thread_id, source_id, seconds(thread.created_at)),
+        "\n".join([*[thread.title] * _TITLE_REPEATS, *blocks]),
+        [(0, thread.title), *((signature_id(text), text) for text in signatures)],
+    )

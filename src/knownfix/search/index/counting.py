@@ -1,43 +1,28 @@
 """Counting the terms of threads and of their lines, with scikit-learn."""
 
-from collections.abc import Sequence
-from typing import Any, NamedTuple, Self
+from collections.abc import Iterable, Sequence
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.extract.findings import Findings
-from knownfix.model.thread import Thread
-from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment, seconds
+from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment
 from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hash
-from knownfix.store.derived.errors import signature_id
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
 # so that a thread weighs the same in whichever segment it lands.
 _SATURATION = 0.6
 _LENGTH_EFFECT = 0.75
 _USUAL_LENGTH = 700
-_TITLE_REPEATS = 3
 
 
 class Entry(NamedTuple):
     """What the index knows of a thread."""
 
-    record: tuple[int, int, int]
+    record: tuple[int, int, int]  # see `THREAD`
     text: str
-    lines: list[tuple[int, str]]
-
-    @classmethod
-    def of(cls, thread_id: int, source_id: int, thread: Thread, findings: Findings) -> Self:
-        # A bot says the same in every thread, or lists the titles of others.
-        posts = (one for one in findings.posts if one.post.role != "bot" or one.post.number == 1)
-        blocks = (block.text for read in posts for block in read.blocks)
-        signatures = [posted.error.signature for posted in findings.errors]
-        return cls(
-            (thread_id, source_id, seconds(thread.created_at)),
-            "\n".join([*[thread.title] * _TITLE_REPEATS, *blocks]),
-            [(0, thread.title), *((signature_id(text), text) for text in signatures)],
-        )
+    lines: list[tuple[int, str]]  # each with the id of its signature
 
 
 def count_terms(entries: Sequence[Entry]) -> Segment:
@@ -56,30 +41,47 @@ def count_terms(entries: Sequence[Entry]) -> Segment:
 def _thread_entries(texts: Sequence[str]) -> NDArray[np.uint64]:
     token_counts, tokens = _count(texts, token_pattern=TOKEN, lowercase=False)
     # Each distinct token is split only once, and a product of matrices does the rest.
-    spelled, terms = _count(tokens, analyzer=spellings)
+    spelled, hashes = _spell(tokens)
     counts = (token_counts @ spelled).tocoo()
     lengths = np.asarray(token_counts.sum(axis=1)).ravel() / _USUAL_LENGTH
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths)
-    return _pack(counts, terms, counts.data / (counts.data + damping[counts.row]))
+    return _pack(counts, hashes, counts.data / (counts.data + damping[counts.row]))
 
 
 def _line_entries(lines: Sequence[str]) -> NDArray[np.uint64]:
     counts, terms = _count(lines, analyzer=line_terms)
-    return _pack(counts.tocoo(), terms, counts.data)
+    return _pack(counts.tocoo(), _hashes(terms), counts.data)
 
 
-def _count(documents: Sequence[str], **options: Any) -> tuple[Any, list[str]]:
-    """A sparse matrix of documents by terms, and its terms."""
+def _count(texts: Sequence[str], **splitting: Any) -> tuple[Any, list[str]]:
+    """A sparse matrix of texts by terms, and its terms."""
     from sklearn.feature_extraction.text import CountVectorizer  # takes a second to import
 
-    vectorizer = CountVectorizer(dtype=np.int32, **options)
-    # It refuses documents that have no term between them, so one more is lent to it.
-    counts = vectorizer.fit_transform([*documents, "word"])[:-1]
-    return counts, vectorizer.get_feature_names_out().tolist()
+    # It is given the vocabulary, since it would sort and prune one of its own. It refuses an
+    # empty one. The texts share one copy of each term, to save memory.
+    vocabulary = {"word": "word"}
+    split = CountVectorizer(**splitting).build_analyzer()
+    documents = [list(map(vocabulary.setdefault, terms, terms)) for terms in map(split, texts)]
+    vectorizer = CountVectorizer(analyzer=iter, vocabulary=list(vocabulary), dtype=np.int32)
+    return vectorizer.transform(documents), list(vocabulary)
 
 
-def _pack(counts: Any, terms: Sequence[str], weights: NDArray[Any]) -> NDArray[np.uint64]:
-    hashes = np.fromiter(map(term_hash, terms), np.uint64, len(terms))
+def _spell(tokens: Sequence[str]) -> tuple[Any, NDArray[np.uint64]]:
+    """A sparse matrix of tokens by the terms that they hold, and the hashes of those terms."""
+    from scipy.sparse import csr_array
+
+    terms = list(map(spellings, tokens))
+    hashes, columns = np.unique(_hashes(chain.from_iterable(terms)), return_inverse=True)
+    row_starts = np.cumsum([0, *map(len, terms)])
+    ones = np.ones(len(columns), np.int32)
+    return csr_array((ones, columns, row_starts), shape=(len(tokens), len(hashes))), hashes
+
+
+def _hashes(terms: Iterable[str]) -> NDArray[np.uint64]:
+    return np.fromiter(map(term_hash, terms), np.uint64)
+
+
+def _pack(counts: Any, hashes: NDArray[np.uint64], weights: NDArray[Any]) -> NDArray[np.uint64]:
     postings = counts.row.astype(np.uint64) << WEIGHT_BITS
     postings |= np.ceil(weights * FULL_WEIGHT).astype(np.uint64)
     return hashes[counts.col] << 32 | postings  # type: ignore[no-any-return]

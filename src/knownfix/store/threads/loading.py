@@ -3,7 +3,6 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from typing import Any
 
 from knownfix.exceptions import InputError
 from knownfix.model.fix import MarkDetails
@@ -134,10 +133,14 @@ def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
         " ORDER BY number, created_at",
         [thread_id],
     )
-    posts: list[dict[str, Any]] = [dict(zip(POST_COLUMNS, row, strict=True)) for row in rows]
-    for post in posts:
-        post["accepted"] = bool(post["accepted"])
-    opening, *replies = (Post(**post) for post in posts)
+    opening, *replies = (
+        Post(
+            key=key, number=number, url=url, body=body, markup=markup, author=author, role=role,
+            created_at=created_at, reply_to=reply_to, likes=likes, accepted=bool(accepted),
+        )
+        for key, number, url, body, markup, author, role, created_at, reply_to, likes, accepted
+        in rows
+    )  # fmt: skip
     return opening, *(reply for reply in replies if not is_placeholder(reply))
 
 
