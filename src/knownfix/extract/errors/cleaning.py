@@ -29,7 +29,7 @@ _PREFIXES = (
     r"[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)",  # gh run view --log
     r"remote: |##\[error\](?=\S+:\d|\S+\(\d)",
 )
-_PREFIX = Pattern(rf"(?m)\n(?:{'|'.join(_PREFIXES)}){{1,30}}+")
+_PREFIX = Pattern(rf"(?m)\n(?>(?:{'|'.join(_PREFIXES)}){{1,30}})")
 
 # An indented quote mark sets off a cause or a builder's last lines. The indent says whose.
 _LONE_QUOTE = Pattern(r"\n> (?<=[.']\n> )(?=[A-Z][^\n]*+(?!\n>))")

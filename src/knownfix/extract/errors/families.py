@@ -4,7 +4,7 @@ from knownfix.extract.errors.pattern import Pattern
 
 # The exception's name and the error's code say what sort of problem it is, so they stay.
 _LABEL = Pattern(r"(?:[\w.$:]*(?:Error|Exception)|(?:error[ \[])?[A-Z]+-?\d+\]?):(?: \[\w+ \d+\])?")
-_QUOTED = Pattern(r"(?<![\w'])'(?:[^']|'(?=\w))*+'")
+_QUOTED = Pattern(r"(?<![\w'])'(?>(?:[^']|'(?=\w))*)'")
 _NUMBER = Pattern(r"(?<![\w<])-?v?\d[\w.+-]*+")
 _IDENTIFIER = Pattern(r"(?<![\w<.$@/-])[\w$@-]++(?:(?:[./]|::)[\w$@+-]++)+|\b[^\W_]*+_\w+")
 _LIST = Pattern(r", (?<=>, )<n(?:ame)?>| < (?<=> < )<name>")

@@ -7,7 +7,7 @@ _MOST_FRAMES = 5
 _SHAPES = (
     r'File "[^"\n]*", line \d+,? in (?P<python>[\w.]+)',
     r"at (?:async |new |[\w.@]+/)?(?P<managed>[\w$.<>`]+) ?\(",  # JVM, .NET, Node
-    r"(?:frame )?#\d+:? +(?:0x\w+ (?:in )?+)?(?:\S+`)?(?P<debugger>[A-Za-z_][\w:.~]*)",
+    r"(?:frame )?#\d+:? +(?:0x\w+ (?>(?:in )?))?(?:\S+`)?(?P<debugger>[A-Za-z_][\w:.~]*)",
     r"\d+ +\S+ +\t?0x\w+ (?P<native>[A-Za-z_][\w:.~]*)",  # LLVM, macOS
     r"\d+: +(?:0x\w+ - )?(?P<rust>[A-Za-z_<](?:[\w:.<>$]|(?<=<)'\w+(?:, '\w+)*)*(?: as [\w:<>]+)?)",
     r"\S+\((?P<glibc>\w+)\+0x\w+\) ?\[",

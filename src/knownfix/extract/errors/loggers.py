@@ -10,9 +10,11 @@ Level = Literal["error", "warning", "info"]
 _LEVELS = "ERROR|FATAL|CRITICAL|SEVERE|WARNING|WARN|INFO|DEBUG|TRACE|NOTICE|CRIT|ERRO|ERR|FATA"
 _LEVEL_BY_LETTER: dict[str, Level] = {**dict.fromkeys("EFCS", "error"), "W": "warning"}
 
-_BRACKETS = r"\[(?!Errno|WinError)(?:[^\[\]]|\[[^\]]{0,40}\]){0,120}+\]"
-_PARENTHESES = r"\((?:[^()]|\([^()]{0,40}\)){1,200}+\)"
-_TIME = r"(?:\d{1,4}[-/.:]\d\d(?:[-/.:,T+]\d+)*+Z?|[A-Z][a-z]{2} +\d\d?,?(?= \d)|[AP]M|UTC)(?!\w)"
+_BRACKETS = r"\[(?!Errno|WinError)(?>(?:[^\[\]]|\[[^\]]{0,40}\]){0,120})\]"
+_PARENTHESES = r"\((?>(?:[^()]|\([^()]{0,40}\)){1,200})\)"
+_TIME = (
+    r"(?:\d{1,4}[-/.:]\d\d(?>(?:[-/.:,T+]\d+)*)Z?|[A-Z][a-z]{2} +\d\d?,?(?= \d)|[AP]M|UTC)(?!\w)"
+)
 _PLACE = r"[\w./<>-]+:\d+"
 _NAME = r"[\w.:$/-]++"
 # Before the level, anything but ordinary words; a word counts if a separator sets it off.
@@ -31,11 +33,11 @@ _LEVEL = (
     rf"|\[(?P<boxed>[IWEF])\d{{0,4}} (?={_TIME}|{_PLACE})[^\]]{{1,100}}\])"
 )
 _AFTER = (
-    rf"(?:\s*+(?:\d+#\d+: (?:\*\d+)?|{_BRACKETS}|{_PARENTHESES}(?![:,])|{_TIME}"
+    rf"(?>(?:\s*+(?:\d+#\d+: (?:\*\d+)?|{_BRACKETS}|{_PARENTHESES}(?![:,])|{_TIME}"
     rf"|{_PLACE}(?:\]|:(?=  | @)|(?=\t))"
     rf"|\d+(?= +(?:-|\[|{_PLACE}\]))|(?:-+|\|)(?= )|:[\w.:]+:(?=[^:])|:"
-    rf"|{_NAME}(?= ++(?:[-|:] |\[-\]))(?<!:)|[a-z]\w*(?:(?:\.|::)\w+)++(?:(?<=::)|(?= \[))"
-    r"|[a-z]\w*(?:::\w+)++:(?= ))){0,12}+\s?"
+    rf"|{_NAME}(?= ++(?:[-|:] |\[-\]))(?<!:)|[a-z]\w*(?>(?:(?:\.|::)\w+)+)(?:(?<=::)|(?= \[))"
+    r"|[a-z]\w*(?>(?:::\w+)+):(?= ))){0,12})\s?"
 )
 _PREFIX = Pattern(rf" {{0,8}}(?P<before>{_BEFORE}){_LEVEL}(?P<after>{_AFTER})")
 # A level of one letter comes with a place ("a.cc:9]"), unless it is the E of an error.

@@ -106,8 +106,8 @@ _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 # A whole number or a measurement, with the word before it. A version has fewer decimals.
 _NUMBER = Pattern(
     r"(?:\b(?P<word>[A-Za-z]+)(?: is| was| with| of)?(?P<gap>[ =:#(\[<>-]{1,4})|(?<![\w.+#-]))"
-    r"(?P<number>(?!0x)\d++(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?:x\d+)++"
-    r"|\.\d+(?=/[\d<]))?+|(?<= \()0\.\d+(?=\)))(?!\w|\.\d)"
+    r"(?P<number>(?!0x)\d++(?>(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?>(?:x\d+)+)"
+    r"|\.\d+(?=/[\d<]))?)|(?<= \()0\.\d+(?=\)))(?!\w|\.\d)"
 )
 # After these words a number names the problem. Any other is a size, a count or an index.
 _CODE_WORD = Pattern(

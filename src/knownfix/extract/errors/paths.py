@@ -10,7 +10,7 @@ _SPACED_FOLDER = rf"(?!{_NAME}+\.[a-z]{{1,4}} ){_NAME}++(?: (?:\(x86\)|{_NAME}++
 _DESKTOP_ROOTS = (":\\", ":/", "/Applications/", "/Users/", "/Volumes/", "/Library/")
 _DESKTOP_FOLDERS = Pattern(
     r"(?<![\w/])(?:[A-Za-z]:[\\/]++|/(?:Applications|Users|Volumes|Library)/)"
-    rf"(?:{_NAME}++[\\/]++|{_SPACED_FOLDER}[\\/]++)*+"
+    rf"(?>(?:{_NAME}++[\\/]++|{_SPACED_FOLDER}[\\/]++)*)"
 )
 _HOME = Pattern(rf"(?:/home/|/Users/|[A-Za-z]:[\\/]+Users[\\/]+){_NAME}++(?![\\/]| \w+[\\/])")
 _PATH = Pattern(rf"(?<!{_NAME})(?:\w+://[^\s'\"<>)]+|{_NAME}*+(?:[\\/]++{_NAME}*+)+)")

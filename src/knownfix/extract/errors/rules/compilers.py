@@ -175,7 +175,7 @@ RULES = (
         "compiler",
         "error+COLON",
         rf"{_POSITION} (?P<label>(?:fatal |runtime |syntax )?[Ee]rror) ?:"
-        r"(?:(?: \[(?:GHC-|-W)[^\]]*\])++$| |$)",
+        r"(?:(?>(?: \[(?:GHC-|-W)[^\]]*\])+)$| |$)",
         signature="{label}: {rest}",
         below=True,
         detail=r"expected .+,\s+found .+|symbol: +\w+ \S+",
