@@ -9,8 +9,8 @@ from knownfix.extract.errors.cleaning import straighten
 _SETTING_OR_ITEM = re.compile(r"(?P<lead> *(?:- +|[A-Za-z][\w -]{0,20}: +))(?P<value>[^\s#].*)")
 _COMMENT = r"(?:\s+#.*)?\s*"
 # A backslash is kept unless it is plainly an escape, since Windows paths are full of them.
-_DOUBLE = r'"(?:[^"\\]|\\["\\]|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2})*+"'
-_SINGLE = r"'(?:[^']|'')*+'"
+_DOUBLE = r'"(?>(?:[^"\\]|\\["\\]|\\u[\da-fA-F]{4}|\\x[\da-fA-F]{2})*)"'
+_SINGLE = r"'(?>(?:[^']|'')*)'"
 _WELL_QUOTED = re.compile(rf"(?:{_DOUBLE}|{_SINGLE}|[|>][+-]?){_COMMENT}")
 # Not `'a' is not in 'b'`, whose first quotation ends before a space.
 _ENCLOSED = re.compile(rf"""(["'])(?![^"']*\1[ :,](?! *#))(.*)\1{_COMMENT}""")

@@ -15,10 +15,11 @@ _CLOSING_QUOTE = "(?(quote)(?P=quote)|[”’])"
 _VALUE = re.compile(
     rf"""
         [bu]?(?: [“‘] | (?P<quote>{_QUOTE}) )
-        (?P<quoted>(?:(?! {_CLOSING_QUOTE} | </?[a-z]{{1,10}}[ >] ) .){{1,200}}+) {_CLOSING_QUOTE}
-      | {_QUOTE}? (?P<bare>(?:
+        (?P<quoted>(?>(?:(?! {_CLOSING_QUOTE} | </?[a-z]{{1,10}}[ >] ) .){{1,200}}))
+        {_CLOSING_QUOTE}
+      | {_QUOTE}? (?P<bare>(?>(?:
             (?! {_QUOTE} | &[lg]t; | [&;,](?:amp;)?[\w-]{{1,40}}= | \\n | [,;] (?!\S) ) [^\s<>`]
-        )++)
+        )+))
     """,
     re.VERBOSE,
 )
@@ -30,8 +31,8 @@ _SIGN = (
 )
 # Any other way from a label to its value: the rest of a name, a type, a call, a table's cell.
 _GAP = (
-    rf"s?(?:[_-][a-z\d]{{1,12}}){{0,3}}+(?:{_QUOTE}|&gt;|\b(?:is|value|str|string|basic)\b"
-    r"|[\s:=,(\[\]|*>]|<-){1,40}+"
+    rf"s?(?>(?:[_-][a-z\d]{{1,12}}){{0,3}})(?>(?:{_QUOTE}|&gt;|\b(?:is|value|str|string|basic)\b"
+    r"|[\s:=,(\[\]|*>]|<-){1,40})"
 )
 _PASSWORD = r"pass(?:word|wd|phrase|(?<=[_.]pass))|pwd(?<=[_.;]pwd)"
 _KEY = (
@@ -59,7 +60,7 @@ _CODE = re.compile(
     r"[A-Za-z_][\w.:]*[(\[](?!.*[!#]\Z)|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|\d+\.\d+[a-z]*\Z|jar:"
 )
 _NO_PASSWORD = re.compile(r"true|false|none|null|pass(?:w(?:or)?d)?", re.IGNORECASE)
-_WORDS = re.compile(r"(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_])*+")
+_WORDS = re.compile(r"(?>(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_])*)")
 _RANDOM = re.compile(
     r"(?<![^\W_])(?=[^\W_]{16})[A-Za-z]*+(?:\d++[A-Za-z]++){2}|[\da-f]{8}(?:-[\da-f]{4}){3}-"
 )

@@ -34,7 +34,7 @@ _TOKEN_SHAPES = {
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
     "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
         (?s:(?!-----BEGIN).){0,16000}?-----END\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
-      | (?:(?:[\s>]|<br>|\\n){1,20}+(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info):.*))*)""",
+      | (?:(?>(?:[\s>]|<br>|\\n){1,20})(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info):.*))*)""",
 }
 _TOKENS = [re.compile(shape, re.ASCII) for shape in _TOKEN_SHAPES.values()]
 

@@ -13,7 +13,7 @@ from knownfix.web.refusal import RefusedRequestError
 # The request that one of Datasette's own views is answering. Its hooks are not told.
 table_request: ContextVar[Request | None] = ContextVar("table_request", default=None)
 
-_CELL = re.compile(rb'(?P<quote>")(?:[^"]++|"")*+"|[^,\r\n]++')
+_CELL = re.compile(rb'(?P<quote>")(?>(?:[^"]++|"")*)"|[^,\r\n]++')
 _FORMULA = re.compile(rb'"?\s*+[=+@-]')
 _NUMBER = re.compile(rb"-\d+(?:\.\d+)?(?:e[+-]\d+)?")
 

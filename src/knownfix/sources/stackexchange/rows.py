@@ -10,7 +10,7 @@ from knownfix.exceptions import InputError
 MAX_ROW_CHARACTERS = 16_000_000
 
 _ROW_START = re.compile(r"<row(?=\s)")
-_ATTRIBUTES = re.compile(r"""(?:\s++[\w.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*+(?=\s*+/?>)""")
+_ATTRIBUTES = re.compile(r"""(?>(?:\s++[\w.-]++\s*+=\s*+(?:"[^"]*+"|'[^']*+'))*)(?=\s*+/?>)""")
 _TABLE_END = re.compile(r"</(?!row)\w+\s*>")
 # Dumps hold control characters and halves of surrogate pairs, which XML forbids.
 _FORBIDDEN = re.compile(r"&#x(?:0?[0-8BCEF]|1[\dA-F]|D[89A-F][\dA-F]{2}|FFF[EF]);", re.IGNORECASE)

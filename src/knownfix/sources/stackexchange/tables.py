@@ -15,7 +15,7 @@ from knownfix.sources.streams import DAMAGE
 from knownfix.store.spool import Key
 
 _START = re.compile(
-    r"\s*+(?:<\?xml[^>]*+>\s*+)?(?:<!--(?:(?!-->).)*+-->\s*+)*+"
+    r"\s*+(?:<\?xml[^>]*+>\s*+)?(?>(?:<!--(?>(?:(?!-->).)*)-->\s*+)*)"
     r"<(posts|comments|users|postlinks|posthistory|votes|badges|tags)\b[^>]*+>\s*+(?:<row\s|</|$)",
     re.IGNORECASE | re.DOTALL,
 )
