@@ -66,7 +66,9 @@ def _show_trust(trust: "Trust") -> None:
         say(
             f"The original was among the first three offered in {trust.answered:.0%} of duplicates."
         )
-        say(f"Of those that were offered anything, that is {trust.right_when_offered:.0%}.")
+        say(
+            f"Counting only the duplicates that got an offer, it was {trust.right_when_offered:.0%}."
+        )
     if trust.new_bugs:
         say(f"Something was offered for {trust.offered_to_new_bug:.0%} of the new bugs.")
     if not trust.duplicates and not trust.new_bugs:
@@ -88,11 +90,13 @@ def _show_fixes(figures: "FixFigures") -> None:
         ],
     )
     say(
-        f"Sure of {figures.sure_share:.0%} of them, and right in {figures.sure_right:.0%} of those."
+        f"knownfix was sure of its pick in {figures.sure_share:.0%} of these threads,"
+        f" and right in {figures.sure_right:.0%} of those."
     )
-    say(f"Sure too soon, before the answer had come, in {figures.sure_unsolved:.0%}.")
+    cut_off = "With each thread cut off before its answer"
+    say(f"{cut_off}, it was wrongly sure in {figures.sure_unsolved:.0%}.")
     say(
-        f"Called confirmed or self-solved in {figures.vouched_share:.0%},"
-        f" and right in {figures.vouched_right:.0%} of those."
+        f"It called its pick confirmed or self-solved in {figures.vouched_share:.0%},"
+        f" and was right in {figures.vouched_right:.0%} of those."
     )
-    say(f"Called so before the answer had come in {figures.vouched_unsolved:.0%}.")
+    say(f"{cut_off}, it wrongly did so in {figures.vouched_unsolved:.0%}.")
