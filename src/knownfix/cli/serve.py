@@ -13,6 +13,7 @@ from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
+from knownfix.publishing.download import DATABASE
 from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
 from knownfix.store.queries.counts import count_private_threads
 from knownfix.store.queries.table_queries import table_names
@@ -65,7 +66,7 @@ def _announce(private_threads: int, url: str) -> None:
 
 
 def _published(folder: Path) -> Path:
-    database = folder / "knownfix.db"
+    database = folder / DATABASE
     if not database.is_file():
         advice = "name a folder that `knownfix publish` wrote, or a database with --db"
         raise InputError(f"There is no {database}: {advice}.")

@@ -16,7 +16,6 @@ USER_AGENT = f"knownfix/{version('knownfix')} (indexes errors and their fixes)"
 MAX_BYTES = 32 << 20
 
 _TIMEOUT = httpx.Timeout(45, connect=15)
-# An answer that drips in never times out, so it has a minute and then must keep up a rate.
 _GRACE_SECONDS = 60
 _SLOWEST_BYTES_A_SECOND = 10_000
 
@@ -64,6 +63,12 @@ def exchange(connections: httpx.Client, request: Request) -> Response:
     return Response(request.url, answer.status_code, answer.headers, content, request.key)
 
 
+def check_rate(started: float, received_bytes: int) -> None:
+    """An answer that drips in never times out, so it has a minute and then must keep up a rate."""
+    if time.monotonic() - started > _GRACE_SECONDS + received_bytes / _SLOWEST_BYTES_A_SECOND:
+        raise httpx.ReadTimeout("it comes too slowly")
+
+
 def _read(answer: httpx.Response, request: Request) -> bytes:
     url = fit_to_show(request.url)
     # These could grow far past the cap within one chunk.
@@ -77,6 +82,5 @@ def _read(answer: httpx.Response, request: Request) -> bytes:
             raise UnavailableError(
                 f"{url} is larger than the limit of {request.max_bytes >> 20} MB."
             )
-        if time.monotonic() - started > _GRACE_SECONDS + len(content) / _SLOWEST_BYTES_A_SECOND:
-            raise httpx.ReadTimeout("the answer comes too slowly")
+        check_rate(started, len(content))
     return bytes(content)

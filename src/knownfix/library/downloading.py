@@ -13,7 +13,7 @@ import httpx
 
 from knownfix.exceptions import FetchError
 from knownfix.http.origins import fit_to_show
-from knownfix.http.wire import USER_AGENT
+from knownfix.http.wire import USER_AGENT, check_rate
 from knownfix.model.progress import Progress
 
 _MOST_REDIRECTS = 5
@@ -22,9 +22,6 @@ _SPARE_DISK_BYTES = 50_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 # A host may compress a compressed file again on its way.
 _MOST_LAYERS = 2
-# A download that drips in never times out, so it has a minute and then must keep up a rate.
-_GRACE_SECONDS = 60
-_SLOWEST_BYTES_A_SECOND = 10_000
 
 
 @contextmanager
@@ -72,8 +69,7 @@ def _body(response: httpx.Response, progress: Progress) -> Iterator[bytes]:
     started = time.monotonic()
     for chunk in response.iter_raw():
         done = response.num_bytes_downloaded
-        if time.monotonic() - started > _GRACE_SECONDS + done / _SLOWEST_BYTES_A_SECOND:
-            raise httpx.ReadTimeout("it comes too slowly")
+        check_rate(started, done)
         progress("Downloading kB", done // 1000, total)
         yield chunk
 

@@ -21,13 +21,13 @@ from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.library.copies import Copy, copy_named, library_folder
 from knownfix.library.downloading import requested, save
+from knownfix.model.dates import moment
 from knownfix.model.progress import Progress, quietly
-from knownfix.publishing.download import ARCHIVE, MANIFEST, checksum
-from knownfix.store.connection import explained, is_intact, readable
+from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST, checksum
+from knownfix.store.connection import explained, is_intact, readable, remove_journals
 
 MOST_BYTES = 50_000_000_000
 
-_PLAIN = "knownfix.db"  # all that 0.1.0 published
 _MOST_MANIFEST_BYTES = 1 << 20
 # Object stores answer 403 for a file that they lack.
 _MISSING = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND, httpx.codes.GONE)
@@ -52,7 +52,7 @@ def pull_site(site: str, progress: Progress = quietly) -> Pulled:
         if is_changed:
             _check(draft, new.site, progress)
             _move_in(draft, new)
-        new = replace(new, pulled_at=f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}")
+        new = replace(new, pulled_at=moment(datetime.now(UTC)))
         new.save_record()
     return Pulled(new, is_changed)
 
@@ -66,7 +66,7 @@ def _workspace() -> Iterator[Path]:
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir()
         try:
-            yield folder / _PLAIN
+            yield folder / DATABASE
         finally:
             shutil.rmtree(folder, ignore_errors=True)
 
@@ -85,12 +85,12 @@ def _download(
 ) -> Copy:
     """What the site has now. It is written to `draft`, unless it is known to be `old`."""
     name = fit_to_show(site)
-    if old and _is_unmodified(client, f"{site}/{_PLAIN}", old):
+    if old and _is_unmodified(client, f"{site}/{DATABASE}", old):
         return replace(old, site=name)
     manifest = _manifest(client, f"{site}/{MANIFEST}", draft.with_name(MANIFEST))
     if manifest and old and manifest.sha256 == old.sha256:
         return Copy(site=name, sha256=old.sha256)
-    with requested(client, f"{site}/{ARCHIVE if manifest else _PLAIN}") as response:
+    with requested(client, f"{site}/{ARCHIVE if manifest else DATABASE}") as response:
         if response.status_code != httpx.codes.OK:
             raise _refusal(name, response.status_code)
         save(response, draft, manifest.size if manifest else MOST_BYTES, progress)
@@ -164,7 +164,5 @@ def _move_in(draft: Path, copy: Copy) -> None:
     with draft.open("r+b") as file:
         os.fsync(file.fileno())
     copy.folder.mkdir(exist_ok=True)
-    # SQLite would lay the old copy's journal over the new one.
-    for journal in copy.folder.glob(f"{copy.path.name}-*"):
-        journal.unlink(missing_ok=True)
+    remove_journals(copy.path)
     draft.replace(copy.path)

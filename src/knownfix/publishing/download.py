@@ -6,7 +6,8 @@ import json
 import shutil
 from pathlib import Path
 
-ARCHIVE = "knownfix.db.gz"
+DATABASE = "knownfix.db"  # the only one of these that 0.1.0 published
+ARCHIVE = f"{DATABASE}.gz"
 MANIFEST = "knownfix-download.json"  # Datasette has its own knownfix.json
 
 _COMPRESSION = 6  # higher levels take much longer and save little

@@ -10,17 +10,15 @@ from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.database import write_public_copy
 from knownfix.publishing.dockerfile import FIRST_LINE, dockerfile
-from knownfix.publishing.download import write_download
+from knownfix.publishing.download import DATABASE, write_download
 from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
 from knownfix.publishing.wheel import write_wheel
-from knownfix.store.connection import file_of
+from knownfix.store.connection import file_of, remove_journals
 from knownfix.store.locking import exclusive
 from knownfix.store.public_copy import PublishCounts
 
-DATABASE_NAME = "knownfix.db"
-
 _DRAFT_PREFIX = ".publishing-"
-_LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE_NAME}.")  # the draft and lock of a killed run
+_LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE}.")  # the draft and lock of a killed run
 
 
 def publish_to(
@@ -32,7 +30,7 @@ def publish_to(
     """
     _check_free(folder, file_of(conn))
     folder.mkdir(parents=True, exist_ok=True)
-    with exclusive(folder / DATABASE_NAME, "publish"):
+    with exclusive(folder / DATABASE, "publish"):
         for abandoned in folder.glob(f"{_DRAFT_PREFIX}*"):
             shutil.rmtree(abandoned)
         with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as draft:
@@ -45,11 +43,11 @@ def _publish(
     # The metadata is the publisher's to edit, and may by now hold their rules of access.
     missing = [] if find_metadata(folder) else [DEFAULT_NAME]
     shutil.copyfile(bundled(DEFAULT_NAME), draft / DEFAULT_NAME)
-    counts = write_public_copy(conn, draft / DATABASE_NAME, progress)
-    download = write_download(draft / DATABASE_NAME, draft)
+    counts = write_public_copy(conn, draft / DATABASE, progress)
+    download = write_download(draft / DATABASE, draft)
     wheel = write_wheel(draft).name
     (draft / "Dockerfile").write_text(dockerfile(wheel), encoding="utf-8")
-    _move_in(draft, folder, ["Dockerfile", wheel, *missing, DATABASE_NAME, *download])
+    _move_in(draft, folder, ["Dockerfile", wheel, *missing, DATABASE, *download])
     return counts
 
 
@@ -58,7 +56,7 @@ def _check_free(folder: Path, database: Path) -> None:
         return
     if not folder.is_dir():
         raise InputError(f"{folder} is a file: name a folder to publish into.")
-    if (folder / DATABASE_NAME).exists() and (folder / DATABASE_NAME).samefile(database):
+    if (folder / DATABASE).exists() and (folder / DATABASE).samefile(database):
         raise InputError(f"{folder} holds the database itself: publish into another folder.")
     is_empty = all(entry.name.startswith(_LEFT_BY_US) for entry in folder.iterdir())
     if not is_empty and not _is_publication(folder):
@@ -73,9 +71,7 @@ def _is_publication(folder: Path) -> bool:
 
 
 def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
-    # If somebody wrote to the old copy, SQLite would lay its journal over the new one.
-    for journal in ("wal", "shm", "journal"):
-        (folder / f"{DATABASE_NAME}-{journal}").unlink(missing_ok=True)
+    remove_journals(folder / DATABASE)
     for name in names:
         (draft / name).replace(folder / name)
     for wheel in folder.glob("knownfix-*.whl"):

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 
 from knownfix.exceptions import DatabaseError, InputError
-from knownfix.store.connection import explained, is_intact, readable
+from knownfix.store.connection import explained, is_intact, journals_of, readable
 
 
 def write_backup(path: Path, target: Path) -> None:
@@ -28,7 +28,7 @@ def write_backup(path: Path, target: Path) -> None:
 
 
 def _check_replaceable(path: Path, target: Path) -> None:
-    if target.resolve() in [Path(f"{path.resolve()}{ending}") for ending in ("", "-wal", "-shm")]:
+    if target.resolve() in (path.resolve(), *journals_of(path.resolve())):
         raise InputError(f"{target} is the database itself: name another file for the backup.")
     if not os.path.lexists(target):
         return

@@ -123,6 +123,17 @@ def file_of(conn: sqlite3.Connection) -> Path:
     return Path(conn.execute("PRAGMA database_list").fetchall()[0][2])
 
 
+def journals_of(path: Path) -> list[Path]:
+    """The files that SQLite may keep beside a database."""
+    return [path.with_name(f"{path.name}-{ending}") for ending in ("wal", "shm", "journal")]
+
+
+def remove_journals(path: Path) -> None:
+    """Call before replacing a database, or SQLite would lay the old one's journal over the new."""
+    for journal in journals_of(path):
+        journal.unlink(missing_ok=True)
+
+
 def _open_for_reading(path: Path, option: str) -> sqlite3.Connection:
     uri = f"{path.absolute().as_uri()}?{option}"
     conn = sqlite3.connect(

@@ -5,7 +5,7 @@ from typing import Any
 
 from datasette import NotFound, Request
 
-from knownfix.publishing.download import ARCHIVE, MANIFEST
+from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST
 from knownfix.web import compat
 from knownfix.web.access import ensure_downloadable
 from knownfix.web.compat import Send
@@ -19,7 +19,7 @@ def downloads_route(site: Site) -> tuple[str, Any]:
         await ensure_downloadable(site, request)
         file = site.path.with_name(request.url_vars["name"])
         is_live = site.datasette.get_database(site.database).is_mutable
-        if is_live or f"{site.path.name}.gz" != ARCHIVE or not file.is_file():
+        if is_live or site.path.name != DATABASE or not file.is_file():
             raise NotFound("Only a published site has this file.")
         await compat.send_file(send, file, _TYPES[file.name])
 
