@@ -12,7 +12,7 @@ from knownfix.cli.databases import reading
 from knownfix.cli.fit_fixes import fit_fixes
 from knownfix.cli.fit_ranking import fit_ranking
 from knownfix.cli.logs import open_log
-from knownfix.cli.options import JsonOption
+from knownfix.cli.options import JsonOption, WeightsOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json
@@ -45,7 +45,7 @@ def errors(
         list[Path] | None,
         typer.Option(metavar="FILE", help="CI logs, as JSON lines of project, log and reason."),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the weights.")] = None,
+    out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit the model that picks the telling error, on the threads whose title quotes one.

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from knownfix.cli.databases import reading
-from knownfix.cli.options import JsonOption
+from knownfix.cli.options import JsonOption, WeightsOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say_json
@@ -20,7 +20,7 @@ def fit_fixes(
     databases: Annotated[
         list[Path], typer.Argument(metavar="DB...", help="Databases with accepted answers.")
     ],
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the weights.")] = None,
+    out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit the model that picks the reply that fixed a thread, on accepted answers.

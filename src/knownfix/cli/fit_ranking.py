@@ -10,7 +10,7 @@ import typer
 
 from knownfix.cli.databases import reading
 from knownfix.cli.logs import open_log
-from knownfix.cli.options import JsonOption
+from knownfix.cli.options import JsonOption, WeightsOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json
@@ -36,7 +36,7 @@ def fit_ranking(
             help="More cases: for NAME.db, NAME.jsonl with lines of text, before and answers.",
         ),
     ] = None,
-    out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the weights.")] = None,
+    out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
     """Fit the order of results and their chance, on duplicates and on errors with no answer.

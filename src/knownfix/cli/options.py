@@ -1,7 +1,7 @@
 """The options that commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -39,4 +39,18 @@ HaveOption = Annotated[
     typer.Option(
         "--have", metavar="NAME=VERSION", help="A version that you use; may be given several times."
     ),
+]
+SourceOption = Annotated[
+    str, typer.Option(metavar="NAME", help="Only this forum, repository or list.")
+]
+PeriodOption = Annotated[
+    str,
+    typer.Option("--period", metavar="NAME", help="week, month, quarter, year, all, or as 2024."),
+]
+FormatOption = Annotated[
+    Literal["text", "json", "markdown"] | None,
+    typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
+]
+WeightsOption = Annotated[
+    Path | None, typer.Option("--out", metavar="FILE", help="Write the weights.")
 ]

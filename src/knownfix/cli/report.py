@@ -1,13 +1,19 @@
 """`knownfix report`."""
 
 from collections.abc import Sequence
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
 from knownfix.cli.databases import reading
 from knownfix.cli.formats import chosen_format
-from knownfix.cli.options import DatabaseOption, JsonOption
+from knownfix.cli.options import (
+    DatabaseOption,
+    FormatOption,
+    JsonOption,
+    PeriodOption,
+    SourceOption,
+)
 from knownfix.cli.screen import clipped, width, wrapped
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, thread_to_read
@@ -15,17 +21,6 @@ from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.periods import period_called
 from knownfix.reports.report import ErrorList, ListName, Report, load_report
 
-SourceOption = Annotated[
-    str, typer.Option(metavar="NAME", help="Only this forum, repository or list.")
-]
-PeriodOption = Annotated[
-    str,
-    typer.Option("--period", metavar="NAME", help="week, month, quarter, year, all, or as 2024."),
-]
-FormatOption = Annotated[
-    Literal["text", "json", "markdown"] | None,
-    typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
-]
 _INDENT = " " * 5
 # These repeat much of the others, and would push them off the screen.
 _ON_REQUEST = ("unfixed", "most-reported")

@@ -4,8 +4,13 @@ import typer
 
 from knownfix.cli.databases import reading
 from knownfix.cli.formats import chosen_format
-from knownfix.cli.options import DatabaseOption, JsonOption
-from knownfix.cli.report import FormatOption, PeriodOption, SourceOption
+from knownfix.cli.options import (
+    DatabaseOption,
+    FormatOption,
+    JsonOption,
+    PeriodOption,
+    SourceOption,
+)
 from knownfix.cli.screen import clipped, width
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.knowledge_base import KnowledgeBase

@@ -9,11 +9,12 @@ from typing import TYPE_CHECKING, Any
 from datasette import Forbidden, Request, Response, __version__, utils
 from datasette.utils.asgi import asgi_send_file
 
+from knownfix.model.answer import Json
+
 if TYPE_CHECKING:
     from datasette.app import Datasette
     from datasette.database import Database
 
-Json = dict[str, Any]
 Send = Callable[[Json], Awaitable[None]]
 App = Callable[[Json, Any, Send], Awaitable[None]]
 

@@ -6,8 +6,9 @@ from typing import Any
 
 from datasette import Request, Response
 
+from knownfix.model.answer import Json
 from knownfix.store.queries.table_queries import with_ties_ordered
-from knownfix.web.compat import Json, Send
+from knownfix.web.compat import Send
 from knownfix.web.refusal import RefusedRequestError
 
 # The request that one of Datasette's own views is answering. Its hooks are not told.

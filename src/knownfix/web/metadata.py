@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.markup.decoding import decode
+from knownfix.model.answer import Json
 from knownfix.publishing.metadata import DEFAULT_NAME
 from knownfix.web import compat
-from knownfix.web.compat import Json
 
 if TYPE_CHECKING:
     from datasette.app import Datasette

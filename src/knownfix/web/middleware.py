@@ -3,7 +3,8 @@
 import re
 from typing import Any
 
-from knownfix.web.compat import App, Json, Send
+from knownfix.model.answer import Json
+from knownfix.web.compat import App, Send
 from knownfix.web.site import Site
 
 _KEPT_FOR_BACK = (b"cache-control", b"private, no-cache")

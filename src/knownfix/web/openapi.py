@@ -6,8 +6,7 @@ from importlib.metadata import version
 from datasette import Request, Response
 
 from knownfix.knowledge_base import DEFAULT_LIMIT
-from knownfix.model.answer import Answer, Verdict
-from knownfix.web.compat import Json
+from knownfix.model.answer import Answer, Json, Verdict
 from knownfix.web.question import MOST_MEGABYTES, MOST_RESULTS
 from knownfix.web.site import Site
 

@@ -10,7 +10,7 @@ import uvicorn
 from datasette.app import Datasette
 
 from knownfix.exceptions import InputError
-from knownfix.web.compat import Json
+from knownfix.model.answer import Json
 
 
 def make_datasette(

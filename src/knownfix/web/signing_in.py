@@ -10,8 +10,8 @@ from functools import partial
 
 from platformdirs import user_state_path
 
+from knownfix.model.answer import Json
 from knownfix.web import compat
-from knownfix.web.compat import Json
 
 _VARIABLE = "DATASETTE_SECRET"
 

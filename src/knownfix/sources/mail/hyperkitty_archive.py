@@ -11,7 +11,6 @@ from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import fit_to_show
 from knownfix.http.response import RefusedError, Response, UnavailableError
-from knownfix.markup.decoding import decode
 from knownfix.sources.document import Problem
 from knownfix.sources.fields import Json, object_at, objects_at, text_at, time_at
 from knownfix.sources.mail.downloads import LARGEST_DOWNLOAD, mails_in
@@ -70,7 +69,7 @@ class Archive:
         found: dict[str, None] = {}
         for number in count(1):
             url = f"{self._pages}/{day.year}/{day.month}/{day.day}/?count=200&page={number}"
-            listed = dict.fromkeys(_THREAD_LINK.findall(decode(self._http.get(url).content)))
+            listed = dict.fromkeys(_THREAD_LINK.findall(self._http.get(url).text))
             if listed.keys() <= found.keys():  # a page past the last repeats it
                 break
             if number > _MOST_PAGES_OF_A_DAY:

@@ -9,7 +9,6 @@ from urllib.parse import urldefrag, urljoin
 from bs4 import BeautifulSoup, Tag
 
 from knownfix.http.response import Response
-from knownfix.markup.decoding import decode
 
 # An archive goes on filing mail under the period before the newest, when it comes late.
 OPEN_PERIODS = 2
@@ -30,7 +29,7 @@ def anchors_on(page: Response) -> list[Anchor]:
     """The links to what lies in or below the page's folder: a walk never leaves its archive."""
     folder = folder_of(page.url)
     anchors = []
-    for tag in BeautifulSoup(decode(page.content), "lxml").find_all("a", href=True):
+    for tag in BeautifulSoup(page.text, "lxml").find_all("a", href=True):
         with suppress(ValueError):
             base = folder if page.url.rstrip("/") == folder.rstrip("/") else page.url
             url = urldefrag(urljoin(base, str(tag["href"]).strip())).url

@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+# `:sources` is a JSON list of ids, where none means all.
+IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
 _THREADS = "threads JOIN sources ON sources.id = source_id"
 
 
@@ -38,8 +40,7 @@ def count_sources(
             sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
             sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
             sum(private), max(max(created_at, updated_at))
-        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end
-            AND (:sources = '[]' OR source_id IN (SELECT value FROM json_each(:sources)))
+        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {IN_SOURCES}
         GROUP BY sources.id ORDER BY 3 DESC, name
         """,
         {"sources": json.dumps(source_ids), "start": start, "end": end},

@@ -14,6 +14,7 @@ from knownfix.model.thread import Block, Post, Thread
 from knownfix.store.derived.errors import StoredError, load_errors
 from knownfix.store.derived.fixes import load_fixes
 from knownfix.store.moderation.withheld import is_placeholder
+from knownfix.store.queries.listings import original_of
 from knownfix.store.threads.loading import load_thread, require_thread
 
 
@@ -47,16 +48,13 @@ class Dossier:
 
 def load_dossier(conn: sqlite3.Connection, thread_id: int) -> Dossier:
     thread = load_thread(conn, thread_id)
-    original = conn.execute(
-        "SELECT url FROM duplicates JOIN threads ON id = original_id WHERE thread_id = ?",
-        [thread_id],
-    ).fetchone()
+    original = original_of(conn, thread_id)
     return Dossier(
         thread=thread,
         posts=[(post, blocks_of(post)) for post in thread.posts if not is_placeholder(post)],
         errors=load_errors(conn, thread_id),
         fixes=load_fixes(conn, thread_id),
-        duplicate_of=original[0] if original else "",
+        duplicate_of=original.url if original else "",
     )
 
 

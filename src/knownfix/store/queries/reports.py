@@ -5,8 +5,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knownfix.store.queries.counts import IN_SOURCES
+
 _MOST_YEARS = 30
-_IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
 
 
 class ErrorThread(NamedTuple):
@@ -70,7 +71,7 @@ def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> l
         LEFT JOIN fixes ON fixes.id = fix_id
         LEFT JOIN thread_versions AS had
             ON had.thread_id = threads.id AND had.position = 1 AND errors.post = 1
-        WHERE {_IN_SOURCES} ORDER BY threads.created_at DESC, threads.id
+        WHERE {IN_SOURCES} ORDER BY threads.created_at DESC, threads.id
         """,
         {"sources": json.dumps(source_ids)},
     )
@@ -89,7 +90,7 @@ def load_waiting_threads(
         f"""
         SELECT threads.id, threads.url, title, name, threads.created_at, post_count - 1, private
         FROM threads JOIN sources ON sources.id = source_id
-        WHERE threads.created_at BETWEEN :start AND :end AND {_IN_SOURCES} AND +state = 'open'
+        WHERE threads.created_at BETWEEN :start AND :end AND {IN_SOURCES} AND +state = 'open'
             AND EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id AND post = 1)
             AND NOT EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND NOT weak)
             AND NOT EXISTS (SELECT 1 FROM duplicates WHERE thread_id = threads.id)

@@ -5,7 +5,8 @@ from itertools import count
 from typing import NamedTuple
 
 from knownfix.http.response import ForbiddenByRobotsError, NotFoundError, NotJsonError, RefusedError
-from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
+from knownfix.model.answer import Json
+from knownfix.sources.discourse.fetcher.forum import AccessError, Forum
 from knownfix.sources.fields import text_at
 
 _MOST_LEVELS = 3

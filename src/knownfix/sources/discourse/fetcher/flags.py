@@ -7,7 +7,8 @@ leaves it, so one request shows whether anything has, and how long the list now 
 from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
-from knownfix.sources.discourse.fetcher.forum import Json, ListPage
+from knownfix.model.answer import Json
+from knownfix.sources.discourse.fetcher.forum import ListPage
 
 
 class Flag(NamedTuple):

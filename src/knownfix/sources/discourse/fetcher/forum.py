@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from urllib.parse import urlencode, urlsplit
 
 from knownfix.http.client import Http
@@ -17,8 +17,7 @@ from knownfix.http.response import (
     RefusedError,
     Response,
 )
-
-Json = dict[str, Any]
+from knownfix.model.answer import Json
 
 _POSTS_AT_ONCE = 20
 _LATEST = "/l/latest"

@@ -5,9 +5,10 @@ from datetime import UTC, datetime
 from itertools import count
 
 from knownfix.exceptions import FetchError
+from knownfix.model.answer import Json
 from knownfix.model.dates import moment, utc
 from knownfix.sources.discourse.fetcher.flags import FLAGS, Flag, flagged_since
-from knownfix.sources.discourse.fetcher.forum import Json, ListPage, PageLimitError
+from knownfix.sources.discourse.fetcher.forum import ListPage, PageLimitError
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.failures import LOCAL_FAILURES, gap
 from knownfix.sources.fetching import Batch, Job

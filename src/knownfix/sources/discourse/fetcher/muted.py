@@ -8,8 +8,9 @@ looked into in turn, since a category can be muted at any time.
 from collections.abc import Iterator
 
 from knownfix.http.response import NotFoundError
+from knownfix.model.answer import Json
 from knownfix.sources.discourse.fetcher.categories import Category
-from knownfix.sources.discourse.fetcher.forum import AccessError, Json
+from knownfix.sources.discourse.fetcher.forum import AccessError
 from knownfix.sources.discourse.fetcher.lists import TopicList
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.failures import LOCAL_FAILURES

@@ -7,10 +7,11 @@ from functools import cached_property
 
 from knownfix.exceptions import FetchError, InputError, KnownfixError
 from knownfix.http.response import UnavailableError
+from knownfix.model.answer import Json
 from knownfix.model.thread import Thread
 from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
-from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, Json
+from knownfix.sources.discourse.fetcher.forum import AccessError, Forum
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures

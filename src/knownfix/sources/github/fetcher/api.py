@@ -1,12 +1,11 @@
 """What the walk over a repository needs of an API, be it GraphQL or REST."""
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from knownfix.exceptions import FetchError
 from knownfix.http.response import UnavailableError
-
-Json = dict[str, Any]
+from knownfix.model.answer import Json
 
 
 class EventsMissingError(FetchError):

@@ -4,7 +4,7 @@ from knownfix.exceptions import FetchError
 from knownfix.http.client import ATTEMPTS, Http
 from knownfix.http.origins import Key, host_of
 from knownfix.http.response import RefusedError, Response, UnavailableError
-from knownfix.sources.github.fetcher.api import Json
+from knownfix.model.answer import Json
 from knownfix.sources.github.fetcher.queries import document
 
 # These can lead into repositories and projects that the token may not see.

@@ -8,7 +8,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knownfix.exceptions import FetchError
-from knownfix.sources.github.fetcher.api import Api, Json, ListPage, updated_at
+from knownfix.model.answer import Json
+from knownfix.sources.github.fetcher.api import Api, ListPage, updated_at
 
 _END_OF_TIME = "9999"
 

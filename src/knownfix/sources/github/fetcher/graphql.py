@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 from knownfix.http.response import UnavailableError
+from knownfix.model.answer import Json
 from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import (
     CommentsMissingError,
     EventsMissingError,
-    Json,
     ListPage,
     Repository,
     section_of,

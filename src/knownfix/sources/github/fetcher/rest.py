@@ -6,12 +6,12 @@ from urllib.parse import urlencode
 from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
 from knownfix.http.response import NotFoundError, RefusedError, Response, UnavailableError
+from knownfix.model.answer import Json
 from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import MissingError
 from knownfix.sources.github.fetcher.api import (
     CommentsMissingError,
     EventsMissingError,
-    Json,
     ListPage,
     Repository,
 )

@@ -4,16 +4,12 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from knownfix.exceptions import FetchError, InputError
+from knownfix.model.answer import Json
 from knownfix.model.thread import Thread
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
-from knownfix.sources.github.fetcher.api import (
-    Api,
-    EventsMissingError,
-    Json,
-    section_of,
-)
+from knownfix.sources.github.fetcher.api import Api, EventsMissingError, section_of
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
 from knownfix.sources.github.reader import read_record
 

@@ -4,11 +4,12 @@ import heapq
 from collections.abc import Generator, Iterator
 
 from knownfix.exceptions import FetchError
+from knownfix.model.answer import Json
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.github.fetcher import rest
-from knownfix.sources.github.fetcher.api import Api, Json
+from knownfix.sources.github.fetcher.api import Api
 from knownfix.sources.github.fetcher.gaps import Step, unread
 from knownfix.sources.github.fetcher.threads import Threads
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
