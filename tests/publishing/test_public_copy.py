@@ -189,10 +189,10 @@ def test_no_sync_state_or_removed_key_is_left(db_path):
 
 
 def test_every_kept_table_is_either_carried_or_left_out():
-    kept = schema.first_format() + "".join(schema.later_migrations().values())
-    named = (*public_copy.WITH_THREADS, *public_copy.CARRIED, *public_copy.LEFT_OUT)
-    tables = re.findall(r"CREATE TABLE (\w+)", kept)
-    assert [table for table in tables if not table.startswith(named)] == []
+    written_anew = ("threads", "posts", "links", "aliases")
+    private_or_its_own = ("withheld_", "sync_", "removed", "former_errors", "pending", "versions", "last_ids")  # fmt: skip
+    named = (*written_anew, *public_copy.CARRIED, *private_or_its_own)
+    assert [table for table in schema.kept_tables() if not table.startswith(named)] == []
 
 
 def test_rows_keep_their_ids_from_one_publication_to_the_next(db_path):

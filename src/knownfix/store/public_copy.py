@@ -1,7 +1,7 @@
 """What the published copy of a database is given, table by table.
 
-Every kept table is named in one of the three lists here, and a test holds it to that. One that
-is not named stays empty in the copy.
+Threads, posts, links and aliases are written anew, and `CARRIED` is copied. Any other kept table
+stays empty in the copy, and a test asks of each new one whether it should.
 """
 
 import sqlite3
@@ -10,9 +10,6 @@ from typing import NamedTuple
 
 from knownfix.model.traits import TRAITS
 from knownfix.store.statements import insert_all
-
-# Written anew from the cleaned threads.
-WITH_THREADS = ("threads", "posts", "links", "aliases")
 
 # Copied with every text cleaned, before anything is derived. Afterwards only the rows that meet
 # the table's condition, in the copy, stay.
@@ -38,9 +35,6 @@ CARRIED = {
         new_id IN (SELECT id FROM signatures) OR thread_id IN (SELECT id FROM threads)
     """,
 }
-
-# Tables whose names start so are private, or the copy has its own.
-LEFT_OUT = ("withheld_", "sync_", "removed", "former_errors", "pending", "versions", "last_ids")
 
 
 class PublishCounts(NamedTuple):

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from importlib.resources import files
 
-_DEFINITIONS = {
+DEFINITIONS = {
     name: text
     for text, name in re.findall(
         r"^((?:query|fragment) (\w+).*?)(?=\n\n|\Z)",
@@ -12,7 +12,6 @@ _DEFINITIONS = {
         re.MULTILINE | re.DOTALL,
     )
 }
-QUERIES = tuple(name for name, text in _DEFINITIONS.items() if text.startswith("query"))
 
 
 @cache
@@ -20,6 +19,6 @@ def document(query: str, *, for_old_server: bool = False) -> str:
     """A query with just the fragments that it uses, since GitHub refuses an unused one."""
     names, parts = [query], []
     for name in names:
-        parts.append(re.sub(r".*# newer" if for_old_server else " # newer", "", _DEFINITIONS[name]))
+        parts.append(re.sub(r".*# newer" if for_old_server else " # newer", "", DEFINITIONS[name]))
         names += sorted({*re.findall(r"\.\.\.(\w+)", parts[-1])} - {*names})
     return "\n".join(parts)
