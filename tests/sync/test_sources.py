@@ -11,7 +11,7 @@ from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Reply, Site
 
 from knownfix.ingest.sync.config import SourceConfig, read_configs
-from knownfix.ingest.sync.storing import Ledger
+from knownfix.ingest.sync.storing import BatchWriter
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetching import Batch
 from knownfix.store.connection import writable
@@ -201,10 +201,10 @@ def test_a_thread_that_comes_in_pieces_is_counted_once(db_path):
 
     with writable(db_path) as db:
         subscription = subscribe(db.conn, address="a", spelling="a", kind="mail", source="users")
-        ledger = Ledger(db, subscription, SourceConfig("a"))
+        writer = BatchWriter(db, subscription, SourceConfig("a"))
         for batch in (mail("mid:3", "mid:2"), mail("mid:1"), mail("mid:2", "mid:1")):
-            ledger.store(batch)
-    assert +ledger.outcomes == {"added": 1}
+            writer.store(batch)
+    assert +writer.outcomes == {"added": 1}
 
 
 @pytest.mark.parametrize("removed", ["source", "thread", "source of files"])

@@ -66,9 +66,7 @@ def _show_trust(trust: "Trust") -> None:
         say(
             f"The original was among the first three offered in {trust.answered:.0%} of duplicates."
         )
-        say(
-            f"Counting only the duplicates that got an offer, it was {trust.right_when_offered:.0%}."
-        )
+        say(f"Counting only those that got an offer, it was {trust.right_when_offered:.0%}.")
     if trust.new_bugs:
         say(f"Something was offered for {trust.offered_to_new_bug:.0%} of the new bugs.")
     if not trust.duplicates and not trust.new_bugs:

@@ -50,10 +50,12 @@ def serve(
     from knownfix.web.server import make_datasette, run_server
     from knownfix.web.signing_in import signing_secret
 
-    owners = read_metadata(metadata or (folder and find_metadata(folder)) or bundled(DEFAULT_NAME))
-    check_sections(owners, database.stem, tables)
-    secret = signing_secret(owners, warn)
-    datasette = make_datasette(database, owners, folder=folder, base_url=base_url, secret=secret)
+    settings = read_metadata(
+        metadata or (folder and find_metadata(folder)) or bundled(DEFAULT_NAME)
+    )
+    check_sections(settings, database.stem, tables)
+    secret = signing_secret(settings, warn)
+    datasette = make_datasette(database, settings, folder=folder, base_url=base_url, secret=secret)
     with suppress(KeyboardInterrupt):
         run_server(datasette, host, port, partial(_announce, private))
 

@@ -144,8 +144,8 @@ def _report(result: "SyncResult") -> None:
 class _Terminal:
     progress: Progress
 
-    def tell(self, note: str) -> None:
-        warn(note)
+    def tell(self, remark: str) -> None:
+        warn(remark)
 
     def wait(self, seconds: float, reason: str) -> None:
         if reason:

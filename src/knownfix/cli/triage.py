@@ -18,7 +18,7 @@ from knownfix.markup.as_markdown import code, link
 from knownfix.model.wording import counted
 from knownfix.reports.periods import period_called
 from knownfix.store.connection import file_of
-from knownfix.triage.drafts import DEFAULT_PERIOD, Draft, drafts_for, summary, waiting_threads
+from knownfix.triage.drafts import DEFAULT_PERIOD, ReplyDraft, drafts_for, summary, waiting_threads
 
 
 def triage(
@@ -44,7 +44,7 @@ def triage(
         raise typer.Exit(NOTHING_FOUND)
 
 
-def _show(draft: Draft, form: str) -> None:
+def _show(draft: ReplyDraft, form: str) -> None:
     thread = draft.thread
     if form == "json":
         say_json(draft.to_json())

@@ -92,7 +92,7 @@ class Http:
                 request = replace(request, key=None)
             if robots:
                 self._check_robots(request.url)
-            response = self._insist(request, attempts)
+            response = self._with_retries(request, attempts)
             if response.status not in (301, 302, 303, 307, 308):
                 return _accepted(response)
             request = replace(request, url=_redirect_target(response))
@@ -100,7 +100,7 @@ class Http:
                 raise ElsewhereError(response)
         raise UnavailableError(f"{fit_to_show(request.url)} redirects without end.")
 
-    def _insist(self, request: Request, attempts: int) -> Response:
+    def _with_retries(self, request: Request, attempts: int) -> Response:
         """Repeat a request that fails in a way that may pass, ever more slowly."""
         pause = 0.1 if is_loopback(request.url) else 2.0
         failure = ""
@@ -127,7 +127,7 @@ class Http:
             response = exchange(self._connections, request)
             seconds = wait_asked(response, times_limited)
             if seconds is None:
-                self._note_quota(response)
+                self._record_quota(response)
                 return response
             if response.is_bot_check:
                 raise BotCheckError(response)
@@ -138,7 +138,7 @@ class Http:
             self._wait(seconds, f"{host}: rate limit reached")
         raise FetchError(f"{host} is still over its rate limit after many waits. Sync again later.")
 
-    def _note_quota(self, response: Response) -> None:
+    def _record_quota(self, response: Response) -> None:
         if is_spent(response) and (seconds := seconds_to_reset(response)):
             self._site(response.url).spent_until = time.monotonic() + min(seconds, _LONGEST_WAIT)
 

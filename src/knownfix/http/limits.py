@@ -25,7 +25,7 @@ def wait_asked(response: Response, times_limited: int) -> float | None:
         return reset
     growth = 2.0**times_limited
     guess = min(_GITHUB_PAUSE * growth, _LONGEST_GUESS)
-    if "secondary" in response.complaint().lower():
+    if "secondary" in response.error_message().lower():
         return guess
     if reset is not None:
         # A GraphQL query can cost more than the points that remain.
@@ -47,7 +47,7 @@ def _is_limit(response: Response) -> bool:
         return (
             "retry-after" in response.headers
             or is_spent(response)
-            or "rate limit" in response.complaint().lower()
+            or "rate limit" in response.error_message().lower()
         )
     if response.status == 503:
         return "retry-after" in response.headers

@@ -68,7 +68,7 @@ class Response:
             return {}
         return body if isinstance(body, dict) else {}
 
-    def complaint(self) -> str:
+    def error_message(self) -> str:
         """The site's own words on what is wrong, on one line and without the key."""
         fields = self.fields()
         errors = fields.get("errors")
@@ -84,8 +84,8 @@ class Response:
         return " ".join(text.split())[:_QUOTED_CHARACTERS]
 
     def summary(self) -> str:
-        complaint = self.complaint()
-        return f"HTTP {self.status} ({complaint})" if complaint else f"HTTP {self.status}"
+        message = self.error_message()
+        return f"HTTP {self.status} ({message})" if message else f"HTTP {self.status}"
 
 
 class UnavailableError(FetchError):

@@ -30,7 +30,7 @@ _WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
 
 
 @dataclass(frozen=True, slots=True)
-class Draft:
+class NoteDraft:
     name: str
     text: str
     fixes: int
@@ -38,7 +38,7 @@ class Draft:
     unquoted: int  # how many other known fixes its threads have
 
 
-def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
+def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> NoteDraft:
     """`given` is an error, a pattern or a log, and `answer` is what a lookup made of it."""
     example = _example(conn, given, answer.errors)
     notebook = Notebook([Note(name="", title="", errors=(example,))])
@@ -57,7 +57,7 @@ def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> Draft:
     marks = [draft_mark("\n".join(settings + body))] if would_answer else []
     lines = settings + marks + body
     threads = len({error.thread_id for error in errors})
-    return Draft(name, "\n".join(lines) + "\n", len(fixes), threads, unquoted)
+    return NoteDraft(name, "\n".join(lines) + "\n", len(fixes), threads, unquoted)
 
 
 def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> str:

@@ -18,14 +18,14 @@ from knownfix.sources.streams import describe_damage
 from knownfix.store.moderation import notes as stored
 from knownfix.store.pending import mark_pending
 
-Outcome = Literal["added", "updated", "unchanged", "deleted"]
+NoteOutcome = Literal["added", "updated", "unchanged", "deleted"]
 
 # Among fewer threads than this, most may well have one error.
 _ENOUGH_THREADS = 100
 
 
 class NoteChange(NamedTuple):
-    outcome: Outcome
+    outcome: NoteOutcome
     note: Note
 
 
@@ -53,7 +53,7 @@ def store_notes(
                 continue
             survey.mark_threads(note, was)
         stored.save_note(conn, note, _file_of(one))
-        outcome: Outcome = "unchanged" if note == was else "updated" if was else "added"
+        outcome: NoteOutcome = "unchanged" if note == was else "updated" if was else "added"
         result.changes.append(NoteChange(outcome, note))
     for name in sorted(deleted):
         stored.delete_note(conn, name)

@@ -23,7 +23,7 @@ from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_result
 DEFAULT_PERIOD = "month"
 
 
-class Draft(NamedTuple):
+class ReplyDraft(NamedTuple):
     thread: WaitingThread
     result: Result
     fix: Fix
@@ -48,13 +48,13 @@ def waiting_threads(conn: sqlite3.Connection, source: str, period: Period) -> li
 
 def drafts_for(
     threads: Iterable[WaitingThread], known: KnowledgeBase, conn: sqlite3.Connection
-) -> Iterator[Draft]:
+) -> Iterator[ReplyDraft]:
     for thread in threads:
         answer = known.similar_to_thread(thread.url)
         answer = replace(answer, results=tuple(r for r in answer.results if _is_public(conn, r)))
         result = sure_result(answer)
         if result and result.fix and not _was_told(conn, thread, result.fix):
-            yield Draft(thread, result, result.fix, draft_reply(answer))
+            yield ReplyDraft(thread, result, result.fix, draft_reply(answer))
 
 
 def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:

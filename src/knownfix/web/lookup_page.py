@@ -27,7 +27,7 @@ async def lookup_page(site: Site, request: Request) -> Response:
         body = await read_body(request)
         shown = await site.readers.run(partial(_look_up, request, body), slow=len(body) > _LONG)
     except InputError as problem:
-        shown = await site.readers.run(partial(_welcome, Question(), problem))
+        shown = await site.readers.run(partial(_home, Question(), problem))
     status = status_of(shown["problem"]) if shown.get("problem") else 200
     return await site.page(request, "results" if "answer" in shown else "home", status, **shown)
 
@@ -35,7 +35,7 @@ async def lookup_page(site: Site, request: Request) -> Response:
 async def lookup_json(site: Site, request: Request) -> Response:
     body = await read_body(request)
     answer = await site.readers.run(
-        lambda reader: from_json(request, body).put_to(reader.known), slow=len(body) > _LONG
+        lambda reader: from_json(request, body).look_up_in(reader.known), slow=len(body) > _LONG
     )
     if _is_first_client(request):
         answer = replace(answer, results=tuple(map(_without_note_evidence, answer.results)))
@@ -59,14 +59,14 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     question, conn = from_form(request, body), reader.conn
     if not question.text.strip():
         blank = replace(question, text="")
-        return _welcome(blank, None, reader) | {"was_empty": request.method == "POST"}
+        return _home(blank, None, reader) | {"was_empty": request.method == "POST"}
     try:
         question.check_dates()
-        answer, gone = question.put_to(reader.known), 0
+        answer, gone = question.look_up_in(reader.known), 0
         if question.seen:
             answer, gone = as_seen(conn, question.seen, answer)
     except InputError as problem:
-        return _welcome(question, problem, reader)  # a mistyped filter must not lose the paste
+        return _home(question, problem, reader)  # a mistyped filter must not lose the paste
     picked = answer.errors[0] if answer.errors else None
     return {
         "question": question,
@@ -84,7 +84,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     }
 
 
-def _welcome(question: Question, problem: InputError | None, reader: Reader) -> dict[str, Any]:
+def _home(question: Question, problem: InputError | None, reader: Reader) -> dict[str, Any]:
     return {
         "question": question,
         "problem": problem,

@@ -47,7 +47,7 @@ class Question:
         """Whether the form carries the text back unseen, as its field `log`."""
         return len(self.text) > _LONGEST_SHOWN
 
-    def put_to(self, known: KnowledgeBase) -> Answer:
+    def look_up_in(self, known: KnowledgeBase) -> Answer:
         return known.similar(
             self.text,
             limit=self.limit,

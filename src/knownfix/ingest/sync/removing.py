@@ -62,10 +62,10 @@ def forget_abandoned(db: Database, declared: Sequence[SourceConfig]) -> None:
         wanted = {subscription_at(config.url, followed) for config in declared}
         for subscription in followed:
             if not (subscription.added or subscription in wanted):
-                forget_if_barren(db, subscription)
+                forget_if_never_worked(db, subscription)
 
 
-def forget_if_barren(db: Database, subscription: Subscription) -> bool:
+def forget_if_never_worked(db: Database, subscription: Subscription) -> bool:
     if subscription.last_sync or subscriptions.threads_only_from(db.conn, subscription):
         return False
     with db.atomic():

@@ -16,8 +16,8 @@ from knownfix.http.response import NotFoundError
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig
-from knownfix.ingest.sync.removing import forget_if_barren
-from knownfix.ingest.sync.storing import Ledger
+from knownfix.ingest.sync.removing import forget_if_never_worked
+from knownfix.ingest.sync.storing import BatchWriter
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import FETCHERS, identify
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
@@ -34,7 +34,7 @@ class Watcher(Protocol):
 
     def progress(self, task: str, done: int, total: int | None) -> None: ...
 
-    def tell(self, note: str) -> None: ...
+    def tell(self, remark: str) -> None: ...
 
     def wait(self, seconds: float, reason: str) -> None: ...
 
@@ -109,7 +109,7 @@ class _Run:
         except (FetchError, InputError) as error:
             result.failure = str(error)
             is_mistyped = self._scope.adding and isinstance(error, MissingError | NotFoundError)
-            if is_mistyped and subscription and forget_if_barren(self._db, subscription):
+            if is_mistyped and subscription and forget_if_never_worked(self._db, subscription):
                 return result
         except UNREADABLE as error:
             result.failure = (
@@ -135,22 +135,22 @@ class _Run:
         if subscription.kind not in FETCHERS:
             raise InputError("It was added by a newer knownfix: upgrade to sync it.")
         self._set_delay(subscription.address, config)
-        ledger = Ledger(self._db, subscription, config)
-        result.outcomes = outcomes = ledger.outcomes
-        result.warnings = ledger.warnings
+        writer = BatchWriter(self._db, subscription, config)
+        result.outcomes = outcomes = writer.outcomes
+        result.warnings = writer.warnings
         job = Job(
             address=subscription.address,
             http=self._http,
-            memory=ledger.memory,
-            failing=ledger.failing,
+            memory=writer.memory,
+            failing=writer.failing,
             since=self._scope.since,
             full=self._scope.full,
             secret=_declared_secret(config, subscription),
             tell=self._watcher.tell,
         )
-        not_met_again = set(ledger.failing)
+        not_met_again = set(writer.failing)
         for batch in FETCHERS[subscription.kind].fetch(job):
-            ledger.store(batch)
+            writer.store(batch)
             not_met_again -= {problem.where for problem in batch.problems}
             changed = outcomes["added"] + outcomes["updated"]
             self._watcher.progress(f"Fetching {subscription.source}", changed, self._scope.limit)
@@ -159,7 +159,7 @@ class _Run:
                 return
             self._refresh_if_due(within=0)
         if job.full and not job.since:  # it tried everything, so the site no longer has these
-            ledger.store(Batch(recovered=[*not_met_again]))
+            writer.store(Batch(recovered=[*not_met_again]))
 
     def _record(
         self, subscription: Subscription | None, config: SourceConfig, result: SyncResult

@@ -16,7 +16,7 @@ from knownfix.store.threads.outcomes import Outcomes
 from knownfix.store.threads.saving import ids_of, save_all, withdraw
 
 
-class Ledger:
+class BatchWriter:
     """One subscription's threads and memory, which only ever change together."""
 
     def __init__(self, db: Database, subscription: Subscription, config: SourceConfig) -> None:
@@ -51,15 +51,15 @@ class Ledger:
             save_all(self._db, records, current=True, outcomes=self._outcomes)
             if batch.restricted:
                 sources.make_private(self._db.conn, ids_of(self._db.conn, batch.restricted))
-            self._note_failures(batch)
+            self._record_failures(batch)
             subscriptions.remember(self._db.conn, self.subscription, batch.remember)
-            self._note(threads)
+            self._record_threads(threads)
         for name, value in batch.remember.items():
             self.memory[name] = value
             if value is None:
                 del self.memory[name]
 
-    def _note_failures(self, batch: Batch) -> None:
+    def _record_failures(self, batch: Batch) -> None:
         recovered = self.failing.intersection(batch.recovered)
         record_recovered(self._db.conn, self.subscription, recovered)
         self.failing -= recovered
@@ -67,7 +67,7 @@ class Ledger:
             record_failed(self._db.conn, self.subscription, problem.where, problem.reason)
             self.failing.add(problem.where)
 
-    def _note(self, threads: Sequence[Thread]) -> None:
+    def _record_threads(self, threads: Sequence[Thread]) -> None:
         if not threads:
             return
         conn = self._db.conn

@@ -47,7 +47,7 @@ def file_batches(
     response: Response,
     with_pages: Callable[[list[Mail]], list[Mail]] = list,
 ) -> Iterator[Batch]:
-    """A file's threads, and then the note that lets `get_if_changed` skip it."""
+    """A file's threads, and then the memo that lets `get_if_changed` skip it."""
     mails, problems = mails_in(response)
     threads = threads_of(job, with_pages(mails))
     wanted = [pieces for pieces in threads if _last_active(pieces) >= job.since]
@@ -104,8 +104,8 @@ def _stored_whole(job: Job, url: str, response: Response, keys: set[str]) -> Bat
 
 def _keys_elsewhere(job: Job, url: str) -> set[str]:
     """Rebuilding an archive can move a mail to another volume."""
-    files = (note for name, note in job.memory.items() if name != url and isinstance(note, dict))
-    return {key for note in files for key in note["keys"]}
+    files = (memo for name, memo in job.memory.items() if name != url and isinstance(memo, dict))
+    return {key for memo in files for key in memo["keys"]}
 
 
 def _last_active(pieces: Sequence[Thread]) -> str:

@@ -23,7 +23,7 @@ _QUESTION, _ANSWER = 1, 2  # the other types of post are tag wikis and the like
 _DUPLICATE = 3  # among the types of link
 _ROWS_AT_ONCE = 1000
 
-Entry = tuple[str, Key, object]  # a table of the spool, a key and a value
+SpoolEntry = tuple[str, Key, object]  # a table of the spool, a key and a value
 
 
 def recognises(head: str) -> bool:
@@ -40,7 +40,7 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
     yield Parts(assemble, "hosts", [(host, table)])
     if table not in _READERS:
         return
-    entries: list[Entry] = []
+    entries: list[SpoolEntry] = []
     problems_in_a_row = 0
     try:
         for row in rows_in(chain([head], chunks)):
@@ -61,14 +61,14 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
     yield from _parts(entries, host)
 
 
-def _parts(entries: list[Entry], host: str) -> Iterator[Parts]:
+def _parts(entries: list[SpoolEntry], host: str) -> Iterator[Parts]:
     tables: dict[str, list[tuple[Key, object]]] = defaultdict(list)
     for table, key, value in entries:
         tables[table].append((key, value))
     return (Parts(assemble, f"{host} {table}", rows) for table, rows in tables.items())
 
 
-def _post(row: Json) -> list[Entry]:
+def _post(row: Json) -> list[SpoolEntry]:
     kind = _required(row, "PostTypeId")
     if kind not in (_QUESTION, _ANSWER) or row.get("DeletionDate"):
         return []
@@ -76,7 +76,7 @@ def _post(row: Json) -> list[Entry]:
         "updated_at": time_at(row, "LastActivityDate"),
         "comment_count": number_at(row, "CommentCount"),
     }
-    licence: Entry = ("licences", text_at(row, "ContentLicense"), None)
+    licence: SpoolEntry = ("licences", text_at(row, "ContentLicense"), None)
     if kind == _ANSWER:
         return [("answers", _required(row, "ParentId"), post), licence]
     question = post | {
@@ -89,16 +89,16 @@ def _post(row: Json) -> list[Entry]:
     return [("questions", _required(row, "Id"), question), licence]
 
 
-def _comment(row: Json) -> list[Entry]:
+def _comment(row: Json) -> list[SpoolEntry]:
     comment = _message(row, "Text", "UserId", "UserDisplayName")
     return [("comments", _required(row, "PostId"), comment)]
 
 
-def _user(row: Json) -> list[Entry]:
+def _user(row: Json) -> list[SpoolEntry]:
     return [("users", _signed(row, "Id"), text_at(row, "DisplayName"))]
 
 
-def _link(row: Json) -> list[Entry]:
+def _link(row: Json) -> list[SpoolEntry]:
     if number_at(row, "LinkTypeId") != _DUPLICATE:
         return []
     return [("originals", _required(row, "PostId"), _required(row, "RelatedPostId"))]
@@ -126,7 +126,7 @@ def _signed(row: Json, name: str) -> int:
     return -number_at({name: written[1:]}, name) if written[:1] == "-" else number_at(row, name)
 
 
-_READERS: dict[str, Callable[[Json], list[Entry]]] = {
+_READERS: dict[str, Callable[[Json], list[SpoolEntry]]] = {
     "posts": _post,
     "comments": _comment,
     "users": _user,

@@ -22,14 +22,14 @@ _MAX_LINES_ABOVE = 40  # a title, its category and tags, and perhaps the site's 
 _MAX_DELETED_IN_A_ROW = 3
 
 
-class Heading(NamedTuple):
+class PostHeading(NamedTuple):
     line: int
     number: int
     author: str = ""
     created_at: str = ""
 
 
-def find_headings(lines: list[str]) -> list[Heading]:
+def find_headings(lines: list[str]) -> list[PostHeading]:
     """The line that heads each post: `name · date`, or else a bare number."""
     for layout in (_bylines, _rising_numbers):
         headings = layout(lines)
@@ -44,16 +44,18 @@ def byline_date(written: str) -> str | None:
     return utc(_POST_NUMBER.sub("", words)) or ("" if _VAGUE_DATE.fullmatch(words) else None)
 
 
-def _bylines(lines: list[str]) -> list[Heading]:
-    headings: list[Heading] = []
+def _bylines(lines: list[str]) -> list[PostHeading]:
+    headings: list[PostHeading] = []
     for index, line in enumerate(lines):
         byline = _BYLINE.fullmatch(line) if len(line) < 150 else None
         if byline and (created_at := byline_date(byline["date"])) is not None:
-            headings.append(Heading(index, len(headings) + 1, byline["author"].strip(), created_at))
+            headings.append(
+                PostHeading(index, len(headings) + 1, byline["author"].strip(), created_at)
+            )
     return headings
 
 
-def _rising_numbers(lines: list[str]) -> list[Heading]:
+def _rising_numbers(lines: list[str]) -> list[PostHeading]:
     """Lists and program output have bare numbers too, but not set apart and in sequence."""
     first = next((index for index, line in enumerate(lines) if _number_on(line) == 1), None)
     if not first or not any(lines[:first]):
@@ -66,7 +68,7 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
         if number and not (spaced and below) and not _number_on(above):
             # The blank line above a heading is lost when a list ends the post before it.
             (crowded if above else set_apart)[number].append(index)
-    headings = [Heading(first, 1)]
+    headings = [PostHeading(first, 1)]
     while following := _next_heading(headings[-1], set_apart, crowded):
         headings.append(following)
     # With no blank lines to go by, it takes a longer sequence to tell a thread from a log.
@@ -74,15 +76,15 @@ def _rising_numbers(lines: list[str]) -> list[Heading]:
 
 
 def _next_heading(
-    last: Heading, set_apart: _LinesByNumber, crowded: _LinesByNumber
-) -> Heading | None:
+    last: PostHeading, set_apart: _LinesByNumber, crowded: _LinesByNumber
+) -> PostHeading | None:
     expected = last.number + 1
     after_a_gap = [(expected + gap, set_apart) for gap in range(1, _MAX_DELETED_IN_A_ROW + 1)]
     for number, candidates in [(expected, set_apart), (expected, crowded), *after_a_gap]:
         found = candidates.get(number, [])
         later = bisect(found, last.line + 1)
         if later < len(found):
-            return Heading(found[later], number)
+            return PostHeading(found[later], number)
     return None
 
 

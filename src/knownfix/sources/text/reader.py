@@ -18,7 +18,7 @@ from knownfix.sources.document import Document, Items, PassedOver
 from knownfix.sources.fields import clean
 from knownfix.sources.github.shapes import page_at
 from knownfix.sources.text.flattened_mail import is_copied_mail, restore_lines
-from knownfix.sources.text.layouts import Heading, find_headings
+from knownfix.sources.text.layouts import PostHeading, find_headings
 
 MAX_BYTES = 16_000_000
 
@@ -105,7 +105,7 @@ def _post_url(thread_url: str, number: int) -> str:
 
 
 def _forum_page(
-    lines: list[str], headings: list[Heading], url: str
+    lines: list[str], headings: list[PostHeading], url: str
 ) -> tuple[list[str], tuple[Post, ...]]:
     """The lines above the first post, and the posts."""
     authors = {heading.author for heading in headings}
@@ -117,7 +117,7 @@ def _forum_page(
     return [line.strip() for line in lines[: headings[0].line] if line], posts
 
 
-def _forum_post(heading: Heading, text: str, url: str, authors: set[str]) -> Post:
+def _forum_post(heading: PostHeading, text: str, url: str, authors: set[str]) -> Post:
     likes = _LIKES.search(text)
     body = text[: likes.start()] if likes else text
     if "×" in body:

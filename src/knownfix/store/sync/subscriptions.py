@@ -79,7 +79,7 @@ def record_failure(conn: sqlite3.Connection, subscription: Subscription, reason:
 
 
 def recall(conn: sqlite3.Connection, subscription: Subscription) -> dict[str, Any]:
-    """A fetcher's notes. Leaving out a spoilt one costs no more than fetching something again."""
+    """A fetcher's memos. Leaving out a spoilt one costs no more than fetching something again."""
     rows = conn.execute(
         "SELECT name, value FROM sync_memory WHERE subscription_id = ? AND json_valid(value)",
         [subscription.id],
@@ -88,16 +88,16 @@ def recall(conn: sqlite3.Connection, subscription: Subscription) -> dict[str, An
 
 
 def remember(
-    conn: sqlite3.Connection, subscription: Subscription, notes: Mapping[str, Any]
+    conn: sqlite3.Connection, subscription: Subscription, memos: Mapping[str, Any]
 ) -> None:
-    """Write a fetcher's notes. A note whose value is None is forgotten."""
+    """Write a fetcher's memos. A memo whose value is None is forgotten."""
     conn.executemany(
         "DELETE FROM sync_memory WHERE subscription_id = ? AND name = ?",
-        [(subscription.id, name) for name in notes],
+        [(subscription.id, name) for name in memos],
     )
     conn.executemany(
         "INSERT INTO sync_memory VALUES (?, ?, ?)",
-        [(subscription.id, name, json.dumps(v)) for name, v in notes.items() if v is not None],
+        [(subscription.id, name, json.dumps(v)) for name, v in memos.items() if v is not None],
     )
 
 

@@ -83,7 +83,7 @@ def _requires_login(forum: Forum) -> bool:
     try:
         forum.get("/categories.json", anonymous=True)
     except RefusedError as error:
-        if "crawler" not in error.response.complaint().lower():
+        if "crawler" not in error.response.error_message().lower():
             return True
         # Only crawlers are kept out, which tells nothing about people.
         try:

@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import NamedTuple
 
 from knownfix.model.answer import Json
-from knownfix.sources.discourse.fetcher.forum import ListPage
+from knownfix.sources.discourse.fetcher.forum import TopicPage
 
 
 class Flag(NamedTuple):
@@ -25,11 +25,11 @@ FLAGS = (
 
 class Change(NamedTuple):
     items: list[Json]  # from the start of the list, as far as it differs
-    note: Json  # all its `ids`, the number of its last `page`, and the ids on that: its `ending`
+    memo: Json  # all its `ids`, the number of its last `page`, and the ids on that: its `ending`
 
 
-def flagged_since(known: Json | None, pages: Callable[[int], Iterator[ListPage]]) -> Change | None:
-    """How the list differs from the `known` note. `pages` reads it from a given page on."""
+def flagged_since(known: Json | None, pages: Callable[[int], Iterator[TopicPage]]) -> Change | None:
+    """How the list differs from the `known` memo. `pages` reads it from a given page on."""
     known_ids, last_page = (known["ids"], known["page"]) if known else ([], 0)
     tail = [page.ids for page in pages(last_page) if page.items] if known else []
     ending = [topic_id for ids in tail for topic_id in ids]
@@ -37,14 +37,14 @@ def flagged_since(known: Json | None, pages: Callable[[int], Iterator[ListPage]]
         return None
     positions = {topic_id: position for position, topic_id in enumerate(known_ids)}
     items: list[Json] = []
-    note: Json = {"page": 0, "ending": [], "ids": []}
+    memo: Json = {"page": 0, "ending": [], "ids": []}
     for number, page in enumerate(page for page in pages(0) if page.items):
         items += page.items
-        note = {"page": number, "ending": page.ids, "ids": note["ids"] + page.ids}
+        memo = {"page": number, "ending": page.ids, "ids": memo["ids"] + page.ids}
         if tail and number < last_page and page.ids[-1] in positions:
             # Most changes are to young topics. Stop once the known rest explains the last page.
-            ids = note["ids"] + known_ids[positions[page.ids[-1]] + 1 :]
+            ids = memo["ids"] + known_ids[positions[page.ids[-1]] + 1 :]
             if ids[last_page * len(page.ids) :] == ending:
-                note = {"page": last_page + len(tail) - 1, "ending": tail[-1], "ids": ids}
+                memo = {"page": last_page + len(tail) - 1, "ending": tail[-1], "ids": ids}
                 break
-    return Change(items, note)
+    return Change(items, memo)

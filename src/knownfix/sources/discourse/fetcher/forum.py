@@ -25,7 +25,7 @@ _SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
 _SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
 
 
-class ListPage(NamedTuple):
+class TopicPage(NamedTuple):
     items: list[Json]
     has_more: bool
 
@@ -61,7 +61,7 @@ class PageLimitError(RefusedError):
 def is_from_discourse(refusal: Response) -> bool:
     """Whether a forum itself refused, rather than a firewall or some other kind of site."""
     has_its_headers = any(name.startswith("x-discourse-") for name in refusal.headers)
-    has_its_words = "errors" in refusal.fields() or "crawler" in refusal.complaint().lower()
+    has_its_words = "errors" in refusal.fields() or "crawler" in refusal.error_message().lower()
     return has_its_headers or has_its_words or refusal.key is not None
 
 
@@ -86,7 +86,7 @@ class Forum:
             return None
         return origin(response.url) + path.rpartition("/")[0]
 
-    def list_page(self, path: str, page: int, **filters: str) -> ListPage:
+    def list_page(self, path: str, page: int, **filters: str) -> TopicPage:
         query = {"page": page, "per_page": 100, **filters}
         try:
             response = self._request(f"{path}.json", query)
@@ -103,7 +103,7 @@ class Forum:
         if is_selection and not path.endswith(_LATEST):
             return self.list_page(path + _LATEST, page, **filters)
         items = listing["topics"]
-        return ListPage(items, bool(items and listing.get("more_topics_url")))
+        return TopicPage(items, bool(items and listing.get("more_topics_url")))
 
     def topic(self, topic_id: int) -> Json | None:
         """A topic with all of its posts, or None if the forum no longer has it."""

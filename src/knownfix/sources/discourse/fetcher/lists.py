@@ -8,7 +8,7 @@ from knownfix.exceptions import FetchError
 from knownfix.model.answer import Json
 from knownfix.model.dates import moment, utc
 from knownfix.sources.discourse.fetcher.flags import FLAGS, Flag, flagged_since
-from knownfix.sources.discourse.fetcher.forum import ListPage, PageLimitError
+from knownfix.sources.discourse.fetcher.forum import PageLimitError, TopicPage
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.failures import LOCAL_FAILURES, gap
 from knownfix.sources.fetching import Batch, Job
@@ -75,7 +75,7 @@ class TopicList:
         yield Batch(remember={name: min(newest, began, *without_page)})
         return True
 
-    def _pages_by_activity(self) -> Iterator[ListPage | Batch]:
+    def _pages_by_activity(self) -> Iterator[TopicPage | Batch]:
         """Each page, or the batch that reports why it is missing.
 
         Paging is by offset, so a deletion moves a topic onto a page that is already behind us.
@@ -107,11 +107,11 @@ class TopicList:
         known = self._job.memory.get(name)
         if change := flagged_since(known, lambda first: self._flagged_pages(flag, first)):
             yield from self._fetch(change.items, known_too=True)
-            no_longer = {*(known or {}).get("ids", [])} - {*change.note["ids"]}
-            due = self._topics.made_due([i for i in no_longer if self._topics.note(i)])
-            yield Batch(remember={name: change.note, **due})
+            no_longer = {*(known or {}).get("ids", [])} - {*change.memo["ids"]}
+            due = self._topics.made_due([i for i in no_longer if self._topics.memo(i)])
+            yield Batch(remember={name: change.memo, **due})
 
-    def _flagged_pages(self, flag: Flag, first: int) -> Iterator[ListPage]:
+    def _flagged_pages(self, flag: Flag, first: int) -> Iterator[TopicPage]:
         page = None
         for number in count(first):
             try:
@@ -125,7 +125,7 @@ class TopicList:
             if not page.has_more:
                 return
 
-    def _page(self, number: int, previous: ListPage | None, **query: str) -> ListPage:
+    def _page(self, number: int, previous: TopicPage | None, **query: str) -> TopicPage:
         page = self._topics.forum.list_page(self._path, number, **self._filters, **query)
         if previous and page.has_more and page.ids == previous.ids:
             raise FetchError(f"{self._job.address} gives the same topics on every page.")
@@ -133,7 +133,7 @@ class TopicList:
 
     def _fetch(self, items: list[Json], *, known_too: bool = False) -> Iterator[Batch]:
         for item in items:
-            is_wanted = self._is_recent(item) or (known_too and self._topics.note(item["id"]))
+            is_wanted = self._is_recent(item) or (known_too and self._topics.memo(item["id"]))
             if is_wanted and self._topics.has_changed(item):
                 yield self._topics.fetch(item["id"], item)
 

@@ -20,7 +20,7 @@ _QUIET_EACH_RUN = 25
 
 
 def sort_categories(categories: list[Category], seen: set[int | None], job: Job) -> Json:
-    """The notes that say which of these are muted, given those `seen` in the main list."""
+    """The memos that say which of these are muted, given those `seen` in the main list."""
     shown = {*job.memory.get("list shown", []), *filter(None, seen)}
     turns = {category_id: n for n, (category_id, _) in enumerate(job.memory.get("list quiet", []))}
     quiet = sorted((c for c in categories if c.id in shown), key=lambda c: turns.get(c.id, -1))

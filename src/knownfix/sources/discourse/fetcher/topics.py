@@ -22,11 +22,11 @@ _TELLING_FIELDS = (
     "bumped_at", "last_posted_at", "posts_count", "highest_post_number", "title", "category_id",
     "closed", "archived",
 )  # fmt: skip
-_NOTE = "topic "
+_MEMO = "topic "
 
 
 class Topics:
-    """The topics of one run. Each has a note in the job's memory, with these optional fields.
+    """The topics of one run. Each has a memo in the job's memory, with these optional fields.
 
     stamp, solved: what a list showed when it was fetched. due: it must be fetched again.
     listed: it was in a list while its own page was missing. fetched, category, private.
@@ -50,25 +50,25 @@ class Topics:
             self.categories_failure = error
             return {}
 
-    def note(self, topic_id: int) -> Json:
-        return dict(self._memory.get(f"{_NOTE}{topic_id}", {}))
+    def memo(self, topic_id: int) -> Json:
+        return dict(self._memory.get(f"{_MEMO}{topic_id}", {}))
 
-    def notes(self) -> dict[int, Json]:
+    def memos(self) -> dict[int, Json]:
         named = self._memory.items()
-        return {int(name[len(_NOTE) :]): note for name, note in named if name.startswith(_NOTE)}
+        return {int(name[len(_MEMO) :]): memo for name, memo in named if name.startswith(_MEMO)}
 
     def made_due(self, topic_ids: list[int]) -> Json:
-        """The notes to remember so that these are fetched again, in this run or a later one."""
+        """The memos to remember so that these are fetched again, in this run or a later one."""
         due = {"due": True, "listed": False}
-        return {f"{_NOTE}{topic_id}": self.note(topic_id) | due for topic_id in topic_ids}
+        return {f"{_MEMO}{topic_id}": self.memo(topic_id) | due for topic_id in topic_ids}
 
     def has_changed(self, item: Json) -> bool:
-        note = self.note(item["id"])
-        differs = any(note.get(name) != value for name, value in _looks(item).items())
-        return item["id"] not in self.tried and (differs or bool(note.get("due")))
+        memo = self.memo(item["id"])
+        differs = any(memo.get(name) != value for name, value in _looks(item).items())
+        return item["id"] not in self.tried and (differs or bool(memo.get("due")))
 
     def lacks_page(self, topic_id: int) -> bool:
-        return bool(self.note(topic_id).get("listed"))
+        return bool(self.memo(topic_id).get("listed"))
 
     def is_private(self, category_id: int | None) -> bool:
         if self.forum.key is None:
@@ -89,7 +89,7 @@ class Topics:
             if item or error.response.fields().get("error_type") != "invalid_access":
                 return self._failed(topic_id, error)
             self._check_forum_answers()
-            batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_NOTE}{topic_id}": None})
+            batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_MEMO}{topic_id}": None})
         except (*LOCAL_FAILURES, InputError) as error:
             return self._failed(topic_id, error)
         except UNREADABLE:
@@ -100,7 +100,7 @@ class Topics:
         """Follow a single topic, which no list vouches for."""
         if topic := self.forum.topic(topic_id):
             yield self._found(topic, None)
-        elif self._full and self.note(topic_id):
+        elif self._full and self.memo(topic_id):
             yield self._missing(topic_id, is_listed=False)
         else:
             raise MissingError(
@@ -111,14 +111,14 @@ class Topics:
         if not topic["post_stream"]["posts"]:
             raise UnavailableError("The forum gives it without any of its posts.")
         thread = self._read(topic)
-        note = {
-            "stamp": self.note(topic["id"]).get("stamp"),
+        memo = {
+            "stamp": self.memo(topic["id"]).get("stamp"),
             "solved": any(post.get("accepted_answer") for post in topic["post_stream"]["posts"]),
             "category": topic.get("category_id"),
             "private": bool(thread and thread.private),
             "fetched": int(time.time()),
         }
-        remember = {f"{_NOTE}{topic['id']}": note | (_looks(item) if item else {})}
+        remember = {f"{_MEMO}{topic['id']}": memo | (_looks(item) if item else {})}
         if thread:
             return Batch(records=[thread], remember=remember)
         return Batch(gone=[self.key_of(topic["id"])], remember=remember)  # every post is hidden
@@ -140,12 +140,12 @@ class Topics:
 
     def _missing(self, topic_id: int, is_listed: bool) -> Batch:
         """A missing page is a deletion only if nothing else explains it."""
-        name, note = f"{_NOTE}{topic_id}", self.note(topic_id)
+        name, memo = f"{_MEMO}{topic_id}", self.memo(topic_id)
         if is_listed:
             problem = Problem(_name(topic_id), "The forum lists it, but has no page for it.")
-            return Batch(problems=[problem], remember={name: note | {"due": True, "listed": True}})
-        if self.lacks_page(topic_id) or (note.get("private") and self.forum.key is None):
-            return Batch(remember={name: note | {"due": False, "stamp": None, "solved": False}})
+            return Batch(problems=[problem], remember={name: memo | {"due": True, "listed": True}})
+        if self.lacks_page(topic_id) or (memo.get("private") and self.forum.key is None):
+            return Batch(remember={name: memo | {"due": False, "stamp": None, "solved": False}})
         self._check_forum_answers()
         return Batch(gone=[self.key_of(topic_id)], remember={name: None})
 
@@ -153,8 +153,8 @@ class Topics:
         self.forum.list_page("/latest", 0)
 
     def _check_topics_are_served(self) -> None:
-        notes = self.notes().items()
-        served = (i for i, note in notes if "fetched" in note and not note.get("due"))
+        memos = self.memos().items()
+        served = (i for i, memo in memos if "fetched" in memo and not memo.get("due"))
         if (topic_id := next(served, None)) is None:
             self._check_forum_answers()
         else:

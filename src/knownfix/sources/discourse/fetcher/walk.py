@@ -20,7 +20,7 @@ _STALE_EACH_RUN = 10
 def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
     has_key = topics.forum.key is not None
     if job.full:
-        yield Batch(remember=topics.made_due(list(topics.notes())))
+        yield Batch(remember=topics.made_due(list(topics.memos())))
     # A new key shows old topics that were hidden before.
     if job.full or job.memory.get("has key") != has_key:
         lists = {name: None for name in job.memory if name.startswith("list ")}
@@ -47,12 +47,12 @@ def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job)
     within = [c for c in categories if not url.path or url.category_id in c.ancestors]
     closed = [
         topic_id
-        for topic_id, note in topics.notes().items()
-        if note.get("private") is False and topics.is_private(note["category"])
+        for topic_id, memo in topics.memos().items()
+        if memo.get("private") is False and topics.is_private(memo["category"])
     ]
-    notes = sort_categories(within, main.categories_seen, job) | {"list categories": time.time()}
+    memos = sort_categories(within, main.categories_seen, job) | {"list categories": time.time()}
     return Batch(
-        remember=notes | topics.made_due(closed),
+        remember=memos | topics.made_due(closed),
         restricted=[*map(topics.key_of, closed)],
         recovered=[_name_of_categories(url)],
     )
@@ -77,7 +77,7 @@ def _review_sitemap(main: TopicList, topics: Topics) -> Iterator[Batch]:
             failure = error
         else:
             has_topics |= bool(mapped)
-            yield Batch(remember=topics.made_due([i for i in mapped if not topics.note(i)]))
+            yield Batch(remember=topics.made_due([i for i in mapped if not topics.memo(i)]))
     if failure:
         yield Batch(problems=[Problem(name, str(failure))])
         return
@@ -89,8 +89,8 @@ def _review_sitemap(main: TopicList, topics: Topics) -> Iterator[Batch]:
 
 
 def _due(topics: Topics) -> list[int]:
-    notes = {i: note for i, note in topics.notes().items() if i not in topics.tried}
-    solved = sorted((note["fetched"], i) for i, note in notes.items() if note.get("solved"))
+    memos = {i: memo for i, memo in topics.memos().items() if i not in topics.tried}
+    solved = sorted((memo["fetched"], i) for i, memo in memos.items() if memo.get("solved"))
     stale = [i for fetched, i in solved if fetched < time.time() - _SOLVED_GOES_STALE]
-    due = {i for i, note in notes.items() if note.get("due")}
+    due = {i for i, memo in memos.items() if memo.get("due")}
     return sorted({*due, *stale[:_STALE_EACH_RUN]}, reverse=True)

@@ -119,6 +119,6 @@ def _records(response: Response) -> list[Json]:
 
 def _raise_unless_deleted(error: NotFoundError) -> None:
     """410 also means that this version of the API is retired, or that issues are turned off."""
-    complaint = error.response.complaint().lower()
-    if "version" in complaint or "disabled" in complaint:
+    message = error.response.error_message().lower()
+    if "version" in message or "disabled" in message:
         raise FetchError(f"GitHub refused the request: {error.response.summary()}.") from None

@@ -13,11 +13,11 @@ from knownfix.sources.github.fetcher.api import Api, EventsMissingError, section
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
 from knownfix.sources.github.reader import read_record
 
-_NOTE = "thread "
+_MEMO = "thread "
 
 
 class Threads:
-    """The threads of one run. Each has a note in the job's memory.
+    """The threads of one run. Each has a memo in the job's memory.
 
     It holds the thread's `key`, its `section`, the id of its `answer`, and whether it is `due` to
     be fetched again.
@@ -30,12 +30,12 @@ class Threads:
         self._job = job
         self._failures = Failures(job, api.check)
 
-    def notes(self) -> dict[int, Json]:
+    def memos(self) -> dict[int, Json]:
         named = self._job.memory.items()
-        return {int(name[len(_NOTE) :]): note for name, note in named if name.startswith(_NOTE)}
+        return {int(name[len(_MEMO) :]): memo for name, memo in named if name.startswith(_MEMO)}
 
     def all_made_due(self) -> Json:
-        return {f"{_NOTE}{number}": note | {"due": True} for number, note in self.notes().items()}
+        return {f"{_MEMO}{number}": memo | {"due": True} for number, memo in self.memos().items()}
 
     def fetch_listed(self, record: Json) -> Batch:
         number, section = record["number"], section_of(record)
@@ -61,14 +61,14 @@ class Threads:
 
     def fetch_alone(self) -> Batch:
         """Follow the one thread that the address names."""
-        number, note = self._url.number, self._note(self._url.number)
+        number, memo = self._url.number, self._memo(self._url.number)
         try:
             record = self._api.thread(number, self._url.section)
         except EventsMissingError as error:
             return self._without_events(error, number)
         if record and "pull_request" not in record:
             return self._failures.succeeded(self._name(number), self._read(record, number))
-        if self._job.full and note and note["section"] in self._api.repository().sections:
+        if self._job.full and memo and memo["section"] in self._api.repository().sections:
             return self._gone(number)
         raise MissingError(f"{self._url.repository} shows no issue or discussion {number}.")
 
@@ -95,7 +95,7 @@ class Threads:
         return replace(
             batch,
             records=[replace(r, partial=True) for r in batch.records if isinstance(r, Thread)],
-            remember={name: note | {"due": True} for name, note in batch.remember.items()},
+            remember={name: memo | {"due": True} for name, memo in batch.remember.items()},
             problems=[Problem(self._name(number), str(error))],
         )
 
@@ -103,26 +103,26 @@ class Threads:
         records = list(read_record(record))
         thread = next((found for found in records if isinstance(found, Thread)), None)
         if thread is None:  # a pull request
-            return Batch(records=records, remember={f"{_NOTE}{number}": None})
-        note = {
+            return Batch(records=records, remember={f"{_MEMO}{number}": None})
+        memo = {
             "key": thread.key,
             "section": thread.url.split("/")[-2],
             "answer": (record.get("answer") or {}).get("id"),
         }
         # The key changes when a repository is renamed.
-        old_key = self._note(number).get("key") or thread.key
+        old_key = self._memo(number).get("key") or thread.key
         gone = [old_key] if old_key != thread.key else []
-        return Batch(records=records, gone=gone, remember={f"{_NOTE}{number}": note})
+        return Batch(records=records, gone=gone, remember={f"{_MEMO}{number}": memo})
 
     def _gone(self, number: int) -> Batch:
-        return Batch(gone=[self._note(number).get("key", "")], remember={f"{_NOTE}{number}": None})
+        return Batch(gone=[self._memo(number).get("key", "")], remember={f"{_MEMO}{number}": None})
 
     def _made_due(self, number: int, section: str) -> Json:
-        note = self._note(number) or {"key": "", "section": section}
-        return {f"{_NOTE}{number}": note | {"due": True}}
+        memo = self._memo(number) or {"key": "", "section": section}
+        return {f"{_MEMO}{number}": memo | {"due": True}}
 
-    def _note(self, number: int) -> Json:
-        return dict(self._job.memory.get(f"{_NOTE}{number}", {}))
+    def _memo(self, number: int) -> Json:
+        return dict(self._job.memory.get(f"{_MEMO}{number}", {}))
 
     def _name(self, number: int) -> str:
         return f"{self._url.repository}#{number}"

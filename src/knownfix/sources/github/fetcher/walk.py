@@ -32,10 +32,10 @@ class Walk:
         sections = set(self._repository.sections) - self._failed_lists.keys()
         answered = self._with_other_answer() if "discussions" in sections else set()
         yield self._report_on_lists(is_complete)
-        for number, note in self._threads.notes().items():
-            is_due = is_complete and note.get("due") and note["section"] in sections
+        for number, memo in self._threads.memos().items():
+            is_due = is_complete and memo.get("due") and memo["section"] in sections
             if (is_due or number in answered) and number not in self._threads.tried:
-                yield self._threads.fetch_unlisted(number, note["section"])
+                yield self._threads.fetch_unlisted(number, memo["section"])
 
     def _opening(self) -> Batch:
         """Forget all progress for a full run, or if every thread's privacy has changed."""
@@ -46,7 +46,7 @@ class Walk:
         lists = dict.fromkeys(f"list {name}" for name in self._repository.lists)
         return Batch(
             remember={"private": private, **lists, **self._threads.all_made_due()},
-            restricted=[note["key"] for note in self._threads.notes().values() if private],
+            restricted=[memo["key"] for memo in self._threads.memos().values() if private],
         )
 
     def _updated(self) -> Generator[Batch, None, bool]:
@@ -84,8 +84,8 @@ class Walk:
 
     def _with_other_answer(self) -> set[int]:
         """Choosing an answer may not count as an update, so look until the numbers agree."""
-        notes = self._threads.notes()
-        known = {number: note["answer"] for number, note in notes.items() if note.get("answer")}
+        memos = self._threads.memos()
+        known = {number: memo["answer"] for number, memo in memos.items() if memo.get("answer")}
         current: dict[int, str] = {}
         try:
             for total, page in self._api.answers():
