@@ -15,6 +15,7 @@ def shape(text):
         "```console\nerror: boom\n\n  at x\n```",
         "~~~\nerror: boom\n\n  at x\n~~~",
         "```\nerror: boom\n\n  at x```",
+        "```\nerror: boom\n\n  at x\n``` \t",
         "```error: boom\n\n  at x\n```",
         "  ```\n  error: boom\n\n    at x\n  ```",
         "\n    error: boom\n\n      at x\n",
@@ -135,3 +136,37 @@ def test_a_log_may_follow_its_folding_tags_at_once():
 
 def test_a_paste_need_not_be_indented_to_match_its_list_item():
     assert shape("1. ```\nmake\n```\n2. Wait.") == [("code", "make"), ("prose", "2. Wait.")]
+
+
+def test_markup_is_found_after_any_letters():
+    text = "Größe 😀 \ud800 **fett**\n```\nfehler: ü\n```\n[日本語](https://example.org/)"
+    assert shape(text) == [
+        ("prose", "Größe 😀 \ud800 fett"),
+        ("code", "fehler: ü"),
+        ("prose", "日本語"),
+    ]
+
+
+def test_what_follows_a_loose_fence_a_comment_or_a_pre_is_markdown_again():
+    text = "```\nboom```\n<!-- hint --> **Then** <pre>bang</pre> [see](/a)\n\n    make"
+    assert shape(text) == [
+        ("code", "boom"),
+        ("prose", "Then"),
+        ("code", "bang"),
+        ("prose", "see"),
+        ("code", "make"),
+    ]
+
+
+def test_any_number_of_loose_fences_lose_no_words():
+    blocks = markdown_blocks("```\nboom```\n" * 500)
+    assert sum(block.text.count("boom") for block in blocks) == 500
+
+
+def test_lists_nested_past_all_use_are_text():
+    text = "- " * 1000 + "```\nboom"
+    assert shape(text) == [("prose", text)]
+
+
+def test_an_empty_call_is_no_link():
+    assert shape("m = new map[int,string]()") == [("prose", "m = new map[int,string]()")]

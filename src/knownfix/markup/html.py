@@ -21,8 +21,10 @@ _UNSEEN = frozenset({"script", "style", "svg", "head", "template", "iframe"})
 _SEPARATORS = {"br": "\n", "li": "\n- ", "tr": "\n", "dt": "\n", "dd": "\n", "td": " ", "th": " "}
 _SPACED_BREAK = re.compile(r"\n\s+")
 # Forums imported from BBCode have these as plain text, with paragraphs between them.
-_LITERAL_CODE = re.compile(r"\[code(?:=\w{1,20})?\]((?:(?!\[/?code\b).)*+)\[/code\]", re.DOTALL)
-_LITERAL_QUOTE = re.compile(r"\[quote=[^\]]{1,200}\]((?:(?!\[/?quote\b).)*+)\[/quote\]", re.DOTALL)
+_LITERAL_CODE = re.compile(r"\[code(?:=\w{1,20})?\]((?>(?:(?!\[/?code\b).)*))\[/code\]", re.DOTALL)
+_LITERAL_QUOTE = re.compile(
+    r"\[quote=[^\]]{1,200}\]((?>(?:(?!\[/?quote\b).)*))\[/quote\]", re.DOTALL
+)
 _LITERAL_STYLE = re.compile(r"\[(?:color|size)=#?\w{1,20}\]|\[/(?:color|size)\]")
 _TAG = re.compile(r"<[^<>]*>")
 

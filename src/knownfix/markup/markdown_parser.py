@@ -1,96 +1,170 @@
-"""markdown-it, held back from the markup that a pasted log has by accident."""
+"""Where a post has markup, as pulldown-cmark finds it, less what a pasted log has by accident."""
 
 import re
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock, fence, html_block
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
+from pyromark import events_with_range
 
-PRE = re.compile(r"(?P<before>[^`\n]{0,200}?)<pre\b[^<>]{0,200}>")
+# The parser's rules cannot be changed, so it starts again after a block that breaks them.
+_MOST_RESTARTS = 100
+_ELEMENTS_READ = frozenset({
+    "BlockQuote", "CodeBlock", "HtmlBlock", "Heading", "Code", "Image", "InlineHtml", "Link",
+    "Strong",
+})  # fmt: skip
 
-_INTERRUPTS = ["paragraph", "blockquote", "list"]
-_ADDRESS = re.compile(r"https?://|\.{0,2}/|#")
+# Other HTML makes no block, or `<details>` would swallow the fence on its next line.
+_OTHER_TAG = re.compile(r"<(?!!--|/?pre\b)")
+# Each line costs the parser time for each list or quotation that is open, so their depth is capped.
+_DEEP_MARGIN = re.compile(r"\n[-+*>\d.) \t]{100}")
+_SPACE_AFTER_FENCE = re.compile(r"```[ \t]+")  # the parser closes no fence that a tab follows
+_PRE = re.compile(r"\s*<pre\b[^<>]{0,200}>")
+_LANGUAGE = re.compile(r"[`~]+\s*[\w+#.,{}=-]{0,30}\s*")
 # Not `/// ```` or `> ````, which belong to an example within the code.
 _ENDS_IN_FENCE = re.compile(r"(?:[^\s`/!#*>|] ?|\w>)``` *$")
-_BOLD = re.compile(r"(?<![^\s\[(])\*\*([^*\s][^*\r]{0,200}+)(?<! )\*\*(?![\w*])")
+_HEADING_MARK = re.compile(r"#{2,6} *")  # one # is a shell's comment
+_ADDRESS = re.compile(r"https?://|\.{0,2}/|#")  # `handlers[i](event)` is no link
+# The only emphasis: `__init__`, `char *p, *q` and `f(**kwargs), 2**8` have none.
+_BOLD = re.compile(r"(?<![^\s\[(])\*\*[^*\s][^*\n]{0,200}+(?<! )\*\*(?![\w*])")
 
 
-def parse_blocks(source: str) -> list[Token]:
-    return _PARSER.parse(source)
+class Span(NamedTuple):
+    """A part of the source, and the text that stands for it."""
+
+    start: int
+    end: int
+    text: str = ""
+    kind: Literal["inline", "code", "pre", "comment", "quote"] = "inline"
 
 
-def parse_inline(source: str) -> list[Token]:
-    """Code spans keep their line breaks, which the parser would turn into spaces."""
-    tokens: list[Token] = []
-    _PARSER.inline.parse(source.replace("\n", "\r"), _PARSER, {}, tokens)
-    for token in tokens:
-        token.content = token.content.replace("\r", "\n")
-    return tokens
+class _Element(NamedTuple):
+    name: str
+    details: Any
+    start: int
+    end: int
+    code: str
 
 
-def _line(state: StateBlock, number: int) -> str:
-    return state.src[state.bMarks[number] + state.tShift[number] : state.eMarks[number]]
+def markup_in(source: str) -> tuple[list[Span], list[Span]]:
+    """The blocks that are no paragraphs, and the markup within the others, each in order."""
+    blocks: list[Span] = []
+    inline: list[Span] = []
+    done = restarts = 0
+    elements = _elements(source, 0)
+    while element := next(elements, None):
+        if element.start >= done and (block := _block(element, source, done)):
+            blocks.append(block)
+            done = block.end
+            if restarts < _MOST_RESTARTS and _is_misread(block, element, source):
+                elements, restarts = _elements(source, done), restarts + 1
+        else:
+            inline += _inline(element, source)
+    return blocks, sorted(inline)
 
 
-def _fence(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+def _elements(source: str, offset: int) -> Iterator[_Element]:
+    """What the parser finds from some offset on."""
+    events: Iterator[tuple[Any, Any]] = events_with_range(_masked(source[offset:]))
+    for event, where in events:
+        if isinstance(event, str) or "Text" in event or "End" in event:
+            continue
+        found = event.get("Start", event)
+        name, details = (found, None) if isinstance(found, str) else found.popitem()
+        if name in _ELEMENTS_READ:
+            code = "".join(_code_lines(events, source, offset)) if name == "CodeBlock" else ""
+            yield _Element(name, details, offset + where["start"], offset + where["end"], code)
+
+
+def _masked(source: str) -> str:
+    """What the parser gets to see: a byte for each character, so that its offsets are ours."""
+    masked = _OTHER_TAG.sub("?", source.encode("ascii", "replace").decode())
+    masked = _DEEP_MARGIN.sub(lambda margin: f"{margin[0][:-1]}?", f"\n{masked}")[1:]
+    masked = _SPACE_AFTER_FENCE.sub(lambda fence: fence[0].replace("\t", " "), masked)
+    return masked.replace("\\", "?")  # in a paste it escapes nothing
+
+
+def _code_lines(events: Iterator[tuple[Any, Any]], source: str, offset: int) -> Iterator[str]:
+    for event, where in events:
+        if "End" in event:
+            return
+        # What is left of a tab has no place in the source.
+        yield source[offset + where["start"] : offset + where["end"]] or event["Text"]
+
+
+def _block(element: _Element, source: str, done: int) -> Span | None:
+    name, details, start, end, code = element
+    if name in ("HtmlBlock", "InlineHtml"):
+        return _pre(source, start) or (_comment(source, start) if name == "HtmlBlock" else None)
+    if name not in ("BlockQuote", "CodeBlock"):
+        return None
+    line_start = max(source.rfind("\n", done, start) + 1, done)
+    if name == "BlockQuote":
+        return Span(line_start, end, kind="quote")
+    if details == "Indented":  # unless it is a diff's `-     line`, which is no list item
+        return Span(line_start, end, code, "code") if source[line_start] in " \t" else None
+    opening = source[start : _line_end(source, start)]
+    if opening.startswith("```") and not opening.startswith("````"):
+        code, end = _loosely_fenced(source, start + len(opening) + 1, end) or (code, end)
+    if not _LANGUAGE.fullmatch(opening):  # the paste starts on the fence's own line
+        code = f"{opening.lstrip(opening[0])}\n{code}"
+    return Span(line_start, end, code, "code")
+
+
+def _loosely_fenced(source: str, start: int, parsed_end: int) -> tuple[str, int] | None:
     """People do not indent a paste to match its list item, and close it on its own last line."""
-    opening = _line(state, start)
-    if silent or not opening.startswith("```") or "`" in opening[3:] or state.is_code_block(start):
-        return fence(state, start, end, silent)
-    last = next((n for n in range(start + 1, end) if "```" in _line(state, n)), start)
-    for number in range(start + 1, last + 1):
-        state.sCount[number] = max(state.sCount[number], state.blkIndent)
-    closing = _line(state, last)
-    if closing.count("```") > 1 or not _ENDS_IN_FENCE.search(closing):
-        return fence(state, start, end, silent)
-    fence(state, start, last + 1, silent)
-    state.tokens[-1].content = state.tokens[-1].content.rstrip().removesuffix("```")
-    return True
+    fence = source.find("```", start)
+    if fence < 0:
+        return None
+    end = _line_end(source, fence)
+    closing = source[source.rfind("\n", 0, fence) + 1 : end]
+    is_outside_item = fence >= parsed_end and closing.strip() == "```"
+    if is_outside_item or (closing.count("```") == 1 and _ENDS_IN_FENCE.search(closing)):
+        return source[start:fence], end
+    return None
 
 
-def _comment_or_pre(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-    """Other HTML makes no block, or `<details>` would swallow the fence on its next line."""
-    line = _line(state, start)
-    if line.startswith("<!--"):
-        return html_block(state, start, end, silent)
-    if "<pre" not in line or not PRE.match(line):
-        return False
-    if not silent:  # the library's rule knows <pre> only at the start of a line
-        last = next((n for n in range(start, end) if "</pre>" in _line(state, n)), end - 1)
-        token = state.push("html_block", "", 0)
-        token.content = state.getLines(start, last + 1, 0, False)
-        token.map, state.line = [start, last + 1], last + 1
-    return True
+def _pre(source: str, start: int) -> Span | None:
+    if not (opening := _PRE.match(source, start)):
+        return None
+    end = source.find("</pre>", start)
+    if end < 0:
+        return Span(start, len(source), source[opening.end() :], "pre")
+    return Span(start, end + len("</pre>"), source[opening.end() : end], "pre")
 
 
-def _bold(state: StateInline, silent: bool) -> bool:
-    """The only emphasis: `__init__`, `char *p, *q` and `f(**kwargs), 2**8` have none."""
-    bold = _BOLD.match(state.src, state.pos, state.posMax)
-    if silent or not bold:
-        return False
-    limit, state.pos, state.posMax = state.posMax, *bold.span(1)
-    state.md.inline.tokenize(state)
-    state.pos, state.posMax = bold.end(), limit
-    return True
+def _comment(source: str, start: int) -> Span | None:
+    """An issue template's instructions. Of a comment that never ends, the words are kept."""
+    if not source.startswith("<!--", start):
+        return None
+    end = source.find("-->", start)
+    return Span(start, start + len("<!--") if end < 0 else end + len("-->"), kind="comment")
 
 
-class _Parser(MarkdownIt):
-    def __init__(self) -> None:
-        super().__init__("zero", {"html": True})
-        self.block.ruler.at("fence", _fence, {"alt": _INTERRUPTS})
-        self.block.ruler.at("html_block", _comment_or_pre, {"alt": _INTERRUPTS})
-        self.inline.ruler.at("emphasis", _bold)
-        self.enable(["code", "fence", "blockquote", "list", "html_block", "heading"])
-        self.inline.ruler.enable(["backticks", "emphasis", "link", "image", "html_inline"])
-        self.disable(["inline", "text_join"])
-
-    def validateLink(self, url: str) -> bool:  # noqa: N802
-        """`handlers[i](event)` is no link."""
-        return bool(_ADDRESS.match(url))
-
-    def normalizeLink(self, url: str) -> str:  # noqa: N802
-        return url
+def _is_misread(block: Span, element: _Element, source: str) -> bool:
+    """Whether the parser took a block to end at some other word."""
+    first, last = sorted((block.end, element.end))
+    return bool(source[first:last].strip())
 
 
-_PARSER = _Parser()
+def _inline(element: _Element, source: str) -> list[Span]:
+    name, details, start, end, _ = element
+    if name == "Code":  # in which a tag is text
+        return [Span(start, end, source[start:end])]
+    if name == "Strong" and (bold := _BOLD.match(source, start)) and bold.end() == end:
+        return [Span(start, start + 2), Span(end - 2, end)]
+    if name == "Heading" and (mark := _HEADING_MARK.match(source, start)):
+        return [Span(*mark.span())]
+    if name == "InlineHtml" and details.startswith("<!--"):
+        return [Span(start, end)]
+    if name not in ("Link", "Image") or details["link_type"] != "Inline":
+        return []
+    if not _ADDRESS.match(details["dest_url"]):
+        return []
+    if name == "Image":
+        return [Span(start, end)]
+    return [Span(start, start + 1), Span(source.rfind("](", start, end), end)]
+
+
+def _line_end(source: str, position: int) -> int:
+    end = source.find("\n", position)
+    return len(source) if end < 0 else end
