@@ -1,18 +1,12 @@
-"""Spot the phrases of `cues.toml` in prose, in one pass over its words."""
+"""Cut prose into sentences, and say which cues each of them has."""
 
 import re
 import string
-import tomllib
 from collections.abc import Iterable
-from functools import cache
-from importlib.resources import files
-from itertools import product, takewhile
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from itertools import takewhile
 
-# Each word of a phrase leads to the words that may follow it, and `_END` to the phrase's cue.
-_Trie = dict[str, Any]
-_END = ""
-_ING = "*ing"
+from knownfix.extract.fixes.phrases import Match, phrases_in
 
 STEM = 5
 _COURTESIES = frozenset({"thank", "worke", "works"})
@@ -46,7 +40,8 @@ _CONDITIONS = frozenset({
 })  # fmt: skip
 
 
-class Sentence(NamedTuple):
+@dataclass(slots=True)
+class Sentence:
     text: str
     words: list[str]
     cues: list[str]  # in the order of their phrases
@@ -85,9 +80,7 @@ def _plain(text: str) -> str:
 
 
 def _cues(words: list[str], asks: bool) -> list[str]:
-    if not (matches := _phrases_in(words)):
-        return []
-    asides = [start for start, cue, _ in matches if cue == "aside"]
+    matches = phrases_in(words)
     found: list[str] = []
     resume = 0
     for start, cue, end in matches:
@@ -95,7 +88,7 @@ def _cues(words: list[str], asks: bool) -> list[str]:
             continue
         if cue in _EXCLUSIVE:
             resume = end
-        if cue in ("worked", "works") and _is_set_aside(words, start, end, asides):
+        if cue in ("worked", "works") and _is_set_aside(words, start, end, matches):
             continue
         if cue in _OUTCOMES:
             cue = "idle" if asks else _qualified(cue, words[max(start - 12, 0) : start])
@@ -105,35 +98,9 @@ def _cues(words: list[str], asks: bool) -> list[str]:
     return [cue for cue in found if cue not in _ADVICE] if "asks_more" in found else found
 
 
-def _phrases_in(words: list[str]) -> list[tuple[int, str, int]]:
-    """The start, cue and end of the longest phrase that begins at each word."""
-    phrases, matches = _phrases(), []
-    for start, word in enumerate(words[:-1]):
-        node = phrases.get(word)
-        if node and (words[start + 1] in node or _END in node or _ING in node):
-            cue, end = _longest_phrase(node, words, start + 1)
-            if cue:
-                matches.append((start, cue, end))
-    return matches
-
-
-def _longest_phrase(node: _Trie, words: list[str], position: int) -> tuple[str, int]:
-    cue, end = node.get(_END, ""), position
-    for word in words[position : position + 7]:
-        if word in node:
-            node = node[word]
-        elif _ING in node and word.endswith("ing") and not word.endswith("thing"):
-            node = node[_ING]
-        else:
-            break
-        position += 1
-        if _END in node:
-            cue, end = node[_END], position
-    return cue, end
-
-
-def _is_set_aside(words: list[str], start: int, end: int, asides: list[int]) -> bool:
+def _is_set_aside(words: list[str], start: int, end: int, matches: list[Match]) -> bool:
     """Whether the clause of an "it works" speaks of another time or place."""
+    asides = [at for at, cue, _ in matches if cue == "aside"]
     if not asides or not _CURES.isdisjoint(words[start : end + 1]):
         return False
     first, last = start, end
@@ -154,22 +121,3 @@ def _qualified(cue: str, before: list[str]) -> str:
     if cue in _CLAIMS and not _NEGATIONS.isdisjoint(clause):
         return "failed" if cue in _SUCCESSES else "idle"
     return cue
-
-
-@cache
-def _phrases() -> _Trie:
-    lexicon = tomllib.loads(files(__package__).joinpath("cues.toml").read_text("utf-8"))
-    root: _Trie = {}
-    for cue, patterns in lexicon["cues"].items():
-        for pattern in patterns:
-            for choice in product(*(_choices(slot, lexicon["words"]) for slot in pattern.split())):
-                node = root
-                for word in " ".join(choice).split():
-                    node = node.setdefault(word, {})
-                node.setdefault(_END, cue)
-    return root
-
-
-def _choices(slot: str, lists: dict[str, str]) -> list[str]:
-    spelled = "|".join(lists.get(choice, choice) for choice in slot.rstrip("?").split("|"))
-    return spelled.replace("_", " ").split("|") + [""] * slot.endswith("?")
