@@ -57,7 +57,7 @@ def test_a_rebuild_that_is_cut_short_resumes(built, db_path):
     with writable(db_path) as db:
         with pytest.raises(KeyboardInterrupt):
             derive.refresh(db, stop_late, everything=True)
-        assert derive.refresh(db, everything=True) == len(ISSUES) - 30
+        assert derive.refresh(db, everything=True) == len(ISSUES) - 15
         assert built() == whole
         assert derive.refresh(db, everything=True) == len(ISSUES)
 

@@ -27,14 +27,16 @@ from knownfix.store.pending import (
     is_rebuilding,
     next_pending,
     noting_changes,
-    taking_pending,
+    taking_round,
 )
 from knownfix.store.vetting import derived_fault
 
 _THREADS_PER_JOB = 400
 # Each round is a transaction, and so a point to resume from. Each also writes the index's
-# small segments again, so rounds double in size until they fill a segment.
-_FIRST_ROUND, _LARGEST_ROUND = 20_000, 160_000
+# small segments again, so rounds grow until they fill several segments.
+_FIRST_ROUND, _GROWTH, _LARGEST_ROUND = 20_000, 3, 160_000
+# Enough that the workers never wait, while threads are stored or the index is written.
+_THREADS_AHEAD = 40_000
 
 _Job = tuple[int, ...]  # the ids of its threads
 
@@ -69,7 +71,7 @@ class Deriver:
     def work_ahead(self) -> None:
         """Have the workers begin on the next pending threads, which must be committed."""
         if not self._cluster:
-            self._assign(_jobs_of(next_pending(self._conn, _FIRST_ROUND)))
+            self._assign([])
 
     def finish(self, progress: Progress = quietly, *, everything: bool = False) -> int:
         """Do the rest of `refresh`."""
@@ -80,7 +82,8 @@ class Deriver:
                     reset_derived(self._db)
                 check_derived_schema(conn)
                 total = done + count_pending(conn)
-                with taking_pending(conn, min(max(done, _FIRST_ROUND), _LARGEST_ROUND)) as ids:
+                size = min(max(_GROWTH * done, _FIRST_ROUND), _LARGEST_ROUND)
+                with taking_round(conn, size) as ids:
                     for finished in self._derive_round(ids):
                         done += finished
                         progress("Indexing threads", done, total)
@@ -106,7 +109,6 @@ class Deriver:
             derived.versions.save(conn)
             index.add(derived.segment)
             yield len(job)
-        self.work_ahead()
         index.finish()
         follow_referrals(conn)
         attach_fixes(conn)
@@ -121,14 +123,17 @@ class Deriver:
         return map(self._pool.outcome, batch)
 
     def _assign(self, batch: Sequence[_Job]) -> None:
-        """A job is begun again if one of its threads has changed since, or might have."""
+        """Give the workers these jobs, and then those of the next pending threads.
+
+        A job is begun again if one of its threads has changed since, or might have.
+        """
         circumstances = data_version(self._conn), load_notes(self._conn)
         if circumstances != self._circumstances:  # another program wrote, or the notes changed
             self._pool.assign([])
         self._circumstances = circumstances
         self._pool.forget(lambda job: not self._changed.isdisjoint(job))
         self._changed.clear()
-        self._pool.assign(batch)
+        self._pool.assign([*batch, *_jobs_of(next_pending(self._conn, _THREADS_AHEAD))])
 
 
 def _can_resume(conn: sqlite3.Connection) -> bool:

@@ -1,5 +1,6 @@
 """The threads that changed or went since the derived tables were last brought up to date."""
 
+import json
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -16,8 +17,7 @@ def count_pending(conn: sqlite3.Connection) -> int:
 
 
 def next_pending(conn: sqlite3.Connection, most: int) -> list[int]:
-    """The threads that `taking_pending` will take next."""
-    rows = conn.execute("SELECT thread_id FROM main.pending ORDER BY 1 LIMIT ?", [most])
+    rows = conn.execute("SELECT thread_id FROM pending ORDER BY 1 LIMIT ?", [most])
     return [thread_id for (thread_id,) in rows]
 
 
@@ -27,24 +27,25 @@ def noting_changes(conn: sqlite3.Connection) -> Iterator[set[int]]:
     changed: set[int] = set()
     conn.create_function("note_change", 1, changed.add)
     conn.execute(
-        "CREATE TEMP TRIGGER IF NOT EXISTS on_change BEFORE INSERT ON main.pending"
-        " WHEN new.thread_id IN main.pending BEGIN SELECT note_change(new.thread_id); END"
+        "CREATE TEMP TRIGGER IF NOT EXISTS on_change BEFORE INSERT ON pending"
+        " WHEN new.thread_id IN pending BEGIN SELECT note_change(new.thread_id); END"
     )
     yield changed
     conn.execute("DROP TRIGGER on_change")
 
 
 @contextmanager
-def taking_pending(conn: sqlite3.Connection, most: int) -> Iterator[list[int]]:
+def taking_round(conn: sqlite3.Connection, most: int) -> Iterator[list[int]]:
     """Take the next pending threads off the list, inside a transaction.
 
-    Meanwhile a temporary table hides the list, so that `IN pending` means just those taken.
+    Meanwhile they are in the table `pending_round`, for the statements that derive their rows.
     """
-    conn.execute("CREATE TEMP TABLE pending (thread_id INTEGER PRIMARY KEY)")
-    conn.execute("INSERT INTO temp.pending SELECT * FROM main.pending ORDER BY 1 LIMIT ?", [most])
-    conn.execute("DELETE FROM main.pending WHERE thread_id IN temp.pending")
-    yield [thread_id for (thread_id,) in conn.execute("SELECT thread_id FROM temp.pending")]
-    conn.execute("DROP TABLE temp.pending")
+    taken = next_pending(conn, most)
+    conn.execute("CREATE TEMP TABLE pending_round (thread_id INTEGER PRIMARY KEY)")
+    conn.execute("INSERT INTO pending_round SELECT value FROM json_each(?)", [json.dumps(taken)])
+    conn.execute("DELETE FROM pending WHERE thread_id IN pending_round")
+    yield taken
+    conn.execute("DROP TABLE pending_round")
 
 
 def begin_rebuild(conn: sqlite3.Connection) -> None:

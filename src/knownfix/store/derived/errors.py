@@ -70,9 +70,10 @@ def load_errors(conn: sqlite3.Connection, thread_id: int) -> list[StoredError]:
 def forget_pending_errors(conn: sqlite3.Connection) -> None:
     """Delete the errors of the pending threads. `count_reports` must follow."""
     conn.execute(
-        "CREATE TEMP TABLE changed AS SELECT signature_id FROM errors WHERE thread_id IN pending"
+        "CREATE TEMP TABLE changed AS"
+        " SELECT signature_id FROM errors WHERE thread_id IN pending_round"
     )
-    conn.execute("DELETE FROM errors WHERE thread_id IN pending")
+    conn.execute("DELETE FROM errors WHERE thread_id IN pending_round")
     conn.execute(
         "DELETE FROM signatures WHERE id IN changed"
         " AND NOT EXISTS (SELECT 1 FROM errors WHERE signature_id = signatures.id)"
@@ -81,7 +82,9 @@ def forget_pending_errors(conn: sqlite3.Connection) -> None:
 
 def count_reports(conn: sqlite3.Connection) -> None:
     """Count again each signature that a pending thread has or had."""
-    conn.execute("INSERT INTO changed SELECT signature_id FROM errors WHERE thread_id IN pending")
+    conn.execute(
+        "INSERT INTO changed SELECT signature_id FROM errors WHERE thread_id IN pending_round"
+    )
     conn.execute(
         """
         UPDATE signatures SET (thread_count, fixed_count) = (

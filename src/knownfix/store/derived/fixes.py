@@ -57,14 +57,14 @@ def replace_fixes(conn: sqlite3.Connection, thread_id: int, fixes: Sequence[Fix]
 
 def forget_pending_fixes(conn: sqlite3.Connection) -> None:
     for table in ("fixes", "referrals"):
-        conn.execute(f"DELETE FROM {table} WHERE thread_id IN pending")
+        conn.execute(f"DELETE FROM {table} WHERE thread_id IN pending_round")
 
 
 def attach_fixes(conn: sqlite3.Connection) -> None:
     """Give each fix of the pending threads its source, and each error its best known fix."""
     conn.execute(
         "UPDATE fixes SET source_id = (SELECT source_id FROM threads WHERE id = thread_id)"
-        " WHERE thread_id IN pending"
+        " WHERE thread_id IN pending_round"
     )
     conn.execute(
         """
@@ -74,7 +74,7 @@ def attach_fixes(conn: sqlite3.Connection) -> None:
                 AND solved.value = signatures.signature AND fixes.known
             ORDER BY fixes.position LIMIT 1
         )
-        WHERE thread_id IN pending
+        WHERE thread_id IN pending_round
         """
     )
 

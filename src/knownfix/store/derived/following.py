@@ -28,8 +28,10 @@ def follow_referrals(conn: sqlite3.Connection) -> None:
     The threads that lead to a pending one become pending too, as their answer may change.
     """
     _resolve_targets(conn)
-    conn.execute("DELETE FROM duplicates WHERE thread_id IN pending")
-    followers = conn.execute("SELECT DISTINCT thread_id FROM referrals WHERE thread_id IN pending")
+    conn.execute("DELETE FROM duplicates WHERE thread_id IN pending_round")
+    followers = conn.execute(
+        "SELECT DISTINCT thread_id FROM referrals WHERE thread_id IN pending_round"
+    )
     for (thread_id,) in followers.fetchall():
         _record_original(conn, thread_id)
         _inherit_fixes(conn, thread_id)
@@ -42,23 +44,23 @@ def _resolve_targets(conn: sqlite3.Connection) -> None:
             (SELECT id FROM threads WHERE key = target_key),
             (SELECT thread_id FROM aliases WHERE alias = target_key)
         )
-        WHERE thread_id IN pending OR target_key IN (
-            SELECT key FROM threads WHERE id IN pending
-            UNION ALL SELECT alias FROM aliases WHERE thread_id IN pending
+        WHERE thread_id IN pending_round OR target_key IN (
+            SELECT key FROM threads WHERE id IN pending_round
+            UNION ALL SELECT alias FROM aliases WHERE thread_id IN pending_round
         )
         """
     )
     conn.execute(
         """
         WITH RECURSIVE affected (id) AS (
-            SELECT thread_id FROM pending
+            SELECT thread_id FROM pending_round
             UNION SELECT thread_id FROM affected JOIN referrals ON target_id = affected.id
         )
-        INSERT OR IGNORE INTO pending SELECT id FROM affected
+        INSERT OR IGNORE INTO pending_round SELECT id FROM affected
         """
     )
     conn.execute(
-        "UPDATE referrals SET target_id = NULL WHERE target_id IN pending"
+        "UPDATE referrals SET target_id = NULL WHERE target_id IN pending_round"
         " AND (target_id = thread_id OR NOT EXISTS (SELECT 1 FROM threads WHERE id = target_id))"
     )
 

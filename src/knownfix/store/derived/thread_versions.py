@@ -29,4 +29,4 @@ def load_versions(conn: sqlite3.Connection, thread_id: int) -> dict[str, str]:
 
 
 def forget_pending_versions(conn: sqlite3.Connection) -> None:
-    conn.execute("DELETE FROM thread_versions WHERE thread_id IN pending")
+    conn.execute("DELETE FROM thread_versions WHERE thread_id IN pending_round")

@@ -76,7 +76,7 @@ def pending_errors(conn: sqlite3.Connection) -> Iterator[PendingError]:
         """
         SELECT errors.id, thread_id, line, signature, sources.name, sources.url FROM errors
         JOIN signatures ON signatures.id = signature_id JOIN sources ON sources.id = source_id
-        WHERE thread_id IN pending
+        WHERE thread_id IN pending_round
         """
     )
     return map(PendingError._make, rows)
@@ -85,7 +85,7 @@ def pending_errors(conn: sqlite3.Connection) -> Iterator[PendingError]:
 def replace_pending_note_errors(
     conn: sqlite3.Connection, noted: Sequence[tuple[PendingError, Note]]
 ) -> None:
-    conn.execute("DELETE FROM note_errors WHERE thread_id IN pending")
+    conn.execute("DELETE FROM note_errors WHERE thread_id IN pending_round")
     rows = [(error.id, note_id(note.name), error.thread_id) for error, note in noted]
     insert_all(conn, "note_errors", ("error_id", "note_id", "thread_id"), rows)
 
