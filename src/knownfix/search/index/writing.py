@@ -22,6 +22,7 @@ from knownfix.search.index.segment import (
     sum_by,
     without_removed,
 )
+from knownfix.store.statements import insert_all
 
 # A segment is sorted in memory, at some 30 bytes for each term of each thread or line.
 _MOST_LINES = 500_000
@@ -103,7 +104,7 @@ class IndexWriter:
         parts: list[NDArray[Any]] = [np.empty(0, np.uint64)]
         while some := rows.fetchmany(_ROWS_AT_ONCE):
             keys, blobs = zip(*some, strict=True)
-            counts = [len(blob) // POSTING.itemsize for blob in blobs]
+            counts = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
             hashes = np.repeat(np.array(keys, np.uint64) << 32, counts)
             parts.append(hashes | np.frombuffer(b"".join(blobs), POSTING))
         self._conn.execute("DELETE FROM postings WHERE key BETWEEN ? AND ?", span)
@@ -126,14 +127,12 @@ class IndexWriter:
 
     def _write_postings(self, first: int, entries: NDArray[np.uint64]) -> None:
         hashes, bounds = _runs(entries)
-        postings = memoryview(entries.astype(POSTING).tobytes())
+        postings = bytearray(entries.astype(POSTING).data)  # sqlite3 binds no other blob as fast
         for at in range(0, len(hashes), _ROWS_AT_ONCE):
             keys = (hashes[at : at + _ROWS_AT_ONCE] + first).tolist()
             cuts = (bounds[at : at + _ROWS_AT_ONCE + 1] * POSTING.itemsize).tolist()
             blobs = map(postings.__getitem__, map(slice, cuts, cuts[1:]))
-            self._conn.executemany(
-                "INSERT INTO postings VALUES (?, ?)", zip(keys, blobs, strict=True)
-            )
+            insert_all(self._conn, "postings", ("key", "entries"), [*zip(keys, blobs, strict=True)])
 
     def _line_norms(self, segment: Segment) -> NDArray[np.float64]:
         """The length of each line's TF-IDF vector, with rarity taken over the whole index."""
