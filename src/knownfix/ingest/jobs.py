@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from knownfix.extract.findings import Findings, examine
 from knownfix.extract.versions.releases import reported_versions
+from knownfix.ingest.head_start import count_terms
 from knownfix.model.fix import MarkDetails
 from knownfix.model.note import Note
 from knownfix.model.thread import Mark, Thread
 from knownfix.notes.notebook import Notebook
 from knownfix.notes.threads import read_with_notes
-from knownfix.search.index.counting import Entry, count_terms
+from knownfix.search.index.counting import Entry
 from knownfix.search.index.segment import Segment, seconds
 from knownfix.store.connection import readable, snapshot
 from knownfix.store.derived.errors import ErrorRows, signature_id

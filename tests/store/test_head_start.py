@@ -1,0 +1,46 @@
+"""A second process counts the terms of a small update, and nothing depends on its surviving."""
+
+import os
+
+import psutil
+import pytest
+
+from knownfix.ingest.head_start import count_terms, head_start
+from knownfix.search.index import counting
+
+ENTRIES = [counting.Entry((7, 1, 0), "loadLibrary fails: no lib.so", [(0, "It fails")])]
+
+
+def plain(segment):
+    return [part.tolist() for part in (segment.threads, segment.lines, *segment.entries)]
+
+
+@pytest.fixture
+def counter(monkeypatch):
+    """The process that has a head start."""
+    monkeypatch.setattr(os, "cpu_count", lambda: 2)
+    before = set(psutil.Process().children())
+    with head_start():
+        [process] = set(psutil.Process().children()) - before
+        yield process
+    assert not process.is_running()
+
+
+def test_it_counts_the_first_job_as_this_process_would(counter, monkeypatch):
+    expected = plain(counting.count_terms(ENTRIES))
+    with monkeypatch.context() as only_there:
+        only_there.delattr(counting, "count_terms")
+        assert plain(count_terms(ENTRIES)) == expected
+    assert plain(count_terms(ENTRIES)) == expected
+
+
+def test_the_job_is_done_here_if_it_was_killed(counter):
+    counter.kill()
+    assert plain(count_terms(ENTRIES)) == plain(counting.count_terms(ENTRIES))
+
+
+def test_none_is_started_where_workers_are_not_wanted(monkeypatch):
+    monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
+    before = psutil.Process().children()
+    with head_start():
+        assert psutil.Process().children() == before
