@@ -5,7 +5,7 @@ import pytest
 from support.conversations import ADVICE, asked, said
 
 from knownfix.evaluation.cases import cases_in
-from knownfix.evaluation.fit_fixes import fit, lessons_of
+from knownfix.evaluation.fit_fixes import examples_of, fit
 from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.exceptions import KnownfixError
 from knownfix.extract.fixes.model import Model
@@ -54,7 +54,7 @@ def test_a_fit_learns_what_a_community_accepts():
     for favourite in (0, 1):
         posts = [reply | {"accepted": index == favourite} for index, reply in enumerate(replies)]
         cases = list(cases_in([asked(*posts)] * 30))
-        model = fit([lesson for case in cases for lesson in lessons_of(case)])
+        model = fit([lesson for case in cases for lesson in examples_of(case)])
         assert score([(case, model) for case in cases]).top1 == 1
 
 
@@ -84,4 +84,4 @@ def test_the_command_refuses_too_few_answers(call, db_path):
 def test_a_fit_refuses_answers_without_rivals():
     cases = cases_in([asked(said("helper", ADVICE, accepted=True))] * 30)
     with pytest.raises(KnownfixError, match="other replies"):
-        fit([lesson for case in cases for lesson in lessons_of(case)])
+        fit([lesson for case in cases for lesson in examples_of(case)])

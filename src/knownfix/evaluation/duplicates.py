@@ -8,17 +8,14 @@ from dataclasses import dataclass
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from knownfix.evaluation.lookup_cases import LookupCase
+from knownfix.evaluation.lookup_cases import MOST_DUPLICATES, LookupCase, case_of
 from knownfix.evaluation.trust import DEPTH, outcome_of, share
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.progress import Progress, quietly
-from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
 from knownfix.search.thread_query import thread_query
 from knownfix.store.queries.lookup_cases import repeated_reports, threads_by_age
 from knownfix.store.threads.loading import load_thread
-
-_MOST_CASES = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -53,9 +50,8 @@ def replay_duplicates(conn: sqlite3.Connection, progress: Progress = quietly) ->
 
 def _cases(conn: sqlite3.Connection) -> Iterator[LookupCase]:
     """The newest duplicates of an older thread, each with the threads that it was sent to."""
-    for report in repeated_reports(conn, _MOST_CASES):
-        filters = Filters(before=report.opened, except_thread=report.thread_id)
-        yield LookupCase("duplicate", thread_query(conn, report.url)[1], filters, report.originals)
+    for report in repeated_reports(conn, MOST_DUPLICATES):
+        yield case_of(report, thread_query(conn, report.url)[1])
 
 
 def _our_results(

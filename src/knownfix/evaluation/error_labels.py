@@ -21,7 +21,7 @@ _LINES_OF_A_BLOCK = 3
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
-class Output(NamedTuple):
+class LabelledOutput(NamedTuple):
     """The candidates of a text, and the lines of those that explain its failure."""
 
     ranking: Ranking
@@ -32,7 +32,7 @@ class Output(NamedTuple):
 class Labels:
     """What one community, or one project's logs, can teach."""
 
-    outputs: list[Output] = field(default_factory=list)
+    outputs: list[LabelledOutput] = field(default_factory=list)
     # Lines with a word of trouble, by their letters: error messages, and all the others.
     messages: dict[str, str] = field(default_factory=dict)
     others: dict[str, str] = field(default_factory=dict)
@@ -47,13 +47,13 @@ def mine_threads(threads: Iterable[Thread]) -> Labels:
         quoted = {c.error.line: quoted_length(thread.title, c.error.line) for c in ranking}
         if longest := max(quoted.values(), default=0):
             telling = frozenset(line for line in quoted if quoted[line] > 0.75 * longest)
-            labels.outputs.append(Output(ranking, telling))
-        _note(
+            labels.outputs.append(LabelledOutput(ranking, telling))
+        _collect(
             labels.messages, (c.message for c in ranking if c.rule.is_sure or quoted[c.error.line])
         )
         if not (longest or has_trouble(thread.title)):
             for block in blocks:
-                _note(labels.others, _harmless_lines(block))
+                _collect(labels.others, _harmless_lines(block))
     return labels
 
 
@@ -65,7 +65,7 @@ def label_logs(logs: Iterable[tuple[str, str, str]]) -> dict[str, Labels]:
     return projects
 
 
-def _labelled_log(log: str, reason: str) -> Output:
+def _labelled_log(log: str, reason: str) -> LabelledOutput:
     ranking = candidates_in_log([log])
     parts = [*map(_letters, clean_text(reason).splitlines())]
     whole = "".join(parts)
@@ -74,7 +74,7 @@ def _labelled_log(log: str, reason: str) -> Output:
         for candidate in ranking
         if _is_part(_letters(candidate.error.line), whole, parts)
     )
-    return Output(ranking, telling)
+    return LabelledOutput(ranking, telling)
 
 
 def _harmless_lines(block: Block) -> list[str]:
@@ -88,7 +88,7 @@ def _harmless_lines(block: Block) -> list[str]:
     return lines[: _LINES_OF_A_BLOCK if block.kind == "code" else 1]
 
 
-def _note(wordings: dict[str, str], lines: Iterable[str]) -> None:
+def _collect(wordings: dict[str, str], lines: Iterable[str]) -> None:
     if len(wordings) < _MOST_WORDINGS:
         for line in filter(has_trouble, lines):
             wordings.setdefault(re.sub(r"\d", "", _letters(line))[:30], line)

@@ -10,6 +10,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.error_labels import Labels
+from knownfix.evaluation.trust import share
 from knownfix.exceptions import InputError
 from knownfix.extract.errors.causes import is_suspect
 from knownfix.extract.errors.features import Features, features_of, wording
@@ -25,7 +26,7 @@ _LARGEST_GROUP = 300  # a group with more outputs counts as this many
 
 
 @dataclass(frozen=True, slots=True)
-class HeldOut:
+class ErrorFigures:
     """How often the first error, or one of the first three, is a telling line."""
 
     cases: int
@@ -64,7 +65,7 @@ def held_out_models(
 
 def measure_held_out(
     communities: Mapping[str, Labels], projects: Mapping[str, Labels]
-) -> dict[str, HeldOut]:
+) -> dict[str, ErrorFigures]:
     """The figures of each community, and of all the logs together."""
     if not (models := held_out_models(communities, projects)):
         return {}
@@ -72,14 +73,13 @@ def measure_held_out(
     return {**figures, "logs": measure(projects, models)} if projects else figures
 
 
-def measure(groups: Mapping[str, Labels], models: Mapping[str, ErrorModel]) -> HeldOut:
+def measure(groups: Mapping[str, Labels], models: Mapping[str, ErrorModel]) -> ErrorFigures:
     hits = [
         [error.line in output.telling for error in output.ranking.errors(models[name])[:3]]
         for name, labels in groups.items()
         for output in labels.outputs
     ]
-    top1, top3 = (sum(any(found[:first]) for found in hits) for first in (1, 3))
-    return HeldOut(len(hits), top1 / max(len(hits), 1), top3 / max(len(hits), 1))
+    return ErrorFigures(len(hits), share(any(found[:1]) for found in hits), share(map(any, hits)))
 
 
 def _fit_wording(groups: Sequence[Labels]) -> dict[str, float]:

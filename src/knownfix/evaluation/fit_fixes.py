@@ -24,11 +24,11 @@ _SCALE_C = 1.0
 _LEAST_WEIGHT = 0.025
 # Threads that were cut off show what an unsolved one looks like. Counting them several times
 # makes the signs of an ending tell; the result is then scaled back to a true probability.
-_SAY_OF_UNSOLVED = 4
+_UNSOLVED_WEIGHT = 4
 _NO_ANSWER: Features = {}
 
 
-class Lesson(NamedTuple):
+class ThreadExample(NamedTuple):
     """The replies of one thread, and which were accepted: none, if it was cut off early."""
 
     source: str
@@ -43,25 +43,25 @@ class _Sample(NamedTuple):
     weight: float
 
 
-class HeldOut(NamedTuple):
+class SourceFigures(NamedTuple):
     """One community's figures, by what the fit was not shown."""
 
     new_threads: FixFigures  # a fifth of its threads at a time
     new_community: FixFigures | None  # all of them, if the others are enough for a fit
 
 
-def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, HeldOut]]:
+def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, SourceFigures]]:
     """The weights that fit all the cases, and each source's figures under fits without them."""
     cases = sorted(cases, key=lambda case: case.thread.key)
-    lessons = [list(lessons_of(case)) for case in cases]
-    if (usable := sum(map(bool, lessons))) < _LEAST_CASES:
+    examples = [list(examples_of(case)) for case in cases]
+    if (usable := sum(map(bool, examples))) < _LEAST_CASES:
         raise InputError(
             f"There are {usable} accepted answers to learn from; a fit needs {_LEAST_CASES}."
         )
-    model = fit([lesson for some in lessons for lesson in some])
+    model = fit([example for some in examples for example in some])
     sources = [case.thread.source.name for case in cases]
-    by_thread = _fits_without([at % _FOLDS for at in range(len(cases))], lessons)
-    by_source = _fits_without(sources, lessons)
+    by_thread = _fits_without([at % _FOLDS for at in range(len(cases))], examples)
+    by_source = _fits_without(sources, examples)
 
     def figures(source: str, models: list[Model | None]) -> FixFigures:
         return score(
@@ -73,7 +73,7 @@ def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, HeldOut]]:
         )
 
     return model, {
-        source: HeldOut(
+        source: SourceFigures(
             figures(source, by_thread),
             figures(source, by_source) if by_source[sources.index(source)] else None,
         )
@@ -81,47 +81,51 @@ def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, HeldOut]]:
     }
 
 
-def _fits_without(folds: Sequence[Hashable], lessons: Sequence[list[Lesson]]) -> list[Model | None]:
+def _fits_without(
+    folds: Sequence[Hashable], examples: Sequence[list[ThreadExample]]
+) -> list[Model | None]:
     """For each case, a model of the other folds, if those have anything to teach."""
     models = {}
     for held_out in set(folds):
-        pairs = zip(folds, lessons, strict=True)
-        rest = [lesson for fold, some in pairs if fold != held_out for lesson in some]
+        pairs = zip(folds, examples, strict=True)
+        rest = [example for fold, some in pairs if fold != held_out for example in some]
         models[held_out] = fit(rest) if _has_rivals(rest) else None
     return [models[fold] for fold in folds]
 
 
-def _has_rivals(lessons: Sequence[Lesson]) -> bool:
-    return not all(all(lesson.accepted) for lesson in lessons)
+def _has_rivals(examples: Sequence[ThreadExample]) -> bool:
+    return not all(all(example.accepted) for example in examples)
 
 
-def lessons_of(case: Case) -> Iterator[Lesson]:
+def examples_of(case: Case) -> Iterator[ThreadExample]:
     if case.thread.source.traits.ranks_by_votes:
         return  # the votes rank those answers
     for conversation, is_cut_off in (case.whole(), False), (case.before_answer(), True):
         if conversation and (candidates := candidates_among(conversation.replies, conversation)):
             replies = describe(conversation, candidates)
             accepted = [turn.post.number in case.answers for turn in candidates]
-            yield Lesson(case.thread.source.name, replies, accepted, is_cut_off)
+            yield ThreadExample(case.thread.source.name, replies, accepted, is_cut_off)
 
 
-def fit(lessons: Sequence[Lesson]) -> Model:
-    if not _has_rivals(lessons):
+def fit(examples: Sequence[ThreadExample]) -> Model:
+    if not _has_rivals(examples):
         raise InputError("A fit needs both accepted answers and other replies that offer help.")
-    say = _say_of_sources(lessons)
-    pairs = (pair for lesson in lessons for pair in _pairs(lesson, say[lesson.source]))
+    weight_of = _source_weights(examples)
+    pairs = (pair for example in examples for pair in _pairs(example, weight_of[example.source]))
     ranker = Model(merit=_regress(pairs, _MERIT_C), confidence={})
-    confidence = _regress(_outcomes(lessons, ranker, _SAY_OF_UNSOLVED), _CONFIDENCE_C)
-    return replace(ranker, confidence=_calibrated(confidence, _outcomes(lessons, ranker)))
+    confidence = _regress(_outcomes(examples, ranker, _UNSOLVED_WEIGHT), _CONFIDENCE_C)
+    return replace(ranker, confidence=_calibrated(confidence, _outcomes(examples, ranker)))
 
 
-def _outcomes(lessons: Sequence[Lesson], ranker: Model, unsolved: float = 1) -> Iterator[_Sample]:
-    say = _say_of_sources(lessons)
-    for lesson in lessons:
-        weight = say[lesson.source] * (unsolved if lesson.is_cut_off else 1)
-        merits = ranker.merits(lesson.replies)
-        is_right = lesson.accepted[merits.index(max(merits))]
-        yield _Sample(lead_features(lesson.replies, merits), is_right, weight)
+def _outcomes(
+    examples: Sequence[ThreadExample], ranker: Model, unsolved: float = 1
+) -> Iterator[_Sample]:
+    weight_of = _source_weights(examples)
+    for example in examples:
+        weight = weight_of[example.source] * (unsolved if example.is_cut_off else 1)
+        merits = ranker.merits(example.replies)
+        is_right = example.accepted[merits.index(max(merits))]
+        yield _Sample(lead_features(example.replies, merits), is_right, weight)
 
 
 def _calibrated(weights: Weights, samples: Iterable[_Sample]) -> Weights:
@@ -135,16 +139,16 @@ def _calibrated(weights: Weights, samples: Iterable[_Sample]) -> Weights:
     return _rounded(scaled.items())
 
 
-def _say_of_sources(lessons: Sequence[Lesson]) -> dict[str, float]:
+def _source_weights(examples: Sequence[ThreadExample]) -> dict[str, float]:
     """A community counts by the root of its size, so that the largest does not set the habits."""
-    sizes = Counter(lesson.source for lesson in lessons)
-    scale = len(lessons) / sum(size**0.5 for size in sizes.values())
+    sizes = Counter(example.source for example in examples)
+    scale = len(examples) / sum(size**0.5 for size in sizes.values())
     return {source: scale / size**0.5 for source, size in sizes.items()}
 
 
-def _pairs(lesson: Lesson, weight: float) -> Iterator[_Sample]:
+def _pairs(example: ThreadExample, weight: float) -> Iterator[_Sample]:
     """The answer beats each other reply and "no answer"; where there is none, that wins."""
-    labelled = list(zip(lesson.replies, lesson.accepted, strict=True))
+    labelled = list(zip(example.replies, example.accepted, strict=True))
     winners = [reply for reply, accepted in labelled if accepted]
     losers = [reply for reply, accepted in labelled if not accepted] + [_NO_ANSWER] * bool(winners)
     weight /= len(losers) ** 0.5

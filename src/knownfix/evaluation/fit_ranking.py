@@ -5,9 +5,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 from knownfix.evaluation.lookup_cases import LookupCase, own_cases, stranger_cases
-from knownfix.evaluation.ranking_weights import Lesson, common_words, fit, lesson_of
+from knownfix.evaluation.ranking_weights import LookupExample, common_words, example_of, fit
 from knownfix.evaluation.small_databases import small_databases
-from knownfix.evaluation.trust import Outcome, offered_to, outcome_of, share, trust_of
+from knownfix.evaluation.trust import CaseResult, offered_to, outcome_of, share, trust_of
 from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.index.reading import Index
@@ -22,7 +22,7 @@ class Community:
 
 
 @dataclass(frozen=True, slots=True)
-class HeldOut:
+class RankingFigures:
     """The figures of a community's errors: its given cases if it has any, else the mined ones."""
 
     duplicates: int
@@ -42,12 +42,12 @@ class _Trial:
     index: Index
     own: list[LookupCase]
     strangers: list[tuple[str, LookupCase]] = field(default_factory=list)  # with where from
-    lessons: list[tuple[str, Lesson]] = field(default_factory=list)  # likewise
+    examples: list[tuple[str, LookupExample]] = field(default_factory=list)  # likewise
 
 
 def fit_and_measure(
     communities: Sequence[Community], progress: Progress = quietly
-) -> tuple[Model, dict[str, HeldOut]]:
+) -> tuple[Model, dict[str, RankingFigures]]:
     """The weights that fit all, and the figures of each that the others are enough to fit."""
     if len(communities) < 2:
         raise InputError("Give two or more databases, each of another community.")
@@ -59,35 +59,37 @@ def fit_and_measure(
     words = common_words((trial.community.conn, trial.index) for trial in trials)
     start = replace(shipped_model(), common_words=words)
     for trial in trials:
-        trial.lessons += _lessons(trial, start, progress)
-    model = fit([lesson for trial in trials for _, lesson in trial.lessons], words)
+        trial.examples += _examples(trial, start, progress)
+    model = fit([example for trial in trials for _, example in trial.examples], words)
     figures = {}
     for trial in trials:
         name = trial.community.name
         others = (other for other in trials if other is not trial)
         try:
-            without = fit([one for t in others for home, one in t.lessons if home != name], words)
+            without = fit([one for t in others for home, one in t.examples if home != name], words)
         except InputError:
             continue
         figures[name] = _held_out(list(_outcomes(trial, without, progress)))
     return model, figures
 
 
-def _lessons(trial: _Trial, model: Model, progress: Progress) -> Iterator[tuple[str, Lesson]]:
+def _examples(
+    trial: _Trial, model: Model, progress: Progress
+) -> Iterator[tuple[str, LookupExample]]:
     name, conn = trial.community.name, trial.community.conn
     asked = [*((name, case) for case in trial.own), *trial.strangers]
     for done, (home, case) in enumerate(asked):
         progress(f"Learning from {name}", done, len(asked))
-        yield home, lesson_of(conn, trial.index, case, model)
+        yield home, example_of(conn, trial.index, case, model)
     for in_words in (False, True):
         cases = [case for case in trial.own if (not case.query.errors) == in_words]
         for sample, sample_cases in small_databases(conn, cases):
             index = Index(sample)
             for case in sample_cases:
-                yield name, lesson_of(sample, index, case, model)._replace(in_sample=True)
+                yield name, example_of(sample, index, case, model)._replace(in_sample=True)
 
 
-def _outcomes(trial: _Trial, model: Model, progress: Progress) -> Iterator[Outcome]:
+def _outcomes(trial: _Trial, model: Model, progress: Progress) -> Iterator[CaseResult]:
     community = trial.community
     own = community.given or [case for case in trial.own if case.query.errors]
     cases = own + [case for _, case in trial.strangers if case.query.errors]
@@ -96,10 +98,10 @@ def _outcomes(trial: _Trial, model: Model, progress: Progress) -> Iterator[Outco
         yield outcome_of(community.conn, trial.index, case, model)
 
 
-def _held_out(outcomes: Sequence[Outcome]) -> HeldOut:
+def _held_out(outcomes: Sequence[CaseResult]) -> RankingFigures:
     trust = trust_of(outcomes)
     hits = [outcome.hits for outcome in outcomes if outcome.kind == "duplicate"]
-    return HeldOut(
+    return RankingFigures(
         duplicates=trust.duplicates,
         recall_at_1=share(any(found[:1]) for found in hits),
         recall_at_10=share(map(any, hits)),

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from statistics import fmean
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from knownfix.evaluation.cases import Case, cases_in
+from knownfix.evaluation.trust import share
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.gathering import find_fixes
 from knownfix.extract.fixes.model import Model, shipped_model
@@ -47,16 +47,16 @@ def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
     vouched = [fix.post in answers for fix, answers in picks if fix and _is_vouched(fix)]
     return FixFigures(
         cases=len(cases),
-        top1=_share([fix is not None and fix.post in answers for fix, answers in picks]),
-        sure_share=_share([_is_sure(fix) for fix, _ in picks]),
-        sure_right=_share(sure),
-        sure_unsolved=_share([_is_sure(fix) for fix in early]),
-        vouched_share=_share([_is_vouched(fix) for fix, _ in picks]),
-        vouched_right=_share(vouched),
-        vouched_unsolved=_share([_is_vouched(fix) for fix in early]),
-        first_reply=_share([case.thread.posts[1].number in case.answers for case in cases]),
-        most_liked=_share([_most_liked(case) in case.answers for case in cases]),
-        closest_reply=_share(_closest_is_accepted(cases)),
+        top1=share(fix is not None and fix.post in answers for fix, answers in picks),
+        sure_share=share(_is_sure(fix) for fix, _ in picks),
+        sure_right=share(sure),
+        sure_unsolved=share(_is_sure(fix) for fix in early),
+        vouched_share=share(_is_vouched(fix) for fix, _ in picks),
+        vouched_right=share(vouched),
+        vouched_unsolved=share(_is_vouched(fix) for fix in early),
+        first_reply=share(case.thread.posts[1].number in case.answers for case in cases),
+        most_liked=share(_most_liked(case) in case.answers for case in cases),
+        closest_reply=share(_closest_is_accepted(cases)),
     )
 
 
@@ -98,7 +98,3 @@ def _closest_is_accepted(cases: Sequence[Case]) -> list[bool]:
 def _texts(case: Case) -> list[str]:
     question, *replies = ("\n".join(block.text for block in read.blocks) for read in case.posts)
     return [f"{case.thread.title}\n{question}", *replies]
-
-
-def _share(hits: Sequence[bool]) -> float:
-    return fmean(hits) if hits else 0.0

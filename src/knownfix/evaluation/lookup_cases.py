@@ -10,14 +10,19 @@ from knownfix.markup.blocks import blocks_of
 from knownfix.model.dates import moment
 from knownfix.search.filters import Filters
 from knownfix.search.query import Query, read_query
-from knownfix.store.queries.lookup_cases import first_reports, repeated_reports, threads_with_errors
+from knownfix.store.queries.lookup_cases import (
+    CaseThread,
+    first_reports,
+    repeated_reports,
+    threads_with_errors,
+)
 from knownfix.store.threads.loading import load_thread
 
 # A duplicate should find its original. A new bug, and a stranger from another community,
 # should be offered nothing.
 Kind = Literal["duplicate", "new_bug", "stranger"]
 
-_MOST_DUPLICATES = 2000
+MOST_DUPLICATES = 2000
 _MOST_NEW_BUGS = 200
 _MOST_STRANGERS = 150
 
@@ -41,11 +46,14 @@ def given_case(text: str, before: str, answers: Sequence[str]) -> LookupCase:
 
 def own_cases(conn: sqlite3.Connection) -> Iterator[LookupCase]:
     """Each report as its author might have looked it up, among older threads only."""
-    for report in repeated_reports(conn, _MOST_DUPLICATES) + first_reports(conn, _MOST_NEW_BUGS):
-        kind: Kind = "duplicate" if report.originals else "new_bug"
-        filters = Filters(before=report.opened, except_thread=report.thread_id)
-        for query in _queries(conn, report.thread_id):
-            yield LookupCase(kind, query, filters, report.originals)
+    for report in repeated_reports(conn, MOST_DUPLICATES) + first_reports(conn, _MOST_NEW_BUGS):
+        yield from (case_of(report, query) for query in _queries(conn, report.thread_id))
+
+
+def case_of(report: CaseThread, query: Query) -> LookupCase:
+    kind: Kind = "duplicate" if report.originals else "new_bug"
+    filters = Filters(before=report.opened, except_thread=report.thread_id)
+    return LookupCase(kind, query, filters, report.originals)
 
 
 def stranger_cases(conn: sqlite3.Connection) -> Iterator[LookupCase]:

@@ -40,7 +40,7 @@ WORD_SIGNALS = {
     "chance": "title_shared title_precision title_recall coverage shared_abroad length",
 }
 
-_FEWEST_LESSONS = 30
+_FEWEST_EXAMPLES = 30
 _SCORED = {"duplicate": 40, "new_bug": 8, "stranger": 8}  # candidates of each kind of case
 _JUDGED = 3  # the chance is fitted on the first few, where it decides something
 _SCORE_PENALTY = 0.3
@@ -49,7 +49,7 @@ _CASES = 500  # each kind of case counts as so many, against the penalty on larg
 # the kind of case and whether it was asked of a sample. A duplicate is sent to one thread,
 # however many are about its problem, and most repeats are never marked: so in its own
 # community, a thread that is no original is only weak evidence of a mismatch.
-_SAYS = {
+_SAMPLE_WEIGHTS = {
     ("duplicate", False): (1, 0.058),
     ("new_bug", False): (1, 0.058),
     ("stranger", False): (1, 0.2),
@@ -59,7 +59,7 @@ _SAYS = {
 _COMMON_STEPS = 17  # a word that is rarer than this is not worth listing
 
 
-class Lesson(NamedTuple):
+class LookupExample(NamedTuple):
     """The candidates of one case, and which of them it was sent to."""
 
     kind: Kind
@@ -69,19 +69,21 @@ class Lesson(NamedTuple):
     in_sample: bool = False  # it was asked of a small sample of its community
 
 
-def lesson_of(conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model) -> Lesson:
+def example_of(
+    conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model
+) -> LookupExample:
     """`model` picks the candidates, and knows the common words."""
     query = with_boilerplate_last(conn, case.query)
     matching = Matching(index, query, is_stored=bool(case.filters.except_thread))
     found = assess(conn, matching, case.filters, model, _SCORED[case.kind])
     details = (candidate.details for candidate in found.candidates)
     labels = [case.is_answered_by(thread.url, thread.duplicates) for thread in details]
-    return Lesson(case.kind, found.in_words, found.signals, np.array(labels, bool))
+    return LookupExample(case.kind, found.in_words, found.signals, np.array(labels, bool))
 
 
-def fit(lessons: Sequence[Lesson], common_words: list[str]) -> Model:
-    pastes = [lesson for lesson in lessons if not lesson.in_words]
-    questions = [lesson for lesson in lessons if lesson.in_words]
+def fit(examples: Sequence[LookupExample], common_words: list[str]) -> Model:
+    pastes = [example for example in examples if not example.in_words]
+    questions = [example for example in examples if example.in_words]
     return Model(_fit(pastes, ERROR_SIGNALS), _fit(questions, WORD_SIGNALS), common_words)
 
 
@@ -103,17 +105,17 @@ def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> lis
     return [" ".join(np.array(words)[steps == step]) for step in range(_COMMON_STEPS)]
 
 
-def _fit(lessons: Sequence[Lesson], signals: dict[str, str]) -> Weighting:
-    score = _fit_score([one for one in lessons if not one.in_sample], signals["score"].split())
-    return Weighting(score, _fit_chance(lessons, score, signals["chance"].split()))
+def _fit(examples: Sequence[LookupExample], signals: dict[str, str]) -> Weighting:
+    score = _fit_score([one for one in examples if not one.in_sample], signals["score"].split())
+    return Weighting(score, _fit_chance(examples, score, signals["chance"].split()))
 
 
-def _fit_score(lessons: Sequence[Lesson], names: Sequence[str]) -> Weights:
+def _fit_score(examples: Sequence[LookupExample], names: Sequence[str]) -> Weights:
     """The weights under which a softmax over each case's candidates best picks an original."""
-    answered = _answered(lessons)
-    table = np.vstack([_table(lesson, names) for lesson in answered])
-    is_original = np.concatenate([lesson.is_original for lesson in answered])
-    cases = np.repeat(range(len(answered)), [len(lesson.is_original) for lesson in answered])
+    answered = _answered(examples)
+    table = np.vstack([_table(example, names) for example in answered])
+    is_original = np.concatenate([example.is_original for example in answered])
+    cases = np.repeat(range(len(answered)), [len(example.is_original) for example in answered])
 
     def loss(weights: Floats) -> tuple[float, Floats]:
         odds = np.exp(table @ weights)
@@ -126,36 +128,36 @@ def _fit_score(lessons: Sequence[Lesson], names: Sequence[str]) -> Weights:
     return _named(names, best.x)
 
 
-def _fit_chance(lessons: Sequence[Lesson], score: Weights, names: Sequence[str]) -> Weights:
-    """A logistic regression in which a kind of case has its say, however many there are of it."""
-    counts = Counter((lesson.kind, lesson.in_sample) for lesson in lessons)
-    tables, labels, says = [], [], []
-    for lesson in lessons:
-        first = np.argsort(-weigh(score, lesson.signals))[:_JUDGED]
-        tables.append(_table(lesson, names)[first])
-        labels.append(lesson.is_original[first])
-        sort = lesson.kind, lesson.in_sample
-        for_original, for_other = _SAYS[sort]
-        says.append(np.where(labels[-1], for_original, for_other) * _CASES / counts[sort])
+def _fit_chance(examples: Sequence[LookupExample], score: Weights, names: Sequence[str]) -> Weights:
+    """A logistic regression in which each kind of case weighs the same, however many it has."""
+    counts = Counter((example.kind, example.in_sample) for example in examples)
+    tables, labels, weights = [], [], []
+    for example in examples:
+        first = np.argsort(-weigh(score, example.signals))[:_JUDGED]
+        tables.append(_table(example, names)[first])
+        labels.append(example.is_original[first])
+        sort = example.kind, example.in_sample
+        for_original, for_other = _SAMPLE_WEIGHTS[sort]
+        weights.append(np.where(labels[-1], for_original, for_other) * _CASES / counts[sort])
     if (is_original := np.concatenate(labels)).all():
         raise InputError("Fitting takes lookups that also find threads other than an original.")
     fitted = LogisticRegression(solver="newton-cholesky")
-    fitted.fit(np.vstack(tables), is_original, np.concatenate(says))
+    fitted.fit(np.vstack(tables), is_original, np.concatenate(weights))
     return _named(("base", *names), [fitted.intercept_[0], *fitted.coef_[0]])
 
 
-def _answered(lessons: Sequence[Lesson]) -> list[Lesson]:
-    answered = [lesson for lesson in lessons if lesson.is_original.any()]
-    if len(answered) < _FEWEST_LESSONS:
+def _answered(examples: Sequence[LookupExample]) -> list[LookupExample]:
+    answered = [example for example in examples if example.is_original.any()]
+    if len(answered) < _FEWEST_EXAMPLES:
         raise InputError(
-            f"Fitting takes {_FEWEST_LESSONS} duplicates whose original a lookup can find,"
+            f"Fitting takes {_FEWEST_EXAMPLES} duplicates whose original a lookup can find,"
             f" by their errors and by their titles alike, and there are only {len(answered)}."
         )
     return answered
 
 
-def _table(lesson: Lesson, names: Sequence[str]) -> Floats:
-    return np.column_stack([lesson.signals[name] for name in names])
+def _table(example: LookupExample, names: Sequence[str]) -> Floats:
+    return np.column_stack([example.signals[name] for name in names])
 
 
 def _named(names: Sequence[str], weights: Iterable[float]) -> Weights:

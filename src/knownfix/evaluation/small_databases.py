@@ -29,15 +29,15 @@ def small_databases(
     conn: sqlite3.Connection, cases: Sequence[LookupCase]
 ) -> Iterator[tuple[sqlite3.Connection, list[LookupCase]]]:
     """Each sample, with cases whose original it holds and cases to which it has no answer."""
-    dice = random.Random(0)
+    rng = random.Random(0)
     ids = {url: thread_id for thread_id, url, _ in threads_by_age(conn)}
     duplicates = [case for case in cases if case.originals & ids.keys()]
     for size in _SIZES if duplicates else ():
-        answered = _some(dice, duplicates, min(int(size * _ORIGINALS), _MOST_ANSWERED))
+        answered = _some(rng, duplicates, min(int(size * _ORIGINALS), _MOST_ANSWERED))
         urls = {url for case in answered for url in case.originals & ids.keys()}
-        urls.update(_some(dice, list(ids), max(size - len(urls), 0)))
+        urls.update(_some(rng, list(ids), max(size - len(urls), 0)))
         chosen = {ids[url] for url in urls}
-        others = _some(dice, [case for case in cases if not case.originals & urls], _UNANSWERED)
+        others = _some(rng, [case for case in cases if not case.originals & urls], _UNANSWERED)
         asked = [
             replace(case, kind="duplicate" if case in answered else "stranger", filters=Filters())
             for case in (*answered, *others)
@@ -53,5 +53,5 @@ def small_databases(
                 yield sample, asked
 
 
-def _some(dice: random.Random, items: Sequence[Item], count: int) -> list[Item]:
-    return dice.sample(items, min(count, len(items)))
+def _some(rng: random.Random, items: Sequence[Item], count: int) -> list[Item]:
+    return rng.sample(items, min(count, len(items)))

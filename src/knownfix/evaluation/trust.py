@@ -15,7 +15,7 @@ DEPTH = 10
 _OFFERS_READ = 3
 
 
-class Outcome(NamedTuple):
+class CaseResult(NamedTuple):
     """What a lookup made of one case."""
 
     kind: Kind
@@ -38,7 +38,7 @@ class Trust:
 
 def replay_errors(conn: sqlite3.Connection, progress: Progress = quietly) -> Trust:
     """Look up the errors of a database's own duplicates and new bugs, each on its day."""
-    index, outcomes = Index(conn), list[Outcome]()
+    index, outcomes = Index(conn), list[CaseResult]()
     cases = [case for case in own_cases(conn) if case.query.errors]
     for case in cases:
         progress("Replaying errors", len(outcomes), len(cases))
@@ -48,13 +48,13 @@ def replay_errors(conn: sqlite3.Connection, progress: Progress = quietly) -> Tru
 
 def outcome_of(
     conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model | None = None
-) -> Outcome:
+) -> CaseResult:
     found = answer(conn, index, case.query, case.filters, DEPTH, model)
     hits = [case.is_answered_by(result.url, result.duplicates) for result in found.results]
-    return Outcome(case.kind, len(found.offered), hits)
+    return CaseResult(case.kind, len(found.offered), hits)
 
 
-def trust_of(outcomes: Sequence[Outcome]) -> Trust:
+def trust_of(outcomes: Sequence[CaseResult]) -> Trust:
     duplicates = [outcome for outcome in outcomes if outcome.kind == "duplicate"]
     return Trust(
         duplicates=len(duplicates),
@@ -65,7 +65,7 @@ def trust_of(outcomes: Sequence[Outcome]) -> Trust:
     )
 
 
-def offered_to(kind: Kind, outcomes: Iterable[Outcome]) -> float:
+def offered_to(kind: Kind, outcomes: Iterable[CaseResult]) -> float:
     return share(outcome.offers > 0 for outcome in outcomes if outcome.kind == kind)
 
 

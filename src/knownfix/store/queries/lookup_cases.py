@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 
-class Report(NamedTuple):
+class CaseThread(NamedTuple):
     thread_id: int
     url: str
     opened: str
     originals: frozenset[str]  # the addresses of the older threads that it was sent to
 
 
-def repeated_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
+def repeated_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
     """The newest threads that were called a duplicate of an older one, or were solved there."""
     rows = conn.execute(
         """
@@ -25,10 +25,10 @@ def repeated_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
         """,
         [most],
     )
-    return [Report(id_, url, day, frozenset(urls.split("\n"))) for id_, url, day, urls in rows]
+    return [CaseThread(id_, url, day, frozenset(urls.split("\n"))) for id_, url, day, urls in rows]
 
 
-def first_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
+def first_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
     """The newest threads that open with an error, that a change fixed, and that name no other."""
     rows = conn.execute(
         """
@@ -40,7 +40,7 @@ def first_reports(conn: sqlite3.Connection, most: int) -> list[Report]:
         """,
         [most],
     )
-    return [Report(id_, url, opened, frozenset()) for id_, url, opened in rows]
+    return [CaseThread(id_, url, opened, frozenset()) for id_, url, opened in rows]
 
 
 def threads_with_errors(conn: sqlite3.Connection, most: int) -> list[int]:
