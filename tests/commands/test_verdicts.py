@@ -59,8 +59,9 @@ def test_a_filter_that_hides_the_match_is_named(call, db_path):
     assert lines[2] == "Without the filters, 1 thread would match."
 
 
-def test_a_generic_error_that_others_had_is_not_called_unreported(call, db_path):
-    add_issues(db_path, solved(1, "Segmentation fault (core dumped)"))
+@pytest.mark.parametrize("theirs", ["Segmentation fault (core dumped)", NO_YAML])
+def test_a_generic_error_that_others_had_is_not_called_unreported(call, db_path, theirs):
+    add_issues(db_path, solved(1, theirs, title="Segmentation fault when reading a camera"))
     done = call("similar", "Segmentation fault (core dumped)")
     assert done.stdout.startswith("This message has many causes")
     assert done.returncode == 1

@@ -45,7 +45,8 @@ def verdict(answer: Answer) -> str:
         return "Others had this, but your filters hide their threads."
     if not answer.errors:
         return "No thread is clearly about this."
-    if any(result.signature == answer.errors[0].signature for result in answer.results):
+    error = answer.errors[0]
+    if any(error.generic or result.signature == error.signature for result in answer.results):
         return "This message has many causes, and no thread is clearly about yours."
     return VERDICTS["unknown"]
 
