@@ -15,7 +15,7 @@ from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.model.progress import Progress
-from knownfix.model.urls import is_web_address
+from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
 from knownfix.store.connection import file_of, writable
 from knownfix.store.locking import exclusive
@@ -87,7 +87,7 @@ def sync(
 
 
 def is_address(argument: str) -> bool:
-    return is_web_address(argument) or argument.lower().startswith("github:")
+    return is_web_address(argument) or is_github_shorthand(argument)
 
 
 def add_addresses(

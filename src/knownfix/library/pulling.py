@@ -7,7 +7,6 @@ import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import replace
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,7 +20,7 @@ from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.library.copies import Copy, copy_named, library_folder
 from knownfix.library.downloading import requested, save
-from knownfix.model.dates import moment
+from knownfix.model.dates import now
 from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST, checksum
 from knownfix.store.connection import explained, is_intact, readable, remove_journals
@@ -52,7 +51,7 @@ def pull_site(site: str, progress: Progress = quietly) -> Pulled:
         if is_changed:
             _check(draft, new.site, progress)
             _move_in(draft, new)
-        new = replace(new, pulled_at=moment(datetime.now(UTC)))
+        new = replace(new, pulled_at=now())
         new.save_record()
     return Pulled(new, is_changed)
 

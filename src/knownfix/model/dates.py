@@ -14,6 +14,7 @@ ZONES = {
     "PST": -8,
 }  # fmt: skip
 
+END_OF_TIME = "9999"  # it sorts after every time
 _LONGEST = 80
 _YEAR_FIRST = re.compile(r"\d{4}")
 # dateutil reads "GMT+2" as POSIX does, two hours west. People and browsers mean east.
@@ -29,6 +30,10 @@ def moment(given: str | date, *, needs_day: bool = False) -> str:
     except (OverflowError, ValueError):
         raise InputError(f"{given} is too early or too late for a date.") from None
     return f"{in_utc.isoformat()[:19]}Z"
+
+
+def now() -> str:
+    return moment(datetime.now(UTC))
 
 
 def utc(given: str | datetime | None) -> str:

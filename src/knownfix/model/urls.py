@@ -2,13 +2,22 @@
 
 import re
 
+GITHUB_PREFIX = "github:"
+# In a Discourse topic's path, /t/SLUG/ID/POST, the slug may be missing and is never a number.
+SLUG = r"[^/]*[^/\d][^/]*"
+
 _GITHUB = re.compile(r"([^/]+/[^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)(?:/.*)?")
-_DISCOURSE = re.compile(r"(.+?)/t/(?:[^/]*[^/\d][^/]*/)?(\d+)(?:[/.].*)?")
+_DISCOURSE = re.compile(rf"(.+?)/t/(?:{SLUG}/)?(\d+)(?:[/.].*)?")
 _QUESTION = re.compile(r"([^/]+)/(?:(a)|q|questions)/(\d+)(?:/.*)?")
 
 
 def is_web_address(text: str) -> bool:
     return text[:8].lower().startswith(("http://", "https://"))
+
+
+def is_github_shorthand(text: str) -> bool:
+    """Whether it is written as `github:owner/repo`."""
+    return text.lower().startswith(GITHUB_PREFIX)
 
 
 def thread_key(url: str) -> str:

@@ -5,10 +5,9 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from knownfix.exceptions import InputError
-from knownfix.model.dates import moment
+from knownfix.model.dates import END_OF_TIME, moment
 
 RECENT_DAYS = {"week": 7, "month": 30, "quarter": 90, "year": 365}
-_END_OF_TIME = "9999"
 
 
 class Period(NamedTuple):
@@ -16,7 +15,7 @@ class Period(NamedTuple):
 
     label: str
     start: str = ""
-    end: str = _END_OF_TIME
+    end: str = END_OF_TIME
     before: "Period | None" = None  # the one of the same length to compare it with
 
     def holds(self, time: str) -> bool:
@@ -28,7 +27,7 @@ def period_called(name: str) -> Period:
     if name in ("", "all"):
         return Period("all time")
     if days := RECENT_DAYS.get(name):
-        return days_up_to(now, days)._replace(label=f"the last {days} days", end=_END_OF_TIME)
+        return days_up_to(now, days)._replace(label=f"the last {days} days", end=END_OF_TIME)
     if re.fullmatch("[0-9]{4}", name):
         return _year(name, moment(now))
     raise InputError(f"The period must be {', '.join(RECENT_DAYS)}, all, or a year such as 2024.")

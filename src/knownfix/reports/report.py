@@ -3,12 +3,12 @@
 import sqlite3
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
+from datetime import datetime
 from math import ceil
 from typing import Literal, NamedTuple, get_args
 
 from knownfix.exceptions import InputError
-from knownfix.model.dates import moment
+from knownfix.model.dates import now
 from knownfix.model.note import Note
 from knownfix.model.wording import counted
 from knownfix.reports.groups import ErrorGroup, grouped, repeated
@@ -126,8 +126,7 @@ class Report:
 
     def _latest_quarter(self) -> Period:
         """All time has no period before it. A mail's wrong clock must not set the end."""
-        now = datetime.now(UTC)
-        today = moment(now)
+        today = now()
         times = (thread.created_at for thread in self.history if "1970" < thread.created_at < today)
         return days_up_to(datetime.fromisoformat(next(times, today)), RECENT_DAYS["quarter"])
 

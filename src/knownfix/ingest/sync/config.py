@@ -12,7 +12,7 @@ from knownfix.exceptions import InputError
 from knownfix.http.origins import origin
 from knownfix.markup.decoding import decode
 from knownfix.model.dates import moment
-from knownfix.model.urls import is_web_address
+from knownfix.model.urls import is_github_shorthand, is_web_address
 
 _CREDENTIALS = re.compile(r"^(github:)?(https?://)?[^/?#]*@", re.IGNORECASE)
 _SECRET_PARAMETER = re.compile(r"[^=]*(?:key|token|secret|passw|auth|api_user)[^=]*=.*", re.I)
@@ -42,7 +42,7 @@ class SourceConfig:
 def tidy_address(typed: str) -> str:
     """The address without the credentials that it may hold, so that it can be stored and shown."""
     address = _CREDENTIALS.sub(r"\1\2", typed.strip())
-    if address.lower().startswith("github:"):
+    if is_github_shorthand(address):
         return address.partition("?")[0]
     if not (is_web_address(address) and origin(address) and address.isprintable()):
         raise InputError("An address must be http(s)://HOST/... or github:OWNER/REPO.")

@@ -12,7 +12,7 @@ from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.progress import Progress
-from knownfix.model.urls import is_web_address, thread_key
+from knownfix.model.urls import is_github_shorthand, is_web_address, thread_key
 from knownfix.notes.intake import remove_note
 from knownfix.sources.fetchers import locate
 from knownfix.store.connection import file_of
@@ -76,7 +76,7 @@ def forget_if_never_worked(db: Database, subscription: Subscription) -> bool:
 def _as_stored(name: str) -> str:
     if is_web_address(name):
         return tidy_address(name)
-    located = locate(tidy_address(name)) if name.lower().startswith("github:") else None
+    located = locate(tidy_address(name)) if is_github_shorthand(name) else None
     return located[1].address if located else name
 
 

@@ -11,7 +11,7 @@ from bs4.dammit import EncodingDetector
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode
 from knownfix.model.thread import Post, Thread
-from knownfix.model.urls import is_web_address
+from knownfix.model.urls import SLUG, is_web_address
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.document import Document, Items, PassedOver
 from knownfix.sources.fields import Json, clean, number_at, object_at, objects_at, text_at
@@ -19,7 +19,7 @@ from knownfix.sources.fields import Json, clean, number_at, object_at, objects_a
 _MARKS = re.compile(
     r"""content=["']?Discourse\b|crawler-post|data-preloaded|data-discourse-setup|discourse_theme"""
 )
-_TOPIC_PATH = re.compile(r"(.*?)(?:^|/)t/(?:([^/]*[^/\d][^/]*)/)?(\d+)(?:\D.*)?")
+_TOPIC_PATH = re.compile(rf"(.*?)(?:^|/)t/(?:({SLUG})/)?(\d+)(?:\D.*)?")
 _PAGE_NUMBER = re.compile(r"[?&]page=(\d{1,6})")
 _POSTS_PER_PAGE = 20
 # Site copiers rewrite the links inside JSON-LD, which leaves it invalid.

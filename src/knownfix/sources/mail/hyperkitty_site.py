@@ -10,7 +10,7 @@ from datetime import UTC, date, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
 from knownfix.http.response import UnavailableError
-from knownfix.model.dates import moment
+from knownfix.model.dates import END_OF_TIME, moment, now
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
@@ -77,7 +77,7 @@ class _Walk:
             start = floor if was_silent else max(date((end - OVERLAP - _DAY).year, 1, 1), floor)
             met_before = self._mails_met
             yield from self.days(start, end)
-            reached = min(start.isoformat(), job.memory.get("reached", "9999"))
+            reached = min(start.isoformat(), job.memory.get("reached", END_OF_TIME))
             yield Batch(remember={"reached": reached, "newest": self._newest})
             end, was_silent = start, self._mails_met == met_before
 
@@ -167,7 +167,7 @@ class _Walk:
         return None if problems else mails
 
     def _batches(self, mails: Sequence[Mail]) -> Iterator[Batch]:
-        today = datetime.now(UTC).date().isoformat()
+        today = now()[:10]
         self._mails_met += len(mails)
         for pieces in threads_of(self._job, mails):
             latest = max(piece.updated_at[:10] for piece in pieces)

@@ -9,6 +9,7 @@ from urllib.parse import urldefrag, urljoin
 from bs4 import BeautifulSoup, Tag
 
 from knownfix.http.response import Response
+from knownfix.model.dates import END_OF_TIME
 
 # An archive goes on filing mail under the period before the newest, when it comes late.
 OPEN_PERIODS = 2
@@ -47,11 +48,11 @@ def end_of(period: str) -> str:
     """A day after all the mail of 2024, 2024q2, 2024-May, 2024/05 or Week-of-Mon-20240506."""
     named = _NAMED.search(period.lower())
     if named is None:
-        return "9999"
+        return END_OF_TIME
     if named["day"]:
         with suppress(ValueError, OverflowError):
             return (date.fromisoformat(named["day"]) + timedelta(days=8)).isoformat()
-        return "9999"
+        return END_OF_TIME
     year, month = divmod(int(named["year"]) * 12 + _last_month(named), 12)
     return f"{year:04}-{month + 1:02}-02"  # the archive's time zone may lag a day behind UTC
 

@@ -12,7 +12,7 @@ from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
 from knownfix.markup.decoding import decode
 from knownfix.model.thread import Post, Source, Thread
-from knownfix.model.urls import thread_key
+from knownfix.model.urls import SLUG, thread_key
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.sources.document import Document, Items, PassedOver
 from knownfix.sources.fields import clean
@@ -29,7 +29,7 @@ _ADDRESS_LINE = re.compile(
     re.IGNORECASE,
 )
 _LONGEST_TITLE = 80
-_TOPIC = re.compile(r"(?P<site>[^?#]+?)/t/(?:[^/]*[^/\d][^/]*/)?\d+")
+_TOPIC = re.compile(rf"(?P<site>[^?#]+?)/t/(?:{SLUG}/)?\d+")
 _LIKES = re.compile(r"\n(\d{1,6}) Likes?\Z")
 _PICTURE_CAPTION = re.compile(r"^(?:image\n)?.{0,200}\d×\d+ [\d.]+ [KM]B$", re.MULTILINE)
 _QUOTATION = re.compile(r"^(?P<author>[^\s:]{1,60}):\n\n(?P<words>(?:.+\n?)+)", re.MULTILINE)

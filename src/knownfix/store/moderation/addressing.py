@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Post, Thread
-from knownfix.model.urls import is_web_address, thread_key
+from knownfix.model.urls import SLUG, is_web_address, thread_key
 from knownfix.store.moderation.hiding import revealed
 from knownfix.store.threads.loading import (
     current_thread_id,
@@ -18,7 +18,7 @@ from knownfix.store.threads.loading import (
 
 _NUMBER_ANCHOR = re.compile(r"post[-_](\d{1,9})")
 _OPENING_ANCHOR = re.compile(r"(?:(?:issue|discussion)-\d+|top)?")
-_TOPIC_PATH = re.compile(r"[^?]*?/t/(?:[^/]*[^/\d][^/]*/)?\d+(?:/(?P<number>\d{1,9}))?/?")
+_TOPIC_PATH = re.compile(rf"[^?]*?/t/(?:{SLUG}/)?\d+(?:/(?P<number>\d{{1,9}}))?/?")
 _LATER_PAGE = re.compile(r"[?&]page=(?![01]\b)")
 _ANSWER_PATH = re.compile(r"/questions/\d+/[^/]+/(\d+)")
 _SITE_PAGE = re.compile(r"(?:[^?]*/)?-/thread/(\d{1,18})/?(?:\?.*)?")

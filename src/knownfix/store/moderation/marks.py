@@ -2,13 +2,12 @@
 
 import sqlite3
 from collections.abc import Mapping, Sequence
-from datetime import UTC, datetime
 from typing import NamedTuple
 
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
-from knownfix.model.dates import moment
+from knownfix.model.dates import now
 from knownfix.model.thread import Mark
 from knownfix.store.derived.errors import StoredError, load_errors
 from knownfix.store.moderation.addressing import Target, find_targets
@@ -76,7 +75,7 @@ def _store(
     if word:
         found = load_errors(conn, target.thread_id)
         lines = tuple(_chosen_error(found, words).line for words in errors)
-        marks[target.key] = StoredMark(word, moment(datetime.now(UTC)), lines)
+        marks[target.key] = StoredMark(word, now(), lines)
     write_marks(conn, target.thread_id, marks)
     mark_pending(conn, target.thread_id)
     if was_hidden or word == "hide":

@@ -5,6 +5,8 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knownfix.model.dates import END_OF_TIME
+
 # `:sources` is a JSON list of ids, where none means all.
 IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
 _THREADS = "threads JOIN sources ON sources.id = source_id"
@@ -31,7 +33,10 @@ class Subject(NamedTuple):
 
 
 def count_sources(
-    conn: sqlite3.Connection, source_ids: Sequence[int] = (), start: str = "", end: str = "9999"
+    conn: sqlite3.Connection,
+    source_ids: Sequence[int] = (),
+    start: str = "",
+    end: str = END_OF_TIME,
 ) -> list[SourceCount]:
     """Each source, or each of these, that has threads opened between two times. Largest first."""
     rows = conn.execute(

@@ -5,6 +5,7 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knownfix.model.dates import END_OF_TIME
 from knownfix.store.queries.counts import IN_SOURCES
 
 _MOST_YEARS = 30
@@ -124,7 +125,7 @@ def is_private(conn: sqlite3.Connection, thread_id: int | None) -> bool:
 
 def load_years(conn: sqlite3.Connection) -> list[str]:
     """The latest years in which a thread was opened, newest first."""
-    years = ["9999"]
+    years = [END_OF_TIME]
     while years[-1] and len(years) <= _MOST_YEARS:
         query = "SELECT substr(max(created_at), 1, 4) FROM threads WHERE created_at < ?"
         years += conn.execute(query, years[-1:]).fetchone()

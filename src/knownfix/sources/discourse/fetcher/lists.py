@@ -1,12 +1,11 @@
 """Reading one list of topics as far as it has changed."""
 
 from collections.abc import Generator, Iterator
-from datetime import UTC, datetime
 from itertools import count
 
 from knownfix.exceptions import FetchError
 from knownfix.model.answer import Json
-from knownfix.model.dates import moment, utc
+from knownfix.model.dates import now, utc
 from knownfix.sources.discourse.fetcher.flags import FLAGS, Flag, flagged_since
 from knownfix.sources.discourse.fetcher.forum import PageLimitError, TopicPage
 from knownfix.sources.discourse.fetcher.topics import Topics
@@ -51,7 +50,7 @@ class TopicList:
         """Walk from the newest activity back to where the last finished walk began."""
         name = f"list bumped {self._path}"
         caught_up, newest = self._job.memory.get(name, ""), ""
-        began = moment(datetime.now(UTC))
+        began = now()
         pins: list[Json] = []
         without_page: list[str] = []  # the next walk goes back to these, to see if they are listed
         for page in self._pages_by_activity():

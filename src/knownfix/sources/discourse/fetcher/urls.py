@@ -5,9 +5,10 @@ from typing import NamedTuple
 from urllib.parse import urlsplit
 
 from knownfix.http.origins import origin
+from knownfix.model.urls import SLUG
 
 # Whatever comes before one of these routes is the forum's base, which may be a subfolder.
-_TOPIC = re.compile(r"(.*?)/t/(?:[^/]*[^/\d][^/]*/)?(\d{1,18})(?:/.*)?")
+_TOPIC = re.compile(rf"(.*?)/t/(?:{SLUG}/)?(\d{{1,18}})(?:/.*)?")
 _LIST = re.compile(r"(.*?)(/(?:c|tag|tags)/.+?)(?:/l/\w+)?")
 _FRONT_PAGE = re.compile(r"(.*?)(?:/(?:latest|categories|top|new|hot|tags|about))?")
 

@@ -6,6 +6,7 @@ from knownfix.exceptions import InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import host_of, origin
 from knownfix.http.response import RefusedError
+from knownfix.model.urls import is_github_shorthand
 from knownfix.sources.fetching import Batch, Job, Target
 from knownfix.sources.github.fetcher.api import Api
 from knownfix.sources.github.fetcher.endpoint import Endpoint
@@ -13,12 +14,12 @@ from knownfix.sources.github.fetcher.graphql import GraphQL
 from knownfix.sources.github.fetcher.hosts import host_at, is_known_host
 from knownfix.sources.github.fetcher.rest import Rest
 from knownfix.sources.github.fetcher.threads import Threads
-from knownfix.sources.github.fetcher.urls import SCHEME, RepositoryUrl, repository_url
+from knownfix.sources.github.fetcher.urls import RepositoryUrl, repository_url
 from knownfix.sources.github.fetcher.walk import Walk
 
 
 def locate(address: str) -> Target | None:
-    if address.lower().startswith(SCHEME) or is_known_host(origin(address)):
+    if is_github_shorthand(address) or is_known_host(origin(address)):
         return _target(repository_url(address))
     return None
 

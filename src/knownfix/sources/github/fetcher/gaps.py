@@ -9,9 +9,8 @@ from typing import NamedTuple
 
 from knownfix.exceptions import FetchError
 from knownfix.model.answer import Json
+from knownfix.model.dates import END_OF_TIME
 from knownfix.sources.github.fetcher.api import Api, ListPage, updated_at
-
-_END_OF_TIME = "9999"
 
 
 class Step(NamedTuple):
@@ -23,17 +22,17 @@ class Step(NamedTuple):
 
 def unread(api: Api, name: str, progress: Json) -> Iterator[Step]:
     top = progress.get("top", "")
-    gaps = [{"ceiling": _END_OF_TIME, "cursor": None, "floor": top}, *progress.get("gaps", [])]
+    gaps = [{"ceiling": END_OF_TIME, "cursor": None, "floor": top}, *progress.get("gaps", [])]
     while gaps:
         gap = gaps.pop(0)
         for record, cursor in _within(gap, api, name):
             if record is None:
-                yield Step(_END_OF_TIME, None, {}, is_hole=True)
+                yield Step(END_OF_TIME, None, {}, is_hole=True)
                 continue
             top = max(top, updated := updated_at(record))
             rest = gap | {"ceiling": updated, "cursor": cursor}
             yield Step(updated, record, {f"list {name}": {"top": top, "gaps": [rest, *gaps]}})
-        yield Step(_END_OF_TIME, None, {f"list {name}": {"top": top, "gaps": [*gaps]}})
+        yield Step(END_OF_TIME, None, {f"list {name}": {"top": top, "gaps": [*gaps]}})
 
 
 def _within(gap: Json, api: Api, name: str) -> Iterator[tuple[Json | None, str | None]]:

@@ -6,9 +6,8 @@ from urllib.parse import urlsplit
 
 from knownfix.exceptions import InputError
 from knownfix.http.origins import origin, origin_of_host
+from knownfix.model.urls import GITHUB_PREFIX, is_github_shorthand
 from knownfix.sources.github.fetcher.hosts import canonical, home
-
-SCHEME = "github:"
 
 _PATH = re.compile(
     r"/(?P<repository>[\w-][\w.-]*/(?!\.+(?:/|$))[\w.-]+?)(?:\.git)?"
@@ -30,7 +29,7 @@ class RepositoryUrl(NamedTuple):
 
 
 def repository_url(address: str) -> RepositoryUrl:
-    url = _as_url(address[len(SCHEME) :]) if address.lower().startswith(SCHEME) else address
+    url = _as_url(address[len(GITHUB_PREFIX) :]) if is_github_shorthand(address) else address
     path = _PATH.fullmatch(urlsplit(url).path) if origin(url) else None
     if not path:
         raise InputError("It names no repository. Write github:OWNER/REPO or give its address.")
