@@ -11,7 +11,8 @@ from importlib.metadata import version
 from zipfile import ZipFile
 
 import pytest
-from support.communities import ERROR, QUESTION, store, topic
+from support.communities import ERROR, QUESTION, topic
+from support.databases import store
 
 from knownfix import DatabaseError
 from knownfix.publishing.dockerfile import dockerfile

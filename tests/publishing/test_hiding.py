@@ -5,7 +5,8 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from support.communities import ERROR, QUESTION, issue, store, topic
+from support.communities import ERROR, QUESTION, issue, topic
+from support.databases import store
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.marking import mark

@@ -3,7 +3,8 @@
 import json
 
 import pytest
-from support.communities import ERROR, QUESTION, issue, mbox, store, topic
+from support.communities import ERROR, QUESTION, issue, mbox, topic
+from support.databases import store
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.add import add_files

@@ -6,7 +6,8 @@ from contextlib import closing
 from dataclasses import replace
 
 import pytest
-from support.communities import ERROR, QUESTION, issue, mbox, store, topic
+from support.communities import ERROR, QUESTION, issue, mbox, topic
+from support.databases import store
 
 from knownfix import KnowledgeBase
 from knownfix.ingest.add import add_files

@@ -6,7 +6,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 from markdown_it import MarkdownIt
-from support.community import LIST, NO_YAML, UNSOLVED, fenced, store, topic
+from support.databases import store
+from support.site_threads import LIST, NO_YAML, UNSOLVED, fenced, topic
 
 from knownfix.model.thread import Link, Source
 from knownfix.reports.periods import period_called
@@ -52,7 +53,7 @@ def rows(shown, *fields):
 
 def test_a_family_is_one_row_and_one_fix_does_not_hide_its_backlog(db_path, listed):
     solved = topic(1, "No yaml", fenced(NO_YAML), "Run `pip install PyYAML`.", accepted=2)
-    store(db_path, [solved, asked(2, NO_YAML), asked(3, NO_LXML, state="closed")])
+    store(db_path, solved, asked(2, NO_YAML), asked(3, NO_LXML, state="closed"))
     expected = [("ModuleNotFoundError: No module named <name>", 3, 2, 1)]
     for name in ("unfixed", "most-reported"):
         assert rows(listed(name), "count", "unfixed", "open") == expected
@@ -62,13 +63,13 @@ def test_a_family_is_repeated_only_if_one_note_could_fit_it(db_path, listed):
     missing = "AttributeError: 'Lens' object has no attribute '{}'".format
     unlisted = "ERROR: The lens '{}' is not a registered profile".format
     errors = [*map(missing, ["zoom", "zoom", "iris", "hood"]), *map(unlisted, ["wide", "tele", "macro"])]  # fmt: skip
-    store(db_path, [asked(number, error) for number, error in enumerate(errors, 1)])
+    store(db_path, *(asked(number, error) for number, error in enumerate(errors, 1)))
     expected = [("The lens <name> is not a registered profile", 3), (missing("zoom"), 2)]
     assert rows(listed("repeated"), "count") == expected
 
 
 def test_a_thread_counts_once_by_its_main_error(db_path, listed):
-    store(db_path, [topic(1, "It stops", fenced(UNSOLVED), "Try again.", fenced(SHUTTER))])
+    store(db_path, topic(1, "It stops", fenced(UNSOLVED), "Try again.", fenced(SHUTTER)))
     assert rows(listed("most-reported"), "count") == [(UNSOLVED, 1)]
     assert rows(listed("repeated")) == []
 
@@ -80,7 +81,7 @@ def test_an_error_rises_against_the_period_before_or_is_new(db_path, listed):
         "2024": [NO_YAML] * 4 + [UNSOLVED] * 3 + [SHUTTER] * 2,
     }
     dated = [(error, f"{year}-05-01") for year in errors for error in errors[year]]
-    store(db_path, [asked(number, *pair) for number, pair in enumerate(dated, 1)])
+    store(db_path, *(asked(number, *pair) for number, pair in enumerate(dated, 1)))
     expected = [(UNSOLVED, 3, "up from 0"), (SHUTTER, 2, "new")]
     assert rows(listed("rising", "--period", "2024"), "count", "remark") == expected
     assert (NO_YAML, "up from 0") in rows(listed("rising"), "remark")  # in the latest 90 days
@@ -94,15 +95,17 @@ def test_this_year_is_compared_with_the_same_part_of_the_last():
 
 def test_an_error_is_back_only_on_a_version_that_has_its_fix(db_path, listed):
     fixed = issue(1, "2.3.0", "2024-01-05", fixed_in="2.4.0")
-    store(db_path, [fixed, issue(2, "2.3.1", "2024-02-01"), issue(3, "2.5.0", "2024-01-01")])
+    store(db_path, fixed, issue(2, "2.3.1", "2024-02-01"), issue(3, "2.5.0", "2024-01-01"))
     assert rows(listed("returned")) == []
-    store(db_path, [issue(4, "2.4.0", "2024-03-01")])
+    store(db_path, issue(4, "2.4.0", "2024-03-01"))
     remark = "fixed in 2.4.0, reported on 2.4.0"
     assert rows(listed("returned"), "count", "remark") == [(UNSOLVED, 1, remark)]
 
 
 def test_a_cut_list_gives_its_totals_and_its_next_page(db_path, call, listed):
-    store(db_path, [asked(n, error) for n, error in enumerate([NO_YAML, UNSOLVED, SHUTTER] * 2, 1)])
+    store(
+        db_path, *(asked(n, error) for n, error in enumerate([NO_YAML, UNSOLVED, SHUTTER] * 2, 1))
+    )
     first, last = (listed("repeated", "-n", 2, "--page", page) for page in (1, 2))
     assert (first["errors"], first["threads"], first["next_page"]) == (3, 6, 2)
     assert (len(rows(first) + rows(last)), last["next_page"]) == (3, None)
@@ -113,9 +116,7 @@ def test_a_cut_list_gives_its_totals_and_its_next_page(db_path, call, listed):
 
 def test_source_and_period_choose_the_threads_and_the_coverage(db_path, call):
     day = (datetime.now(UTC) - timedelta(3)).date()
-    store(
-        db_path, [asked(1, NO_YAML), asked(2, UNSOLVED, day), asked(3, SHUTTER, day, source=LIST)]
-    )
+    store(db_path, asked(1, NO_YAML), asked(2, UNSOLVED, day), asked(3, SHUTTER, day, source=LIST))
     report = json.loads(call("report", "--json", "--source", "FORUM", "--period", "Week").stdout)
     assert [(one["name"], one["threads"]) for one in report["sources"]] == [
         ("forum.example.org", 1)
@@ -125,7 +126,7 @@ def test_source_and_period_choose_the_threads_and_the_coverage(db_path, call):
 
 
 def test_an_error_stays_text_in_markdown(db_path, call):
-    store(db_path, [asked(1, "ValueError: ask @mara about <img src=x> in #12 ` now")])
+    store(db_path, asked(1, "ValueError: ask @mara about <img src=x> in #12 ` now"))
     blocks = MarkdownIt().parse(call("report", "--format", "markdown").stdout)
     tokens = [token for block in blocks for token in block.children or ()]
     assert {token.type for token in tokens if "@mara" in token.content} == {"code_inline"}
@@ -135,13 +136,13 @@ def test_an_error_stays_text_in_markdown(db_path, call):
     "options", ["--period soon", "--source nowhere", "--page 0", "--json --format markdown"]
 )
 def test_a_bad_option_is_named(db_path, call, options):
-    store(db_path, [asked(1, NO_YAML)])
+    store(db_path, asked(1, NO_YAML))
     done = call("report", *options.split())
     assert (done.returncode, done.stdout, bool(done.stderr)) == (2, "", True)
 
 
 def test_a_note_joins_its_errors_and_with_a_body_settles_them(db_path, call, listed, tmp_path):
-    store(db_path, [asked(1, SHUTTER), issue(2, "2.5.0", "2024-03-01")])
+    store(db_path, asked(1, SHUTTER), issue(2, "2.5.0", "2024-03-01"))
     heading = f'---\ntitle: Bad lens\nerrors: ["{SHUTTER}", "{UNSOLVED}"]\nfixed_in: "2.4"\n---\n'
     for body, repeated in (("", [("Bad lens", 2)]), ("Upgrade lenskit.\n", [])):
         (tmp_path / "lens.md").write_text(heading + body)

@@ -1,10 +1,7 @@
-"""Small communities with one known error, stored straight into a database."""
+"""Small communities with one known error."""
 
-from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.model.urls import thread_key
-from knownfix.store.connection import writable
-from knownfix.store.threads.saving import save_all
 
 ERROR = "ModuleNotFoundError: No module named 'frobnicate'"
 QUESTION = f"<p>My script stops:</p><pre>{ERROR}</pre>"
@@ -52,13 +49,6 @@ def mbox(*bodies, archived=False):
             headers.append(f"Archived-At: <https://lists.example.org/builders/msg{number}.html>")
         mails.append("\n".join([*headers, "", body, "", ""]))
     return "".join(mails)
-
-
-def store(path, *records):
-    with writable(path) as db:
-        with db.atomic():
-            save_all(db, records, current=True)
-        refresh(db)
 
 
 def _post(number, key, url, body, markup, accepted=None):

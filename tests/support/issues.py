@@ -2,8 +2,9 @@
 
 import json
 
+from support.databases import writing
+
 from knownfix.ingest.add import add_files
-from knownfix.store.connection import writable
 
 REPOSITORY = "https://git.example.org/tools/widget"
 FULL_DISK = "OSError: [Errno 28] No space left on device"
@@ -55,7 +56,7 @@ def write_issues(path, issues):
 
 def add_issues(db_path, *issues):
     """Store and index issues in this process, which is quicker than the command."""
-    with writable(db_path) as db:
+    with writing(db_path) as db:
         tally = add_files(db, [write_issues(db_path.with_suffix(".jsonl"), issues)])
     assert not tally.problems
     return tally

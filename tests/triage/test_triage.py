@@ -5,7 +5,8 @@ from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
-from support.community import NO_YAML, UNSOLVED, fenced, mark, store, topic
+from support.databases import store
+from support.site_threads import NO_YAML, UNSOLVED, fenced, mark, topic
 
 TODAY = datetime.now(UTC).date()
 SOLVED = topic(1, "No yaml", fenced(NO_YAML), "Install it: `pip install PyYAML`", accepted=2)
@@ -13,7 +14,7 @@ WAITING = topic(2, "No yaml here", fenced(NO_YAML), day=TODAY)
 
 
 def store_beside(path, solved, *others):
-    mark(store(path, [solved, *others]), solved.posts[1].url, "fix")
+    mark(store(path, solved, *others), solved.posts[1].url, "fix")
 
 
 def with_reply(body, role="member"):
@@ -57,9 +58,9 @@ def test_a_private_thread_is_never_quoted(db_path, call):
 def test_a_note_is_an_answer_until_its_reply_is_posted(db_path, call, tmp_path):
     body = "See [the guide](https://docs.example.org/yaml)."
     (tmp_path / "yaml.md").write_text(f'---\ntitle: No YAML\nerrors: ["{NO_YAML}"]\n---\n{body}\n')
-    store(db_path, [WAITING])
+    store(db_path, WAITING)
     assert call("add", "yaml.md").returncode == 0
     reply = json.loads(call("triage", "--json").stdout)["reply"]
     assert f"\n\n{body}\n\n" in reply
-    store(db_path, [with_reply(reply)])
+    store(db_path, with_reply(reply))
     assert call("triage").stdout == ""

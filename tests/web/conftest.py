@@ -9,7 +9,8 @@ import pytest
 from bs4 import BeautifulSoup
 from datasette.app import Datasette
 from datasette.utils import parse_metadata
-from support.community import THREADS, store
+from support.databases import store
+from support.site_threads import THREADS
 
 from knownfix.ingest.bundle import bundled
 
@@ -46,7 +47,7 @@ class Visitor:
 
 @pytest.fixture(scope="session")
 def community(tmp_path_factory):
-    return store(tmp_path_factory.mktemp("community") / "knownfix.db", THREADS)
+    return store(tmp_path_factory.mktemp("community") / "knownfix.db", *THREADS)
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
-from support.community import DISK_FULL, LOG, NO_YAML, error_page, fenced, store, thread_page, topic
+from support.databases import store
+from support.site_threads import DISK_FULL, LOG, NO_YAML, error_page, fenced, thread_page, topic
 
 NO_BACKGROUND_TRAFFIC = [
     "--disable-background-networking",
@@ -114,7 +115,7 @@ def test_back_shows_each_form_as_it_was_and_a_click_loses_nothing(open_site):
 
 
 def test_more_threads_appear_where_the_button_was_and_a_huge_paste_is_kept(open_site, database):
-    store(database, [topic(n, f"Import {n}", fenced(NO_YAML)) for n in range(10, 22)])
+    store(database, *(topic(n, f"Import {n}", fenced(NO_YAML)) for n in range(10, 22)))
     page = open_site(viewport={"width": 800, "height": 500})
     box = page.get_by_label("Error or log")
     box.fill(NO_YAML)

@@ -5,7 +5,8 @@ import csv
 import io
 
 import pytest
-from support.community import fenced, store, topic
+from support.databases import store
+from support.site_threads import fenced, topic
 
 THREADS = 25
 
@@ -17,7 +18,7 @@ def tied(tmp_path_factory):
         topic(n, f"Reel {n}", fenced(f"KeyError: 'reel_{chr(96 + n)}'"), "Rewind it.", accepted=2, day=f"2024-03-0{n % 3 + 1}")
         for n in range(1, THREADS + 1)
     ]  # fmt: skip
-    return store(tmp_path_factory.mktemp("tied") / "knownfix.db", threads)
+    return store(tmp_path_factory.mktemp("tied") / "knownfix.db", *threads)
 
 
 @pytest.fixture
@@ -65,7 +66,7 @@ def test_a_csv_is_whole_unless_a_page_is_asked_for(site):
 
 
 def test_an_export_that_fails_halfway_is_never_ended(visit, db_path):
-    store(db_path, [topic(n, "Long", "word " * 80_000) for n in (1, 2, 3)])
+    store(db_path, *(topic(n, "Long", "word " * 80_000) for n in (1, 2, 3)))
     app, sent = visit(db_path, settings={"max_csv_mb": 1}).datasette.app(), []
 
     async def send(message):
@@ -89,7 +90,7 @@ def test_an_export_that_fails_halfway_is_never_ended(visit, db_path):
 def test_no_exported_cell_starts_a_formula(visit, db_path, export):
     formulas = ["=1+1", "+1", "-1+1", "@SUM(A1)", '=LEN("a,b")', "\t=1", "\r\n=1"]
     harmless = ['a,=1,"b",=2\n=3', "é" * 20_000]
-    store(db_path, [topic(n, title, "Why?") for n, title in enumerate(formulas + harmless, 1)])
+    store(db_path, *(topic(n, title, "Why?") for n, title in enumerate(formulas + harmless, 1)))
     site = visit(db_path, settings={"base_url": "/help/"})
     exported = site.get(f"/help/knownfix{export}", follow_redirects=True).text
     _, *rows = csv.reader(io.StringIO(exported, newline=""))

@@ -15,7 +15,7 @@ import httpx
 import pytest
 from bs4 import BeautifulSoup
 from datasette_auth_passwords.utils import hash_password
-from support.community import LOG
+from support.site_threads import LOG
 
 from knownfix.publishing.folder import publish_to
 from knownfix.store.connection import readable

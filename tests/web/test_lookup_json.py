@@ -4,7 +4,7 @@ import json
 
 import jsonschema
 import pytest
-from support.community import DISK_FULL, EXPORT, LOG
+from support.site_threads import DISK_FULL, EXPORT, LOG
 
 PATH = "/-/similar.json"
 

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from support.community import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, store, topic
+from support.databases import store
+from support.site_threads import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, topic
 
 from knownfix import KnowledgeBase
 from knownfix.model.thread import Source
@@ -75,7 +76,7 @@ def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, offer):
 
 
 def test_what_nobody_vouched_for_is_not_called_a_fix(site, database):
-    store(database, [topic(7, "Lens once more", fenced(UNSOLVED), "Try this:\n\n```\nlensctl reset\n```", accepted=2)])  # fmt: skip
+    store(database, topic(7, "Lens once more", fenced(UNSOLVED), "Try this:\n\n```\nlensctl reset\n```", accepted=2))  # fmt: skip
     with writable(database) as db:
         db.execute("UPDATE fixes SET evidence = 'suggested', known = 0 WHERE text LIKE '%lensctl%'")
     page = site.paste(UNSOLVED).page
@@ -86,7 +87,7 @@ def test_what_nobody_vouched_for_is_not_called_a_fix(site, database):
 
 def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
     error = "KeyError: 'shutter_speed'"
-    store(database, [topic(7, "Shutter", f"I use reel 1.0.0.\n\n{fenced(error)}", "Upgrade.", accepted=2, source=Source("acme/reel", "github"))])  # fmt: skip
+    store(database, topic(7, "Shutter", f"I use reel 1.0.0.\n\n{fenced(error)}", "Upgrade.", accepted=2, source=Source("acme/reel", "github")))  # fmt: skip
     with writable(database) as db:
         db.execute("UPDATE fixes SET fixed_in = '1.2' WHERE text = 'Upgrade.'")
     assert site.paste(error).page.select_one(".release").text == "Fixed in 1.2."
@@ -176,12 +177,12 @@ def test_empty_unsolved_and_unknown_each_say_so(site):
 
 
 def test_a_generic_line_asks_for_more(site, database):
-    store(database, [topic(7, "Crash", fenced("Segmentation fault"))])
+    store(database, topic(7, "Crash", fenced("Segmentation fault")))
     assert "the whole log" in site.paste("Segmentation fault").page.select_one(".notice").text
 
 
 def test_an_empty_database_says_how_to_fill_it(visit, db_path):
-    site = visit(store(db_path, []))
+    site = visit(store(db_path))
     assert "knownfix add" in site.page("/").text
     assert "No error was reported" in site.page("/-/reports").text
     assert VERDICTS["unknown"] in site.paste(LOG).text
@@ -198,7 +199,7 @@ def test_a_running_site_sees_new_threads(site, database):
     error = "KeyError: 'shutter_speed'"
     assert "Shutter" not in titles(site.paste(error))
     assert "6 threads" in site.page("/").text
-    store(database, [topic(7, "Shutter", fenced(error))])
+    store(database, topic(7, "Shutter", fenced(error)))
     assert titles(site.paste(error))[0] == "Shutter"
     assert "7 threads" in site.page("/").text
 

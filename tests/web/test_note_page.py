@@ -1,9 +1,9 @@
 """Notes on the site."""
 
 import pytest
-from support.community import UNSOLVED
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, issue, solved
 from support.notes import write_note
+from support.site_threads import UNSOLVED
 
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors

@@ -3,7 +3,8 @@
 from dataclasses import replace
 
 import pytest
-from support.community import (
+from support.databases import store
+from support.site_threads import (
     DISK_FULL,
     EXPORT,
     LIST,
@@ -11,7 +12,6 @@ from support.community import (
     error_page,
     fenced,
     mark,
-    store,
     thread_page,
     topic,
 )
@@ -29,11 +29,9 @@ def test_an_error_page_gathers_fixes_variants_threads_and_dates(site, database):
     mounts = [f"OSError: cannot lock /mnt/{disk}/photos.db" for disk in ("a", "b", "b")]
     store(
         database,
-        [
-            topic(7, "Guess", fenced(mounts[0]), "Remount it:\n\n```\nmount -a\n```", "That fixed it, thanks!"),
+        topic(7, "Guess", fenced(mounts[0]), "Remount it:\n\n```\nmount -a\n```", "That fixed it, thanks!"),
             topic(8, "Sure", fenced(mounts[1]), "Stop the other copy.", accepted=2, day="2024-05-01"),
             topic(9, "Open", fenced(mounts[2]), day="2024-05-09"),
-        ],
     )  # fmt: skip
     page = site.page(error_page(database, mounts[0]))
     assert set(texts(page, ".card h3")) == {"Sure", "Guess"}
@@ -92,7 +90,7 @@ def test_an_address_that_is_not_on_the_web_is_no_link(site, database):
 
 def test_every_fix_of_an_error_can_be_reached(site, database):
     error = "KeyError: 'shutter_speed'"
-    store(database, [topic(n, f"Shutter {n}", fenced(error), f"Set it to {n}.", accepted=2) for n in range(10, 35)])  # fmt: skip
+    store(database, *(topic(n, f"Shutter {n}", fenced(error), f"Set it to {n}.", accepted=2) for n in range(10, 35)))  # fmt: skip
     first = site.page(error_page(database, error))
     assert "25 known fixes" in first.text
     second = site.page(first.select_one(".pager a")["href"])
@@ -115,13 +113,13 @@ def test_a_fix_that_was_reported_to_fail_is_not_green(site, database):
 
 def test_a_reply_names_the_post_that_it_answers(site, database):
     thread = topic(7, "Nested", "Why?", "Because.", "Other.", "Really?", source=Source("acme/reel", "github"))  # fmt: skip
-    store(database, [replace(thread, posts=(*thread.posts[:3], replace(thread.posts[3], reply_to="2")))])  # fmt: skip
+    store(database, replace(thread, posts=(*thread.posts[:3], replace(thread.posts[3], reply_to="2"))))  # fmt: skip
     page = site.page(thread_page(database, "Nested"))
     assert texts(page, ".post.nested .parent") == ["in reply to #2 maintainer"]
 
 
 def test_categories_and_tags_can_be_found_from_the_home_page(site, database):
-    store(database, [topic(7, "Gate", "Why?", category="Hardware")])
+    store(database, topic(7, "Gate", "Why?", category="Hardware"))
     browse = site.page(site.page("/").find("a", string="All categories and tags")["href"])
     counts = {
         link.text: len(site.page(link["href"]).select("tbody tr"))
@@ -146,9 +144,9 @@ def test_the_addresses_of_a_merged_thread_lead_to_the_one_that_has_its_posts(sit
         return replace(thread, key=key, posts=(replace(thread.posts[0], key=key),))
 
     mails = [mail(f"mid:{n}@example.org") for n in (7, 8, 9)]
-    store(database, mails[:2])
+    store(database, *mails[:2])
     before = {thread_page(database, sent.title) for sent in mails[:2]}
-    store(database, [replace(mails[2], aliases=tuple(sent.url for sent in mails))])
+    store(database, replace(mails[2], aliases=tuple(sent.url for sent in mails)))
     for start in "/-/thread", "/knownfix/threads":
         reached = [site.get(path.replace("/-/thread", start), follow_redirects=True) for path in before]  # fmt: skip
         assert len({response.url for response in reached if response.is_success}) == 1
@@ -156,7 +154,7 @@ def test_the_addresses_of_a_merged_thread_lead_to_the_one_that_has_its_posts(sit
 
 
 def test_a_long_thread_comes_in_pages_and_links_reach_the_right_one(site, database):
-    store(database, [topic(7, "Long", *["Any news?"] * 249, "Use a cable.", accepted=250)])
+    store(database, topic(7, "Long", *["Any news?"] * 249, "Use a cable.", accepted=250))
     first = site.page(thread_page(database, "Long"))
     assert len(first.select(".post")) == 200
     second = site.page(first.find("a", string="Read post #250 in the thread")["href"])
@@ -177,7 +175,7 @@ def test_a_moderators_word_shows_at_once(site, database):
 
 def test_an_error_page_puts_a_moderators_fix_first_and_suggestions_last(site, database):
     told = "Empty the bin:\n\n```\nrm -r bin\n```", "That fixed it!"
-    store(database, [topic(7, "Marked", fenced(DISK_FULL), "Buy a disk."), topic(8, "Told", fenced(DISK_FULL), *told)])  # fmt: skip
+    store(database, topic(7, "Marked", fenced(DISK_FULL), "Buy a disk."), topic(8, "Told", fenced(DISK_FULL), *told))  # fmt: skip
     mark(database, "https://forum.example.org/t/7/2", "fix")
     with writable(database) as db:
         db.execute("UPDATE fixes SET evidence = 'suggested', known = 0 WHERE evidence = 'accepted'")

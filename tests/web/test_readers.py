@@ -4,7 +4,8 @@ import asyncio
 import threading
 from unittest.mock import patch
 
-from support.community import store, topic
+from support.databases import store
+from support.site_threads import topic
 
 from knownfix.search.index import catalog
 from knownfix.web import overview
@@ -24,7 +25,7 @@ def test_after_a_write_the_threads_load_the_whole_corpus_once_between_them(site,
 
     together = threading.Barrier(3)
     before = site.run(in_three_threads())
-    store(database, [topic(99, "Quota of widgets exceeded", "It stops there.")])
+    store(database, topic(99, "Quota of widgets exceeded", "It stops there."))
     with (
         patch.object(catalog, "Catalog", wraps=catalog.Catalog) as load_arrays,
         patch.object(overview, "count_sources", wraps=overview.count_sources) as count_threads,

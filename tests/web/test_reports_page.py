@@ -3,7 +3,8 @@
 from datetime import UTC, datetime
 
 import pytest
-from support.community import NO_YAML, UNSOLVED, fenced, mark, store, topic
+from support.databases import store
+from support.site_threads import NO_YAML, UNSOLVED, fenced, mark, topic
 
 TODAY = datetime.now(UTC).date()
 
@@ -34,7 +35,7 @@ def test_reports_count_each_thread_once_and_show_the_backlog(site, database):
     ],
 )
 def test_lists_and_coverage_go_by_source_and_period(site, database, query, error, source):
-    store(database, [topic(7, "Fresh", fenced("KeyError: 'shutter_speed'"), day=TODAY)])
+    store(database, topic(7, "Fresh", fenced("KeyError: 'shutter_speed'"), day=TODAY))
     page = site.page(f"/-/reports?{query}")
     assert ranking(page, "most-reported") == [(error, 1)]
     [row] = page.select("#coverage + table tbody tr")
@@ -43,7 +44,7 @@ def test_lists_and_coverage_go_by_source_and_period(site, database, query, error
 
 def test_the_pages_of_a_list_have_each_row_once(site, database):
     errors = [f"ValueError: the lens has no {letter}{letter}x table" for letter in "abcdefghijklmnopqrstu"]  # fmt: skip
-    store(database, [topic(n, "Lens", fenced(e), day="2020-01-01") for n, e in enumerate(errors, 10)])  # fmt: skip
+    store(database, *(topic(n, "Lens", fenced(e), day="2020-01-01") for n, e in enumerate(errors, 10)))  # fmt: skip
     summary = site.page("/-/reports?period=2020")
     first = site.page(summary.select_one("#most-reported .totals a")["href"])
     second = site.page(first.select_one("a[rel=next]")["href"])
@@ -65,7 +66,7 @@ def test_a_bad_choice_is_a_400(site, path, query):
 
 def test_triage_shows_the_reply_to_copy(site, database):
     assert not site.page("/-/triage").select(".draft")
-    store(database, [topic(7, "Import fails <b>again</b>", fenced(NO_YAML), day=TODAY)])
+    store(database, topic(7, "Import fails <b>again</b>", fenced(NO_YAML), day=TODAY))
     mark(database, "mid:import@lists.example.org#post-2", "fix")
     page = site.page("/-/triage")
     assert texts(page, ".draft h3") == ["Import fails <b>again</b>"]

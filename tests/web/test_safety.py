@@ -5,7 +5,8 @@ import shutil
 import threading
 
 import pytest
-from support.community import DISK_FULL, LOG, error_page, fenced, store, thread_page, topic
+from support.databases import store
+from support.site_threads import DISK_FULL, LOG, error_page, fenced, thread_page, topic
 
 from knownfix import DatabaseError, KnowledgeBase
 from knownfix.model.thread import Source
@@ -63,7 +64,7 @@ def test_hostile_text_stays_text_on_every_page(visit, db_path):
         "url": "javascript:alert(1)",
         "source": Source(HOSTILE, "text", "javascript:alert(1)"),
     }
-    store(db_path, [topic(1, HOSTILE, fenced(error), answer, accepted=2, **hostile, **places)])
+    store(db_path, topic(1, HOSTILE, fenced(error), answer, accepted=2, **hostile, **places))
     site = visit(db_path)
     tables = [f"/knownfix/{name}" for name in ("threads", "posts", "errors", "fixes", "sources")]
     pages = [site.page(path) for path in pages_of(db_path, "bad frame", HOSTILE) + tables]

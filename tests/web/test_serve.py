@@ -9,7 +9,8 @@ import sys
 
 import httpx
 import pytest
-from support.community import LOG, store, topic
+from support.databases import store
+from support.site_threads import LOG, topic
 
 from knownfix.ingest.bundle import bundled
 from knownfix.web.server import make_datasette
@@ -36,7 +37,7 @@ def test_it_serves_on_loopback_as_plain_datasette_does_and_logs_nothing(serve, d
 
 
 def test_it_warns_that_private_threads_are_shown(serve, database):
-    store(database, [topic(7, "Staff only", "Hello.", private=True)])
+    store(database, topic(7, "Staff only", "Hello.", private=True))
     assert "It shows 1 private thread" in serve().stderr.readline()
 
 

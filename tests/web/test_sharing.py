@@ -3,7 +3,8 @@
 from urllib.parse import unquote_plus
 
 import pytest
-from support.community import DISK_FULL, EXPORT, LOG, NO_YAML, fenced, mark, store, topic
+from support.databases import store
+from support.site_threads import DISK_FULL, EXPORT, LOG, NO_YAML, fenced, mark, topic
 
 
 def link_of(response):
@@ -18,7 +19,7 @@ def seen_in(response):
 def test_the_threads_and_their_order_are_the_senders_though_the_paste_decided_them(site, database):
     error = "ValueError: the reel has no leader"
     tools = {7: "splicer glue tape", 8: "projector lamp gate"}
-    store(database, [topic(n, words, f"{words}\n\n{fenced(error)}", f"Check the {words}.", accepted=2) for n, words in tools.items()])  # fmt: skip
+    store(database, *(topic(n, words, f"{words}\n\n{fenced(error)}", f"Check the {words}.", accepted=2) for n, words in tools.items()))  # fmt: skip
     for words in tools.values():
         pasted = site.paste(f"{words} at /home/visitor/hunter2\n{error}")
         assert pasted.page.select_one(".result h3").text == words
@@ -58,7 +59,7 @@ def test_a_question_in_words_shares_only_the_words_that_its_threads_have(site):
 @pytest.mark.parametrize("is_stored", [True, False])
 def test_the_text_of_a_link_is_read_as_the_same_error(site, database, error, is_stored):
     posted = error.replace("visitor", "asker").replace("12", "34")
-    store(database, [topic(7, "Reel", fenced(posted if is_stored else f"{posted} today"))])
+    store(database, topic(7, "Reel", fenced(posted if is_stored else f"{posted} today")))
     text_only = link_of(site.paste(error)).partition("&")[0]  # as 0.1.0 made them
     found = site.get(text_only)
     assert link_of(found).startswith(f"{text_only}&")

@@ -5,7 +5,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support.community import DISK_FULL, EXPORT, error_page, mark, store, thread_page, topic
+from support.databases import store
+from support.site_threads import DISK_FULL, EXPORT, error_page, mark, thread_page, topic
 
 from knownfix.model.wording import EVIDENCE
 
@@ -141,7 +142,7 @@ def test_a_filter_that_names_too_many_rows_says_so(site, monkeypatch):
 
 def test_a_fix_has_its_whole_text_on_its_own_page_and_its_evidence_explained(site, database):
     advice = "Set the gate to the width of the reel and lock it there. " * 6 + "Then restart."
-    store(database, [topic(7, "Gate", "Why?", advice, accepted=2)])
+    store(database, topic(7, "Gate", "Why?", advice, accepted=2))
     table = site.page("/knownfix/fixes?_search=gate")
     assert {term.text for term in table.select(".legend dt")} == set(EVIDENCE)
     [text] = site.get("/knownfix/fixes.json?_search=gate&_shape=array").json()
@@ -151,7 +152,7 @@ def test_a_fix_has_its_whole_text_on_its_own_page_and_its_evidence_explained(sit
 
 
 def test_hidden_words_are_in_no_table_query_or_download(visit, database):
-    store(database, [topic(7, "Spam", "Why?", "Buy cheap watches at the usual place.", "> Buy cheap watches at the usual place.\n\nNo.")])  # fmt: skip
+    store(database, topic(7, "Spam", "Why?", "Buy cheap watches at the usual place.", "> Buy cheap watches at the usual place.\n\nNo."))  # fmt: skip
     for post in f"{EXPORT.url}/3", "https://forum.example.org/t/7/2":
         mark(database, post, "hide")
     site = visit(immutables=[str(database)])

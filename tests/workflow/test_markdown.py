@@ -9,7 +9,8 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
-from support.communities import ERROR, QUESTION, store, topic
+from support.communities import ERROR, QUESTION, topic
+from support.databases import store
 
 from knownfix import Answer, Error, Fix, Result
 from knownfix.cli.markdown import show_markdown

@@ -5,7 +5,8 @@ import re
 import socket
 
 import pytest
-from support.communities import ERROR, QUESTION, store, topic
+from support.communities import ERROR, QUESTION, topic
+from support.databases import store
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 
 from knownfix.exceptions import FetchError, InputError

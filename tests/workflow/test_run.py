@@ -8,7 +8,8 @@ from pathlib import Path
 from textwrap import dedent
 
 import pytest
-from support.communities import ERROR, QUESTION, store, topic
+from support.communities import ERROR, QUESTION, topic
+from support.databases import store
 from support.loopback import Site
 
 from knownfix.cli.running.transcript import Transcript

@@ -8,7 +8,6 @@ from knownfix.model.urls import thread_key
 from knownfix.store.connection import readable, writable
 from knownfix.store.derived.errors import signature_id
 from knownfix.store.moderation.marks import set_mark
-from knownfix.store.threads.saving import save_all
 
 FORUM = Source("forum.example.org", "discourse", "https://forum.example.org")
 LIST = Source("users", "mail")
@@ -88,14 +87,6 @@ THREADS = [
         url="mid:import@lists.example.org",
     ),
 ]
-
-
-def store(path, threads):
-    with writable(path) as db:
-        with db.atomic():
-            save_all(db, threads)
-        refresh(db)
-    return path
 
 
 def mark(path, url, word):
