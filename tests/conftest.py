@@ -26,6 +26,13 @@ def nobodys_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def retrying_at_once():
+    """A site on loopback fails as its test tells it to, so waiting for it mends nothing."""
+    with patch("knownfix.http.client._FIRST_LOOPBACK_PAUSE", 0):
+        yield
+
+
 @pytest.fixture
 def db_path(tmp_path):
     return tmp_path / "knownfix.db"
@@ -46,7 +53,8 @@ def call(environment, tmp_path, monkeypatch, capsys):
     def call_command(*arguments, stdin=None, env=None):
         monkeypatch.setattr("sys.argv", ["knownfix", *map(str, arguments)])
         monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO((stdin or "").encode())))
-        variables = {k: v for k, v in (environment | (env or {})).items() if v is not None}
+        # With more cores, each `add` would start a process to load scikit-learn.
+        variables = _changed(environment | {"LOKY_MAX_CPU_COUNT": "1"}, env)
         with patch.dict(os.environ, variables, clear=True), pytest.raises(SystemExit) as ending:
             main()
         return subprocess.CompletedProcess(arguments, ending.value.code, *capsys.readouterr())
@@ -56,13 +64,13 @@ def call(environment, tmp_path, monkeypatch, capsys):
 
 @pytest.fixture
 def run(tmp_path, environment):
-    """Run `knownfix` to its end. In `env`, None unsets a variable."""
+    """Run `knownfix` to its end."""
 
     def run_command(*arguments, stdin=None, env=None):
         return subprocess.run(
             [*COMMAND, *map(str, arguments)],
             input=stdin or "",
-            env={k: v for k, v in (environment | (env or {})).items() if v is not None},
+            env=_changed(environment, env),
             cwd=tmp_path,
             capture_output=True,
             encoding="utf-8",
@@ -81,7 +89,7 @@ def start(tmp_path, environment):
         pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
         process = subprocess.Popen(
             [*COMMAND, *map(str, arguments)],
-            env=environment | (env or {}),
+            env=_changed(environment, env),
             cwd=tmp_path,
             **pipes | options,
         )
@@ -92,3 +100,8 @@ def start(tmp_path, environment):
     for process in started:
         with process:
             process.kill()
+
+
+def _changed(environment, changes):
+    """A change to None unsets its variable."""
+    return {k: v for k, v in (environment | (changes or {})).items() if v is not None}

@@ -68,21 +68,21 @@ def test_one_ctrl_d_ends_a_paste(start):
     "text",
     ['"unbalanced AND (NEAR*', "--- FAIL: TestThing", "-bash: fi", "[/a/b] %s {0} '; --", "\udcff"],
 )
-def test_punctuation_is_never_syntax(run, text):
-    done = run("similar", f"{text}\n{FULL_DISK}", "--json")
+def test_punctuation_is_never_syntax(call, text):
+    done = call("similar", f"{text}\n{FULL_DISK}", "--json")
     assert json.loads(done.stdout)["results"][0]["url"] == url_of(1)
 
 
-def test_a_mistyped_option_is_not_searched_for(run):
-    done = run("similar", FULL_DISK, "--limt", "3")
+def test_a_mistyped_option_is_not_searched_for(call):
+    done = call("similar", FULL_DISK, "--limt", "3")
     assert done.returncode == 2
     assert "--limt" in done.stderr
 
 
 @pytest.mark.parametrize("way", SAVED_AS)
-def test_a_log_reads_the_same_however_it_was_saved(run, tmp_path, way):
+def test_a_log_reads_the_same_however_it_was_saved(call, tmp_path, way):
     (tmp_path / "build.log").write_bytes(SAVED_AS[way])
-    best = json.loads(run("similar", "--file", "build.log", "--json").stdout)["results"][0]
+    best = json.loads(call("similar", "--file", "build.log", "--json").stdout)["results"][0]
     assert (best["url"], best["match"]) == (url_of(3), "same")
 
 
@@ -163,9 +163,9 @@ def test_a_broken_query_is_named_and_the_rest_answered(call, tmp_path):
     assert [line.split(": ")[0] for line in done.stderr.splitlines()] == ["q.jsonl:1", "q.jsonl:2"]
 
 
-def test_extract_lists_the_cause_first_and_goes_on_past_a_missing_file(run, tmp_path):
+def test_extract_lists_the_cause_first_and_goes_on_past_a_missing_file(call, tmp_path):
     (tmp_path / "build.log").write_text(LOG, encoding="utf-8")
-    done = run("extract", "missing.log", "build.log", "--json")
+    done = call("extract", "missing.log", "build.log", "--json")
     listed = json.loads(done.stdout)
     assert (done.returncode, listed["file"]) == (2, "build.log")
     assert [(e["line_number"], e["consequence"]) for e in listed["errors"]] == [
@@ -175,8 +175,8 @@ def test_extract_lists_the_cause_first_and_goes_on_past_a_missing_file(run, tmp_
     assert "missing.log" in done.stderr
 
 
-def test_extract_says_when_a_log_is_clean(run):
-    done = run("extract", stdin="Build finished: 0 errors, 2 warnings\n")
+def test_extract_says_when_a_log_is_clean(call):
+    done = call("extract", stdin="Build finished: 0 errors, 2 warnings\n")
     assert (done.returncode, done.stdout) == (1, "(standard input): no errors found\n")
 
 

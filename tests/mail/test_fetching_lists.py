@@ -68,8 +68,8 @@ def succeeds(result):
 
 
 @on(Mhonarc, Pipermail, HyperKitty, PlainFile)
-def test_the_command_adds_a_list(site, run, stored):
-    succeeds(run("add", site.address))
+def test_the_command_adds_a_list(site, call, stored):
+    succeeds(call("add", site.address))
     assert stored() == THREADS
 
 
@@ -126,7 +126,7 @@ def test_a_message_links_to_its_page(site, page, sync, threads):
 
 
 @on(Mhonarc)
-def test_a_killed_sync_resumes_without_asking_twice(site, run, start, stored):
+def test_a_killed_sync_resumes_without_asking_twice(site, call, start, stored):
     def kill(request):
         process.kill()
         killed.set()
@@ -135,7 +135,7 @@ def test_a_killed_sync_resumes_without_asking_twice(site, run, start, stored):
     site.fail("msg00002", kill)
     process = start("add", site.address)
     assert killed.wait(60) and process.wait() < 0
-    succeeds(run("sync"))
+    succeeds(call("sync"))
     assert stored() == THREADS
     assert len(site.asked_for("msg00004")) == 1
 

@@ -37,17 +37,11 @@ def stored(db_path):
 
 
 @pytest.fixture
-def run(call):
-    """These tests run the command hundreds of times, so they do it in this process."""
-    return call
-
-
-@pytest.fixture
-def succeed(run):
+def succeed(call):
     """Run a command that must go well."""
 
     def run_well(*arguments, **options):
-        result = run(*arguments, **options)
+        result = call(*arguments, **options)
         assert result.returncode == 0, result.stderr
         return result
 

@@ -135,10 +135,10 @@ def test_after_ctrl_c_what_was_fetched_is_searchable(forum, succeed, interrupt):
     assert "topic-3/3" in succeed("similar", "ModuleNotFoundError: No module named 'part3'").stdout
 
 
-def test_a_broken_topic_is_named_and_fetched_next_time(forum, run, succeed, stored):
+def test_a_broken_topic_is_named_and_fetched_next_time(forum, call, succeed, stored):
     fill(forum, 3)
     forum.pages["/t/2.json"] = Reply("Oops", 500)
-    result = run("add", forum.base)
+    result = call("add", forum.base)
     assert (result.returncode, set(stored())) == (2, {1, 3})
     assert "topic 2" in result.stderr
     del forum.pages["/t/2.json"]
@@ -146,29 +146,29 @@ def test_a_broken_topic_is_named_and_fetched_next_time(forum, run, succeed, stor
     assert set(stored()) == {1, 2, 3}
 
 
-def test_topics_that_stay_broken_do_not_bar_the_way_to_older_ones(forum, run, stored):
+def test_topics_that_stay_broken_do_not_bar_the_way_to_older_ones(forum, call, stored):
     fill(forum, 8)
     for broken in (3, 5, 7):
         forum.pages[f"/t/{broken}.json"] = Reply("Gone wrong", 422)
-    run("add", forum.base, "--limit", 4)
-    result = run("sync")
+    call("add", forum.base, "--limit", 4)
+    result = call("sync")
     assert set(stored()) == {1, 2, 4, 6, 8}
     assert result.stderr.count("Gone wrong") == 3
 
 
-def test_a_forum_whose_topics_all_fail_is_left_alone(forum, run):
+def test_a_forum_whose_topics_all_fail_is_left_alone(forum, call):
     fill(forum, 25)
     forum.fail("/t/", *[Reply("Gone wrong", 422)] * 25)
-    assert run("add", forum.base).returncode == 2
+    assert call("add", forum.base).returncode == 2
     assert sum(request.path.startswith("/t/") for request in forum.requests) == 21
 
 
-def test_a_failing_sitemap_does_not_keep_deletions_from_being_found(forum, run, succeed, stored):
+def test_a_failing_sitemap_does_not_keep_deletions_from_being_found(forum, call, succeed, stored):
     kept, deleted = fill(forum, 2)
     succeed("add", forum.base)
     del forum.topics[deleted]
     forum.pages["/sitemap.xml"] = BAD_GATEWAY
-    assert "the sitemap" in run("sync", "--full").stderr
+    assert "the sitemap" in call("sync", "--full").stderr
     assert set(stored()) == {kept}
 
 
@@ -228,13 +228,13 @@ def test_only_a_full_sync_finds_edits_and_deletions(forum, succeed, stored):
         ("/t/2.json", Reply({"id": 2, "post_stream": {"posts": [], "stream": []}})),
     ],
 )
-def test_no_failure_is_read_as_a_deletion(forum, run, succeed, stored, part, reply):
+def test_no_failure_is_read_as_a_deletion(forum, call, succeed, stored, part, reply):
     fill(forum, 3)
     succeed("add", forum.base)
     before = stored()
     forum.fail(part, *[reply] * 20)
-    assert run("sync", "--full").returncode in (0, 2)
-    run("sync")
+    assert call("sync", "--full").returncode in (0, 2)
+    call("sync")
     assert stored() == before
 
 
@@ -247,14 +247,14 @@ def test_no_failure_is_read_as_a_deletion(forum, run, succeed, stored, part, rep
         (Reply(BOT_CHECK.body, 403), "bot check"),
     ],
 )
-def test_a_refusal_says_what_to_do(forum, run, reply, advice):
+def test_a_refusal_says_what_to_do(forum, call, reply, advice):
     forum.pages["/latest.json"] = reply
-    result = run("add", forum.base)
+    result = call("add", forum.base)
     assert result.returncode == 2
     assert advice in result.stderr
 
 
-def test_a_key_shows_private_topics_and_is_kept_nowhere(forum, run, succeed, stored, db_path):
+def test_a_key_shows_private_topics_and_is_kept_nowhere(forum, call, succeed, stored, db_path):
     forum.categories[2] = {"id": 2, "name": "Staff", "slug": "staff", "read_restricted": True}
     public, private = forum.open_topic(), forum.open_topic(category_id=2)
     succeed("add", forum.base)
@@ -263,7 +263,7 @@ def test_a_key_shows_private_topics_and_is_kept_nowhere(forum, run, succeed, sto
     assert {n: thread.private for n, thread in stored().items()} == {public: False, private: True}
     succeed("sync", "--full")
     assert private in stored()
-    refused = run("sync", env=with_key(forum, "a-mistaken-key"))
+    refused = call("sync", env=with_key(forum, "a-mistaken-key"))
     assert "refused the API key" in refused.stderr
     assert "a-mistaken-key" not in refused.stderr
     assert not any(key in db_path.read_bytes() for key in (KEY.encode(), b"a-mistaken-key"))

@@ -21,21 +21,21 @@ def test_the_sitemap_has_what_lies_past_the_last_page(forum, succeed, stored):
     assert len(forum.requests) <= 5
 
 
-def test_without_a_sitemap_the_oldest_topics_are_named_as_missing(forum, run, stored, missing):
+def test_without_a_sitemap_the_oldest_topics_are_named_as_missing(forum, call, stored, missing):
     forum.last_page, forum.pages["/sitemap.xml"] = 1, NOT_FOUND
     topics = fill(forum, 70)
-    assert "Add its categories" in run("add", forum.base).stderr
+    assert "Add its categories" in call("add", forum.base).stderr
     assert set(stored()) == set(topics[10:])
     forum.requests.clear()
-    assert (run("sync").returncode, len(forum.requests) <= 5) == (2, True)
+    assert (call("sync").returncode, len(forum.requests) <= 5) == (2, True)
     assert missing() == [f"the oldest topics of {forum.base}/latest"]
 
 
-def test_a_page_that_fails_does_not_bar_the_later_ones(forum, run, succeed, stored, missing):
+def test_a_page_that_fails_does_not_bar_the_later_ones(forum, call, succeed, stored, missing):
     forum.pages["/sitemap.xml"] = NOT_FOUND
     topics = fill(forum, 70)
     forum.fail("page=1&per_page=100&order=activity", *[BAD_GATEWAY] * 5)
-    assert run("add", forum.base).returncode == 2
+    assert call("add", forum.base).returncode == 2
     assert (set(stored()), missing()) == (
         {*topics[:10], *topics[40:]},
         [f"the list {forum.base}/latest"],
@@ -44,10 +44,10 @@ def test_a_page_that_fails_does_not_bar_the_later_ones(forum, run, succeed, stor
     assert set(stored()) == set(topics)
 
 
-def test_broken_topics_in_a_row_do_not_end_the_walk(forum, run, stored, missing):
+def test_broken_topics_in_a_row_do_not_end_the_walk(forum, call, stored, missing):
     fill(forum, 9)
     forum.pages |= {f"/t/{topic}.json": Reply("Gone wrong", 422) for topic in range(3, 8)}
-    run("add", forum.base)
+    call("add", forum.base)
     assert (set(stored()), len(missing())) == ({1, 2, 8, 9}, 5)
 
 
@@ -93,11 +93,11 @@ def test_a_followed_category_comes_with_its_muted_grandchildren(forum, succeed, 
 
 
 @pytest.mark.parametrize("broken", ["/categories.json", "/c/area-2/2.json"])
-def test_a_failure_among_the_categories_costs_only_the_muted(forum, run, succeed, stored, broken):
+def test_a_failure_among_the_categories_costs_only_the_muted(forum, call, succeed, stored, broken):
     forum.muted = {forum.add_category()}
     shown, muted = forum.open_topic(), forum.open_topic(category_id=2)
     forum.pages |= {broken: BAD_GATEWAY, "/sitemap.xml": NOT_FOUND}
-    assert (run("add", forum.base).returncode, set(stored())) == (2, {shown})
+    assert (call("add", forum.base).returncode, set(stored())) == (2, {shown})
     del forum.pages[broken]
     succeed("sync")
     assert set(stored()) == {shown, muted}
@@ -118,81 +118,83 @@ def test_a_closing_is_seen_without_reading_every_closed_topic_again(forum, succe
     assert stored()[oldest].state == "closed"
 
 
-def test_a_quiet_category_that_failed_recovers_once_it_is_busy(forum, run, succeed, missing):
+def test_a_quiet_category_that_failed_recovers_once_it_is_busy(forum, call, succeed, missing):
     quiet = forum.add_category()
     forum.open_topic(category_id=quiet)
     fill(forum, 31)
     succeed("add", forum.base)
     forum.pages["/c/area-2/2.json"] = BAD_GATEWAY
-    run("sync")
+    call("sync")
     assert missing() == [f"the list {forum.base}/c/area-2/2"]
     del forum.pages["/c/area-2/2.json"]
     forum.open_topic(category_id=quiet)
     succeed("sync")
 
 
-def test_a_first_sync_gets_past_the_newest_topics_when_they_are_broken(forum, run, stored, missing):
+def test_a_first_sync_gets_past_the_newest_topics_when_they_are_broken(
+    forum, call, stored, missing
+):
     fill(forum, 6)
     forum.pages |= {f"/t/{topic}.json": Reply("Gone wrong", 422) for topic in range(3, 7)}
-    run("add", forum.base)
+    call("add", forum.base)
     assert (set(stored()), len(missing())) == ({1, 2}, 4)
 
 
 @pytest.mark.parametrize("refusal", [Reply("No", 403), Reply("<html>Oops</html>")])
-def test_a_page_that_is_refused_does_not_bar_the_later_ones(forum, run, stored, refusal):
+def test_a_page_that_is_refused_does_not_bar_the_later_ones(forum, call, stored, refusal):
     forum.pages["/sitemap.xml"] = NOT_FOUND
     topics = fill(forum, 61)
     forum.fail("page=1&per_page=100&order=activity", refusal)
-    assert run("add", forum.base).returncode == 2
+    assert call("add", forum.base).returncode == 2
     assert set(stored()) == {topics[0], *topics[31:]}
 
 
-def test_a_topic_that_robots_may_not_read_costs_only_itself(forum, run, stored, missing):
+def test_a_topic_that_robots_may_not_read_costs_only_itself(forum, call, stored, missing):
     fill(forum, 3)
     forum.pages["/robots.txt"] = "User-agent: *\nDisallow: /t/2\n"
-    run("add", forum.base)
+    call("add", forum.base)
     assert (set(stored()), len(missing())) == ({1, 3}, 1)
 
 
 @pytest.mark.parametrize("broken", ["/categories.json", "/c/area-2/2.json"])
-def test_a_refusal_among_the_categories_leaves_the_sitemap_its_turn(forum, run, stored, broken):
+def test_a_refusal_among_the_categories_leaves_the_sitemap_its_turn(forum, call, stored, broken):
     forum.muted = {forum.add_category()}
     topics = {forum.open_topic(), forum.open_topic(category_id=2)}
     forum.pages[broken] = Reply("No", 422)
-    assert (run("add", forum.base).returncode, set(stored())) == (2, topics)
+    assert (call("add", forum.base).returncode, set(stored())) == (2, topics)
 
 
 @pytest.mark.parametrize("failure", [BAD_GATEWAY, NOT_FOUND], ids=["502", "404"])
-def test_a_broken_part_of_the_sitemap_costs_only_itself(forum, run, succeed, stored, failure):
+def test_a_broken_part_of_the_sitemap_costs_only_itself(forum, call, succeed, stored, failure):
     forum.last_page = 0
     topics = set(fill(forum, 31))
     parts = "".join(f"<loc>{forum.base}/sitemap_{number}.xml</loc>" for number in (1, 2))
     forum.pages |= {"/sitemap.xml": f"<index>{parts}</index>", "/sitemap_1.xml": failure}
-    assert (run("add", forum.base).returncode, set(stored())) == (2, topics)
+    assert (call("add", forum.base).returncode, set(stored())) == (2, topics)
     del forum.pages["/sitemap_1.xml"]
     succeed("sync")
 
 
-def test_an_old_topic_with_no_page_is_missing_for_as_long_as_it_is_listed(forum, run, succeed):
+def test_an_old_topic_with_no_page_is_missing_for_as_long_as_it_is_listed(forum, call, succeed):
     oldest, *_ = fill(forum, 31)
     forum.pages[f"/t/{oldest}.json"] = NOT_FOUND
-    run("add", forum.base)
-    assert run("sync").returncode == 2
+    call("add", forum.base)
+    assert call("sync").returncode == 2
     del forum.topics[oldest]
     succeed("sync")
 
 
-def test_a_topic_that_comes_without_posts_is_asked_for_again(forum, run, succeed, stored):
+def test_a_topic_that_comes_without_posts_is_asked_for_again(forum, call, succeed, stored):
     topic = forum.open_topic()
     forum.fail(f"/t/{topic}.json", Reply(forum.topics[topic] | {"post_stream": {"posts": []}}))
-    assert run("add", forum.base).returncode == 2
+    assert call("add", forum.base).returncode == 2
     succeed("sync")
     assert topic in stored()
 
 
-def test_a_category_can_be_removed_while_its_list_fails(forum, run, succeed, stored):
+def test_a_category_can_be_removed_while_its_list_fails(forum, call, succeed, stored):
     fill(forum, 31)
     category = f"{forum.base}/c/help/1"
     forum.fail("page=1&per_page=100&order=activity", Reply("No", 422))
-    run("add", category)
+    call("add", category)
     assert "Removed 30 threads" in succeed("remove", category).stdout

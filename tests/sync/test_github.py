@@ -81,10 +81,10 @@ def test_rest_brings_issues_and_says_what_a_token_adds(github, succeed, stored):
     assert "Set GITHUB_TOKEN to add Discussions" in result.stderr
 
 
-def test_one_issue_or_discussion_can_be_followed(github, run, succeed, stored):
+def test_one_issue_or_discussion_can_be_followed(github, call, succeed, stored):
     issue, _, discussion = github.open_issue(), github.open_issue(), github.open_discussion()
     succeed("add", f"{github.repository}/issues/{issue}#issuecomment-1")
-    assert "only with a token" in run("add", github.threads[discussion]["url"]).stderr
+    assert "only with a token" in call("add", github.threads[discussion]["url"]).stderr
     github.comment(issue, "Any news?")
     succeed("add", github.threads[discussion]["url"], env=WITH_TOKEN)
     succeed("sync", env=WITH_TOKEN)
@@ -186,11 +186,11 @@ def test_a_stored_cursor_that_is_refused_heals(github, succeed, stored, env, par
     assert set(stored()) == set(issues)
 
 
-def test_a_broken_issue_does_not_bar_the_way_to_older_ones(github, run, succeed, stored):
+def test_a_broken_issue_does_not_bar_the_way_to_older_ones(github, call, succeed, stored):
     older, broken, newer = (github.open_issue(comments=1) for _ in range(3))
     comments = f"/api/v3/repos/acme/widget/issues/{broken}/comments"
     github.pages[comments] = BAD_GATEWAY
-    assert run("add", github.repository).stderr.count(f"#{broken}:") == 1
+    assert call("add", github.repository).stderr.count(f"#{broken}:") == 1
     assert set(stored()) == {older, newer}
     del github.pages[comments]
     succeed("sync")
@@ -250,18 +250,18 @@ def test_a_full_sync_finds_edits_and_deletions(github, succeed, stored, env):
     assert {n: len(thread.posts) for n, thread in stored().items()} == {1: 2, 3: 3}
 
 
-def test_no_failure_is_read_as_a_deletion(github, run, succeed, stored):
+def test_no_failure_is_read_as_a_deletion(github, call, succeed, stored):
     issue = github.open_issue()
     github.open_discussion()
     succeed("add", github.repository, env=WITH_TOKEN)
     before = stored()
     github.threads.clear()
     github.fail(f"/issues/{issue}", Reply({"message": "This API version is retired"}, 410))
-    assert "retired" in run("sync", "--full").stderr
+    assert "retired" in call("sync", "--full").stderr
     github.fail("/issues?", NOT_FOUND)
-    assert "no public repository" in run("sync", "--full").stderr
+    assert "no public repository" in call("sync", "--full").stderr
     github.unserved[None, "issue"] = github.unserved[None, "discussion"] = "FORBIDDEN"
-    assert "refused the token" in run("sync", "--full", env=WITH_TOKEN).stderr
+    assert "refused the token" in call("sync", "--full", env=WITH_TOKEN).stderr
     assert stored() == before
 
 
@@ -282,15 +282,15 @@ def test_an_older_server_is_asked_for_less(github, succeed, stored):
     assert set(stored()) == {issue}
 
 
-def test_a_refused_token_is_in_no_message_or_file(github, run, db_path):
-    result = run("add", github.repository, env={"GITHUB_TOKEN": "an-expired-token"})
+def test_a_refused_token_is_in_no_message_or_file(github, call, db_path):
+    result = call("add", github.repository, env={"GITHUB_TOKEN": "an-expired-token"})
     assert "refused the token" in result.stderr
     assert "an-expired-token" not in result.stdout + result.stderr
     assert b"an-expired-token" not in db_path.read_bytes()
 
 
-def test_a_mistyped_repository_is_not_remembered(github, run, succeed):
-    result = run("add", f"github:{github.host}/acme/wigdet", env=WITH_TOKEN)
+def test_a_mistyped_repository_is_not_remembered(github, call, succeed):
+    result = call("add", f"github:{github.host}/acme/wigdet", env=WITH_TOKEN)
     assert "no repository acme/wigdet" in result.stderr
     assert "Nothing to sync" in succeed("sync").stderr
 

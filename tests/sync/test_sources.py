@@ -62,20 +62,22 @@ def test_a_file_saved_on_windows_reads_the_same(tmp_path, encoding):
         ('[[source]]\nurl = "example.org"', "must be http(s)://"),
     ],
 )
-def test_a_mistake_in_the_file_is_named(run, declare, text, complaint):
+def test_a_mistake_in_the_file_is_named(call, declare, text, complaint):
     declare(text)
-    result = run("sync")
+    result = call("sync")
     assert result.returncode == 2
     assert complaint in result.stderr
     assert "hush-1" not in result.stderr
 
 
-def test_a_declaration_gives_licence_privacy_and_key(forum, run, succeed, stored, declare, db_path):
+def test_a_declaration_gives_licence_privacy_and_key(
+    forum, call, succeed, stored, declare, db_path
+):
     topic = forum.open_topic()
     succeed("add", forum.base)
     settings = 'licence = "CC BY 4.0"\nprivate = true\nkey_env = "FORUM_KEY"'
     declare(f'[[source]]\nurl = "{forum.base}/"\n{settings}')
-    assert "FORUM_KEY, which is not set" in run("sync").stderr
+    assert "FORUM_KEY, which is not set" in call("sync").stderr
     new = forum.open_topic()
     succeed("sync", env={"FORUM_KEY": "key-of-the-test"})
     assert {n: thread.private for n, thread in stored().items()} == {topic: True, new: True}
@@ -85,12 +87,12 @@ def test_a_declaration_gives_licence_privacy_and_key(forum, run, succeed, stored
         assert conn.execute("SELECT licence FROM sources").fetchall() == [("CC BY 4.0",)]
 
 
-def test_one_failing_source_does_not_stop_the_others(forum, run, succeed, stored, declare):
+def test_one_failing_source_does_not_stop_the_others(forum, call, succeed, stored, declare):
     topic = forum.open_topic()
     with Forum() as broken:
         broken.pages["/robots.txt"] = BAD_GATEWAY
         declare(f'[[source]]\nurl = "{broken.base}"\n[[source]]\nurl = "{forum.base}"')
-        assert run("sync").returncode == 2
+        assert call("sync").returncode == 2
         assert set(stored()) == {topic}
         assert ["502" in entry["last_failure"] for entry in followed(succeed)] == [True, False]
         del broken.pages["/robots.txt"]
@@ -98,17 +100,17 @@ def test_one_failing_source_does_not_stop_the_others(forum, run, succeed, stored
     assert [entry["last_failure"] for entry in followed(succeed)] == ["", ""]
 
 
-def test_a_misspelt_declaration_leaves_the_status_once_it_is_mended(forum, run, succeed, declare):
+def test_a_misspelt_declaration_leaves_the_status_once_it_is_mended(forum, call, succeed, declare):
     declare(f'[[source]]\nurl = "{forum.base}/froum"')
-    assert run("sync").returncode == 2
+    assert call("sync").returncode == 2
     declare(f'[[source]]\nurl = "{forum.base}"')
     succeed("sync")
     assert [entry["address"] for entry in followed(succeed)] == [forum.base]
 
 
-def test_an_address_that_never_answered_can_be_removed(forum, run, succeed, declare):
+def test_an_address_that_never_answered_can_be_removed(forum, call, succeed, declare):
     declare(f'[[source]]\nurl = "{forum.base}/froum"')
-    run("sync")
+    call("sync")
     succeed("remove", f"{forum.base}/froum")
     assert "was removed" in succeed("sync").stderr
 
@@ -123,38 +125,38 @@ def test_spoilt_notes_are_made_again(forum, succeed, stored, db_path):
     assert set(stored()) == set(forum.topics)
 
 
-def test_a_named_source_is_synced_alone(forum, github, run, succeed):
+def test_a_named_source_is_synced_alone(forum, github, call, succeed):
     succeed("add", forum.base, github.repository)
     forum.requests.clear()
     for name in ("Acme/widget", f"github:{github.host}/acme/widget"):
         assert github.repository in succeed("sync", name).stdout
     assert forum.requests == []
-    assert run("sync", "unknown.example.org").returncode == 2
+    assert call("sync", "unknown.example.org").returncode == 2
 
 
-def test_a_site_of_no_known_kind_is_not_remembered(run, succeed):
+def test_a_site_of_no_known_kind_is_not_remembered(call, succeed):
     with Site({"/": "<html>Welcome</html>"}) as site:
-        assert "not a Discourse forum" in run("add", site.url).stderr
+        assert "not a Discourse forum" in call("add", site.url).stderr
     assert followed(succeed) == []
 
 
-def test_credentials_in_an_address_go_nowhere(forum, run, succeed, db_path):
+def test_credentials_in_an_address_go_nowhere(forum, call, succeed, db_path):
     forum.open_topic()
     result = succeed("add", f"http://me:hush-1@{forum.host}/?api_key=hush-1")
     sent = "".join(f"{request.target}{request.headers}" for request in forum.requests)
     assert "hush-1" not in result.stdout + result.stderr + sent
     assert b"hush-1" not in db_path.read_bytes()
-    assert "hush-1" not in run("remove", f"http://me:hush-1@{forum.host}/other").stderr
+    assert "hush-1" not in call("remove", f"http://me:hush-1@{forum.host}/other").stderr
 
 
-def test_a_removed_thread_stays_away(forum, run, succeed, stored):
+def test_a_removed_thread_stays_away(forum, call, succeed, stored):
     removed, kept = forum.open_topic(), forum.open_topic()
     succeed("add", forum.base)
     succeed("remove", f"{forum.base}/t/topic-1/1/1")
     forum.reply(removed, "<p>Bump</p>")
     assert "left out 1 that you removed" in succeed("sync", "--full").stdout
     assert set(stored()) == {kept}
-    assert "topic-1" not in run("similar", "ModuleNotFoundError: No module named 'part1'").stdout
+    assert "topic-1" not in call("similar", "ModuleNotFoundError: No module named 'part1'").stdout
 
 
 @pytest.mark.parametrize("called", ["host", "base"])
@@ -178,10 +180,10 @@ def test_removing_a_tag_leaves_what_another_address_brought(forum, succeed, stor
     assert set(stored()) == {shared}
 
 
-def test_one_unknown_name_removes_nothing(forum, run, succeed, stored):
+def test_one_unknown_name_removes_nothing(forum, call, succeed, stored):
     topic = forum.open_topic()
     succeed("add", forum.base)
-    assert run("remove", forum.host, "unknown.example.org").returncode == 2
+    assert call("remove", forum.host, "unknown.example.org").returncode == 2
     assert set(stored()) == {topic}
 
 
@@ -209,14 +211,14 @@ def test_a_thread_that_comes_in_pieces_is_counted_once(db_path):
 
 @pytest.mark.parametrize("removed", ["source", "thread", "source of files"])
 def test_a_removal_that_was_cut_short_is_finished_by_the_next(
-    forum, run, succeed, tmp_path, removed
+    forum, call, succeed, tmp_path, removed
 ):
     forum.open_topic()
     (tmp_path / "1.json").write_text(json.dumps(forum.topics[1]))
     succeed("add", *(["1.json", "--site"] if removed == "source of files" else []), forum.base)
     name = f"{forum.base}/t/1" if removed == "thread" else forum.host
     with patch("knownfix.ingest.sync.removing.refresh", side_effect=KeyboardInterrupt):
-        run("remove", name)
+        call("remove", name)
     assert json.loads(succeed("status", "--json").stdout)["pending"] == 1
     succeed("remove", name)
     status = json.loads(succeed("status", "--json").stdout)
@@ -224,14 +226,14 @@ def test_a_removal_that_was_cut_short_is_finished_by_the_next(
 
 
 def test_a_running_sync_keeps_out_another_and_the_removal_of_its_source(
-    forum, run, succeed, stored, db_path
+    forum, call, succeed, stored, db_path
 ):
     spam, kept = forum.open_topic(), forum.open_topic()
     succeed("add", forum.base)
     forum.requests.clear()
     with exclusive(db_path, "sync"):
         for command in (["sync"], ["add", forum.base], ["remove", forum.host]):
-            refused = run(*command)
+            refused = call(*command)
             assert (refused.returncode, "Another `knownfix sync`" in refused.stderr) == (2, True)
         succeed("remove", f"{forum.base}/t/{spam}")
     assert (forum.requests, set(stored())) == ([], {kept})
@@ -246,18 +248,18 @@ def test_a_running_sync_keeps_out_another_and_the_removal_of_its_source(
     ],
 )
 @pytest.mark.parametrize("latest", [None, Reply("<h1>Forbidden</h1>", 403)])
-def test_a_bot_check_is_called_by_its_name(run, check, latest):
+def test_a_bot_check_is_called_by_its_name(call, check, latest):
     challenge = "<html><title>I Challenge Thee</title></html>"
     with Site({"/.internal/challenge.html": challenge, "/users/latest.json": latest}) as site:
         site.answer = lambda request: check
-        result = run("add", f"{site.url}/users/")
+        result = call("add", f"{site.url}/users/")
     assert (result.returncode, "bot check, which" in result.stderr) == (2, True)
 
 
-def test_a_refusal_by_some_other_site_brings_no_advice_on_discourse(run):
+def test_a_refusal_by_some_other_site_brings_no_advice_on_discourse(call):
     with Site() as site:
         site.answer = lambda request: Reply("<h1>Forbidden</h1>", 403)
-        result = run("add", site.url)
+        result = call("add", site.url)
     assert "HTTP 403" in result.stderr
     assert "DISCOURSE" not in result.stderr
 

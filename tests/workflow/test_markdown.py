@@ -63,10 +63,10 @@ def test_quoted_text_is_never_markup_or_a_mention(text, url):
     assert [link[: len(URL)] for link in links] == ([URL] * 10 if url == URL else [])
 
 
-def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(run, db_path):
+def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(call, db_path):
     command = "pip install " + " ".join(f"package-{number}" for number in range(20))
     store(db_path, topic(1, QUESTION, f"<p>Run this:</p><pre>{command}</pre>", accepted=2))
-    printed = run("similar", "--format", "markdown", ERROR).stdout
+    printed = call("similar", "--format", "markdown", ERROR).stdout
     assert printed.startswith("## Others had this, and here is what fixed it\n")
     assert "[**Fix: accepted answer**](https://forum.example.org/t/a-slug/1/2)" in printed
     fenced = [token.content.strip() for token in tokens(printed) if token.type == "fence"]
@@ -80,15 +80,15 @@ def test_what_nobody_reported_leaves_nothing_to_post(call, db_path, text):
     assert (missed.returncode, missed.stdout, missed.stderr.count("\n")) == (1, "", 1)
 
 
-def test_json_has_two_spellings(run, db_path):
+def test_json_has_two_spellings(call, db_path):
     store(db_path, topic(1, QUESTION))
-    long, short = run("similar", "--format", "JSON", ERROR), run("similar", "--json", ERROR)
+    long, short = call("similar", "--format", "JSON", ERROR), call("similar", "--json", ERROR)
     assert json.loads(long.stdout) == json.loads(short.stdout)
 
 
 @pytest.mark.parametrize("flags", [["--json", "--format", "markdown"], ["--format", "yaml"]])
-def test_an_unclear_format_is_refused(run, flags):
-    refused = run("similar", *flags, ERROR)
+def test_an_unclear_format_is_refused(call, flags):
+    refused = call("similar", *flags, ERROR)
     assert (refused.returncode, "--format" in refused.stderr) == (2, True)
 
 

@@ -31,10 +31,10 @@ def ask(url):
         return site.similar(LOG)
 
 
-def test_only_the_errors_are_sent_and_without_secrets(run):
+def test_only_the_errors_are_sent_and_without_secrets(call):
     log = f"{LOG}PermissionError: {TOKEN} is not valid for asker@example.org\nBye, narwhal\n"
     with Site({ROUTE: answer()}) as site:
-        asked = run("similar", "--url", site.url, "--fixed", "-n", "2", stdin=log)
+        asked = call("similar", "--url", site.url, "--fixed", "-n", "2", stdin=log)
     [request] = site.requests
     assert (asked.returncode, request.target) == (0, ROUTE)
     assert json.loads(request.body) == {
@@ -77,22 +77,22 @@ def test_a_long_message_is_sent_whole():
     assert json.loads(site.requests[0].body) == {"text": message}
 
 
-def test_without_an_error_nothing_is_sent(run):
+def test_without_an_error_nothing_is_sent(call):
     with Site() as site:
-        asked = run("similar", "--url", site.url, stdin="Deploying project narwhal\n")
+        asked = call("similar", "--url", site.url, stdin="Deploying project narwhal\n")
     assert (asked.returncode, asked.stdout, site.requests) == (1, "", [])
     assert "nothing was sent" in asked.stderr
 
 
-def test_a_published_site_answers_as_its_database(run, start, db_path):
+def test_a_published_site_answers_as_its_database(call, start, db_path):
     store(db_path, topic(1, QUESTION, "<p>Install it.</p>", accepted=2))
-    run("publish", "site")
+    call("publish", "site")
     server = start("serve", "site", "--port", "0", "--base-url", "/help/")
     url = re.search(r"http://\S+", server.stderr.readline().decode())[0]
     for form in ("text", "json", "markdown"):
-        local = run("similar", "--format", form, stdin=f"\n\n{ERROR}")
-        assert run("similar", "--format", form, "--url", url, stdin=f"\n\n{ERROR}").stdout == local.stdout  # fmt: skip
-    assert "No source is called" in run("similar", "--url", url, "--source", "x1", ERROR).stderr
+        local = call("similar", "--format", form, stdin=f"\n\n{ERROR}")
+        assert call("similar", "--format", form, "--url", url, stdin=f"\n\n{ERROR}").stdout == local.stdout  # fmt: skip
+    assert "No source is called" in call("similar", "--url", url, "--source", "x1", ERROR).stderr
 
 
 @pytest.mark.parametrize(

@@ -29,6 +29,7 @@ Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show 
 ATTEMPTS = 5
 _ROBOT_NAME = "knownfix"
 _DELAY = 1.0
+_FIRST_PAUSE, _FIRST_LOOPBACK_PAUSE = 2.0, 0.1  # before a retry; each later one is twice as long
 _MOST_REDIRECTS = 10
 _MOST_LIMITS = 10
 _LONGEST_WAIT = 2 * 60 * 60
@@ -102,7 +103,7 @@ class Http:
 
     def _with_retries(self, request: Request, attempts: int) -> Response:
         """Repeat a request that fails in a way that may pass, ever more slowly."""
-        pause = 0.1 if is_loopback(request.url) else 2.0
+        pause = _FIRST_LOOPBACK_PAUSE if is_loopback(request.url) else _FIRST_PAUSE
         failure = ""
         for attempt in range(attempts):
             if attempt:
