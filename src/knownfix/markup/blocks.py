@@ -1,21 +1,33 @@
 """The one entry to this package: a post's blocks, whatever its markup."""
 
 from collections.abc import Callable
+from functools import cache
 
-from knownfix.markup.html import html_blocks
-from knownfix.markup.mail import mail_blocks
-from knownfix.markup.markdown import markdown_blocks
-from knownfix.markup.text import text_blocks
 from knownfix.model.thread import Block, Markup, Post
-
-_READERS: dict[Markup, Callable[[str], list[Block]]] = {
-    "html": html_blocks,
-    "mail": mail_blocks,
-    "markdown": markdown_blocks,
-    "text": text_blocks,
-}
 
 
 def blocks_of(post: Post) -> list[Block]:
     """The post as plain text. Prose keeps its line breaks, and `backticks` around inline code."""
-    return _READERS[post.markup](post.body)
+    return _reader(post.markup)(post.body)
+
+
+@cache
+def _reader(markup: Markup) -> Callable[[str], list[Block]]:
+    """Each is imported on first use, as a small update mostly needs only one."""
+    match markup:
+        case "html":
+            from knownfix.markup.html import html_blocks
+
+            return html_blocks
+        case "mail":
+            from knownfix.markup.mail import mail_blocks
+
+            return mail_blocks
+        case "markdown":
+            from knownfix.markup.markdown import markdown_blocks
+
+            return markdown_blocks
+        case "text":
+            from knownfix.markup.text import text_blocks
+
+            return text_blocks
