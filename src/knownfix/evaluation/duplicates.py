@@ -11,7 +11,7 @@ from sklearn.feature_extraction.text import TfidfVectorizer
 from knownfix.evaluation.lookup_cases import MOST_DUPLICATES, LookupCase, case_of
 from knownfix.evaluation.trust import DEPTH, outcome_of, share
 from knownfix.markup.blocks import blocks_of
-from knownfix.model.progress import Progress, quietly
+from knownfix.model.progress import Progress
 from knownfix.search.index.reading import Index
 from knownfix.search.thread_query import thread_query
 from knownfix.store.queries.lookup_cases import repeated_reports, threads_by_age
@@ -33,7 +33,7 @@ class Replay:
     plain_tfidf: Recall = Recall()
 
 
-def replay_duplicates(conn: sqlite3.Connection, progress: Progress = quietly) -> Replay:
+def replay_duplicates(conn: sqlite3.Connection, progress: Progress) -> Replay:
     """The recall of knownfix and of plain TF-IDF.
 
     Each sees only older threads, so neither the duplicate nor its mark can help.

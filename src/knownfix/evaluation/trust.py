@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from knownfix.evaluation.lookup_cases import Kind, LookupCase, own_cases
-from knownfix.model.progress import Progress, quietly
+from knownfix.model.progress import Progress
 from knownfix.search.index.reading import Index
 from knownfix.search.rank.model import Model
 from knownfix.search.rank.ranking import answer
@@ -36,7 +36,7 @@ class Trust:
     offered_to_new_bug: float = 0.0
 
 
-def replay_errors(conn: sqlite3.Connection, progress: Progress = quietly) -> Trust:
+def replay_errors(conn: sqlite3.Connection, progress: Progress) -> Trust:
     """Look up the errors of a database's own duplicates and new bugs, each on its day."""
     index, outcomes = Index(conn), list[CaseResult]()
     cases = [case for case in own_cases(conn) if case.query.errors]

@@ -42,7 +42,7 @@ class _Manifest(NamedTuple):
     size: int
 
 
-def pull_site(site: str, progress: Progress = quietly) -> Pulled:
+def pull_site(site: str, progress: Progress) -> Pulled:
     """`site` may hold a password, which is used this once and not stored."""
     with _workspace() as draft, open_connections(None) as client:
         old = _usable_copy(fit_to_show(site), progress)

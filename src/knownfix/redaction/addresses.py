@@ -74,7 +74,7 @@ _SCRAMBLED_MAILBOX = re.compile(r"(?<![\w@|.+-])(?P<name>[\w@|.+-]++)\Z")
 _Judge = Callable[[re.Match[str], re.Match[str]], bool]
 
 
-def without_addresses(text: str, *, from_archive: bool = False) -> str:
+def without_addresses(text: str, *, from_archive: bool) -> str:
     if "@end" in text:
         text = _cut(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
     if "dot" in text or "DOT" in text:

@@ -41,7 +41,7 @@ def topic_attribute(thread: Thread) -> str:
 
 
 def without_quotations(
-    posts: Sequence[Post], withheld: Sequence[Post], elsewhere: Sequence[Post] = ()
+    posts: Sequence[Post], withheld: Sequence[Post], elsewhere: Sequence[Post]
 ) -> list[Post]:
     """A thread's posts, less the lines that they took from its withheld posts or from others'."""
     if not (withheld or elsewhere):

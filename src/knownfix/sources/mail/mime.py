@@ -43,7 +43,7 @@ class _ShortParameters(Compat32):
 _POLICY = _ShortParameters()
 
 
-def parse_mail(content: bytes, received: str = "") -> Mail:
+def parse_mail(content: bytes, received: str) -> Mail:
     try:
         message = BytesParser(policy=_POLICY).parsebytes(content)
         body = "\n\n".join(_texts(message, depth=0))

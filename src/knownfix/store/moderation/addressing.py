@@ -36,7 +36,7 @@ class Target(NamedTuple):
     post: Post | None = None
 
 
-def find_targets(conn: sqlite3.Connection, url: str, thread_url: str | None = None) -> list[Target]:
+def find_targets(conn: sqlite3.Connection, url: str, thread_url: str | None) -> list[Target]:
     """The one post at an address, hidden or not, or a change in each thread that has it."""
     url = url.strip().strip("<>").encode(errors="replace").decode()
     if change := _CHANGE.fullmatch(url.lower()):

@@ -66,7 +66,7 @@ def is_from_discourse(refusal: Response) -> bool:
 
 
 class Forum:
-    def __init__(self, base: str, http: Http, secret: str = "") -> None:
+    def __init__(self, base: str, http: Http, secret: str) -> None:
         self.base = base
         self.key = _key_for(base, secret)
         self._http = http
