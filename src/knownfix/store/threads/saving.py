@@ -51,7 +51,7 @@ def save_all(
         elif ids := ids_of(conn, names):
             _update(conn, ids, copies, current, outcomes)
         else:
-            new.append(_merged([], copies, current, outcomes))
+            new.append(_merged([], copies, outcomes, current=current))
             if new[-1].aliases:  # the next mails may name it by the address of one of its pages
                 _add(conn, new, outcomes)
                 new = []
@@ -78,7 +78,7 @@ def withdraw(db: Database, key: str, outcomes: Outcomes) -> None:
         reveal(db.conn, thread_id)
         thread = load_thread(db.conn, thread_id)
         if thread.aliases and (rest := without_message(thread, key)):
-            left = _as_stored(merge([thread], [rest], current=True))
+            left = _merged([thread], [rest], outcomes, current=True)
             _replace(db.conn, {thread_id: thread}, left, outcomes)
         else:
             outcomes.warnings += losses_on_deletion(db.conn, thread_id, thread)
@@ -118,7 +118,7 @@ def _update(
     stored = {thread_id: load_thread(conn, thread_id, own_links=True) for thread_id in ids}
     if not current and _shows_deletion(conn, ids[0], stored[ids[0]], copies, outcomes):
         current, copies = True, [replace(copies[0], private=stored[ids[0]].private)]
-    thread = _merged(list(stored.values()), copies, current, outcomes)
+    thread = _merged(list(stored.values()), copies, outcomes, current=current)
     if list(stored.values()) == [thread]:
         if revealed:
             conceal(conn, ids[0])
@@ -126,12 +126,6 @@ def _update(
     else:
         _replace(conn, stored, thread, outcomes)
         outcomes.note(ids[0], "updated")
-
-
-def _merged(
-    stored: Sequence[Thread], copies: Sequence[Thread], current: bool, outcomes: Outcomes
-) -> Thread:
-    return _as_stored(merge(stored, copies, current=current, warn=outcomes.warnings.append))
 
 
 def _shows_deletion(
@@ -166,8 +160,11 @@ def _replace(
         outcomes.forget(thread_id)
 
 
-def _as_stored(thread: Thread) -> Thread:
-    """The thread as it will read back, so that an unchanged one compares equal."""
+def _merged(
+    stored: Sequence[Thread], copies: Sequence[Thread], outcomes: Outcomes, *, current: bool
+) -> Thread:
+    """One thread of them all, as it will read back, so that an unchanged one compares equal."""
+    thread = merge(stored, copies, current=current, warn=outcomes.warnings.append)
     if thread.aliases:  # so that a link to any message's page finds the thread
         pages = {thread_key(post.url) for post in thread.posts}
         thread = replace(thread, aliases=tuple(sorted({*thread.aliases, *pages})))
