@@ -1,6 +1,6 @@
 """Build, search and update databases of several sizes, grown from any corpus.
 
-python benchmarks/scale.py issues.jsonl.xz --threads 50000 500000
+python benchmarks/scale.py issues.jsonl.xz --threads 50000 1000000
 """
 
 import argparse
@@ -40,17 +40,28 @@ def prepare(paths: Sequence[Path], site: str, sizes: Sequence[int], folder: Path
 def measure(size: int, pastes: Sequence[str], folder: Path) -> dict[str, float]:
     db = folder / f"{size}.db"
     build = knownfix("add", folder / f"{size}.jsonl", "--db", db)
-    with KnowledgeBase(db) as known:
-        warm = statistics.median(_mean_seconds(known, pastes) for _ in range(_ROUNDS))
     cold = [knownfix("similar", "--db", db, "--", paste).seconds for paste in pastes[:9]]
     return {
         "build s": build.seconds,
         "peak MB": build.peak_mb,
         "file MB": db.stat().st_size >> 20,
-        "warm ms": 1000 * warm,
+        "warm ms": warm_ms(db, pastes, fixed=False),
+        "fixed ms": warm_ms(db, pastes, fixed=True),
         "cold ms": 1000 * statistics.median(cold),
         "update s": knownfix("add", folder / "update.jsonl", "--db", db).seconds,
     }
+
+
+def warm_ms(db: Path, pastes: Sequence[str], *, fixed: bool) -> float:
+    """The mean time of a lookup, in the median round."""
+    rounds = []
+    with KnowledgeBase(db) as known:
+        for _ in range(_ROUNDS):
+            started = time.perf_counter()
+            for paste in pastes:
+                known.similar(paste, limit=10, fixed=fixed)
+            rounds.append(time.perf_counter() - started)
+    return 1000 * statistics.median(rounds) / len(pastes)
 
 
 def _pastes(seeds: Sequence[Seed]) -> list[str]:
@@ -59,18 +70,11 @@ def _pastes(seeds: Sequence[Seed]) -> list[str]:
     return pastes or [seed.texts[0] for seed in seeds[:_PASTES]]
 
 
-def _mean_seconds(known: KnowledgeBase, pastes: Sequence[str]) -> float:
-    started = time.perf_counter()
-    for paste in pastes:
-        known.similar(paste, limit=10)
-    return (time.perf_counter() - started) / len(pastes)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", nargs="*", type=Path, default=[bundled("corpus/examples")])
     parser.add_argument("--site", default=EXAMPLES_SITE, help="as for `knownfix add`")
-    parser.add_argument("--threads", nargs="+", type=int, default=[50_000, 500_000])
+    parser.add_argument("--threads", nargs="+", type=int, default=[50_000, 1_000_000])
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
