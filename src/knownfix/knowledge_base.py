@@ -72,11 +72,12 @@ class KnowledgeBase:
         """
         filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
-        query = read_noted_query(self._notebook(), installed.watching(text))
+        query = read_noted_query(self._notebook(), text)
         chosen = [found for found in query.errors if found.signature == error]
         if not chosen:
             return self._answer(query, filters, limit, installed)
-        answer = self._answer(Query(chosen, chosen[0].context), filters, limit, installed)
+        narrowed = replace(query, errors=chosen, words=chosen[0].context)
+        answer = self._answer(narrowed, filters, limit, installed)
         others = [found for found in query.errors if found.signature != error]
         return replace(answer, errors=(*chosen, *others))
 
@@ -101,7 +102,6 @@ class KnowledgeBase:
         filters, installed = _filters(source, fixed, before, after), Installed(have)
         _check(limit)
         query = with_taught(self._notebook(), self._from_each(query_in)[0])
-        installed.read(query.words)
         return self._answer(query, filters, limit, installed, like=url)
 
     def thread(self, url: str) -> Json:
@@ -168,9 +168,9 @@ class KnowledgeBase:
             found = self._from_each(lambda s: (s, s.answer(query, filters, count, like)))
             answers = [answer for _, answer in found]
             if len(answers) == 1:
-                return installed.applied_to(answers[0])
+                return installed.applied_to(answers[0], query.environment)
             weights = affinities([searcher.term_counts(query.words) for searcher, _ in found])
-            return installed.applied_to(merged(answers, weights, count))
+            return installed.applied_to(merged(answers, weights, count), query.environment)
 
         answer = best(limit)
         if len(answer.offered) == limit and any(map(is_installed, answer.offered)):

@@ -21,12 +21,12 @@ _PIECE_CHARACTERS = 1 << 20
 _LONGEST_LINE = 1 << 16  # that is read whole if it spans two pieces of a log
 
 
-def read_noted_query(notebook: Notebook, text: Iterable[str]) -> Query:
+def read_noted_query(notebook: Notebook, text: str | Iterable[str]) -> Query:
     """As `read_query`, with the errors too that only a note knows."""
     if not notebook:
         return read_query(text)
     sighted: dict[Note | None, Error] = {}
-    query = read_query(_watched(notebook, text, sighted))
+    query = read_query(_watched(notebook, [text] if isinstance(text, str) else text, sighted))
     return _with_errors(query, notebook.with_taught(query.errors, sighted.values()))
 
 

@@ -1,12 +1,11 @@
 """The versions that the user has, and what they mean for each fix of an answer."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import accumulate
 
 from knownfix.exceptions import InputError
-from knownfix.extract.errors import clean_text
 from knownfix.extract.versions.names import canonical, project_of
 from knownfix.extract.versions.numbers import compare, parsed
 from knownfix.extract.versions.reading import versions_in
@@ -14,8 +13,6 @@ from knownfix.model.answer import Answer, Release, Result
 
 Have = Mapping[str, str] | Iterable[str] | str | None
 
-# A log says what it runs on as it starts. Its errors are read too, wherever they stand.
-_OPENING_CHARACTERS = 64_000
 _MOST_STATED = 100
 _PAIR = re.compile(r"\s*([^=]{1,100}?)\s*==?\s*[vV]?(\S{1,100})\s*")
 # A bug that the user's version still has is likelier theirs than one that it should not have.
@@ -27,23 +24,10 @@ class Installed:
 
     def __init__(self, have: Have = None) -> None:
         self._stated = _stated(have)
-        self._opening = ""
 
-    def watching(self, text: str | Iterable[str]) -> Iterator[str]:
-        """The text's chunks, of which the first are kept as they pass."""
-        for chunk in [text] if isinstance(text, str) else text:
-            self.read(chunk)
-            yield chunk
-
-    def read(self, chunk: str) -> None:
-        self._opening += chunk[: _OPENING_CHARACTERS - len(self._opening)]
-
-    def applied_to(self, answer: Answer) -> Answer:
+    def applied_to(self, answer: Answer, text: str) -> Answer:
         """The answer with each fix compared, and the offered results ordered accordingly."""
         projects = {result.source: project_of(result.source) for result in answer.offered}
-        is_whole = len(self._opening) < _OPENING_CHARACTERS
-        contexts = [] if is_whole else [error.context for error in answer.errors]
-        text = "\n\n".join([clean_text(self._opening), *contexts])
         versions = versions_in(text, projects.values()) | self._stated
         compared = [_compared(r, versions.get(projects[r.source], "")) for r in answer.offered]
         others = [result for result in answer.results if not result.offered]

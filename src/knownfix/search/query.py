@@ -3,9 +3,8 @@
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 
-from knownfix.extract.errors import clean_text, find_errors, scan_log
+from knownfix.extract.errors import scan_with_opening
 from knownfix.model.error import Error
 from knownfix.store.derived.errors import boilerplate_among, signature_id
 from knownfix.store.queries.candidates import load_signature
@@ -14,6 +13,8 @@ from knownfix.store.queries.candidates import load_signature
 _PASTE_LINES = 150
 _PASTE_CHARACTERS = 16_000
 _LEADING_ERRORS = 3
+# A log says what it runs on as it starts. Its errors are read too, wherever they stand.
+_OPENING_CHARACTERS = 64_000
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,22 +23,19 @@ class Query:
 
     errors: Sequence[Error]
     words: str
+    environment: str  # the part that may show which versions the user has
 
 
 def read_query(text: str | Iterable[str]) -> Query:
     """The query for a text, which may come in chunks and then is never held whole."""
-    chunks = iter([text] if isinstance(text, str) else text)
-    opening = ""
-    for chunk in chunks:
-        opening += chunk
-        if len(opening) > _PASTE_CHARACTERS:
-            break
-    if len(opening) <= _PASTE_CHARACTERS and opening.count("\n") <= _PASTE_LINES:
-        return Query(find_errors(opening), clean_text(opening))
-    if errors := scan_log(chain([opening], chunks)):
-        words = "\n".join(error.context for error in errors[:_LEADING_ERRORS])
-        return Query(errors, words)
-    return Query([], clean_text(opening[:_PASTE_CHARACTERS]))
+    chunks = [text] if isinstance(text, str) else text
+    errors, opening = scan_with_opening(chunks, _OPENING_CHARACTERS)
+    contexts = [error.context for error in errors]
+    is_paste = len(opening) <= _PASTE_CHARACTERS and opening.count("\n") <= _PASTE_LINES
+    is_read_whole = is_paste or not errors
+    words = opening[:_PASTE_CHARACTERS] if is_read_whole else "\n".join(contexts[:_LEADING_ERRORS])
+    beyond = contexts if len(opening) >= _OPENING_CHARACTERS else []
+    return Query(errors, words, "\n\n".join([opening, *beyond]))
 
 
 def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
@@ -57,7 +55,7 @@ def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
         generic=bool(generic),
         family=family,
     )
-    return Query([error], query.words)
+    return replace(query, errors=[error])
 
 
 def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:

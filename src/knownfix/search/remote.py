@@ -75,15 +75,15 @@ class RemoteSite:
         The user's versions are compared here, so the site never learns them.
         """
         installed = Installed(have)
-        errors = read_query(installed.watching(text)).errors[:MOST_ERRORS]
-        if not errors:
+        query = read_query(text)
+        if not (errors := query.errors[:MOST_ERRORS]):
             return Answer(errors=(), results=())
         given = {name: value for name, value in options.items() if value not in (None, "")}
         response = self._send(_ROUTE, {"text": _excerpt(errors), **given})
         answer = self._read(
             response, _read_answer, "does not answer as a knownfix site: check the address"
         )
-        return installed.applied_to(_with_own_errors(answer, errors))
+        return installed.applied_to(_with_own_errors(answer, errors), query.environment)
 
     def thread(self, url: str) -> Json:
         response = self._send(f"{_THREAD_ROUTE}?{urlencode({'url': url}, errors='replace')}")

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from knownfix.extract.errors import errors_in_blocks
+from knownfix.extract.errors import clean_text, errors_in_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.search.query import Query
 from knownfix.store.moderation.withheld import is_placeholder
@@ -16,5 +16,5 @@ def thread_query(conn: sqlite3.Connection, url: str) -> tuple[int, Query]:
     thread_id = require_thread(conn, url)
     thread = load_thread(conn, thread_id)
     blocks = [] if is_placeholder(thread.posts[0]) else blocks_of(thread.posts[0])
-    words = "\n".join([thread.title, *(block.text for block in blocks)])
-    return thread_id, Query(errors_in_blocks(blocks), words[:_MOST_CHARACTERS])
+    words = "\n".join([thread.title, *(block.text for block in blocks)])[:_MOST_CHARACTERS]
+    return thread_id, Query(errors_in_blocks(blocks), words, clean_text(words))

@@ -6,14 +6,15 @@ what is left.
 """
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 
-from knownfix.extract.errors.cleaning import clean_lines, clean_text
+from knownfix.extract.errors.cleaning import clean_lines, clean_text, undo_typography
 from knownfix.extract.errors.locales import locale_advice
 from knownfix.extract.errors.masking import mask
 from knownfix.extract.errors.proposing import propose
 from knownfix.extract.errors.ranking import Ranking
 from knownfix.extract.errors.steps import command_rows
-from knownfix.extract.errors.windows import cut_windows
+from knownfix.extract.errors.windows import Window, cut_windows
 from knownfix.model.error import Error
 from knownfix.model.thread import Block
 
@@ -26,6 +27,7 @@ __all__ = [
     "locale_advice",
     "mask",
     "scan_log",
+    "scan_with_opening",
 ]
 
 
@@ -39,14 +41,26 @@ def scan_log(chunks: Iterable[str]) -> list[Error]:
     return candidates_in_log(chunks).errors()
 
 
+def scan_with_opening(chunks: Iterable[str], characters: int) -> tuple[list[Error], str]:
+    """As `scan_log`, and so many characters of its start as `clean_text` would give them."""
+    windows = cut_windows(chunks)
+    first = next(windows)
+    opening = undo_typography("\n".join(first.lines)[:characters])
+    return _candidates_in_windows(chain([first], windows)).errors(), opening
+
+
 def errors_in_blocks(blocks: Sequence[Block]) -> list[Error]:
     """The errors of a post. Lines are counted as if a blank one stood between its blocks."""
     return candidates_in_blocks(blocks).errors()
 
 
 def candidates_in_log(chunks: Iterable[str]) -> Ranking:
+    return _candidates_in_windows(cut_windows(chunks))
+
+
+def _candidates_in_windows(windows: Iterable[Window]) -> Ranking:
     ranking = Ranking()
-    for lines, offset, own in cut_windows(chunks):
+    for lines, offset, own in windows:
         ranking.add(
             [candidate for candidate in propose(lines, offset=offset) if candidate.row in own],
             [offset + row for row in command_rows(lines) if offset + row in own],

@@ -25,7 +25,7 @@ Value = TypeVar("Value", bound=np.generic)
 
 # Common terms cost the most to read and tell the least, so a query reads only so many
 # postings: this share of the number of documents, within these bounds.
-_SHARE_READ = {Level.THREADS: 0.2, Level.LINES: 0.1}
+_SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
 _FEWEST_READ, _MOST_READ = 5000, 60_000
 
 

@@ -15,8 +15,8 @@ from knownfix.search.rank.model import Model, shipped_model
 from knownfix.search.rank.offering import Entry, Proof, in_order
 from knownfix.search.rank.same_fix import fold_same_fixes
 
-_SHORTLIST = 14  # or a few more than the limit, so that a small limit changes no verdict
-_SPARE = 4
+_SHORTLIST = 12  # or a few more than the limit, so that a small limit changes no verdict
+_SPARE = 2
 _SHARED_TERMS_SHOWN = 8
 
 

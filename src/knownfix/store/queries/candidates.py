@@ -8,10 +8,9 @@ import sqlite3
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from knownfix.model.dates import END_OF_TIME
 from knownfix.model.fix import Fix
 from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
-
-_END_OF_TIME = "9999-12-31"
 
 
 class Activity(NamedTuple):
@@ -67,7 +66,7 @@ def load_activity(
         LEFT JOIN duplicates ON thread_id = value AND duplicates.created_at < :until
         LEFT JOIN threads AS original ON original.id = original_id
         """,
-        {"ids": json.dumps(thread_ids), "until": as_of or _END_OF_TIME},
+        {"ids": json.dumps(thread_ids), "until": as_of or END_OF_TIME},
     )
     return list(map(Activity._make, rows))
 
@@ -128,7 +127,7 @@ def load_details(
     conn: sqlite3.Connection, wanted: Sequence[Wanted], as_of: str
 ) -> dict[int, Details]:
     """By their places among the wanted. A thread that was deleted since indexing has none."""
-    rows = conn.execute(_DETAILS, {"wanted": json.dumps(wanted), "until": as_of or _END_OF_TIME})
+    rows = conn.execute(_DETAILS, {"wanted": json.dumps(wanted), "until": as_of or END_OF_TIME})
     found = {}
     for place, url, title, source, created_at, duplicates, *rest in rows:
         matched, reply = rest[: -len(FIX_COLUMNS)], rest[-len(FIX_COLUMNS) :]
