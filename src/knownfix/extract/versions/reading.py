@@ -40,7 +40,7 @@ _NOT_IN_USE_AFTER = re.compile(
     r"| (?:is|was) (?:required|needed|fine|ok|released)| (?:works|worked|adds|added|introduc\w+)"
 )
 _IN_ADDRESS = re.compile(r"://\S*$")
-_WINDOWS_PYTHON = re.compile(r"[\\/]python([23])(\d\d?)(?:-32)?[\\/]")
+_WINDOWS_PYTHON = re.compile(r"python(?<=[\\/]python)([23])(\d\d?)(?:-32)?[\\/]")
 
 
 class _Strength(IntEnum):
@@ -74,8 +74,8 @@ def _spellings_of(projects: tuple[str, ...]) -> list[tuple[str, str]]:
 
 
 def _sightings(text: str, name: str, spelling: str) -> Iterator[_Sighting]:
-    for start in _occurrences(text, spelling):
-        found = _AFTER_NAME.match(text, start + len(spelling))
+    for start, end in map(re.Match.span, _name_pattern(spelling).finditer(text)):
+        found = _AFTER_NAME.match(text, end)
         if not found or not re.match(PLATFORMS.get(name, Platform()).shape, found["number"]):
             continue
         before = text[max(start - _CLAUSE_CHARACTERS, 0) : start]
@@ -94,13 +94,11 @@ def _is_hedged(found: re.Match[str], before: str) -> bool:
     )
 
 
-def _occurrences(text: str, name: str) -> Iterator[int]:
-    """Where a name begins, other than at the end of another: `opencv-python`, `Main.java`."""
-    start = -1
-    while (start := text.find(name, start + 1)) >= 0:
-        before = text[max(start - 2, 0) : start].rstrip("-_.")
-        if not before[-1:].isalnum():
-            yield start
+@lru_cache
+def _name_pattern(spelling: str) -> re.Pattern[str]:
+    """A name that does not end another, as in `opencv-python` or `Main.java`, nor begin a word."""
+    name = re.escape(spelling)  # it stands first, for that is quick to search
+    return re.compile(rf"{name}(?![a-uw-z])(?<![^\W_]{name})(?<![^\W_][-_.]{name})")
 
 
 def _strength(found: re.Match[str], before: str) -> _Strength:

@@ -1,6 +1,6 @@
 """Counting the terms of threads and of their lines, with scikit-learn."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment
-from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hash
+from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hashes
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
 # so that a thread weighs the same in whichever segment it lands.
@@ -50,7 +50,7 @@ def _thread_entries(texts: Sequence[str]) -> NDArray[np.uint64]:
 
 def _line_entries(lines: Sequence[str]) -> NDArray[np.uint64]:
     counts, terms = _count(lines, analyzer=line_terms)
-    return _pack(counts.tocoo(), _hashes(terms), counts.data)
+    return _pack(counts.tocoo(), term_hashes(terms), counts.data)
 
 
 def _count(texts: Sequence[str], **splitting: Any) -> tuple[Any, list[str]]:
@@ -66,22 +66,18 @@ def _count(texts: Sequence[str], **splitting: Any) -> tuple[Any, list[str]]:
     return vectorizer.transform(documents), list(vocabulary)
 
 
-def _spell(tokens: Sequence[str]) -> tuple[Any, NDArray[np.uint64]]:
+def _spell(tokens: Sequence[str]) -> tuple[Any, NDArray[np.int64]]:
     """A sparse matrix of tokens by the terms that they hold, and the hashes of those terms."""
     from scipy.sparse import csr_array
 
     terms = list(map(spellings, tokens))
-    hashes, columns = np.unique(_hashes(chain.from_iterable(terms)), return_inverse=True)
+    hashes, columns = np.unique(term_hashes([*chain.from_iterable(terms)]), return_inverse=True)
     row_starts = np.cumsum([0, *map(len, terms)])
     ones = np.ones(len(columns), np.int32)
     return csr_array((ones, columns, row_starts), shape=(len(tokens), len(hashes))), hashes
 
 
-def _hashes(terms: Iterable[str]) -> NDArray[np.uint64]:
-    return np.fromiter(map(term_hash, terms), np.uint64)
-
-
-def _pack(counts: Any, hashes: NDArray[np.uint64], weights: NDArray[Any]) -> NDArray[np.uint64]:
+def _pack(counts: Any, hashes: NDArray[np.int64], weights: NDArray[Any]) -> NDArray[np.uint64]:
     postings = counts.row.astype(np.uint64) << WEIGHT_BITS
     postings |= np.ceil(weights * FULL_WEIGHT).astype(np.uint64)
-    return hashes[counts.col] << 32 | postings  # type: ignore[no-any-return]
+    return hashes.astype(np.uint64)[counts.col] << 32 | postings  # type: ignore[no-any-return]

@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Sequence
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -19,9 +19,7 @@ from knownfix.search.index.segment import (
     first_key,
     inverse_frequency,
 )
-from knownfix.search.index.terms import term_hash
-
-Value = TypeVar("Value", bound=np.generic)
+from knownfix.search.index.terms import term_hashes
 
 # Common terms cost the most to read and tell the least, so a query reads only so many
 # postings: this share of the number of documents, within these bounds.
@@ -30,20 +28,16 @@ _FEWEST_READ, _MOST_READ = 5000, 60_000
 
 
 class Postings(NamedTuple):
-    """Which documents have which of a query's terms, as runs of documents, rarest term first."""
+    """Which documents have which of a query's terms, rarest term first."""
 
+    # For each posting:
     documents: Positions
+    terms: Positions  # by its place in the query
     packed: NDArray[np.uint32]
-    run_terms: Positions
-    run_lengths: Positions
     # For each term of the query:
     frequency: Floats
     rarity: Floats
     is_skipped: Flags
-
-    def spread(self, by_term: NDArray[Value]) -> NDArray[Value]:
-        """Each term's value, once for each of its postings."""
-        return by_term[self.run_terms].repeat(self.run_lengths)
 
 
 class Index:
@@ -90,9 +84,8 @@ class Index:
         starts = self.catalog.starts[level][segments]
         return Postings(
             documents=starts.repeat(run_lengths) + (packed >> WEIGHT_BITS),
+            terms=run_terms.repeat(run_lengths),
             packed=packed,
-            run_terms=run_terms,
-            run_lengths=run_lengths,
             frequency=frequency,
             rarity=inverse_frequency(frequency, document_count),
             is_skipped=is_skipped,
@@ -111,8 +104,7 @@ class Index:
 
     def _keys(self, level: Level, terms: Sequence[str]) -> NDArray[np.int64]:
         """The rows of `postings` to look for, by term and segment."""
-        hashes = np.fromiter(map(term_hash, terms), np.int64, len(terms))
-        return hashes[:, None] + self._first_keys[level]
+        return term_hashes(terms)[:, None] + self._first_keys[level]
 
     def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
         sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)

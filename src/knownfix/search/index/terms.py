@@ -1,9 +1,13 @@
 """The terms by which texts are indexed and searched."""
 
 import re
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
 
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
@@ -41,6 +45,7 @@ def line_terms(line: str) -> list[str]:
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 
-def term_hash(term: str) -> int:
+def term_hashes(terms: Sequence[str]) -> NDArray[np.int64]:
     """Terms are stored as 32-bit hashes: a collision is rare, and adds only a little noise."""
-    return crc32(term.encode(errors="replace"))
+    encoded = "\n".join(terms).encode(errors="replace").split(b"\n")  # quicker than one by one
+    return np.fromiter(map(crc32, encoded), np.int64, len(terms))

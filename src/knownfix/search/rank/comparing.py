@@ -104,7 +104,7 @@ class Comparison:
         is_sole_link = asked.beyond.isdisjoint(terms)  # no rare word but the error's is shared
         return _Pair(
             same=candidate.is_same,
-            reports=math.log(details.reports) if candidate.is_same else 0,
+            reports=math.log(max(details.reports, 1)) if candidate.is_same else 0,
             title_shared=math.log1p(in_title),
             title_precision=in_title / (self._weight(title) or 1),
             title_recall=0 if error else max(self._recall(asked, said) for said in (title, line)),

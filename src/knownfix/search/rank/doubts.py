@@ -23,19 +23,20 @@ def least_chances_of_fixes(found: Assessment, chances: Floats) -> Floats:
     if found.in_words:
         overlap = np.maximum(signals["title_recall"], signals["title_precision"])
         return np.where(overlap < _TITLE_ON_TOPIC, SURE_FROM, _LIKELY_FROM)
-    is_doubtful = _is_second_best(found, chances) | _is_outlived(found.candidates, chances)
-    is_doubtful |= (signals["only_plain"] > 0) | _mends_another_bug(found, chances)
+    has_likelier = chances < chances.max(initial=0)
+    is_doubtful = _is_second_best(found, has_likelier) | _is_outlived(found.candidates, chances)
+    is_doubtful |= (signals["only_plain"] > 0) | _mends_another_bug(found, has_likelier)
     return np.where(is_doubtful, SURE_FROM, _LIKELY_FROM * (signals["first_error"] == 0))
 
 
-def _is_second_best(found: Assessment, chances: Floats) -> Flags:
+def _is_second_best(found: Assessment, has_likelier: Flags) -> Flags:
     """A look-alike, where another thread has the very error or is likelier."""
-    is_bettered = found.signals["first_error"].any() | (chances < chances.max(initial=0))
+    is_bettered = found.signals["first_error"].any() | has_likelier
     is_second_best: Flags = (found.signals["same"] == 0) & is_bettered
     return is_second_best
 
 
-def _mends_another_bug(found: Assessment, chances: Floats) -> Flags:
+def _mends_another_bug(found: Assessment, has_likelier: Flags) -> Flags:
     """A change to the project mends one bug, so it is no cure for an everyday message.
 
     Nor is it one for a side error, where a likelier thread is about something else.
@@ -43,7 +44,7 @@ def _mends_another_bug(found: Assessment, chances: Floats) -> Flags:
     signals, candidates = found.signals, found.candidates
     reports = Counter(candidate.like for candidate in candidates if candidate.is_same)
     is_common = np.array([reports[one.like] >= _MANY_REPORTS for one in candidates], bool)
-    is_aside = (signals["first_error"] == 0) & (chances < chances.max(initial=0))
+    is_aside = (signals["first_error"] == 0) & has_likelier
     is_change = np.array([_change_of(candidate) is not None for candidate in candidates], bool)
     mends_another: Flags = is_change & (is_common & (signals["plain"] > 0) | is_aside)
     return mends_another

@@ -88,7 +88,7 @@ def match_lines(index: Index, errors: Sequence[Error], words: str, is_stored: bo
         error = errors[rank] if errors else None
         squares, weight = found.rarity**2 * is_own, _importance(error, rank)
         scale = weight / max(math.sqrt(squares[found.frequency > is_stored].sum()), shortest)
-        strengths = sum_by(rows, found.spread(squares * scale), len(lines)) / norms
+        strengths = sum_by(rows, (squares * scale)[found.terms], len(lines)) / norms
         is_identical = signatures == (signature_id(error.signature) if error else -1)
         kept = (is_identical | (strengths >= _FAINTEST)).nonzero()[0]
         strengths, is_identical = strengths[kept], is_identical[kept]

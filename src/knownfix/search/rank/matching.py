@@ -6,10 +6,10 @@ from knownfix.model.answer import Match
 from knownfix.model.error import Error
 from knownfix.search.filters import Numbers
 from knownfix.search.index.reading import Index
-from knownfix.search.index.segment import Flags, Floats, Positions
+from knownfix.search.index.segment import Flags, Floats, Positions, sum_by
 from knownfix.search.index.terms import text_terms
 from knownfix.search.query import Query
-from knownfix.search.rank.lines import SIMILAR_COSINE, BestLines, match_lines
+from knownfix.search.rank.lines import SIMILAR_COSINE, BestLines, LineHits, match_lines
 from knownfix.search.rank.model import Signals
 from knownfix.search.rank.words import WordMatch
 from knownfix.search.stop_words import without_scaffolding
@@ -23,7 +23,7 @@ _RELEVANCE = {"line": 0.45, "words": 0.2, "error_words": 0.15, "title": 0.2}
 
 
 class Matching:
-    """The threads that share a term with a query. Each has a row in the arrays."""
+    """The threads that come close to a query. Each has a row in the arrays."""
 
     def __init__(self, index: Index, query: Query, *, is_stored: bool = False) -> None:
         """`is_stored` says that the query was made from a thread of this database."""
@@ -33,37 +33,42 @@ class Matching:
         self.words = words = WordMatch(index, self.text)
         hits = match_lines(index, errors, self.text, is_stored)
 
-        self._threads, rows = index.distinct(np.concatenate([words.found.documents, hits.threads]))
-        self.thread_ids = self.catalog.thread_ids[self._threads]
-        row_count, posting_count = len(self._threads), len(words.found.documents)
-        self._word_rows = rows[:posting_count]
-        self.lines = BestLines(hits, rows[posting_count:], row_count, errors)
-
+        threads, places = index.distinct(np.concatenate([words.found.documents, hits.threads]))
+        word_places, hit_places = np.split(places, [len(words.found.documents)])
         stressed = {*text_terms("\n".join(error.signature for error in errors[:_ERRORS_STRESSED]))}
-        self._by_words = words.scores(self._word_rows, row_count)
-        self._by_error_words = words.scores(self._word_rows, row_count, stressed)
-        self._by_presence = words.presence(self._word_rows, row_count)
+        by_words = words.scores(word_places, len(threads))
+        by_error_words = words.scores(word_places, len(threads), stressed)
 
-    def close_rows(self) -> Positions:
-        in_words = np.maximum(self._by_words, self._by_error_words) >= _CLOSE_IN_WORDS
-        in_a_line = np.maximum(self.lines.strengths, self.lines.of_titles) >= _CLOSE_IN_A_LINE
-        return np.flatnonzero(in_words | in_a_line)
+        # Most of them share only a term or two, and no more work is spent on those.
+        is_close = np.maximum(by_words, by_error_words) >= _CLOSE_IN_WORDS
+        is_close[hit_places[hits.strengths >= _CLOSE_IN_A_LINE]] = True
+        close, rows = is_close.nonzero()[0], is_close.cumsum() - 1
+        self._threads = threads[close]
+        self.thread_ids = self.catalog.thread_ids[self._threads]
+        self._by_words, self._by_error_words = by_words[close], by_error_words[close]
 
-    def records(self, rows: Positions) -> tuple[Numbers, Numbers, Numbers]:
+        postings = is_close[word_places].nonzero()[0]
+        self._word_rows, self._terms = rows[word_places[postings]], words.found.terms[postings]
+        kept = is_close[hit_places].nonzero()[0]
+        hits = LineHits._make(column[kept] for column in hits)
+        self.lines = BestLines(hits, rows[hit_places[kept]], len(close), errors)
+
+    def records(self) -> tuple[Numbers, Numbers, Numbers]:
         """What filters ask about: the threads' ids, sources and times."""
-        threads = self._threads[rows]
-        sources, times = self.catalog.thread_sources[threads], self.catalog.thread_times[threads]
-        return self.thread_ids[rows], sources, times
+        catalog, threads = self.catalog, self._threads
+        return self.thread_ids, catalog.thread_sources[threads], catalog.thread_times[threads]
 
     def text_signals(self, rows: Positions) -> Signals:
         """The measures of words are relative to the best of these rows."""
         line, title = self.lines.strengths[rows], self.lines.of_titles[rows]
+        # The total rarity of the terms that a thread has, however long it is.
+        presence = sum_by(self._word_rows, self.words.found.rarity[self._terms], len(self._threads))
         signals = {
             "line": line,
             "title": title,
             "words": _relative(self._by_words[rows]),
             "error_words": _relative(self._by_error_words[rows]),
-            "presence": _relative(self._by_presence[rows]),
+            "presence": _relative(presence[rows]),
         }
         relevance = sum(weight * signals[name] for name, weight in _RELEVANCE.items())
         return signals | {
@@ -76,9 +81,11 @@ class Matching:
 
     def term_table(self, rows: Positions) -> Flags:
         """Which of the query's terms the threads at these rows have."""
-        places = np.full(len(self._threads), -1)
+        places = np.full(len(self._threads), len(rows))  # all others go to one spare place
         places[rows] = np.arange(len(rows))
-        return self.words.table(places[self._word_rows], len(rows))
+        table = np.zeros((len(rows) + 1, len(self.words.terms)), bool)
+        table[places[self._word_rows], self._terms] = True
+        return table[:-1]
 
     def asked(self, row: int) -> Error | None:
         """The query's error that a thread has a line like."""

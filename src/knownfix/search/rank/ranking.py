@@ -3,8 +3,6 @@
 import sqlite3
 from collections.abc import Sequence
 
-import numpy as np
-
 from knownfix.model.answer import Answer, Result
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
@@ -80,12 +78,10 @@ def _count_hidden(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model
 ) -> int:
     """How many threads would be offered with no filters, and do not pass these."""
-    if not filters.fixed and filters.admit(conn, *matching.records(matching.close_rows())).all():
+    is_admitted = filters.admit(conn, *matching.records())
+    if not filters.fixed and is_admitted.all():
         return 0
     found = assess(conn, matching, Filters(except_thread=filters.except_thread), model, _SHORTLIST)
     offered = [entry for entry in in_order(found, model) if entry.offered]
-    rows = np.array([entry.candidate.row for entry in offered], np.intp)
-    passing = filters.admit(conn, *matching.records(rows))
-    if filters.fixed:
-        passing &= np.array([entry.proof >= Proof.FIXED for entry in offered], bool)
-    return int((~passing).sum())
+    least_proof = Proof.FIXED if filters.fixed else Proof.NONE
+    return sum(not is_admitted[one.candidate.row] or one.proof < least_proof for one in offered)

@@ -63,8 +63,7 @@ def shortlist(
     conn: sqlite3.Connection, matching: Matching, filters: Filters, weights: Weights, length: int
 ) -> Shortlist:
     """The best threads by the signals that are cheap, and the best for each of the errors."""
-    rows = matching.close_rows()
-    rows = rows[filters.admit(conn, *matching.records(rows))]
+    rows = filters.admit(conn, *matching.records()).nonzero()[0]
     signals = matching.text_signals(rows)
     by_relevance = np.argsort(-signals["relevance"], kind="stable")
     if filters.fixed:

@@ -34,19 +34,7 @@ class WordMatch:
         if only is not None:
             rarity *= [term in only for term in self.terms]
         rarity /= FULL_WEIGHT * min(rarity.sum(), _AMPLE_RARITY) or 1
-        return sum_by(rows, found.spread(rarity) * self._weights, row_count)
-
-    def presence(self, rows: Positions, row_count: int) -> Floats:
-        """The total rarity of the terms that each thread has, however long it is."""
-        return sum_by(rows, self.found.spread(self.found.rarity), row_count)
-
-    def table(self, rows: Positions, row_count: int) -> Flags:
-        """A table of threads by the terms that they have. A posting at row -1 is left out."""
-        wanted = (rows >= 0).nonzero()[0]
-        runs = self.found.run_lengths.cumsum().searchsorted(wanted, "right")
-        table = np.zeros((row_count, len(self.terms)), bool)
-        table[rows[wanted], self.found.run_terms[runs]] = True
-        return table
+        return sum_by(rows, rarity[found.terms] * self._weights, row_count)
 
     def rarest(self, chosen: Flags, count: int) -> tuple[str, ...]:
         """The rarest of the chosen terms, rarest first."""
