@@ -1,6 +1,7 @@
 """What has a version worth telling: a thread's own project, and what it runs on."""
 
 import re
+from functools import lru_cache
 from typing import NamedTuple
 
 
@@ -50,6 +51,7 @@ def spellings(name: str) -> set[str]:
     return {name, name.replace("-", "_"), name.replace("-", " "), *aliases}
 
 
+@lru_cache
 def project_of(source_name: str) -> str:
     """The project that a source is about: `vllm-project/vllm`, `discourse.slicer.org`."""
     host, *path = source_name.lower().partition("@")[0].split("/")
