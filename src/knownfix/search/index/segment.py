@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from itertools import accumulate
 
 import numpy as np
 from numpy.typing import NDArray
@@ -63,20 +64,29 @@ def sum_by(places: Positions, values: Floats, length: int) -> Floats:
 
 def concatenate(segments: Sequence[Segment]) -> Segment:
     """One segment of several, each one's documents placed after those before it."""
-    lines, thread_entries, line_entries = [], [], []
-    threads_before = lines_before = 0
-    for segment in segments:
-        lines.append(segment.lines.copy())
-        lines[-1]["thread"] += threads_before
-        thread_entries.append(segment.entries[Level.THREADS] + (threads_before << WEIGHT_BITS))
-        line_entries.append(segment.entries[Level.LINES] + (lines_before << WEIGHT_BITS))
-        threads_before += len(segment.threads)
-        lines_before += len(segment.lines)
+    thread_counts = [len(segment.threads) for segment in segments]
+    line_counts = [len(segment.lines) for segment in segments]
+    threads_before = [0, *accumulate(thread_counts[:-1])]
+    lines_before = [0, *accumulate(line_counts[:-1])]
+    lines = np.concatenate([segment.lines for segment in segments])
+    lines["thread"] += np.array(threads_before, np.uint32).repeat(line_counts)
     return Segment(
         np.concatenate([segment.threads for segment in segments]),
-        np.concatenate(lines),
-        (np.concatenate(thread_entries), np.concatenate(line_entries)),
+        lines,
+        (
+            _joined([segment.entries[Level.THREADS] for segment in segments], threads_before),
+            _joined([segment.entries[Level.LINES] for segment in segments], lines_before),
+        ),
     )
+
+
+def _joined(parts: Sequence[NDArray[np.uint64]], offsets: Sequence[int]) -> NDArray[np.uint64]:
+    """The entries of all parts, each part's documents moved on by its offset."""
+    joined, start = np.concatenate(parts), 0
+    for part, offset in zip(parts, offsets, strict=True):
+        joined[start : start + len(part)] += offset << WEIGHT_BITS  # in place, to save memory
+        start += len(part)
+    return joined
 
 
 def without_removed(segment: Segment) -> Segment:

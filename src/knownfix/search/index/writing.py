@@ -24,9 +24,10 @@ from knownfix.search.index.segment import (
 )
 from knownfix.store.statements import insert_all
 
-# A segment is sorted in memory, at some 30 bytes for each term of each thread or line.
-_MOST_LINES = 500_000
-_MOST_ENTRIES = 12_000_000
+# A lookup asks every segment for every term, so segments are as large as memory allows: one is
+# sorted at some 20 bytes for each term of each thread or line.
+_MOST_LINES = 1_000_000
+_MOST_ENTRIES = 40_000_000
 # A stored segment is merged into the new one unless it is this many times as large, so a
 # thread is rewritten only a logarithmic number of times.
 _GROWTH = 4
