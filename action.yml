@@ -3,7 +3,7 @@ description: Show the known fixes for a failed job, or draft a reply to a new is
 
 inputs:
   sites:
-    description: The addresses of published knownfix sites or folders, apart by spaces or lines.
+    description: The addresses of published knownfix sites or folders, separated by spaces or lines.
     required: true
   log:
     description: The failed job's log file. Without it, the issue that started the run is read.

@@ -145,7 +145,7 @@ class KnowledgeBase:
         return counts.outcomes["added"] + counts.outcomes["updated"]
 
     def mark(self, url: str, mark: Mark | None) -> None:
-        """Give a moderator's word on a post: "fix", "not_fix" or "hide". None takes it back."""
+        """Mark a post, as a moderator: "fix", "not_fix" or "hide". None takes it back."""
         from knownfix.ingest import marking
 
         if mark not in (*get_args(Mark), None):

@@ -8,7 +8,7 @@ from knownfix.evaluation.cases import cases_in
 from knownfix.evaluation.fit_fixes import examples_of, fit
 from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.exceptions import KnownfixError
-from knownfix.extract.fixes.model import Model
+from knownfix.extract.fixes.model import FixModel
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
 from knownfix.store.threads.saving import save_all
@@ -63,7 +63,7 @@ def test_the_command_writes_weights_and_measures_each_source_held_out(call, db_p
     threads = [answered(number) for number in range(25)]
     store(db_path, [*threads[:15], *(replace(thread, source=other) for thread in threads[15:])])
     done = call("fit", "fixes", db_path, "--out", tmp_path / "weights.json", "--json")
-    model = Model(**json.loads((tmp_path / "weights.json").read_text()))
+    model = FixModel(**json.loads((tmp_path / "weights.json").read_text()))
     assert model.merit["reply asker answers worked"] > 0
     rows = map(json.loads, done.stdout.splitlines())
     assert [(row["source"], row["held_out"], row["cases"], row["top1"]) for row in rows] == [

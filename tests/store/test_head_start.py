@@ -8,7 +8,7 @@ import pytest
 from knownfix.ingest.head_start import count_terms, head_start
 from knownfix.search.index import counting
 
-ENTRIES = [counting.Entry((7, 1, 0), "loadLibrary fails: no lib.so", [(0, "It fails")])]
+TEXTS = [counting.ThreadText((7, 1, 0), "loadLibrary fails: no lib.so", [(0, "It fails")])]
 
 
 def plain(segment):
@@ -27,16 +27,16 @@ def counter(monkeypatch):
 
 
 def test_it_counts_the_first_job_as_this_process_would(counter, monkeypatch):
-    expected = plain(counting.count_terms(ENTRIES))
+    expected = plain(counting.count_terms(TEXTS))
     with monkeypatch.context() as only_there:
         only_there.delattr(counting, "count_terms")
-        assert plain(count_terms(ENTRIES)) == expected
-    assert plain(count_terms(ENTRIES)) == expected
+        assert plain(count_terms(TEXTS)) == expected
+    assert plain(count_terms(TEXTS)) == expected
 
 
 def test_the_job_is_done_here_if_it_was_killed(counter):
     counter.kill()
-    assert plain(count_terms(ENTRIES)) == plain(counting.count_terms(ENTRIES))
+    assert plain(count_terms(TEXTS)) == plain(counting.count_terms(TEXTS))
 
 
 def test_none_is_started_where_workers_are_not_wanted(monkeypatch):

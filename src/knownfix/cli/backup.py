@@ -15,7 +15,7 @@ def backup(
     file: Annotated[Path, typer.Argument(metavar="FILE", help="Where to write the copy.")],
     db: DatabaseOption = None,
 ) -> None:
-    """Copy the whole database, with its marks and sync state. A write may be going on."""
+    """Copy the whole database, with its marks and sync state. Safe during a sync."""
     path = writing_path(db)
     write_backup(path, file.expanduser())
     say(f"Copied {path} to {file}.")

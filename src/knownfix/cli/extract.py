@@ -21,7 +21,7 @@ def extract(
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
-    """List the errors in logs, most telling first, with their signatures.
+    """List the errors in logs, the main one first, with their signatures.
 
     knownfix extract build.log
     """

@@ -48,7 +48,7 @@ def errors(
     out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fit the model that picks the telling error, on the threads whose title quotes one.
+    """Fit the model that picks the main error, on the threads whose title quotes one.
 
     Each database, and each project's logs, is measured by a fit that has not seen it.
     """

@@ -20,7 +20,7 @@ DaskOption = Annotated[
 
 
 def index(dask: DaskOption = None, db: DatabaseOption = None) -> None:
-    """Make the errors, fixes and index again from the stored threads, with no network."""
+    """Rebuild the errors, fixes and index from the stored threads, with no network."""
     path = writing_path(db)
     readable(path).close()  # a mistyped name must not become a new, empty database
     with using_cluster(dask), writable(path) as database, progress_shown() as progress:

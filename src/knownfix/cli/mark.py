@@ -44,7 +44,7 @@ def mark(
     ] = None,
     db: DatabaseOption = None,
 ) -> None:
-    """Correct what was inferred about a post or a change, with a moderator's word.
+    """Mark a post or a change as the fix or as not a fix, or hide a post.
 
     knownfix mark https://forum.example.org/t/disk-full/12/3 --fix
     """

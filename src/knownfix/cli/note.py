@@ -32,7 +32,7 @@ def note(
     ] = _FOLDER,
     db: DatabaseOption = None,
 ) -> None:
-    """Start a note that answers an error for good, from the best fixes so far.
+    """Draft a maintainer's note that answers an error, from the best fixes so far.
 
     knownfix note "A '*' is not a registered object"
     """

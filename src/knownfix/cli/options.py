@@ -45,7 +45,7 @@ SourceOption = Annotated[
 ]
 PeriodOption = Annotated[
     str,
-    typer.Option("--period", metavar="NAME", help="week, month, quarter, year, all, or as 2024."),
+    typer.Option("--period", metavar="NAME", help="week, month, quarter, year, all, or e.g. 2024."),
 ]
 FormatOption = Annotated[
     Literal["text", "json", "markdown"] | None,

@@ -23,7 +23,7 @@ def remove(
     ],
     db: DatabaseOption = None,
 ) -> None:
-    """Drop a source or a thread for good: no later sync brings it back.
+    """Remove a source or a thread. No later sync brings it back.
 
     knownfix remove forum.example.org
     """

@@ -36,7 +36,7 @@ def similar(
         str | None, typer.Option(metavar="DATE", help="Only threads opened before this.")
     ] = None,
     after: Annotated[
-        str | None, typer.Option(metavar="DATE", help="Only threads opened from this on.")
+        str | None, typer.Option(metavar="DATE", help="Only threads opened on or after this.")
     ] = None,
     form: Annotated[
         Format | None,

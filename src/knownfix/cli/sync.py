@@ -54,7 +54,9 @@ def sync(
     limit: LimitOption = None,
     sources: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Declared sources.", show_default=str(DEFAULT_SOURCES)),
+        typer.Option(
+            metavar="FILE", help="A TOML list of sources.", show_default=str(DEFAULT_SOURCES)
+        ),
     ] = None,
     db: DatabaseOption = None,
 ) -> None:
@@ -130,7 +132,7 @@ def _report(result: "SyncResult") -> None:
     if result.missing:
         warn(
             f"{result.address}: failed to fetch {counted(len(result.missing), 'item')}."
-            " Each sync tries again; `knownfix remove ITEM` gives one up."
+            " Each sync tries again; to stop that, run `knownfix remove ITEM`."
         )
     for failed in result.missing[:_MOST_MISSING_SHOWN]:
         warn(f"   {failed}")

@@ -12,7 +12,7 @@ from knownfix.evaluation.cases import Case
 from knownfix.evaluation.fixes import FixFigures, score
 from knownfix.exceptions import InputError
 from knownfix.extract.fixes.features import Features, describe
-from knownfix.extract.fixes.model import Model, Weights, lead_features, weigh
+from knownfix.extract.fixes.model import FixModel, Weights, lead_features, weigh
 from knownfix.extract.fixes.screening import candidates_among
 
 _FOLDS = 5
@@ -50,7 +50,7 @@ class SourceFigures(NamedTuple):
     new_community: FixFigures | None  # all of them, if the others are enough for a fit
 
 
-def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, SourceFigures]]:
+def fit_and_measure(cases: Sequence[Case]) -> tuple[FixModel, dict[str, SourceFigures]]:
     """The weights that fit all the cases, and each source's figures under fits without them."""
     cases = sorted(cases, key=lambda case: case.thread.key)
     examples = [list(examples_of(case)) for case in cases]
@@ -63,7 +63,7 @@ def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, SourceFigur
     by_thread = _fits_without([at % _FOLDS for at in range(len(cases))], examples)
     by_source = _fits_without(sources, examples)
 
-    def figures(source: str, models: list[Model | None]) -> FixFigures:
+    def figures(source: str, models: list[FixModel | None]) -> FixFigures:
         return score(
             [
                 (case, other)
@@ -83,7 +83,7 @@ def fit_and_measure(cases: Sequence[Case]) -> tuple[Model, dict[str, SourceFigur
 
 def _fits_without(
     folds: Sequence[Hashable], examples: Sequence[list[ThreadExample]]
-) -> list[Model | None]:
+) -> list[FixModel | None]:
     """For each case, a model of the other folds, if those have anything to teach."""
     models = {}
     for held_out in set(folds):
@@ -107,18 +107,18 @@ def examples_of(case: Case) -> Iterator[ThreadExample]:
             yield ThreadExample(case.thread.source.name, replies, accepted, is_cut_off)
 
 
-def fit(examples: Sequence[ThreadExample]) -> Model:
+def fit(examples: Sequence[ThreadExample]) -> FixModel:
     if not _has_rivals(examples):
         raise InputError("A fit needs both accepted answers and other replies that offer help.")
     weight_of = _source_weights(examples)
     pairs = (pair for example in examples for pair in _pairs(example, weight_of[example.source]))
-    ranker = Model(merit=_regress(pairs, _MERIT_C), confidence={})
+    ranker = FixModel(merit=_regress(pairs, _MERIT_C), confidence={})
     confidence = _regress(_outcomes(examples, ranker, _UNSOLVED_WEIGHT), _CONFIDENCE_C)
     return replace(ranker, confidence=_calibrated(confidence, _outcomes(examples, ranker)))
 
 
 def _outcomes(
-    examples: Sequence[ThreadExample], ranker: Model, unsolved: float = 1
+    examples: Sequence[ThreadExample], ranker: FixModel, unsolved: float = 1
 ) -> Iterator[_Sample]:
     weight_of = _source_weights(examples)
     for example in examples:

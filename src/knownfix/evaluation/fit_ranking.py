@@ -11,7 +11,7 @@ from knownfix.evaluation.trust import CaseResult, offered_to, outcome_of, share,
 from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
 from knownfix.search.index.reading import Index
-from knownfix.search.rank.model import Model, shipped_model
+from knownfix.search.rank.model import RankingModel, shipped_model
 
 
 @dataclass(slots=True)
@@ -47,7 +47,7 @@ class _Trial:
 
 def fit_and_measure(
     communities: Sequence[Community], progress: Progress = quietly
-) -> tuple[Model, dict[str, RankingFigures]]:
+) -> tuple[RankingModel, dict[str, RankingFigures]]:
     """The weights that fit all, and the figures of each that the others are enough to fit."""
     if len(communities) < 2:
         raise InputError("Give two or more databases, each of another community.")
@@ -74,7 +74,7 @@ def fit_and_measure(
 
 
 def _examples(
-    trial: _Trial, model: Model, progress: Progress
+    trial: _Trial, model: RankingModel, progress: Progress
 ) -> Iterator[tuple[str, LookupExample]]:
     name, conn = trial.community.name, trial.community.conn
     asked = [*((name, case) for case in trial.own), *trial.strangers]
@@ -89,7 +89,7 @@ def _examples(
                 yield name, example_of(sample, index, case, model)._replace(in_sample=True)
 
 
-def _outcomes(trial: _Trial, model: Model, progress: Progress) -> Iterator[CaseResult]:
+def _outcomes(trial: _Trial, model: RankingModel, progress: Progress) -> Iterator[CaseResult]:
     community = trial.community
     own = community.given or [case for case in trial.own if case.query.errors]
     cases = own + [case for _, case in trial.strangers if case.query.errors]

@@ -9,7 +9,7 @@ from knownfix.evaluation.cases import Case, cases_in
 from knownfix.evaluation.trust import share
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.gathering import find_fixes
-from knownfix.extract.fixes.model import Model, shipped_model
+from knownfix.extract.fixes.model import FixModel, shipped_model
 from knownfix.model.fix import VOUCHED, Fix
 from knownfix.model.thread import Thread
 
@@ -38,7 +38,7 @@ def replay_accepted(threads: Iterable[Thread]) -> FixFigures:
     return score([(case, shipped_model()) for case in cases_in(threads) if case.has_rivals])
 
 
-def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
+def score(trials: Sequence[tuple[Case, FixModel]]) -> FixFigures:
     """The figures over some cases, each read with its own weights."""
     cases = [case for case, _ in trials]
     picks = [(_first_fix(case.whole(), model), case.answers) for case, model in trials]
@@ -60,7 +60,7 @@ def score(trials: Sequence[tuple[Case, Model]]) -> FixFigures:
     )
 
 
-def _first_fix(conversation: Conversation, model: Model) -> Fix | None:
+def _first_fix(conversation: Conversation, model: FixModel) -> Fix | None:
     fixes = find_fixes(conversation, model)
     posts = {turn.post.url for turn in conversation.replies} | {conversation.opening.post.url}
     return next((fix for fix in fixes if fix.post and fix.url in posts), None)

@@ -19,7 +19,7 @@ from knownfix.search.rank.assessing import assess
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import (
     RARITY_STEPS,
-    Model,
+    RankingModel,
     Signals,
     Weighting,
     Weights,
@@ -70,7 +70,7 @@ class LookupExample(NamedTuple):
 
 
 def example_of(
-    conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model
+    conn: sqlite3.Connection, index: Index, case: LookupCase, model: RankingModel
 ) -> LookupExample:
     """`model` picks the candidates, and knows the common words."""
     query = with_boilerplate_last(conn, case.query)
@@ -81,10 +81,10 @@ def example_of(
     return LookupExample(case.kind, found.in_words, found.signals, np.array(labels, bool))
 
 
-def fit(examples: Sequence[LookupExample], common_words: list[str]) -> Model:
+def fit(examples: Sequence[LookupExample], common_words: list[str]) -> RankingModel:
     pastes = [example for example in examples if not example.in_words]
     questions = [example for example in examples if example.in_words]
-    return Model(_fit(pastes, ERROR_SIGNALS), _fit(questions, WORD_SIGNALS), common_words)
+    return RankingModel(_fit(pastes, ERROR_SIGNALS), _fit(questions, WORD_SIGNALS), common_words)
 
 
 def common_words(communities: Iterable[tuple[sqlite3.Connection, Index]]) -> list[str]:

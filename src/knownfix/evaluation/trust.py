@@ -8,7 +8,7 @@ from typing import NamedTuple
 from knownfix.evaluation.lookup_cases import Kind, LookupCase, own_cases
 from knownfix.model.progress import Progress
 from knownfix.search.index.reading import Index
-from knownfix.search.rank.model import Model
+from knownfix.search.rank.model import RankingModel
 from knownfix.search.rank.ranking import answer
 
 DEPTH = 10
@@ -47,7 +47,7 @@ def replay_errors(conn: sqlite3.Connection, progress: Progress) -> Trust:
 
 
 def outcome_of(
-    conn: sqlite3.Connection, index: Index, case: LookupCase, model: Model | None = None
+    conn: sqlite3.Connection, index: Index, case: LookupCase, model: RankingModel | None = None
 ) -> CaseResult:
     found = answer(conn, index, case.query, case.filters, DEPTH, model)
     hits = [case.is_answered_by(result.url, result.duplicates) for result in found.results]

@@ -15,7 +15,7 @@ from subprocess import DEVNULL, PIPE, Popen
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from knownfix.search.index.counting import Entry
+    from knownfix.search.index.counting import ThreadText
     from knownfix.search.index.segment import Segment
 
 _counter: ContextVar[Popen[bytes] | None] = ContextVar("counter", default=None)
@@ -38,16 +38,16 @@ def head_start() -> Iterator[None]:
             process.kill()
 
 
-def count_terms(entries: Sequence["Entry"]) -> "Segment":
+def count_terms(texts: Sequence["ThreadText"]) -> "Segment":
     """As `counting.count_terms`, in the process with a head start if that is still waiting."""
     from knownfix.search.index import counting
 
     if (process := _counter.get()) and process.poll() is None:
-        output, _ = process.communicate(pickle.dumps(entries))
+        output, _ = process.communicate(pickle.dumps(texts))
         if process.returncode == 0:
             segment: Segment = pickle.loads(output)
             return segment
-    return counting.count_terms(entries)
+    return counting.count_terms(texts)
 
 
 def _count_one_job() -> None:

@@ -15,7 +15,7 @@ from knownfix.model.note import Note
 from knownfix.model.thread import Mark, Thread
 from knownfix.notes.notebook import Notebook
 from knownfix.notes.threads import read_with_notes
-from knownfix.search.index.counting import Entry
+from knownfix.search.index.counting import ThreadText
 from knownfix.search.index.segment import Segment, seconds
 from knownfix.store.connection import readable, snapshot
 from knownfix.store.derived.errors import ErrorRows, signature_id
@@ -60,23 +60,23 @@ def load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[Stored]:
 
 def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
     notebook = Notebook(notes)
-    errors, fixes, versions, entries = ErrorRows(), FixRows(), VersionRows(), []
+    errors, fixes, versions, texts = ErrorRows(), FixRows(), VersionRows(), []
     for thread_id, source_id, thread, marks, details in threads:
         findings = examine(thread, marks, details, partial(read_with_notes, notebook, thread))
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
-        entries.append(_entry(thread_id, source_id, thread, findings))
-    return Derived(errors, fixes, versions, count_terms(entries))
+        texts.append(_text_of(thread_id, source_id, thread, findings))
+    return Derived(errors, fixes, versions, count_terms(texts))
 
 
-def _entry(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> Entry:
+def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> ThreadText:
     # A bot says the same in every thread, or lists the titles of others.
     posts = (one for one in findings.posts if one.post.role != "bot" or one.post.number == 1)
     blocks = (block.text for read in posts for block in read.blocks)
     signatures = [posted.error.signature for posted in findings.errors]
-    return Entry(
+    return ThreadText(
         (thread_id, source_id, seconds(thread.created_at)),
         "\n".join([*[thread.title] * _TITLE_REPEATS, *blocks]),
         [(0, thread.title), *((signature_id(text), text) for text in signatures)],

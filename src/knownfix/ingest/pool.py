@@ -49,7 +49,7 @@ class Pool(Generic[Job, Outcome]):
             return self._begun.pop(job).result()
         except BrokenExecutor as error:
             raise KnownfixError(
-                "A worker process was killed, perhaps for want of memory. Nothing is lost: run this"
+                "A worker process was killed, perhaps for lack of memory. Nothing is lost: run this"
                 " again, with LOKY_MAX_CPU_COUNT=1 to use no workers."
             ) from error
 

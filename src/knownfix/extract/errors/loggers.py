@@ -52,7 +52,7 @@ _OWN_LABEL = Pattern(r" *(?:[A-Z]+[ :]*|[A-Za-z]+(?: |::)[A-Z]+: *|[A-Z]+ \d+ [A
 _LONGEST_PREFIX = 160
 # Any other tag is a prefix if the neighbouring lines share it.
 _TAG = Pattern(r"(?:\[[A-Za-z][^\]]{0,60}\]:? |\(\w[^()]{0,60}\) |(?:[a-z][\w.-]{1,40}+ *+)?\| )")
-_NO_DIGITS = str.maketrans("", "", "0123456789")
+NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 class Record(NamedTuple):
@@ -88,7 +88,7 @@ def _without_shared_tags(lines: Sequence[str]) -> list[str]:
     messages = list(lines)
     rows = [row for row, line in enumerate(lines) if line.startswith(("[", "(")) or "| " in line]
     tags = {row: tag[0] for row in rows if (tag := _TAG.match(lines[row]))}
-    shapes = {row: tag.translate(_NO_DIGITS) for row, tag in tags.items()}
+    shapes = {row: tag.translate(NO_DIGITS) for row, tag in tags.items()}
     plain = {
         shape for shape in {*shapes.values()} if not (_HAS_LEVEL.search(shape) or "FAIL" in shape)
     }

@@ -9,7 +9,7 @@ from knownfix.extract.errors.describing import Candidate, Output, describe
 from knownfix.extract.errors.fatal_warnings import with_fatal_warnings
 from knownfix.extract.errors.headings import under_headings
 from knownfix.extract.errors.hints import with_hints
-from knownfix.extract.errors.loggers import without_loggers
+from knownfix.extract.errors.loggers import NO_DIGITS, without_loggers
 from knownfix.extract.errors.matching import RuleMatch, match_rules
 from knownfix.extract.errors.nesting import with_nested_reasons
 from knownfix.extract.errors.reports import is_in_report
@@ -18,7 +18,6 @@ from knownfix.extract.errors.tracebacks import with_traceback_ends
 
 _MOST_DESCRIBED = 1000
 _MOST_GUESSES = 12
-_NO_DIGITS = str.maketrans("", "", "0123456789")
 
 
 def propose(
@@ -74,7 +73,7 @@ def _worth_describing(matches: list[RuleMatch]) -> list[RuleMatch]:
     """Of a flood of errors: the unusual ones, then the sure, then the first and the last."""
     if len(matches) <= _MOST_DESCRIBED:
         return matches
-    shapes = [match.printed.translate(_NO_DIGITS) for match in matches]
+    shapes = [match.printed.translate(NO_DIGITS) for match in matches]
     counts = Counter(shapes)
     seen: Counter[str] = Counter()
     priorities = []

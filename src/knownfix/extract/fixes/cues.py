@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import takewhile
 
-from knownfix.extract.fixes.phrases import Match, phrases_in
+from knownfix.extract.fixes.phrases import Phrase, phrases_in
 
 STEM = 5
 _COURTESIES = frozenset({"thank", "worke", "works"})
@@ -98,7 +98,7 @@ def _cues(words: list[str], asks: bool) -> list[str]:
     return [cue for cue in found if cue not in _ADVICE] if "asks_more" in found else found
 
 
-def _is_set_aside(words: list[str], start: int, end: int, matches: list[Match]) -> bool:
+def _is_set_aside(words: list[str], start: int, end: int, matches: list[Phrase]) -> bool:
     """Whether the clause of an "it works" speaks of another time or place."""
     asides = [at for at, cue, _ in matches if cue == "aside"]
     if not asides or not _CURES.isdisjoint(words[start : end + 1]):

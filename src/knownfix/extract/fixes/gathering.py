@@ -7,14 +7,14 @@ from knownfix.extract.fixes.edits import edited_in_fix
 from knownfix.extract.fixes.inference import inferred_fixes
 from knownfix.extract.fixes.marked import marked_fixes
 from knownfix.extract.fixes.merged import merged_fixes
-from knownfix.extract.fixes.model import Model
+from knownfix.extract.fixes.model import FixModel
 from knownfix.extract.fixes.moderation import moderated, not_overruled
 from knownfix.extract.fixes.votes import voted_fixes
 from knownfix.model.fix import Fix, MarkDetails
 
 
 def find_fixes(
-    conversation: Conversation, model: Model, details: Mapping[str, MarkDetails] | None = None
+    conversation: Conversation, model: FixModel, details: Mapping[str, MarkDetails] | None = None
 ) -> list[Fix]:
     recorded = marked_fixes(conversation)
     marked = {fix.url for fix in recorded}

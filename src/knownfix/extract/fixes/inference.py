@@ -1,7 +1,7 @@
 """Choose which of a thread's unmarked replies to keep as its fixes."""
 
 from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.model import Model
+from knownfix.extract.fixes.model import FixModel
 from knownfix.extract.fixes.posts import fix_of, quotes
 from knownfix.extract.fixes.screening import candidates_among
 from knownfix.extract.fixes.weighing import Guess, weigh_replies
@@ -14,7 +14,7 @@ _MOST_SUGGESTIONS = 3
 _MOST_INFERRED = 30
 
 
-def inferred_fixes(conversation: Conversation, model: Model, recorded: list[Fix]) -> list[Fix]:
+def inferred_fixes(conversation: Conversation, model: FixModel, recorded: list[Fix]) -> list[Fix]:
     """Fixes to add to those on record: the best for each error, and a few alternatives."""
     candidates = candidates_among(conversation.replies, conversation)
     taken = {fix.post for fix in recorded}

@@ -13,7 +13,7 @@ Weights = dict[str, float]
 
 
 @dataclass(frozen=True, slots=True)
-class Model:
+class FixModel:
     """Weights by feature name, as `knownfix fit fixes` makes them."""
 
     merit: Weights  # scores a reply against its rivals, and against "no answer yet" at zero
@@ -42,8 +42,8 @@ def lead_features(replies: Sequence[Features], merits: Sequence[float]) -> Featu
 
 
 @cache
-def shipped_model() -> Model:
-    return Model(**json.loads(files(__package__).joinpath("weights.json").read_text("utf-8")))
+def shipped_model() -> FixModel:
+    return FixModel(**json.loads(files(__package__).joinpath("weights.json").read_text("utf-8")))
 
 
 def weigh(weights: Weights, features: Features) -> float:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache, reduce
 from importlib.resources import files
 
-Match = tuple[int, str, int]  # a phrase's first word, its cue, and the word after its last
+Phrase = tuple[int, str, int]  # a phrase's first word, its cue, and the word after its last
 
 _GERUND = "*ing"
 
@@ -18,7 +18,7 @@ class _Step:
     after: dict[str, "_Step"]
 
 
-def phrases_in(words: list[str]) -> list[Match]:
+def phrases_in(words: list[str]) -> list[Phrase]:
     """The longest phrase that begins at each word."""
     matches = []
     words = [*words, ""]  # with which no phrase goes on

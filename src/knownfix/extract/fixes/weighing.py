@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from knownfix.extract.fixes.conversation import Conversation
 from knownfix.extract.fixes.features import describe
-from knownfix.extract.fixes.model import Model
+from knownfix.extract.fixes.model import FixModel
 from knownfix.extract.fixes.screening import answer_beneath
 from knownfix.extract.fixes.turn import Turn
 from knownfix.model.fix import VOUCHED, Evidence
@@ -34,7 +34,7 @@ class Guess(NamedTuple):
 
 
 def weigh_replies(
-    candidates: Mapping[Turn, Evidence], conversation: Conversation, model: Model
+    candidates: Mapping[Turn, Evidence], conversation: Conversation, model: FixModel
 ) -> list[Guess]:
     """A guess for each candidate, the likeliest first."""
     confidences = model.confidences(describe(conversation, candidates))

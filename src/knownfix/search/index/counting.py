@@ -17,7 +17,7 @@ _LENGTH_EFFECT = 0.75
 _USUAL_LENGTH = 700
 
 
-class Entry(NamedTuple):
+class ThreadText(NamedTuple):
     """What the index knows of a thread."""
 
     record: tuple[int, int, int]  # see `THREAD`
@@ -25,15 +25,15 @@ class Entry(NamedTuple):
     lines: list[tuple[int, str]]  # each with the id of its signature
 
 
-def count_terms(entries: Sequence[Entry]) -> Segment:
+def count_terms(threads: Sequence[ThreadText]) -> Segment:
     """The segment of these threads, still without the norms of its lines."""
-    lines = [(at, 0, key) for at, entry in enumerate(entries) for key, _ in entry.lines]
+    lines = [(at, 0, key) for at, thread in enumerate(threads) for key, _ in thread.lines]
     return Segment(
-        np.array([entry.record for entry in entries], THREAD),
+        np.array([thread.record for thread in threads], THREAD),
         np.array(lines, LINE),
         (
-            _thread_entries([entry.text for entry in entries]),
-            _line_entries([text for entry in entries for _, text in entry.lines]),
+            _thread_entries([thread.text for thread in threads]),
+            _line_entries([text for thread in threads for _, text in thread.lines]),
         ),
     )
 

@@ -9,7 +9,7 @@ from knownfix.search.filters import Filters
 from knownfix.search.index.segment import Flags
 from knownfix.search.rank.comparing import Comparison
 from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.model import Model, Signals
+from knownfix.search.rank.model import RankingModel, Signals
 from knownfix.search.rank.shortlist import Candidate, shortlist
 
 
@@ -22,7 +22,7 @@ class Assessment(NamedTuple):
 
 
 def assess(
-    conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model, length: int
+    conn: sqlite3.Connection, matching: Matching, filters: Filters, model: RankingModel, length: int
 ) -> Assessment:
     weights = model.weighting(in_words=not matching.errors).score
     best = shortlist(conn, matching, filters, weights, length)

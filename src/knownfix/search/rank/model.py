@@ -26,7 +26,7 @@ class Weighting:
 
 
 @dataclass(frozen=True)
-class Model:
+class RankingModel:
     """Linear models, and what a small database cannot know: which words are ordinary."""
 
     errors: Weighting
@@ -49,9 +49,11 @@ class Model:
 
 
 @cache
-def shipped_model() -> Model:
+def shipped_model() -> RankingModel:
     data = json.loads(Path(__file__).with_name("weights.json").read_bytes())
-    return Model(Weighting(**data["errors"]), Weighting(**data["words"]), data["common_words"])
+    return RankingModel(
+        Weighting(**data["errors"]), Weighting(**data["words"]), data["common_words"]
+    )
 
 
 def weigh(weights: Weights, signals: Mapping[str, Floats]) -> Floats:

@@ -11,7 +11,7 @@ from knownfix.model.fix import Fix
 from knownfix.search.index.segment import Floats
 from knownfix.search.rank.assessing import Assessment
 from knownfix.search.rank.doubts import least_chances_of_fixes, outlives
-from knownfix.search.rank.model import Model, Signals, Weights, weigh
+from knownfix.search.rank.model import RankingModel, Signals, Weights, weigh
 from knownfix.search.rank.shortlist import Candidate
 
 OFFERED_FROM = 0.5
@@ -34,7 +34,7 @@ class Proof(IntEnum):
 
 
 @dataclass(slots=True)
-class Entry:
+class RankedThread:
     """A thread on the shortlist."""
 
     place: int
@@ -61,7 +61,7 @@ def chances(weights: Weights, signals: Signals) -> Floats:
     return fitted.clip(OFFERED_FROM * signals["first_error"], highest)
 
 
-def in_order(found: Assessment, model: Model) -> list[Entry]:
+def in_order(found: Assessment, model: RankingModel) -> list[RankedThread]:
     """The offered ones first, and among those the better answers. Scores follow the order."""
     entries = _entries(found, model)
     for entry in sorted(entries, key=lambda entry: entry.proof):
@@ -77,7 +77,7 @@ def in_order(found: Assessment, model: Model) -> list[Entry]:
     return ranked
 
 
-def _entries(found: Assessment, model: Model) -> list[Entry]:
+def _entries(found: Assessment, model: RankingModel) -> list[RankedThread]:
     weighting = model.weighting(in_words=found.in_words)
     scores = np.logaddexp(0, weigh(weighting.score, found.signals)) / _SCORE_UNIT
     found_chances = chances(weighting.chance, found.signals)
@@ -95,7 +95,7 @@ def _entries(found: Assessment, model: Model) -> list[Entry]:
         may_show_fix = chance >= max(OFFERED_FROM, least_of_fix)
         offered = may_show_fix if proof >= Proof.FIXED else chance >= least_of_report
         entries.append(
-            Entry(place, score, chance, relevance, candidate, proof, offered, may_show_fix)
+            RankedThread(place, score, chance, relevance, candidate, proof, offered, may_show_fix)
         )
     return entries
 
@@ -108,11 +108,11 @@ def _proof(reply: Fix | None, as_of: str) -> Proof:
     return Proof.FIXED if reply.is_known else Proof.SUGGESTED
 
 
-def _merit(entry: Entry) -> tuple[float, bool, Proof, float]:
+def _merit(entry: RankedThread) -> tuple[float, bool, Proof, float]:
     return entry.score, entry.candidate.is_same, entry.proof, entry.relevance
 
 
-def _yields(other: Entry, entry: Entry) -> bool:
+def _yields(other: RankedThread, entry: RankedThread) -> bool:
     """Whether a thread may not stand above one that has the very error.
 
     A look-alike may not. Nor may an equal match with a worse answer, unless it shows that the
@@ -128,7 +128,7 @@ def _yields(other: Entry, entry: Entry) -> bool:
     return entry.proof == Proof.MODERATED or entry.relevance >= other.relevance + _EQUAL
 
 
-def _offer_runners_up(ranked: Sequence[Entry]) -> None:
+def _offer_runners_up(ranked: Sequence[RankedThread]) -> None:
     """Once the problem is known here, another report of it is worth a look at a lower chance.
 
     A fix is not, for it would decide the verdict.

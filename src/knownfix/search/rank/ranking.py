@@ -9,8 +9,8 @@ from knownfix.search.index.reading import Index
 from knownfix.search.query import Query, with_boilerplate_last
 from knownfix.search.rank.assessing import Assessment, assess
 from knownfix.search.rank.matching import Matching
-from knownfix.search.rank.model import Model, shipped_model
-from knownfix.search.rank.offering import Entry, Proof, in_order
+from knownfix.search.rank.model import RankingModel, shipped_model
+from knownfix.search.rank.offering import Proof, RankedThread, in_order
 from knownfix.search.rank.same_fix import fold_same_fixes
 
 _SHORTLIST = 12  # or a few more than the limit, so that a small limit changes no verdict
@@ -24,7 +24,7 @@ def answer(
     query: Query,
     filters: Filters,
     limit: int,
-    model: Model | None = None,
+    model: RankingModel | None = None,
 ) -> Answer:
     model, length = model or shipped_model(), max(_SHORTLIST, limit + _SPARE)
     query = with_boilerplate_last(conn, query)
@@ -51,7 +51,7 @@ def best_of(results: Sequence[Result], limit: int) -> tuple[Result, ...]:
     return tuple(results[place] for place in sorted(places) if place < len(results))
 
 
-def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
+def _result(matching: Matching, found: Assessment, entry: RankedThread) -> Result:
     thread_id, row, _, match, details = entry.candidate
     asked, reply = matching.asked(row), entry.reply
     return Result(
@@ -75,7 +75,7 @@ def _result(matching: Matching, found: Assessment, entry: Entry) -> Result:
 
 
 def _count_hidden(
-    conn: sqlite3.Connection, matching: Matching, filters: Filters, model: Model
+    conn: sqlite3.Connection, matching: Matching, filters: Filters, model: RankingModel
 ) -> int:
     """How many threads would be offered with no filters, and do not pass these."""
     is_admitted = filters.admit(conn, *matching.records())
