@@ -16,6 +16,8 @@ def shape(text):
         "~~~\nerror: boom\n\n  at x\n~~~",
         "```\nerror: boom\n\n  at x```",
         "```\nerror: boom\n\n  at x\n``` \t",
+        "~~~\nerror: boom\n\n  at x\n~~~\t",
+        "\n</pre>\n```\nerror: boom\n\n  at x\n```",
         "```error: boom\n\n  at x\n```",
         "  ```\n  error: boom\n\n    at x\n  ```",
         "\n    error: boom\n\n      at x\n",
@@ -28,6 +30,14 @@ def test_code_is_found_however_it_was_fenced(fenced):
         ("code", "error: boom\n\n  at x"),
         ("prose", "Why?"),
     ]
+
+
+def test_a_tag_that_is_cut_short_leaves_the_fence_below_it_alone():
+    assert shape("<pre\n```\nboom\n```") == [("prose", "<pre"), ("code", "boom")]
+
+
+def test_inline_code_that_runs_out_of_a_quote_is_not_repeated():
+    assert shape("> a `x\nb` c") == [("quote", "a `x"), ("prose", "b` c")]
 
 
 def test_an_unclosed_fence_runs_to_the_end():

@@ -22,7 +22,7 @@ DERIVING = (
     "store/row_ids.py",
     "store/schema/derived/*.sql",
 )
-DIGESTS = {3: "07e26208a0f33247"}
+DIGESTS = {3: "bbec1f002b33c902"}
 
 ADVICE = """The code that derives errors, fixes or the index has changed. Raise stamps.DERIVED, and
 add it to DIGESTS with {digest}. Only if no row can differ, replace the last digest instead."""

@@ -14,11 +14,11 @@ from knownfix.model.progress import Progress, quietly
 from knownfix.notes.threads import attach_notes
 from knownfix.search.index.writing import IndexWriter
 from knownfix.store.connection import check_derived_schema, data_version, file_of, is_up_to_date
-from knownfix.store.derived.errors import count_reports, forget_pending_errors
-from knownfix.store.derived.fixes import attach_fixes, forget_pending_fixes
+from knownfix.store.derived.errors import count_reports, forget_round_errors
+from knownfix.store.derived.fixes import attach_fixes, forget_round_fixes
 from knownfix.store.derived.following import follow_referrals
 from knownfix.store.derived.forwarding import forward_former_errors
-from knownfix.store.derived.thread_versions import forget_pending_versions
+from knownfix.store.derived.thread_versions import forget_round_versions
 from knownfix.store.migrations import reset_derived
 from knownfix.store.moderation.notes import load_notes
 from knownfix.store.pending import (
@@ -98,9 +98,9 @@ class Deriver:
             return
         conn, batch = self._conn, _jobs_of(thread_ids)
         outcomes = self._run(batch)
-        forget_pending_errors(conn)
-        forget_pending_fixes(conn)
-        forget_pending_versions(conn)
+        forget_round_errors(conn)
+        forget_round_fixes(conn)
+        forget_round_versions(conn)
         index = IndexWriter(conn)
         index.remove(thread_ids)
         for job, derived in zip(batch, outcomes, strict=True):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from knownfix.extract.findings import Findings, examine
 from knownfix.extract.versions.releases import reported_versions
-from knownfix.ingest.head_start import count_terms
+from knownfix.ingest.head_start import count_where_ready
 from knownfix.model.fix import MarkDetails
 from knownfix.model.note import Note
 from knownfix.model.thread import Mark, Thread
@@ -68,7 +68,7 @@ def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
         texts.append(_text_of(thread_id, source_id, thread, findings))
-    return Derived(errors, fixes, versions, count_terms(texts))
+    return Derived(errors, fixes, versions, count_where_ready(texts))
 
 
 def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> ThreadText:

@@ -79,7 +79,7 @@ class _Post:
         pieces: list[str] = []
         first, last = bisect_left(self._inline, (done,)), bisect_left(self._inline, (end,))
         for span in self._inline[first:last]:
-            if span.start >= done:
+            if span.start >= done and span.end <= end:
                 pieces += self._without_tags(self._source[done : span.start]), span.text
                 done = span.end
         return "".join(pieces) + self._without_tags(self._source[done:end])

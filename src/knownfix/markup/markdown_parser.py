@@ -14,10 +14,11 @@ _ELEMENTS_READ = frozenset({
 })  # fmt: skip
 
 # Other HTML makes no block, or `<details>` would swallow the fence on its next line.
-_OTHER_TAG = re.compile(r"<(?!!--|/?pre\b)")
+_OTHER_TAG = re.compile(r"<(?!!--|/pre>|pre\b[^<>]{0,200}>)")
 # Each line costs the parser time for each list or quotation that is open, so their depth is capped.
 _DEEP_MARGIN = re.compile(r"\n[-+*>\d.) \t]{100}")
-_SPACE_AFTER_FENCE = re.compile(r"```[ \t]+")  # the parser closes no fence that a tab follows
+# The parser closes no fence that a tab follows.
+_SPACE_AFTER_FENCE = re.compile(r"```[ \t]+|~~~[ \t]+")
 _PRE = re.compile(r"\s*<pre\b[^<>]{0,200}>")
 _LANGUAGE = re.compile(r"[`~]+\s*[\w+#.,{}=-]{0,30}\s*")
 # Not `/// ```` or `> ````, which belong to an example within the code.
@@ -134,6 +135,8 @@ def _pre(source: str, start: int) -> Span | None:
 
 def _comment(source: str, start: int) -> Span | None:
     """An issue template's instructions. Of a comment that never ends, the words are kept."""
+    if source.startswith("</pre>", start):  # it closes nothing, and would swallow a fence below
+        return Span(start, start + len("</pre>"), kind="comment")
     if not source.startswith("<!--", start):
         return None
     end = source.find("-->", start)

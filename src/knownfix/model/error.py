@@ -17,3 +17,8 @@ class Error:
     generic: bool = False  # unrelated problems print this too, so it proves no match
     consequence: bool = False  # it only follows from another error of the same text
     family: str = ""  # the signature with its names and numbers masked too
+
+
+def is_specific(error: Error) -> bool:
+    """Whether sharing this error says that two people have the same problem."""
+    return not (error.generic or error.consequence)

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from knownfix.extract.errors import mask
 from knownfix.extract.errors.families import family_of
-from knownfix.model.error import Error
+from knownfix.model.error import Error, is_specific
 from knownfix.model.note import Note
 from knownfix.notes.entry import Entry, folded, tidied
 
@@ -85,7 +85,7 @@ class Notebook:
 
 def _outranks(taught: Error, other: Error) -> bool:
     """Whether the other says little, or only introduces it."""
-    return other.generic or other.consequence or taught.line in tidied(other.context)
+    return not is_specific(other) or taught.line in tidied(other.context)
 
 
 def _rows_with(word: str, text: str) -> Iterator[int]:

@@ -23,11 +23,11 @@ def read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost:
 
 
 def attach_notes(conn: sqlite3.Connection) -> None:
-    """Give each error of the pending threads its note."""
+    """Give each error of this round its note."""
     notebook = Notebook(stored.load_notes(conn))
     noted = []
-    for error in stored.pending_errors(conn) if notebook else ():
+    for error in stored.round_errors(conn) if notebook else ():
         notes = notebook.for_source(error.source, error.source_url)
         if note := notes.note_of(error.line, error.signature):
             noted.append((error, note))
-    stored.replace_pending_note_errors(conn, noted)
+    stored.replace_round_note_errors(conn, noted)

@@ -29,13 +29,15 @@ class Query:
 def read_query(text: str | Iterable[str]) -> Query:
     """The query for a text, which may come in chunks and then is never held whole."""
     chunks = [text] if isinstance(text, str) else text
-    errors, opening = scan_with_opening(chunks, _OPENING_CHARACTERS)
+    errors, opening, is_whole = scan_with_opening(chunks, _OPENING_CHARACTERS)
+    if is_whole and len(opening) <= _PASTE_CHARACTERS and opening.count("\n") <= _PASTE_LINES:
+        return Query(errors, words=opening, environment=opening)
     contexts = [error.context for error in errors]
-    is_paste = len(opening) <= _PASTE_CHARACTERS and opening.count("\n") <= _PASTE_LINES
-    is_read_whole = is_paste or not errors
-    words = opening[:_PASTE_CHARACTERS] if is_read_whole else "\n".join(contexts[:_LEADING_ERRORS])
-    beyond = contexts if len(opening) >= _OPENING_CHARACTERS else []
-    return Query(errors, words, "\n\n".join([opening, *beyond]))
+    return Query(
+        errors,
+        words="\n".join(contexts[:_LEADING_ERRORS]) or opening[:_PASTE_CHARACTERS],
+        environment=opening if is_whole else "\n\n".join([opening, *contexts]),
+    )
 
 
 def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:

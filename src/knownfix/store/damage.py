@@ -14,7 +14,6 @@ from knownfix.store.connection import is_intact, is_up_to_date, snapshot
 # Somebody is waiting for the message, so a very large file is not read to its end.
 _SECONDS = 5
 _STEPS_BETWEEN_CLOCKS = 10_000
-_JSON_COLUMNS = ("tags", "frames", "signatures")
 
 
 class Damage(NamedTuple):
@@ -61,5 +60,5 @@ def _bad_values(conn: sqlite3.Connection, table: str) -> Iterator[str]:
     )
     for name, declared in columns:
         yield f"typeof(\"{name}\") NOT IN ('{declared}', 'null')"
-        if name in _JSON_COLUMNS:
+        if name in schema.JSON_LIST_COLUMNS:
             yield f"NOT json_valid({name})"

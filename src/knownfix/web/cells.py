@@ -8,11 +8,11 @@ from markupsafe import Markup
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Post
+from knownfix.store.schema import JSON_LIST_COLUMNS
 from knownfix.web.exports import table_request
 from knownfix.web.links import Links
 from knownfix.web.typesetting import outward_link, shortened, verbatim
 
-LISTS = ("tags", "frames", "signatures")
 FLAGS = ("private", "partial", "accepted", "generic", "boilerplate", "consequence", "known", "weak")
 ADDRESSES = ("url", "via", "confirmation_url", "objection_url")
 TIMES = ("created_at", "updated_at")
@@ -28,8 +28,8 @@ def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | N
         return None
     request = table_request.get()
     is_own_page = request is not None and "pks" in request.url_vars
-    if is_own_page and column in (*_LONG_TEXTS, *LISTS):
-        text = "\n".join(json.loads(value)) if column in LISTS else value
+    if is_own_page and column in (*_LONG_TEXTS, *JSON_LIST_COLUMNS):
+        text = "\n".join(json.loads(value)) if column in JSON_LIST_COLUMNS else value
         return Markup("<pre>{}</pre>").format(verbatim(text))
     if address := _page_for(links, table, row, column, value):
         label = value["label"] if isinstance(value, dict) else value
@@ -42,7 +42,7 @@ def _formatted(row: Any, column: str, value: Any) -> str | None:
         return outward_link(value, _host(value))
     if column == "evidence" and _value_of(row, "known") == 0:
         return Markup('{} <span class="badge maybe">not a known fix</span>').format(value)
-    if column in LISTS:
+    if column in JSON_LIST_COLUMNS:
         return shortened(", ".join(json.loads(value)), _LONGEST) or Markup("&nbsp;")
     if column in FLAGS:
         return "yes" if value else "no"

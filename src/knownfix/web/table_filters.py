@@ -5,7 +5,8 @@ import sqlite3
 from collections.abc import Iterator
 
 from knownfix.store.queries.table_queries import LABELS, rows_labelled
-from knownfix.web.cells import ADDRESSES, FLAGS, LISTS, TIMES
+from knownfix.store.schema import JSON_LIST_COLUMNS
+from knownfix.web.cells import ADDRESSES, FLAGS, TIMES
 from knownfix.web.refusal import RefusedRequestError
 
 Argument = tuple[str, str]
@@ -39,7 +40,7 @@ def _stored(conn: sqlite3.Connection, name: str, value: str) -> Iterator[Argumen
         yield _in_period(column, test, shown)
     elif column in LABELS and test in _LABEL_PATTERNS and shown and not shown.isdecimal():
         yield _labelled(conn, column, test, shown) or (name, value)
-    elif column in LISTS and test == "exact" and shown and not shown.startswith("["):
+    elif column in JSON_LIST_COLUMNS and test == "exact" and shown and not shown.startswith("["):
         yield from ((f"{column}__arraycontains", item) for item in shown.split(", "))
     elif column in ADDRESSES and test == "exact" and re.fullmatch(r"[\w-]+(\.[\w-]+)+", shown):
         yield f"{column}__contains", f"://{shown}"

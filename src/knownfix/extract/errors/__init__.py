@@ -7,6 +7,7 @@ what is left.
 
 from collections.abc import Iterable, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 from knownfix.extract.errors.cleaning import clean_lines, clean_text, undo_typography
 from knownfix.extract.errors.locales import locale_advice
@@ -31,6 +32,12 @@ __all__ = [
 ]
 
 
+class ScannedLog(NamedTuple):
+    errors: list[Error]
+    opening: str  # as `clean_text` gives it
+    is_whole: bool  # whether the opening is all of the log
+
+
 def find_errors(text: str) -> list[Error]:
     """The errors of a paste or a log."""
     return scan_log([text])
@@ -41,12 +48,16 @@ def scan_log(chunks: Iterable[str]) -> list[Error]:
     return candidates_in_log(chunks).errors()
 
 
-def scan_with_opening(chunks: Iterable[str], characters: int) -> tuple[list[Error], str]:
-    """As `scan_log`, and so many characters of its start as `clean_text` would give them."""
+def scan_with_opening(chunks: Iterable[str], characters: int) -> ScannedLog:
+    """As `scan_log`, keeping at most so many characters of the log's start."""
     windows = cut_windows(chunks)
     first = next(windows)
-    opening = undo_typography("\n".join(first.lines)[:characters])
-    return _candidates_in_windows(chain([first], windows)).errors(), opening
+    text = "\n".join(first.lines)
+    return ScannedLog(
+        errors=_candidates_in_windows(chain([first], windows)).errors(),
+        opening=undo_typography(text[:characters]),
+        is_whole=first.own.stop == len(first.lines) and len(text) <= characters,
+    )
 
 
 def errors_in_blocks(blocks: Sequence[Block]) -> list[Error]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from knownfix.extract.fixes.turn import Turn
-from knownfix.model.error import Error
+from knownfix.model.error import Error, is_specific
 
 _MOST_REPORTS_IN_MIND = 20
 # An error that came up along the way is taken to be behind an asker who goes on without it.
@@ -41,7 +41,7 @@ class _Report:
         sums_up = not self.first.index and turn.by_opener and turn.is_marked_fix
         if sums_up or (turn.addressee is self.first and turn.addressee is not turn.parent):
             return True
-        lines = " ".join(error.signature for error, _ in self.errors.values() if _is_telling(error))
+        lines = " ".join(error.signature for error, _ in self.errors.values() if is_specific(error))
         own_words = " ".join(block.text for block in turn.blocks if block.kind != "quote")
         return any(name in own_words for name in _NAME.findall(lines))
 
@@ -183,7 +183,7 @@ class Reports:
 
 def _continues(turn: Turn, report: _Report, last_offer: Turn | None) -> bool:
     """Whether a post with new errors tells more of its author's last problem."""
-    if any(error.signature in report.errors for error in turn.errors if _is_telling(error)):
+    if any(error.signature in report.errors for error in turn.errors if is_specific(error)):
         return True
     if turn.verdict == "progress" or _time_between(report.last_shown, turn) > _TIME_TO_MOVE_ON:
         return False
@@ -195,10 +195,6 @@ def _continues(turn: Turn, report: _Report, last_offer: Turn | None) -> bool:
 def _moves_on(turn: Turn, last: _Report) -> bool:
     """Whether the error that a post brings is its author's next, and not the one just cured."""
     return bool(last.errors or turn.questions) or turn.says("progress", "but")
-
-
-def _is_telling(error: Error) -> bool:
-    return not (error.generic or error.consequence)
 
 
 def _time_between(earlier: Turn, later: Turn) -> timedelta:

@@ -46,7 +46,7 @@ def canonical(name: str) -> str:
     return _NAME_OF.get(name) or _NAME_OF.get(name.replace("-", " "), name)
 
 
-def spellings(name: str) -> set[str]:
+def aliases_of(name: str) -> set[str]:
     aliases = PLATFORMS[name].aliases if name in PLATFORMS else ()
     return {name, name.replace("-", "_"), name.replace("-", " "), *aliases}
 

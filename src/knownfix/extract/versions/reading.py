@@ -7,7 +7,7 @@ from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
-from knownfix.extract.versions.names import PLATFORMS, Platform, spellings
+from knownfix.extract.versions.names import PLATFORMS, Platform, aliases_of
 from knownfix.extract.versions.numbers import SUFFIX, shortened
 
 _MOST_CHARACTERS = 100_000
@@ -70,7 +70,7 @@ def versions_in(text: str, projects: Iterable[str] = ()) -> dict[str, str]:
 @lru_cache
 def _spellings_of(projects: tuple[str, ...]) -> list[tuple[str, str]]:
     names = dict.fromkeys([*filter(None, projects), *PLATFORMS])
-    return [(name, spelling) for name in names for spelling in sorted(spellings(name))]
+    return [(name, spelling) for name in names for spelling in sorted(aliases_of(name))]
 
 
 def _sightings(text: str, name: str, spelling: str) -> Iterator[_Sighting]:

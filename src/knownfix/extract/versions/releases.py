@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from knownfix.extract.versions.names import project_of, spellings
+from knownfix.extract.versions.names import aliases_of, project_of
 from knownfix.extract.versions.numbers import DOTTED, parsed, shortened
 from knownfix.extract.versions.reading import versions_in
 from knownfix.model.thread import Block, Post, Thread
@@ -85,7 +85,7 @@ def _milestone_release(title: str, project: str) -> str:
 
 
 def _about(project: str, pattern: str) -> str:
-    return pattern.replace("PROJECT", "|".join(map(re.escape, sorted(spellings(project)))))
+    return pattern.replace("PROJECT", "|".join(map(re.escape, sorted(aliases_of(project)))))
 
 
 def _fits(release: str, project: str, reported: dict[str, str]) -> bool:

@@ -14,10 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from knownfix.model.error import Error
+from knownfix.model.error import Error, is_specific
 from knownfix.search.index.segment import Flags
 from knownfix.search.index.terms import spellings, text_terms
-from knownfix.search.rank.lines import LONGEST_QUESTION, is_specific
+from knownfix.search.rank.lines import LONGEST_QUESTION
 from knownfix.search.rank.matching import Matching
 from knownfix.search.rank.model import Signals, rarity_of
 from knownfix.search.rank.shortlist import Candidate

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.model.error import Error
+from knownfix.model.error import Error, is_specific
 from knownfix.search.index.reading import Index
 from knownfix.search.index.segment import Flags, Floats, Level, Positions, sum_by
 from knownfix.search.index.terms import line_terms
@@ -105,10 +105,6 @@ def match_lines(index: Index, errors: Sequence[Error], words: str, is_stored: bo
 def _importance(error: Error | None, rank: int) -> float:
     is_vague = error is not None and not is_specific(error)
     return _NEXT_ERROR**rank * (_VAGUE_ERROR if is_vague else 1)
-
-
-def is_specific(error: Error) -> bool:
-    return not (error.generic or error.consequence)
 
 
 def _question_terms(words: str) -> list[str]:

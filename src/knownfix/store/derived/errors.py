@@ -67,8 +67,8 @@ def load_errors(conn: sqlite3.Connection, thread_id: int) -> list[StoredError]:
     return [StoredError(*row) for row in rows]
 
 
-def forget_pending_errors(conn: sqlite3.Connection) -> None:
-    """Delete the errors of the pending threads. `count_reports` must follow."""
+def forget_round_errors(conn: sqlite3.Connection) -> None:
+    """Delete the errors of this round's threads. `count_reports` must follow."""
     conn.execute(
         "CREATE TEMP TABLE changed AS"
         " SELECT signature_id FROM errors WHERE thread_id IN pending_round"
@@ -81,7 +81,7 @@ def forget_pending_errors(conn: sqlite3.Connection) -> None:
 
 
 def count_reports(conn: sqlite3.Connection) -> None:
-    """Count again each signature that a pending thread has or had."""
+    """Count again each signature that a thread of this round has or had."""
     conn.execute(
         "INSERT INTO changed SELECT signature_id FROM errors WHERE thread_id IN pending_round"
     )

@@ -55,13 +55,13 @@ def replace_fixes(conn: sqlite3.Connection, thread_id: int, fixes: Sequence[Fix]
     FixRows(fixes=_fix_rows(thread_id, fixes)).save(conn)
 
 
-def forget_pending_fixes(conn: sqlite3.Connection) -> None:
+def forget_round_fixes(conn: sqlite3.Connection) -> None:
     for table in ("fixes", "referrals"):
         conn.execute(f"DELETE FROM {table} WHERE thread_id IN pending_round")
 
 
 def attach_fixes(conn: sqlite3.Connection) -> None:
-    """Give each fix of the pending threads its source, and each error its best known fix."""
+    """Give each fix of this round its source, and each error its best known fix."""
     conn.execute(
         "UPDATE fixes SET source_id = (SELECT source_id FROM threads WHERE id = thread_id)"
         " WHERE thread_id IN pending_round"

@@ -23,7 +23,7 @@ class _Pointer(NamedTuple):
 
 
 def follow_referrals(conn: sqlite3.Connection) -> None:
-    """Give each pending thread its original and the fixes that it takes from others.
+    """Give each thread of this round its original and the fixes that it takes from others.
 
     The threads that lead to a pending one become pending too, as their answer may change.
     """

@@ -28,5 +28,5 @@ def load_versions(conn: sqlite3.Connection, thread_id: int) -> dict[str, str]:
     return dict(rows)
 
 
-def forget_pending_versions(conn: sqlite3.Connection) -> None:
+def forget_round_versions(conn: sqlite3.Connection) -> None:
     conn.execute("DELETE FROM thread_versions WHERE thread_id IN pending_round")

@@ -13,7 +13,7 @@ from knownfix.store.statements import Row, insert_all, json_list
 _COLUMNS = tuple(field.name for field in fields(Note))
 
 
-class PendingError(NamedTuple):
+class RoundError(NamedTuple):
     id: int
     thread_id: int
     line: str
@@ -71,7 +71,7 @@ def thread_texts(conn: sqlite3.Connection) -> Iterator[tuple[int, str]]:
     )
 
 
-def pending_errors(conn: sqlite3.Connection) -> Iterator[PendingError]:
+def round_errors(conn: sqlite3.Connection) -> Iterator[RoundError]:
     rows = conn.execute(
         """
         SELECT errors.id, thread_id, line, signature, sources.name, sources.url FROM errors
@@ -79,11 +79,11 @@ def pending_errors(conn: sqlite3.Connection) -> Iterator[PendingError]:
         WHERE thread_id IN pending_round
         """
     )
-    return map(PendingError._make, rows)
+    return map(RoundError._make, rows)
 
 
-def replace_pending_note_errors(
-    conn: sqlite3.Connection, noted: Sequence[tuple[PendingError, Note]]
+def replace_round_note_errors(
+    conn: sqlite3.Connection, noted: Sequence[tuple[RoundError, Note]]
 ) -> None:
     conn.execute("DELETE FROM note_errors WHERE thread_id IN pending_round")
     rows = [(error.id, note_id(note.name), error.thread_id) for error, note in noted]

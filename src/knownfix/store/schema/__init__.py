@@ -4,6 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
+JSON_LIST_COLUMNS = ("tags", "frames", "signatures")
+
 _FOLDER = Path(__file__).parent
 
 
