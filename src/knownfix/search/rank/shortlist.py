@@ -28,7 +28,7 @@ from knownfix.store.queries.candidates import (
     load_details,
 )
 
-_CANDIDATES = 40
+_CANDIDATES = 60
 _MOST_RELEVANT = 2  # these reach the shortlist, however old they are
 # Of the threads that have one of the query's errors:
 _HOLDERS_CHECKED = 200  # so many are checked for a fix,
