@@ -15,6 +15,7 @@ DERIVING = (
     "notes/notebook.py",
     "notes/threads.py",
     "search/index/counting.py",
+    "search/index/joining.py",
     "search/index/segment.py",
     "search/index/terms.py",
     "search/index/writing.py",
@@ -22,7 +23,7 @@ DERIVING = (
     "store/row_ids.py",
     "store/schema/derived/*.sql",
 )
-DIGESTS = {3: "bbec1f002b33c902"}
+DIGESTS = {3: "4339555b9f1f3861"}
 
 ADVICE = """The code that derives errors, fixes or the index has changed. Raise stamps.DERIVED, and
 add it to DIGESTS with {digest}. Only if no row can differ, replace the last digest instead."""

@@ -101,6 +101,23 @@ def test_many_small_changes_answer_as_one_build_does(tmp_path, monkeypatch, most
     assert grown == built
 
 
+def test_an_index_written_in_small_parts_is_the_same(tmp_path, monkeypatch):
+    def index_of(db_path):
+        add_issues(db_path, *map(report, range(1, 41)))
+        add_issues(db_path, report(41), report(7, version=1))
+        add_issues(db_path, *(report(number, version=1) for number in range(10, 30)))
+        with closing(readable(db_path)) as conn:
+            postings = conn.execute("SELECT key, entries FROM postings").fetchall()
+            return postings, Index(conn).catalog.line_norms
+
+    postings, norms = index_of(tmp_path / "whole.db")
+    monkeypatch.setattr(writing, "_ENTRIES_AT_ONCE", 7)
+    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 3)
+    postings_in_parts, norms_in_parts = index_of(tmp_path / "parts.db")
+    assert postings_in_parts == postings
+    assert norms_in_parts == pytest.approx(norms)
+
+
 def test_threads_without_a_word_are_indexed(db_path):
     add_issues(db_path, issue(1, "", title="?"))
     with KnowledgeBase(db_path) as known:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Segment
+from knownfix.search.index.segment import FULL_WEIGHT, LINE, THREAD, WEIGHT_BITS, Entries, Segment
 from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hashes
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
@@ -38,7 +38,7 @@ def count_terms(threads: Sequence[ThreadText]) -> Segment:
     )
 
 
-def _thread_entries(texts: Sequence[str]) -> NDArray[np.uint64]:
+def _thread_entries(texts: Sequence[str]) -> Entries:
     token_counts, tokens = _count(texts, token_pattern=TOKEN, lowercase=False)
     # Each distinct token is split only once, and a product of matrices does the rest.
     spelled, hashes = _spell(tokens)
@@ -48,7 +48,7 @@ def _thread_entries(texts: Sequence[str]) -> NDArray[np.uint64]:
     return _pack(counts, hashes, counts.data / (counts.data + damping[counts.row]))
 
 
-def _line_entries(lines: Sequence[str]) -> NDArray[np.uint64]:
+def _line_entries(lines: Sequence[str]) -> Entries:
     counts, terms = _count(lines, analyzer=line_terms)
     return _pack(counts.tocoo(), term_hashes(terms), counts.data)
 
@@ -77,7 +77,7 @@ def _spell(tokens: Sequence[str]) -> tuple[Any, NDArray[np.int64]]:
     return csr_array((ones, columns, row_starts), shape=(len(tokens), len(hashes))), hashes
 
 
-def _pack(counts: Any, hashes: NDArray[np.int64], weights: NDArray[Any]) -> NDArray[np.uint64]:
+def _pack(counts: Any, hashes: NDArray[np.int64], weights: NDArray[Any]) -> Entries:
     postings = counts.row.astype(np.uint64) << WEIGHT_BITS
     postings |= np.ceil(weights * FULL_WEIGHT).astype(np.uint64)
     return hashes.astype(np.uint64)[counts.col] << 32 | postings  # type: ignore[no-any-return]

@@ -2,36 +2,38 @@
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from hashlib import blake2b
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
+from knownfix.search.index.joining import Joiner
 from knownfix.search.index.segment import (
     LINE,
     POSTING,
     THREAD,
+    Entries,
+    Floats,
     Level,
     Segment,
-    concatenate,
     documents_of,
     first_key,
     inverse_frequency,
     sum_by,
-    without_removed,
 )
 from knownfix.store.statements import insert_all
 
 # A lookup asks every segment for every term, so segments are as large as memory allows: one is
-# sorted at some 20 bytes for each term of each thread or line.
+# sorted at 8 bytes for each term of each thread or line.
 _MOST_LINES = 1_000_000
 _MOST_ENTRIES = 40_000_000
 # A stored segment is merged into the new one unless it is this many times as large, so a
 # thread is rewritten only a logarithmic number of times.
 _GROWTH = 4
-_ROWS_AT_ONCE = 100_000
+_ROWS_AT_ONCE = 10_000
+_ENTRIES_AT_ONCE = 250_000
 
 
 class IndexWriter:
@@ -39,7 +41,7 @@ class IndexWriter:
 
     def __init__(self, conn: sqlite3.Connection) -> None:
         self._conn = conn
-        self._waiting: list[Segment] = []
+        self._waiting = Joiner()
 
     def remove(self, thread_ids: Sequence[int]) -> None:
         stored = self._conn.execute("SELECT id, digest, threads FROM segments")
@@ -54,9 +56,8 @@ class IndexWriter:
                 )
 
     def add(self, segment: Segment) -> None:
-        if self._waiting and not self._has_room(len(segment.lines), sum(map(len, segment.entries))):
-            self._write()
-        self._waiting.append(segment)
+        self._make_room(len(segment.lines), sum(map(len, segment.entries)))
+        self._waiting.add(segment.threads, segment.lines, [[level] for level in segment.entries])
 
     def finish(self) -> None:
         """Write what was added, together with the segments that are small or half empty."""
@@ -64,21 +65,23 @@ class IndexWriter:
             "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY 2"
         )
         for segment_id, live, thread_bytes, line_bytes in stored.fetchall():
-            is_small = live <= _GROWTH * self._waiting_threads() and self._has_room(
-                line_bytes // LINE.itemsize, self._count_entries(segment_id)
-            )
-            if is_small or 2 * live <= thread_bytes // THREAD.itemsize:
-                self.add(without_removed(self._take(segment_id)))
-        if self._waiting_threads():
+            is_half_empty = 2 * live <= thread_bytes // THREAD.itemsize
+            if is_half_empty or live <= _GROWTH * self._waiting.thread_count:
+                size = line_bytes // LINE.itemsize, self._count_entries(segment_id)
+                if is_half_empty or self._has_room(*size):
+                    self._make_room(*size)
+                    self._take(segment_id)
+        self._write()
+
+    def _make_room(self, lines: int, entries: int) -> None:
+        if not self._has_room(lines, entries):
             self._write()
 
-    def _waiting_threads(self) -> int:
-        return sum(len(segment.threads) for segment in self._waiting)
-
     def _has_room(self, lines: int, entries: int) -> bool:
-        lines += sum(len(segment.lines) for segment in self._waiting)
-        entries += sum(len(level) for segment in self._waiting for level in segment.entries)
-        return lines <= _MOST_LINES and entries <= _MOST_ENTRIES
+        return (
+            self._waiting.line_count + lines <= _MOST_LINES
+            and self._waiting.entry_count + entries <= _MOST_ENTRIES
+        )
 
     def _count_entries(self, segment_id: int) -> int:
         [(size,)] = self._conn.execute(
@@ -87,33 +90,30 @@ class IndexWriter:
         )
         return int(size) // POSTING.itemsize
 
-    def _take(self, segment_id: int) -> Segment:
+    def _take(self, segment_id: int) -> None:
         [(threads, lines)] = self._conn.execute(
             "DELETE FROM segments WHERE id = ? RETURNING threads, lines", [segment_id]
         )
-        entries = (
-            self._take_entries(first_key(segment_id, Level.THREADS)),
-            self._take_entries(first_key(segment_id, Level.LINES)),
-        )
-        return Segment(np.frombuffer(threads, THREAD), np.frombuffer(lines, LINE), entries)
+        entries = [self._take_entries(first_key(segment_id, level)) for level in Level]
+        self._waiting.add(np.frombuffer(threads, THREAD), np.frombuffer(lines, LINE), entries)
 
-    def _take_entries(self, first: int) -> NDArray[np.uint64]:
+    def _take_entries(self, first: int) -> Iterator[Entries]:
         span = [first, first + 0xFFFFFFFF]
         rows = self._conn.execute(
             "SELECT key, entries FROM postings WHERE key BETWEEN ? AND ?", span
         )
-        parts: list[NDArray[Any]] = [np.empty(0, np.uint64)]
         while some := rows.fetchmany(_ROWS_AT_ONCE):
             keys, blobs = zip(*some, strict=True)
             counts = np.fromiter(map(len, blobs), np.intp) // POSTING.itemsize
-            hashes = np.repeat(np.array(keys, np.uint64) << 32, counts)
-            parts.append(hashes | np.frombuffer(b"".join(blobs), POSTING))
+            entries = np.repeat(np.array(keys, np.uint64) << 32, counts)
+            entries |= np.frombuffer(b"".join(blobs), POSTING)
+            yield entries
         self._conn.execute("DELETE FROM postings WHERE key BETWEEN ? AND ?", span)
-        return np.concatenate(parts)
 
     def _write(self) -> None:
-        segment = concatenate(self._waiting)
-        self._waiting.clear()
+        if not self._waiting.thread_count:
+            return
+        segment, self._waiting = self._waiting.segment(), Joiner()
         for entries in segment.entries:
             entries.sort()
         segment.lines["norm"] = self._line_norms(segment)
@@ -124,37 +124,51 @@ class IndexWriter:
             [len(segment.threads), blake2b(threads + lines).digest(), threads, lines],
         )
         for level in Level:
-            self._write_postings(first_key(segment_id, level), segment.entries[level])
+            for part in _in_parts(segment.entries[level]):
+                self._write_postings(first_key(segment_id, level), part)
 
-    def _write_postings(self, first: int, entries: NDArray[np.uint64]) -> None:
+    def _write_postings(self, first: int, entries: Entries) -> None:
         hashes, bounds = _runs(entries)
         postings = bytearray(entries.astype(POSTING).data)  # sqlite3 binds no other blob as fast
-        for at in range(0, len(hashes), _ROWS_AT_ONCE):
-            keys = (hashes[at : at + _ROWS_AT_ONCE] + first).tolist()
-            cuts = (bounds[at : at + _ROWS_AT_ONCE + 1] * POSTING.itemsize).tolist()
-            blobs = map(postings.__getitem__, map(slice, cuts, cuts[1:]))
-            insert_all(self._conn, "postings", ("key", "entries"), [*zip(keys, blobs, strict=True)])
+        cuts = (bounds * POSTING.itemsize).tolist()
+        blobs = map(postings.__getitem__, map(slice, cuts, cuts[1:]))
+        rows = [*zip((hashes + first).tolist(), blobs, strict=True)]
+        insert_all(self._conn, "postings", ("key", "entries"), rows)
 
-    def _line_norms(self, segment: Segment) -> NDArray[np.float64]:
+    def _line_norms(self, segment: Segment) -> Floats:
         """The length of each line's TF-IDF vector, with rarity taken over the whole index."""
-        entries = segment.entries[Level.LINES]
-        hashes, bounds = _runs(entries)
-        counts = np.diff(bounds)
-        frequencies, line_count = counts.astype(np.float64), len(segment.lines)
-        for other_id, size in self._conn.execute("SELECT id, length(lines) FROM segments"):
-            line_count += size // LINE.itemsize
+        others = dict(self._conn.execute("SELECT id, length(lines) FROM segments"))
+        line_count = len(segment.lines) + sum(others.values()) // LINE.itemsize
+        totals = np.zeros(len(segment.lines))
+        for entries in _in_parts(segment.entries[Level.LINES]):
+            hashes, bounds = _runs(entries)
+            counts = np.diff(bounds)
+            frequencies = counts + self._lines_with(hashes, list(others))
+            squares = np.repeat(inverse_frequency(frequencies, line_count) ** 2, counts)
+            totals += sum_by(documents_of(entries), squares, len(totals))
+        return np.sqrt(totals)
+
+    def _lines_with(self, hashes: NDArray[np.int64], segment_ids: Sequence[int]) -> Floats:
+        """How many lines of these stored segments have each term."""
+        counts, wanted = np.zeros(len(hashes)), json.dumps(hashes.tolist())
+        for segment_id in segment_ids:
             sizes = self._conn.execute(
                 "SELECT wanted.key, length(entries) FROM json_each(?) AS wanted"
                 " JOIN postings ON postings.key = wanted.value + ?",
-                [json.dumps(hashes.tolist()), first_key(other_id, Level.LINES)],
+                [wanted, first_key(segment_id, Level.LINES)],
             )
             found: NDArray[Any] = np.fromiter(sizes, np.dtype((np.int64, 2)))
-            frequencies[found[:, 0]] += found[:, 1] // POSTING.itemsize
-        squares = np.repeat(inverse_frequency(frequencies, line_count) ** 2, counts)
-        return np.sqrt(sum_by(documents_of(entries), squares, len(segment.lines)))
+            counts[found[:, 0]] += found[:, 1] // POSTING.itemsize
+        return counts
 
 
-def _runs(entries: NDArray[np.uint64]) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
+def _in_parts(entries: Entries) -> list[Entries]:
+    """Sorted entries, cut between terms into parts that take little memory to work on."""
+    term_starts = entries[_ENTRIES_AT_ONCE::_ENTRIES_AT_ONCE] >> 32 << 32
+    return np.split(entries, entries.searchsorted(term_starts))
+
+
+def _runs(entries: Entries) -> tuple[NDArray[np.int64], NDArray[np.intp]]:
     """The distinct hashes of sorted entries, and where each one's run starts and the last ends."""
     hashes = (entries >> 32).astype(np.uint32)
     starts = np.flatnonzero(np.r_[len(hashes) > 0, hashes[1:] != hashes[:-1]])
