@@ -23,7 +23,7 @@ DERIVING = (
     "store/row_ids.py",
     "store/schema/derived/*.sql",
 )
-DIGESTS = {3: "4339555b9f1f3861"}
+DIGESTS = {3: "fc3e5b80e6645a8a"}
 
 ADVICE = """The code that derives errors, fixes or the index has changed. Raise stamps.DERIVED, and
 add it to DIGESTS with {digest}. Only if no row can differ, replace the last digest instead."""

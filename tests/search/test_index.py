@@ -101,6 +101,26 @@ def test_many_small_changes_answer_as_one_build_does(tmp_path, monkeypatch, most
     assert grown == built
 
 
+def test_half_empty_segments_merge_by_what_is_left_of_them(db_path, monkeypatch):
+    monkeypatch.setattr(writing, "_MOST_LINES", 40)  # a report has a title and an error
+    for first in (1, 21):
+        add_issues(db_path, *map(report, range(first, first + 20)))
+    assert segment_sizes(db_path) == [20, 20]
+    add_issues(db_path, *(report(number, version=1) for number in range(1, 41, 2)))
+    assert segment_sizes(db_path) == [20, 20]
+
+
+def test_replaced_threads_leave_no_trace_in_the_norms(tmp_path, monkeypatch):
+    monkeypatch.setattr(writing, "_MOST_LINES", 40)
+    latest, norms = [report(number, version=1) for number in range(1, 21)], []
+    add_issues(tmp_path / "grown.db", *map(report, range(1, 21)))
+    for name in ("grown.db", "built.db"):
+        add_issues(tmp_path / name, *latest)
+        with closing(readable(tmp_path / name)) as conn:
+            norms.append(Index(conn).catalog.line_norms)
+    assert norms[0] == pytest.approx(norms[1])
+
+
 def test_an_index_written_in_small_parts_is_the_same(tmp_path, monkeypatch):
     def index_of(db_path):
         add_issues(db_path, *map(report, range(1, 41)))

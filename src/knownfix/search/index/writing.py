@@ -65,19 +65,21 @@ class IndexWriter:
             "SELECT id, live_count, length(threads), length(lines) FROM segments ORDER BY 2"
         )
         for segment_id, live, thread_bytes, line_bytes in stored.fetchall():
-            is_half_empty = 2 * live <= thread_bytes // THREAD.itemsize
+            live_share = live / (thread_bytes // THREAD.itemsize)
+            is_half_empty = live_share <= 0.5
             if is_half_empty or live <= _GROWTH * self._waiting.thread_count:
-                size = line_bytes // LINE.itemsize, self._count_entries(segment_id)
-                if is_half_empty or self._has_room(*size):
-                    self._make_room(*size)
+                lines = live_share * line_bytes / LINE.itemsize
+                entries = live_share * self._count_entries(segment_id)
+                if is_half_empty or self._has_room(lines, entries):
+                    self._make_room(lines, entries)
                     self._take(segment_id)
         self._write()
 
-    def _make_room(self, lines: int, entries: int) -> None:
+    def _make_room(self, lines: float, entries: float) -> None:
         if not self._has_room(lines, entries):
             self._write()
 
-    def _has_room(self, lines: int, entries: int) -> bool:
+    def _has_room(self, lines: float, entries: float) -> bool:
         return (
             self._waiting.line_count + lines <= _MOST_LINES
             and self._waiting.entry_count + entries <= _MOST_ENTRIES
