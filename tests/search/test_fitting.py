@@ -54,6 +54,19 @@ def test_a_fit_says_what_it_lacks(call, tmp_path, count, sentence):
     assert (done.returncode, sentence in done.stderr) == (2, True)
 
 
+@pytest.mark.parametrize("answers", [[23], ["#23"], "https://git.example.org/issues/23"])
+def test_a_fit_refuses_answers_that_are_no_list_of_addresses(call, tmp_path, answers):
+    databases = [tmp_path / "anvil.db", tmp_path / "bellows.db"]
+    for database in databases:
+        add_issues(database, failing(1, NO_YAML))
+    case = {"text": NO_YAML, "before": "2025", "answers": answers}
+    (tmp_path / "cases").mkdir()
+    (tmp_path / "cases/anvil.jsonl").write_text(json.dumps(case))
+    done = call("fit", "ranking", *databases, "--cases", tmp_path / "cases")
+    assert done.returncode == 2
+    assert "anvil.jsonl:1: A case is an object" in done.stderr
+
+
 def test_evaluate_measures_the_offers(call, db_path):
     add_issues(
         db_path,

@@ -70,8 +70,10 @@ def _given(folder: Path | None, database: Path) -> Iterator["LookupCase"]:
     with open_log(file) as lines:
         for value in values_in(lines):
             match value:
-                case Value(_, {"text": str(text), "before": str(before), "answers": list(urls)}):
-                    yield given_case(text, before, list(map(str, urls)))
+                case Value(
+                    _, {"text": str(text), "before": str(before), "answers": list(urls)}
+                ) if all(isinstance(url, str) and "://" in url for url in urls):
+                    yield given_case(text, before, urls)
                 case _:
                     raise InputError(
                         f'{lines.name}:{value.line}: A case is an object with a "text", a'
