@@ -31,7 +31,7 @@ def test_a_fit_learns_from_duplicates_and_is_measured_on_other_databases(
     monkeypatch.setattr(small_databases, "_SIZES", (10,))
     databases = [community(tmp_path / f"{name}.db", name) for name in ("anvil", "bellows")]
     (tmp_path / "cases").mkdir()
-    unknown = {"text": NO_YAML, "before": "2025", "answers": [url_of(999)]}
+    unknown = {"text": NO_YAML, "before": "2025", "answers": [url_of(999), "mid:9@example.org"]}
     (tmp_path / "cases/anvil.jsonl").write_text(json.dumps(unknown))
     out = tmp_path / "weights.json"
     done = call("fit", "ranking", *databases, "--cases", tmp_path / "cases", "--out", out, "--json")

@@ -72,10 +72,15 @@ def _given(folder: Path | None, database: Path) -> Iterator["LookupCase"]:
             match value:
                 case Value(
                     _, {"text": str(text), "before": str(before), "answers": list(urls)}
-                ) if all(isinstance(url, str) and "://" in url for url in urls):
+                ) if all(map(_is_address, urls)):
                     yield given_case(text, before, urls)
                 case _:
                     raise InputError(
                         f'{lines.name}:{value.line}: A case is an object with a "text", a'
                         ' "before" date, and "answers", a list of addresses.'
                     )
+
+
+def _is_address(value: object) -> bool:
+    """Of any scheme, since a mail's thread has a `mid:`."""
+    return isinstance(value, str) and ":" in value
