@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from knownfix.extract.errors import find_errors, scan_log, windows
+from knownfix.extract.errors import find_errors, scan_log, scanner
 from knownfix.extract.errors.ranking import MOST_ERRORS
 
 DISK = "OSError: [Errno 28] No space left on device"
@@ -10,7 +10,7 @@ DISK = "OSError: [Errno 28] No space left on device"
 
 @pytest.fixture
 def small_windows(monkeypatch):
-    monkeypatch.setattr(windows, "WINDOW_CHARACTERS", 3000)
+    monkeypatch.setattr(scanner, "WINDOW_CHARACTERS", 3000)
 
 
 def build_log():

@@ -3,10 +3,10 @@
 import pytest
 
 from knownfix.extract.errors import candidates_in_log, find_errors
-from knownfix.extract.errors.rules import RULES, fallback
+from knownfix.extract.errors.rules import RULES, general
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
 
-EVERY_RULE = [*RULES, *fallback.LOGGED, fallback.HINTED]
+EVERY_RULE = [*RULES, *general.LOGGED, general.HINTED]
 EXAMPLES = [
     pytest.param(rule, output, signature, id=output[:50])
     for rule in EVERY_RULE

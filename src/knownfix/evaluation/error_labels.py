@@ -10,9 +10,9 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from knownfix.extract.errors import candidates_in_blocks, candidates_in_log, clean_text
+from knownfix.extract.errors.boilerplate import quoted_length
 from knownfix.extract.errors.ranking import Ranking
-from knownfix.extract.errors.titles import quoted_length
-from knownfix.extract.errors.trouble import has_trouble
+from knownfix.extract.errors.rules.vocabulary import has_trouble
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Block, Thread
 

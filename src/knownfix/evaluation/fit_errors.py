@@ -12,9 +12,8 @@ from sklearn.linear_model import LogisticRegression
 from knownfix.evaluation.error_labels import Labels
 from knownfix.evaluation.trust import share
 from knownfix.exceptions import InputError
-from knownfix.extract.errors.causes import is_suspect
-from knownfix.extract.errors.features import Features, features_of, wording
-from knownfix.extract.errors.model import INTERCEPT, ErrorModel
+from knownfix.extract.errors.model import INTERCEPT, ErrorModel, Features, features_of, wording
+from knownfix.extract.errors.steps import is_suspect
 
 _SHARED_BY = 3  # groups that must use a term, or it is one community's jargon
 _LEAST_WEIGHT, _LEAST_WORDING_WEIGHT = 0.03, 0.2  # lesser ones are left out, for a quick start

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
 
-from knownfix.extract.errors import mask
-from knownfix.extract.errors.families import family_of
+from knownfix.extract.errors import family_of, mask
 from knownfix.model.error import Error, is_specific
 from knownfix.model.note import Note
 from knownfix.notes.entry import Entry, folded, tidied

@@ -1,12 +1,9 @@
-"""Lines that a community pastes with every sort of problem, and that are never the problem.
-
-No rule can know a project's start-up noise, but its threads do.
-"""
+"""Learn from thread titles which lines are a community's problems, and which are its noise."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from knownfix.extract.errors.titles import mentions
+from knownfix.extract.errors.pattern import Pattern
 
 FEWEST_THREADS = 8
 # A compiler's or a language's own error is seldom noise, so it takes more to show that it is.
@@ -15,6 +12,12 @@ _ANY_TOOL = ("other", "system")
 _MOST_MENTIONED = 0.05  # the share of its threads whose title may speak of it
 _MOST_LEADING = 0.1  # the share in which it may be the first error
 _LEAST_VARIED = 0.6  # how many different other errors stand beside it, for each thread
+
+_TITLE_WORD = Pattern(r"[a-z\d]+")
+_LONG_WORD = Pattern(r"[a-z]{4,}")
+_IN_ANY_TITLE = frozenset({"error", "failed", "cannot", "could", "with", "from", "when", "file"})
+_FEWEST_WORDS, _FEWEST_LETTERS = 3, 16
+_LONGEST_READ = 400
 
 
 class Appearance(NamedTuple):
@@ -40,3 +43,25 @@ def is_boilerplate(signature: str, kind: str, appearances: Sequence[Appearance])
     is_passed_over = mentioned <= _MOST_MENTIONED * threads and 2 * leading <= threads
     has_evidence = kind in _ANY_TOOL or threads >= _FEWEST_FOR_A_KNOWN_TOOL
     return is_outranked or (is_passed_over and has_evidence)
+
+
+def quoted_length(title: str, line: str) -> int:
+    """The letters in the longest run of words that both have; 0 if that could be chance."""
+    title_words = _TITLE_WORD.compiled.findall(title[:_LONGEST_READ].lower())
+    words = f" {' '.join(_TITLE_WORD.compiled.findall(line[:_LONGEST_READ].lower()))} "
+    longest = start = 0
+    for stop in range(_FEWEST_WORDS, len(title_words) + 1):
+        while stop - start >= _FEWEST_WORDS:
+            run = title_words[start:stop]
+            if f" {' '.join(run)} " in words:
+                longest = max(longest, sum(map(len, run)))
+                break
+            start += 1
+    return longest if longest >= _FEWEST_LETTERS else 0
+
+
+def mentions(title: str, signature: str) -> bool:
+    """Whether the title speaks of the error, if only in some of its words."""
+    words = {*_LONG_WORD.compiled.findall(signature.lower())} - _IN_ANY_TITLE
+    shared = words.intersection(_LONG_WORD.compiled.findall(title.lower()))
+    return len(shared) >= min(2, len(words))

@@ -1,9 +1,11 @@
-"""Lines that speak of errors without being one: warnings, source code, counts and talk."""
+"""Recognise lines that mention errors but are none: warnings, source code, reports and talk."""
 
-from knownfix.extract.errors.frames import is_frame
+from collections.abc import Sequence
+
+from knownfix.extract.errors.context import is_frame
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import Rule
-from knownfix.extract.errors.trouble import is_grave
+from knownfix.extract.errors.rules.rule import Rule
+from knownfix.extract.errors.rules.vocabulary import is_grave
 
 # A measurement ("mean error: 0.03"), or the file that errors are written to.
 _VALUE = r"(?:-?\d+\.\d+(?:e[-+]?\d+)?(?:%|$| on \d|,? \w+[:=])|/[\w./-]+$)"
@@ -92,6 +94,14 @@ _ACTIVITY = Pattern(
 _FAILURE = Pattern(r"(?i)\b(?:fail|error|cannot|unable|could not)")
 _PASS_ON_ANY_TEXT = frozenset({"compiler", "go", "cython", "other", "test"})
 
+# A key has a capital or a space, which the name of a program that complains has not.
+_ROW = Pattern(r"\s*+(?=[^:=]*(?:[A-Z ]|==\d))(?P<key>[^:='\"/]{2,120}+)(?::(?:\s|$)|=)")
+_HOLD_A_MESSAGE = ("reason", "cause", "message", "description", "details", "problem", "warning")
+_REPORT_REACH = 5  # lines on either side
+_FEWEST_KEYS = 4
+_LONGEST_VALUE = 4  # words, of a value that stands on a line of its own
+_SHORTEST_SENTENCE = 7  # words, of a value that is a message after all
+
 
 def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
     """Whether a line that fits a rule from `start`, with `rest` after the head, is no error."""
@@ -128,3 +138,23 @@ def opens_a_record(message: str) -> bool:
 def is_harmless(line: str) -> bool:
     """Whether a line calls itself a warning, a note or a success."""
     return bool(_WARNING.search(line) or _ASIDE.search(line))
+
+
+def is_in_report(lines: Sequence[str], row: int) -> bool:
+    """Whether the line stands among rows with various keys. A row or a short value needs fewer."""
+    around = lines[max(row - _REPORT_REACH, 0) : row + _REPORT_REACH + 1]
+    around = [line for line in around if ":" in line or "=" in line]
+    if len(around) < _FEWEST_KEYS:
+        return False
+    line = lines[row]
+    if line.endswith(".") and line.partition(": ")[2].count(" ") >= _SHORTEST_SENTENCE - 1:
+        return False
+    is_row = _key(line) or (": " not in line and len(line.split()) <= _LONGEST_VALUE)
+    fewest = _FEWEST_KEYS if is_row else 2 * _FEWEST_KEYS
+    return len(around) >= fewest and len({*map(_key, around)} - {""}) >= fewest
+
+
+def _key(line: str) -> str:
+    """A key that complains ("Failed to open: x") is the head of a message."""
+    key = found["key"].rstrip() if (found := _ROW.match(line[:200])) else ""
+    return "" if not key or is_grave(key) or key.lower().endswith(_HOLD_A_MESSAGE) else key

@@ -1,18 +1,19 @@
-"""Find the lines that fit a rule."""
+"""Find the lines that fit a rule. A rule is tried only on lines that have its cue words."""
 
 import re
+from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
+from functools import cache, lru_cache
 from typing import NamedTuple
 
-from knownfix.extract.errors import message
-from knownfix.extract.errors.cleaning import straighten
-from knownfix.extract.errors.cues import rules_cued_by
-from knownfix.extract.errors.loggers import Record
+from knownfix.extract.errors.cleaning import LEVEL_CUES, Record, straighten
+from knownfix.extract.errors.context import is_wrapped, unflatten
 from knownfix.extract.errors.lookalikes import is_lookalike, opens_a_record
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import Rule
-from knownfix.extract.errors.rules.fallback import LOGGED
-from knownfix.extract.errors.trouble import has_trouble
+from knownfix.extract.errors.rules import RULES
+from knownfix.extract.errors.rules.general import LOGGED
+from knownfix.extract.errors.rules.rule import Rule
+from knownfix.extract.errors.rules.vocabulary import has_trouble
 
 LONGEST_LINE = 1000
 _MOST_EXCERPTS = 8
@@ -20,6 +21,31 @@ _LABEL = Pattern(
     r"(?:rror|RROR|xception)(?:\[\w+\])?: |panicked at|undefined (?:symbol|reference)|Assertion "
 )
 _PLACE = Pattern(r"\s*\S+\.\w+:(?:\d+(?::\d+)?:|\[\d+,\d+\]) (?![ e])")
+
+_LOWER = b"abcdefghijklmnopqrstuvwxyz"
+_FOLD = bytes.maketrans(_LOWER.upper() + b"123456789", _LOWER + b"000000000")
+_WORDS = bytes(
+    byte if byte > 127 or byte == 10 or chr(byte).isalpha() else 32 for byte in range(256)
+)
+# Cues that are not whole words: the ends of "KeyError" and "IOException", and what marks a label
+# ("error:"), a location ("a.c:12: "), an item of a report ("1) "), a debugger's frame ("#0 ")
+# a dead link ("404 http") or make's "***".
+_FRAGMENTS = (
+    (b"error", b" error "),
+    (b"exception", b" exception "),
+    (b"notfound:", b" exception :"),
+    (b"notexist:", b" exception :"),
+    (b" :", b" COLON :"),
+    (b"00 http", b" STATUS http"),
+    (b"0] ", b" LOCATION "),
+    (b"0: ", b" LOCATION "),
+    (b"0) ", b" ITEM "),
+    (b"#0 ", b" FRAME "),
+    (b": *** ", b": STARS "),
+    (b"[-] ", b" ITEM "),
+    (b"#test", b" ITEM "),
+    (b"___ ", b" ITEM "),
+)
 
 
 class RuleMatch(NamedTuple):
@@ -56,7 +82,7 @@ def match_line(lines: Sequence[str], row: int, rules: Sequence[Rule]) -> RuleMat
     """By the first of the rules that fits."""
     line = lines[row].strip()
     for excerpt in [line] if len(line) <= LONGEST_LINE else excerpts(line):
-        if match := _match(row, message.unflatten(excerpt), rules):
+        if match := _match(row, unflatten(excerpt), rules):
             return match
     return None
 
@@ -88,7 +114,7 @@ def _is_compilers_remark(line: str, record: Record) -> bool:
 
 def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> RuleMatch | None:
     """A mail client may break a line in the middle of the very words that a rule looks for."""
-    if ": " not in lines[row] or row + 1 == len(lines) or not message.is_wrapped(lines, row):
+    if ": " not in lines[row] or row + 1 == len(lines) or not is_wrapped(lines, row):
         return None
     line = lines[row].strip()
     joined = f"{line} {lines[row + 1][:LONGEST_LINE].strip()}"
@@ -104,3 +130,42 @@ def _match(row: int, printed: str, rules: Sequence[Rule]) -> RuleMatch | None:
                 return None
             return RuleMatch(row, rule, found, printed)
     return None
+
+
+def cues_by_row(lines: Sequence[str], prose: Container[int]) -> dict[int, frozenset[bytes]]:
+    """The cue words of each line that might fit a rule, or might have a logger's prefix."""
+    text = "\n".join(lines).encode("utf-8", "replace").translate(_FOLD)
+    for fragment, word in _FRAGMENTS:
+        text = text.replace(fragment, word)
+    first_words, in_prose, all_words = _vocabulary()
+    return {
+        row: all_words.intersection(words)
+        for row, words in enumerate(map(bytes.split, text.translate(_WORDS).split(b"\n")))
+        if not (in_prose if row in prose else first_words).isdisjoint(words)
+    }
+
+
+@cache
+def _cues_by_first_word() -> dict[bytes, list[tuple[frozenset[bytes], int]]]:
+    """The words of each cue, and the place of its rule."""
+    cues = defaultdict(list)
+    for place, rule in enumerate(RULES):
+        for cue in rule.cues:
+            cues[cue[0].encode()].append((frozenset(map(str.encode, cue)), place))
+    return dict(cues)
+
+
+@cache
+def _vocabulary() -> tuple[frozenset[bytes], ...]:
+    """The first words of all cues, those of the rules that count in prose, and every word."""
+    in_prose = (cue[0] for rule in RULES if rule.in_prose for cue in rule.cues)
+    every = (word for rule in RULES for cue in rule.cues for word in cue)
+    first_words = (cue[0] for rule in RULES for cue in rule.cues)
+    return tuple(LEVEL_CUES.union(map(str.encode, w)) for w in (first_words, in_prose, every))
+
+
+@lru_cache(maxsize=16384)
+def rules_cued_by(words: frozenset[bytes], is_prose: bool) -> Sequence[Rule]:
+    cues = _cues_by_first_word()
+    places = {place for word in words for cue, place in cues.get(word, ()) if cue <= words}
+    return [RULES[place] for place in sorted(places) if RULES[place].in_prose or not is_prose]

@@ -1,19 +1,34 @@
-"""The fitted weights: which guesses are errors, and which error tells most."""
+"""The fitted model and its features: which guesses are errors, and which error comes first."""
 
 import json
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
-from itertools import repeat
+from itertools import pairwise, repeat
+from math import inf, log1p, tanh
 from operator import mul
 from pathlib import Path
 
-from knownfix.extract.errors.ci_steps import CiSteps
-from knownfix.extract.errors.describing import Candidate
-from knownfix.extract.errors.features import features_of, wording
+from knownfix.extract.errors.candidates import Candidate, is_failed_test, names_a_cause
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rules.general import LAST_WORDS
+from knownfix.extract.errors.steps import CiSteps, is_suspect
 
 SHIPPED = Path(__file__).with_name("weights.json")
 INTERCEPT = "(intercept)"
+
+Features = dict[str, float]
+
+_WORD = Pattern(r"[A-Z]?[a-z]{2,}(?:'t)?|[A-Z]{2,}|\bi\b")
+_MARK = Pattern(r"//|/\*|=>|->|::|:=|==|\(\"|\b\(|[{}=;#$@|<*?`]|: |, |\. ")
+_LONGEST_READ = 200  # characters
+_MOST_WORDS = 12
+_WORD_VALUE = 0.5  # below 1, so that the fit leans on structure before it leans on words
+_NEAR = 15  # lines that count as no great distance
+_ADJACENT = 3
+_MANY = 8
+_RUN_GAP = 25  # lines between errors that are still one run
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,3 +59,142 @@ class ErrorModel:
 @cache
 def shipped_model() -> ErrorModel:
     return ErrorModel(**json.loads(SHIPPED.read_bytes()))
+
+
+def wording(message: str) -> Collection[str]:
+    """The words and marks that tell a tool's complaint from source code, chatter and talk."""
+    message = message[:_LONGEST_READ].strip().lower()
+    words = _WORD.compiled.findall(message)
+    terms = [*words, *map(" ".join, pairwise(words)), *_MARK.compiled.findall(message)]
+    terms += [f"^{word}" for word in words[:1]]
+    terms += [f"{end}$" for end in message[-1:] if not end.isalnum()]
+    return dict.fromkeys(terms)
+
+
+def features_of(
+    candidates: Sequence[Candidate], steps: CiSteps, sounds_like_error: Callable[[str], float]
+) -> Iterator[Features]:
+    repeats = Counter(candidate.error.signature for candidate in candidates)
+    run_ends, run_places = _runs(candidates, steps)
+    sure = [found for found in candidates if _is_specific(found) and is_suspect(found, steps)]
+    seen = 0
+    for place, candidate in enumerate(candidates):
+        features = {
+            **dict.fromkeys(_traits(candidate), 1.0),
+            **dict.fromkeys(_neighbours(candidates, place), 1.0),
+            **_position(candidate, run_ends[place], steps),
+            "repeats": _count(repeats[candidate.error.signature] - 1),
+            "wording": tanh(sounds_like_error(candidate.message) / 3),
+            "errors before": _count(seen),
+            "first": bool(sure) and candidate is sure[0],
+            "last": bool(sure) and candidate is sure[-1],
+            "place in run": _count(run_places[place]),
+            "leads a run": not run_places[place],
+        }
+        seen += _is_specific(candidate) and is_suspect(candidate, steps)
+        words = _WORD.compiled.findall(candidate.error.signature[:_LONGEST_READ])[:_MOST_WORDS]
+        features["words"] = log1p(len(words))
+        features.update({f"word {word.lower()}": _WORD_VALUE for word in words})
+        yield features
+
+
+def _is_specific(candidate: Candidate) -> bool:
+    return candidate.rule.is_sure and not (candidate.is_wrapper or candidate.error.generic)
+
+
+def _traits(candidate: Candidate) -> Iterator[str]:
+    rule, error = candidate.rule, candidate.error
+    yield rule.strength
+    if rule.kind in ("test", "compiler", "lint", "signal", "other", "ci", "timeout"):
+        yield f"{rule.strength} of {rule.kind}"
+    traits = {
+        f"logged as {candidate.level}": candidate.level,
+        "generic": error.generic,
+        "wrapper": candidate.is_wrapper and not rule.is_summary,
+        "survived": candidate.is_survived,
+        "closing": candidate.is_closing,
+        "crash": rule.crash,
+        "last words": rule is LAST_WORDS,
+        "below a heading": rule.heading,
+        "completed from below": candidate.message_end > candidate.row,
+        "has frames": error.frames,
+        "completed by frames": error.frames and error.signature.endswith(error.frames[:2]),
+        "has a code": error.code,
+        "has notes": candidate.last_row > candidate.message_end,
+        "has a traceback": candidate.first_row < candidate.row,
+        "has no message": not candidate.message.strip(),
+        "indented": candidate.indent,
+        "failed test": is_failed_test(candidate),
+        "names a cause": names_a_cause(candidate),
+        "raised from another": candidate.above.startswith(("The above exc", "During handling")),
+        "after a warning": "Warning:" in candidate.above,
+    }
+    yield from (name for name, holds in traits.items() if holds)
+
+
+def _neighbours(candidates: Sequence[Candidate], place: int) -> Iterator[str]:
+    candidate = candidates[place]
+    if place and candidate.first_row - (before := candidates[place - 1]).last_row <= _ADJACENT:
+        yield f"after {_role(before)}"
+    for after in candidates[place + 1 : place + 2]:
+        if after.first_row - candidate.last_row <= _ADJACENT:
+            yield f"before {_role(after)}"
+
+
+def _role(candidate: Candidate) -> str:
+    if candidate.rule.crash:
+        return "a crash"
+    if candidate.is_wrapper or candidate.error.generic:
+        return "a wrapper"
+    return "a guess" if candidate.rule.is_guess else "an error"
+
+
+def _position(candidate: Candidate, run_end: int, steps: CiSteps) -> Features:
+    row, end = candidate.last_row, steps.end_after(run_end)
+    features = {
+        "far from the end": _distance(end - row),
+        "run far from the end": _distance(end - run_end),
+        "after a failed step": steps.has_failed_before(row),
+        "closes a failed step": steps.closes_a_failed_step(row),
+    }
+    if not candidate.rule.is_summary:
+        # A tool that gives up soon after has seconded the error, however long the job goes on.
+        features["far from a summary"] = _distance(min(steps.summary_after(run_end), end) - run_end)
+    if candidate.rule.kind in ("test", "compiler", "lint"):  # these go on after an error
+        features["goes on, far from the end"] = _distance(end - run_end)
+        features["counted by its runner"] = steps.has_test_summary(run_end, end)
+    return features
+
+
+def _count(count: int) -> float:
+    return log1p(min(count, _MANY))
+
+
+def _distance(rows: int) -> float:
+    return log1p(max(rows, 0) / _NEAR)
+
+
+def _runs(candidates: Sequence[Candidate], steps: CiSteps) -> tuple[list[int], list[int]]:
+    """For each candidate, where its run of errors of one sort ends, and its place in that run."""
+    runs: list[list[Candidate]] = []
+    places = []
+    latest: dict[tuple[str, bool, bool], list[Candidate]] = {}
+    for candidate in candidates:
+        sort = candidate.error.kind, candidate.rule.is_guess, candidate.is_wrapper
+        run = latest.get(sort)
+        if run is None or not _continues(run[-1], candidate, steps):
+            run = latest[sort] = []
+        places.append(len(run))
+        run.append(candidate)
+        runs.append(run)
+    return [run[-1].last_row for run in runs], places
+
+
+def _continues(earlier: Candidate, later: Candidate, steps: CiSteps) -> bool:
+    # However much they print, the failed tests of one step are one run.
+    gap = inf if is_failed_test(earlier) else _RUN_GAP
+    return (
+        later.rule.kind != "ci"
+        and later.first_row - earlier.last_row <= gap
+        and steps.is_one_step(earlier.last_row, later.first_row)
+    )

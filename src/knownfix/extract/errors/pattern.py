@@ -1,4 +1,4 @@
-"""A regular expression that costs nothing until it is used."""
+"""Regular expressions that are compiled on first use."""
 
 import re
 from functools import cached_property

@@ -1,20 +1,21 @@
-"""The steps of a CI log: where they begin, and what a failed one said last."""
+"""Find the steps of a CI log: where they begin, which failed, and what those printed last."""
 
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
+from knownfix.extract.errors.candidates import Candidate
 from knownfix.extract.errors.cleaning import straighten
-from knownfix.extract.errors.commonplace import is_verdict
-from knownfix.extract.errors.frames import is_frame
+from knownfix.extract.errors.context import is_frame
 from knownfix.extract.errors.lookalikes import is_harmless
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import HINT, SYMPTOM, Rule
-from knownfix.extract.errors.rules.summaries import STEP_END
-from knownfix.extract.errors.trouble import has_trouble
+from knownfix.extract.errors.rules.general import LAST_WORDS
+from knownfix.extract.errors.rules.rule import HINT, SYMPTOM, Rule
+from knownfix.extract.errors.rules.summaries import CUT_SHORT, STEP_END
+from knownfix.extract.errors.rules.vocabulary import has_trouble
+from knownfix.extract.errors.signatures import is_verdict
 
-# A step may fail without one word that sounds like failure: "Please commit the generated files".
-LAST_WORDS = Rule("other", "", r"^", strength=HINT)
-# Or for what elsewhere does no harm: a warning, or a formatter's diff.
+# A step may fail for what elsewhere does no harm: a warning, or a formatter's diff.
 _FINDING = Rule(
     "lint",
     "",
@@ -45,6 +46,9 @@ _EPILOGUE = Pattern(
     r"\(?(?:To \w+|See|Run|Try|Use|Visit|For (?:more|further)|Randomized with|Ran)\b",
     r".*`--fix`|[-=_*]{3}",
 )
+
+ENDINGS = (STEP_END, CUT_SHORT)
+_LONGEST_PASTE = 200  # lines
 
 
 def command_rows(lines: Sequence[str]) -> list[int]:
@@ -127,3 +131,58 @@ def _lines_above(lines: Sequence[str], end: int) -> Iterator[tuple[int, str]]:
         if not reach or lines[row].startswith(_COMMAND_STARTS):
             return
         yield row, lines[row][:LONGEST_LINE].strip()
+
+
+class CiSteps:
+    """Answers, for a row of the text, what happened after it."""
+
+    def __init__(self, candidates: Sequence[Candidate], commands: Sequence[int], rows: int) -> None:
+        summaries = [candidate for candidate in candidates if candidate.rule.is_summary]
+        self._ends = [candidate.last_row for candidate in candidates if candidate.rule in ENDINGS]
+        self._summaries = [summary.message_end for summary in summaries]
+        self._test_summaries = [s.message_end for s in summaries if s.rule.kind == "test"]
+        self._commands = commands
+        self.has_failed = bool(self._ends)
+        self.is_job = self.has_failed or rows > _LONGEST_PASTE
+        self._rows = rows
+
+    def end_after(self, row: int) -> int:
+        """Where the next step fails, or else where the text ends."""
+        return self._next(self._ends, row)
+
+    def summary_after(self, row: int) -> int:
+        """Where a tool next says that it has failed, or else where the text ends."""
+        return self._next(self._summaries, row)
+
+    def has_test_summary(self, row: int, end: int) -> bool:
+        return self._next(self._test_summaries, row) < end
+
+    def closes_a_failed_step(self, row: int) -> bool:
+        return bisect_right(self._ends, row) < bisect_right(self._ends, row + CLOSING_LINES)
+
+    def is_in_a_failed_step(self, row: int) -> bool:
+        """A paste is one step, which failed."""
+        return not self.is_cleaning_up(row) and self.is_one_step(row, self.end_after(row))
+
+    def has_failed_before(self, row: int) -> bool:
+        return bool(self._ends) and row > self._ends[0]
+
+    def is_cleaning_up(self, row: int) -> bool:
+        """Whether the last failed step is over."""
+        return bool(self._ends) and row > self._ends[-1]
+
+    def is_one_step(self, row: int, later: int) -> bool:
+        """Whether no step fails and no command begins in between. A paste is one step."""
+        if not self._ends:
+            return True
+        commands = bisect_left(self._commands, later) - bisect_right(self._commands, row)
+        return commands <= 0 and later <= self.end_after(row)
+
+    def _next(self, rows: Sequence[int], row: int) -> int:
+        place = bisect_left(rows, row)
+        return rows[place] if place < len(rows) else max(self._rows, row)
+
+
+def is_suspect(candidate: Candidate, steps: CiSteps) -> bool:
+    """Whether it stands in a step that failed. What a job went on from did not fail it."""
+    return not candidate.rule.is_summary and steps.is_in_a_failed_step(candidate.row)

@@ -1,33 +1,29 @@
-"""Every known shape of error. The first rule that fits a line has it."""
+"""Every known format of error. The first rule that fits a line wins."""
 
 from knownfix.extract.errors.rules import (
     builds,
-    checkers,
+    checks,
     compilers,
     crashes,
-    fallback,
-    headings,
+    general,
     languages,
-    packages,
-    reports,
-    runners,
     summaries,
     systems,
 )
 
 RULES = (
-    *headings.RULES,
+    *general.HEADING_RULES,
     *summaries.RULES,
     *systems.GPU_RULES,
     *compilers.LOADER_RULES,
     *crashes.RULES,
-    *runners.RULES,
+    *checks.TEST_RULES,
     *languages.RULES,
     *builds.RULES,
-    *packages.RULES,
-    *checkers.RULES,
+    *builds.PACKAGE_RULES,
+    *checks.CHECKER_RULES,
     *compilers.RULES,
     *systems.RULES,
-    *reports.RULES,
-    *fallback.RULES,
+    *general.PHRASE_RULES,
+    *general.LABEL_RULES,
 )

@@ -1,8 +1,8 @@
 """Compilers and linkers."""
 # ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.locales import ERROR_LABELS
-from knownfix.extract.errors.rule import LABELLED, Rule
+from knownfix.extract.errors.rules.rule import LABELLED, Rule
+from knownfix.extract.errors.rules.vocabulary import ERROR_LABELS
 
 _POSITION = r"(?::\d+(?::\d+)?(?:: \d+:\d+|[-.][\d.-]+)?:?|\(\d+(?:,\d+)?\) ?:)"
 

@@ -1,7 +1,7 @@
 """Assertions, signals, sanitizers and crashes of runtimes and compilers."""
 # ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rules.rule import COMPLAINT, LABELLED, SYMPTOM, Rule
 
 RULES = (
     Rule(

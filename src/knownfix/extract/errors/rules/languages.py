@@ -1,6 +1,6 @@
 """Exceptions and run-time errors of programming languages."""
 
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rules.rule import LABELLED, SYMPTOM, Rule
 
 _START = r"(?<![\w.$:/-])"
 _THROWN = r"(?:[A-Z][\w$]*)?(?:Error|Exception)"

@@ -3,7 +3,7 @@
 
 from collections.abc import Sequence
 
-from knownfix.extract.errors.rule import SUMMARY, Example, Rule
+from knownfix.extract.errors.rules.rule import SUMMARY, Example, Rule
 
 
 def _summary(

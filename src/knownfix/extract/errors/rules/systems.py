@@ -1,7 +1,7 @@
 """GPUs, the kernel, services, shells and networks."""
 # ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.rule import LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rules.rule import LABELLED, SYMPTOM, Rule
 
 # The same words reach the user inside many kinds of exception, so these go before the languages.
 GPU_RULES = (
@@ -105,16 +105,6 @@ GPU_RULES = (
             )
         ],
     ),
-)
-
-# What strerror says, and so what any program may end its message with.
-SYSTEM_MESSAGES = (
-    "No such file or directory|Permission denied|Operation not permitted|No space left on device"
-    "|Connection (?:refused|reset by peer|timed out)|Address already in use|Too many open files"
-    "|Cannot allocate memory|Read-only file system|Broken pipe|Invalid argument|Exec format error"
-    "|Input/output error|Device or resource busy|Disk quota exceeded|Network is unreachable"
-    "|No route to host|Bad file descriptor|(?:Is|Not) a directory|Argument list too long"
-    "|Name or service not known|Temporary failure in name resolution|Text file busy|File exists"
 )
 
 RULES = (

@@ -1,9 +1,135 @@
-"""Tools that nobody listed: first the lines with a label, then those that sound like failure."""
+"""What any tool may print: headings, labels and words of failure."""
 # ruff: noqa: E501  (examples are as long as their tools print them)
 
-from knownfix.extract.errors.rule import COMPLAINT, HINT, LABELLED, SYMPTOM, Rule
-from knownfix.extract.errors.rules.systems import SYSTEM_MESSAGES
-from knownfix.extract.errors.trouble import GRAVE_WORDS, is_grave
+from knownfix.extract.errors.rules.rule import COMPLAINT, HINT, LABELLED, SYMPTOM, Rule
+from knownfix.extract.errors.rules.vocabulary import GRAVE_WORDS, SYSTEM_MESSAGES, is_grave
+
+CAUSE_BELOW = Rule(
+    "other",
+    "caused cause error+last error+original error+underlying reason",
+    r"(?i)^(?:caused by(?: error(?: in .+)?)?|(?:root|underlying) cause|reason"
+    r"|(?:last|original|underlying) error(?: was)?):$",
+    strength=LABELLED,
+    heading=True,
+    in_prose=False,
+    examples=[("Caused by:\n  the shelf is too narrow", "the shelf is too narrow")],
+)
+
+HEADING_RULES = (
+    CAUSE_BELOW,
+    Rule(
+        "test",
+        "failures failure failed failing error+s error+tests error+there error+message",
+        r"^(?:\d+\) )?(?:Failures?|Errors|(?:Failed|Failing) (?i:tests|examples|scenarios)"
+        r"|Tests in error|Testing failed|There (?:was 1|were \d+) (?:failure|error)s?"
+        r"|The following tests (?i:failed)|Error Message):$",
+        strength=LABELLED,
+        heading=True,
+        in_prose=False,
+        examples=[
+            ("Failures:\n\n  1) Cart pays twice", "Cart pays twice"),
+            ("The following tests FAILED:\n\t  3 - cart_pays (Failed)", "<n> - cart_pays (Failed)"),
+        ],
+    ),
+    Rule(
+        "lint",
+        "checking+note checking+warning",
+        r"^\* checking (?!CRAN incoming).*\.\.\. ?(?:\[\S+\] )?(?:NOTE|WARNING)$",
+        strength=SYMPTOM,  # a package is turned down for it, but any error goes first
+        heading=True,
+        examples=[
+            (
+                "* checking R code for possible problems ... NOTE\npay: no visible binding for 'x'",
+                "pay: no visible binding for 'x'",
+            )
+        ],
+    ),
+    Rule(
+        "other",
+        "error err wrong+went fatal",
+        r"^(?:[\W_]*+(?:(?:FATAL )?ERROR|FATAL|What went wrong)[\W_]*"
+        r"|(?:\* |checking ).*\.\.\. ?(?:\[\S+\] )?ERROR|ERROR in \S+(?: [\d:-]+)?"
+        r"|Error occurred during [\w ]+|Err:\d+ \w+://.*"
+        r"|The following (?:\w+ )?errors? (?:\w+ )?(?:occurred|found)\b.*[:.])$",
+        strength=LABELLED,
+        heading=True,
+        examples=[
+            ("* What went wrong:\nPlugin 'shop' was not found.", "Plugin 'shop' was not found"),
+            (
+                "The following error occurred in the object 'top':\n\nthe shelf is too narrow",
+                "the shelf is too narrow",
+            ),
+            ("ERROR in ./cart.js\nthe loader gave no source", "the loader gave no source"),
+            ("*** ERROR ***\n/srv/shop.i:2.3:\nThe shelf has no top.", "The shelf has no top"),
+            (
+                "* checking examples ... ERROR\nRunning examples in 'shop-Ex.R' broke off",
+                "Running examples in 'shop-Ex.R' broke off",
+            ),
+        ],
+    ),
+)
+
+
+PHRASE_RULES = (
+    Rule(
+        "test",
+        "expected+but expected+to expected+got expected+actual got+want",
+        r"^(?:[Ee]xpected:? .{1,300}?(?: but (?:\w+ )?(?:got|was|found|received|is)\b"
+        r"|, (?:got|actual)| (?:not )?to (?:be|eq|equal|match|have|contain|include|throw)\b)"
+        r"|got:? .*, want\b)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[("Expected 3 shelves but got 4", "Expected <n> shelves but got <n>")],
+    ),
+    Rule(
+        "timeout",
+        "timed+out timeout+exceeded timeout+after",
+        r"^(?:[^\s:]+ ){0,4}"
+        r"(?i:timed out(?: after|\W*$)|timeout (?:of \S+ )?(?:exceeded|after \d))",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[("Stocking shelves timed out after 30s", "Stocking shelves timed out after <n>")],
+    ),
+    Rule(
+        "other",
+        "enough+not already+use limit+reached limit+reaching unable+was",
+        r"^(?=(?:There (?:is|are) n|N)ot enough \w|[A-Z][^:]{0,120} (?:is|was) already in use\.?$"
+        r"|.{0,80} (?:ha(?:ve|s) reached|after reaching) (?:\w+ ){1,4}limit\b"
+        r"|(?:\S+ ){1,2}was unable to \w)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[
+            "There are not enough shelves",
+            "The top shelf is already in use",
+            "The shop has reached its shelf limit",
+            "Shelver was unable to start",
+        ],
+    ),
+    Rule(
+        "other",
+        "reason",
+        r"^Reason: +(?=[A-Z]\w*(?:Killed|BackOff|Error|Exceeded|Failed)$)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=[("State:   Terminated\n  Reason:  OOMKilled", "Reason: OOMKilled")],
+    ),
+    Rule(
+        "solver",
+        "converge",
+        r"^(?P<text>(?:\S+ ){0,3}(?i:did not converge|failed to converge))"
+        r"(?:(?P<why> due to [A-Z_]+)|[!.]?$| (?:in|after) \d)",
+        strength=SYMPTOM,
+        signature="{text}{why}",
+        examples=[
+            (
+                " Nonlinear solve did not converge due to DIVERGED_MAX_IT iterations 50",
+                "Nonlinear solve did not converge due to DIVERGED_MAX_IT",
+            ),
+            ("Solve Did NOT Converge!", "Solve Did NOT Converge"),
+        ],
+    ),
+)
+
 
 # The name of a program or a logger, or a bullet, before a message.
 _SOURCE = r"(?:[-=*!×•╰├─▶]+ +|\d: )?(?:\[(?! *failed *\])[^\]]{1,60}\]:? ?|[\w./\\+()<>-]{1,200}:{1,2}(?:\d+:)* +(?=\S+ \S+ \S)){0,4}"
@@ -53,6 +179,8 @@ LOGGED = (
         ],
     ),
 )
+# A step may fail without one word that sounds like failure: "Please commit the generated files".
+LAST_WORDS = Rule("other", "", r"^", strength=HINT)
 HINTED = Rule(
     "other",
     "",
@@ -62,7 +190,7 @@ HINTED = Rule(
     examples=["Symbol's function definition is void: cart-pay"],
 )
 
-RULES = (
+LABEL_RULES = (
     Rule(
         "other",
         "error",

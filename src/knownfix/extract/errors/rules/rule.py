@@ -1,4 +1,4 @@
-"""How a shape of error message is declared."""
+"""The `Rule` class, which declares one format of error message."""
 
 from collections.abc import Callable, Sequence
 from typing import Final, Literal

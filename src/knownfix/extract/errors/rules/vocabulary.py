@@ -1,4 +1,9 @@
-"""The words by which a line with no label may be an error."""
+"""Words that suggest an error, the messages of the operating system, and translated labels."""
+
+from collections.abc import Iterable
+
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.model.error import Error
 
 # These make a line a candidate wherever it stands.
 GRAVE_WORDS = """
@@ -35,6 +40,30 @@ _ANY = _GRAVE.union(map(str.encode, _MILD_WORDS))
 _PUNCTUATION = bytes.maketrans(b",;:!?'\"`[])*", b" " * 12)
 
 
+# What strerror says, and so what any program may end its message with.
+SYSTEM_MESSAGES = (
+    "No such file or directory|Permission denied|Operation not permitted|No space left on device"
+    "|Connection (?:refused|reset by peer|timed out)|Address already in use|Too many open files"
+    "|Cannot allocate memory|Read-only file system|Broken pipe|Invalid argument|Exec format error"
+    "|Input/output error|Device or resource busy|Disk quota exceeded|Network is unreachable"
+    "|No route to host|Bad file descriptor|(?:Is|Not) a directory|Argument list too long"
+    "|Name or service not known|Temporary failure in name resolution|Text file busy|File exists"
+)
+
+ERROR_LABELS = (
+    "Fehler|error fatal|erreur|errore|erro|eroare|fout|fel|fejl|feil|virhe|błąd|chyba"
+    "|hiba|hata|galat|lỗi|ошибка|помилка|грешка|σφάλμα|错误|錯誤|エラー|오류"
+)
+_TRANSLATED = Pattern(
+    rf"(?:[\d)]: (?:\S+ )?|\*\*\* .*\] )(?i:{ERROR_LABELS}|Ошибка|Помилка)(?: fatale?| \d| ?[:：])",
+    r"\d: error(?: fatal)?: .*\b(?i:no se|se esperaba|no existe|no declarad[oa])\b",  # Spanish
+)
+LOCALE_ADVICE = (
+    "These messages are not in English, as most threads are."
+    " Run the command again with LC_ALL=C before it, and look that output up."
+)
+
+
 def is_grave(line: str) -> bool:
     return _has(line.lower(), _GRAVE, _GRAVE_PHRASES)
 
@@ -47,3 +76,8 @@ def _has(line: str, words: frozenset[bytes], phrases: tuple[str, ...]) -> bool:
     text = f" {line} ".encode(errors="replace").translate(_PUNCTUATION)
     its_words = text.replace(b"..", b" ").replace(b". ", b" ").replace(b" (", b" ").split()
     return not words.isdisjoint(its_words) or any(map(line.__contains__, phrases))
+
+
+def locale_advice(errors: Iterable[Error]) -> str:
+    """What to suggest when nothing was found for these errors, or `""`."""
+    return LOCALE_ADVICE if any(_TRANSLATED.search(error.line) for error in errors) else ""

@@ -1,21 +1,31 @@
-"""Turn a matched line into a candidate: its whole message, context, frames and signature."""
+"""Turn a matched line into a candidate, with its whole message, context and signature."""
 
 from collections.abc import Mapping, Sequence, Set
 from itertools import takewhile
 from typing import NamedTuple
 
-from knownfix.extract.errors import context, message
-from knownfix.extract.errors.cleaning import straighten, undo_typography
-from knownfix.extract.errors.commonplace import is_announcement, is_verdict
-from knownfix.extract.errors.families import family_of
-from knownfix.extract.errors.frames import telling_frames
-from knownfix.extract.errors.headings import completion
-from knownfix.extract.errors.loggers import Record
+from knownfix.extract.errors.cleaning import Record, straighten, undo_typography
+from knownfix.extract.errors.context import (
+    ends_in_a_pass,
+    ends_well,
+    excerpt,
+    first_row,
+    indent_of,
+    is_sentence,
+    last_row,
+    last_wrapped,
+    line_above,
+    telling_frames,
+    within_line,
+    within_quotes,
+    within_sentence,
+)
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rule import SYMPTOM, Rule
-from knownfix.extract.errors.signatures import signature_of
-from knownfix.extract.errors.steps import LAST_WORDS
+from knownfix.extract.errors.rules.general import CAUSE_BELOW, LAST_WORDS
+from knownfix.extract.errors.rules.rule import SYMPTOM, Rule
+from knownfix.extract.errors.signatures import family_of, is_announcement, is_verdict, signature_of
+from knownfix.extract.errors.structure import completion
 from knownfix.model.error import Error
 
 _FOREIGN_FRAME = Pattern(
@@ -25,6 +35,11 @@ _FOREIGN_FRAME = Pattern(
 )
 _CLOSING_LINES = 4
 _LINES_BELOW = 7
+
+
+_INTRODUCES_CAUSE = Pattern(
+    r"(?i:caused by|root cause|inner ?exception)\b|---> |[╰├]─▶|[1-9]: (?![<\w]+::)"
+)
 
 
 class Output(NamedTuple):
@@ -72,9 +87,9 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         return None
     first, last = match.row, message_end
     if not rule.is_summary or rule.kind == "python":
-        first = context.first_row(lines, match.row, neighbours.start)
-        last = context.last_row(lines, message_end, neighbours.stop, crash=rule.crash)
-    belonging = undo_typography(context.excerpt(lines[first : last + 1])) if last > first else line
+        first = first_row(lines, match.row, neighbours.start)
+        last = last_row(lines, message_end, neighbours.stop, crash=rule.crash)
+    belonging = undo_typography(excerpt(lines[first : last + 1])) if last > first else line
     frames = telling_frames(belonging) if last > first else ()
     below = _output_below(message_end, neighbours.stop, output)
     signature, generic = signature_of(match, rest, belonging, frames, below)
@@ -101,13 +116,13 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         first_row=offset + first,
         message_end=offset + message_end,
         last_row=offset + last,
-        indent=context.indent_of(lines[match.row]),
+        indent=indent_of(lines[match.row]),
         level=record.level if record else "",
-        above=context.line_above(lines, first),
+        above=line_above(lines, first),
         is_wrapper=_is_wrapper(error, rule),
-        is_survived=rule.kind != "test" and context.ends_in_a_pass(lines, last),
+        is_survived=rule.kind != "test" and ends_in_a_pass(lines, last),
         is_closing=end - last <= _CLOSING_LINES + 1,
-        ends_well=rule.is_guess and context.ends_well(lines[max(last + 1, end - 4) : end]),
+        ends_well=rule.is_guess and ends_well(lines[max(last + 1, end - 4) : end]),
     )
 
 
@@ -144,24 +159,35 @@ def _language(belonging: str) -> str:
 def _whole_message(match: RuleMatch, lines: Sequence[str], ceiling: int) -> _Message:
     found, last = match.found, match.row + match.height - 1
     lead, tail = found.string[: found.start()], found.string[found.end() :]
-    in_sentence, added = message.is_sentence(lead), []
+    in_sentence, added = is_sentence(lead), []
     is_open = found.string.endswith(":") or (match.rule.below and not tail.strip())
     if is_open and not in_sentence and not match.rule.is_summary and match.rule.kind != "test":
         completed, last = completion(lines, last, ceiling)
         added.append(completed)
     if _may_be_wrapped(match.rule):
-        row, last = last, message.last_wrapped(lines, last, ceiling)
+        row, last = last, last_wrapped(lines, last, ceiling)
         added += [line.strip()[:LONGEST_LINE] for line in lines[row + 1 : last + 1]]
     following = "".join(f" {part}" for part in added if part)
     printed, tail, start = match.printed + following, tail + straighten(following), 0
     if in_sentence:
-        start, tail = found.start(), message.within_sentence(lead, tail)
-    elif lead.startswith(("`", '"', "*")) and (quoted := message.within_quotes(lead, tail)):
+        start, tail = found.start(), within_sentence(lead, tail)
+    elif lead.startswith(("`", '"', "*")) and (quoted := within_quotes(lead, tail)):
         start, tail = len(lead) - len(lead.lstrip('`"*')), quoted
-    rest = message.within_line(tail)
+    rest = within_line(tail)
     return _Message(printed[start : found.end() + len(rest)], rest, last)
 
 
 def _may_be_wrapped(rule: Rule) -> bool:
     """These come from CI logs and seldom from mail, so their next line is another line."""
     return not (rule.is_summary or rule is LAST_WORDS or rule.kind in ("lint", "format", "links"))
+
+
+def names_a_cause(candidate: Candidate) -> bool:
+    """Whether its tool introduces it as the cause of the error above."""
+    return bool(
+        _INTRODUCES_CAUSE.match(candidate.error.line) or CAUSE_BELOW.pattern.match(candidate.above)
+    )
+
+
+def is_failed_test(candidate: Candidate) -> bool:
+    return candidate.rule.kind == "test" and candidate.error.signature.startswith("FAIL: ")
