@@ -4,7 +4,7 @@ APPLICATION_ID = int.from_bytes(b"KFIX")
 
 # The layout of the kept tables, stored as `PRAGMA user_version`. A release that adds a
 # migration raises it.
-FORMAT = 2
+FORMAT = 3
 
 # Raise this when a change to markup, extraction or indexing gives other rows for the same
 # threads. A database with another stamp has its derived tables made again.
