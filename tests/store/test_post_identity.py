@@ -131,15 +131,15 @@ def test_a_deleted_posts_id_is_never_given_out_again(db_path):
     assert stored(db_path, load_post_ids) == {"1": 1, "3": 3}
 
 
-def with_newcomer(**fields):
-    last = replace(WHOLE.posts[2], author="newcomer", **fields)
+def with_newcomer():
+    last = replace(WHOLE.posts[2], author="newcomer")
     return record(1, 2, 3, posts=(*WHOLE.posts[:2], last))
 
 
-def test_a_later_export_without_a_newcomers_last_post_deletes_it(db_path):
-    [warning] = add(db_path, with_newcomer(), record(1, 2)).warnings
-    assert "post 3, which is taken as deleted" in warning
-    assert numbers(db_path) == [1, 2]
+def test_an_undated_copy_loses_no_post_to_a_dated_one(db_path):
+    undated = tuple(replace(post, created_at="") for post in WHOLE.posts[:3])
+    add(db_path, replace(WHOLE, posts=undated), record(1, 2))
+    assert numbers(db_path) == [1, 2, 3]
 
 
 def test_an_export_from_before_the_only_reply_leaves_it(db_path):
@@ -152,12 +152,12 @@ def test_an_export_from_before_the_only_reply_leaves_it(db_path):
     [
         [record(1, 2, 3), record(1, 2)],
         [record(1, 2, 3), record(1)],
-        [with_newcomer(role="staff"), record(1, 2)],
-        [with_newcomer(likes=1), record(1, 2)],
+        [with_newcomer(), record(1, 2)],
+        [record(1, 2, 3, updated_at=WHOLE.created_at), record(1, 2)],
         [record(1, 2, 3), [record(1, 2, 3), record(1)]],
     ],
 )
-def test_an_older_export_deletes_nothing_else(db_path, runs):
+def test_an_older_export_deletes_nothing(db_path, runs):
     add(db_path, *runs)
     assert numbers(db_path) == [1, 2, 3]
 

@@ -63,34 +63,10 @@ def merge(
     return replace(thread, private=private)
 
 
-def lacks_only_a_newcomer(stored: Thread, arrived: Thread) -> bool:
-    """Whether a copy looks as a topic does once spam at its end is deleted.
-
-    Discourse then turns the topic's dates back, so that the copy seems to be the older one.
-    It may well be, so this never costs a topic its only reply, or one that is vouched for.
-    """
-    count = len(arrived.posts)
-    authors = {post.author for post in stored.posts[count:]}
-    return (
-        stored.source.traits.numbers_posts
-        and not (arrived.partial or _is_screen_text(arrived))
-        and count > 1
-        and len(authors) == 1
-        and authors.isdisjoint(post.author for post in arrived.posts)
-        and not any(_is_vouched_for(post) for post in stored.posts[count:])
-        and [(post.key, post.body) for post in stored.posts[:count]]
-        == [(post.key, post.body) for post in arrived.posts]
-    )
-
-
 def without_message(thread: Thread, key: str) -> Thread | None:
     """What is left of a mail thread when one message is withdrawn, to be saved as `current`."""
     posts = tuple(post for post in thread.posts if post.key != key)
     return replace(thread, posts=posts, partial=False) if posts else None
-
-
-def _is_vouched_for(post: Post) -> bool:
-    return post.accepted or post.role == "staff" or post.likes > 0
 
 
 def _is_screen_text(copy: Thread) -> bool:
@@ -98,7 +74,8 @@ def _is_screen_text(copy: Thread) -> bool:
 
 
 def _last_change(copy: Thread) -> str:
-    return copy.updated_at or _last_post_date(copy)
+    """`""` if the copy has no dates. Staff can turn a topic's own date back."""
+    return max(copy.updated_at, _last_post_date(copy))
 
 
 def _last_post_date(copy: Thread) -> str:
@@ -110,16 +87,17 @@ def _newest_whole(copies: Sequence[Thread]) -> int:
 
 
 def _by_dates(copies: Sequence[Thread], warn: Warn) -> Thread:
+    """Only a copy that is known to be older gives way. An undated one may be the newest."""
     last = copies[-1]
     copies = sorted(copies, key=_last_change)
     whole = copies[_newest_whole(copies)]
-    rivals = [copy for copy in copies if _last_change(copy) >= _last_change(whole)]
+    rivals = [copy for copy in copies if not "" < _last_change(copy) < _last_change(whole)]
     thread = _combined(rivals, copies)
     deleted = {post.key for copy in rivals for post in _deleted_from(copy, thread.posts)}
     # Two undated posts, each in one copy, must not leave nothing between them.
     if posts := tuple(post for post in thread.posts if post.key not in deleted):
         thread = replace(thread, posts=posts)
-    is_unclear = not last.updated_at or _last_change(last) == _last_change(whole)
+    is_unclear = not last.updated_at or any(copy is last for copy in rivals)
     if is_unclear and not last.partial and _fullness(thread) != _fullness(last):
         warn(f"{thread.url}: kept the fuller of two copies, whose dates do not say which is newer.")
     return thread

@@ -15,9 +15,6 @@ class Outcomes:
         self.warnings: list[str] = []
         self._by_thread: dict[int, Outcome] = {}
 
-    def has_met(self, thread_id: int) -> bool:
-        return thread_id in self._by_thread
-
     def note(self, thread_id: int, outcome: Outcome) -> None:
         if self._by_thread.get(thread_id) not in ("added", "updated"):
             self.forget(thread_id)

@@ -14,13 +14,8 @@ from knownfix.store.moderation.hiding import conceal, keep_orphans, reveal
 from knownfix.store.moderation.mark_carrying import carry_marks, hide_returned, losses_on_deletion
 from knownfix.store.moderation.withheld import has_withheld
 from knownfix.store.pending import mark_pending
-from knownfix.store.threads.loading import load_marks, load_thread
-from knownfix.store.threads.merging import (
-    group_copies,
-    lacks_only_a_newcomer,
-    merge,
-    without_message,
-)
+from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.merging import group_copies, merge, without_message
 from knownfix.store.threads.outcomes import Outcome, Outcomes
 from knownfix.store.threads.sources import was_removed
 from knownfix.store.threads.thread_rows import (
@@ -116,8 +111,6 @@ def _update(
 ) -> None:
     revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]
     stored = {thread_id: load_thread(conn, thread_id, own_links=True) for thread_id in ids}
-    if not current and _shows_deletion(conn, ids[0], stored[ids[0]], copies, outcomes):
-        current, copies = True, [replace(copies[0], private=stored[ids[0]].private)]
     thread = _merged(list(stored.values()), copies, outcomes, current=current)
     if list(stored.values()) == [thread]:
         if revealed:
@@ -126,26 +119,6 @@ def _update(
     else:
         _replace(conn, stored, thread, outcomes)
         outcomes.note(ids[0], "updated")
-
-
-def _shows_deletion(
-    conn: sqlite3.Connection,
-    thread_id: int,
-    stored: Thread,
-    copies: Sequence[Thread],
-    run: Outcomes,
-) -> bool:
-    """Only its being added later speaks for such a copy, so the user is told."""
-    if len(copies) > 1 or run.has_met(thread_id) or not lacks_only_a_newcomer(stored, copies[0]):
-        return False
-    lacking, marks = stored.posts[len(copies[0].posts) :], load_marks(conn, thread_id)
-    if any(marks.get(post.key) == "fix" for post in lacking):
-        return False
-    run.warnings.append(
-        f"{stored.url}: this copy ends before post {lacking[0].number}, which is taken as deleted."
-        " If the copy is just older, add the newer one again."
-    )
-    return True
 
 
 def _replace(
