@@ -70,17 +70,36 @@ def test_its_words_go_however_a_reply_quotes_them(db_path, quotation):
     ("hidden", "reply"),
     [
         (f"<p>Me too, buy pills:</p><pre>{ERROR}</pre>", f"<blockquote>{ERROR}</blockquote>"),
-        (
-            "<pre>OSError: the disk is full again</pre>",
-            "<pre>OSError: the disk is full again</pre>",
-        ),
-        (LEAK, "<p>Our customer runs this too, with “okapi” set.</p>"),
     ],
 )
 def test_words_that_others_have_of_their_own_stay(db_path, hidden, reply):
     store(db_path, topic(1, QUESTION, hidden, reply))
     mark(db_path, f"{TOPIC}/2", "hide")
     assert [post.body for post in stored(db_path).posts] == [QUESTION, reply]
+
+
+CODE = "<pre>mysql -h db.zebrafish.internal -u root\npin: okapi\nfi\nkey = k9x2okapi7</pre>"
+
+
+@pytest.mark.parametrize("by_its_author", [False, True])
+@pytest.mark.parametrize(
+    ("hidden", "repeated"),
+    [
+        (CODE, CODE),
+        (CODE, "<pre>$ sudo mysql -h db.zebrafish.internal -u admin</pre>"),
+        (CODE, "<p>Never run <code>mysql -h db.zebrafish.internal</code> there.</p>"),
+        (CODE, "<pre>  pin: okapi  # too short</pre>"),
+        (CODE, "<p>Revoke k9x2okapi7 now.</p>"),
+        ("<p>I log in with <code>zebrafish</code>.</p>", "<p>Change <code>zebrafish</code>.</p>"),
+    ],
+)
+def test_its_code_goes_however_a_reply_repeats_it(db_path, hidden, repeated, by_its_author):
+    between = ["<p>Any news?</p>"] * by_its_author
+    reply = f"{repeated}<pre>pip install extra\nfi</pre>"
+    store(db_path, topic(1, QUESTION, hidden, *between, reply))
+    mark(db_path, f"{TOPIC}/2", "hide")
+    assert [word for word in ("zebrafish", "okapi") if word in readable_text(db_path)] == []
+    assert "pip install extra\nfi" in stored(db_path).posts[-1].body
 
 
 def test_its_author_may_post_it_again_without_the_secret(db_path):

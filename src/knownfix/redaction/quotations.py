@@ -16,6 +16,9 @@ QUOTATION_REMOVED = "[quotation removed]"
 _QUOTED_WORDS = 3
 _REPEATED_WORDS = 8
 _WORDS_OF_A_WHOLE_LINE = 5
+# Code is copied and not retyped, so less of it tells. Shorter lines, such as `fi`, are anybody's.
+_CODE_WORDS = 4
+_LETTERS_OF_A_CODE_LINE = 7
 
 _QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
 _QUOTED_POST = re.compile(r'data-post="(\d{1,9})"')
@@ -24,6 +27,7 @@ _QUOTE_MARK = re.compile(r" *(?:[-*+] +|\d+[.)] +)?>")
 _IN_BLOCKQUOTE = re.compile(r"(?is)<blockquote\b[^<>]*>.*?(?:</blockquote>|\Z)")
 _ELISION = re.compile(r"…|\.{3}|[(\[<] ?(?:snip|cut)\w* ?[)\]>]", re.IGNORECASE)
 _IN_QUOTATION_MARKS = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
+_INLINE_CODE = re.compile(r"`([^`\n]+)`")
 _PICTURE = re.compile(r'<img\s(?![^<>]*class="[^"<>]*(?:emoji|avatar))[^<>]*?src="([^"<>]+)"')
 
 
@@ -65,11 +69,14 @@ class _Words:
         self._public: set[Words] = set()
         self._short: set[Words] = set()
         self._long: set[Words] = set()
+        self._code: set[Words] = set()
         self._authors: set[str] = set()
         self._pictures: set[str] = set()
 
     def withhold(self, post: Post) -> None:
-        texts = [block.text for block in blocks_of(post)]
+        blocks = blocks_of(post)
+        texts = [block.text for block in blocks]
+        self._code |= _code_phrases(blocks) - self._public
         self._short |= _short_phrases(texts) - self._public
         self._long |= _long_phrases(texts) - self._public
         self._authors.add(post.author)
@@ -78,7 +85,7 @@ class _Words:
     def show(self, post: Post) -> Post:
         """The post without what is withheld so far. The rest of it is public from now on."""
         quoted = {words_of(line) for text in _quotations(post) for line in text.split("\n")}
-        # Its author may have posted it again, without what it was hidden for.
+        # Its author may have posted its prose again, without what it was hidden for.
         may_repeat = bool(post.author) and post.author in self._authors
 
         def is_quotation(line: str) -> bool:
@@ -86,13 +93,13 @@ class _Words:
             return is_marked and any(map(self._has_short_phrase, _excerpts(line)))
 
         def is_taken(line: str) -> bool:
-            return is_quotation(line) or (not may_repeat and self._has_long_phrase(line))
+            is_repeated = not may_repeat and self._has_long_phrase(line)
+            return is_repeated or is_quotation(line) or self._has_code(line)
 
         def left_of(block: Block) -> Block:
-            if block.kind == "code":  # unless quoted, it is its poster's: two do get one error
-                text = _without_lines(block.text, is_quotation)
-            else:
-                text = _IN_QUOTATION_MARKS.sub(self._inline, _without_lines(block.text, is_taken))
+            text = _without_lines(block.text, is_taken)
+            if block.kind != "code":
+                text = _IN_QUOTATION_MARKS.sub(self._inline, text)
             if text == block.text:
                 return block
             return Block(block.kind, text, tuple(url for url in block.links if url in text))
@@ -110,7 +117,9 @@ class _Words:
 
     def _release(self, texts: Sequence[str]) -> None:
         phrases = _short_phrases(texts) | _long_phrases(texts)
+        phrases.update(run for text in texts for run in phrases_of(words_of(text), _CODE_WORDS))
         self._public |= phrases
+        self._code -= phrases
         self._short -= phrases
         self._long -= phrases
 
@@ -122,6 +131,13 @@ class _Words:
     def _has_long_phrase(self, line: str) -> bool:
         words = words_of(line)
         return words in self._long or not self._long.isdisjoint(phrases_of(words, _REPEATED_WORDS))
+
+    def _has_code(self, line: str) -> bool:
+        """One plain word counts only where it stands alone: in a sentence it is just a word."""
+        words = words_of(line)
+        runs = (run for n in range(2, _CODE_WORDS + 1) for run in phrases_of(words, n))
+        alone = map(words_of, _INLINE_CODE.findall(line))
+        return not self._code.isdisjoint([words, *alone, *runs, *_generated_words(words)])
 
     def _lingers_in(self, markup: str) -> bool:
         """Markup holds more than its blocks do, such as pictures and a mail's footer."""
@@ -178,3 +194,20 @@ def _long_phrases(texts: Iterable[str]) -> set[Words]:
         phrases.update(line for line in lines if len(line) >= _WORDS_OF_A_WHOLE_LINE)
         phrases.update(phrases_of(words_of(text), _REPEATED_WORDS))
     return phrases
+
+
+def _code_phrases(blocks: Iterable[Block]) -> set[Words]:
+    phrases: set[Words] = set()
+    for block in blocks:
+        lines = block.text.split("\n") if block.kind == "code" else _INLINE_CODE.findall(block.text)
+        for words in map(words_of, lines):
+            if sum(map(len, words)) >= _LETTERS_OF_A_CODE_LINE:
+                phrases.update(phrases_of(words, min(len(words), _CODE_WORDS)))
+                phrases.update(_generated_words(words))
+    return phrases
+
+
+def _generated_words(words: Words) -> list[Words]:
+    """Long words that mix letters and digits, as keys, passwords and hosts' names do."""
+    long = (word for word in words if len(word) >= _LETTERS_OF_A_CODE_LINE)
+    return [(word,) for word in long if not (word.isalpha() or word.isdigit())]
