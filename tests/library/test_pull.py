@@ -1,5 +1,6 @@
 """`knownfix pull`, from a static host on loopback."""
 
+import base64
 import gzip
 import hashlib
 import json
@@ -130,6 +131,28 @@ def test_a_password_is_used_once_and_not_kept(call, site, environment):
     assert site.requests[0].headers["Authorization"].startswith("Basic ")
     [record] = Path(environment["XDG_DATA_HOME"]).rglob("*.json")
     assert "secret" not in f"{pulled.stdout}{record}{record.read_text()}"
+
+
+@pytest.mark.parametrize("scheme", ["http://", ""])
+@pytest.mark.parametrize("password", ["ok@api", "ok/api", "ok#api", "ok?api", "o/k@a#p i", "ok://api", "ok%api", "ök[api"])  # fmt: skip
+def test_a_password_needs_no_escapes(call, site, scheme, password):
+    pulled = call("pull", f"{scheme}me:{password}@{site.host}/")
+    sent = base64.b64decode(site.requests[0].headers["Authorization"].split()[1]).decode()
+    assert (sent, pulled.stdout.partition(": ")[0]) == (f"me:{password}", f"Pulled {site.url}")
+
+
+@pytest.mark.parametrize("login", ["me:okapi@localhost/x", "localhost:123/okapi"])
+def test_a_password_that_could_be_a_host_and_a_path_is_neither_sent_nor_shown(call, site, login):
+    refused = call("pull", f"http://{login}@{site.host}")
+    assert (refused.returncode, site.requests) == (2, [])
+    assert ("%40" in refused.stderr, "okapi" in refused.stderr) == (True, False)
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_wrong_password_is_said_to_be_refused(call, site, status):
+    site.pages = {f"/{name}": Reply(status=status) for name in (MANIFEST, "knownfix.db")}
+    refused = call("pull", f"http://me:okapi@{site.host}")
+    assert f"{site.url} refused that user name and password" in refused.stderr
 
 
 def test_an_empty_library_has_nothing_to_pull(call):

@@ -91,7 +91,7 @@ def _download(
         return Copy(site=name, sha256=old.sha256)
     with requested(client, f"{site}/{ARCHIVE if manifest else DATABASE}") as response:
         if response.status_code != httpx.codes.OK:
-            raise _refusal(name, response.status_code)
+            raise _refusal(site, response.status_code)
         save(response, draft, manifest.size if manifest else MOST_BYTES, progress)
     new = Copy(site=name, sha256=checksum(draft))
     if not manifest:
@@ -116,7 +116,7 @@ def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None
         if response.status_code in _MISSING:
             return None
         if response.status_code != httpx.codes.OK:
-            raise _refusal(fit_to_show(url).removesuffix(f"/{MANIFEST}"), response.status_code)
+            raise _refusal(url.removesuffix(f"/{MANIFEST}"), response.status_code)
         save(response, scratch, _MOST_MANIFEST_BYTES, quietly)
     try:
         fields = json.loads(scratch.read_bytes())
@@ -131,12 +131,16 @@ def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None
 
 
 def _refusal(site: str, status: int) -> FetchError:
-    if status in (*_MISSING, httpx.codes.UNAUTHORIZED):
+    name = fit_to_show(site)
+    is_denied = status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN)
+    if is_denied and httpx.URL(site).userinfo:
+        return FetchError(f"{name} refused that user name and password (HTTP {status}).")
+    if is_denied or status in _MISSING:
         advice = "check the address, or ask it with `knownfix similar --url`"
-        if status in (httpx.codes.UNAUTHORIZED, httpx.codes.FORBIDDEN):
+        if is_denied:
             advice += ". If it is for members, put USER:PASSWORD@ before its host"
-        return FetchError(f"{site} has no database to download (HTTP {status}): {advice}.")
-    return FetchError(f"{site} answered with HTTP {status}: try again later.")
+        return FetchError(f"{name} has no database to download (HTTP {status}): {advice}.")
+    return FetchError(f"{name} answered with HTTP {status}: try again later.")
 
 
 def _check(draft: Path, site: str, progress: Progress) -> None:
