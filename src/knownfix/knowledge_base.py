@@ -16,6 +16,7 @@ from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
 from knownfix.notes.lookup import read_noted_query, with_taught
 from knownfix.notes.notebook import Notebook
+from knownfix.privacy import Privacy, cleaned
 from knownfix.search.affinity import affinities
 from knownfix.search.filters import Filters
 from knownfix.search.installed import Have, Installed, is_installed
@@ -62,6 +63,7 @@ class KnowledgeBase:
         after: str | date | None = None,
         have: Have = None,
         error: str = "",
+        public: bool = False,
     ) -> Answer:
         """The threads that match an error, a log or a few words, best first, with their fixes.
 
@@ -69,8 +71,9 @@ class KnowledgeBase:
         `before` and `after` limit when a thread was opened; `fixed` keeps those with a fix.
         `have` gives your versions, as `{"cython": "3.0.2"}`, where the text does not show them.
         `error` is the signature of one of the text's errors, to search for that one alone.
+        `public` gives an answer that others may read, with nothing private and no secret in it.
         """
-        filters, installed = _filters(source, fixed, before, after), Installed(have)
+        filters, installed = _filters(source, fixed, before, after, public), Installed(have)
         _check(limit)
         query = read_noted_query(self._notebook(), text)
         chosen = [found for found in query.errors if found.signature == error]
@@ -79,7 +82,8 @@ class KnowledgeBase:
         narrowed = replace(query, errors=chosen, words=chosen[0].context)
         answer = self._answer(narrowed, filters, limit, installed)
         others = [found for found in query.errors if found.signature != error]
-        return replace(answer, errors=(*chosen, *others))
+        errors = (*chosen, *others)
+        return replace(answer, errors=cleaned(errors) if public else errors)
 
     def similar_to_thread(
         self,
@@ -91,6 +95,7 @@ class KnowledgeBase:
         before: str | date | None = None,
         after: str | date | None = None,
         have: Have = None,
+        public: bool = False,
     ) -> Answer:
         """The other threads that are like the stored one at this address."""
         from knownfix.search.thread_query import thread_query  # reading markup is slow to import
@@ -99,7 +104,7 @@ class KnowledgeBase:
             with searcher.reading() as conn:
                 return thread_query(conn, url)[1]
 
-        filters, installed = _filters(source, fixed, before, after), Installed(have)
+        filters, installed = _filters(source, fixed, before, after, public), Installed(have)
         _check(limit)
         query = with_taught(self._notebook(), self._from_each(query_in)[0])
         return self._answer(query, filters, limit, installed, like=url)
@@ -164,8 +169,14 @@ class KnowledgeBase:
     def _answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
     ) -> Answer:
+        def answer_of(searcher: Searcher, count: int) -> Answer:
+            answer = searcher.answer(query, filters, count, like)
+            with searcher.reading() as conn:
+                privacy = Privacy(conn)
+                return privacy.withheld(answer) if filters.public else privacy.labelled(answer)
+
         def best(count: int) -> Answer:
-            found = self._from_each(lambda s: (s, s.answer(query, filters, count, like)))
+            found = self._from_each(lambda searcher: (searcher, answer_of(searcher, count)))
             answers = [answer for _, answer in found]
             if len(answers) == 1:
                 return installed.applied_to(answers[0], query.environment)
@@ -198,13 +209,18 @@ class KnowledgeBase:
 
 
 def _filters(
-    source: str | None, fixed: bool, before: str | date | None, after: str | date | None
+    source: str | None,
+    fixed: bool,
+    before: str | date | None,
+    after: str | date | None,
+    public: bool,
 ) -> Filters:
     return Filters(
         source=source or "",
         fixed=fixed,
         before=moment(before) if before else "",
         after=moment(after) if after else "",
+        public=public,
     )
 
 

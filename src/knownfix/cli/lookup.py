@@ -50,7 +50,7 @@ def look_up(
     show = partial(_show, form=form, in_full=in_full, is_remote=bool(url))
     options: dict[str, Any] = {
         "limit": limit, "source": source, "fixed": fixed, "before": before, "after": after,
-        "have": have,
+        "have": have, "public": form in ("markdown", "reply"),
     }  # fmt: skip
     paths = searched_paths(db, url)
     with opened(paths, url) as known:

@@ -12,12 +12,14 @@ from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.thread import Block
+from knownfix.privacy import public_answer
 
 _PROSE_WIDTH = 88
 
 
 def show_markdown(answer: Answer) -> None:
     """If nothing is offered, nothing is printed: there is nothing worth posting."""
+    answer = public_answer(answer)
     for paragraph in _paragraphs(answer) if answer.offered else ():
         say(paragraph)
         say()

@@ -16,6 +16,7 @@ from knownfix.cli.options import (
 )
 from knownfix.cli.screen import clipped, width, wrapped
 from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.privacy import Privacy
 from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, thread_to_read
 from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.periods import period_called
@@ -47,12 +48,13 @@ def report(
     """
     chosen, covered = chosen_format(form, wants_json), period_called(period)
     with reading(db) as conn:
-        loaded = load_report(conn, source, covered)
-    lists = loaded.lists(only or "", page, limit)
+        loaded = load_report(conn, source, covered, public=chosen == "markdown")
+        lists = loaded.lists(only or "", page, limit)
+        if chosen == "markdown":
+            say("\n\n".join(as_markdown(loaded, lists, Privacy(conn))))
+            return
     if chosen == "json":
         say_json(as_json(loaded, lists))
-    elif chosen == "markdown":
-        say("\n\n".join(as_markdown(loaded, lists)))
     else:
         _show(loaded, [shown for shown in lists if only or shown.name not in _ON_REQUEST])
         if loaded.groups and not only:

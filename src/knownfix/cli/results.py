@@ -38,7 +38,7 @@ def card(answer: Answer, place: int, quoted_lines: int | None) -> Iterator[str]:
 def _about(answer: Answer, result: Result, room: int) -> Iterator[str]:
     folded = wording.counted(len(result.duplicates), "duplicate") if result.duplicates else ""
     match = styled(wording.MATCHES[result.match], _MATCH_COLOURS[result.match])
-    yield dotted(match, result.source, result.created_at[:10], folded)
+    yield dotted(_label(result), match, result.source, result.created_at[:10], folded)
     is_implied = result.reply and result.reply.url.startswith((f"{result.url}#", f"{result.url}/"))
     if not (is_implied or result.is_note):
         yield styled(result.url, "blue")
@@ -57,7 +57,7 @@ def _about(answer: Answer, result: Result, room: int) -> Iterator[str]:
 
 def summary(number: int, result: Result) -> Iterator[str]:
     state = wording.outcome(result)
-    title = clipped(f"{number}. {result.title}", width() - len(state) - 3)
+    title = clipped(f"{number}. {_title(result)}", width() - len(state) - 3)
     yield dotted(styled(title, "bold"), styled(state, "green" if result.is_fixed else "yellow"))
     yield joined(INDENT, styled(result.url, "blue"))
 
@@ -65,11 +65,19 @@ def summary(number: int, result: Result) -> Iterator[str]:
 def mention(result: Result, is_tight: bool) -> Iterator[str]:
     room = width() - cells(result.url) - len(INDENT) - 1
     if is_tight and room < _SHORTEST_TITLE:
-        yield joined(INDENT, clipped(result.title, width() - len(INDENT)))
+        yield joined(INDENT, clipped(_title(result), width() - len(INDENT)))
         yield joined(INDENT, styled(result.url, "blue"))
     else:
-        title = clipped(result.title, room if room >= _SHORTEST_TITLE else width())
+        title = clipped(_title(result), room if room >= _SHORTEST_TITLE else width())
         yield joined(INDENT, title, " ", styled(result.url, "blue"))
+
+
+def _label(result: Result) -> str:
+    return styled(wording.PRIVATE, "bold", "red") if result.private else ""
+
+
+def _title(result: Result) -> str:
+    return f"[{wording.PRIVATE}] {result.title}" if result.private else result.title
 
 
 def _highlighted(line: str, terms: tuple[str, ...]) -> str:

@@ -10,7 +10,7 @@ from knownfix.cli.databases import reading
 from knownfix.cli.options import DatabasesOption, JsonOption
 from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
-from knownfix.model.wording import NO_FIX, counted, fixed_in
+from knownfix.model.wording import NO_FIX, PRIVATE, counted, fixed_in
 from knownfix.store.queries.dossier import Dossier, newest_dossier
 
 
@@ -40,7 +40,9 @@ def _show_heading(dossier: Dossier) -> None:
     thread = dossier.thread
     say(styled(thread.title, "bold"))
     posts = counted(len(dossier.posts), "post")
-    say(dotted(thread.source.name, thread.created_at[:10], posts, thread.state.replace("_", " ")))
+    label = styled(PRIVATE, "bold", "red") if thread.private else ""
+    state = thread.state.replace("_", " ")
+    say(dotted(label, thread.source.name, thread.created_at[:10], posts, state))
     say(styled(thread.url, "blue"))
     if dossier.duplicate_of:
         say(joined("Duplicate of ", styled(dossier.duplicate_of, "blue")))

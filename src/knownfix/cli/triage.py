@@ -15,7 +15,8 @@ from knownfix.cli.screen import clipped, width
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.markup.as_markdown import code, link
-from knownfix.model.wording import counted
+from knownfix.model.wording import PRIVATE, counted
+from knownfix.privacy import Privacy
 from knownfix.reports.periods import period_called
 from knownfix.store.connection import file_of
 from knownfix.triage.drafts import DEFAULT_PERIOD, ReplyDraft, drafts_for, summary, waiting_threads
@@ -36,23 +37,27 @@ def triage(
     drafted = 0
     with reading(db) as conn, KnowledgeBase(file_of(conn)) as known:
         waiting = waiting_threads(conn, source, covered)
+        if chosen == "markdown":  # a list to hand around
+            waiting = [thread for thread in waiting if not thread.private]
         for draft in drafts_for(waiting, known, conn):
-            _show(draft, chosen)
+            _show(draft, chosen, Privacy(conn))
             drafted += 1
     warn(summary(len(waiting), drafted, covered))
     if not drafted:
         raise typer.Exit(NOTHING_FOUND)
 
 
-def _show(draft: ReplyDraft, form: str) -> None:
+def _show(draft: ReplyDraft, form: str, privacy: Privacy) -> None:
     thread = draft.thread
     if form == "json":
         say_json(draft.to_json())
         return
     if form == "markdown":
+        thread = privacy.public(thread, thread.source)
         say(f"## {link(code(thread.title) or 'Untitled', thread.url)}")
     else:
-        facts = (thread.url, thread.created_at[:10], counted(thread.replies, "reply", "replies"))
+        replies = counted(thread.replies, "reply", "replies")
+        facts = (PRIVATE * thread.private, thread.url, thread.created_at[:10], replies)
         say(styled(clipped(f"── {thread.title}", width()), "bold", "blue"))
         say(styled(" · ".join(filter(None, facts)), "dim"))
     # Neither indented nor wrapped, so that it can be copied as it stands.

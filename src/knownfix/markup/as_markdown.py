@@ -9,7 +9,7 @@ from itertools import groupby
 from urllib.parse import quote
 
 from knownfix.markup.controls import plain
-from knownfix.model.urls import is_web_address
+from knownfix.model.urls import OPAQUE_SCHEME, is_web_address
 
 # GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
 _MOST_BACKTICKS = 20
@@ -40,7 +40,7 @@ def link(words: str, url: str) -> str:
     """`words` is Markdown already."""
     if is_web_address(url):
         return f"[{words}]({quote(url, safe='/:?#=&%+,;@~', errors='replace')})"
-    return f"{words} in {code(url)}" if url.strip() else words
+    return f"{words} in {code(url)}" if url.strip() and not url.startswith(OPAQUE_SCHEME) else words
 
 
 def prose(text: str) -> str:

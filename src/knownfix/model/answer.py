@@ -39,6 +39,7 @@ class Result:
     versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that it reports
     your_version: str = ""  # of the thread's project, from the text or from `have`
     release: Release = ""
+    private: bool = False  # it is a private thread or note, or its fix comes from one
 
     @property
     def reply(self) -> Fix | None:

@@ -3,6 +3,8 @@
 import re
 
 GITHUB_PREFIX = "github:"
+# What others are given for a file's name or a message id: it tells threads apart, and no more.
+OPAQUE_SCHEME = "opaque:"
 # In a Discourse topic's path, /t/SLUG/ID/POST, the slug may be missing and is never a number.
 SLUG = r"[^/]*[^/\d][^/]*"
 

@@ -28,6 +28,7 @@ EVIDENCE: dict[Evidence, str] = {
 }
 SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
+PRIVATE = "private"
 SHARE_WORDS = "Threads that only share words with it:"
 _MANY_FIXES = 3
 

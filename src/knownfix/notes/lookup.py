@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
+from itertools import compress, filterfalse
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 from knownfix.model.note import Note
 from knownfix.notes.notebook import Notebook
+from knownfix.privacy import Privacy
 from knownfix.search.filters import Filters
 from knownfix.search.query import Query, read_query
 from knownfix.store.queries.candidates import load_source_names
@@ -45,7 +46,9 @@ def without_ignored(notebook: Notebook, query: Query) -> Query:
 
 
 def notes_within(conn: sqlite3.Connection, notebook: Notebook, filters: Filters) -> Notebook:
-    """Without those that are for another source than the wanted one. A note has no date."""
+    """Without those that are private or for another source, if asked. A note has no date."""
+    if notebook and filters.public:
+        notebook = Notebook(filterfalse(Privacy(conn).is_private_note, notebook.notes))
     if not (notebook and filters.source):
         return notebook
     sources = load_source_names(conn)

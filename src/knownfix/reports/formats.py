@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from knownfix.markup.as_markdown import code, link
 from knownfix.model.answer import Json
-from knownfix.model.wording import counted
+from knownfix.model.wording import PRIVATE, counted
+from knownfix.privacy import Privacy
 from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.report import ErrorList, Report
 from knownfix.store.queries.reports import ErrorThread
@@ -19,7 +20,8 @@ def facts_of(group: ErrorGroup) -> list[str]:
     """What else a row says, in our own words."""
     variants = len(group.signatures)
     facts = [f"{variants:,} variants" * (variants > 1), "has a note" * group.is_answered]
-    return list(filter(None, facts))
+    private = sum(thread.private for thread in group.threads)
+    return list(filter(None, [*facts, f"{private:,} {PRIVATE}" * (private > 0)]))
 
 
 def thread_to_read(group: ErrorGroup) -> tuple[str, ErrorThread]:
@@ -43,15 +45,16 @@ def as_json(report: Report, lists: Sequence[ErrorList]) -> Json:
     }
 
 
-def as_markdown(report: Report, lists: Sequence[ErrorList]) -> Iterator[str]:
-    """Its paragraphs."""
-    names = ", ".join(code(source.name) for source in report.coverage)
+def as_markdown(report: Report, lists: Sequence[ErrorList], privacy: Privacy) -> Iterator[str]:
+    """The paragraphs of a public report."""
+    names = ", ".join(code(privacy.public(source.name)) for source in report.coverage)
     yield f"# Errors in {names}" if names else "# Errors"
     yield report.summary
     for shown in lists if report.groups else ():
         yield f"## {shown.title}"
         yield f"{shown.advice} {shown.totals}"
-        if rows := [_item(*pair) for pair in enumerate(shown.rows, shown.skipped + 1)]:
+        groups = (privacy.public(group, group.threads[0].source) for group in shown.rows)
+        if rows := [_item(*pair) for pair in enumerate(groups, shown.skipped + 1)]:
             yield "\n".join(rows)
 
 
@@ -76,4 +79,5 @@ def _group_json(group: ErrorGroup) -> Json:
 
 def _thread_json(thread: ErrorThread) -> Json:
     named = {name: getattr(thread, name) for name in ("url", "title", "created_at", "signature")}
-    return named | {"fixed": bool(thread.is_fixed), "open": bool(thread.is_open)}
+    flags = {"fixed": thread.is_fixed, "open": thread.is_open, "private": thread.private}
+    return named | {name: bool(flag) for name, flag in flags.items()}

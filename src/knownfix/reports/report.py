@@ -131,10 +131,13 @@ class Report:
         return days_up_to(datetime.fromisoformat(next(times, today)), RECENT_DAYS["quarter"])
 
 
-def load_report(conn: sqlite3.Connection, source: str, period: Period) -> Report:
+def load_report(
+    conn: sqlite3.Connection, source: str, period: Period, *, public: bool = False
+) -> Report:
+    """`public` leaves private threads out of every list and count."""
     source_ids = sources_called(conn, source) if source else []
-    history = load_error_threads(conn, source_ids)
+    history = [t for t in load_error_threads(conn, source_ids) if not (public and t.private)]
     notes = {note.name: note for note in load_notes(conn)}
     groups = grouped((thread for thread in history if period.holds(thread.created_at)), notes)
-    coverage = count_sources(conn, source_ids, period.start, period.end)
+    coverage = count_sources(conn, source_ids, period.start, period.end, public=public)
     return Report(period, coverage, history, notes, groups)

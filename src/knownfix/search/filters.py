@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from knownfix.exceptions import InputError
 from knownfix.search.index.segment import UNDATED, Flags, seconds
 from knownfix.store.queries.candidates import load_source_names
+from knownfix.store.queries.privacy import private_thread_ids
 
 Numbers = NDArray[np.integer]
 
@@ -22,6 +23,7 @@ class Filters:
     before: str = ""
     after: str = ""
     except_thread: int = 0
+    public: bool = False  # the answer is for others, so private threads and notes take no part
 
     @property
     def hide_threads(self) -> bool:
@@ -39,6 +41,8 @@ class Filters:
             passing &= times >= seconds(self.after)
         if self.source:
             passing &= np.isin(sources, sources_called(conn, self.source))
+        if self.public:
+            passing &= ~np.isin(ids, private_thread_ids(conn))
         return passing
 
 

@@ -17,7 +17,7 @@ from knownfix.http.sites import site_address
 from knownfix.http.wire import Request, exchange, open_connections
 from knownfix.model.answer import Answer, Json, Match, Result
 from knownfix.model.error import Error
-from knownfix.redaction import redacted
+from knownfix.privacy import cleaned, public_answer
 from knownfix.search.installed import Have, Installed
 from knownfix.search.query import read_query
 
@@ -69,7 +69,14 @@ class RemoteSite:
         self._connections = open_connections(None)
         self._connections.timeout = httpx.Timeout(_WAIT_SECONDS)
 
-    def similar(self, text: str | Iterable[str], *, have: Have = None, **options: object) -> Answer:
+    def similar(
+        self,
+        text: str | Iterable[str],
+        *,
+        have: Have = None,
+        public: bool = False,
+        **options: object,
+    ) -> Answer:
         """The site's answer to the text's errors. With none, nothing is sent and it is empty.
 
         The user's versions are compared here, so the site never learns them.
@@ -83,7 +90,8 @@ class RemoteSite:
         answer = self._read(
             response, _read_answer, "does not answer as a knownfix site: check the address"
         )
-        return installed.applied_to(_with_own_errors(answer, errors), query.environment)
+        answer = installed.applied_to(_with_own_errors(answer, errors), query.environment)
+        return public_answer(answer) if public else answer
 
     def thread(self, url: str) -> Json:
         response = self._send(f"{_THREAD_ROUTE}?{urlencode({'url': url}, errors='replace')}")
@@ -130,7 +138,7 @@ def _excerpt(errors: Sequence[Error]) -> str:
     # A context cuts long lines short, and a message that is cut short has another signature.
     passages = (error.context if error.line in error.context else error.line for error in in_order)
     text = "\n\n".join(dict.fromkeys(passages))
-    return redacted(text.encode(errors="replace").decode())
+    return cleaned(text.encode(errors="replace").decode())
 
 
 def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:

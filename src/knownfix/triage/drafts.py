@@ -2,7 +2,6 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from knownfix.knowledge_base import KnowledgeBase
@@ -14,10 +13,8 @@ from knownfix.search.filters import sources_called
 from knownfix.store.queries.reports import (
     WaitingThread,
     has_post_saying,
-    is_private,
     load_waiting_threads,
 )
-from knownfix.store.threads.loading import find_thread
 from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_result
 
 DEFAULT_PERIOD = "month"
@@ -32,6 +29,7 @@ class ReplyDraft(NamedTuple):
     def to_json(self) -> Json:
         names = ("url", "title", "source", "created_at", "replies")
         return {name: getattr(self.thread, name) for name in names} | {
+            "private": bool(self.thread.private),
             "error": self.result.asked,
             "answered_in": self.result.url,
             "chance": self.result.chance,
@@ -50,8 +48,7 @@ def drafts_for(
     threads: Iterable[WaitingThread], known: KnowledgeBase, conn: sqlite3.Connection
 ) -> Iterator[ReplyDraft]:
     for thread in threads:
-        answer = known.similar_to_thread(thread.url)
-        answer = replace(answer, results=tuple(r for r in answer.results if _is_public(conn, r)))
+        answer = known.similar_to_thread(thread.url, public=True)
         result = sure_result(answer)
         if result and result.fix and not _was_told(conn, thread, result.fix):
             yield ReplyDraft(thread, result, result.fix, draft_reply(answer))
@@ -67,10 +64,5 @@ def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:
 
 def _was_told(conn: sqlite3.Connection, thread: WaitingThread, fix: Fix) -> bool:
     """Many sources do not say who is staff, so a posted reply is known by its words."""
-    return any(has_post_saying(conn, thread.thread_id, words) for words in (fix.url, LAST_SENTENCE))
-
-
-def _is_public(conn: sqlite3.Connection, result: Result) -> bool:
-    """A reply must not carry words out of a private thread."""
-    urls = [result.url, result.fix.url, result.fix.via] if result.fix else [result.url]
-    return not any(is_private(conn, find_thread(conn, url)) for url in urls if url)
+    signs = filter(None, (fix.url, LAST_SENTENCE))
+    return any(has_post_saying(conn, thread.thread_id, words) for words in signs)

@@ -8,6 +8,7 @@ from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.urls import is_web_address
+from knownfix.privacy import public_answer
 from knownfix.search.installed import is_installed
 from knownfix.triage.reuse import carries_over
 
@@ -28,6 +29,7 @@ def sure_result(answer: Answer) -> Result | None:
 
 def draft_reply(answer: Answer) -> str:
     """Markdown, or nothing when unsure."""
+    answer = public_answer(answer)
     result = sure_result(answer)
     if not (result and result.fix):
         return ""

@@ -11,12 +11,12 @@ import sqlite3
 from dataclasses import replace
 
 from knownfix.exceptions import InputError
-from knownfix.extract.errors import find_errors
+from knownfix.extract.errors import find_errors, mask
 from knownfix.model.answer import Answer, Match, Result
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import other_error
 from knownfix.notes.lookup import fix_of
-from knownfix.redaction import redacted
+from knownfix.privacy import cleaned
 from knownfix.store.derived.errors import signature_id
 from knownfix.store.derived.thread_versions import load_versions
 from knownfix.store.moderation.notes import load_notes, note_id
@@ -51,11 +51,12 @@ def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer
 
 
 def _error_text(conn: sqlite3.Connection, answer: Answer) -> str:
-    """A signature that no thread has may hold anything, and links get logged and passed around."""
-    signature = answer.errors[0].signature
+    """Links get logged and passed around. A mask can hide what showed a word to be a secret."""
+    error = answer.errors[0]
+    line = cleaned(error.line)
+    signature = cleaned(error.signature if line == error.line else mask(line))
     if load_signature(conn, signature_id(signature)):
         return signature
-    signature = redacted(signature)
     # A signature has lost its label, and without one may not read as an error.
     return signature if find_errors(signature) else f"error: {signature}"
 

@@ -37,6 +37,8 @@ def count_sources(
     source_ids: Sequence[int] = (),
     start: str = "",
     end: str = END_OF_TIME,
+    *,
+    public: bool = False,
 ) -> list[SourceCount]:
     """Each source, or each of these, that has threads opened between two times. Largest first."""
     rows = conn.execute(
@@ -46,9 +48,10 @@ def count_sources(
             sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
             sum(private), max(max(created_at, updated_at))
         FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {IN_SOURCES}
+            AND NOT (private AND :public)
         GROUP BY sources.id ORDER BY 3 DESC, name
         """,
-        {"sources": json.dumps(source_ids), "start": start, "end": end},
+        {"sources": json.dumps(source_ids), "start": start, "end": end, "public": public},
     )
     return [SourceCount(*row) for row in rows]
 

@@ -31,6 +31,7 @@ class ErrorThread(NamedTuple):
     fixed_in: str
     version_of: str  # the first thing whose version the asker gave with the error
     version: str
+    private: bool
 
 
 class WaitingThread(NamedTuple):
@@ -55,7 +56,7 @@ def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> l
             EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known), state = 'open',
             line, signature, family, errors.kind, coalesce(notes.name, ''),
             coalesce(fixes.url, ''), coalesce(fixes.created_at, ''), coalesce(fixes.fixed_in, ''),
-            coalesce(had.name, ''), coalesce(had.version, '')
+            coalesce(had.name, ''), coalesce(had.version, ''), threads.private
         FROM threads
         CROSS JOIN errors ON errors.id = (
             SELECT errors.id FROM errors
@@ -116,11 +117,6 @@ def load_waiting_threads(
 def has_post_saying(conn: sqlite3.Connection, thread_id: int, words: str) -> bool:
     query = "SELECT 1 FROM posts WHERE thread_id = ? AND instr(body, ?)"
     return bool(conn.execute(query, [thread_id, words]).fetchall())
-
-
-def is_private(conn: sqlite3.Connection, thread_id: int | None) -> bool:
-    query = "SELECT 1 FROM threads WHERE id = ? AND private"
-    return bool(conn.execute(query, [thread_id]).fetchall())
 
 
 def load_years(conn: sqlite3.Connection) -> list[str]:

@@ -1,0 +1,203 @@
+"""The one rule for what may leave this machine.
+
+What is private stays: private threads, the notes for private sources, and the links to either.
+All else leaves without secrets, mail addresses or local paths.
+
+`Privacy` knows what is private in one database, and `cleaned` needs no database. Whatever writes
+for other people calls them: a publication, an open site, Markdown, a reply, a link, a request.
+"""
+
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import fields, is_dataclass, replace
+from functools import cached_property, partial
+from html import escape
+from typing import Any, TypeVar, cast
+
+from knownfix.model.answer import Answer, Result
+from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME, Note
+from knownfix.model.traits import TRAITS
+from knownfix.model.urls import OPAQUE_SCHEME, is_web_address
+from knownfix.store.moderation.notes import load_note
+from knownfix.store.queries.candidates import load_source_names
+from knownfix.store.queries.privacy import (
+    LinkedThread,
+    PrivateSource,
+    is_private,
+    linked_thread,
+    private_sources,
+)
+
+LINK_REMOVED = "[link removed]"
+
+Value = TypeVar("Value")
+
+_ADDRESS_FIELDS = ("url", "via", "duplicates", "same_fix")  # how their names end
+_REST = r"[^\s<>\"'()\[\]]{1,2000}(?<![.,;:!?])"
+_TARGET = rf"(?:https?:)?/{_REST}"  # a forum's links to itself often have no host
+# With its words, which are often the title of the thread that it leads to.
+_LINK = (
+    rf'<a\s[^<>]{{0,300}}?href="({_TARGET})"[^<>]{{0,1000}}>(?s:.{{0,1000}}?)</a>'
+    rf"|\[[^\[\]]{{0,300}}\]\(({_TARGET})\)|(https?://{_REST})"
+)
+
+
+def cleaned(value: Value, *, from_archive: bool = False) -> Value:
+    """A text, or anything made of texts, without secrets, mail addresses or local paths.
+
+    `from_archive` says that a list's archive may have put a word in place of every `@`.
+    """
+    return _with_texts(value, partial(_cleaned_text, from_archive=from_archive))
+
+
+def cleaned_url(url: str, title: str = "") -> str:
+    """A web address that may be shown, or else "". Its slug may repeat a secret of `title`."""
+    from knownfix.redaction import redacted  # a plain lookup needs none of it
+
+    url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
+    if redacted(title) != title:
+        url = re.sub(r"/t/[^/]+(?=/\d)", "/t/-", url)
+    return url if is_web_address(url) and redacted(url) == url else ""
+
+
+def public_answer(answer: Answer) -> Answer:
+    """Any answer, even another site's, as others may read it."""
+    return cleaned(replace(answer, results=tuple(r for r in answer.results if not r.private)))
+
+
+class Privacy:
+    """What one state of a database holds that must stay here."""
+
+    def __init__(self, conn: sqlite3.Connection) -> None:
+        self._conn = conn
+
+    def is_private_note(self, note: Note) -> bool:
+        return bool(note.source) and any(note.is_for(s.name, s.url) for s in self._sources)
+
+    def is_private_url(self, url: str) -> bool:
+        thread = self.thread_at(url)
+        return bool(thread and thread.private) or f"{url.lower()}/".startswith(self._repositories)
+
+    def thread_at(self, url: str) -> LinkedThread | None:
+        return linked_thread(self._conn, url) if url else None
+
+    def labelled(self, answer: Answer) -> Answer:
+        """For the user's own eyes, with each result marked that shows anything private."""
+        results = (
+            replace(r, private=True) if self._shows_private(r) else r for r in answer.results
+        )
+        return replace(answer, results=tuple(results))
+
+    def withheld(self, answer: Answer) -> Answer:
+        """For others, of a lookup that left out the private threads. Public ones may quote them."""
+        results = [
+            replace(
+                result,
+                fix=None if self._is_private_fix(result.fix) else result.fix,
+                suggestion=None if self._is_private_fix(result.suggestion) else result.suggestion,
+                duplicates=tuple(url for url in result.duplicates if not self.is_private_url(url)),
+            )
+            for result in answer.results
+        ]
+        public = tuple(self.public(result, result.source) for result in results)
+        return replace(cleaned(replace(answer, results=())), results=public)
+
+    def public(self, value: Value, source: str = "") -> Value:
+        """As `cleaned`, and without links to what is private. `source` is where it was written."""
+        return cleaned(_with_texts(value, self._unlinked_text), from_archive=source in self._lists)
+
+    def unlinked(self, text: str, page: str = "") -> str:
+        """A text without its links to private threads, or what a linked title has to hide."""
+        titles = set()
+
+        def public(link: re.Match[str]) -> str:
+            target = link[1] or link[2] or link[3]
+            url = _absolute(target, page)
+            if not self.is_private_url(url):
+                shown = self._without_telling_slug(url)
+                return link[0] if shown == url else link[0].replace(target, shown)
+            thread = self.thread_at(url)
+            if thread and " " in thread.title:  # one word could be anybody's
+                titles.update((escape(thread.title, quote=False), thread.title))
+            return LINK_REMOVED
+
+        text = re.sub(_LINK, public, text)
+        # The title may stand beside its link, as it does in a post that was written anew.
+        for title in sorted(titles):
+            text = text.replace(title, LINK_REMOVED)
+        return text
+
+    def _unlinked_text(self, text: str, field: str) -> str:
+        if not field.endswith(_ADDRESS_FIELDS):
+            return self.unlinked(text)
+        return "" if self.is_private_url(text) else self._without_telling_slug(text)
+
+    def _without_telling_slug(self, url: str) -> str:
+        thread = self.thread_at(url)
+        has_secret = thread and cleaned(thread.title) != thread.title
+        return (cleaned_url(url, thread.title) or url) if thread and has_secret else url
+
+    def _shows_private(self, result: Result) -> bool:
+        if result.is_note:
+            note = load_note(self._conn, result.url.removeprefix(NOTE_SCHEME))
+            return bool(note and self.is_private_note(note))
+        return is_private(self._conn, result.thread_id) or self._is_private_fix(result.reply)
+
+    def _is_private_fix(self, fix: Fix | None) -> bool:
+        if not fix or fix.evidence == "note":  # its words are its own, wherever it links to
+            return False
+        return self.is_private_url(fix.url) or self.is_private_url(fix.via)
+
+    @cached_property
+    def _sources(self) -> list[PrivateSource]:
+        return private_sources(self._conn)
+
+    @cached_property
+    def _repositories(self) -> tuple[str, ...]:
+        """A repository is private as a whole, with its pull requests and commits."""
+        trackers = (s for s in self._sources if s.kind in TRAITS and TRAITS[s.kind].is_tracker)
+        return tuple(f"{source.url.lower()}/" for source in trackers if source.url)
+
+    @cached_property
+    def _lists(self) -> set[str]:
+        sources = load_source_names(self._conn)
+        return {name for _, name, _, kind in sources if kind in TRAITS and TRAITS[kind].is_mail}
+
+
+def _cleaned_text(text: str, field: str, from_archive: bool) -> str:
+    from hashlib import sha256
+
+    from knownfix.redaction import redacted
+
+    if not field.endswith(_ADDRESS_FIELDS) or text.startswith((NOTE_SCHEME, OPAQUE_SCHEME)):
+        return redacted(text, from_archive=from_archive)
+    return cleaned_url(text) or OPAQUE_SCHEME + sha256(ascii(text).encode()).hexdigest()[:24]
+
+
+def _with_texts(value: Value, change: Callable[[str, str], str], field: str = "") -> Value:
+    """Each text, with its field's name, goes through `change`, so no new field is forgotten."""
+
+    def changed(names: Iterable[str]) -> dict[str, Any]:
+        return {name: _with_texts(getattr(value, name), change, name) for name in names}
+
+    new: Any = value
+    if isinstance(value, str):
+        new = value and change(value, field)
+    elif is_dataclass(value) and not isinstance(value, type):
+        new = replace(value, **changed(one.name for one in fields(value)))
+    elif hasattr(value, "_fields"):  # a named tuple
+        new = new._replace(**changed(new._fields))
+    elif isinstance(value, Mapping):
+        new = {change(key, ""): _with_texts(item, change, key) for key, item in value.items()}
+    elif isinstance(value, tuple | list):
+        new = type(value)(_with_texts(item, change, field) for item in value)
+    return cast("Value", new)
+
+
+def _absolute(url: str, page: str) -> str:
+    """Not `urljoin`, which raises on some of the addresses that people type."""
+    if url.startswith("//"):
+        return f"https:{url}"
+    return "/".join(page.split("/")[:3]) + url if url.startswith("/") else url
