@@ -2,19 +2,54 @@
 
 import os
 import re
+from bisect import bisect_left
+from collections.abc import Callable, Iterable
+from functools import partial
 
-from knownfix.redaction.addresses import without_addresses
-from knownfix.redaction.labelled import without_labelled_secrets
-from knownfix.redaction.tokens import without_tokens
+from knownfix.model.urls import SLUG
+from knownfix.redaction.addresses import find_addresses
+from knownfix.redaction.labelled import find_labelled
+from knownfix.redaction.logins import find_logins
+from knownfix.redaction.tokens import find_tokens
+from knownfix.redaction.values import Span
+
+TOKEN_REMOVED = "[token removed]"
+ADDRESS_REMOVED = "[address removed]"
+
+_MARKDOWN_ESCAPE = re.compile(r"\\(?=[_*#!+.-])")
+_URL_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
+_TOPIC_SLUG = re.compile(rf"(?<=/t/){SLUG}(?=/\d)")
+_QUESTION_SLUG = re.compile(r"(/questions/\d+)/[^/?#]+")
+_LINKED_SLUG = re.compile(r"/t/(?P<slug>[\w%-]{1,300}+)(?=/\d)")
+# What a slug makes of a key or a mail address.
+_SECRET_IN_SLUG = re.compile(r"(?<![^-])(?=[a-z]*\d)[a-z\d]{20}|-\w+-(?:com|org|net|edu|gov)\b")
 
 
 def redacted(text: str, *, from_archive: bool = False) -> str:
-    """The text without tokens, people's mail addresses or this user's home directory.
+    """The text without secrets, people's mail addresses or this user's home directory.
 
     `from_archive` says that a list's archive may have put a word in place of every `@`.
     """
-    text = without_labelled_secrets(without_tokens(_without_home(text)))
-    return without_addresses(text, from_archive=from_archive)
+    text = _LINKED_SLUG.sub(_without_secret_slug, _without_home(text))
+    for find in (find_tokens, find_logins, find_labelled):
+        text = _cut(text, find, TOKEN_REMOVED)
+    return _cut(text, partial(find_addresses, from_archive=from_archive), ADDRESS_REMOVED)
+
+
+def redacted_url(url: str, title: str = "") -> str:
+    """The address of a thread or post, without a login or a slug that gives a secret away.
+
+    A slug has lost the case and signs by which a secret is known, so pass the thread's title as
+    it was read. The address still works: Discourse resolves `/t/-/ID`.
+    """
+    url = _URL_LOGIN.sub("", url, count=1)
+    if redacted(title) != title:
+        url = _QUESTION_SLUG.sub(r"\1", _TOPIC_SLUG.sub("-", url))
+    return _LINKED_SLUG.sub(_without_secret_slug, url)
+
+
+def _without_secret_slug(link: re.Match[str]) -> str:
+    return "/t/-" if _SECRET_IN_SLUG.search(link["slug"]) else link[0]
 
 
 def _without_home(text: str) -> str:
@@ -22,3 +57,15 @@ def _without_home(text: str) -> str:
     if home.count(os.sep) < 2 or home not in text:  # "/root" names nobody
         return text
     return re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)
+
+
+def _cut(text: str, find: Callable[[str], Iterable[Span]], replacement: str) -> str:
+    """Replace what `find` finds in the text as a reader sees it, without Markdown's escapes."""
+    escapes = [found.start() - count for count, found in enumerate(_MARKDOWN_ESCAPE.finditer(text))]
+    kept, position = [], 0
+    for span in sorted(find(_MARKDOWN_ESCAPE.sub("", text) if escapes else text)):
+        start, end = (index + bisect_left(escapes, index) for index in span)
+        if start >= position:
+            kept += [text[position:start], replacement]
+        position = max(position, end)
+    return "".join([*kept, text[position:]])

@@ -5,12 +5,12 @@ characters before them, so that the time stays linear.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache
 
 from publicsuffixlist import PublicSuffixList
 
-ADDRESS_REMOVED = "[address removed]"
+from knownfix.redaction.values import Span
 
 _REACH = 160
 _HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?!\d)"
@@ -19,7 +19,7 @@ _MAILBOX = re.compile(r"(?<![\w.+%-])[.+%-]*+(?P<name>\w[\w.+%-]*+(?:'[\w.+%-]++
 _SIGN = r"@(?: ?\n[>| ]{1,20}+)?|＠|%40|%2540|&(?:amp;)?(?:#0*64|#[xX]0*40|commat);|\\u0040"
 _SIGNED = re.compile(rf"(?:{_SIGN}){_HOST}")
 # These look like domains, but far more often end a file, an attribute or a tag: `x@meta.data`.
-_CODE_ENDINGS = re.compile(r"zip|[gx]z|mov|target|data|dot|next|map|run|java", re.IGNORECASE)
+_CODE_ENDINGS = re.compile(r"zip|[gx]z|mov|target|data|dot|next|map|java", re.IGNORECASE)
 # A company's own network, any country's or a misspelt one, and one that ran into the next word.
 _UNLISTED_ENDING = re.compile(
     r"example|test|invalid|internal|intranet|lan|corp|home|(?:com|org|net|edu|gov)(?![a-z]).*"
@@ -27,8 +27,11 @@ _UNLISTED_ENDING = re.compile(
 )
 _CODE_WORDS = frozenset({"self", "this", "return", "np"})
 _REMARK = re.compile(r"\([A-Za-z]{4,20}[ )]")
-# These are countries too, but hardly after a single name.
-_SCRIPT = re.compile(r"[^.]+\.(?:py|js|ts|so|sh|md|go|rb|rd|el)", re.IGNORECASE)
+_SCRIPT = re.compile(r"[^.]+\.(?:js|ts|go|rb|rd|el)", re.IGNORECASE)
+# These end domains as well as files, so it takes a file's name or a place in it to tell.
+_FILE_OR_DOMAIN = re.compile(r"[^.]+\.(?:py|so|sh|md)|.+\.run", re.IGNORECASE)
+_FILE_NAME = re.compile(r"lib.*\.so|(?:main|setup|build|install|readme|test)\.|.*_", re.IGNORECASE)
+_PLACE_IN_FILE = re.compile(r"[:.]\d|[(/+#]|,? line \d")
 _SERVICE_LOGINS = frozenset({"git", "hg", "svn"})
 # After a login on a machine: a prompt, a remote path, or the words of ssh.
 _AFTER_LOGIN = re.compile(r":[~/]|:[\w.-]{1,99}/|: Permission denied|'s password| \S{1,64}\][#$]")
@@ -74,24 +77,26 @@ _SCRAMBLED_MAILBOX = re.compile(r"(?<![\w@|.+-])(?P<name>[\w@|.+-]++)\Z")
 _Judge = Callable[[re.Match[str], re.Match[str]], bool]
 
 
-def without_addresses(text: str, *, from_archive: bool) -> str:
+def find_addresses(text: str, *, from_archive: bool) -> Iterator[Span]:
     if "@end" in text:
-        text = _cut(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
+        yield from _find(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
     if "dot" in text or "DOT" in text:
-        text = _cut(text, _MAILBOX, _ALL_SPELLED, lambda mailbox, host: True)
-    text = _cut(text, _MAILBOX, _SIGNED, _is_signed_address)
-    return _cut(text, _MAILBOX, _SPELLED, _is_archived_address if from_archive else _is_spelled_out)
+        yield from _find(text, _MAILBOX, _ALL_SPELLED, lambda mailbox, host: True)
+    yield from _find(text, _MAILBOX, _SIGNED, _is_signed_address)
+    is_spelled = _is_archived_address if from_archive else _is_spelled_out
+    yield from _find(text, _MAILBOX, _SPELLED, is_spelled)
 
 
-def _cut(text: str, mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _Judge) -> str:
-    kept, position = [], 0
+def _find(
+    text: str, mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _Judge
+) -> Iterator[Span]:
+    position = 0
     for host in hosts.finditer(text):
         start = max(position, host.start() - _REACH)
         mailbox = mailboxes.search(text[start : host.start()])
         if mailbox and judge(mailbox, host):
-            kept += [text[position : start + mailbox.start("name")], ADDRESS_REMOVED]
             position = host.end()
-    return "".join([*kept, text[position:]])
+            yield start + mailbox.start("name"), position
 
 
 def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
@@ -100,10 +105,20 @@ def _is_signed_address(mailbox: re.Match[str], host: re.Match[str]) -> bool:
         or mailbox["name"].endswith(".git")  # a repository, and after it a branch
         or _is_code(mailbox, host)
         or not _is_mail_domain(mailbox, host)
-        or _SCRIPT.fullmatch(host["host"])
+        or _is_file(mailbox, host)
         or _AFTER_LOGIN.match(host.string, host.end())
         or _BEFORE_LOGIN.search(_before(mailbox))
         or (_before(mailbox).endswith("://") and _AFTER_URL_HOST.match(host.string, host.end()))
+    )
+
+
+def _is_file(mailbox: re.Match[str], host: re.Match[str]) -> bool:
+    name = host["host"]
+    if not _FILE_OR_DOMAIN.fullmatch(name) or _BEFORE_ADDRESS.search(_before(mailbox)):
+        return bool(_SCRIPT.fullmatch(name))
+    is_sentence = host[0][0].isspace()  # "it stops at run.sh"
+    return bool(
+        is_sentence or _FILE_NAME.match(name) or _PLACE_IN_FILE.match(host.string, host.end())
     )
 
 

@@ -1,40 +1,33 @@
-"""Secrets that only their label or their place gives away.
+"""Secrets that stand after their name, in a configuration file, code, a header or a sentence.
 
-A pattern finds where a value stands. Whether that is a secret, or only code, a word or a
-stand-in such as `$TOKEN`, is then judged from the value.
+A pattern finds where a value stands. The vaguer that place, the less like a word the value must be.
 """
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Callable, Iterator
 
-from knownfix.redaction.tokens import TOKEN_REMOVED
+from knownfix.redaction.values import (
+    QUOTE,
+    Span,
+    Value,
+    is_key,
+    is_made_up,
+    is_password,
+    is_random,
+    is_stand_in,
+    is_word,
+    value_at,
+)
 
-_QUOTE = r"""(?:\\{0,3}["']|`|&quot;|&\#39;|[“”‘’])"""
-_CLOSING_QUOTE = "(?(quote)(?P=quote)|[”’])"
-_VALUE = re.compile(
-    rf"""
-        [bu]?(?: [“‘] | (?P<quote>{_QUOTE}) )
-        (?P<quoted>(?>(?:(?! {_CLOSING_QUOTE} | </?[a-z]{{1,10}}[ >] ) .){{1,200}}))
-        {_CLOSING_QUOTE}
-      | {_QUOTE}? (?P<bare>(?>(?:
-            (?! {_QUOTE} | &[lg]t; | [&;,](?:amp;)?[\w-]{{1,40}}= | \\n | [,;] (?!\S) ) [^\s<>`]
-        )+))
-    """,
-    re.VERBOSE,
+# Patterns for labels are for text in lower case. Each name starts with a literal, for speed.
+_PASSWORD = (
+    r"pass(?:w(?:or[dt]|d)|phrase|code|(?<=[_.]pass)|(?<=dbpass)|(?<=keypass)|(?<=storepass)"
+    r"|(?<=requirepass)|(?<=sshpass))|pwd(?<=[\w.;]pwd)(?<!oldpwd)"
+    r"|pw(?:(?<=[_.]pw)|(?<=rootpw)|(?<=bindpw))|psk|pre[_-]?shared[_-]?key|masterauth"
+    r"|secret(?:[_-]?key|(?<=[_.]secret)|(?<=client-secret)|(?<=clientsecret))"
+    r"|contraseña|senha|mot de passe|пароль|密码"
 )
-# Between a label and its value: a sign, or the end of an XML tag.
-_SPACES = r"[ \t\xa0]{0,20}"
-_SIGN = (
-    rf"(?:{_QUOTE}?(?:\]|\*\*)?{_SPACES}(?:=>|=&gt;|:?=|:-?)(?![=:]){_SPACES}"
-    r"|>(?=[^<\n]{1,200}</))"
-)
-# Any other way from a label to its value: the rest of a name, a type, a call, a table's cell.
-_GAP = (
-    rf"s?(?>(?:[_-][a-z\d]{{1,12}}){{0,3}})(?>(?:{_QUOTE}|&gt;|\b(?:is|value|str|string|basic)\b"
-    r"|[\s:=,(\[\]|*>]|<-){1,40})"
-)
-_PASSWORD = r"pass(?:word|wd|phrase|(?<=[_.]pass))|pwd(?<=[_.;]pwd)"
+_SHORT_PASSWORD = r"p(?<![a-z]p)(?:ass|wd?)"  # which are other words too
 _KEY = (
     r"token(?<!unexpected token)|secret(?:[_-]?key)?(?:[_-]?base)?|credentials?|x-amz-signature"
     r"|sig(?<=[?&;]sig)|(?:api|access|account|app|auth|client|encryption|license|master|private"
@@ -45,117 +38,158 @@ _VAGUE_KEY = (
     r"|key(?<=[_?&;]key)(?<!gpg_key)(?<!pub_key)(?<!public_key)(?<!cache_key)(?==)"
 )
 
-_STAND_IN = re.compile(
-    r"""
-        \$ (?: [A-Z_][A-Z\d_]* | [A-Za-z_:]+ ) (?: [/.] | \Z )  # a variable
-      | \$[({] | [\\\#!]?\{ | (?: [\[(<] | &lt; ) (?! .*[!\#$] ) | %[(sv] | %\w+%  # a template
-      | (?: !vault | !secret | &str | &amp;str | \*string ) \Z  # a tag or a type
-      | \*+\Z | \.\.\. | … | .{0,20} (?i: redacted | removed | hidden | \*\*\* ) | (?i: your | xxx )
-      | [~.]?/[a-z]+/ | (?i: https? | file | classpath ):  # where the secret is
-    """,
-    re.VERBOSE,
+_SPACES = r"[ \t\xa0]{0,20}"
+# Between a label and its value: a sign, or the end of an XML tag.
+_SIGN = (
+    rf"(?:{QUOTE}?(?:\]|\*\*|\[\d{{0,3}}\])?{_SPACES}(?:=>|=&gt;|:?=|:-?|：|<-|&lt;-)(?![=:])"
+    rf"(?:\*\* )?{_SPACES}|{QUOTE}?>(?=[^<\n]{{1,200}}</))"
 )
-# A call, an attribute, a measurement, or the rest of a Maven artifact's name.
-_CODE = re.compile(
-    r"[A-Za-z_][\w.:]*[(\[](?!.*[!#]\Z)|[A-Za-z_]\w*(?:\.[A-Za-z_]+\d?)+\Z|\d+\.\d+[a-z]*\Z|jar:"
+# The ways in which code leads from a name to a string: a type, a setter, a macro or SQL,
+# a pair of arguments, and an attribute.
+_TO_STRING = (
+    rf"(?:: ?[&\w]{{3,10}} ?= ?| (?:as )?string ?= ?|\( ?|[ \t]{{1,20}}|{QUOTE}, ?"
+    rf"|{QUOTE},?\s{{1,20}}{QUOTE}?value{QUOTE}? ?[=:] ?)(?={QUOTE})"
 )
-_NO_PASSWORD = re.compile(r"true|false|none|null|pass(?:w(?:or)?d)?", re.IGNORECASE)
-_WORDS = re.compile(r"(?>(?:[A-Z]?[a-z]{2,}+|[A-Z]{2,}+|[\W_])*)")
-_RANDOM = re.compile(
-    r"(?<![^\W_])(?=[^\W_]{16})[A-Za-z]*+(?:\d++[A-Za-z]++){2}|[\da-f]{8}(?:-[\da-f]{4}){3}-"
+# Any other way from a label to its value: the rest of a name, a type, a call, a table's cell.
+_GAP = (
+    rf"s?(?>(?:[_-][a-z\d]{{1,12}}){{0,3}})(?>(?:{QUOTE}|&gt;|\b(?:is|value|str|string|basic)\b"
+    r"|[\s:=,(\[\]|*>]|<-){1,40})"
 )
-_MADE_UP = re.compile(r"(?=.*[a-z])(?:(?=.*\d)(?=.*[A-Z!#$%*@])|(?=.*[!#$]\w))[^\s/_.]{6,40}")
+
+_LINE_END = re.compile(r"[ \t\r]{0,40}(?:\n|\Z|\\n|\\\n|<|`|[\"']|(?<= )(?:#|//))")
+_NEXT_SETTING = re.compile(r",? {1,20}[\w.-]{1,40}[:=]")
+_LINE_START = re.compile(r"(?:\A|[\n>`]|\\n)[ \t#-]*+(?:(?:ENV|ARG|set|option) )?[\w.-]*+\Z")
+_AFTER_USER = re.compile(r"(?:user(?:name)?|login)\b[:= ]+\S+ (?:and |/ )?\Z", re.IGNORECASE)
+_COMPLAINT = re.compile(
+    r"\b(?:enter|retype|invalid|wrong|bad|fail\w*|error|cannot|not|unable)\b[^\n,{]*\Z",
+    re.IGNORECASE,
+)
+_NAMES_A_SECRET = re.compile(r"pass|pwd|secret|cred|token|key|hash|^(?:value|input)$", re.I)
+_FIELD_NAME = re.compile(r"user(?:name)?|e?mail|login|name|token|host|.*_.*|.*pass.*", re.I)
+_REACH = 80
 _LONGEST_REREAD = 100
-_SHORTEST_KEY = 10
-_SHORTEST_PASSWORD = 4
 
-
-class _Value(NamedTuple):
-    text: str
-    is_quoted: bool
-    is_assigned: bool  # as in `PASSWORD=x`, where a word is neither prose nor a variable
-
-
-def _is_key(value: _Value) -> bool:
-    text = value.text
-    return len(text) >= _SHORTEST_KEY and " " not in text and not _WORDS.fullmatch(text)
-
-
-def _is_password(value: _Value) -> bool:
-    text = value.text
-    if len(text) < _SHORTEST_PASSWORD or _NO_PASSWORD.fullmatch(text):
-        return False
-    if " " in text:
-        return text == text.strip() and not _WORDS.fullmatch(text)
-    is_word = re.fullmatch(r"[A-Za-z_-]+[.:?]*", text) and _WORDS.fullmatch(text)
-    return value.is_quoted or (value.is_assigned and "_" not in text) or not is_word
-
-
-def _is_random(value: _Value) -> bool:
-    """Where the label is vague, the value must be one that nobody would choose as a name."""
-    return not re.search(r"://|=\w", value.text) and bool(_RANDOM.search(value.text))
-
-
-def _is_made_up(value: _Value) -> bool:
-    return bool(_MADE_UP.fullmatch(value.text))
-
-
-# Each pattern ends where the value begins, and is for text in lower case.
-_PLACES: list[tuple[re.Pattern[str], Callable[[_Value], bool]]] = [
-    (re.compile(pattern), judge)
-    for pattern, judge in [
-        (rf"(?:{_PASSWORD}){_SIGN}", _is_password),
-        (r"--pass(?:word|phrase) {1,4}(?!-)", _is_password),
-        (r"sshpass -p ?|(?:identified by|with password) (?=['\"])", _is_password),
-        (r"(?:login|auth) (?:\S{1,60} ){0,4}?-p (?!\d+:)", _is_password),
-        (r"mysql\w{0,8} (?:\S{1,60} ){0,8}?-p(?!\d{4}\b)", _is_password),
-        (r"curl (?:.{0,300}? )?(?:-u|--user) [\"']?[^\s:]{1,100}:", _is_password),
-        (rf"(?:{_KEY}){_SIGN}", _is_key),
-        (r"--(?:api-key|token|secret) {1,4}(?!-)|bearer {1,4}", _is_key),
-        (rf"authorization{_SIGN}{_QUOTE}?(?:basic|token|api-key) {{1,4}}", _is_key),
-        (rf"(?:{_PASSWORD}|{_KEY}|{_VAGUE_KEY}){_GAP}", _is_random),
-        (rf"(?:{_PASSWORD}|pass(?<![a-z]pass)(?=[:=])|pwd(?=[:=])){_GAP}", _is_made_up),
-    ]
-]
-_URL_PASSWORD = re.compile(
-    r'(?P<kept>://[^\s:/<>"]{0,100}:)(?!\d+\?)(?P<value>[^\s/<>"]{1,500})(?=@)'
+_COOKIES = re.compile(rf"cookies?(?:{_SIGN}|{QUOTE}, ?| (?={QUOTE}))(?:dict\(|[{{])?{QUOTE}?")
+_COOKIE = re.compile(
+    rf"(?P<name>[\w.%-]{{1,100}})(?:={QUOTE}?|{QUOTE}: ?{QUOTE})"
+    rf"(?P<value>(?>(?:(?!{QUOTE})[^\s;,<])*))(?:{QUOTE}?[;,] ?{QUOTE}?)?"
 )
+_COOKIE_ATTRIBUTES = frozenset({"domain", "expires", "max-age", "path", "samesite"})
+_SHORTEST_COOKIE = 8
+
 _ASCII_LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
+# Is this a secret? It is given the whole text, the label in it, and the value.
+_Judge = Callable[[str, re.Match[str], Value], bool]
 
-def without_labelled_secrets(text: str) -> str:
-    text = _URL_PASSWORD.sub(_without_url_password, text)
+
+def _by_value(is_secret: Callable[[str], bool]) -> _Judge:
+    return lambda text, label, value: is_secret(value.text)
+
+
+def _is_set_password(text: str, label: re.Match[str], value: Value) -> bool:
+    """After a sign, a bare word is a password in a setting, but not in code or a message."""
+    if not is_password(value.text):
+        return False
+    if value.is_quoted or not is_word(value.text):
+        return True
+    before = _before(text, label)
+    is_argument = text.startswith((",", ";", ")", "}", " }"), value.span[1])
+    if "=" in label[0] and not label[0].endswith(" "):  # `PASSWORD=x`, unlike `f(password=x)`
+        is_call = text.startswith((")", ", ", ",\n"), value.span[1])
+        return not is_call and not ("_" in value.text and _NAMES_A_SECRET.search(value.text))
+    if is_argument:
+        is_name = _NAMES_A_SECRET.search(value.text) or not value.text.islower()
+        return ":" in label[0] and not is_name and not _COMPLAINT.search(before)
+    if "=" in label[0] and (before.endswith(("self.", "this.")) or "_" in value.text):
+        return False
+    return bool(
+        _AFTER_USER.search(before)
+        or (before.endswith("_") and text[label.start()].isupper() and value.text.islower())
+        or (
+            (_LINE_END.match(text, value.stop) or _NEXT_SETTING.match(text, value.stop))
+            and not _COMPLAINT.search(before)
+        )
+    )
+
+
+def _is_set_short_password(text: str, label: re.Match[str], value: Value) -> bool:
+    """`pass` is also a verdict and a compiler's stage, so a user's name must stand nearby."""
+    is_near_user = re.search(r"user|login|ssid|uid", _before(text, label), re.IGNORECASE)
+    return bool(is_near_user) and _is_set_password(text, label, value)
+
+
+def _is_password_string(text: str, label: re.Match[str], value: Value) -> bool:
+    if not (value.is_quoted and is_password(value.text)):
+        return False
+    if label[0].rstrip().endswith(","):  # `put("password", "x")`, but no list of names
+        is_call = re.search(rf"\( ?{QUOTE}[\w.-]*\Z", _before(text, label))
+        return bool(is_call) and not _FIELD_NAME.fullmatch(value.text)
+    return text[value.start - 1] != "`" or not is_word(value.text)
+
+
+def _is_directive(text: str, label: re.Match[str], value: Value) -> bool:
+    """`requirepass x` on a line of its own, or `login me password x`."""
+    before, name = _before(text, label), text[label.start() : label.end()].strip()
+    if not is_password(value.text):
+        return False
+    if re.search(r"\bmachine\s+\S+\s+login\s+\S+\s+\Z", before):
+        return True
+    is_plain_name = name.lower() == "password" and not before.endswith(("_", "-"))
+    is_heading = is_plain_name and not (name.islower() and re.search(r"user|login", before))
+    is_alone = _LINE_START.search(before) and _LINE_END.match(text, value.stop)
+    return bool(is_alone) and not is_heading and value.text[0].isalnum()
+
+
+# Each pattern ends where the value begins.
+_PLACES: list[tuple[re.Pattern[str], _Judge]] = [
+    (re.compile(pattern), judge)
+    for pattern, judge in [
+        (rf"(?:{_PASSWORD}){_SIGN}", _is_set_password),
+        (rf"(?:{_PASSWORD}){QUOTE}?\r?\n[ \t]{{1,40}}value: ", _is_set_password),
+        (rf"{_SHORT_PASSWORD}{_SIGN}", _is_set_short_password),
+        (rf"(?:{_PASSWORD}){_TO_STRING}", _is_password_string),
+        (rf"(?:{_PASSWORD})[ \t]{{1,20}}", _is_directive),
+        (
+            r"identified (?:with \w{1,40} )?by (?=['\"]|&\#39;|&quot;|\w+;)",
+            _by_value(is_password),
+        ),
+        (rf"(?:{_KEY}){_SIGN}", _by_value(is_key)),
+        (r"--(?:api-key|token|secret) {1,4}(?!-)|bearer {1,4}", _by_value(is_key)),
+        (rf"authorization{_SIGN}{QUOTE}?(?:basic|token|api-key) {{1,4}}", _by_value(is_key)),
+        (rf"(?:{_PASSWORD}|{_KEY}|{_VAGUE_KEY}){_GAP}", _by_value(is_random)),
+        (rf"(?:{_PASSWORD}|{_SHORT_PASSWORD}(?=[:=])){_GAP}", _by_value(is_made_up)),
+    ]
+]
+
+
+def find_labelled(text: str) -> Iterator[Span]:
     lowered = text.lower()
     if len(lowered) != len(text):  # a few letters are longer in lower case
         lowered = text.translate(_ASCII_LOWER)
-    spans = sorted(span for place in _PLACES for span in _secrets(text, lowered, *place))
-    kept, position = [], 0
-    for start, end in spans:
-        if start >= position:
-            kept += [text[position:start], TOKEN_REMOVED]
-        position = max(position, end)
-    return "".join([*kept, text[position:]])
+    yield from _cookies(text, lowered)
+    for place, is_secret in _PLACES:
+        position = 0
+        while label := place.search(lowered, position):
+            position = label.end()
+            if value := value_at(text, position):
+                if value.is_literal and is_secret(text, label, value):
+                    yield value.span
+                # A value may hold labels itself. Reading each to its end would take too long.
+                position = max(position, value.stop - _LONGEST_REREAD)
 
 
-def _secrets(
-    text: str, lowered: str, place: re.Pattern[str], is_secret: Callable[[_Value], bool]
-) -> list[tuple[int, int]]:
-    spans, position = [], 0
-    while label := place.search(lowered, position):
-        position = label.end()
-        if not (found := _VALUE.match(text, position)):
-            continue
-        group = "quoted" if found["quoted"] else "bare"
-        value = found["quoted"] or found["bare"].rstrip(",.;:)]}\\")
-        is_argument = text.startswith(", ", found.end())
-        is_literal = not (_STAND_IN.match(value) or (found["bare"] and _CODE.match(value)))
-        is_assigned = not (label[0].endswith(" ") or found[0].endswith(")") or is_argument)
-        if is_literal and is_secret(_Value(value, bool(found["quoted"]), is_assigned)):
-            spans.append((found.start(group), found.start(group) + len(value)))
-        # A value may hold labels itself. Reading each to the end of a long one would take too long.
-        position = max(position, found.end() - _LONGEST_REREAD)
-    return spans
+def _cookies(text: str, lowered: str) -> Iterator[Span]:
+    """Any cookie may be the one that signs its owner in, whatever its name."""
+    position = 0
+    while header := _COOKIES.search(lowered, position):
+        position = header.end()
+        while cookie := _COOKIE.match(text, position):
+            position, value = cookie.end(), cookie["value"]
+            is_attribute = cookie["name"].lower() in _COOKIE_ATTRIBUTES
+            if len(value) >= _SHORTEST_COOKIE and not (is_attribute or is_stand_in(value)):
+                yield cookie.span("value")
 
 
-def _without_url_password(found: re.Match[str]) -> str:
-    return found[0] if _STAND_IN.match(found["value"]) else f"{found['kept']}{TOKEN_REMOVED}"
+def _before(text: str, label: re.Match[str]) -> str:
+    return text[max(label.start() - _REACH, 0) : label.start()]

@@ -1,8 +1,9 @@
 """Keys and tokens that their shape gives away."""
 
 import re
+from collections.abc import Iterator
 
-TOKEN_REMOVED = "[token removed]"
+from knownfix.redaction.values import Span
 
 # Each starts with a literal, which `re` finds quickly. What is in the group `kept` stays.
 _TOKEN_SHAPES = {
@@ -13,6 +14,13 @@ _TOKEN_SHAPES = {
     "Slack": r"x(?:ox[a-z]|app)-\d[\w-]{9,}",
     "Slack webhook": r"(?P<kept>hooks\.slack\.com/[a-z]{1,12}/)[\w/]{20,}",
     "Discord webhook": r"(?P<kept>discord(?:app)?\.com/api/webhooks/)\d{1,24}/[\w-]{30,}",
+    "Telegram bot": r"(?P<kept>:)(?<=\d{6}:)AA[\w-]{30,}",
+    "Telegram bot's URL": r"(?P<kept>/bot\d{5,16}(?::|%3A))[\w-]{20,}",
+    # Whoever has such a link can act as the person, or the program, that it was made for.
+    "personal link": r"""(?x)(?P<kept>/(?:
+        unsubscribe(?:-auth)? | notifications/beacon | (?:web)?hooks?(?:b2)? | IncomingWebhook
+      | (?:password[_-]reset|reset[_-]password) | email-login | activate-account | magic-link
+    )/)(?=[\w%=]{0,100}[A-Z\d])(?:[\w%=]{20}|[\da-f-]{36}|(?=[\w-]{0,20}[A-Z]{2})[\w-]{20})[\w%=@/-]*""",
     "OpenAI and its like": r"sk-(?<![A-Za-z]sk-)(?=[\w-]{0,60}?[A-Za-z0-9]{16})[\w-]{20,}",
     "Stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
@@ -39,11 +47,7 @@ _TOKEN_SHAPES = {
 _TOKENS = [re.compile(shape, re.ASCII) for shape in _TOKEN_SHAPES.values()]
 
 
-def without_tokens(text: str) -> str:
+def find_tokens(text: str) -> Iterator[Span]:
     for shape in _TOKENS:
-        text = shape.sub(_token_removed, text)
-    return text
-
-
-def _token_removed(token: re.Match[str]) -> str:
-    return f"{token.groupdict().get('kept', '')}{TOKEN_REMOVED}"
+        for token in shape.finditer(text):
+            yield token.start() + len(token.groupdict().get("kept", "")), token.end()
