@@ -221,7 +221,7 @@ def test_a_file_of_bad_records_is_given_up(read, line):
             json_values,
             "MAX_LINE_CHARACTERS",
             LINES + b'{"a":"' + b"a" * 200_000,
-            "line 4 is longer",
+            "in:4: the line is longer",
         ),
         (json_values, "MAX_WHOLE_CHARACTERS", b"[" + LINES * 200, "save it as JSON Lines"),
         (streams, "MAX_WHOLE_BYTES", b"https://example.org/a\n" + b"a" * 200_000, "split it"),
@@ -308,3 +308,13 @@ def test_numbers_may_be_saved_as_text_or_with_a_point(read):
         read(json_lines(*topics, rest_issue(comments=0.0), rest_issue(comments="0")))
         == ["It fails"] * 4
     )
+
+
+@pytest.mark.parametrize("before", [b"", LINES])
+def test_a_line_past_the_limit_costs_no_other(read, monkeypatch, before):
+    monkeypatch.setattr(json_values, "MAX_LINE_CHARACTERS", 100_000)
+    titles, skipped = read(LINES), before.count(b"\n")
+    found = read(before + b'{"a":"' + b"a" * 3_000_000 + b'"}\n' + LINES + b"{broken")
+    assert found[skipped].startswith(f"in:{skipped + 1}: the line is longer")
+    assert found[skipped + 1 : -1] == titles
+    assert found[-1].startswith(f"in:{skipped + len(titles) + 2}: not valid JSON")

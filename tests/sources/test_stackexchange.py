@@ -226,3 +226,11 @@ def test_a_7z_bomb_is_stopped_with_its_thread(call, tmp_path, monkeypatch):
     for thread in set(threading.enumerate()) - before:
         thread.join(30)
         assert not thread.is_alive()
+
+
+def test_a_row_past_the_limit_costs_only_itself(call, stored, tmp_path, monkeypatch):
+    monkeypatch.setattr("knownfix.sources.stackexchange.rows.MAX_ROW_CHARACTERS", 100_000)
+    posts = table("posts", question(1, Body="a" * 3_000_000), question(2))
+    (tmp_path / "Posts.xml").write_bytes(posts.encode())
+    assert "the row is longer" in call("add", "Posts.xml", "--site", "example.org").stderr
+    assert json.loads(call("export").stdout)["url"] == "https://example.org/q/2"

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from knownfix.exceptions import InputError
@@ -40,6 +40,9 @@ def values_in(chunks: Iterable[str]) -> Iterator[Value | Broken]:
     text = chain([start], chunks)
     if _JSON_LINES.match(start):
         for number, line in _numbered_lines(text):
+            if line is None:
+                yield Broken(number, f"the line is longer than {MAX_LINE_CHARACTERS // 10**6} MB")
+                continue
             values = _values_from(line, number)
             yield next(values, Broken(number, "the line holds no record"))
             yield from values
@@ -47,22 +50,24 @@ def values_in(chunks: Iterable[str]) -> Iterator[Value | Broken]:
         yield from _values_from(_joined(text), 1)
 
 
-def _numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str]]:
-    """The lines that are not blank."""
-    number = 1
+def _numbered_lines(chunks: Iterable[str]) -> Iterator[tuple[int, str | None]]:
+    """The lines that are not blank, with None for one that is too long to hold."""
+    number, is_too_long = 1, False
     unfinished = io.StringIO()
     for chunk in chain(chunks, ["\n"]):
         finished, line_end, rest = chunk.rpartition("\n")
         if line_end:
             finished = unfinished.getvalue() + finished
-            unfinished = io.StringIO()
             if finished.strip():
-                lines = enumerate(finished.split("\n"), number)
+                lines = islice(enumerate(finished.split("\n"), number), is_too_long, None)
                 yield from (pair for pair in lines if pair[1].strip())
             number += chunk.count("\n")
-        unfinished.write(rest)
+            unfinished, is_too_long = io.StringIO(), False
+        if not is_too_long:
+            unfinished.write(rest)
         if unfinished.tell() > MAX_LINE_CHARACTERS:
-            raise InputError(f"line {number} is longer than {MAX_LINE_CHARACTERS // 10**6} MB")
+            unfinished, is_too_long = io.StringIO(), True
+            yield number, None
 
 
 def _joined(chunks: Iterable[str]) -> str:

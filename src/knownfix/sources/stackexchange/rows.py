@@ -19,8 +19,11 @@ _FORBIDDEN = re.compile(r"&#x(?:0?[0-8BCEF]|1[\dA-F]|D[89A-F][\dA-F]{2}|FFF[EF])
 class RawRow(NamedTuple):
     line: int
     text: str  # from after `<row` to the next
+    is_too_long: bool = False
 
     def fields(self) -> dict[str, str]:
+        if self.is_too_long:
+            raise InputError(f"the row is longer than {MAX_ROW_CHARACTERS // 10**6} MB")
         attributes = _ATTRIBUTES.match(self.text)
         if not attributes:
             raise InputError("the row is not well-formed XML")
@@ -40,7 +43,10 @@ def rows_in(chunks: Iterable[str]) -> Iterator[RawRow]:
                 yield RawRow(line, piece)
             line, is_in_row = line + piece.count("\n"), True
         if len(rest) > MAX_ROW_CHARACTERS:
-            raise InputError(f"the row on line {line} is over {MAX_ROW_CHARACTERS // 10**6} MB")
+            if is_in_row:
+                yield RawRow(line, "", is_too_long=True)
+            cut = len(rest) - len("<row")  # the next row may have begun
+            line, rest, is_in_row = line + rest.count("\n", 0, cut), rest[cut:], False
     if is_in_row:
         yield RawRow(line, rest)
         if not _TABLE_END.search(rest):
