@@ -9,6 +9,7 @@ from knownfix.notes import file as note_file
 from knownfix.sources import json_records, stackexchange
 from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import Document, ItemsOrParts
+from knownfix.sources.github import markdown as github_markdown
 from knownfix.sources.mail import mbox, mhonarc, pipermail
 from knownfix.sources.text import reader as copied_text
 
@@ -41,6 +42,7 @@ FORMATS: tuple[Format, ...] = (
     note_file,
     json_records,
     stackexchange,
+    github_markdown,
     mbox,
     mhonarc,
     pipermail,
