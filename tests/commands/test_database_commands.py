@@ -52,11 +52,10 @@ def test_what_a_whole_export_lacks_is_said_once(call, tmp_path, record, advice):
     )
 
 
-def test_add_reads_a_pipe_but_not_its_own_export(run):
+def test_add_reads_a_pipe(run):
     assert run("add", "-", stdin=json.dumps(solved(1, FULL_DISK))).stdout == "Added 1 thread.\n"
     again = run("add", "-", "--db", "other.db", stdin=run("export").stdout)
-    assert (again.returncode, again.stdout[:7]) == (2, "Added 0")
-    assert "copy the database" in again.stderr
+    assert again.stdout == "Added 1 thread.\n"
 
 
 def test_a_copied_page_takes_nothing_from_a_stored_topic(run, tmp_path):

@@ -119,7 +119,7 @@ def test_an_address_goes_though_it_ends_like_a_file(ending):
         'fields = ("password", "email")',
         "Password reset",
         "pass: inline",
-    "frames are identified by “ImageComments”",
+        "frames are identified by “ImageComments”",
         "mysql -u root -p shop",
         "psql -U app -p 5432",
         "sudo -u app mkdir -p build",

@@ -8,7 +8,7 @@ from knownfix.store.threads.loading import thread_ids
 
 
 def export(db: DatabaseOption = None) -> None:
-    """Print every thread with its posts, errors and fixes, one JSON object a line."""
+    """Print every thread with its posts, errors and fixes, as JSON Lines that `add` can read."""
     with reading(db) as conn:
         for thread_id in thread_ids(conn):
             say_json(load_dossier(conn, thread_id).to_json())

@@ -12,6 +12,7 @@ BlockKind = Literal["prose", "code", "quote"]
 Markup = Literal["markdown", "html", "mail", "text"]
 Role = Literal["member", "staff", "bot"]
 State = Literal["open", "closed", "not_planned", "duplicate"]
+LinkKind = Literal["pull_request", "commit", "duplicate"]
 Mark = Literal["fix", "not_fix", "hide"]
 
 
@@ -31,6 +32,7 @@ class Source:
     kind: str
     url: str = ""
     licence: str = field(default="", compare=False)  # of its posts, if it states one
+    has_local_name: bool = False  # that of a file or a folder, which is never published
 
     @property
     def traits(self) -> Traits:
@@ -63,7 +65,7 @@ class Link:
     """
 
     thread_key: str
-    kind: Literal["pull_request", "commit", "duplicate"]
+    kind: LinkKind
     url: str
     title: str = ""
     body: str = ""
@@ -93,6 +95,8 @@ class Thread:
     # Partial threads that share an alias are one thread, with its posts numbered by date.
     # A mail's aliases are its own id and those that it refers to.
     aliases: tuple[str, ...] = ()
+    # A copy that has lost its markup adds the posts that are not stored, and changes none.
+    is_flattened: bool = field(default=False, compare=False)
 
     @property
     def author(self) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from knownfix.exceptions import InputError
+from knownfix.sources import own_export
 from knownfix.sources.discourse import exports as discourse
 from knownfix.sources.document import (
     MAX_PROBLEMS_IN_A_ROW,
@@ -19,7 +20,6 @@ from knownfix.sources.fields import Json
 from knownfix.sources.github import exports as github
 from knownfix.sources.json_values import Broken, Value, values_in
 
-_OUR_OWN_KEYS = {"posts", "errors", "fixes"}
 _START = re.compile(
     r"""[\[\s]*+\{\s*+(?:["'}\w]|$)"""  # an object, perhaps in arrays
     r"|\s*+\[[\[\s]*+(?:\]|$)"  # an empty array
@@ -46,7 +46,8 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
 
 
 def _is_known(value: object) -> bool:
-    return isinstance(value, dict) and (discourse.is_exported(value) or github.is_exported(value))
+    readers = (own_export, discourse, github)
+    return isinstance(value, dict) and any(reader.is_exported(value) for reader in readers)
 
 
 def _unwrapped(values: Iterable[Value | Broken]) -> Iterator[Value | Broken]:
@@ -86,8 +87,8 @@ def _records(value: Value | Broken, where: str, site: str | None) -> list[Item |
     if isinstance(value, Broken):
         raise InputError(value.reason)
     if isinstance(value.content, dict):
-        if value.content.keys() >= _OUR_OWN_KEYS:  # which would pass for an issue with no words
-            raise OmissionError("`knownfix export` cannot be added again; copy the database")
+        if own_export.is_exported(value.content):  # which would pass for an issue with no words
+            return list(own_export.read_exported(value.content))
         if discourse.is_exported(value.content):
             return list(discourse.read_exported(value.content, where, site))
         if github.is_exported(value.content):

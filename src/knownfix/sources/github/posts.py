@@ -16,7 +16,7 @@ from knownfix.sources.github.shapes import (
     web_url,
 )
 
-_OPENING_KEY = "opening"
+OPENING_KEY = "opening"
 _COMMENT_FIELDS = ("comments", "comment_data", "comments_data")
 _ANCHOR = re.compile(r"\w+-\d+")
 _GH_LIST_COMMENTS = 100  # where `gh issue list` stops, without saying so
@@ -36,7 +36,7 @@ _IMPORT_HEADING = re.compile(
 
 def posts_of(record: Json, page: Page) -> tuple[Post, ...]:
     answer_key = _key(object_at(record, "answer"), page)
-    posts = {_OPENING_KEY: _post(record, _OPENING_KEY, 1, page.url)}
+    posts = {OPENING_KEY: _post(record, OPENING_KEY, 1, page.url)}
     for comment, parent in _comments(record, page):
         number = len(posts) + 1
         key = _key(comment, page) or str(number)

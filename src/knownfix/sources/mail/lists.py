@@ -38,6 +38,7 @@ class MailingList:
     name: str
     url: str = ""
     tag: str = ""  # what it puts in brackets before each subject
+    has_local_name: bool = False  # that of a file or a folder
 
     def page_of(self, message_id: str) -> str:
         """A message's page, if the archive is HyperKitty's, where it follows from the id."""
@@ -53,7 +54,9 @@ class MailingList:
         archive = headers.get("list-archive", "").strip("<>")
         is_front_page = is_web_address(archive) and not names_one_message(archive)
         url = self.url or (archive if is_front_page else "")
-        return replace(self, name=_name(*named.groups()) if named else self.name, url=url)
+        if named:
+            return MailingList(_name(*named.groups()), url, self.tag)
+        return replace(self, url=url)
 
 
 def names_one_message(archive: str) -> bool:
@@ -94,9 +97,17 @@ def list_of(document: Document, subjects: Sequence[str] = ()) -> MailingList:
     *folders, file = PurePath(document.name).parts or [""]
     folder = _list_folder(folders)
     if tag:
-        return MailingList(folder if _abbreviates(tag, folder) else tag, tag=tag)
-    own_name = "" if _PAGE.search(file) else _list_folder([file])
-    return MailingList(own_name or folder or "mail")
+        name = folder if _abbreviates(tag, folder) else tag
+    else:
+        name = ("" if _PAGE.search(file) else _list_folder([file])) or folder
+    is_local = name != tag and not _is_in_footer(name, document)
+    return MailingList(name or "mail", tag=tag, has_local_name=is_local)
+
+
+def _is_in_footer(name: str, document: Document) -> bool:
+    """Whether the mails themselves call their list so."""
+    footer = "{0} mailing list|/listinfo/{0}".format(re.escape(name))
+    return bool(re.search(footer.encode(), document.content, re.IGNORECASE))
 
 
 def _list_folder(path: Sequence[str]) -> str:

@@ -52,7 +52,12 @@ def as_thread(mail: Mail, mailing_list: MailingList) -> Thread:
     subject = bare_subject(mail.headers.get("subject", ""), mailing_list.name, mailing_list.tag)
     return Thread(
         key=key,
-        source=Source(clean(mailing_list.name), "mail", mailing_list.url),
+        source=Source(
+            clean(mailing_list.name),
+            "mail",
+            mailing_list.url,
+            has_local_name=mailing_list.has_local_name,
+        ),
         url=post.url,
         title=clean(subject) or "(no subject)",
         posts=(post,),

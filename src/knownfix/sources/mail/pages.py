@@ -11,7 +11,7 @@ from knownfix.sources.mail.lists import PERIOD, list_at, names_a_list, site_of
 # The notes that browsers and HTTrack leave in a page that they save.
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(https?://\S+) -->")
 _MIRRORED_FROM = re.compile(r"<!-- Mirrored from (\S+) by HTTrack")
-
+_MESSAGE_PAGE = re.compile(r"(?:msg)?\d+\.html?", re.IGNORECASE)
 
 CUT_OFF = "the page is cut off before the end of its message"
 
@@ -23,13 +23,16 @@ def between(page: str, start: str, end: str) -> str | None:
 
 def page_address(page: str, document: Document, front_page: str = "") -> str:
     """Where a saved page came from, or "" if neither it nor `--site` says."""
-    if site := site_of(document):
+    # A page that was saved under another name has no address that follows from it.
+    has_own_name = _MESSAGE_PAGE.fullmatch(PurePath(document.name).name)
+    if (site := site_of(document)) and (has_own_name or site.endswith(".html")):
         return _under(site, document.name)
     if saved := _SAVED_FROM.search(page):
         return saved[1]
     if mirrored := _MIRRORED_FROM.search(page):
         return f"https://{mirrored[1]}"
-    return _under(front_page, document.name) if front_page and _periods(document.name) else ""
+    is_in_place = front_page and has_own_name and _periods(document.name)
+    return _under(front_page, document.name) if is_in_place else ""
 
 
 def _under(site: str, path: str) -> str:

@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 
 from knownfix.exceptions import InputError
 from knownfix.extract.quotation import as_text
@@ -15,7 +15,7 @@ from knownfix.store.derived.errors import StoredError, load_errors
 from knownfix.store.derived.fixes import load_fixes
 from knownfix.store.moderation.withheld import is_placeholder
 from knownfix.store.queries.listings import original_of
-from knownfix.store.threads.loading import load_thread, require_thread
+from knownfix.store.threads.loading import load_marks, load_thread, require_thread
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -27,8 +27,10 @@ class Dossier:
     errors: list[StoredError]
     fixes: list[Fix]
     duplicate_of: str
+    has_hidden_posts: bool
 
     def to_json(self) -> Json:
+        """The keys after `fixes` are those that `add` needs to store the thread again."""
         thread = self.thread
         return {
             "url": thread.url,
@@ -43,6 +45,16 @@ class Dossier:
             "posts": [_post_json(post, blocks) for post, blocks in self.posts],
             "errors": [error._asdict() for error in self.errors],
             "fixes": [fix_json(fix) for fix in self.fixes],
+            "key": thread.key,
+            "aliases": thread.aliases,
+            "source_kind": thread.source.kind,
+            "source_url": thread.source.url,
+            "source_has_local_name": thread.source.has_local_name,
+            "licence": thread.source.licence,
+            "updated_at": thread.updated_at,
+            "milestone": thread.milestone,
+            "partial": thread.partial or self.has_hidden_posts,
+            "links": [asdict(link) for link in thread.links],
         }
 
 
@@ -55,6 +67,7 @@ def load_dossier(conn: sqlite3.Connection, thread_id: int) -> Dossier:
         errors=load_errors(conn, thread_id),
         fixes=load_fixes(conn, thread_id),
         duplicate_of=original.url if original else "",
+        has_hidden_posts="hide" in load_marks(conn, thread_id).values(),
     )
 
 
@@ -66,6 +79,12 @@ def _post_json(post: Post, blocks: list[Block]) -> Json:
         "created_at": post.created_at,
         "accepted": post.accepted,
         "text": as_text(blocks),
+        "key": post.key,
+        "reply_to": post.reply_to,
+        "role": post.role,
+        "likes": post.likes,
+        "markup": post.markup,
+        "body": post.body,
     }
 
 

@@ -56,7 +56,7 @@ def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = F
     """
     row = conn.execute(
         "SELECT key, threads.url, title, state, updated_at, category, tags, milestone, private,"
-        " partial, name, kind, sources.url, licence"
+        " partial, name, kind, sources.url, licence, has_local_name"
         " FROM threads JOIN sources ON sources.id = source_id WHERE threads.id = ?",
         [thread_id],
     ).fetchone()
@@ -64,7 +64,7 @@ def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = F
     aliases = conn.execute("SELECT alias FROM aliases WHERE thread_id = ? ORDER BY 1", [thread_id])
     return Thread(
         key=key,
-        source=Source(*source),
+        source=Source(*source[:-1], has_local_name=bool(source[-1])),
         url=url,
         title=title,
         posts=_posts(conn, thread_id),

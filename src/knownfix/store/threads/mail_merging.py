@@ -33,9 +33,14 @@ def merge_messages(stored: Sequence[Thread], arrived: Sequence[Thread], *, curre
 
 def _best_copies(copies: Iterable[Thread]) -> dict[str, Post]:
     posts: dict[str, Post] = {}
+    flattened = []
     for post in (post for copy in copies for post in copy.posts):
-        posts[post.key] = _better_copy(posts[post.key], post) if post.key in posts else post
-    return posts
+        if post.markup != "mail":  # from an early export, which knows it only by its address
+            flattened.append(post)
+        else:
+            posts[post.key] = _better_copy(posts[post.key], post) if post.key in posts else post
+    known = {*posts, *(post.url for post in posts.values())}
+    return posts | {post.key: post for post in flattened if known.isdisjoint((post.key, post.url))}
 
 
 def _better_copy(one: Post, other: Post) -> Post:
@@ -88,5 +93,6 @@ def _claim_to_open(post: Post) -> tuple[bool, bool, str, str]:
 
 def _claim_to_title(copy: Thread, posts: Mapping[str, Post]) -> tuple[object, ...]:
     """Only a thread's title is stored, not each subject, so the choice never rests on others."""
-    first = min(_claim_to_open(posts[post.key]) for post in copy.posts)
-    return first, -_completeness(copy.title)[0], copy.title, not copy.source.url, copy.source.name
+    first = min(_claim_to_open(posts.get(post.key, post)) for post in copy.posts)
+    source = not copy.source.url, copy.source.has_local_name, copy.source.name
+    return copy.is_flattened, first, -_completeness(copy.title)[0], copy.title, source

@@ -48,12 +48,12 @@ def merge(
     if len(copies) == 1:
         return copies[0]
     private = any(copy.private for copy in (arrived if current else copies))
-    # Text from a screen adds posts to the site's own record, and changes nothing in it.
-    has_record = not all(map(_is_screen_text, copies))
+    # Text from a screen or an early export adds posts to a better copy, and changes nothing in it.
+    best = max(map(_fidelity, copies))
     records: list[Thread] = []
     texts: list[Thread] = []
     for copy, keyed in zip(copies, aligned(copies), strict=True):
-        (texts if has_record and _is_screen_text(copy) else records).append(keyed)
+        (texts if _fidelity(copy) < best else records).append(keyed)
     if current:
         thread = _combined(records[_newest_whole(records) :], records)
     else:
@@ -67,6 +67,10 @@ def without_message(thread: Thread, key: str) -> Thread | None:
     """What is left of a mail thread when one message is withdrawn, to be saved as `current`."""
     posts = tuple(post for post in thread.posts if post.key != key)
     return replace(thread, posts=posts, partial=False) if posts else None
+
+
+def _fidelity(copy: Thread) -> tuple[bool, bool]:
+    return not copy.is_flattened, not _is_screen_text(copy)
 
 
 def _is_screen_text(copy: Thread) -> bool:

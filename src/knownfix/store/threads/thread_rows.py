@@ -22,6 +22,7 @@ _THREAD_COLUMNS = (
 _BY_THREAD_ID = ("posts", "withheld_posts", "marks", "marked_errors", "aliases", "moved_threads")
 _BY_THREAD_KEY = ("links", "withheld_links")
 _thread_values = attrgetter(*_THREAD_COLUMNS)
+_source_values = attrgetter("name", "kind", "url", "has_local_name")
 _post_values = attrgetter(*POST_COLUMNS)
 _link_values = attrgetter(*LINK_COLUMNS)
 
@@ -138,13 +139,15 @@ def _write_posts(conn: sqlite3.Connection, placed: Mapping[int, _Placed]) -> Non
 
 def _source_id(conn: sqlite3.Connection, source: Source) -> int:
     row = conn.execute(
-        "SELECT id, url, licence FROM sources WHERE name = ?", [source.name]
+        "SELECT id, url, licence, has_local_name FROM sources WHERE name = ?", [source.name]
     ).fetchone()
-    if row is None or (source.url and not row[1]):
+    if row is None or (source.url and not row[1]) or (row[3] and not source.has_local_name):
         [row] = conn.execute(
-            "INSERT INTO sources (id, name, kind, url) VALUES (?, ?, ?, ?)"
-            " ON CONFLICT (name) DO UPDATE SET url = excluded.url RETURNING id, url, licence",
-            [*unused_ids(conn, "sources", 1), source.name, source.kind, source.url],
+            "INSERT INTO sources (id, name, kind, url, has_local_name) VALUES (?, ?, ?, ?, ?)"
+            " ON CONFLICT (name) DO UPDATE SET url = iif(url = '', excluded.url, url),"
+            " has_local_name = has_local_name AND excluded.has_local_name"
+            " RETURNING id, url, licence",
+            [*unused_ids(conn, "sources", 1), *_source_values(source)],
         )
     if source.licence and not row[2]:  # one that was declared for it stands
         set_licence(conn, source.name, source.licence)
