@@ -54,11 +54,9 @@ def cleaned(value: Value, *, from_archive: bool = False) -> Value:
 
 def cleaned_url(url: str, title: str = "") -> str:
     """A web address that may be shown, or else "". Its slug may repeat a secret of `title`."""
-    from knownfix.redaction import redacted  # a plain lookup needs none of it
+    from knownfix.redaction import redacted, redacted_url  # a plain lookup needs none of it
 
-    url = re.sub(r"(?<=://)[^/?#]*@", "", url, count=1)
-    if redacted(title) != title:
-        url = re.sub(r"/t/[^/]+(?=/\d)", "/t/-", url)
+    url = redacted_url(url, title)
     return url if is_web_address(url) and redacted(url) == url else ""
 
 

@@ -1,20 +1,19 @@
 """`knownfix serve`."""
 
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 
 from knownfix.cli.databases import reading, reading_path
 from knownfix.cli.options import DatabaseOption
+from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
 from knownfix.publishing.download import DATABASE
-from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
 from knownfix.store.queries.counts import count_private_threads
 from knownfix.store.queries.table_queries import table_names
 
@@ -43,28 +42,47 @@ def serve(
 
     knownfix serve --port 8001
     """
-    database = _published(folder) if folder else reading_path(db)
-    with reading(database) as conn:  # if it cannot be used, say so now and not on every page
-        private, tables = count_private_threads(conn), table_names(conn)
-    from knownfix.web.metadata import check_sections, read_metadata
-    from knownfix.web.server import make_datasette, run_server
+    from knownfix.publishing.folder import (
+        contents_of,
+        is_for_members,
+        is_publication,
+        metadata_of,
+        open_to_all,
+    )
+    from knownfix.publishing.metadata import DEFAULT_NAME, has_rule, read_metadata, requires_sign_in
+    from knownfix.web.compat import App
+    from knownfix.web.open_site import OpenSite
+    from knownfix.web.server import make_datasette, path_of, run_server
     from knownfix.web.signing_in import signing_secret
 
-    settings = read_metadata(
-        metadata or (folder and find_metadata(folder)) or bundled(DEFAULT_NAME)
-    )
-    check_sections(settings, database.stem, tables)
-    secret = signing_secret(settings, warn)
-    datasette = make_datasette(database, settings, folder=folder, base_url=base_url, secret=secret)
+    home = folder and contents_of(folder)
+    database = _published(home) if home else reading_path(db)
+    with reading(database) as conn:  # if it cannot be used, say so now and not on every page
+        private, tables = count_private_threads(conn), table_names(conn)
+    file = metadata or (folder and metadata_of(folder)) or bundled(DEFAULT_NAME)
+    settings = read_metadata(file, database.stem, tables)
+    if home and is_for_members(home) and not has_rule(settings):
+        raise open_to_all(file)
+    secret, is_closed = signing_secret(settings, warn), requires_sign_in(settings, database.stem)
+
+    def app_over(path: Path) -> App:
+        datasette = make_datasette(path, settings, folder=home, base_url=base_url, secret=secret)
+        return cast("App", datasette.app())
+
+    def make_app(is_reachable: bool) -> App:
+        if is_closed or (home and is_publication(home) and not private):
+            return app_over(database)
+        is_for_others = is_reachable or path_of(base_url) != "/"
+        with progress_shown() as progress:
+            return OpenSite(database, app_over, always_copy=is_for_others, progress=progress)
+
+    def announce(origin: str) -> None:
+        warn(f"Serving on {origin}{path_of(base_url)} (Ctrl-C stops it)")
+        if private and not is_closed:
+            warn(f"It needs no signing in, so it leaves out {counted(private, 'private thread')}.")
+
     with suppress(KeyboardInterrupt):
-        run_server(datasette, host, port, partial(_announce, private))
-
-
-def _announce(private_threads: int, url: str) -> None:
-    warn(f"Serving on {url} (Ctrl-C stops it)")
-    if private_threads:
-        shown = counted(private_threads, "private thread")
-        warn(f"It shows {shown}: give the public a copy from `knownfix publish` instead.")
+        run_server(make_app, host, port, announce)
 
 
 def _published(folder: Path) -> Path:

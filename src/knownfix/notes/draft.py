@@ -18,7 +18,7 @@ from knownfix.notes.entry import Entry, is_too_broad, tidied
 from knownfix.notes.file import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.notes.notebook import Notebook
 from knownfix.store.moderation.notes import commonest_errors
-from knownfix.store.public_copy import private_threads
+from knownfix.store.queries.privacy import private_thread_ids
 from knownfix.store.queries.signatures import load_remedies, load_signature
 from knownfix.store.threads.loading import find_thread
 
@@ -97,7 +97,7 @@ def _best_fixes(
     for signature_id in signature_ids[:_MOST_SIGNATURES]:
         if signature := load_signature(conn, signature_id):
             found += [(remedy.thread_id, remedy.fix) for remedy in load_remedies(conn, signature)]
-    private = set(private_threads(conn).values())  # a note is published
+    private = set(private_thread_ids(conn))  # a note is published
     each_once = {
         fix.url: fix
         for thread_id, fix in found

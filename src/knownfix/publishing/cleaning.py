@@ -1,35 +1,53 @@
-"""A thread without tokens, mail addresses, message ids or the publisher's file names."""
+"""A stored thread as the rule of `knownfix.privacy` lets it out, in its source's own markup."""
 
-import re
+import sqlite3
 from dataclasses import replace
+from functools import partial
 from hashlib import sha256
 
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Block, Link, Post, Source, Thread
-from knownfix.model.urls import is_web_address, thread_key
-from knownfix.redaction import redacted
+from knownfix.model.urls import thread_key
+from knownfix.privacy import Privacy, cleaned, cleaned_url
+from knownfix.redaction.quotations import quoted_threads, without_quotations
 from knownfix.redaction.rewriting import rewritten
+from knownfix.store.threads.loading import load_thread
 
 _MESSAGE_ID = "mid:"
-_URL_USER = re.compile(r"(?<=://)[^/?#]*@")
 
 
-def cleaned(thread: Thread) -> Thread:
+def public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) -> Thread:
+    """Without its links to private threads or its quotations of them, and then cleaned."""
+    # Links go first: cutting a quotation writes its post anew, and parts them from their words.
+    unlinked = partial(privacy.unlinked, page=thread.url)
+    posts = [replace(post, body=unlinked(post.body)) for post in thread.posts]
+    quoted = filter(None, map(privacy.thread_at, sorted(quoted_threads(thread))))
+    private = [post for one in quoted if one.private for post in load_thread(conn, one.id).posts]
+    links = (
+        replace(link, title=unlinked(link.title), body=unlinked(link.body))
+        for link in thread.links
+        if not privacy.is_private_url(link.url)
+    )
+    posts = without_quotations(posts, [], private)
+    return _cleaned_thread(replace(thread, posts=tuple(posts), links=tuple(links)))
+
+
+def _cleaned_thread(thread: Thread) -> Thread:
     key, source = public_key(thread.key), thread.source
     from_archive = source.traits.is_mail
-    posts = tuple(_cleaned_post(post, key) for post in thread.posts)
+    posts = tuple(_cleaned_post(post, key, thread.title) for post in thread.posts)
     pages = [name for post in posts for name in (post.key, thread_key(post.url))]
     return replace(
         thread,
         key=key,
-        source=Source(redacted(source.name), source.kind, _public_url(source.url)),
-        url=_public_url(thread.url) or key,
-        title=redacted(thread.title, from_archive=from_archive),
+        source=Source(cleaned(source.name), source.kind, cleaned_url(source.url)),
+        url=cleaned_url(thread.url, thread.title) or key,
+        title=cleaned(thread.title, from_archive=from_archive),
         posts=posts,
-        category=redacted(thread.category),
-        milestone=redacted(thread.milestone),
-        tags=tuple(map(redacted, thread.tags)),
-        links=tuple(_cleaned_link(link, key) for link in thread.links if _public_url(link.url)),
+        category=cleaned(thread.category),
+        milestone=cleaned(thread.milestone),
+        tags=tuple(map(cleaned, thread.tags)),
+        links=tuple(_cleaned_link(link, key) for link in thread.links if cleaned_url(link.url)),
         aliases=tuple(pages) if thread.aliases else (),
     )
 
@@ -38,7 +56,7 @@ def cleaned_value(column: str, text: str) -> str:
     """A text of any other table, cleaned as it is where a thread has it."""
     if column.endswith("key"):
         return public_key(text)
-    return _public_url(text) if column.endswith("url") else redacted(text)
+    return cleaned_url(text) if column.endswith("url") else cleaned(text)
 
 
 def public_key(key: str) -> str:
@@ -47,45 +65,39 @@ def public_key(key: str) -> str:
     if key.startswith(_MESSAGE_ID):
         return f"{_MESSAGE_ID}{digest}"
     with_scheme = f"https://{key}"
-    return key if _public_url(with_scheme) == with_scheme else f"page:{digest}"
+    return key if cleaned_url(with_scheme) == with_scheme else f"page:{digest}"
 
 
-def _public_url(url: str) -> str:
-    """A web address without its login, or "" if it is a local name or has more to hide."""
-    url = _URL_USER.sub("", url, count=1)
-    return url if is_web_address(url) and redacted(url) == url else ""
-
-
-def _cleaned_post(post: Post, thread_name: str) -> Post:
+def _cleaned_post(post: Post, thread_name: str, title: str) -> Post:
     key, is_mail = public_key(post.key), post.markup == "mail"
     name = key if key.startswith(_MESSAGE_ID) else f"{thread_name}#post-{post.number}"
     post = replace(
         post,
         key=key,
         reply_to=public_key(post.reply_to),
-        url=_public_url(post.url) or name,
-        author=redacted(post.author, from_archive=is_mail),
-        body=redacted(post.body, from_archive=is_mail),
+        url=cleaned_url(post.url, title) or name,
+        author=cleaned(post.author, from_archive=is_mail),
+        body=cleaned(post.body, from_archive=is_mail),
     )
     # Tags, entities and quote marks can break up what a reader then sees whole.
     blocks = blocks_of(post)
     as_read = "\n\n".join(part for block in blocks for part in (block.text, *block.links))
-    if redacted(as_read, from_archive=is_mail) == as_read:
+    if cleaned(as_read, from_archive=is_mail) == as_read:
         return post
     return rewritten(post, (_cleaned_block(block, is_mail) for block in blocks))
 
 
 def _cleaned_block(block: Block, from_archive: bool) -> Block:
-    links = tuple(url for url in block.links if redacted(url) == url)
-    return Block(block.kind, redacted(block.text, from_archive=from_archive), links)
+    links = tuple(url for url in block.links if cleaned(url) == url)
+    return Block(block.kind, cleaned(block.text, from_archive=from_archive), links)
 
 
 def _cleaned_link(link: Link, key: str) -> Link:
     return replace(
         link,
         thread_key=key,
-        url=_public_url(link.url),
-        title=redacted(link.title),
-        body=redacted(link.body),
-        author=redacted(link.author),
+        url=cleaned_url(link.url),
+        title=cleaned(link.title),
+        body=cleaned(link.body),
+        author=cleaned(link.author),
     )

@@ -1,8 +1,13 @@
-"""Writing a publication's folder, or replacing what an earlier one left there."""
+"""Writing a publication's folder, or replacing what an earlier one left there.
+
+A static host gives away every file of a folder. So a site for members is written into a folder
+of its own, beside the one that was named, which keeps only a notice of that.
+"""
 
 import shutil
 import sqlite3
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from knownfix.exceptions import InputError
@@ -10,41 +15,99 @@ from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
 from knownfix.publishing.database import write_public_copy
 from knownfix.publishing.dockerfile import FIRST_LINE, dockerfile
-from knownfix.publishing.download import DATABASE, write_download
-from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata
+from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST, write_download
+from knownfix.publishing.loss import refuse_loss
+from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata, has_rule, read_metadata
 from knownfix.publishing.wheel import write_wheel
 from knownfix.store.connection import file_of, remove_journals
 from knownfix.store.locking import exclusive
-from knownfix.store.public_copy import PublishCounts
+from knownfix.store.public_copy import PublishCounts, count_left_out
+from knownfix.store.queries.table_queries import table_names
 
 _DRAFT_PREFIX = ".publishing-"
 _LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE}.")  # the draft and lock of a killed run
+_WHEELS = "knownfix-*.whl"
+_OWNERS_FOLDERS = ("static", "templates")
+_MEMBERS_SUFFIX = ".members"
+_NOTICE = "members-only.txt"
+_NOTICE_TEXT = "This knownfix site is for members, so none of it is kept in this folder.\n"
+_ANY_MEMBER = '\n# Anybody who signs in. hosting.md says how to add accounts.\nallow:\n  id: "*"\n'
 
 
 def publish_to(
-    folder: Path, conn: sqlite3.Connection, progress: Progress = quietly
+    folder: Path,
+    conn: sqlite3.Connection,
+    progress: Progress = quietly,
+    *,
+    members: bool = False,
+    site: str = "",
+    force: bool = False,
+    warn: Callable[[str], None] = lambda warning: None,
 ) -> PublishCounts:
     """Make every file aside, then rename each into place. Other files in the folder stay.
 
     So a failure changes nothing, and a server never sees a file that is being written.
+    `site` is the live site's address, and `force` publishes however many threads were lost.
     """
     _check_free(folder, file_of(conn))
-    folder.mkdir(parents=True, exist_ok=True)
-    with exclusive(folder / DATABASE, "publish"):
-        for abandoned in folder.glob(f"{_DRAFT_PREFIX}*"):
+    home = contents_of(folder)
+    metadata = metadata_of(folder)
+    is_closed = metadata and has_rule(read_metadata(metadata, tables=table_names(conn)))
+    members = members or is_for_members(home)
+    if members and metadata and not is_closed:
+        raise open_to_all(metadata)
+    if not force:
+        refuse_loss(conn, home, site, warn)
+    if (members or is_closed) and not is_for_members(folder):
+        home = _members_folder(folder)
+        _check_free(home, file_of(conn))
+        _move_out(folder, home)
+    home.mkdir(parents=True, exist_ok=True)
+    with exclusive(home / DATABASE, "publish"):
+        for abandoned in home.glob(f"{_DRAFT_PREFIX}*"):
             shutil.rmtree(abandoned)
-        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=folder) as draft:
-            return _publish(conn, Path(draft), folder, progress)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=home) as draft:
+            return _publish(conn, Path(draft), home, progress, members)
+
+
+def contents_of(folder: Path) -> Path:
+    """The folder that holds the site which was published to this one."""
+    return _members_folder(folder) if (folder / _NOTICE).is_file() else folder
+
+
+def metadata_of(folder: Path) -> Path | None:
+    """A checkout may put its copy back into a folder whose site has moved out."""
+    here, there = find_metadata(folder), find_metadata(contents_of(folder))
+    if here and there and here.read_bytes() != there.read_bytes():
+        raise InputError(f"{here} and {there} differ, and only one can apply: keep one of them.")
+    return there or here
+
+
+def is_publication(folder: Path) -> bool:
+    file = folder / "Dockerfile"
+    return file.is_file() and FIRST_LINE.encode() in file.read_bytes()
+
+
+def is_for_members(folder: Path) -> bool:
+    return folder.resolve().name.endswith(_MEMBERS_SUFFIX)
+
+
+def open_to_all(metadata: Path) -> InputError:
+    return InputError(
+        f"This site is for members, but {metadata} lets everybody in:"
+        " add `allow: {id: [NAME]}`, or publish into a new folder for the public."
+    )
 
 
 def _publish(
-    conn: sqlite3.Connection, draft: Path, folder: Path, progress: Progress
+    conn: sqlite3.Connection, draft: Path, folder: Path, progress: Progress, members: bool
 ) -> PublishCounts:
     # The metadata is the publisher's to edit, and may by now hold their rules of access.
     missing = [] if find_metadata(folder) else [DEFAULT_NAME]
-    shutil.copyfile(bundled(DEFAULT_NAME), draft / DEFAULT_NAME)
+    default = bundled(DEFAULT_NAME).read_text(encoding="utf-8")
+    (draft / DEFAULT_NAME).write_text(default + _ANY_MEMBER * members, encoding="utf-8")
     counts = write_public_copy(conn, draft / DATABASE, progress)
-    download = write_download(draft / DATABASE, draft)
+    download = write_download(draft / DATABASE, draft, count_left_out(conn))
     wheel = write_wheel(draft).name
     (draft / "Dockerfile").write_text(dockerfile(wheel), encoding="utf-8")
     _move_in(draft, folder, ["Dockerfile", wheel, *missing, DATABASE, *download])
@@ -58,22 +121,43 @@ def _check_free(folder: Path, database: Path) -> None:
         raise InputError(f"{folder} is a file: name a folder to publish into.")
     if (folder / DATABASE).exists() and (folder / DATABASE).samefile(database):
         raise InputError(f"{folder} holds the database itself: publish into another folder.")
-    is_empty = all(entry.name.startswith(_LEFT_BY_US) for entry in folder.iterdir())
-    if not is_empty and not _is_publication(folder):
+    others = set(folder.iterdir()) - set(_owners_files(folder))
+    is_empty = all(entry.name.startswith(_LEFT_BY_US) for entry in others)
+    if not (is_empty or is_publication(folder) or contents_of(folder) != folder):
         raise InputError(
             f"{folder} is neither empty nor an earlier publication: name a new folder."
         )
 
 
-def _is_publication(folder: Path) -> bool:
-    file = folder / "Dockerfile"
-    return file.is_file() and FIRST_LINE.encode() in file.read_bytes()
+def _owners_files(folder: Path) -> list[Path]:
+    """Metadata may be written before the first publication, with what it refers to."""
+    metadata = find_metadata(folder)
+    return [metadata, *(folder / name for name in _OWNERS_FOLDERS)] if metadata else []
+
+
+def _members_folder(folder: Path) -> Path:
+    named = folder.resolve() if folder.name in ("", "..") or folder.is_symlink() else folder
+    return named.with_name(named.name + _MEMBERS_SUFFIX)
+
+
+def _move_out(folder: Path, home: Path) -> None:
+    """Take the site from where a static host may be serving it, to where only its owner reads."""
+    folder.mkdir(parents=True, exist_ok=True)
+    home.mkdir(mode=0o700, exist_ok=True)
+    (folder / _NOTICE).write_text(_NOTICE_TEXT, encoding="utf-8")
+    ours = [folder / name for name in ("Dockerfile", DATABASE, ARCHIVE, MANIFEST)]
+    for file in [*ours, *folder.glob(_WHEELS), *_owners_files(folder)]:
+        if file.is_dir():
+            shutil.copytree(file, home / file.name, dirs_exist_ok=True)
+            shutil.rmtree(file)
+        elif file.exists():
+            shutil.move(file, home / file.name)
 
 
 def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
     remove_journals(folder / DATABASE)
     for name in names:
         (draft / name).replace(folder / name)
-    for wheel in folder.glob("knownfix-*.whl"):
+    for wheel in folder.glob(_WHEELS):
         if wheel.name not in names:
             wheel.unlink()

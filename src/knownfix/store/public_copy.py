@@ -1,14 +1,13 @@
 """What the published copy of a database is given, table by table.
 
-Threads, posts, links and aliases are written anew, and `CARRIED` is copied. Any other kept table
-stays empty in the copy, and a test asks of each new one whether it should.
+Threads, posts, links, aliases and notes are written anew, and `CARRIED` is copied. Any other kept
+table stays empty in the copy, and a test asks of each new one whether it should.
 """
 
 import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from knownfix.model.traits import TRAITS
 from knownfix.store.statements import insert_all
 
 # Copied with every text cleaned, before anything is derived. Afterwards only the rows that meet
@@ -29,7 +28,6 @@ CARRIED = {
         (thread_id, post_key) IN (SELECT thread_id, post_key FROM marks)
         AND line IN (SELECT line FROM errors WHERE thread_id = marked_errors.thread_id)
     """,
-    "notes": "TRUE",
     "moved_threads": "thread_id IN (SELECT id FROM threads)",
     "moved_errors": """
         new_id IN (SELECT id FROM signatures) OR thread_id IN (SELECT id FROM threads)
@@ -41,6 +39,7 @@ class PublishCounts(NamedTuple):
     threads: int
     private_threads: int
     hidden_posts: int
+    private_notes: int  # those for a source that the copy does not have
 
 
 def public_thread_ids(conn: sqlite3.Connection) -> list[int]:
@@ -48,31 +47,28 @@ def public_thread_ids(conn: sqlite3.Connection) -> list[int]:
     return [thread_id for (thread_id,) in rows]
 
 
-def count_published(conn: sqlite3.Connection) -> PublishCounts:
+def count_published(conn: sqlite3.Connection, public_notes: int) -> PublishCounts:
     [row] = conn.execute(
         "SELECT total(NOT private AND post_count), total(private), ("
         "    SELECT count(*) FROM withheld_posts WHERE reason = 'hidden'"
-        ") FROM threads"
+        "), (SELECT count(*) FROM notes) - ? FROM threads",
+        [public_notes],
     )
     return PublishCounts(*map(int, row))
 
 
-def private_threads(conn: sqlite3.Connection) -> dict[str, int]:
-    """Their ids, by each key and alias."""
-    rows = conn.execute(
-        "SELECT key, id FROM threads WHERE private UNION ALL"
-        " SELECT alias, id FROM aliases JOIN threads ON id = thread_id WHERE private"
+def count_left_out(conn: sqlite3.Connection) -> int:
+    """The threads that stay out for a recorded reason: private, hidden, deleted or removed."""
+    [(count,)] = conn.execute(
+        """
+        SELECT count(*) FROM (
+            SELECT key FROM threads UNION SELECT key FROM removed
+            UNION SELECT thread_key FROM sync_withdrawals
+            EXCEPT SELECT key FROM threads WHERE NOT private AND post_count
+        )
+        """
     )
-    return dict(rows)
-
-
-def private_repositories(conn: sqlite3.Connection) -> list[str]:
-    """The addresses of the trackers that have no public thread."""
-    rows = conn.execute(
-        "SELECT kind, sources.url FROM sources JOIN threads ON source_id = sources.id"
-        " WHERE sources.url != '' GROUP BY sources.id HAVING min(private)"
-    )
-    return [url for kind, url in rows if kind in TRAITS and TRAITS[kind].is_tracker]
+    return int(count)
 
 
 def carry_tables(

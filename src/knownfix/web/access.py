@@ -2,21 +2,25 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
-from datasette import Forbidden, Request, Response
+from datasette import Forbidden, NotFound, Request, Response
 
+from knownfix.publishing.metadata import SHOWN_TABLES
 from knownfix.store.moderation.withheld import has_withheld
 from knownfix.web import compat
 from knownfix.web.site import Site
 
-# Each of our pages draws on all of these: a fix, for one, quotes a post.
-_SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "notes")
+_PRIVATE = (
+    "This database has private threads, and the site does not require signing in."
+    " Start it with knownfix serve, which leaves them out."
+)
 _SQLITES_OWN = re.compile("^sqlite_|_fts_")  # Datasette's alpha shows these to nobody
 
 
 async def ensure_visible(site: Site, request: Request) -> None:
     """Raise `Forbidden` unless this visitor may see each table that the pages draw on."""
-    await _ensure_tables(site, request, _SHOWN_TABLES)
+    await _ensure_tables(site, request, SHOWN_TABLES)
 
 
 async def ensure_all_visible(site: Site, request: Request) -> None:
@@ -36,6 +40,21 @@ async def ensure_downloadable(site: Site, request: Request) -> None:
         raise Forbidden("The database cannot be downloaded.")
 
 
+def listings_route(site: Site) -> tuple[str, Any]:
+    """Datasette's own lists of databases, which name our tables and count their rows."""
+    pattern = r"^/(?:\.jsono?|-/databases(?:\.json)?)$"
+    other_views = compat.OtherViews(site.datasette, pattern)
+
+    async def respond(request: Request, send: compat.Send) -> Response | None:
+        if not (found := other_views.resolve(request)):
+            raise NotFound("There is no such page.")
+        await ensure_visible(site, request)
+        view, request = found
+        return await view(request, send)
+
+    return pattern, respond
+
+
 async def metadata_page(site: Site, request: Request) -> Response:
     """Datasette's own would show the settings of plugins, and so the members' password hashes."""
     metadata = compat.metadata_of(site.datasette)
@@ -43,9 +62,15 @@ async def metadata_page(site: Site, request: Request) -> Response:
 
 
 async def _ensure_tables(site: Site, request: Request, tables: Sequence[str]) -> None:
+    if not await _may_see(site, request.actor, tables):
+        raise Forbidden("You do not have permission to view this.")
+    if await site.holds_private() and await _may_see(site, None, SHOWN_TABLES):
+        raise Forbidden(_PRIVATE)
+
+
+async def _may_see(site: Site, actor: object, tables: Sequence[str]) -> bool:
     may_differ = compat.tables_may_differ(site.datasette, site.database)
     for table in tables if may_differ else tables[:1]:
-        if not await compat.is_allowed(
-            site.datasette, request.actor, "view-table", site.database, table
-        ):
-            raise Forbidden("You do not have permission to view this.")
+        if not await compat.is_allowed(site.datasette, actor, "view-table", site.database, table):
+            return False
+    return True

@@ -54,14 +54,6 @@ def edit_metadata(datasette: "Datasette", edit: Callable[[Json, Json], Json], ou
     datasette._metadata_local = edit(datasette._metadata_local, ours)
 
 
-def parse_metadata(text: str) -> Any:
-    """JSON or YAML, or `None` if it is neither."""
-    try:
-        return utils.parse_metadata(text) or {}
-    except utils.BadMetadataError:
-        return None
-
-
 def change_default(datasette: "Datasette", setting: str, value: object) -> None:
     """Give a setting another value, unless the owner has."""
     from datasette.app import DEFAULT_SETTINGS

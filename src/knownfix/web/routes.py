@@ -9,7 +9,7 @@ from datasette import Forbidden, Request, Response
 
 from knownfix.exceptions import DatabaseError, InputError, InternalError
 from knownfix.web import compat
-from knownfix.web.access import ensure_visible, metadata_page
+from knownfix.web.access import ensure_visible, listings_route, metadata_page
 from knownfix.web.browse_page import browse_page
 from knownfix.web.downloads import downloads_route
 from knownfix.web.error_page import error_page
@@ -45,6 +45,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
         ("^/-/triage$", _guarded(site, triage_page, _READ)),
         (r"^/-/metadata(?:\.json)?$", _guarded(site, metadata_page, _READ)),
+        listings_route(site),
         downloads_route(site),
         tables_route(site),
     ]
@@ -70,10 +71,10 @@ async def _attempt(site: Site, view: View, request: Request) -> Response:
     try:
         await ensure_visible(site, request)
         return await view(site, request)
-    except Forbidden:
+    except Forbidden as refusal:
         if not wants_json(request):
             raise  # for Datasette, where another plugin may turn it into a login page
-        return await failure(site, request, 403, "You do not have permission to view this.")
+        return await failure(site, request, 403, str(refusal))
     except InputError as problem:
         return await failure(site, request, status_of(problem), str(problem))
     except DatabaseError as problem:

@@ -4,6 +4,7 @@ import os
 import socket
 import sys
 from collections.abc import Callable
+from ipaddress import ip_address
 from pathlib import Path
 
 import uvicorn
@@ -11,6 +12,7 @@ from datasette.app import Datasette
 
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Json
+from knownfix.web.compat import App
 
 
 def make_datasette(
@@ -31,23 +33,30 @@ def make_datasette(
         files=[] if immutable else [str(database)],
         immutables=[str(database)] if immutable else [],
         metadata=metadata,
-        settings={"base_url": f"/{base_url.strip('/')}/".replace("//", "/")},
+        settings={"base_url": path_of(base_url), "allow_download": bool(folder)},
         static_mounts=[("static", str(folder / "static"))] if folder else [],
         template_dir=str(folder / "templates") if folder else None,
         secret=secret,
     )
 
 
-def run_server(datasette: Datasette, host: str, port: int, announce: Callable[[str], None]) -> None:
-    """Serve until interrupted. `announce` is given the site's address once it listens."""
+def path_of(base_url: str) -> str:
+    return f"/{base_url.strip('/')}/".replace("//", "/")
+
+
+def run_server(
+    make_app: Callable[[bool], App], host: str, port: int, announce: Callable[[str], None]
+) -> None:
+    """Serve until interrupted. `make_app` is told whether other machines can connect."""
     with _listen(host, port) as listener:
-        name = f"[{host}]" if ":" in host else host
-        announce(f"http://{name}:{listener.getsockname()[1]}{datasette.urls.instance()}")
+        address, port = listener.getsockname()[:2]
+        app = make_app(not ip_address(address).is_loopback)
+        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
         # A short lookup takes turns with a long one at each query, so make the turns short.
         sys.setswitchinterval(0.0005)
         # A container's proxy has no fixed address. Its word decides only the scheme of links.
         config = uvicorn.Config(
-            datasette.app(), log_level="warning", lifespan="on", forwarded_allow_ips="*"
+            app, interface="asgi3", log_level="warning", lifespan="on", forwarded_allow_ips="*"
         )
         uvicorn.Server(config).run([listener])
 

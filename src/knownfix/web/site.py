@@ -68,6 +68,9 @@ class Site:
         with suppress(KnownfixError):
             await self.readers.run(lambda reader: reader.overview())
 
+    async def holds_private(self) -> bool:
+        return await self.readers.run(lambda reader: reader.holds_private())
+
     async def other_databases(self, actor: Any) -> list[dict[str, str]]:
         """Menu links to what Datasette's own home page, which ours replaces, would list."""
         return [

@@ -51,3 +51,11 @@ def private_sources(conn: sqlite3.Connection) -> list[PrivateSource]:
         """
     )
     return list(map(PrivateSource._make, rows))
+
+
+def holds_private(conn: sqlite3.Connection) -> bool:
+    [(found,)] = conn.execute(
+        "SELECT EXISTS (SELECT 1 FROM threads WHERE private)"
+        " OR EXISTS (SELECT 1 FROM sync_subscriptions WHERE private)"
+    )
+    return bool(found)
