@@ -22,7 +22,8 @@ from knownfix.redaction.values import (
 # Patterns for labels are for text in lower case. Each name starts with a literal, for speed.
 _PASSWORD = (
     r"pass(?:w(?:or[dt]|d)|phrase|code|(?<=[_.]pass)|(?<=dbpass)|(?<=keypass)|(?<=storepass)"
-    r"|(?<=requirepass)|(?<=sshpass))|pwd(?<=[\w.;]pwd)(?<!oldpwd)"
+    r"|(?<=requirepass)|(?<=sshpass)|(?<=authpass)|(?<=adminpass)|(?<=userpass)|(?<=rootpass))"
+    r"|pwd(?<=[\w.;]pwd)(?<!oldpwd)"
     r"|pw(?:(?<=[_.]pw)|(?<=rootpw)|(?<=bindpw))|psk|pre[_-]?shared[_-]?key|masterauth"
     r"|secret(?:[_-]?key|(?<=[_.]secret)|(?<=client-secret)|(?<=clientsecret))"
     r"|contraseña|senha|mot de passe|пароль|密码"
@@ -44,10 +45,11 @@ _SIGN = (
     rf"(?:{QUOTE}?(?:\]|\*\*|\[\d{{0,3}}\])?{_SPACES}(?:=>|=&gt;|:?=|:-?|：|<-|&lt;-)(?![=:])"
     rf"(?:\*\* )?{_SPACES}|{QUOTE}?>(?=[^<\n]{{1,200}}</))"
 )
-# The ways in which code leads from a name to a string: a type, a setter, a macro or SQL,
-# a pair of arguments, and an attribute.
+# The ways in which code leads from a name to a string: a type, a setter, a macro,
+# a pair of arguments, a sentence, SQL and an attribute.
 _TO_STRING = (
     rf"(?:: ?[&\w]{{3,10}} ?= ?| (?:as )?string ?= ?|\( ?|[ \t]{{1,20}}|{QUOTE}, ?"
+    r"| (?:is|was) | for \S{1,100} = "
     rf"|{QUOTE},?\s{{1,20}}{QUOTE}?value{QUOTE}? ?[=:] ?)(?={QUOTE})"
 )
 # Any other way from a label to its value: the rest of a name, a type, a call, a table's cell.
@@ -69,7 +71,10 @@ _FIELD_NAME = re.compile(r"user(?:name)?|e?mail|login|name|token|host|.*_.*|.*pa
 _REACH = 80
 _LONGEST_REREAD = 100
 
-_COOKIES = re.compile(rf"cookies?(?:{_SIGN}|{QUOTE}, ?| (?={QUOTE}))(?:dict\(|[{{])?{QUOTE}?")
+_COOKIES = re.compile(
+    rf"(?:cookies?(?:{_SIGN}|{QUOTE}, ?| (?={QUOTE}))|curl (?:.{{0,300}}? )?-b )"
+    rf"(?:dict\(|[{{])?{QUOTE}?"
+)
 _COOKIE = re.compile(
     rf"(?P<name>[\w.%-]{{1,100}})(?:={QUOTE}?|{QUOTE}: ?{QUOTE})"
     rf"(?P<value>(?>(?:(?!{QUOTE})[^\s;,<])*))(?:{QUOTE}?[;,] ?{QUOTE}?)?"
@@ -136,7 +141,7 @@ def _is_directive(text: str, label: re.Match[str], value: Value) -> bool:
     if re.search(r"\bmachine\s+\S+\s+login\s+\S+\s+\Z", before):
         return True
     is_plain_name = name.lower() == "password" and not before.endswith(("_", "-"))
-    is_heading = is_plain_name and not (name.islower() and re.search(r"user|login", before))
+    is_heading = is_plain_name and not name.islower()
     is_alone = _LINE_START.search(before) and _LINE_END.match(text, value.stop)
     return bool(is_alone) and not is_heading and value.text[0].isalnum()
 

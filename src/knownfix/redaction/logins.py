@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import pairwise
 
 from knownfix.redaction.values import QUOTE, Span, is_password, is_stand_in, value_at
 
@@ -18,11 +19,23 @@ _CONNECTIONS = [
         r":(?P<value>[^\s:\"'`]{1,100})@(?:tcp|unix)\(",  # Go's MySQL driver
         r"(?:sqlplus|oracle:thin:) ?(?:-\w )?\w{1,40}/(?P<value>[^\s@/]{1,100})",
         r":(?:5432|\*):[\w*-]{1,63}:[\w.-]{1,63}:(?P<value>[^\s<`]{1,100})",  # .pgpass
+        r"(?:proxy|PROXY)=[\"']?[\w.-]{1,64}:(?P<value>[^\s/\"']{1,100})@",
+        r"auth[\"']?: ?[\"'][\w.@-]{1,64}:(?P<value>[^\s\"']{1,100})",
         # Piped to a command that asks for it.
         r"echo (?:-n )?[\"']?(?:\w{1,32}:)?(?P<value>[^\s\"'|]{1,100})[\"']? ?\| ?"
         r"(?:sudo -k?S|(?:sudo )?(?:ch)?passwd|[^\n|]{1,200}--password-stdin)",
     )
 ]
+
+# Commands that take a password as a plain argument. Each pattern ends where it begins.
+_ARGUMENT_OF_COMMAND = re.compile(
+    r"(?:htpasswd -\w{0,5}b\w{0,5} \S{1,200}|wpa_passphrase|net user"
+    r"|rabbitmqctl (?:add_user|change_password)) (?:\"[^\"\n]{1,64}\"|\S{1,64}) "
+    r"|(?:nmcli|mysqladmin|mariadb-admin) [^\n]{0,200}?(?<!-)\b(?:password|psk) "
+    r"|(?:redis-cli|\d(?:>|&gt;)) (?i:auth) (?:\S{1,64} (?=\S+$))?"
+    r"|ConvertTo-SecureString (?:-String )?|-pass(?:in|out)? pass:|freerdp [^\n]{0,200}?/p:",
+    re.MULTILINE,
+)
 
 # Between the words of a command: spaces, a continued line, or the commas of a list of arguments.
 _SEPARATOR = (
@@ -33,7 +46,7 @@ _FLAG = re.compile(
     r"-(?<![^\s\"'`;]-)(?:"
     r"(?P<named>-?(?:[a-z]{1,20}[-.]){0,3}(?:[a-z]{0,12}[Pp]ass(?:word|wd|phrase)|pwd?"
     r"|(?:(?:src|dest)?(?:store|key))?pass))(?![^\s\"'&])"
-    r"|(?P<flag>-(?:proxy-)?user(?![\w-])=?|-auth(?![\w-])=?|[pPawbuU])"
+    r"|(?P<flag>-(?:proxy-)?user(?![\w-])=?|-auth(?![\w-])=?|[pPawuUkAX])"
     rf")(?P<gap>{_SEPARATOR})?"
 )
 _CONTINUATION = re.compile(r"[\\^`][ \t]?(?:<br>)?\r?\n|\r?\n(?=[ \t>]*-)")
@@ -45,12 +58,13 @@ _PORTS_OR_PATH = re.compile(r"[\d.:-]+(?:/(?:tcp|udp))?\Z|[-/~.]|\w+=")
 _ATTACHED = re.compile(r"mysql\w*|mariadb[\w-]*|7z[az]?|(?:un)?rar")
 # The clients that take a password after each flag.
 _CLIENTS = {
-    "p": re.compile(
-        r"mongo\w*|sshpass|login|auth|cqlsh|cypher-shell|beeline|hydra|wlanconnect|ncftp\w*"
-    ),
+    "p": re.compile(r"mongo\w*|sshpass|login|auth|cqlsh|cypher-shell|beeline|ncftp\w*"),
     "P": re.compile(r"sqlcmd|[oi]sql|bcp|tsql|mosquitto_\w+|ipmitool|(?:un)?zip|mssql-cli"),
     "a": re.compile(r"(?:redis|valkey|keydb)-\w+"),
     "w": re.compile(r"ldap\w+"),
+    "k": re.compile(r"openssl"),
+    "A": re.compile(r"snmp\w+"),
+    "X": re.compile(r"snmp\w+"),
 }
 # The clients that take `USER:PASSWORD`, or Samba's `USER%PASSWORD`.
 _PAIR_CLIENTS = re.compile(r"curl|https?|lftp|etcdctl|smb\w+|rpcclient|net")
@@ -63,33 +77,44 @@ _USER_AFTER = re.compile(rf"{_OPTIONS} {_USER_OPTION}")
 # With these, `-p` beside a user is a partition, a process, a profile or a priority.
 _NO_CLIENTS = re.compile(r"s(?:queue|acct|cancel|batch|run)|ps|top|journalctl|cc|gcc|g\+\+|cpp")
 
-_CALL = re.compile(r"(?<![\w.])(?P<name>[\w.]{3,80}+)(?: ?[=:] ?(?=\()|(?<=auth): (?=\[))?[(\[]")
-# The calls that take a password, by its place among their arguments.
-_LOGIN_CALLS = {
-    1: re.compile(
-        r"(?:log_?[io]n|sign_?in)(?:_?with\w+|_?user|_?async)?$|auth$|authenticat(?:e|ion|or)$"
-        r"|credentials?(?:\.\w+|provider)?$|passwordauthenticationtoken$|auth\w*\.basic$"
-        r"|(?:password|pw_set|simple_bind(?:_s)?)$"
-        r"|(?:wi_?fi|wlan|sta)\w*\.(?:begin|connect|softap|addap)$"
-    ),
-    2: re.compile(r"connect$|connection$|mysqli$|pdo$|ftp(?:_tls)?$|blynk\.begin$"),
-}
-_ARGUMENT = re.compile(
-    rf"\s{{0,40}}(?:[bu]?(?P<quote>{QUOTE})(?P<string>(?>(?:(?!(?P=quote)).){{0,200}}))(?P=quote)"
-    r"|[\w.$]{1,80})\s{0,40}(?:(?P<more>,)|[)\]])"
+_CALL = re.compile(r"(?<![\w.])(?P<name>[\w.]{3,80}+)(?:(?<=auth)[\"']? ?[=:] ?[(\[]|\()")
+# These take a user and then a password.
+_LOGIN_CALL = re.compile(
+    r"(?:log_?[io]n|sign_?in)(?:_?with\w+|_?user|_?async)?$|auth$|authenticat(?:e|ion|or)$"
+    r"|credentials?(?:\.\w+|provider)?$|passwordauthenticationtoken$|auth\w*\.basic$"
+    r"|(?:password|pw_set|simple_bind(?:_s)?)$"
+    r"|(?:wi_?fi|wlan|sta)\w*\.(?:begin|connect|softap|addap)$"
 )
-_USER_VARIABLE = re.compile(r"user|login|ssid", re.IGNORECASE)
+# These take an address before the two.
+_CONNECT_CALL = re.compile(r"(?:connect|connection|mysqli|pdo|ftp|ftp_tls|blynk\.begin)$")
+_ARGUMENT = re.compile(
+    rf"\s{{0,40}}(?:(?:Some\()?[bu]?(?P<quote>{QUOTE})"
+    r"(?P<string>(?>(?:(?!(?P=quote)).){0,200}))(?P=quote)(?:\.\w{1,20}\(\))?"
+    r"|(?P<name>[\w.$]{1,80}))\s{0,40}(?:(?P<more>,)|[)\]])"
+)
+_MOST_ARGUMENTS = 5
+_USER_VARIABLE = re.compile(r"user|login|ssid|name|mail|account|^u$", re.IGNORECASE)
 
 
 def find_logins(text: str) -> Iterator[Span]:
     for connection in _CONNECTIONS:
         logins = connection.finditer(text)
         yield from (login.span("value") for login in logins if not is_stand_in(login["value"]))
-    yield from _in_commands(text)
+    yield from _in_arguments(text)
+    yield from _in_options(text)
     yield from _in_calls(text)
 
 
-def _in_commands(text: str) -> Iterator[Span]:
+def _in_arguments(text: str) -> Iterator[Span]:
+    position = 0
+    while command := _ARGUMENT_OF_COMMAND.search(text, position):
+        value = value_at(text, command.end())
+        position = value.stop if value else command.end()
+        if value and value.is_literal and is_password(value.text) and value.text[0] not in "-/":
+            yield value.span
+
+
+def _in_options(text: str) -> Iterator[Span]:
     position = 0
     while option := _FLAG.search(text, position):
         position = option.end()
@@ -100,7 +125,8 @@ def _in_commands(text: str) -> Iterator[Span]:
         elif option["gap"] if option["named"] else flag in _CLIENTS:
             value = value_at(text, position)
             if value and not _is_password_option(text, option, value.text, value.stop):
-                position, value = value.stop if len(value.text) > _REACH else position, None
+                position = max(position, value.stop - _REACH)  # it may be the next option
+                continue
         else:
             continue
         if value:
@@ -113,12 +139,11 @@ def _is_password_option(text: str, option: re.Match[str], value: str, stop: int)
     if value.startswith("-"):
         return False
     if option["named"]:  # `--pass` may also choose a compiler's pass
-        is_short = option["named"].endswith(("-pass", "pw")) or option["named"] == "pass"
-        return not is_short or _is_beside_user(text, option, stop)
+        return option["named"] not in ("pass", "-pass") or _is_beside_user(text, option, stop)
     flag, command = option["flag"], _command_before(text, option)
     if flag == "p" and _has(command, _ATTACHED):
         return not option["gap"] and not re.fullmatch(r"\d{4}|\d+:\d+", value)
-    if _has(command, _CLIENTS[flag]):
+    if _has(command, _CLIENTS[flag]) and (option["gap"] or flag in "pPw"):
         return not re.fullmatch(r"[\d.]+:[\d:]+", value)
     # Of any other client, only a user's name beside it tells.
     return (
@@ -155,18 +180,20 @@ def _has(command: list[str], programs: re.Pattern[str]) -> bool:
 def _in_calls(text: str) -> Iterator[Span]:
     for call in _CALL.finditer(text):
         name = call["name"].lower()
-        for place, names in _LOGIN_CALLS.items():
-            if _ARGUMENT.match(text, call.end()) and names.search(name):
-                arguments = _arguments(text, call.end(), place + 1)
-                if len(arguments) > place and _is_login(*arguments[-2:], is_named=place == 1):
-                    yield arguments[-1].span("string")
-                break
+        if not _ARGUMENT.match(text, call.end()):
+            continue
+        if _LOGIN_CALL.search(name):
+            yield from _after_user(_arguments(text, call.end()))
+        elif _CONNECT_CALL.search(name):
+            arguments = _arguments(text, call.end())
+            is_address_last = len(arguments) == 3 and "localhost" in arguments[-1][0]
+            yield from _after_user(arguments if is_address_last else arguments[1:])
 
 
-def _arguments(text: str, position: int, most: int) -> list[re.Match[str]]:
+def _arguments(text: str, position: int) -> list[re.Match[str]]:
     """The first arguments of a call, as far as they are strings or plain names."""
     arguments: list[re.Match[str]] = []
-    while len(arguments) < most and (argument := _ARGUMENT.match(text, position)):
+    while len(arguments) < _MOST_ARGUMENTS and (argument := _ARGUMENT.match(text, position)):
         arguments.append(argument)
         position = argument.end()
         if not argument["more"]:
@@ -174,11 +201,12 @@ def _arguments(text: str, position: int, most: int) -> list[re.Match[str]]:
     return arguments
 
 
-def _is_login(user: re.Match[str], password: re.Match[str], *, is_named: bool) -> bool:
-    """A vague name, such as `connect`, must have a user before the password."""
-    has_user = user["quote"] or _USER_VARIABLE.search(user[0])
-    secret = password["string"] or ""
-    is_slot = not is_named and secret.endswith(")")  # Qt's `connect(button, "clicked()", "f()")`
-    return (
-        bool(is_named or has_user) and is_password(secret) and not (is_stand_in(secret) or is_slot)
-    )
+def _after_user(arguments: list[re.Match[str]]) -> Iterator[Span]:
+    """The string that follows the user's name. A handle or a port may come before that."""
+    for user, password in pairwise(arguments):
+        if user["string"] or _USER_VARIABLE.search(user["name"] or ""):
+            secret = password["string"] or ""
+            is_slot = secret.endswith("()")  # Qt's `connect(button, "clicked()", "apply()")`
+            if is_password(secret) and not (is_stand_in(secret) or is_slot):
+                yield password.span("string")
+            return

@@ -21,7 +21,7 @@ _VALUE = re.compile(
 )
 _STAND_IN = re.compile(
     r"""
-        \$ (?: [A-Z_][A-Z\d_]* | [A-Za-z_:]+ ) (?: [/.] | \Z )  # a variable
+        \$ (?: [A-Z_][A-Z\d_]* | [A-Za-z_:]+ ) (?: [/.] | (?<=:)\$ | \Z )  # a variable
       | \$[({] | [\\\#!]?\{ | (?: [\[(<] | &lt; ) (?! .*[!\#$] ) | %[(sv] | %\w+%  # a template
       | (?: !vault | !secret | &str | &amp;str | \*string ) \Z  # a tag or a type
       | [*\#]+\Z | \.\.\. | … | .{0,20} (?i: redacted | removed | hidden | \*\*\* )

@@ -26,6 +26,7 @@ from knownfix.sources.github.posts import OPENING_KEY
 from knownfix.sources.github.shapes import page_at
 
 _OWN_FIELDS = {"posts", "errors", "fixes"}
+_CLOSED_IN = "Closed in milestone "
 # How the address of a thread tells the kind and the address of its source.
 _SITES = {
     "discourse": re.compile(r"(https?://[^?#]+?)/t/[^/]+/\d+"),
@@ -123,6 +124,7 @@ def _early_thread(record: Json, url: str) -> Thread:
         "source_kind": kind,
         "source_url": site,
         "source_has_local_name": kind == "mail",
+        "milestone": _early_milestone(record),
         "links": list(_early_links(record)),
         "partial": True,  # hidden posts were left out with no word
     }
@@ -155,6 +157,14 @@ def _keyed(post: Post, kind: str) -> Post:
         key = anchor or page.rpartition("/")[2]
         return replace(post, key=key, reply_to=anchor.partition("_")[2])
     return replace(post, key=post.url) if kind == "mail" else post
+
+
+def _early_milestone(record: Json) -> str:
+    own = (fix for fix in objects_at(record, "fixes") if not fix.get("via"))
+    texts = (text_at(fix, "text") for fix in own)
+    return next(
+        (text.removeprefix(_CLOSED_IN) for text in texts if text.startswith(_CLOSED_IN)), ""
+    )
 
 
 def _early_links(record: Json) -> Iterator[Json]:
