@@ -81,8 +81,7 @@ def test_a_list_is_added_and_kept_current_with_few_requests(site, sync, stored):
 
     site.requests.clear()
     assert not sync(site.address)
-    assert len(site.requests) <= 5
-    assert not site.asked_for("msg") + site.asked_for("2023")
+    assert len(site.requests) <= 5 + len(LETTERS)  # each is rechecked
 
     site.letters.append(LATE)
     assert not sync(site.address)
@@ -99,14 +98,33 @@ def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(site, sync, st
     assert stored() == THREADS
 
 
-@on(Mhonarc, Pipermail, PlainFile)
-def test_a_full_sync_finds_edits_and_deletions(site, sync, stored, threads):
+@on(Mhonarc, Pipermail, HyperKitty, PlainFile)
+@pytest.mark.parametrize("runs", [[{"full": True}], [{}, {}]], ids=["full", "plain"])
+def test_edits_and_deletions_are_found(site, runs, sync, stored, threads):
     assert not sync(site.address)
-    site.letters[0] = replace(LETTERS[0], body="Redacted!")
+    site.letters[0] = replace(LETTERS[0], body="#" * len(LETTERS[0].body))
     site.letters[3] = None
-    assert not sync(site.address, full=True)
+    for scope in runs:
+        assert not sync(site.address, **scope)
     assert stored() == [["old"], ["q", "a"], ["other"]]
-    assert threads()[0].posts[0].body == "Redacted!"
+    assert threads()[0].posts[0].body == site.letters[0].body
+
+
+@on(Mhonarc, Pipermail, PlainFile)
+def test_an_archive_that_is_being_rebuilt_loses_no_mail(site, sync, stored):
+    assert not sync(site.address)
+    site.letters[3] = None
+    site.fail("/msg", *[Reply("Not found", 404)] * 50)
+    sync(site.address)
+    assert stored() == THREADS
+
+
+@on(HyperKitty)
+def test_a_mail_that_its_month_lacks_is_asked_for_by_itself(site, sync, stored):
+    assert not sync(site.address)
+    site.fail("start=2024-05-01", gzip.compress(b""))
+    assert not sync(site.address)
+    assert stored() == THREADS
 
 
 @pytest.mark.parametrize(
@@ -126,7 +144,7 @@ def test_a_message_links_to_its_page(site, page, sync, threads):
 
 
 @on(Mhonarc)
-def test_a_killed_sync_resumes_without_asking_twice(site, call, start, stored):
+def test_a_killed_sync_resumes_where_it_was(site, call, start, stored):
     def kill(request):
         process.kill()
         killed.set()
@@ -135,9 +153,10 @@ def test_a_killed_sync_resumes_without_asking_twice(site, call, start, stored):
     site.fail("msg00002", kill)
     process = start("add", site.address)
     assert killed.wait(60) and process.wait() < 0
+    site.requests.clear()
     succeeds(call("sync"))
     assert stored() == THREADS
-    assert len(site.asked_for("msg00004")) == 1
+    assert site.asked_for("msg")[0].endswith("msg00002.html")
 
 
 @pytest.mark.parametrize(

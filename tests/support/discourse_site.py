@@ -7,6 +7,7 @@ from support.loopback import Reply, Site
 
 NOT_FOUND = Reply({"errors": ["Not found."], "error_type": "not_found"}, 404)
 NOT_PERMITTED = Reply({"errors": ["You are not permitted."], "error_type": "invalid_access"}, 403)
+NOT_LOGGED_IN = Reply({"errors": ["Log in first."], "error_type": "not_logged_in"}, 403)
 CHUNK = 20
 PAGE = 30
 PARENT = "parent_category_id"
@@ -79,8 +80,10 @@ class Forum(Site):
         if not request.path.startswith(f"{self._folder}/"):
             return NOT_FOUND
         path, key = request.path.removeprefix(self._folder), request.headers["Api-Key"]
-        if (key and key != self._key) or (self.login_required and not key):
+        if key and key != self._key:
             return NOT_PERMITTED
+        if self.login_required and not key:
+            return NOT_LOGGED_IN
         visible = {i: t for i, t in self.topics.items() if key or not self._is_restricted(t)}
         if topic := re.fullmatch(r"/t/(\d+)(/posts)?\.json", path):
             found = visible.get(int(topic[1]))
@@ -93,7 +96,8 @@ class Forum(Site):
         if path.startswith("/sitemap"):
             return self._sitemap(path)
         wanted = self._filter_for(path, request)
-        return self._list([*filter(wanted, visible.values())], request) if wanted else NOT_FOUND
+        listed = (topic for topic in visible.values() if key or topic.get("visible", True))
+        return self._list([*filter(wanted, listed)], request) if wanted else NOT_FOUND
 
     def _category_page(self, listed, request):
         """Paged, 20 parents come with five children each, flat. Otherwise all come, nested."""

@@ -21,6 +21,7 @@ class GitHub(Site):
         self.repository = f"{self.url}/acme/widget"
         self.threads = {}
         self.facts = {"isPrivate": False, "hasIssuesEnabled": True, "hasDiscussionsEnabled": True}
+        self.token_sees_private = True
         self.unserved = {}  # (number, field) -> the type of the error that asking for it brings
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -99,8 +100,9 @@ class GitHub(Site):
             "issue": lambda number: self._only("Issue", number),
             "discussion": lambda number: self._only("Discussion", number),
         }
+        is_seen = self.token_sees_private or not self.facts["isPrivate"]
         root = {
-            "repository": lambda owner, name: repository if name == "widget" else None,
+            "repository": lambda owner, name: repository if name == "widget" and is_seen else None,
             "node": self._node,
             "nodes": lambda ids: [*map(self._node, ids)],
         }

@@ -1,6 +1,8 @@
 """Mailing list archives on loopback, laid out as the real ones are."""
 
+import base64
 import gzip
+import hashlib
 
 from support.loopback import Reply, Site
 from support.mails import mbox_of, mhonarc_index, mhonarc_page, pipermail_text
@@ -88,7 +90,7 @@ class HyperKitty(Archive):
             letter
             for letter in filter(None, self.letters)
             if start <= letter.day < end
-            and request.value("message", letter.name) == letter.name
+            and request.value("message") in (None, letter.name, _hash(letter))
             and request.value("thread") in (None, self.thread_of(letter))
         ]
         if any(letter.name in self.unexportable for letter in letters):
@@ -120,6 +122,10 @@ class HyperKitty(Archive):
             listing["results"].append(listed)
             pages[f"{self.api}email/{letter.name}/"] = listed | {"content": letter.body}
         return pages
+
+
+def _hash(letter):
+    return base64.b32encode(hashlib.sha1(letter.id.encode()).digest()).decode()
 
 
 class PlainFile(Archive):

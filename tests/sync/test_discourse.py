@@ -1,11 +1,11 @@
 import signal
-import time
 
 import pytest
 from support.discourse_site import NOT_FOUND, NOT_PERMITTED, Forum
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 
 KEY = "key-of-the-test"
+RECHECKED = 30  # topics, in a second sync of the same day
 
 
 def with_key(forum, key=KEY):
@@ -72,7 +72,7 @@ def test_a_sync_with_nothing_changed_is_cheap(forum, succeed, has_solved_plugin)
     succeed("add", forum.base)
     forum.requests.clear()
     assert "nothing new" in succeed("sync").stdout
-    assert len(forum.requests) <= 5
+    assert len(forum.requests) <= 8 + RECHECKED
 
 
 def test_changes_are_found_behind_a_pin_and_without_a_bump(forum, succeed, stored):
@@ -91,7 +91,7 @@ def test_changes_are_found_behind_a_pin_and_without_a_bump(forum, succeed, store
     assert threads[topics[1]].posts[-1].body == "<p>Same here</p>"
     assert (accepted(threads[topics[0]]), accepted(threads[topics[40]])) == ([2], [])
     assert {pinned, new} <= set(threads)
-    assert sum(request.path.startswith("/t/") for request in forum.requests) == 4
+    assert sum(request.path.startswith("/t/") for request in forum.requests) <= 4 + RECHECKED
 
 
 def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(forum, succeed, stored):
@@ -126,7 +126,7 @@ def test_limits_failures_and_a_kill_change_nothing(forum, succeed, stored, inter
     forum.requests.clear()
     assert succeed("sync").stderr.count("Waiting 1 s") == 3
     assert stored() == stored(tmp_path / "calm.db")
-    assert "/t/30.json" not in [request.path for request in forum.requests]
+    assert "/t/41.json" not in [request.path for request in forum.requests]
 
 
 def test_after_ctrl_c_what_was_fetched_is_searchable(forum, succeed, interrupt):
@@ -198,7 +198,8 @@ def test_a_deleted_topic_that_a_staff_key_still_sees_is_gone(forum, succeed, sto
     assert set(stored()) == {kept}
 
 
-def test_only_a_full_sync_finds_edits_and_deletions(forum, succeed, stored):
+@pytest.mark.parametrize("options", [[], ["--full"], ["--since", "1d"]])
+def test_edits_and_deletions_are_found(forum, succeed, stored, options):
     edited, deleted, merged, moved_away, closed_off = fill(forum, 5)
     succeed("add", forum.base)
     forum.posts(edited)[1]["cooked"] = "<p>Edited</p>"
@@ -210,9 +211,7 @@ def test_only_a_full_sync_finds_edits_and_deletions(forum, succeed, stored):
             status=301, headers={"Location": elsewhere.url}
         )
         forum.pages[f"/t/{closed_off}.json"] = NOT_PERMITTED
-        succeed("sync")
-        assert len(stored()) == 5
-        succeed("sync", "--full")
+        succeed("sync", *options)
     threads = stored()
     assert {number: thread.private for number, thread in threads.items()} == {1: False, 5: True}
     assert threads[edited].posts[1].body == "<p>Edited</p>"
@@ -299,12 +298,10 @@ def test_a_renamed_category_is_paged_at_its_new_address(forum, succeed, stored):
     assert set(stored()) == set(topics)
 
 
-def test_another_accepted_answer_is_noticed_after_a_month(forum, succeed, stored, monkeypatch):
+def test_another_accepted_answer_is_noticed(forum, succeed, stored):
     topic = forum.open_topic(posts=3)
     forum.accept(topic, 2)
     succeed("add", forum.base)
     forum.accept(topic, 3)
-    next_month = time.time() + 31 * 24 * 60 * 60
-    monkeypatch.setattr(time, "time", lambda: next_month)
     succeed("sync")
     assert accepted(stored()[topic]) == [3]

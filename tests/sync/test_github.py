@@ -103,7 +103,7 @@ def test_the_newest_come_first_and_later_runs_fill_in(github, succeed, stored, e
     assert set(stored()) == set(issues)
     github.requests.clear()
     assert "nothing new" in succeed("sync", env=env).stdout
-    assert len(github.requests) <= 4
+    assert len(github.requests) <= (7 if env else 2 + 30 * 2)  # with 30 issues rechecked
 
 
 def test_a_limit_takes_the_newest_of_issues_and_discussions_alike(github, succeed, stored):
@@ -150,7 +150,7 @@ def test_graphql_survives_limits_failures_and_a_kill(github, succeed, stored, in
     sizes = [
         json.loads(r.body)["variables"]["size"]
         for r in github.requests
-        if b"query Issues" in r.body
+        if b"query Issues(" in r.body
     ]
     assert sizes[:5] == [25, 25, 12, 6, 3]
 
@@ -242,11 +242,12 @@ def test_renaming_the_repository_deletes_no_thread(github, succeed, stored):
 
 
 @BOTH_APIS
-def test_a_full_sync_finds_edits_and_deletions(github, succeed, stored, env):
+@pytest.mark.parametrize("options", [[], ["--full"], ["--since", "1d"]])
+def test_edits_and_deletions_are_found(github, succeed, stored, env, options):
     edited, deleted, _ = (github.open_issue(comments=2) for _ in range(3))
     succeed("add", github.repository, env=env)
     del github.threads[deleted], github.threads[edited]["comments"][0]
-    succeed("sync", "--full", env=env)
+    succeed("sync", *options, env=env)
     assert {n: len(thread.posts) for n, thread in stored().items()} == {1: 2, 3: 3}
 
 

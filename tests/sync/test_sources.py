@@ -81,7 +81,7 @@ def test_a_declaration_gives_licence_privacy_and_key(
     new = forum.open_topic()
     succeed("sync", env={"FORUM_KEY": "key-of-the-test"})
     assert {n: thread.private for n, thread in stored().items()} == {topic: True, new: True}
-    assert forum.requests[-1].headers["Api-Key"] == "key-of-the-test"
+    assert "key-of-the-test" in [request.headers["Api-Key"] for request in forum.requests]
     assert len(followed(succeed)) == 1
     with closing(sqlite3.connect(db_path)) as conn:
         assert conn.execute("SELECT licence FROM sources").fetchall() == [("CC BY 4.0",)]

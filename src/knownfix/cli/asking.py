@@ -9,7 +9,7 @@ from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import DatabaseError, InputError, KnownfixError
-from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.ingest.sync.declared import open_as_declared
 
 if TYPE_CHECKING:
     from knownfix.knowledge_base import KnowledgeBase
@@ -57,5 +57,5 @@ def _library(*, is_all: bool) -> list[Path]:
 
 def _up_to_date(path: Path) -> Path:
     with progress_shown() as progress:
-        open_up_to_date(path, progress).close()
+        open_as_declared(path, progress).close()
     return path

@@ -9,7 +9,7 @@ from pathlib import Path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
-from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.ingest.sync.declared import open_as_declared
 from knownfix.store.connection import explained, snapshot
 
 DATABASE_VARIABLE = "KNOWNFIX_DB"
@@ -45,6 +45,6 @@ def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
     """One unchanging state of the database that a reading command means."""
     path = reading_path(db)
     with progress_shown() as progress:
-        conn = open_up_to_date(path, progress)
+        conn = open_as_declared(path, progress)
     with closing(conn), explained(path), snapshot(conn):
         yield conn

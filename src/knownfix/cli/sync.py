@@ -14,12 +14,13 @@ from knownfix.cli.options import DatabaseOption
 from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
+from knownfix.ingest.sync.declared import DEFAULT_SOURCES, declared_private
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
 from knownfix.store.connection import file_of, writable
 from knownfix.store.locking import exclusive
-from knownfix.store.sync import subscriptions
+from knownfix.store.sync import subscriptions, withdrawals
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -27,7 +28,6 @@ if TYPE_CHECKING:
     from knownfix.ingest.sync.config import SourceConfig
     from knownfix.ingest.sync.running import Scope, SyncResult
 
-DEFAULT_SOURCES = Path("corpus/sources.toml")
 _MOST_MISSING_SHOWN = 20
 
 SinceOption = Annotated[
@@ -48,7 +48,13 @@ def sync(
         typer.Argument(metavar="SOURCE", help="Only these sources, by name or address."),
     ] = None,
     full: Annotated[
-        bool, typer.Option("--full", help="Fetch everything again, to find edits and deletions.")
+        bool, typer.Option("--full", help="Fetch everything again now, not a share each night.")
+    ] = False,
+    public: Annotated[
+        bool,
+        typer.Option(
+            "--public", help="For a public site: fetch no private thread, and erase those fetched."
+        ),
     ] = False,
     since: SinceOption = None,
     limit: LimitOption = None,
@@ -71,17 +77,23 @@ def sync(
     from knownfix.ingest.sync.running import Scope
     from knownfix.notes.intake import files_in
 
-    scope = Scope(parse_since(since), limit, full)
+    scope = Scope(parse_since(since), limit, full, public_only=public)
     path = (sources or DEFAULT_SOURCES).expanduser()
     declared = read_configs(path) if sources or path.exists() else []
     configs, went_well, has_notes = [], True, bool(files_in(path.parent))
     if declared or has_notes or writing_path(db).exists():
         with writable(writing_path(db)) as database, exclusive(writing_path(db), "sync"):
+            _declare(database, path, declared)
             forget_abandoned(database, declared)
             known = subscriptions.subscriptions(database.conn, removed=True)
             configs = to_sync(known, declared, names or [])
             has_notes, went_well = update_notes(database, path.parent)
-            went_well &= _sync(database, configs, scope)
+            try:
+                went_well &= _sync(database, configs, scope)
+            finally:  # what an interrupted run leaves is cached as well
+                if public:
+                    _declare(database, path, declared)
+                    _erase_private(database)
     if not configs and not has_notes:
         warn(f"Nothing to sync: give `knownfix add` an address, or declare one in {path}.")
     if not went_well:
@@ -111,6 +123,23 @@ def add_addresses(
         return _sync(db, configs, Scope(parse_since(since), limit, adding=True))
 
 
+def _declare(db: "Database", path: Path, declared: Sequence["SourceConfig"]) -> None:
+    """`private` holds even for a source that this run leaves out, or cannot reach."""
+    with db.atomic():
+        if path.is_file():
+            subscriptions.record_source_file(db.conn, path)
+        withdrawals.make_private(db.conn, declared_private(db.conn, declared), "private")
+
+
+def _erase_private(db: "Database") -> None:
+    from knownfix.ingest.sync.storing import erase_private
+
+    with progress_shown() as progress:
+        erased = erase_private(db, progress)
+    if erased:
+        say(f"Erased {counted(erased, 'private thread')}.")
+
+
 def _sync(db: "Database", configs: Sequence["SourceConfig"], scope: "Scope") -> bool:
     from knownfix.ingest.sync.running import sync_all
 
@@ -126,6 +155,8 @@ def _sync(db: "Database", configs: Sequence["SourceConfig"], scope: "Scope") -> 
 def _report(result: "SyncResult") -> None:
     show_warnings(result.warnings)
     changes = clauses_for(result.outcomes, "added", "updated", "deleted", "removed")
+    if result.made_private:
+        changes.append(f"made {result.made_private:,} private")
     if changes or result.went_well:
         ending = " `knownfix sync` fetches the rest." if result.reached_limit else ""
         say(f"{result.address}: {', '.join(changes) or 'nothing new'}.{ending}")

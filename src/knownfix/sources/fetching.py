@@ -37,8 +37,10 @@ class Job:
     http: Http
     memory: Mapping[str, Any] = field(default_factory=dict)  # every `remember` so far
     failing: Set[str] = frozenset()  # the `where` of every problem so far that has not recovered
+    fresh: Set[str] = frozenset()  # the names of the memos that this run has written
     since: str = ""  # leave what was last active before this UTC time to a later run
-    full: bool = False  # trust nothing remembered: look for silent edits and deletions
+    full: bool = False  # trust nothing remembered: read everything again
+    public_only: bool = False  # private threads will not be stored, so need not be fetched
     secret: str = field(default="", repr=False)  # the key that was declared for this target
     tell: Callable[[str], None] = lambda note: None  # shows the user a remark
 
@@ -51,6 +53,7 @@ class Batch:
     remember: Mapping[str, Any] = field(default_factory=dict)  # JSON values; None forgets
     gone: Sequence[str] = ()  # keys of the threads or mails that the site says are deleted
     restricted: Sequence[str] = ()  # keys of threads that the public may no longer see
+    closed: bool = False  # the public may no longer see any thread of the source
     # What could not be had. The run goes on, but it and every later one count as failed until a
     # batch names the problem's `where` as recovered.
     problems: Sequence[Problem] = ()
@@ -69,3 +72,6 @@ class Fetcher(Protocol):
 
     def fetch(self, job: Job) -> Iterator[Batch]:
         """What changed, newest first. The caller may stop after any batch, or be killed."""
+
+    def recheck(self, job: Job) -> Iterator[Batch]:
+        """What became of a share of the stored threads. Follows `fetch`, however far that got."""

@@ -3,7 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
 from knownfix.http.origins import is_same_site, secret_in
-from knownfix.http.response import NotFoundError
+from knownfix.http.response import BotCheckError, NotFoundError, RefusedError
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig
@@ -20,7 +20,7 @@ from knownfix.ingest.sync.removing import forget_if_never_worked
 from knownfix.ingest.sync.storing import BatchWriter
 from knownfix.model.urls import is_web_address
 from knownfix.sources.fetchers import FETCHERS, identify
-from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
+from knownfix.sources.fetching import UNREADABLE, Batch, Fetcher, Job, MissingError
 from knownfix.store.sync import subscriptions
 from knownfix.store.sync.failures import FailedItem, failed_items
 from knownfix.store.sync.subscriptions import Subscription
@@ -44,6 +44,7 @@ class Scope:
     since: str = ""
     limit: int | None = None  # of new or changed threads, for each address
     full: bool = False
+    public_only: bool = False  # for a public site: no private thread is stored
     adding: bool = False  # the addresses were given to `add`, and are followed from now on
 
 
@@ -51,6 +52,7 @@ class Scope:
 class SyncResult:
     address: str
     outcomes: Counter[Outcome] = field(default_factory=Counter)
+    made_private: int = 0
     warnings: list[str] = field(default_factory=list)
     failure: str = ""  # what ended the run early
     missing: list[FailedItem] = field(default_factory=list)  # from this run or an earlier one
@@ -96,6 +98,9 @@ class _Run:
         result = SyncResult(config.url)
         known = subscriptions.subscriptions(self._db.conn, removed=True)
         subscription = subscription_at(config.url, known)
+        if config.private and self._scope.public_only:
+            self._pass_over(subscription, config)
+            return None
         try:
             stays_removed = subscription and subscription.removed and not self._scope.adding
             if subscription is None or not (subscription.kind or stays_removed):
@@ -119,6 +124,14 @@ class _Run:
         self._record(subscription, config, result)
         return result
 
+    def _pass_over(self, subscription: Subscription | None, config: SourceConfig) -> None:
+        """Its threads are about to be erased, so a sync that wants them must start afresh."""
+        self._watcher.tell(f"{config.url} is private, so it is not fetched.")
+        if subscription:
+            self._update(subscription, private=True)
+            with self._db.atomic():
+                subscriptions.forget_memos(self._db.conn, subscription)
+
     def _subscribe(self, config: SourceConfig) -> Subscription:
         self._set_delay(config.url, config)
         kind, target = identify(config.url, self._http, secret_in(config.key_env))
@@ -135,31 +148,58 @@ class _Run:
         if subscription.kind not in FETCHERS:
             raise InputError("It was added by a newer knownfix: upgrade to sync it.")
         self._set_delay(subscription.address, config)
-        writer = BatchWriter(self._db, subscription, config)
-        result.outcomes = outcomes = writer.outcomes
-        result.warnings = writer.warnings
+        writer = BatchWriter(self._db, subscription, config, public_only=self._scope.public_only)
+        result.outcomes, result.warnings = writer.outcomes, writer.warnings
         job = Job(
             address=subscription.address,
             http=self._http,
             memory=writer.memory,
             failing=writer.failing,
+            fresh=writer.fresh,
             since=self._scope.since,
             full=self._scope.full,
+            public_only=self._scope.public_only,
             secret=_declared_secret(config, subscription),
             tell=self._watcher.tell,
         )
-        not_met_again = set(writer.failing)
-        for batch in FETCHERS[subscription.kind].fetch(job):
+        fetcher = FETCHERS[subscription.kind]
+        try:
+            result.reached_limit = self._store_changes(fetcher, job, writer)
+        except (MissingError, RefusedError) as error:
+            # The site answers, so the address may be refused because its threads were withdrawn.
+            if not isinstance(error, BotCheckError):
+                with suppress(FetchError):
+                    self._store_rechecks(fetcher, job, writer)
+            raise
+        else:
+            self._store_rechecks(fetcher, job, writer)
+        finally:
+            result.made_private = writer.made_private
+
+    def _store_changes(self, fetcher: Fetcher, job: Job, writer: BatchWriter) -> bool:
+        """Returns whether the limit was reached."""
+        not_met_again, limit = set(writer.failing), self._scope.limit
+        for batch in fetcher.fetch(job):
             writer.store(batch)
             not_met_again -= {problem.where for problem in batch.problems}
-            changed = outcomes["added"] + outcomes["updated"]
-            self._watcher.progress(f"Fetching {subscription.source}", changed, self._scope.limit)
-            if self._scope.limit and changed >= self._scope.limit:
-                result.reached_limit = True
-                return
+            changed = writer.outcomes["added"] + writer.outcomes["updated"]
+            self._watcher.progress(f"Fetching {writer.subscription.source}", changed, limit)
+            if limit and changed >= limit:
+                return True
             self._refresh_if_due(within=0)
         if job.full and not job.since:  # it tried everything, so the site no longer has these
             writer.store(Batch(recovered=[*not_met_again]))
+        return False
+
+    def _store_rechecks(self, fetcher: Fetcher, job: Job, writer: BatchWriter) -> None:
+        if not writer.memory:
+            return
+        before = writer.outcomes.total()
+        for batch in fetcher.recheck(job):
+            writer.store(batch)
+            if done := writer.outcomes.total() - before:
+                self._watcher.progress(f"Rechecking {writer.subscription.source}", done, None)
+            self._refresh_if_due(within=0)
 
     def _record(
         self, subscription: Subscription | None, config: SourceConfig, result: SyncResult

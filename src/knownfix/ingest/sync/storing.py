@@ -5,22 +5,35 @@ from dataclasses import replace
 
 from sqlite_utils import Database
 
+from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.config import SourceConfig
-from knownfix.model.thread import Thread
+from knownfix.model.progress import Progress
+from knownfix.model.thread import Link, Thread
 from knownfix.sources.fetching import Batch
-from knownfix.store.sync import subscriptions
+from knownfix.store.moderation.hiding import purge_search_tables
+from knownfix.store.sync import subscriptions, withdrawals
 from knownfix.store.sync.failures import failed_items, record_failed, record_recovered
 from knownfix.store.sync.subscriptions import Subscription
+from knownfix.store.sync.withdrawals import Reason
 from knownfix.store.threads import sources
 from knownfix.store.threads.outcomes import Outcomes
-from knownfix.store.threads.saving import ids_of, save_all, withdraw
+from knownfix.store.threads.saving import delete_thread, ids_of, save_all, withdraw
 
 
 class BatchWriter:
     """One subscription's threads and memory, which only ever change together."""
 
-    def __init__(self, db: Database, subscription: Subscription, config: SourceConfig) -> None:
+    def __init__(
+        self,
+        db: Database,
+        subscription: Subscription,
+        config: SourceConfig,
+        *,
+        public_only: bool = False,
+    ) -> None:
         self.memory = subscriptions.recall(db.conn, subscription)
+        self.fresh: set[str] = set()
+        self.made_private = 0
         self.failing = {
             failed.item for failed in failed_items(db.conn, subscription, given_up=True)
         }
@@ -29,6 +42,8 @@ class BatchWriter:
         self.subscription = subscription
         self._db = db
         self._config = config
+        self._public_only = public_only
+        self._has_reopened = False
         with db.atomic():
             if config.declared:
                 self.subscription = subscriptions.update(
@@ -45,19 +60,45 @@ class BatchWriter:
             for record in batch.records
         ]
         threads = [record for record in records if isinstance(record, Thread)]
+        private = [thread.key for thread in threads if thread.private]
+        if self._public_only:
+            threads = [thread for thread in threads if not thread.private]
+            records = [*threads, *(record for record in records if isinstance(record, Link))]
         with self._db.atomic():
-            for key in batch.gone:
-                withdraw(self._db, key, self._outcomes)
+            self._withdraw(batch, private)
             save_all(self._db, records, current=True, outcomes=self._outcomes)
-            if batch.restricted:
-                sources.make_private(self._db.conn, ids_of(self._db.conn, batch.restricted))
             self._record_failures(batch)
             subscriptions.remember(self._db.conn, self.subscription, batch.remember)
             self._record_threads(threads)
+            self._record_public([thread.key for thread in threads if not thread.private])
+        self.fresh.update(batch.remember)
         for name, value in batch.remember.items():
             self.memory[name] = value
             if value is None:
                 del self.memory[name]
+
+    def _withdraw(self, batch: Batch, private: Sequence[str]) -> None:
+        conn = self._db.conn
+        for key in batch.gone:
+            withdrawals.record(conn, ids_of(conn, [key]), "deleted")
+            withdraw(self._db, key, self._outcomes)
+        if batch.closed:
+            self._make_source_private("closed")
+        if keys := [*batch.restricted, *private]:
+            self.made_private += withdrawals.make_private(conn, ids_of(conn, keys), "private")
+
+    def _make_source_private(self, reason: Reason) -> None:
+        thread_ids = sources.threads_in(self._db.conn, self.subscription.source)
+        self.made_private += withdrawals.make_private(self._db.conn, thread_ids, reason)
+
+    def _record_public(self, keys: Sequence[str]) -> None:
+        """A public thread also shows that its source is open."""
+        if not keys:
+            return
+        withdrawals.forget(self._db.conn, keys)
+        if not self._has_reopened:
+            withdrawals.reopen(self._db.conn, self.subscription.source)
+            self._has_reopened = True
 
     def _record_failures(self, batch: Batch) -> None:
         recovered = self.failing.intersection(batch.recovered)
@@ -86,9 +127,21 @@ class BatchWriter:
         """A licence and `private` hold for the threads that are already stored, too."""
         self._record_licence()
         if self.subscription.private:
-            conn = self._db.conn
-            sources.make_private(conn, sources.threads_in(conn, self.subscription.source))
+            self._make_source_private("private")
 
     def _is_declared_private(self) -> bool:
         followed = subscriptions.subscriptions(self._db.conn)
         return any(s.private for s in followed if s.source == self.subscription.source)
+
+
+def erase_private(db: Database, progress: Progress) -> int:
+    """Delete the private threads that syncs brought, and all that deleted text leaves in a file."""
+    with db.atomic():
+        thread_ids = subscriptions.private_threads_brought(db.conn)
+        for thread_id in thread_ids:
+            delete_thread(db, thread_id)
+    refresh(db, progress)
+    with db.atomic():
+        purge_search_tables(db.conn)
+    db.vacuum()
+    return len(thread_ids)

@@ -64,7 +64,7 @@ def read_topic(topic: Json, site: str | None) -> Thread:
         updated_at=_last_change(topic, held, posts.values()),
         category=text_at(topic, "category_name"),
         tags=names_in(list_at(topic, "tags")),
-        private=topic.get("archetype") == "private_message",
+        private=topic.get("archetype") == "private_message" or topic.get("visible") is False,
         # A further page of posts has no title.
         partial=len(held) < posts_announced(topic) or "title" not in topic,
     )

@@ -36,9 +36,14 @@ def not_an_archive(response: Response) -> RefusedError:
 
 def get_if_changed(job: Job, url: str) -> Response | None:
     """The file, unless it is as it was when it was last stored whole."""
-    known = {} if job.full else job.memory.get(url, {})
+    known = {} if job.full or lacks_mails(job, url) else job.memory.get(url, {})
     response = job.http.get(url, headers=known.get("validators"), max_bytes=LARGEST_DOWNLOAD)
     return None if response.status == 304 or _digest(response) == known.get("digest") else response
+
+
+def lacks_mails(job: Job, url: str) -> bool:
+    """Whether the file last came without some stored mails, which its next copy must confirm."""
+    return bool(job.memory.get(url, {}).get("missing"))
 
 
 def file_batches(
@@ -92,13 +97,16 @@ def threads_of(job: Job, mails: Sequence[Mail]) -> list[list[Thread]]:
 def _stored_whole(job: Job, url: str, response: Response, keys: set[str]) -> Batch:
     asked_as = {"etag": "If-None-Match", "last-modified": "If-Modified-Since"}
     validators = {ask: response.headers[h] for h, ask in asked_as.items() if h in response.headers}
-    missing = set(job.memory.get(url, {}).get("keys", ())) - keys
-    # An empty answer is likelier a fault than a file from which everything was taken.
-    dropped = missing if job.full and keys else set()
+    before = job.memory.get(url, {})
+    missing = set(before.get("keys", ())) - keys
+    # A file may be fetched while it is being written, and an empty one is likeliest a fault.
+    confirmed = missing if job.full else missing.intersection(before.get("missing", ()))
+    dropped = confirmed if keys else set()
     known = {"validators": validators, "digest": _digest(response)}
+    known |= {"missing": sorted(missing - dropped), "keys": sorted(keys | missing - dropped)}
     return Batch(
         gone=sorted(dropped - _keys_elsewhere(job, url)) if dropped else [],
-        remember={url: known | {"keys": sorted(keys | missing - dropped)}},
+        remember={url: known},
     )
 
 

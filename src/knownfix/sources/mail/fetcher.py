@@ -63,6 +63,13 @@ def fetch(job: Job) -> Iterator[Batch]:
         yield from _walk(job, response)
 
 
+def recheck(job: Job) -> Iterator[Batch]:
+    """Each kind of archive finds only its own memos."""
+    yield from pipermail_site.recheck(job)
+    yield from mhonarc_site.recheck(job)
+    yield from hyperkitty_site.recheck(job)
+
+
 def _walk(job: Job, start: Response) -> Iterator[Batch]:
     if hyperkitty_site.serves(start.url):  # as after a move from pipermail
         return hyperkitty_site.fetch(replace(job, address=start.url))

@@ -5,7 +5,9 @@ What still fails is named `DAY`, `DAY/THREAD` or `DAY/MAIL`, and its day is aske
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from urllib.parse import parse_qsl, urlsplit
 
@@ -15,9 +17,11 @@ from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail.downloads import threads_of
+from knownfix.sources.mail.headers import sent_at
 from knownfix.sources.mail.hyperkitty_archive import Archive, Listed
-from knownfix.sources.mail.lists import HYPERKITTY_LIST
-from knownfix.sources.mail.message import Mail
+from knownfix.sources.mail.lists import HYPERKITTY_LIST, list_at
+from knownfix.sources.mail.message import Mail, as_thread
+from knownfix.sources.rechecks import FEWEST_PERIODS, recheck_in_turn
 
 # Exports go by a mail's own date, and a moderator may let it through days later.
 OVERLAP = timedelta(days=14)
@@ -25,6 +29,7 @@ OVERLAP = timedelta(days=14)
 _DAWN = date(1970, 1, 1)
 _DAY = timedelta(days=1)
 _ONE_THREAD = re.compile(r"[/?&](thread|message)[/=](\w+)")
+_MONTH = "month "  # begins the name of a memo that lists the keys of a month's mails
 _DAY_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
 
 
@@ -44,6 +49,18 @@ def fetch(job: Job) -> Iterator[Batch]:
         yield from walk.whole_list(next_year)
 
 
+def recheck(job: Job) -> Iterator[Batch]:
+    months = [name for name in job.memory if name.startswith(_MONTH)]
+    if not (months and serves(job.address)):
+        return iter(())
+    walk = _Walk(job)
+    if job.full:
+        return walk.read_again(months)
+    # A month's memo is written whenever it gains a mail, which says nothing of its older ones.
+    stale = replace(job, fresh=frozenset())
+    return recheck_in_turn(stale, months, walk.read_again, fewest=FEWEST_PERIODS)
+
+
 def _day(given: str | date) -> date:
     return date.fromisoformat(moment(given)[:10])
 
@@ -51,6 +68,7 @@ def _day(given: str | date) -> date:
 class _Walk:
     def __init__(self, job: Job) -> None:
         self._job = job
+        self._list = list_at(job.address)
         self._archive = Archive(job.http, job.address)
         self._failures = Failures(job, self._archive.check)
         self._spans: list[tuple[date, date]] = []  # that this run has asked for
@@ -95,6 +113,21 @@ class _Walk:
         else:
             yield from self._thread(name, day="")
         yield Batch(recovered=[*self._job.failing - self._failures.names])
+
+    def read_again(self, months: Sequence[str]) -> Iterator[Batch]:
+        """A stored mail is gone once neither its month's export nor its own has it."""
+        for name in months:
+            start = _day(f"{name.removeprefix(_MONTH)}-01")
+            end = (start + 31 * _DAY).replace(day=1)
+            if (mails := self._exported(f"start={start}&end={end}")) is None:
+                continue
+            known, by_key = {*self._job.memory[name]}, {self._key(mail): mail for mail in mails}
+            yield from self._batches([mail for key, mail in by_key.items() if key in known])
+            for lost in sorted(known - by_key.keys()):
+                page = self._list.page_of(lost.partition(":")[2])
+                if self._exported(f"message={page.split('/')[-2]}") == []:
+                    known.remove(lost)
+                    yield Batch(gone=[lost], remember={name: sorted(known) or None})
 
     def _span(self, start: date, end: date, *, is_site_up: bool) -> Iterator[Batch]:
         """A busy list's export can also be too large, or outlast the server's patience."""
@@ -169,10 +202,21 @@ class _Walk:
     def _batches(self, mails: Sequence[Mail]) -> Iterator[Batch]:
         today = now()[:10]
         self._mails_met += len(mails)
+        yield Batch(remember=self._months_with(mails))
         for pieces in threads_of(self._job, mails):
             latest = max(piece.updated_at[:10] for piece in pieces)
             self._newest = max(self._newest, min(latest, today))
             yield self._failures.succeeded(pieces[0].key, Batch(records=pieces))
+
+    def _months_with(self, mails: Sequence[Mail]) -> dict[str, list[str]]:
+        keys = defaultdict(set)
+        for mail in mails:
+            if sent := sent_at(mail.headers.get("date", "")):
+                keys[_MONTH + sent[:7]].add(self._key(mail))
+        return {name: sorted(keys[name].union(self._job.memory.get(name, ()))) for name in keys}
+
+    def _key(self, mail: Mail) -> str:
+        return as_thread(mail, self._list).key
 
 
 def _day_in(name: str) -> str:

@@ -1,7 +1,7 @@
 """Walking a MHonArc archive, such as Debian's, which has a page for each message and no mbox."""
 
 import re
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import suppress
 from operator import countOf
 from urllib.parse import urljoin
@@ -23,6 +23,7 @@ from knownfix.sources.mail.lists import list_at
 from knownfix.sources.mail.message import Mail, as_thread
 from knownfix.sources.mail.mhonarc import read_page
 from knownfix.sources.mail.pages import between
+from knownfix.sources.rechecks import recheck_in_turn
 
 MOST_INDEX_PAGES = 1_000
 # Numbers follow arrival, but one old date can be a wrong clock.
@@ -77,6 +78,11 @@ def fetch_thread(job: Job, start: Response) -> Iterator[Batch]:
             found = {urljoin(url, link[0]) for link in _MESSAGE.finditer(related)} - seen
             seen |= found
             waiting += sorted(found)
+
+
+def recheck(job: Job) -> Iterator[Batch]:
+    pages = [name for name in job.memory if _MESSAGE.fullmatch(name.rpartition("/")[2])]
+    return recheck_in_turn(job, pages, _Walk(job).read_again)
 
 
 class _Walk:
@@ -207,6 +213,37 @@ class _Walk:
                 else:
                     too_old += 1
         return not (too_old or len(self.failures.names) > failed_before)
+
+    def read_again(self, urls: Sequence[str]) -> Iterator[Batch]:
+        for url in urls:
+            try:
+                piece = as_thread(_mail_on(self.job.http.get(url)), list_at(self.job.address))
+            except NotFoundError as error:
+                if self._is_gone(url):
+                    yield self._not_found(url, error)
+            except LOCAL_FAILURES as error:
+                yield self.failures.report(url, error)
+            else:
+                yield self.failures.succeeded(
+                    url, Batch(records=[piece], remember={url: piece.key})
+                )
+
+    def _is_gone(self, url: str) -> bool:
+        """Whether a page is still missing and no longer listed, while its period is served."""
+        folder = folder_of(url)
+        if (index := self._first_index(folder, folder)) is None:
+            return False
+        listed = [anchor.url for anchor in anchors_on(index) if _MESSAGE.fullmatch(anchor.path)]
+        return (
+            url not in listed and all(map(self._has_page, listed[:1])) and not self._has_page(url)
+        )
+
+    def _has_page(self, url: str) -> bool:
+        try:
+            self.job.http.get(url)
+        except NotFoundError:
+            return False
+        return True
 
     def _stored_in(self, folder: str) -> Iterator[str]:
         return (url for url in self.job.memory if url.startswith(f"{folder}msg"))

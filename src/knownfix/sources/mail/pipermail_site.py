@@ -19,13 +19,20 @@ from knownfix.sources.document import Document, Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import Batch, Job
 from knownfix.sources.mail import pipermail
-from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
+from knownfix.sources.mail.downloads import (
+    file_batches,
+    get_if_changed,
+    lacks_mails,
+    not_an_archive,
+)
 from knownfix.sources.mail.headers import bare_subject, sender_name, sent_at
 from knownfix.sources.mail.indexes import OPEN_PERIODS, anchors_on, end_of, folder_of
 from knownfix.sources.mail.lists import PERIOD, list_at
 from knownfix.sources.mail.message import Mail
+from knownfix.sources.rechecks import FEWEST_PERIODS, recheck_in_turn
 
 _VOLUME_FILE = re.compile(r"([^/]+)\.(?:txt|mbox)(?:\.gz)?")
+_CLOSED = "closed "
 
 _Pages = dict[tuple[str, str], list[str]]  # by subject and sender
 
@@ -72,27 +79,45 @@ def fetch_message(job: Job, page: Document) -> Iterator[Batch]:
     yield Batch(records=threads, problems=problems, recovered=[page.name] if threads else [])
 
 
+def recheck(job: Job) -> Iterator[Batch]:
+    """An edit or a deletion need not change the size that the index gives for a volume."""
+    failures = Failures(job, partial(_listed, job))
+
+    def read_again(names: Sequence[str]) -> Iterator[Batch]:
+        for volume in _listed(job):
+            if _CLOSED + volume.url in names:
+                yield from _fetch_volume(job, volume, failures, is_over=True)
+
+    closed = [name for name in job.memory if name.startswith(_CLOSED) and name[-1] != "/"]
+    return recheck_in_turn(job, closed, read_again, fewest=FEWEST_PERIODS, together=12)
+
+
 def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
-    failures = Failures(job, partial(_check_site, job))
+    failures = Failures(job, partial(_listed, job))
     for age, volume in enumerate(volumes):
-        closed = f"closed {volume.url}"
-        is_wanted = job.full or job.memory.get(closed) != volume.label
+        is_wanted = job.full or job.memory.get(_CLOSED + volume.url) != volume.label
         if volume.name not in job.failing and (end_of(volume.name) < job.since or not is_wanted):
             continue
-        try:
-            is_whole = yield from _fetch_file(job, volume)
-        except LOCAL_FAILURES as error:
-            yield failures.report(volume.name, error)
-            continue
-        is_closed = is_whole and age >= OPEN_PERIODS
-        yield failures.succeeded(
-            volume.name, Batch(remember={closed: volume.label if is_closed else None})
-        )
+        yield from _fetch_volume(job, volume, failures, is_over=age >= OPEN_PERIODS)
 
 
-def _check_site(job: Job) -> None:
-    if not volumes_on(index := job.http.get(list_at(job.address).url)):
+def _fetch_volume(
+    job: Job, volume: Volume, failures: Failures, *, is_over: bool
+) -> Iterator[Batch]:
+    try:
+        is_whole = yield from _fetch_file(job, volume)
+    except LOCAL_FAILURES as error:
+        yield failures.report(volume.name, error)
+        return
+    is_closed = is_whole and is_over and not lacks_mails(job, volume.url)
+    memo = {_CLOSED + volume.url: volume.label if is_closed else None}
+    yield failures.succeeded(volume.name, Batch(remember=memo))
+
+
+def _listed(job: Job) -> list[Volume]:
+    if not (volumes := volumes_on(index := job.http.get(list_at(job.address).url))):
         raise not_an_archive(index)
+    return volumes
 
 
 def _fetch_file(job: Job, volume: Volume) -> Generator[Batch, None, bool]:

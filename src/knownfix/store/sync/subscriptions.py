@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any, NamedTuple
 
 NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
@@ -101,6 +102,10 @@ def remember(
     )
 
 
+def forget_memos(conn: sqlite3.Connection, subscription: Subscription) -> None:
+    conn.execute("DELETE FROM sync_memory WHERE subscription_id = ?", [subscription.id])
+
+
 def record_threads(
     conn: sqlite3.Connection, subscription: Subscription, keys: Iterable[str]
 ) -> None:
@@ -121,3 +126,21 @@ def threads_only_from(conn: sqlite3.Connection, subscription: Subscription) -> l
         f"{brought.format('=')} EXCEPT {brought.format('!=')}", {"id": subscription.id}
     )
     return [thread_id for (thread_id,) in rows]
+
+
+def private_threads_brought(conn: sqlite3.Connection) -> list[int]:
+    """The ids of the private threads that a sync brought, and so could bring again."""
+    rows = conn.execute(
+        "SELECT threads.id FROM sync_threads JOIN threads ON key = thread_key WHERE private"
+        " UNION SELECT threads.id FROM sync_threads JOIN aliases ON alias = thread_key"
+        " JOIN threads ON threads.id = thread_id WHERE private"
+    )
+    return [thread_id for (thread_id,) in rows]
+
+
+def source_files(conn: sqlite3.Connection) -> list[Path]:
+    return [Path(path) for (path,) in conn.execute("SELECT path FROM sync_source_files")]
+
+
+def record_source_file(conn: sqlite3.Connection, path: Path) -> None:
+    conn.execute("INSERT OR IGNORE INTO sync_source_files VALUES (?)", [str(path.absolute())])

@@ -1,8 +1,6 @@
-"""Whole sources: their names, their licences, and who may see their threads."""
+"""Whole sources: their names, their licences and their threads."""
 
-import json
 import sqlite3
-from collections.abc import Sequence
 
 
 def source_urls(conn: sqlite3.Connection) -> dict[str, str]:
@@ -10,10 +8,11 @@ def source_urls(conn: sqlite3.Connection) -> dict[str, str]:
     return dict(conn.execute("SELECT name, url FROM sources"))
 
 
-def threads_in(conn: sqlite3.Connection, source: str) -> list[int]:
+def threads_in(conn: sqlite3.Connection, source: str, *, public_only: bool = False) -> list[int]:
     rows = conn.execute(
-        "SELECT threads.id FROM threads JOIN sources ON sources.id = source_id WHERE name = ?",
-        [source],
+        "SELECT threads.id FROM threads JOIN sources ON sources.id = source_id"
+        " WHERE name = ? COLLATE NOCASE AND NOT (private AND ?)",
+        [source, public_only],
     )
     return [thread_id for (thread_id,) in rows]
 
@@ -24,14 +23,6 @@ def was_removed(conn: sqlite3.Connection, key: str) -> bool:
 
 def set_licence(conn: sqlite3.Connection, source: str, licence: str) -> None:
     conn.execute("UPDATE sources SET licence = ? WHERE name = ?", [licence, source])
-
-
-def make_private(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> None:
-    conn.execute(
-        "UPDATE threads SET private = 1"
-        " WHERE NOT private AND id IN (SELECT value FROM json_each(?))",
-        [json.dumps(thread_ids)],
-    )
 
 
 def delete_if_empty(conn: sqlite3.Connection, source: str) -> None:

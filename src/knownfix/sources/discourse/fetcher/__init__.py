@@ -8,7 +8,7 @@ from knownfix.http.response import NotFoundError, NotJsonError, RefusedError
 from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, is_from_discourse
 from knownfix.sources.discourse.fetcher.topics import Topics
 from knownfix.sources.discourse.fetcher.urls import ForumUrl, forum_url
-from knownfix.sources.discourse.fetcher.walk import walk
+from knownfix.sources.discourse.fetcher.walk import fresh_start, walk
 from knownfix.sources.discourse.reader import forum_at
 from knownfix.sources.fetching import Batch, Job, Target
 
@@ -37,7 +37,17 @@ def fetch(job: Job) -> Iterator[Batch]:
     if not forum.key and os.environ.get("DISCOURSE_API_KEY") and "DISCOURSE_HOST" not in os.environ:
         job.tell("DISCOURSE_API_KEY is not used until DISCOURSE_HOST names its forum.")
     topics = Topics(forum, job)
-    return topics.fetch_alone(url.topic_id) if url.topic_id else walk(url, topics, job)
+    try:
+        yield from topics.fetch_alone(url.topic_id) if url.topic_id else walk(url, topics, job)
+    except (AccessError, NotJsonError):
+        if topics.memos() and forum.is_closed():
+            yield Batch(closed=True, remember=fresh_start(topics, job))
+        raise
+
+
+def recheck(job: Job) -> Iterator[Batch]:
+    forum = Forum(forum_url(job.address).base, job.http, job.secret)
+    return Topics(forum, job).recheck()
 
 
 def _target(url: ForumUrl) -> Target:

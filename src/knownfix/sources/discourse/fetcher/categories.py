@@ -80,14 +80,13 @@ def _with_all_children(forum: Forum, listed: dict[int, Json]) -> dict[int, Json]
 
 def _requires_login(forum: Forum) -> bool:
     """On such a forum no category is marked as restricted, and yet none is public."""
+    refusal = forum.refusal_to_visitors("/categories.json")
+    if refusal is None:
+        return False
+    if "crawler" not in refusal.error_message().lower():
+        return forum.refusal_to_visitors("/latest.json") is not None  # one page may merely fail
+    # Only crawlers are kept out, which tells nothing about people.
     try:
-        forum.get("/categories.json", anonymous=True)
-    except RefusedError as error:
-        if "crawler" not in error.response.error_message().lower():
-            return True
-        # Only crawlers are kept out, which tells nothing about people.
-        try:
-            return bool(forum.get("/site/basic-info.json").get("login_required"))
-        except RefusedError:
-            return False
-    return False
+        return bool(forum.get("/site/basic-info.json").get("login_required"))
+    except RefusedError:
+        return False

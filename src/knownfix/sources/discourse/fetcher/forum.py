@@ -65,6 +65,16 @@ def is_from_discourse(refusal: Response) -> bool:
     return has_its_headers or has_its_words or refusal.key is not None
 
 
+def denies_access(refusal: Response) -> bool:
+    """Whether the forum says that this is not for us to see."""
+    return refusal.fields().get("error_type") in ("not_logged_in", "invalid_access")
+
+
+def _asks_to_sign_in(refusal: Response) -> bool:
+    leads_to_login = urlsplit(refusal.url).path.endswith("/login")
+    return denies_access(refusal) or refusal.status == 401 or leads_to_login
+
+
 class Forum:
     def __init__(self, base: str, http: Http, secret: str) -> None:
         self.base = base
@@ -85,6 +95,18 @@ class Forum:
         if not isinstance(body, dict) or "topic_list" not in body:
             return None
         return origin(response.url) + path.rpartition("/")[0]
+
+    def is_closed(self) -> bool:
+        """Whether visitors must sign in. Two pages have to say so, since one may merely fail."""
+        refusals = map(self.refusal_to_visitors, ("/latest.json", "/categories.json"))
+        return all(refusal and _asks_to_sign_in(refusal) for refusal in refusals)
+
+    def refusal_to_visitors(self, path: str) -> Response | None:
+        try:
+            self.get(path, anonymous=True)
+        except RefusedError as error:
+            return error.response
+        return None
 
     def list_page(self, path: str, page: int, **filters: str) -> TopicPage:
         query = {"page": page, "per_page": 100, **filters}

@@ -1,7 +1,9 @@
 """Fetching one topic at a time, and remembering what each looked like."""
 
+import hashlib
+import json
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -11,11 +13,12 @@ from knownfix.model.answer import Json
 from knownfix.model.thread import Thread
 from knownfix.model.urls import thread_key
 from knownfix.sources.discourse.fetcher.categories import Category, read_categories
-from knownfix.sources.discourse.fetcher.forum import AccessError, Forum
+from knownfix.sources.discourse.fetcher.forum import AccessError, Forum, denies_access
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
+from knownfix.sources.rechecks import recheck_in_turn
 
 # What a list shows of a topic that changes when its content does.
 _TELLING_FIELDS = (
@@ -23,6 +26,7 @@ _TELLING_FIELDS = (
     "closed", "archived",
 )  # fmt: skip
 _MEMO = "topic "
+_WITNESSES = 3  # how many listed topics must lack a page before the forum counts as broken
 
 
 class Topics:
@@ -30,20 +34,24 @@ class Topics:
 
     stamp, solved: what a list showed when it was fetched. due: it must be fetched again.
     listed: it was in a list while its own page was missing. fetched, category, private.
+    A topic that is gone keeps an empty memo, and is rechecked in case it returns.
     """
 
     def __init__(self, forum: Forum, job: Job) -> None:
         self.forum = forum
         self.tried: set[int] = set()
+        self._job = job
         self._memory = job.memory
-        self._full = job.full
         self.failures = Failures(job, self._check_topics_are_served)
         self.categories_failure: FetchError | None = None
 
     @cached_property
     def categories(self) -> dict[int, Category]:
         try:
-            return read_categories(self.forum)
+            categories = read_categories(self.forum)
+            if self.forum.key and not categories and self._memory.get("list shown"):
+                raise UnavailableError(f"{self.forum.base} no longer lists its categories.")
+            return categories
         except LOCAL_FAILURES as error:
             if self.forum.key:  # then only they tell which topics are private
                 raise FetchError(str(error)) from None
@@ -62,7 +70,26 @@ class Topics:
         due = {"due": True, "listed": False}
         return {f"{_MEMO}{topic_id}": self.memo(topic_id) | due for topic_id in topic_ids}
 
+    def without_stamps(self, topic_ids: list[int]) -> Json:
+        """The memos to remember so that these are fetched when a list next shows them."""
+        return {f"{_MEMO}{i}": self.memo(i) | {"stamp": None} for i in topic_ids}
+
+    def access_changes(self) -> Batch:
+        """What a key sees in a category that has been restricted, or opened, since it was read."""
+        memos = self.memos().items() if self.forum.key and self.categories else ()
+        changed = {
+            topic_id: private
+            for topic_id, memo in memos
+            if "category" in memo
+            and not memo.get("unlisted")
+            and (private := self.is_private(memo["category"])) != memo["private"]
+        }
+        restricted = [self.key_of(topic_id) for topic_id, private in changed.items() if private]
+        return Batch(restricted=restricted, remember=self.made_due([*changed]))
+
     def has_changed(self, item: Json) -> bool:
+        if self._job.public_only and self.is_private(item.get("category_id")):
+            return item["id"] not in self.tried and self.memo(item["id"]).get("private") is False
         memo = self.memo(item["id"])
         differs = any(memo.get(name) != value for name, value in _looks(item).items())
         return item["id"] not in self.tried and (differs or bool(memo.get("due")))
@@ -86,10 +113,9 @@ class Topics:
             topic = self.forum.topic(topic_id)
             batch = self._found(topic, item) if topic else self._missing(topic_id, bool(item))
         except AccessError as error:
-            if item or error.response.fields().get("error_type") != "invalid_access":
+            if item or not denies_access(error.response):
                 return self._failed(topic_id, error)
-            self._check_forum_answers()
-            batch = Batch(restricted=[self.key_of(topic_id)], remember={f"{_MEMO}{topic_id}": None})
+            batch = self._withdrawn(topic_id, Batch(restricted=[self.key_of(topic_id)]))
         except (*LOCAL_FAILURES, InputError) as error:
             return self._failed(topic_id, error)
         except UNREADABLE:
@@ -98,14 +124,24 @@ class Topics:
 
     def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
         """Follow a single topic, which no list vouches for."""
-        if topic := self.forum.topic(topic_id):
+        if self.memos():
+            yield self.fetch(topic_id)
+        elif topic := self.forum.topic(topic_id):
             yield self._found(topic, None)
-        elif self._full and self.memo(topic_id):
-            yield self._missing(topic_id, is_listed=False)
         else:
             raise MissingError(
                 f"{self.forum.base} shows no topic {topic_id}: it is deleted, moved or private."
             )
+
+    def recheck(self) -> Iterator[Batch]:
+        names = [name for name, memo in self._memory.items() if _is_rechecked(name, memo)]
+        return recheck_in_turn(self._job, names, self._recheck)
+
+    def _recheck(self, names: Sequence[str]) -> Iterator[Batch]:
+        if not self.tried:
+            self._listed_now()
+        for name in names:
+            yield self.fetch(int(name.removeprefix(_MEMO)))
 
     def _found(self, topic: Json, item: Json | None) -> Batch:
         if not topic["post_stream"]["posts"]:
@@ -116,6 +152,7 @@ class Topics:
             "solved": any(post.get("accepted_answer") for post in topic["post_stream"]["posts"]),
             "category": topic.get("category_id"),
             "private": bool(thread and thread.private),
+            "unlisted": topic.get("visible") is False,
             "fetched": int(time.time()),
         }
         remember = {f"{_MEMO}{topic['id']}": memo | (_looks(item) if item else {})}
@@ -129,13 +166,11 @@ class Topics:
         except EmptyTopicError:
             return None
         category = self.categories.get(topic.get("category_id") or 0)
-        # Staff see unlisted topics in every list.
-        unlisted = self.forum.key is not None and topic.get("visible") is False
         return replace(
             thread,
             partial=False,  # a post that was announced and never came has just been deleted
             category=category.name if category else thread.category,
-            private=thread.private or unlisted or self.is_private(topic.get("category_id")),
+            private=thread.private or self.is_private(topic.get("category_id")),
         )
 
     def _missing(self, topic_id: int, is_listed: bool) -> Batch:
@@ -146,17 +181,37 @@ class Topics:
             return Batch(problems=[problem], remember={name: memo | {"due": True, "listed": True}})
         if self.lacks_page(topic_id) or (memo.get("private") and self.forum.key is None):
             return Batch(remember={name: memo | {"due": False, "stamp": None, "solved": False}})
-        self._check_forum_answers()
-        return Batch(gone=[self.key_of(topic_id)], remember={name: None})
+        return self._withdrawn(topic_id, Batch(gone=[self.key_of(topic_id)]))
 
-    def _check_forum_answers(self) -> None:
-        self.forum.list_page("/latest", 0)
+    def _withdrawn(self, topic_id: int, withdrawal: Batch) -> Batch:
+        """The withdrawal, if the forum serves its other topics and refuses this one again."""
+        name = f"{_MEMO}{topic_id}"
+        if self._memory.get(name) == {}:
+            return withdrawal.remembering({name: {}})
+        listed = self._listed_now()
+        if topic_id in listed:
+            return self._missing(topic_id, is_listed=True)
+        if listed and not any(map(self._served, listed[:_WITNESSES])):
+            raise FetchError(f"{self.forum.base} lists topics, but has no page for them.")
+        if topic := self._served(topic_id):
+            return self._found(topic, None)
+        return withdrawal.remembering({name: {}})
+
+    def _served(self, topic_id: int) -> Json | None:
+        try:
+            return self.forum.topic(topic_id)
+        except AccessError:
+            return None
+
+    def _listed_now(self) -> list[int]:
+        """The latest topics. Raises unless the forum answers."""
+        return self.forum.list_page("/latest", 0).ids
 
     def _check_topics_are_served(self) -> None:
         memos = self.memos().items()
         served = (i for i, memo in memos if "fetched" in memo and not memo.get("due"))
         if (topic_id := next(served, None)) is None:
-            self._check_forum_answers()
+            self._listed_now()
         else:
             self.forum.topic(topic_id)
 
@@ -169,7 +224,13 @@ def _name(topic_id: int) -> str:
     return f"topic {topic_id}"
 
 
+def _is_rechecked(name: str, memo: Json) -> bool:
+    """Not one that only the sitemap has named so far."""
+    return name.startswith(_MEMO) and ("fetched" in memo or not memo)
+
+
 def _looks(item: Json) -> Json:
     tags = [tag["name"] if isinstance(tag, dict) else tag for tag in item.get("tags") or []]
-    stamp = [*(item.get(name) for name in _TELLING_FIELDS), *sorted(tags)]
+    fields = [*(item.get(name) for name in _TELLING_FIELDS), *sorted(tags)]
+    stamp = hashlib.sha256(json.dumps(fields).encode()).hexdigest()[:16]  # a title may be private
     return {"stamp": stamp, "solved": bool(item.get("has_accepted_answer"))}

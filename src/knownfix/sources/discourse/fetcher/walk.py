@@ -2,7 +2,9 @@
 
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
+from knownfix.model.answer import Json
 from knownfix.sources.discourse.fetcher.lists import SITEMAP_READ, TopicList
 from knownfix.sources.discourse.fetcher.muted import muted_changes, sort_categories
 from knownfix.sources.discourse.fetcher.topics import Topics
@@ -12,19 +14,16 @@ from knownfix.sources.failures import LOCAL_FAILURES, gap
 from knownfix.sources.fetching import Batch, Job
 
 _DAY = 24 * 60 * 60
-# No list shows that another answer was accepted, so a few old solved topics are read again.
-_SOLVED_GOES_STALE = 30 * _DAY
-_STALE_EACH_RUN = 10
 
 
 def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
-    has_key = topics.forum.key is not None
+    sees_private = topics.forum.key is not None and not job.public_only
     if job.full:
-        yield Batch(remember=topics.made_due(list(topics.memos())))
-    # A new key shows old topics that were hidden before.
-    if job.full or job.memory.get("has key") != has_key:
-        lists = {name: None for name in job.memory if name.startswith("list ")}
-        yield Batch(remember={**lists, "has key": has_key})
+        yield Batch(remember=fresh_start(topics, job))
+    if job.memory.get("has key") != sees_private:  # a new key shows old topics that were hidden
+        private = [i for i, memo in topics.memos().items() if memo.get("private")]
+        memos = _without_lists(job) | topics.without_stamps(private)
+        yield Batch(remember=memos | {"has key": sees_private})
     main = TopicList(url.path or "/latest", topics, job)
     yield from main.changes()
     is_stale = job.memory.get("list categories", 0) < time.time() - _DAY
@@ -35,8 +34,18 @@ def walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
         return
     if not url.path and SITEMAP_READ not in job.memory:
         yield from _review_sitemap(main, topics)
-    for topic_id in _due(topics):
-        yield topics.fetch(topic_id)
+    for topic_id, memo in sorted(topics.memos().items(), reverse=True):
+        if memo.get("due") and topic_id not in topics.tried:
+            yield topics.fetch(topic_id)
+
+
+def fresh_start(topics: Topics, job: Job) -> Json:
+    """The memos that have every list and every topic read again."""
+    return _without_lists(job) | topics.made_due(list(topics.memos()))
+
+
+def _without_lists(job: Job) -> Json:
+    return {name: None for name in job.memory if name.startswith("list ")}
 
 
 def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job) -> Batch:
@@ -45,17 +54,9 @@ def _review_categories(url: ForumUrl, main: TopicList, topics: Topics, job: Job)
     if topics.categories_failure:
         return gap(_name_of_categories(url), topics.categories_failure)
     within = [c for c in categories if not url.path or url.category_id in c.ancestors]
-    closed = [
-        topic_id
-        for topic_id, memo in topics.memos().items()
-        if memo.get("private") is False and topics.is_private(memo["category"])
-    ]
-    memos = sort_categories(within, main.categories_seen, job) | {"list categories": time.time()}
-    return Batch(
-        remember=memos | topics.made_due(closed),
-        restricted=[*map(topics.key_of, closed)],
-        recovered=[_name_of_categories(url)],
-    )
+    wanted = [c for c in within if not (job.public_only and c.private)]
+    memos = sort_categories(wanted, main.categories_seen, job) | {"list categories": time.time()}
+    return replace(topics.access_changes(), recovered=[_name_of_categories(url)]).remembering(memos)
 
 
 def _name_of_categories(url: ForumUrl) -> str:
@@ -86,11 +87,3 @@ def _review_sitemap(main: TopicList, topics: Topics) -> Iterator[Batch]:
     yield Batch(
         remember={SITEMAP_READ: True}, recovered=[name, main.name_of_oldest] if has_all else [name]
     )
-
-
-def _due(topics: Topics) -> list[int]:
-    memos = {i: memo for i, memo in topics.memos().items() if i not in topics.tried}
-    solved = sorted((memo["fetched"], i) for i, memo in memos.items() if memo.get("solved"))
-    stale = [i for fetched, i in solved if fetched < time.time() - _SOLVED_GOES_STALE]
-    due = {i for i, memo in memos.items() if memo.get("due")}
-    return sorted({*due, *stale[:_STALE_EACH_RUN]}, reverse=True)

@@ -7,7 +7,7 @@ from knownfix.http.client import Http
 from knownfix.http.origins import host_of, origin
 from knownfix.http.response import RefusedError
 from knownfix.model.urls import is_github_shorthand
-from knownfix.sources.fetching import Batch, Job, Target
+from knownfix.sources.fetching import Batch, Job, MissingError, Target
 from knownfix.sources.github.fetcher.api import Api
 from knownfix.sources.github.fetcher.endpoint import Endpoint
 from knownfix.sources.github.fetcher.graphql import GraphQL
@@ -15,7 +15,7 @@ from knownfix.sources.github.fetcher.hosts import host_at, is_known_host
 from knownfix.sources.github.fetcher.rest import Rest
 from knownfix.sources.github.fetcher.threads import Threads
 from knownfix.sources.github.fetcher.urls import RepositoryUrl, repository_url
-from knownfix.sources.github.fetcher.walk import Walk
+from knownfix.sources.github.fetcher.walk import Walk, access_change
 
 
 def locate(address: str) -> Target | None:
@@ -43,21 +43,35 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
 
 def fetch(job: Job) -> Iterator[Batch]:
     named = repository_url(job.address)
-    host = host_at(named.site, job.secret)
-    api: Api
-    if host.key:
-        api = GraphQL(named, Endpoint(host.graphql_url, host.key, job.http))
-    else:
-        api = Rest(named, host, job.http)
+    api = _api(named, job)
+    if isinstance(api, Rest):
         job.tell(
-            f"Reading {host_of(named.site)} without a token. {host.token_advice} to add"
+            f"Reading {host_of(named.site)} without a token. {api.token_advice} to add"
             " Discussions, linked pull requests, the originals of duplicates and private"
             " repositories, and to have 5,000 requests an hour instead of 60."
         )
-    if named.number:
-        yield Threads(named, api, job).fetch_alone()
-    else:
-        yield from Walk(named, api, job).batches()
+    try:
+        if named.number:
+            yield Threads(named, api, job).fetch_alone()
+        else:
+            yield from Walk(named, api, job).batches()
+    except MissingError:
+        if job.memory and api.is_closed():
+            yield access_change(Threads(named, api, job), job, private=True)
+        raise
+
+
+def recheck(job: Job) -> Iterator[Batch]:
+    named = repository_url(job.address)
+    if not (named.number or (job.public_only and job.memory.get("private"))):
+        yield from Threads(named, _api(named, job), job).recheck()
+
+
+def _api(named: RepositoryUrl, job: Job) -> Api:
+    host = host_at(named.site, job.secret)
+    if host.key:
+        return GraphQL(named, Endpoint(host.graphql_url, host.key, job.http))
+    return Rest(named, host, job.http)
 
 
 def _target(named: RepositoryUrl) -> Target:

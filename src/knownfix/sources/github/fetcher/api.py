@@ -1,6 +1,6 @@
 """What the walk over a repository needs of an API, be it GraphQL or REST."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple, Protocol
 
 from knownfix.exceptions import FetchError
@@ -37,10 +37,20 @@ class Repository(NamedTuple):
 
 
 class Api(Protocol):
+    threads_at_once: int  # how many `by_ids` takes
+
     def repository(self) -> Repository: ...
 
     def check(self) -> None:
         """Raise a FetchError unless GitHub answers for the repository at all."""
+
+    def is_closed(self) -> bool:
+        """Whether GitHub itself says that there is no such repository to be seen."""
+
+    def has_requests_to_spare(self) -> bool: ...
+
+    def by_ids(self, ids: Sequence[str], section: str) -> list[Json]:
+        """Those of these threads that can be had with one request, as a list has them."""
 
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """A page of a list. It may hold records from before `since`."""

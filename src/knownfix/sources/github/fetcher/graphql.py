@@ -29,6 +29,8 @@ class _VanishedError(Exception):
 
 
 class GraphQL:
+    threads_at_once = _THREADS_AT_ONCE
+
     def __init__(self, url: RepositoryUrl, endpoint: Endpoint) -> None:
         self._url = url
         self._endpoint = endpoint
@@ -43,6 +45,19 @@ class GraphQL:
 
     def check(self) -> None:
         self.repository()
+
+    def is_closed(self) -> bool:
+        return self._endpoint.ask("Repository", **self._named)["repository"] is None
+
+    def has_requests_to_spare(self) -> bool:
+        return True
+
+    def by_ids(self, ids: Sequence[str], section: str) -> list[Json]:
+        records = []
+        with suppress(*LOCAL_FAILURES):  # then each is asked for by its number
+            records = _nodes(self._endpoint.ask(f"{section.title()}ById", attempts=1, ids=ids))
+            self._count_reactions(records if section == "issues" else [])
+        return records
 
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         # No `filterBy`: GitHub can answer a filtered list from a search index that lags behind.

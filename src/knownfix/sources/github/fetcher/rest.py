@@ -1,6 +1,6 @@
 """Issues through REST, for those who have no token."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from urllib.parse import urlencode
 
 from knownfix.exceptions import FetchError
@@ -21,21 +21,40 @@ from knownfix.sources.github.fetcher.urls import RepositoryUrl
 LIST = "rest"
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
+_RESERVED_REQUESTS = 15
 _LISTING = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
 
 
 class Rest:
+    threads_at_once = 1
+
     def __init__(self, url: RepositoryUrl, host: Host, http: Http) -> None:
         self._url = url
-        self._advice = host.token_advice
+        self.token_advice = host.token_advice
         self._http = http
-        self._issues = f"{host.rest_url}/repos/{url.repository}/issues"
+        self._repository = f"{host.rest_url}/repos/{url.repository}"
+        self._issues = f"{self._repository}/issues"
+        self._requests_left: int | None = None
 
     def repository(self) -> Repository:
         return Repository((LIST,), ("issues",), private=None)
 
     def check(self) -> None:
         self.page(LIST, None, "")
+
+    def is_closed(self) -> bool:
+        try:
+            self._get(self._repository)
+        except RefusedError as error:  # a proxy's own page has no message
+            return error.response.status in (401, 404) and "message" in error.response.fields()
+        return False
+
+    def has_requests_to_spare(self) -> bool:
+        """Rechecks never wait for the next hour, nor take what the next sync needs."""
+        return self._requests_left is None or self._requests_left > _RESERVED_REQUESTS
+
+    def by_ids(self, ids: Sequence[str], section: str) -> list[Json]:
+        return []
 
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """The cursor is the `Link` header's address: page numbers of our own would end in 422."""
@@ -46,7 +65,7 @@ class Rest:
             if error.response.status in (401, 404) and not cursor:
                 raise MissingError(
                     f"There is no public repository {self._url.repository}."
-                    f" {self._advice} if it is private."
+                    f" {self.token_advice} if it is private."
                 ) from None
             raise
         return ListPage(_records(response), response.next_url)
@@ -56,12 +75,14 @@ class Rest:
 
     def thread(self, number: int, section: str) -> Json | None:
         if section == "discussions":
-            raise MissingError(f"GitHub shows Discussions only with a token. {self._advice} first.")
+            raise MissingError(
+                f"GitHub shows Discussions only with a token. {self.token_advice} first."
+            )
         try:
             response = self._get(f"{self._issues}/{number}")
         except NotFoundError as error:
             _raise_unless_deleted(error)
-            self.check()  # a repository that has gone private answers 404 as well
+            self._confirm_gone(number)
             return None
         # A transferred issue redirects, and its new number is another issue's in this repository.
         if complete := self._completed(response.json(), response.url):
@@ -70,6 +91,21 @@ class Rest:
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
         return iter(())
+
+    def _confirm_gone(self, number: int) -> None:
+        """A repository that has gone private answers 404 as well, and so may a failing server."""
+        listed = [record["number"] for record in self.page(LIST, None, "").records]
+        if listed and not self._has_page(listed[0]):
+            raise FetchError("GitHub lists issues, but has no page for them.")
+        if self._has_page(number):
+            raise UnavailableError("GitHub finds it only now and then.")
+
+    def _has_page(self, number: int) -> bool:
+        try:
+            self._get(f"{self._issues}/{number}")
+        except NotFoundError:
+            return False
+        return True
 
     def _completed(self, record: Json, issue: str) -> Json | None:
         if "pull_request" in record:
@@ -107,7 +143,10 @@ class Rest:
         return records
 
     def _get(self, url: str) -> Response:
-        return self._http.get(url, headers=_HEADERS, robots=False)
+        response = self._http.get(url, headers=_HEADERS, robots=False)
+        if (left := response.headers.get("x-ratelimit-remaining", "")).isdecimal():
+            self._requests_left = int(left)
+        return response
 
 
 def _records(response: Response) -> list[Json]:

@@ -1,17 +1,20 @@
 """Fetching one thread at a time, and remembering what became of each."""
 
-from collections.abc import Callable
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from knownfix.exceptions import FetchError, InputError
 from knownfix.model.answer import Json
 from knownfix.model.thread import Thread
+from knownfix.model.urls import thread_key
 from knownfix.sources.document import Problem
 from knownfix.sources.failures import LOCAL_FAILURES, Failures
 from knownfix.sources.fetching import UNREADABLE, Batch, Job, MissingError
 from knownfix.sources.github.fetcher.api import Api, EventsMissingError, section_of
 from knownfix.sources.github.fetcher.urls import RepositoryUrl
 from knownfix.sources.github.reader import read_record
+from knownfix.sources.rechecks import recheck_in_turn
 
 _MEMO = "thread "
 
@@ -19,8 +22,8 @@ _MEMO = "thread "
 class Threads:
     """The threads of one run. Each has a memo in the job's memory.
 
-    It holds the thread's `key`, its `section`, the id of its `answer`, and whether it is `due` to
-    be fetched again.
+    It holds the thread's `key`, its `section`, its `id`, the id of its `answer`, and whether it is
+    `due` to be fetched again. One that is gone is still rechecked, in case it returns.
     """
 
     def __init__(self, url: RepositoryUrl, api: Api, job: Job) -> None:
@@ -34,8 +37,8 @@ class Threads:
         named = self._job.memory.items()
         return {int(name[len(_MEMO) :]): memo for name, memo in named if name.startswith(_MEMO)}
 
-    def all_made_due(self) -> Json:
-        return {f"{_MEMO}{number}": memo | {"due": True} for number, memo in self.memos().items()}
+    def made_due(self, numbers: Iterable[int]) -> Json:
+        return {f"{_MEMO}{number}": self._memo(number) | {"due": True} for number in numbers}
 
     def fetch_listed(self, record: Json) -> Batch:
         number, section = record["number"], section_of(record)
@@ -68,9 +71,37 @@ class Threads:
             return self._without_events(error, number)
         if record and "pull_request" not in record:
             return self._failures.succeeded(self._name(number), self._read(record, number))
-        if self._job.full and memo and memo["section"] in self._api.repository().sections:
+        if memo and memo["section"] in self._api.repository().sections:
             return self._gone(number)
         raise MissingError(f"{self._url.repository} shows no issue or discussion {number}.")
+
+    def recheck(self) -> Iterator[Batch]:
+        sections = self._api.repository().sections
+        memos = self.memos().items()
+        names = [f"{_MEMO}{n}" for n, memo in memos if memo["key"] and memo["section"] in sections]
+        return recheck_in_turn(
+            self._job,
+            names,
+            self._recheck,
+            together=self._api.threads_at_once,
+            may_go_on=self._api.has_requests_to_spare,
+        )
+
+    def _recheck(self, names: Sequence[str]) -> Iterator[Batch]:
+        memos = {int(name.removeprefix(_MEMO)): self._job.memory[name] for name in names}
+        ids: dict[str, list[str]] = defaultdict(list)
+        for memo in memos.values():
+            if memo.get("id"):
+                ids[memo["section"]].append(memo["id"])
+        records = (record for section in ids for record in self._api.by_ids(ids[section], section))
+        found = {thread_key(record["url"]): record for record in records}
+        for number, memo in memos.items():
+            record = found.get(memo["key"])
+            yield (
+                self.fetch_listed(record)
+                if record
+                else self.fetch_unlisted(number, memo["section"])
+            )
 
     def _attempt(self, number: int, section: str, fetch: Callable[[], Batch]) -> Batch:
         """One thread that fails does not stop the others, and is due in the next run."""
@@ -107,6 +138,7 @@ class Threads:
         memo = {
             "key": thread.key,
             "section": thread.url.split("/")[-2],
+            "id": record.get("node_id") or record.get("id"),
             "answer": (record.get("answer") or {}).get("id"),
         }
         # The key changes when a repository is renamed.
@@ -115,7 +147,9 @@ class Threads:
         return Batch(records=records, gone=gone, remember={f"{_MEMO}{number}": memo})
 
     def _gone(self, number: int) -> Batch:
-        return Batch(gone=[self._memo(number).get("key", "")], remember={f"{_MEMO}{number}": None})
+        memo = self._memo(number)
+        left = {"key": memo["key"], "section": memo["section"]} if memo.get("key") else None
+        return Batch(gone=[memo.get("key", "")], remember={f"{_MEMO}{number}": left})
 
     def _made_due(self, number: int, section: str) -> Json:
         memo = self._memo(number) or {"key": "", "section": section}

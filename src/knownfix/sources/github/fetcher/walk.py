@@ -17,6 +17,13 @@ from knownfix.sources.github.fetcher.urls import RepositoryUrl
 _HOLE = "GitHub would not even give its number. `knownfix sync --full` asks again."
 
 
+def access_change(threads: Threads, job: Job, *, private: bool) -> Batch:
+    """Forget all progress, so that each thread is public again only once it has been read anew."""
+    lists = {name: None for name in job.memory if name.startswith("list ")}
+    memos = {"private": private, **lists, **threads.made_due(threads.memos())}
+    return Batch(closed=private, remember=memos)
+
+
 class Walk:
     def __init__(self, url: RepositoryUrl, api: Api, job: Job) -> None:
         self._url = url
@@ -28,6 +35,10 @@ class Walk:
 
     def batches(self) -> Iterator[Batch]:
         yield self._opening()
+        if self._job.public_only and self._job.memory.get("private"):
+            self._job.tell(f"{self._url.repository} is private, so it is not fetched.")
+            return
+        yield self._switched_off()
         is_complete = yield from self._updated()
         sections = set(self._repository.sections) - self._failed_lists.keys()
         answered = self._with_other_answer() if "discussions" in sections else set()
@@ -39,15 +50,21 @@ class Walk:
 
     def _opening(self) -> Batch:
         """Forget all progress for a full run, or if every thread's privacy has changed."""
-        was_private, stated = self._job.memory.get("private"), self._repository.private
-        private = was_private if stated is None else stated
-        if not self._job.full and bool(was_private) == bool(private):
-            return Batch(remember={"private": private})
-        lists = dict.fromkeys(f"list {name}" for name in self._repository.lists)
-        return Batch(
-            remember={"private": private, **lists, **self._threads.all_made_due()},
-            restricted=[memo["key"] for memo in self._threads.memos().values() if private],
-        )
+        was_private, private = bool(self._job.memory.get("private")), self._repository.private
+        if private is None:
+            if was_private:
+                self._api.check()  # it answers without a token only if it is public again
+            private = False
+        if self._job.full or private != was_private or (private and self._job.public_only):
+            return access_change(self._threads, self._job, private=private)
+        return Batch(closed=private)
+
+    def _switched_off(self) -> Batch:
+        """Nobody sees the threads of such a section, until it is switched on again."""
+        off = self._repository.switched_off
+        memos = {n: memo for n, memo in self._threads.memos().items() if memo["section"] in off}
+        keys = [memo["key"] for memo in memos.values()]
+        return Batch(restricted=keys, remember=self._threads.made_due(memos))
 
     def _updated(self) -> Generator[Batch, None, bool]:
         """Yield the unread threads of all lists, newest first. Return whether none is left."""

@@ -1,0 +1,77 @@
+"""Making `private = true` in a sources file hold at once, without waiting for a sync."""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack, closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from knownfix.exceptions import DatabaseError
+from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.model.progress import Progress, quietly
+from knownfix.store.connection import explained, writable
+from knownfix.store.sync import subscriptions, withdrawals
+from knownfix.store.threads import sources
+
+if TYPE_CHECKING:
+    from knownfix.ingest.sync.config import SourceConfig
+
+DEFAULT_SOURCES = Path("corpus/sources.toml")
+
+
+def open_as_declared(path: Path, progress: Progress = quietly) -> sqlite3.Connection:
+    """A reading connection, after obeying the default sources file and any that a sync has read."""
+    with explained(path), ExitStack() as unless_returned:
+        conn = unless_returned.enter_context(closing(open_up_to_date(path, progress)))
+        files = [DEFAULT_SOURCES.absolute(), *subscriptions.source_files(conn)]
+        if thread_ids := declared_private(conn, _read(dict.fromkeys(files))):
+            _make_private(path, thread_ids)
+        unless_returned.pop_all()
+        return conn
+
+
+def declared_private(conn: sqlite3.Connection, configs: Sequence["SourceConfig"]) -> list[int]:
+    """The threads that these entries call private, and that are still public."""
+    names = {_source_at(conn, config.url) for config in configs if config.private}
+    return [i for name in names for i in sources.threads_in(conn, name, public_only=True)]
+
+
+def _make_private(path: Path, thread_ids: Sequence[int]) -> None:
+    try:
+        with writable(path) as db, db.atomic():
+            withdrawals.make_private(db.conn, thread_ids, "private")
+    except DatabaseError as problem:
+        reason = f"A source is newly declared private, and that must be stored first. {problem}"
+        raise DatabaseError(reason) from problem
+
+
+def _read(files: Iterable[Path]) -> list["SourceConfig"]:
+    if not (found := [file for file in files if file.is_file()]):
+        return []
+    from knownfix.ingest.sync.config import read_configs  # most lookups have no such file
+
+    return [config for file in found for config in read_configs(file)]
+
+
+def _source_at(conn: sqlite3.Connection, address: str) -> str:
+    """The name of the stored source that this address is part of, without asking the site."""
+    followed = [s for s in subscriptions.subscriptions(conn) if s.kind]
+    for subscription in followed:
+        if address.rstrip("/") in (subscription.address, subscription.spelling.rstrip("/")):
+            return subscription.source
+    from knownfix.sources.fetchers import locate  # slow to import
+
+    located = locate(address)
+    place = _place(located[1].address if located else address)
+    above = {
+        _place(url): name
+        for name, url in sources.source_urls(conn).items()
+        if url and place.startswith(_place(url))
+    }
+    if above:
+        return above[max(above, key=len)]
+    return located[1].source if located else ""
+
+
+def _place(url: str) -> str:
+    return url.lower().partition("://")[2].removeprefix("www.").rstrip("/") + "/"
