@@ -14,6 +14,8 @@ from support.list_archives import Pipermail
 from support.loopback import BAD_GATEWAY, BOT_CHECK, Reply
 from support.mails import Letter
 
+from knownfix.sources.fetching import Job
+from knownfix.sources.rechecks import recheck_in_turn
 from knownfix.store.sync.withdrawals import count_withdrawn
 
 WITH_KEY = {"DISCOURSE_API_KEY": "key-of-the-test"}
@@ -351,3 +353,19 @@ def test_a_public_sync_keeps_what_no_sync_could_bring_back(forum, succeed, store
     succeed("add", write_issues(tmp_path / "pm.json", forum.topics.values()), "--site", forum.base)
     succeed("sync", "--public")
     assert stored()[topic].private
+
+
+@pytest.mark.parametrize(("count", "nights"), [(20_000, 7), (21_000, 7), (30_000, 10)])
+def test_a_large_source_comes_round_at_3000_a_night(next_night, count, nights):
+    names, memory, read = [f"topic {number}" for number in range(count)], {}, []
+
+    def recheck(group):
+        read.extend(group)
+        return []
+
+    for night in range(1, nights + 1):
+        next_night()
+        for batch in recheck_in_turn(Job(address="", http=None, memory=memory), names, recheck):
+            memory |= batch.remember
+        assert len(read) == night * 3_000
+    assert set(read) == set(names)

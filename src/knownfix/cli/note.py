@@ -9,9 +9,9 @@ import typer
 from knownfix.cli.databases import reading, reading_path
 from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.options import DatabaseOption
-from knownfix.cli.sync import DEFAULT_SOURCES
 from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
+from knownfix.ingest.sync.declared import DEFAULT_SOURCES
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import counted
 from knownfix.store.moderation.notes import note_files

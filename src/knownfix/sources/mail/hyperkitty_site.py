@@ -202,11 +202,11 @@ class _Walk:
     def _batches(self, mails: Sequence[Mail]) -> Iterator[Batch]:
         today = now()[:10]
         self._mails_met += len(mails)
-        yield Batch(remember=self._months_with(mails))
         for pieces in threads_of(self._job, mails):
             latest = max(piece.updated_at[:10] for piece in pieces)
             self._newest = max(self._newest, min(latest, today))
             yield self._failures.succeeded(pieces[0].key, Batch(records=pieces))
+        yield Batch(remember=self._months_with(mails))
 
     def _months_with(self, mails: Sequence[Mail]) -> dict[str, list[str]]:
         keys = defaultdict(set)
