@@ -1,4 +1,4 @@
-"""The database that 0.1.0 made: see `make_0_1_0.py` for what it holds."""
+"""The databases that releases made: see `make_0_1_0.py` and its like for what they hold."""
 
 import lzma
 from pathlib import Path
@@ -6,7 +6,12 @@ from pathlib import Path
 import pytest
 
 
+@pytest.fixture(params=["0.1.0", "0.2.0"])
+def release(request):
+    return request.param
+
+
 @pytest.fixture
-def old_db(db_path):
-    db_path.write_bytes(lzma.decompress(Path(__file__).with_name("0.1.0.db.xz").read_bytes()))
+def old_db(db_path, release):
+    db_path.write_bytes(lzma.decompress(Path(__file__).with_name(f"{release}.db.xz").read_bytes()))
     return db_path

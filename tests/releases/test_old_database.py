@@ -4,14 +4,16 @@ import json
 import sqlite3
 from contextlib import closing
 
+import pytest
 from support.discourse_site import Forum
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
 from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.store import stamps
 from knownfix.store.derived.forwarding import forwarding_of
 
 KEPT = "sources threads posts links marks aliases removed sync_subscriptions sync_memory sync_threads".split()  # noqa: SIM905
-OLD_FORUM = "127.0.0.1:40535"
+KEPT_SINCE_0_2_0 = ["notes", "sync_note_files", "sync_failures"]
 
 
 def query(path, sql, *values):
@@ -23,24 +25,37 @@ def columns_of(path, table):
     return [name for (name,) in query(path, "SELECT name FROM pragma_table_info(?)", table)]
 
 
-def test_every_kept_value_survives(call, old_db):
+def test_every_kept_value_survives(call, old_db, release):
+    tables = KEPT + KEPT_SINCE_0_2_0 * (release != "0.1.0")
     selects = {
-        table: f"SELECT {', '.join(columns_of(old_db, table))} FROM {table}" for table in KEPT
+        table: f"SELECT {', '.join(columns_of(old_db, table))} FROM {table}" for table in tables
     }
     selects["marks"] = "SELECT thread_id, post_key, mark, created_at FROM marks"
     before = {table: set(query(old_db, select)) for table, select in selects.items()}
     assert all(before.values())
-    # A hidden post is set aside until it is shown again.
-    assert call("mark", f"{url_of(1)}#issuecomment-1", "--clear").returncode == 0
-    before["marks"] = {row for row in before["marks"] if "hide" not in row}
+    if release == "0.1.0":  # its hidden post is set aside until it is shown again
+        assert call("mark", f"{url_of(1)}#issuecomment-1", "--clear").returncode == 0
+        before["marks"] = {row for row in before["marks"] if "hide" not in row}
+    assert call("status").returncode == 0
     assert {table: set(query(old_db, select)) for table, select in selects.items()} == before
+    assert query(old_db, "PRAGMA user_version") == [(stamps.FORMAT,)]
+
+
+def test_a_hidden_post_can_be_shown_again(call, old_db):
+    call("mark", f"{url_of(1)}#issuecomment-1", "--clear")
+    assert "spam shop" in call("show", url_of(1), "--json").stdout
+
+
+@pytest.mark.parametrize("release", ["0.2.0"])
+def test_a_note_still_answers(call, old_db):
+    assert "Enable its module" in call("similar", "KeyError: 'lens_cap'").stdout
 
 
 def test_opening_reports_its_progress_and_is_done_once(old_db):
-    reports = []
+    [(threads,)], reports = query(old_db, "SELECT count(*) FROM threads"), []
     for _ in range(2):
         open_up_to_date(old_db, lambda *report: reports.append(report)).close()
-    assert reports.count(("Indexing threads", 33, 33)) == 1
+    assert reports.count(("Indexing threads", threads, threads)) == 1
 
 
 def test_marks_still_hold(call, old_db):
@@ -59,17 +74,19 @@ def test_what_was_removed_hidden_or_private_stays_so(call, old_db, tmp_path):
 
 
 def test_sync_goes_on_from_where_it_was(call, old_db):
+    [(old_host,)] = query(old_db, "SELECT source FROM sync_subscriptions WHERE kind = 'discourse'")
     with Forum(key="key-of-the-test") as forum:
         for table in KEPT:  # the forum has another port today
             for column in columns_of(old_db, table):
                 change = f"UPDATE {table} SET {column} = replace({column}, ?1, ?2) WHERE instr({column}, ?1)"
-                query(old_db, change, OLD_FORUM, forum.host)
+                query(old_db, change, old_host, forum.host)
         for _ in range(3):
             forum.open_topic(posts=2)
         forum.reply(2, "<p>Any news?</p>")
-        done = call("sync")
+        del forum.topics[1]
+        done = call("sync", forum.host)
     assert done.returncode == 0, done.stderr
-    assert "updated 1" in done.stdout
+    assert "updated 1, deleted 1" in done.stdout
     assert "added" not in done.stdout
 
 

@@ -47,6 +47,11 @@ def assert_is_answer(answer):
 
 
 @pytest.fixture
+def release():
+    return "0.1.0"
+
+
+@pytest.fixture
 def ask(call, old_db):
     def first_object(*arguments, **options):
         done = call(*arguments, **options)
