@@ -7,7 +7,7 @@ from unittest.mock import Mock
 import pytest
 from support.list_archives import HyperKitty, Mhonarc, Pipermail, PlainFile
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
-from support.mails import Letter, mhonarc_index, mhonarc_page, names_in, pipermail_page
+from support.mails import Letter, mbox_of, mhonarc_index, mhonarc_page, names_in, pipermail_page
 
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.ingest.sync.running import Scope, sync_all
@@ -120,9 +120,11 @@ def test_an_archive_that_is_being_rebuilt_loses_no_mail(site, sync, stored):
 
 
 @on(HyperKitty)
-def test_a_mail_that_its_month_lacks_is_asked_for_by_itself(site, sync, stored):
+@pytest.mark.parametrize("part", ["start=2024-05-01", "export"])
+def test_an_export_that_lacks_mails_deletes_none(site, part, sync, stored):
     assert not sync(site.address)
-    site.fail("start=2024-05-01", gzip.compress(b""))
+    content = "" if part == "export" else mbox_of(LETTERS[-1])
+    site.fail(part, *[gzip.compress(content.encode())] * 20)
     assert not sync(site.address)
     assert stored() == THREADS
 

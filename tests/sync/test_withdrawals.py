@@ -101,6 +101,29 @@ def test_a_topic_is_out_until_it_is_public_again(forum, succeed, public, withdra
     assert (public(), withdrawn()) == ({topic, other}, 0)
 
 
+def test_a_deleted_topic_that_a_stale_list_showed_goes_next_time(forum, call, succeed, stored):
+    deleted, kept = forum.open_topic(), forum.open_topic()
+    succeed("add", forum.base)
+    forum.pages[f"/t/{deleted}.json"] = NOT_FOUND
+    call("sync")
+    assert set(stored()) == {deleted, kept}
+    del forum.topics[deleted]
+    succeed("sync")
+    assert set(stored()) == {kept}
+
+
+def test_a_site_may_shrink_by_what_was_withdrawn(forum, succeed, tmp_path):
+    *deleted, _ = [forum.open_topic() for _ in range(25)]
+    succeed("add", forum.base)
+    succeed("publish", "site")
+    for topic in deleted:
+        del forum.topics[topic]
+    succeed("sync")
+    succeed("publish", "site")
+    published = (tmp_path / "site" / "knownfix.db").read_bytes()
+    assert (b"part25" in published, b"part24" in published) == (True, False)
+
+
 def test_an_unlisted_topic_stays_stored(forum, succeed, stored):
     topic = forum.open_topic()
     succeed("add", forum.base)

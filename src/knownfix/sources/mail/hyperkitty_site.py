@@ -119,8 +119,8 @@ class _Walk:
         for name in months:
             start = _day(f"{name.removeprefix(_MONTH)}-01")
             end = (start + 31 * _DAY).replace(day=1)
-            if (mails := self._exported(f"start={start}&end={end}")) is None:
-                continue
+            if not (mails := self._exported(f"start={start}&end={end}")):
+                continue  # an empty month is likeliest a fault
             known, by_key = {*self._job.memory[name]}, {self._key(mail): mail for mail in mails}
             yield from self._batches([mail for key, mail in by_key.items() if key in known])
             for lost in sorted(known - by_key.keys()):

@@ -33,7 +33,7 @@ class Topics:
     """The topics of one run. Each has a memo in the job's memory, with these optional fields.
 
     stamp, solved: what a list showed when it was fetched. due: it must be fetched again.
-    listed: it was in a list while its own page was missing. fetched, category, private.
+    listed: it was in a list while its own page was missing. fetched, category, private, unlisted.
     A topic that is gone keeps an empty memo, and is rechecked in case it returns.
     """
 
@@ -179,8 +179,8 @@ class Topics:
         if is_listed:
             problem = Problem(_name(topic_id), "The forum lists it, but has no page for it.")
             return Batch(problems=[problem], remember={name: memo | {"due": True, "listed": True}})
-        if self.lacks_page(topic_id) or (memo.get("private") and self.forum.key is None):
-            return Batch(remember={name: memo | {"due": False, "stamp": None, "solved": False}})
+        if memo.get("private") and self.forum.key is None:
+            return Batch(remember={name: memo | {"due": False, "listed": False, "stamp": None}})
         return self._withdrawn(topic_id, Batch(gone=[self.key_of(topic_id)]))
 
     def _withdrawn(self, topic_id: int, withdrawal: Batch) -> Batch:
