@@ -16,7 +16,7 @@ from support.mails import Letter
 
 from knownfix.sources.fetching import Job
 from knownfix.sources.rechecks import recheck_in_turn
-from knownfix.store.sync.withdrawals import count_withdrawn
+from knownfix.store.public_copy import count_left_out
 
 WITH_KEY = {"DISCOURSE_API_KEY": "key-of-the-test"}
 WITH_TOKEN = {"GITHUB_TOKEN": TOKEN}
@@ -32,7 +32,7 @@ def public(stored):
 def withdrawn(db_path):
     def count():
         with closing(sqlite3.connect(db_path)) as conn:
-            return count_withdrawn(conn)
+            return count_left_out(conn)
 
     return count
 

@@ -12,16 +12,6 @@ Reason = Literal["deleted", "private", "closed"]
 _AMONG = "IN (SELECT value FROM json_each(?))"
 
 
-def count_withdrawn(conn: sqlite3.Connection, since: str = "") -> int:
-    """How many public threads were withdrawn at or after this UTC time, and still are."""
-    [(count,)] = conn.execute(
-        "SELECT count(*) FROM sync_withdrawals WHERE withdrawn_at >= ?"
-        " AND NOT EXISTS (SELECT 1 FROM threads WHERE key = thread_key AND NOT private)",
-        [since],
-    )
-    return int(count)
-
-
 def record(conn: sqlite3.Connection, thread_ids: Sequence[int], reason: Reason) -> int:
     """Note that these threads are about to be withdrawn. Returns how many are public."""
     return conn.execute(
