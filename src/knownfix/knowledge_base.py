@@ -24,7 +24,6 @@ from knownfix.search.merging import merged
 from knownfix.search.query import Query, read_query
 from knownfix.search.rank.ranking import best_of
 from knownfix.search.searcher import Searcher
-from knownfix.store.connection import writable
 
 DEFAULT_LIMIT = 5
 MOST_RESULTS = 1000
@@ -141,9 +140,10 @@ class KnowledgeBase:
         If some cannot be read, the rest are stored, and then `InputError` names those.
         """
         from knownfix.ingest.add import add_files
+        from knownfix.ingest.decisions import maintained
 
         problems: list[object] = []
-        with writable(self._first) as db:
+        with maintained(self._first) as db:
             counts = add_files(db, list(map(Path, files)), site=site, report=problems.append)
         if problems:
             raise InputError("\n".join(map(str, problems[:_MOST_PROBLEMS])))

@@ -191,7 +191,7 @@ def test_no_sync_state_or_removed_key_is_left(db_path):
 
 def test_every_kept_table_is_either_carried_or_left_out():
     written_anew = ("threads", "posts", "links", "aliases", "notes")
-    private_or_its_own = ("withheld_", "sync_", "removed", "former_errors", "pending", "versions", "last_ids")  # fmt: skip
+    private_or_its_own = ("withheld_", "sync_", "removed", "former_errors", "decisions", "pending", "versions", "last_ids")  # fmt: skip
     named = (*written_anew, *public_copy.CARRIED, *private_or_its_own)
     assert [table for table in schema.kept_tables() if not table.startswith(named)] == []
 

@@ -17,9 +17,9 @@ from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.add import AddCounts, add_files
 from knownfix.ingest.cluster import using_cluster
+from knownfix.ingest.decisions import maintained
 from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
-from knownfix.store.connection import writable
 
 
 def add(
@@ -50,7 +50,7 @@ def add(
         raise InputError("--since and --limit apply to addresses, and only files were given.")
     if paths and not addresses and not any(path.exists() for path in paths):
         raise InputError(f"{', '.join(inputs)}: no such file or folder.")
-    with using_cluster(dask), writable(writing_path(db)) as database:
+    with using_cluster(dask), maintained(writing_path(db), tell=warn) as database:
         read_well = not paths or _add_paths(database, paths, site)
         fetched_well = not addresses or add_addresses(database, addresses, since, limit)
     if not (read_well and fetched_well):

@@ -4,12 +4,13 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.databases import writing_path
+from knownfix.cli.databases import reading_path, writing_path
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
-from knownfix.cli.terminal import say
+from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest import marking
+from knownfix.library.copies import copies, library_folder
 from knownfix.model.thread import Mark
 
 _OUTCOMES: dict[Mark | None, str] = {
@@ -52,9 +53,17 @@ def mark(
     chosen = [word for word, given in flags.items() if given]
     if len(chosen) != 1:
         raise InputError("Give one of --fix, --not-fix, --hide and --clear.")
+    path = reading_path(db) if copies() else writing_path(db)
+    is_pulled = path.absolute().is_relative_to(library_folder())
     with progress_shown() as progress:
         results = marking.mark(
-            writing_path(db), url, chosen[0], errors=error or (), thread=thread, progress=progress
+            path,
+            url,
+            chosen[0],
+            errors=error or (),
+            thread=thread,
+            progress=progress,
+            tell=(lambda remark: None) if is_pulled else warn,
         )
     for marked in results:
         stays_hidden = marked.mark != chosen[0]

@@ -6,11 +6,12 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.databases import reading
+from knownfix.cli.databases import reading, reading_path
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
 from knownfix.http.sites import site_address
+from knownfix.ingest.decisions import catch_up
 from knownfix.model.wording import counted
 from knownfix.publishing.folder import contents_of, publish_to
 from knownfix.store.public_copy import PublishCounts
@@ -39,7 +40,10 @@ def publish(
     knownfix publish site/
     """
     named, site = folder.expanduser(), url and site_address(url, "--url")
-    with reading(db) as conn, progress_shown() as progress:
+    path = reading_path(db)
+    with progress_shown() as progress:
+        catch_up(path, progress)
+    with reading(path) as conn, progress_shown() as progress:
         counts = publish_to(
             named, conn, progress, members=members, site=site, force=force, warn=warn
         )

@@ -8,9 +8,9 @@ from knownfix.cli.databases import writing_path
 from knownfix.cli.library import remove_copies
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
-from knownfix.cli.terminal import say
+from knownfix.cli.terminal import say, warn
 from knownfix.model.wording import counted
-from knownfix.store.connection import readable, writable
+from knownfix.store.connection import readable
 
 
 def remove(
@@ -27,12 +27,13 @@ def remove(
 
     knownfix remove forum.example.org
     """
+    from knownfix.ingest.decisions import maintained
     from knownfix.ingest.sync.removing import remove_all
 
     if not db and not (names := remove_copies(names)):
         return
     readable(writing_path(db)).close()  # a missing database is not made just to stay empty
-    with writable(writing_path(db)) as database, progress_shown() as progress:
+    with progress_shown() as progress, maintained(writing_path(db), progress, warn) as database:
         removal = remove_all(database, names, progress)
     if removal.given_up:
         say(f"Gave up on {counted(removal.given_up, 'missing item')}.")

@@ -42,6 +42,7 @@ def serve(
 
     knownfix serve --port 8001
     """
+    from knownfix.ingest.decisions import catch_up
     from knownfix.publishing.folder import (
         contents_of,
         is_for_members,
@@ -57,6 +58,9 @@ def serve(
 
     home = folder and contents_of(folder)
     database = _published(home) if home else reading_path(db)
+    if not home:
+        with progress_shown() as progress:
+            catch_up(database, progress)
     with reading(database) as conn:  # if it cannot be used, say so now and not on every page
         private, tables = count_private_threads(conn), table_names(conn)
     file = metadata or (folder and metadata_of(folder)) or bundled(DEFAULT_NAME)

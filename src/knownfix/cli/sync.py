@@ -18,7 +18,7 @@ from knownfix.ingest.sync.declared import DEFAULT_SOURCES, declared_private
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
-from knownfix.store.connection import file_of, writable
+from knownfix.store.connection import file_of
 from knownfix.store.locking import exclusive
 from knownfix.store.sync import subscriptions, withdrawals
 
@@ -71,6 +71,7 @@ def sync(
     knownfix sync --limit 300
     """
     from knownfix.cli.note_changes import update_notes
+    from knownfix.ingest.decisions import keep_unfollowed, maintained
     from knownfix.ingest.sync.choosing import to_sync
     from knownfix.ingest.sync.config import parse_since, read_configs
     from knownfix.ingest.sync.removing import forget_abandoned
@@ -82,7 +83,12 @@ def sync(
     declared = read_configs(path) if sources or path.exists() else []
     configs, went_well, has_notes = [], True, bool(files_in(path.parent))
     if declared or has_notes or writing_path(db).exists():
-        with writable(writing_path(db)) as database, exclusive(writing_path(db), "sync"):
+        corpus = path.parent if declared else None
+        with (
+            maintained(writing_path(db), tell=warn, corpus=corpus) as database,
+            exclusive(writing_path(db), "sync"),
+        ):
+            keep_unfollowed(database, [config.url for config in declared])
             _declare(database, path, declared)
             forget_abandoned(database, declared)
             known = subscriptions.subscriptions(database.conn, removed=True)

@@ -1,15 +1,16 @@
 """Recording a moderator's word on a post, a pull request or a commit."""
 
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from knownfix.exceptions import InputError
+from knownfix.ingest.decisions import maintained
 from knownfix.ingest.derive import refresh
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark
-from knownfix.store.connection import readable, writable
+from knownfix.store.connection import readable
 from knownfix.store.derived.errors import load_errors
 from knownfix.store.derived.fixes import load_fixes
 from knownfix.store.moderation.addressing import Target
@@ -40,6 +41,7 @@ def mark(
     errors: Sequence[str] = (),
     thread: str | None = None,
     progress: Progress = quietly,
+    tell: Callable[[str], None] = lambda remark: None,
 ) -> list[Marked]:
     """Mark what is at this address, or with None clear its mark, with effect at once.
 
@@ -49,7 +51,7 @@ def mark(
     if errors and word != "fix":
         raise InputError("--error chooses the errors of a fix, so it goes with --fix.")
     readable(path).close()  # a mistyped name must not become a new, empty database
-    with writable(path) as db:
+    with maintained(path, progress, tell) as db:
         refresh(db, progress)  # so that the errors to choose from are today's
         targets = set_mark(db, url, word, errors=errors, thread=thread)
         refresh(db, progress)

@@ -10,6 +10,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Any
 
 from knownfix.model.thread import Link, Mark, Post, Thread
 from knownfix.redaction.quotations import quoted_threads, topic_attribute, without_quotations
@@ -97,6 +98,16 @@ def gone_posts(conn: sqlite3.Connection, thread_id: int) -> list[Post]:
     return _withheld(conn, "withheld_posts WHERE thread_id = ? AND reason = 'gone'", thread_id)
 
 
+def absent_hidden_posts(conn: sqlite3.Connection) -> Iterator[tuple[str, Post]]:
+    """Each hidden post that has gone, alone or with its thread, after that thread's key."""
+    rows = conn.execute(
+        f"SELECT thread_key, {_LISTED} FROM withheld_orphans UNION ALL"
+        f" SELECT (SELECT key FROM threads WHERE id = thread_id), {_LISTED}"
+        " FROM withheld_posts WHERE reason = 'gone'"
+    )
+    return ((thread_key, _post_of(row)) for thread_key, *row in rows)
+
+
 def set_gone_posts(conn: sqlite3.Connection, thread_id: int, posts: Sequence[Post]) -> None:
     conn.execute("DELETE FROM withheld_posts WHERE thread_id = ? AND reason = 'gone'", [thread_id])
     _withhold(conn, thread_id, "gone", posts)
@@ -165,7 +176,11 @@ def _hidden_in(conn: sqlite3.Connection, thread_key: str) -> list[Post]:
 
 def _withheld(conn: sqlite3.Connection, chosen: str, value: object) -> list[Post]:
     rows = conn.execute(f"SELECT {_LISTED} FROM {chosen}", [value])
-    return [Post(url="", **dict(zip(_COLUMNS, row, strict=True))) for row in rows]
+    return [_post_of(row) for row in rows]
+
+
+def _post_of(row: Sequence[Any]) -> Post:
+    return Post(url="", **dict(zip(_COLUMNS, row, strict=True)))
 
 
 def _quoting_threads(conn: sqlite3.Connection, thread_id: int) -> list[int]:

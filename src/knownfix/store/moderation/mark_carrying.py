@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from knownfix.model.thread import Mark, Post, Thread
 from knownfix.model.urls import is_web_address
+from knownfix.store.moderation.decisions import StoredMark, read_marks, write_marks
 from knownfix.store.moderation.hiding import gone_posts, set_gone_posts, take_orphans
-from knownfix.store.moderation.marks import StoredMark, read_marks, write_marks
 from knownfix.store.threads.loading import load_marks
 from knownfix.store.threads.pairing import paired, successors
 

@@ -8,7 +8,7 @@ from knownfix.model.thread import Post
 PLACEHOLDER = "[post hidden]"
 
 # The chosen errors may be from a post that was hidden later, and a raw page shows any table.
-_GUARDED_TABLES = ("withheld_", "marked_errors", "sqlite_dbpage")
+_GUARDED_TABLES = ("withheld_", "marked_errors", "decisions", "sqlite_dbpage")
 
 
 def is_placeholder(post: Post) -> bool:

@@ -10,6 +10,7 @@ from sqlite_utils import Database
 
 from knownfix.model.thread import Link, Record, Thread
 from knownfix.model.urls import thread_key
+from knownfix.store.moderation import decisions
 from knownfix.store.moderation.hiding import conceal, keep_orphans, reveal
 from knownfix.store.moderation.mark_carrying import carry_marks, hide_returned, losses_on_deletion
 from knownfix.store.moderation.withheld import has_withheld
@@ -38,9 +39,11 @@ def save_all(
     An older copy loses to a stored one, unless it is `current` at the site.
     """
     conn, outcomes = db.conn, outcomes or Outcomes()
+    if decisions.has_decisions(conn):
+        decisions.note_removals(conn, (key for record in records for key in _keys_of(record)))
     new: list[Thread] = []
     for copies in group_copies(record for record in records if isinstance(record, Thread)):
-        names = [name for copy in copies for name in (copy.key, *copy.aliases)]
+        names = [name for copy in copies for name in _keys_of(copy)]
         if any(was_removed(conn, name) for name in names):
             outcomes.counts["removed"] += 1
         elif ids := ids_of(conn, names):
@@ -92,14 +95,23 @@ def ids_of(conn: sqlite3.Connection, names: Sequence[str]) -> list[int]:
     return [thread_id for (thread_id,) in rows]
 
 
+def _keys_of(record: Record) -> tuple[str, ...]:
+    return (record.key, *record.aliases) if isinstance(record, Thread) else (record.thread_key,)
+
+
 def _add(conn: sqlite3.Connection, threads: Sequence[Thread], outcomes: Outcomes) -> None:
     """New threads are written together, which takes half as long as one by one."""
     is_anything_hidden = has_withheld(conn)
-    for thread_id, thread in zip(add_threads(conn, threads), threads, strict=True):
+    added = dict(zip(add_threads(conn, threads), threads, strict=True))
+    for thread_id, thread in added.items():
         if is_anything_hidden:
             hide_returned(conn, thread_id, thread)
             conceal(conn, thread_id)
         outcomes.note(thread_id, "added")
+    if decisions.has_decisions(conn):
+        for thread_id, thread in added.items():
+            if decisions.is_decided(conn, thread):
+                decisions.apply_decisions(conn, thread_id)
 
 
 def _update(
@@ -129,6 +141,9 @@ def _replace(
     outcomes.warnings += carry_marks(conn, stored, thread)
     overwrite_threads(conn, stored, thread)
     conceal(conn, kept)
+    if decisions.is_decided(conn, thread):
+        decisions.apply_decisions(conn, kept)
+        decisions.record_marks(conn, kept)
     for thread_id in absorbed:
         outcomes.forget(thread_id)
 
@@ -156,4 +171,6 @@ def _save_link(conn: sqlite3.Connection, link: Link) -> Outcome:
     for thread_id in ids if has_changed else revealed:
         conceal(conn, thread_id)
         mark_pending(conn, thread_id)
+        if decisions.is_decided(conn, load_thread(conn, thread_id)):
+            decisions.apply_decisions(conn, thread_id)
     return "link"
