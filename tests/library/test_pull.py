@@ -10,9 +10,10 @@ from contextlib import closing
 from pathlib import Path
 
 import pytest
-from support.issues import FULL_DISK, NO_YAML, add_issues, solved
+from support.issues import FULL_DISK, NO_YAML, add_issues, solved, url_of
 from support.loopback import BAD_GATEWAY, Reply, Site
 
+from knownfix import KnowledgeBase
 from knownfix.publishing.download import ARCHIVE, MANIFEST, write_download
 
 NO_DATABASE = {"KNOWNFIX_DB": None}
@@ -124,6 +125,50 @@ def test_a_spoilt_copy_is_passed_over_and_then_replaced(call, site, editions, ve
         found = call("similar", NO_YAML, env=NO_DATABASE)
         assert (found.returncode, f"{site.url} cannot be used" in found.stderr) == (0, True)
         assert f"Pulled {site.url}" in call("pull").stdout
+
+
+def test_a_mark_in_a_copy_survives_the_next_pull(call, site, editions, verdict):
+    call("pull", site.url)
+    marked = call("mark", f"{url_of(1)}#issuecomment-1", "--hide", env=NO_DATABASE)
+    assert (marked.returncode, "commit" in marked.stderr) == (0, False)
+    site.pages |= published(editions[1])
+    assert call("pull").returncode == 0
+    assert (verdict(FULL_DISK), verdict(NO_YAML)) == ("reported", "fixed")
+
+
+def test_a_mark_that_its_publisher_clears_goes(call, editions, verdict, db_path):
+    db_path.write_bytes(editions[0])
+    with Site({}) as site, KnowledgeBase(db_path) as known:
+        for word, expected in (("not_fix", "reported"), (None, "fixed")):
+            known.mark(f"{url_of(1)}#issuecomment-1", word)
+            site.pages = published(db_path.read_bytes())
+            call("pull", site.url)
+            assert verdict(FULL_DISK) == expected
+
+
+@pytest.fixture
+def shrunk(call, editions, db_path):
+    """A site that was pulled with two threads, and the bytes of its database with none."""
+    KnowledgeBase(db_path, create=True).close()
+    with Site(published(editions[1], withdrawn=5)) as site:
+        call("pull", site.url)
+        yield site, db_path.read_bytes()
+
+
+@pytest.mark.parametrize("manifest", [{}, {"withdrawn": 5}, {"withdrawn": "all"}])
+def test_a_site_that_lost_most_threads_replaces_a_copy_only_by_force(call, shrunk, verdict, manifest):  # fmt: skip
+    site, empty = shrunk
+    site.pages = published(empty, **manifest)
+    refused = call("pull")
+    assert (refused.returncode, verdict(FULL_DISK)) == (2, "fixed")
+    insisting = shlex.split(refused.stderr.partition("anyway: knownfix")[2])
+    assert call(*insisting).stdout.startswith(f"Pulled {site.url}: 0 threads")
+
+
+def test_threads_that_were_withdrawn_go_from_a_copy_too(call, shrunk):
+    site, empty = shrunk
+    site.pages = published(empty, withdrawn=7)
+    assert call("pull").stdout.startswith(f"Pulled {site.url}: 0 threads")
 
 
 def test_a_password_is_used_once_and_not_kept(call, site, environment):

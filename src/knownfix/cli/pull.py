@@ -17,6 +17,9 @@ def pull(
         list[str] | None,
         typer.Argument(metavar="SITE", help="A published site. Without it, all in the library."),
     ] = None,
+    force: Annotated[
+        bool, typer.Option("--force", help="Replace a copy even if most of its threads have gone.")
+    ] = False,
 ) -> None:
     """Download a site's database into your library, which is searched from any folder.
 
@@ -30,19 +33,19 @@ def pull(
     addresses = [copy.site if copy else site_address(given, "pull") for copy, given in known]
     if not (addresses := addresses or [copy.site for copy in copies()]):
         raise InputError("The library is empty: name a site, as in `knownfix pull SITE`.")
-    succeeded = [_pull(address) for address in dict.fromkeys(addresses)]
+    succeeded = [_pull(address, force) for address in dict.fromkeys(addresses)]
     if os.environ.get(DATABASE_VARIABLE):
         warn(f"While {DATABASE_VARIABLE} is set, lookups search that file and not the library.")
     if not all(succeeded):
         raise typer.Exit(TROUBLE)
 
 
-def _pull(site: str) -> bool:
+def _pull(site: str, force: bool) -> bool:
     from knownfix.library.pulling import pull_site
 
     try:
         with progress_shown() as progress:
-            copy, is_changed = pull_site(site, progress)
+            copy, is_changed = pull_site(site, progress, force=force)
     except FetchError as problem:
         warn(str(problem))
         return False

@@ -21,6 +21,7 @@ class Copy:
     site: str
     pulled_at: str = ""
     sha256: str = ""  # of the file as it came, before any indexing here
+    withdrawn: int = 0  # how many threads its publisher had left out on purpose
     # What to ask with next time, if the site has no manifest.
     etag: str = ""
     last_modified: str = ""
@@ -69,7 +70,10 @@ def _place(site: str) -> str:
 def _recorded_in(record: Path) -> Copy | None:
     try:
         fields = json.loads(record.read_bytes())
-        copy = Copy(**{name: str(fields[name]) for name in Copy.__slots__ if name in fields})
-    except (OSError, ValueError, TypeError):
+        copy = Copy(
+            withdrawn=int(fields.pop("withdrawn", 0)),
+            **{name: str(fields[name]) for name in Copy.__slots__ if name in fields},
+        )
+    except (OSError, ValueError, TypeError, AttributeError):
         return None
     return copy if copy.folder == record.parent else None

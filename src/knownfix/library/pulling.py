@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shlex
 import shutil
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
@@ -16,14 +17,24 @@ from filelock import FileLock
 from knownfix.exceptions import DatabaseError, FetchError, InternalError, KnownfixError
 from knownfix.http.origins import fit_to_show
 from knownfix.http.wire import open_connections
+from knownfix.ingest.decisions import catch_up, decisions_file, reconcile
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.library.copies import Copy, copy_named, library_folder
 from knownfix.library.downloading import requested, save
 from knownfix.model.dates import now
 from knownfix.model.progress import Progress, quietly
-from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST, checksum
-from knownfix.store.connection import explained, is_intact, readable, remove_journals
+from knownfix.model.wording import counted
+from knownfix.publishing.download import (
+    ARCHIVE,
+    DATABASE,
+    MANIFEST,
+    checksum,
+    count_threads,
+    lost_most,
+)
+from knownfix.store.connection import explained, is_intact, readable, remove_journals, writable
+from knownfix.store.moderation.decisions import forget_decisions
 
 MOST_BYTES = 50_000_000_000
 
@@ -40,16 +51,23 @@ class Pulled(NamedTuple):
 class _Manifest(NamedTuple):
     sha256: str
     size: int
+    withdrawn: int
 
 
-def pull_site(site: str, progress: Progress) -> Pulled:
-    """`site` may hold a password, which is used this once and not stored."""
+def pull_site(site: str, progress: Progress, *, force: bool = False) -> Pulled:
+    """`site` may hold a password, which is used this once and not stored.
+
+    `force` takes the site's database even if it has lost most of its threads.
+    """
     with _workspace() as draft, open_connections(None) as client:
         old = _usable_copy(fit_to_show(site), progress)
         new = _download(client, site, old, draft, progress)
         is_changed = old is None or new.sha256 != old.sha256
         if is_changed:
             _check(draft, new.site, progress)
+            if old and not force:
+                _refuse_loss(old, new, draft)
+            _keep_decisions(old, new, draft, progress)
             _move_in(draft, new)
         new = replace(new, pulled_at=now())
         new.save_record()
@@ -88,7 +106,7 @@ def _download(
         return replace(old, site=name)
     manifest = _manifest(client, f"{site}/{MANIFEST}", draft.with_name(MANIFEST))
     if manifest and old and manifest.sha256 == old.sha256:
-        return Copy(site=name, sha256=old.sha256)
+        return Copy(site=name, sha256=old.sha256, withdrawn=manifest.withdrawn)
     with requested(client, f"{site}/{ARCHIVE if manifest else DATABASE}") as response:
         if response.status_code != httpx.codes.OK:
             raise _refusal(site, response.status_code)
@@ -99,7 +117,7 @@ def _download(
         return replace(new, etag=etag, last_modified=modified)
     if new.sha256 != manifest.sha256:
         raise FetchError(f"The database of {name} does not match its checksum: try again later.")
-    return new
+    return replace(new, withdrawn=manifest.withdrawn)
 
 
 def _is_unmodified(client: httpx.Client, url: str, old: Copy) -> bool:
@@ -126,7 +144,8 @@ def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None
         case {"sha256": str(sha256), "bytes": int(size)} if re.fullmatch("[0-9a-f]{64}", sha256):
             if size > MOST_BYTES:
                 raise FetchError(f"The database is larger than {MOST_BYTES // 10**9} GB.")
-            return _Manifest(sha256, size)
+            withdrawn = fields.get("withdrawn")  # 0.2.0 did not say
+            return _Manifest(sha256, size, withdrawn if isinstance(withdrawn, int) else 0)
     return None
 
 
@@ -161,6 +180,25 @@ def _check(draft: Path, site: str, progress: Progress) -> None:
         ) from problem
     except InternalError as problem:
         raise FetchError(f"The file from {site} cannot be searched. {problem}") from problem
+
+
+def _refuse_loss(old: Copy, new: Copy, draft: Path) -> None:
+    before, after = count_threads(old.path), count_threads(draft)
+    if lost_most(before, after, new.withdrawn - old.withdrawn):
+        raise FetchError(
+            f"{new.site} now has {counted(after, 'thread')} and gives no reason, so your copy with"
+            f" {before:,} stays. To pull anyway: knownfix pull --force {shlex.quote(new.site)}"
+        )
+
+
+def _keep_decisions(old: Copy | None, new: Copy, draft: Path, progress: Progress) -> None:
+    """Repeat in the new copy what its user marked and removed in earlier ones."""
+    if old:
+        catch_up(old.path, progress)
+    with writable(draft) as db:
+        with db.atomic():
+            forget_decisions(db.conn)
+        reconcile(db, decisions_file(new.path), progress)
 
 
 def _move_in(draft: Path, copy: Copy) -> None:
