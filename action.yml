@@ -22,7 +22,7 @@ runs:
   steps:
     - name: Find Python
       id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       continue-on-error: true
       with:
         python-version: "3.12"
@@ -40,7 +40,7 @@ runs:
     # Apart from saving, since actions/cache itself saves nothing in a job that has failed.
     - name: Restore the databases
       id: restore
-      uses: actions/cache/restore@v4
+      uses: actions/cache/restore@v6
       continue-on-error: true
       with:
         path: ${{ runner.temp }}/knownfix/data
@@ -54,9 +54,10 @@ runs:
         SITES: ${{ inputs.sites }}
       run: bash "$GITHUB_ACTION_PATH/action/steps.sh" pull
 
+    # A run that an issue started may not write to the cache.
     - name: Save the databases
-      if: steps.pull.outputs.cache-key && steps.pull.outputs.cache-key != steps.restore.outputs.cache-matched-key
-      uses: actions/cache/save@v4
+      if: github.event_name != 'issues' && steps.pull.outputs.cache-key && steps.pull.outputs.cache-key != steps.restore.outputs.cache-matched-key
+      uses: actions/cache/save@v6
       continue-on-error: true
       with:
         path: ${{ runner.temp }}/knownfix/data
@@ -64,6 +65,7 @@ runs:
 
     - name: Look it up
       id: answer
+      if: inputs.log || github.event.issue # with neither, the run only fills the cache
       shell: bash
       continue-on-error: true
       env:

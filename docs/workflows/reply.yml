@@ -3,6 +3,9 @@ name: Reply
 on:
   issues:
     types: [opened]
+  # A run that an issue starts can read the cache, but not write it. This run fills it.
+  push:
+    branches: [main]
 
 permissions:
   issues: write

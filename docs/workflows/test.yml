@@ -9,7 +9,7 @@ jobs:
   test:
     runs-on: ubuntu-latest
     steps:
-      - uses: actions/checkout@v4
+      - uses: actions/checkout@v6
 
       - shell: bash # which sets pipefail, so that tee does not hide a failure
         run: make test 2>&1 | tee "$RUNNER_TEMP/test.log"

@@ -1,0 +1,111 @@
+"""The scripts of `nightly.yml`, run in fresh checkouts against a forum and Pages on loopback."""
+
+import gzip
+import json
+import os
+import shutil
+import signal
+import subprocess
+import sys
+import threading
+from itertools import count
+from pathlib import Path
+
+import pytest
+import yaml
+from support.discourse_site import Forum
+from support.loopback import Site
+
+from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST
+
+WORKFLOW = Path(__file__).parents[2] / "docs" / "workflows" / "nightly.yml"
+STEPS = yaml.safe_load(WORKFLOW.read_text("utf-8"))["jobs"]["publish"]["steps"]
+SCRIPTS = {step.get("id") or step.get("name"): step["run"] for step in STEPS if "run" in step}
+BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
+NOTING_PID = """timeout() { (echo $BASHPID > ../timeout.pid; exec timeout "$@"); }\n"""
+
+pytestmark = pytest.mark.skipif(
+    not all(map(shutil.which, ("openssl", "timeout"))), reason="needs a Linux runner's programs"
+)
+
+
+@pytest.fixture
+def forum(tmp_path):
+    with Forum() as site:
+        for _ in range(3):
+            site.open_topic()
+        site.reply(1, "<p>Our customer is Zebrafish Ltd.</p>")
+        (tmp_path / "corpus").mkdir()
+        (tmp_path / "corpus" / "sources.toml").write_text(f'[[source]]\nurl = "{site.base}"\n')
+        yield site
+
+
+@pytest.fixture
+def pages():
+    with Site({}) as site:
+        yield site
+
+
+@pytest.fixture
+def night(tmp_path, pages):
+    """Run the scripts in a new checkout. Returns that folder, and the steps that failed."""
+    numbers = count()
+
+    def run_steps(cache=None, key="a key"):
+        folder = tmp_path / f"night-{next(numbers)}"
+        shutil.copytree(tmp_path / "corpus", folder / "corpus")
+        if cache:
+            shutil.copy(cache / "index.enc", folder)
+        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+        runner = os.environ | {"PATH": path, "KEY": key, "SITE": pages.url}
+        return folder, [
+            name
+            for name in ("Decrypt the database", "sync", "encrypt", "Publish")
+            if subprocess.run(
+                [*BASH, NOTING_PID + SCRIPTS[name]], cwd=folder, env=runner
+            ).returncode
+        ]
+
+    return run_steps
+
+
+def published_threads(folder):
+    return json.loads((folder / "site" / MANIFEST).read_text())["threads"]
+
+
+def test_a_hidden_post_is_neither_published_nor_readable_in_the_cache(call, forum, night):
+    call("sync")
+    assert call("mark", f"{forum.base}/t/1/2", "--hide").returncode == 0
+    folder, failed = night()
+    assert (failed, (folder / "site" / DATABASE).exists()) == ([], False)
+    assert b"Zebrafish" not in gzip.decompress((folder / "site" / ARCHIVE).read_bytes())
+    assert {step["with"]["path"] for step in STEPS if "cache" in step.get("uses", "")} == {"index.enc"}  # fmt: skip
+    assert (folder / "index.enc").read_bytes().startswith(b"Salted__")
+
+
+def test_with_no_key_nothing_is_cached(forum, night):
+    folder, failed = night(key="")
+    assert (failed, (folder / "index.enc").exists()) == (["encrypt"], False)
+
+
+def test_a_long_sync_is_saved_and_carried_on(forum, night, tmp_path):
+    released = threading.Event()
+
+    def run_out_of_time(request):
+        os.kill(int((tmp_path / "timeout.pid").read_text()), signal.SIGALRM)
+        released.wait(60)
+
+    forum.fail("/t/2.json", run_out_of_time)
+    first, failed = night()
+    released.set()
+    assert (failed, published_threads(first)) == ([], 2)
+    second, failed = night(cache=first)
+    assert (failed, published_threads(second)) == ([], 3)
+    assert [request.path for request in forum.requests].count("/t/3.json") == 1
+
+
+def test_a_lost_cache_and_a_closed_forum_leave_the_live_site(forum, pages, night):
+    first, _ = night()
+    pages.pages[f"/{MANIFEST}"] = (first / "site" / MANIFEST).read_bytes()
+    forum.login_required = True
+    assert night(cache=first, key="another key")[1] == ["sync", "Publish"]
