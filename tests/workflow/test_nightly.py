@@ -88,7 +88,7 @@ def test_with_no_key_nothing_is_cached(forum, night):
     assert (failed, (folder / "index.enc").exists()) == (["encrypt"], False)
 
 
-def test_a_long_sync_is_saved_and_carried_on(forum, night, tmp_path):
+def test_a_long_sync_is_saved_and_carried_on(forum, night, tmp_path, capfd):
     released = threading.Event()
 
     def run_out_of_time(request):
@@ -101,7 +101,7 @@ def test_a_long_sync_is_saved_and_carried_on(forum, night, tmp_path):
     assert (failed, published_threads(first)) == ([], 2)
     second, failed = night(cache=first)
     assert (failed, published_threads(second)) == ([], 3)
-    assert [request.path for request in forum.requests].count("/t/3.json") == 1
+    assert f"{forum.base}: added 1 thread." in capfd.readouterr().out
 
 
 def test_a_lost_cache_and_a_closed_forum_leave_the_live_site(forum, pages, night):
