@@ -119,9 +119,10 @@ def _is_set_password(text: str, label: re.Match[str], value: Value) -> bool:
 
 
 def _is_set_short_password(text: str, label: re.Match[str], value: Value) -> bool:
-    """`pass` is also a verdict and a compiler's stage, so a user's name must stand nearby."""
+    """`pass` is also a verdict and a compiler's stage, so it takes a further sign."""
+    is_variable = text.startswith("PASS=", label.start()) or (value.is_quoted and "w" in label[0])
     is_near_user = re.search(r"user|login|ssid|uid", _before(text, label), re.IGNORECASE)
-    return bool(is_near_user) and _is_set_password(text, label, value)
+    return bool(is_variable or is_near_user) and _is_set_password(text, label, value)
 
 
 def _is_password_string(text: str, label: re.Match[str], value: Value) -> bool:

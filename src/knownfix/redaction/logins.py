@@ -19,7 +19,7 @@ _CONNECTIONS = [
         r":(?P<value>[^\s:\"'`]{1,100})@(?:tcp|unix)\(",  # Go's MySQL driver
         r"(?:sqlplus|oracle:thin:) ?(?:-\w )?\w{1,40}/(?P<value>[^\s@/]{1,100})",
         r":(?:5432|\*):[\w*-]{1,63}:[\w.-]{1,63}:(?P<value>[^\s<`]{1,100})",  # .pgpass
-        r"(?:proxy|PROXY)=[\"']?[\w.-]{1,64}:(?P<value>[^\s/\"']{1,100})@",
+        r"(?:proxy=|PROXY=|mysqlsh )[\"']?[\w.-]{1,64}:(?P<value>[^\s/\"']{1,100})@",
         r"auth[\"']?: ?[\"'][\w.@-]{1,64}:(?P<value>[^\s\"']{1,100})",
         # Piped to a command that asks for it.
         r"echo (?:-n )?[\"']?(?:\w{1,32}:)?(?P<value>[^\s\"'|]{1,100})[\"']? ?\| ?"
@@ -139,7 +139,11 @@ def _is_password_option(text: str, option: re.Match[str], value: str, stop: int)
     if value.startswith("-"):
         return False
     if option["named"]:  # `--pass` may also choose a compiler's pass
-        return option["named"] not in ("pass", "-pass") or _is_beside_user(text, option, stop)
+        return (
+            option["named"] not in ("pass", "-pass")
+            or _has(_command_before(text, option), _CLIENTS["a"])
+            or _is_beside_user(text, option, stop)
+        )
     flag, command = option["flag"], _command_before(text, option)
     if flag == "p" and _has(command, _ATTACHED):
         return not option["gap"] and not re.fullmatch(r"\d{4}|\d+:\d+", value)
