@@ -41,7 +41,7 @@ ISSUES = [
     "files",
     [
         [HEADER + "".join(ISSUES)],
-        ["".join(ISSUES).replace("\n", "\r\n")],
+        ["".join(ISSUES).replace("\n", " \r\n").replace("#### ", "####\xa0")],
         [text + FOOTNOTE for text in ISSUES],
     ],
     ids=["one file", "windows", "a file each"],

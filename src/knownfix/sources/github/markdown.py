@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from knownfix.exceptions import InputError
 from knownfix.markup.decoding import decode
+from knownfix.model.urls import thread_key
 from knownfix.sources.document import Document, Items, Problem
 from knownfix.sources.fields import Json, clean
 from knownfix.sources.github.reader import read_record
@@ -45,7 +46,8 @@ def read(document: Document) -> Items:
 
 
 def _lines(text: str) -> str:
-    return clean(text).replace("\r", "\n")
+    lines = clean(text).replace("\r", "\n").replace("\xa0", " ").split("\n")
+    return "\n".join(map(str.rstrip, lines))
 
 
 def _issues(text: str) -> Iterator[tuple[re.Match[str], str]]:
@@ -73,7 +75,9 @@ def _above_rule(text: str) -> str | None:
 def _record(heading: re.Match[str], text: str) -> Json:
     """The issue or pull request as the REST API would give it."""
     url, state = heading["url"], heading["state"].lower()
-    bylines = [line for line in _BYLINE.finditer(text) if line["url"].partition("#")[0] == url]
+    bylines = [
+        line for line in _BYLINE.finditer(text) if thread_key(line["url"]) == thread_key(url)
+    ]
     ends = [*(byline.start() for byline in bylines), len(text)]
     posts = [
         _post(line, text[line.end() : end]) for line, end in zip(bylines, ends[1:], strict=True)
@@ -98,5 +102,5 @@ def _post(byline: re.Match[str], body: str) -> Json:
         "html_url": byline["url"],
         "user": {"login": login if slash else "", "is_bot": "/apps/" in byline["profile"]},
         "created_at": byline["date"],
-        "body": body.strip("\n").rstrip(),
+        "body": body.strip("\n"),
     }

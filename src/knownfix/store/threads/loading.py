@@ -61,10 +61,11 @@ def load_thread(conn: sqlite3.Connection, thread_id: int, *, own_links: bool = F
         [thread_id],
     ).fetchone()
     key, url, title, state, updated_at, category, tags, milestone, private, partial, *source = row
+    name, kind, site, licence, has_local_name = source
     aliases = conn.execute("SELECT alias FROM aliases WHERE thread_id = ? ORDER BY 1", [thread_id])
     return Thread(
         key=key,
-        source=Source(*source[:-1], has_local_name=bool(source[-1])),
+        source=Source(name, kind, site, licence, bool(has_local_name)),
         url=url,
         title=title,
         posts=_posts(conn, thread_id),
