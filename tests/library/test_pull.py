@@ -4,6 +4,7 @@ import base64
 import gzip
 import hashlib
 import json
+import lzma
 import shlex
 import sqlite3
 from contextlib import closing
@@ -134,6 +135,17 @@ def test_a_mark_in_a_copy_survives_the_next_pull(call, site, editions, verdict):
     site.pages |= published(editions[1])
     assert call("pull").returncode == 0
     assert (verdict(FULL_DISK), verdict(NO_YAML)) == ("reported", "fixed")
+
+
+def test_so_does_one_that_an_earlier_release_made(call, site, editions, environment):
+    call("pull", site.url)
+    [copy] = Path(environment["XDG_DATA_HOME"]).rglob("knownfix.db")
+    old = Path(__file__).parents[1] / "releases" / "0.1.0.db.xz"  # it hides the first comment
+    copy.write_bytes(lzma.decompress(old.read_bytes()))
+    site.pages |= published(editions[1])
+    assert call("pull", "--force").returncode == 0
+    assert "TMPDIR" not in call("show", url_of(1), env=NO_DATABASE).stdout
+    assert "The build stops" in call("show", url_of(1), env=NO_DATABASE).stdout
 
 
 def test_a_mark_that_its_publisher_clears_goes(call, editions, verdict, db_path):
