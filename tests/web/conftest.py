@@ -79,10 +79,12 @@ def serve(start):
 
     def start_server(*arguments):
         process = start("serve", "--port", 0, *arguments, text=True)
-        announcement = process.stderr.readline()
-        address = re.search(r"http://\S+", announcement)
-        assert address, announcement + process.stderr.read()
-        process.url = address[0]
-        return process
+        said = ""
+        while line := process.stderr.readline():
+            if address := re.search(r"http://\S+", line):
+                process.url = address[0]
+                return process
+            said += line
+        pytest.fail(said)
 
     return start_server

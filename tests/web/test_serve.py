@@ -9,8 +9,7 @@ import sys
 
 import httpx
 import pytest
-from support.databases import store
-from support.site_threads import LOG, topic
+from support.site_threads import LOG
 
 from knownfix.ingest.bundle import bundled
 from knownfix.web.server import make_datasette
@@ -34,11 +33,6 @@ def test_it_serves_on_loopback_as_plain_datasette_does_and_logs_nothing(serve, d
     server.send_signal(signal.SIGINT)
     assert server.communicate(timeout=60) == ("", "")
     assert server.returncode == 0
-
-
-def test_it_warns_that_private_threads_are_shown(serve, database):
-    store(database, topic(7, "Staff only", "Hello.", private=True))
-    assert "It shows 1 private thread" in serve().stderr.readline()
 
 
 def test_it_warns_that_no_member_can_sign_in():
@@ -95,22 +89,6 @@ def test_what_cannot_be_served_is_one_sentence(call, database, tmp_path, argumen
     assert done.returncode == 2
     [sentence] = done.stderr.splitlines()
     assert cause in sentence
-
-
-@pytest.mark.parametrize(
-    ("metadata", "cause"),
-    [
-        ("databases: {fixes: {allow: false}}", "a rule for fixes,"),
-        ("databases: {knownfix: {tables: {post: {allow: false}}}}", "a rule for knownfix/post,"),
-        ("databases: {knownfix: {tables: {Posts: {allow: false}}}}", "a rule for knownfix/Posts,"),
-        ("databases: [knownfix]", "`databases` must have names"),
-    ],
-)
-def test_a_misplaced_rule_is_refused(call, database, tmp_path, metadata, cause):
-    (tmp_path / "ours.yml").write_text(metadata)
-    done = call("serve", "--port", 0, "-m", "ours.yml")
-    assert done.returncode == 2
-    assert cause in done.stderr
 
 
 def test_the_plugin_imports_nothing_heavy_into_other_datasettes():

@@ -86,3 +86,18 @@ def test_a_mangled_link_says_so_and_keeps_its_text(site, seen):
     assert response.status_code == 400
     assert "cut short" in response.page.select_one("[role=alert]").text
     assert DISK_FULL in response.page.textarea.text
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "ERROR: mysqldump -uroot -pSwordf1sh shop failed: Permission denied",
+        "subprocess.CalledProcessError: Command 'mysqldump -u root -pswordfish shop' returned non-zero exit status 2.",
+        "fatal: unable to access 'https://ci:swordfish@git.example.org/a.git/': denied",
+    ],
+)
+@pytest.mark.parametrize("is_stored", [True, False])
+def test_a_link_holds_no_password_even_if_a_thread_does(site, database, line, is_stored):
+    if is_stored:
+        store(database, topic(7, "No dump", fenced(line)))
+    assert "swordf" not in link_of(site.paste(line)).lower()

@@ -18,13 +18,18 @@ from knownfix.publishing.download import write_download
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
 STEPS = ACTION["runs"]["steps"]
+UNREACHABLE = "fatal: unable to access 'https://git.example.org/a.git/': SSL certificate problem"
 BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
 
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("site")
-    add_issues(folder / "knownfix.db", solved(1, NO_YAML, "pip install pyyaml"))
+    add_issues(
+        folder / "knownfix.db",
+        solved(1, NO_YAML, "pip install pyyaml"),
+        solved(2, UNREACHABLE, "pip install certifi"),
+    )
     names = write_download(folder / "knownfix.db", folder)
     with Site({f"/{name}": (folder / name).read_bytes() for name in names}) as site:
         yield site
@@ -66,6 +71,14 @@ def test_a_failed_job_gets_its_fix_in_the_summary_and_an_unknown_error_nothing(a
     second, summary = act(log="new.log")
     assert (second["verdict"], summary) == ("unknown", "")
     assert second["cache-key"] == first["cache-key"]
+
+
+def test_the_summary_holds_no_secret_of_the_log(act, tmp_path):
+    token = "ghp_" + "zq9xw8" * 6
+    (tmp_path / "job.log").write_text(f"{UNREACHABLE.replace('//', f'//ci:{token}@')}\n")  # fmt: skip
+    summary = act(log="job.log")[1]
+    assert "https://ci:[token removed]@" in summary
+    assert "zq9xw8" not in summary
 
 
 def test_a_new_issue_gets_a_draft_and_its_text_stays_text(act, tmp_path):

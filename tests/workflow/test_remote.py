@@ -44,6 +44,12 @@ def test_only_the_errors_are_sent_and_without_secrets(call):
     }
 
 
+def test_what_a_members_site_calls_private_is_labelled_and_not_passed_on(call):
+    with Site({ROUTE: answer(offered=True, private=True) | {"verdict": "reported"}}) as site:
+        assert "private · " in call("similar", "--url", site.url, ERROR).stdout
+        assert call("similar", "--url", site.url, "--format", "markdown", ERROR).stdout == ""
+
+
 def test_versions_are_compared_here_and_never_sent():
     fix = {"url": "u", "text": "t", "evidence": "merged", "confidence": 1, "fixed_in": "2.4"}
     reply = answer(source="tools/widget", fix=fix, offered=True) | {"verdict": "fixed"}

@@ -1,8 +1,9 @@
 """`knownfix serve`."""
 
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 import typer
 
@@ -50,10 +51,8 @@ def serve(
         metadata_of,
         open_to_all,
     )
-    from knownfix.publishing.metadata import DEFAULT_NAME, has_rule, read_metadata, requires_sign_in
-    from knownfix.web.compat import App
-    from knownfix.web.open_site import OpenSite
-    from knownfix.web.server import make_datasette, path_of, run_server
+    from knownfix.publishing.metadata import DEFAULT_NAME, has_rule, read_metadata
+    from knownfix.web.server import make_datasette, run_server
     from knownfix.web.signing_in import signing_secret
 
     home = folder and contents_of(folder)
@@ -67,26 +66,25 @@ def serve(
     settings = read_metadata(file, database.stem, tables)
     if home and is_for_members(home) and not has_rule(settings):
         raise open_to_all(file)
-    secret, is_closed = signing_secret(settings, warn), requires_sign_in(settings, database.stem)
-
-    def app_over(path: Path) -> App:
-        datasette = make_datasette(path, settings, folder=home, base_url=base_url, secret=secret)
-        return cast("App", datasette.app())
-
-    def make_app(is_reachable: bool) -> App:
-        if is_closed or (home and is_publication(home) and not private):
-            return app_over(database)
-        is_for_others = is_reachable or path_of(base_url) != "/"
-        with progress_shown() as progress:
-            return OpenSite(database, app_over, always_copy=is_for_others, progress=progress)
-
-    def announce(origin: str) -> None:
-        warn(f"Serving on {origin}{path_of(base_url)} (Ctrl-C stops it)")
-        if private and not is_closed:
-            warn(f"It needs no signing in, so it leaves out {counted(private, 'private thread')}.")
-
+    secret = signing_secret(settings, warn)
+    datasette = make_datasette(database, settings, folder=home, base_url=base_url, secret=secret)
+    is_published = bool(home and is_publication(home))
     with suppress(KeyboardInterrupt):
-        run_server(make_app, host, port, announce)
+        run_server(
+            datasette,
+            host,
+            port,
+            partial(_announce, private),
+            is_published=is_published,
+            showing=progress_shown,
+        )
+
+
+def _announce(private_threads: int, url: str, is_copy: bool) -> None:
+    warn(f"Serving on {url} (Ctrl-C stops it)")
+    if is_copy:
+        without = f", without {counted(private_threads, 'private thread')}" * (private_threads > 0)
+        warn(f"Visitors need not sign in, so they see a cleaned copy{without}.")
 
 
 def _published(folder: Path) -> Path:

@@ -14,8 +14,6 @@ from knownfix.model.answer import Json
 
 DEFAULT_NAME = "metadata.yml"
 SECTION = "knownfix"  # it applies to our database under any file name
-# Each of the site's pages draws on all of these: a fix, for one, quotes a post.
-SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "notes")
 
 # Any of these may hold rules of access, so none may be passed over.
 _NAMES = re.compile(r"(?:metadata|datasette)\.(?:ya?ml|json)", re.IGNORECASE)
@@ -51,17 +49,6 @@ def read_metadata(path: Path, database: str = SECTION, tables: Sequence[str] = (
     for node, fault in _faults(root, (), database, tables):
         raise InputError(f"{path}, line {node.start_mark.line + 1}: {fault}.")
     return metadata
-
-
-def requires_sign_in(metadata: Json, database: str = SECTION) -> bool:
-    """Whether its rules keep a stranger from the pages. The most specific rule wins."""
-    sections = [(metadata.get("databases") or {}).get(name) or {} for name in (SECTION, database)]
-    for table in SHOWN_TABLES:
-        own = [(section.get("tables") or {}).get(table) or {} for section in sections]
-        rules = [level["allow"] for level in (metadata, *sections, *own) if "allow" in level]
-        if rules and _bars_strangers(rules[-1]):
-            return True
-    return False
 
 
 def has_rule(section: object) -> bool:

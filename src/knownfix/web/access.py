@@ -6,15 +6,10 @@ from typing import Any
 
 from datasette import Forbidden, NotFound, Request, Response
 
-from knownfix.publishing.metadata import SHOWN_TABLES
 from knownfix.store.moderation.withheld import has_withheld
 from knownfix.web import compat
-from knownfix.web.site import Site
+from knownfix.web.site import SHOWN_TABLES, Site
 
-_PRIVATE = (
-    "This database has private threads, and the site does not require signing in."
-    " Start it with knownfix serve, which leaves them out."
-)
 _SQLITES_OWN = re.compile("^sqlite_|_fts_")  # Datasette's alpha shows these to nobody
 
 
@@ -62,15 +57,7 @@ async def metadata_page(site: Site, request: Request) -> Response:
 
 
 async def _ensure_tables(site: Site, request: Request, tables: Sequence[str]) -> None:
-    if not await _may_see(site, request.actor, tables):
+    """Every way to the data passes here, and so finds the file that it may be given."""
+    if not await site.may_see(request.actor, tables):
         raise Forbidden("You do not have permission to view this.")
-    if await site.holds_private() and await _may_see(site, None, SHOWN_TABLES):
-        raise Forbidden(_PRIVATE)
-
-
-async def _may_see(site: Site, actor: object, tables: Sequence[str]) -> bool:
-    may_differ = compat.tables_may_differ(site.datasette, site.database)
-    for table in tables if may_differ else tables[:1]:
-        if not await compat.is_allowed(site.datasette, actor, "view-table", site.database, table):
-            return False
-    return True
+    await site.public_copy.keep_current()

@@ -67,6 +67,17 @@ def intercept_queries(database: "Database", interceptor: Callable[..., Awaitable
     database.execute = partial(interceptor, database, database.execute)
 
 
+def change_file(datasette: "Datasette", name: str, path: Path) -> None:
+    """Have a database read another file, and forget all that it knew of the old one."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    database = datasette.get_database(name)
+    fresh = type(database)(datasette, str(path), is_mutable=database.is_mutable)
+    vars(database).update(vars(fresh), name=name, route=database.route)
+    if datasette.executor:  # each of its threads keeps a connection, under the database's name
+        datasette.executor = ThreadPoolExecutor(datasette.setting("num_sql_threads"))
+
+
 def keep_page_links_relative(datasette: "Datasette") -> None:
     """Datasette spells out the host in facet and next-page links, which a proxy may hide."""
     absolute_url = datasette.absolute_url

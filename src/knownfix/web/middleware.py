@@ -21,6 +21,8 @@ def wrapped(site: Site, app: App) -> App:
         if _misleads_without(base_url, database, path):
             scope = _under(base_url.rstrip("/"), scope)
         await app(scope, receive, send_to_keep if path.endswith("/-/similar") else send)
+        if scope["type"] == "lifespan":  # the server has stopped
+            site.public_copy.close()
 
     return outer
 

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.store.connection import data_version, explained, readable, snapshot
-from knownfix.store.queries.privacy import holds_private
+from knownfix.store.connection import explained, readable, snapshot
 from knownfix.web.overview import Overview, OverviewCache
 
 T = TypeVar("T")
@@ -25,14 +24,6 @@ class Reader:
         self.known = KnowledgeBase(path)
         self.conn = readable(path)
         self.overview = overview
-        self._private: tuple[int, bool] | None = None
-
-    def holds_private(self) -> bool:
-        """Each request asks, and the answer takes a scan of the threads."""
-        version = data_version(self.conn)
-        if self._private is None or self._private[0] != version:
-            self._private = (version, holds_private(self.conn))
-        return self._private[1]
 
 
 class Readers:

@@ -71,10 +71,10 @@ async def _attempt(site: Site, view: View, request: Request) -> Response:
     try:
         await ensure_visible(site, request)
         return await view(site, request)
-    except Forbidden as refusal:
+    except Forbidden:
         if not wants_json(request):
             raise  # for Datasette, where another plugin may turn it into a login page
-        return await failure(site, request, 403, str(refusal))
+        return await failure(site, request, 403, "You do not have permission to view this.")
     except InputError as problem:
         return await failure(site, request, status_of(problem), str(problem))
     except DatabaseError as problem:

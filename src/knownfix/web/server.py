@@ -1,9 +1,11 @@
 """Running Datasette over one knownfix database."""
 
+import asyncio
 import os
 import socket
 import sys
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from ipaddress import ip_address
 from pathlib import Path
 
@@ -12,7 +14,8 @@ from datasette.app import Datasette
 
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Json
-from knownfix.web.compat import App
+from knownfix.model.progress import Progress
+from knownfix.web.site import site_of
 
 
 def make_datasette(
@@ -33,30 +36,42 @@ def make_datasette(
         files=[] if immutable else [str(database)],
         immutables=[str(database)] if immutable else [],
         metadata=metadata,
-        settings={"base_url": path_of(base_url), "allow_download": bool(folder)},
+        settings={
+            "base_url": f"/{base_url.strip('/')}/".replace("//", "/"),
+            "allow_download": bool(folder),
+        },
         static_mounts=[("static", str(folder / "static"))] if folder else [],
         template_dir=str(folder / "templates") if folder else None,
         secret=secret,
     )
 
 
-def path_of(base_url: str) -> str:
-    return f"/{base_url.strip('/')}/".replace("//", "/")
-
-
 def run_server(
-    make_app: Callable[[bool], App], host: str, port: int, announce: Callable[[str], None]
+    datasette: Datasette,
+    host: str,
+    port: int,
+    announce: Callable[[str, bool], None],
+    *,
+    is_published: bool,
+    showing: Callable[[], AbstractContextManager[Progress]],
 ) -> None:
-    """Serve until interrupted. `make_app` is told whether other machines can connect."""
+    """Serve until interrupted. `announce` is given the address, and whether a copy is served."""
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
-        app = make_app(not ip_address(address).is_loopback)
-        announce(f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}")
+        site, path = site_of(datasette), datasette.urls.instance()
+        assert site
+        # A path is given only for a proxy, through which other machines come in.
+        is_for_others = not ip_address(address).is_loopback or path != "/"
+        site.public_copy.always = is_for_others and not is_published
+        with showing() as progress:
+            asyncio.run(site.public_copy.keep_current(progress))
+        name = f"[{host}]" if ":" in host else host
+        announce(f"http://{name}:{port}{path}", site.public_copy.made > 0)
         # A short lookup takes turns with a long one at each query, so make the turns short.
         sys.setswitchinterval(0.0005)
         # A container's proxy has no fixed address. Its word decides only the scheme of links.
         config = uvicorn.Config(
-            app, interface="asgi3", log_level="warning", lifespan="on", forwarded_allow_ips="*"
+            datasette.app(), log_level="warning", lifespan="on", forwarded_allow_ips="*"
         )
         uvicorn.Server(config).run([listener])
 

@@ -16,7 +16,7 @@ from knownfix.model.answer import Answer, Match, Result
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import other_error
 from knownfix.notes.lookup import fix_of
-from knownfix.privacy import cleaned
+from knownfix.privacy import cleaned, public_answer
 from knownfix.store.derived.errors import signature_id
 from knownfix.store.derived.thread_versions import load_versions
 from knownfix.store.moderation.notes import load_notes, note_id
@@ -27,6 +27,7 @@ from knownfix.web.question import MOST_RESULTS, Question
 
 _NO_THREADS = "0"
 _MOST_WORDS = 12
+_MOST_CHARACTERS = 20_000  # of a question, in which to look for those words
 _MOST_SAME_FIXES = 50
 _LETTERS: dict[Match, str] = {"same": "s", "similar": "m", "related": "r"}
 _MATCHES = {letter: match for match, letter in _LETTERS.items()}
@@ -63,9 +64,11 @@ def _error_text(conn: sqlite3.Connection, answer: Answer) -> str:
 
 def _public_words(text: str, answer: Answer) -> str:
     """Those words of a question that its threads have too."""
-    public = " ".join(" ".join([r.title, *r.shared_terms]) for r in answer.results)
+    results = public_answer(answer).results
+    public = " ".join(" ".join([result.title, *result.shared_terms]) for result in results)
     known = set(re.findall(r"\w+", public.lower()))
-    words = dict.fromkeys(word for word in re.findall(r"\w+", text) if word.lower() in known)
+    asked = re.findall(r"\w+", cleaned(text[:_MOST_CHARACTERS]))
+    words = dict.fromkeys(word for word in asked if word.lower() in known)
     return " ".join(list(words)[:_MOST_WORDS])
 
 

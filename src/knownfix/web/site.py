@@ -1,8 +1,9 @@
 """The knownfix database that a Datasette serves."""
 
 import sqlite3
+from collections.abc import Sequence
 from contextlib import closing, suppress
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -20,15 +21,22 @@ if TYPE_CHECKING:
 
     from knownfix.web.readers import Readers
 
+# Each of our pages draws on all of these: a fix, for one, quotes a post.
+SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "notes")
+
 
 class Site:
     def __init__(self, datasette: "Datasette", database: "Database") -> None:
         from knownfix.web.exports import checked_query
         from knownfix.web.metadata import complete_metadata
+        from knownfix.web.public_copy import PublicCopy
 
         self.datasette = datasette
         self.database: str = database.name
         self.path = Path(database.path)
+        self.public_copy = PublicCopy(
+            self.path, self._use, partial(self.may_see, None, SHOWN_TABLES)
+        )
         self.links = Links(datasette.urls, database.name)
         with closing(database.connect()) as conn:
             complete_metadata(datasette, database.name, table_names(conn))
@@ -66,10 +74,17 @@ class Site:
     async def start(self) -> None:
         # Opening brings an older database up to date. If that fails, each page says why.
         with suppress(KnownfixError):
+            await self.public_copy.keep_current()
             await self.readers.run(lambda reader: reader.overview())
 
-    async def holds_private(self) -> bool:
-        return await self.readers.run(lambda reader: reader.holds_private())
+    async def may_see(self, actor: Any, tables: Sequence[str]) -> bool:
+        may_differ = compat.tables_may_differ(self.datasette, self.database)
+        for table in tables if may_differ else tables[:1]:
+            if not await compat.is_allowed(
+                self.datasette, actor, "view-table", self.database, table
+            ):
+                return False
+        return True
 
     async def other_databases(self, actor: Any) -> list[dict[str, str]]:
         """Menu links to what Datasette's own home page, which ours replaces, would list."""
@@ -84,6 +99,13 @@ class Site:
         html = await self.datasette.render_template(f"knownfix/{name}.html", context, request)
         headers = {"Cache-Control": "private, no-cache", "Referrer-Policy": "no-referrer"}
         return Response.html(html, status=status, headers=headers)
+
+    def _use(self, path: Path) -> None:
+        """Serve this file from now on, under the same name."""
+        from knownfix.web.readers import Readers
+
+        compat.change_file(self.datasette, self.database, path)
+        self.path, self.readers = path, Readers(path)
 
 
 def site_of(datasette: "Datasette") -> Site | None:

@@ -17,7 +17,7 @@ from knownfix.notes.intake import remove_note
 from knownfix.sources.fetchers import locate
 from knownfix.store.connection import file_of
 from knownfix.store.locking import exclusive
-from knownfix.store.sync import subscriptions
+from knownfix.store.sync import subscriptions, withdrawals
 from knownfix.store.sync.failures import give_up
 from knownfix.store.sync.subscriptions import Subscription
 from knownfix.store.threads import sources
@@ -104,6 +104,7 @@ def _remove(db: Database, name: str, removal: Removal) -> None:
         raise InputError(
             f"There is no source or thread {name}: `knownfix status` lists the sources."
         )
+    withdrawals.record(conn, thread_ids, "deleted")
     for thread_id in thread_ids:
         delete_thread(db, thread_id)
     removal.threads += len(thread_ids)

@@ -1,0 +1,88 @@
+"""The cleaned copy that an open site runs on, in place of a working database.
+
+It is made anew after a change, so no page, table or query has to filter anything.
+"""
+
+import asyncio
+import shutil
+import time
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, closing
+from functools import cached_property
+from pathlib import Path
+from sqlite3 import Connection
+from tempfile import TemporaryDirectory
+
+from knownfix.ingest.sync.declared import open_as_declared
+from knownfix.model.progress import Progress, quietly
+from knownfix.store.connection import data_version, explained, readable, snapshot
+from knownfix.store.queries.privacy import holds_private
+
+# If a copy takes longer than this, visitors are given the last one until it is made.
+_LONGEST_WAIT_SECONDS = 5
+
+
+class PublicCopy:
+    """Unless `always` is set, none is made while the database holds nothing private.
+
+    `use` is given each new copy. `is_open` says whether the site lets strangers in.
+    """
+
+    def __init__(
+        self, database: Path, use: Callable[[Path], None], is_open: Callable[[], Awaitable[bool]]
+    ) -> None:
+        self.always = False
+        self.made = 0
+        self._database, self._use, self._is_open = database, use, is_open
+        self._opened = ExitStack()
+        self._version: int | None = None  # of the database, when it was last found fit to serve
+        self._seconds = 0.0  # that the last copy took
+        self._renewal: asyncio.Task[None] | None = None
+
+    async def keep_current(self, progress: Progress = quietly) -> None:
+        if self._renewal and self._seconds < _LONGEST_WAIT_SECONDS:
+            await asyncio.shield(self._renewal)  # it may have begun before the latest change
+        with explained(self._database):
+            version = data_version(self._watcher)
+        if version == self._version or not (self.made or await self._is_open()):
+            return
+        self._renewal = self._renewal or asyncio.create_task(self._renew(version, progress))
+        if self._seconds < _LONGEST_WAIT_SECONDS:
+            await asyncio.shield(self._renewal)
+
+    def close(self) -> None:
+        self._opened.close()
+
+    @cached_property
+    def _watcher(self) -> Connection:
+        return self._opened.enter_context(closing(open_as_declared(self._database)))
+
+    @cached_property
+    def _scratch(self) -> Path:
+        folder = TemporaryDirectory(prefix="knownfix-site-", ignore_cleanup_errors=True)
+        return Path(self._opened.enter_context(folder))
+
+    async def _renew(self, version: int, progress: Progress) -> None:
+        """After a failure, the next request tries again."""
+        started = time.monotonic()
+        try:
+            if copy := await asyncio.to_thread(self._write, progress):
+                self._use(copy)
+                self.made, self._seconds = self.made + 1, time.monotonic() - started
+            self._version = version
+        finally:
+            self._renewal = None
+
+    def _write(self, progress: Progress) -> Path | None:
+        with closing(readable(self._database)) as conn, explained(self._database), snapshot(conn):
+            if not (self.always or self.made or holds_private(conn)):
+                return None
+            from knownfix.publishing.database import write_public_copy  # slow to import
+
+            # The copy before this one may still be answering a request.
+            for number in (self.made, self.made - 2):
+                shutil.rmtree(self._scratch / str(number), ignore_errors=True)
+            copy = self._scratch / str(self.made) / self._database.name
+            copy.parent.mkdir()
+            write_public_copy(conn, copy, progress)
+        return copy
