@@ -1,6 +1,6 @@
 """A report as JSON, and as Markdown for an issue or a team's chat."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from knownfix.markup.as_markdown import code, link
 from knownfix.model.answer import Json
@@ -45,9 +45,11 @@ def as_json(report: Report, lists: Sequence[ErrorList]) -> Json:
     }
 
 
-def as_markdown(report: Report, lists: Sequence[ErrorList], privacy: Privacy) -> Iterator[str]:
+def as_markdown(
+    report: Report, lists: Sequence[ErrorList], privacy: Privacy, renamed: Mapping[str, str]
+) -> Iterator[str]:
     """The paragraphs of a public report."""
-    names = ", ".join(code(privacy.public(source.name)) for source in report.coverage)
+    names = ", ".join(code(privacy.public(renamed.get(s.name, s.name))) for s in report.coverage)
     yield f"# Errors in {names}" if names else "# Errors"
     yield report.summary
     for shown in lists if report.groups else ():

@@ -1,6 +1,7 @@
 """Which threads and sources are private. `knownfix.privacy` says what follows from that."""
 
 import sqlite3
+from itertools import count
 from typing import NamedTuple
 
 from knownfix.model.urls import thread_key
@@ -59,3 +60,10 @@ def holds_private(conn: sqlite3.Connection) -> bool:
         " OR EXISTS (SELECT 1 FROM sync_subscriptions WHERE private)"
     )
     return bool(found)
+
+
+def public_source_names(conn: sqlite3.Connection) -> dict[str, str]:
+    """A name that says nothing for each list that is named after a file or a folder."""
+    is_local = dict(conn.execute("SELECT name, has_local_name FROM sources ORDER BY id"))
+    unused = (name for number in count(1) if (name := f"mailing list {number}") not in is_local)
+    return {name: next(unused) for name in is_local if is_local[name]}
