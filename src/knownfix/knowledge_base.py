@@ -17,17 +17,14 @@ from knownfix.model.urls import thread_key
 from knownfix.notes.lookup import read_noted_query, with_taught
 from knownfix.notes.notebook import Notebook
 from knownfix.privacy import Privacy, cleaned
-from knownfix.search.affinity import affinities
 from knownfix.search.filters import Filters
-from knownfix.search.installed import Have, Installed, is_installed
-from knownfix.search.merging import merged
+from knownfix.search.installed import Have, Installed
+from knownfix.search.merge import merged
 from knownfix.search.query import Query, read_query
-from knownfix.search.rank.ranking import best_of
 from knownfix.search.searcher import Searcher
 
 DEFAULT_LIMIT = 5
 MOST_RESULTS = 1000
-_RUNNERS_UP = 5
 _MOST_PROBLEMS = 20
 
 FilePath = str | os.PathLike[str]
@@ -64,7 +61,7 @@ class KnowledgeBase:
         error: str = "",
         public: bool = False,
     ) -> Answer:
-        """The threads that match an error, a log or a few words, best first, with their fixes.
+        """What to do about an error, a log or a question, and the threads that match it.
 
         `text` may also be an open file or other chunks of text, which are read as a stream.
         `before` and `after` limit when a thread was opened; `fixed` keeps those with a fix.
@@ -76,6 +73,8 @@ class KnowledgeBase:
         _check(limit)
         query = read_noted_query(self._notebook(), text)
         chosen = [found for found in query.errors if found.signature == error]
+        if error and not chosen:
+            raise InputError(f"The text has no error with the signature {error[:80]!r}.")
         if not chosen:
             return self._answer(query, filters, limit, installed)
         narrowed = replace(query, errors=chosen, words=chosen[0].context)
@@ -169,26 +168,16 @@ class KnowledgeBase:
     def _answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
     ) -> Answer:
-        def answer_of(searcher: Searcher, count: int) -> Answer:
-            answer = searcher.answer(query, filters, count, like)
+        def answer_of(searcher: Searcher) -> tuple[Searcher, Answer]:
+            answer = searcher.answer(query, filters, limit, installed, like)
             with searcher.reading() as conn:
                 privacy = Privacy(conn)
-                return privacy.withheld(answer) if filters.public else privacy.labelled(answer)
+                return searcher, (privacy.withheld if filters.public else privacy.labelled)(answer)
 
-        def best(count: int) -> Answer:
-            found = self._from_each(lambda searcher: (searcher, answer_of(searcher, count)))
-            answers = [answer for _, answer in found]
-            if len(answers) == 1:
-                return installed.applied_to(answers[0], query.environment)
-            weights = affinities([searcher.term_counts(query.words) for searcher, _ in found])
-            return installed.applied_to(merged(answers, weights, count), query.environment)
-
-        answer = best(limit)
-        if len(answer.offered) == limit and any(map(is_installed, answer.offered)):
-            # The fix that the user lacks may stand just below those that they have.
-            wider = best(limit + _RUNNERS_UP)
-            return replace(wider, results=best_of(wider.results, limit))
-        return answer
+        searchers, answers = zip(*self._from_each(answer_of), strict=True)
+        if len(answers) == 1:
+            return answers[0]  # type: ignore[no-any-return]
+        return merged(answers, [searcher.term_counts(query.words) for searcher in searchers], limit)
 
     def _notebook(self) -> Notebook:
         return Notebook.joining([searcher.notebook() for searcher in self._searchers])

@@ -15,7 +15,7 @@ from functools import cached_property, partial
 from html import escape
 from typing import Any, TypeVar, cast
 
-from knownfix.model.answer import Answer, Result
+from knownfix.model.answer import Advice, Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME, Note
 from knownfix.model.traits import TRAITS
@@ -28,13 +28,15 @@ from knownfix.store.queries.privacy import (
     is_private,
     linked_thread,
     private_sources,
+    public_source_names,
 )
 
 LINK_REMOVED = "[link removed]"
 
 Value = TypeVar("Value")
 
-_ADDRESS_FIELDS = ("url", "via", "duplicates", "same_fix")  # how their names end
+# How the names of the fields that hold addresses end.
+_ADDRESS_FIELDS = ("url", "via", "duplicates", "same_fix", "threads", "confirmed_in")
 _REST = r"[^\s<>\"'()\[\]]{1,2000}(?<![.,;:!?])"
 _TARGET = rf"(?:https?:)?/{_REST}"  # a forum's links to itself often have no host
 # With its words, which are often the title of the thread that it leads to.
@@ -62,7 +64,9 @@ def cleaned_url(url: str, title: str = "") -> str:
 
 def public_answer(answer: Answer) -> Answer:
     """Any answer, even another site's, as others may read it."""
-    return cleaned(replace(answer, results=tuple(r for r in answer.results if not r.private)))
+    results = tuple(result for result in answer.results if not result.private)
+    advice = tuple(one for one in answer.advice if not one.private)
+    return cleaned(replace(answer, results=results, advice=advice))
 
 
 class Privacy:
@@ -78,6 +82,10 @@ class Privacy:
         thread = self.thread_at(url)
         return bool(thread and thread.private) or f"{url.lower()}/".startswith(self._repositories)
 
+    def source_name(self, name: str) -> str:
+        """What others know a source as."""
+        return self._public_names.get(name) or cleaned(name)
+
     def thread_at(self, url: str) -> LinkedThread | None:
         return linked_thread(self._conn, url) if url else None
 
@@ -86,7 +94,8 @@ class Privacy:
         results = (
             replace(r, private=True) if self._shows_private(r) else r for r in answer.results
         )
-        return replace(answer, results=tuple(results))
+        advice = (replace(a, private=True) if self._cites_private(a) else a for a in answer.advice)
+        return replace(answer, results=tuple(results), advice=tuple(advice))
 
     def withheld(self, answer: Answer) -> Answer:
         """For others, of a lookup that left out the private threads. Public ones may quote them."""
@@ -99,8 +108,12 @@ class Privacy:
             )
             for result in answer.results
         ]
-        public = tuple(self.public(result, result.source) for result in results)
-        return replace(cleaned(replace(answer, results=())), results=public)
+        advice = [one for one in answer.advice if not self._is_private_fix(one)]
+        return replace(
+            cleaned(replace(answer, results=(), advice=())),
+            results=tuple(self.public(result, result.source) for result in results),
+            advice=tuple(self.public(one, one.source) for one in advice),
+        )
 
     def public(self, value: Value, source: str = "") -> Value:
         """As `cleaned`, and without links to what is private. `source` is where it was written."""
@@ -108,7 +121,7 @@ class Privacy:
 
     def unlinked(self, text: str, page: str = "") -> str:
         """A text without its links to private threads, or what a linked title has to hide."""
-        titles = set()
+        titles = set[str]()
 
         def public(link: re.Match[str]) -> str:
             target = link[1] or link[2] or link[3]
@@ -128,6 +141,8 @@ class Privacy:
         return text
 
     def _unlinked_text(self, text: str, field: str) -> str:
+        if field == "source":
+            return self.source_name(text)
         if not field.endswith(_ADDRESS_FIELDS):
             return self.unlinked(text)
         return "" if self.is_private_url(text) else self._without_telling_slug(text)
@@ -139,9 +154,18 @@ class Privacy:
 
     def _shows_private(self, result: Result) -> bool:
         if result.is_note:
-            note = load_note(self._conn, result.url.removeprefix(NOTE_SCHEME))
-            return bool(note and self.is_private_note(note))
+            return self._is_private_address(result.url)
         return is_private(self._conn, result.thread_id) or self._is_private_fix(result.reply)
+
+    def _cites_private(self, advice: Advice) -> bool:
+        return self._is_private_fix(advice) or any(map(self._is_private_address, advice.threads))
+
+    def _is_private_address(self, address: str) -> bool:
+        """Of a thread or a note."""
+        if not address.startswith(NOTE_SCHEME):
+            return self.is_private_url(address)
+        note = load_note(self._conn, address.removeprefix(NOTE_SCHEME))
+        return bool(note and self.is_private_note(note))
 
     def _is_private_fix(self, fix: Fix | None) -> bool:
         if not fix or fix.evidence == "note":  # its words are its own, wherever it links to
@@ -151,6 +175,10 @@ class Privacy:
     @cached_property
     def _sources(self) -> list[PrivateSource]:
         return private_sources(self._conn)
+
+    @cached_property
+    def _public_names(self) -> dict[str, str]:
+        return public_source_names(self._conn)
 
     @cached_property
     def _repositories(self) -> tuple[str, ...]:

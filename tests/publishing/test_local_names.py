@@ -38,9 +38,10 @@ def test_a_list_named_after_a_path_keeps_that_name_here(call, tmp_path, path, co
     add(call, tmp_path, path, content)
     assert published_names(call, tmp_path) == ["mailing list 1"]
     assert SECRET in call("similar", "--source", SECRET, ERROR).stdout
-    markdown = call("report", "--format", "markdown").stdout
-    assert "mailing list 1" in markdown
-    assert "merger" not in markdown
+    for command in (["similar", ERROR], ["report"]):
+        markdown = call(*command, "--format", "markdown").stdout
+        assert "mailing list 1" in markdown
+        assert "merger" not in markdown
 
 
 @pytest.mark.parametrize(

@@ -12,9 +12,8 @@ from knownfix.model.wording import counted
 from knownfix.store.threads.loading import answered_threads
 
 if TYPE_CHECKING:
-    from knownfix.evaluation.duplicates import Replay
     from knownfix.evaluation.fixes import FixFigures
-    from knownfix.evaluation.trust import Trust
+    from knownfix.evaluation.lookups import Replay, Trust
 
 
 def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
@@ -23,9 +22,8 @@ def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     A duplicate is looked up among older threads only; an accepted answer has its mark hidden.
     """
     # These need scikit-learn, which `knownfix --help` should not wait for.
-    from knownfix.evaluation.duplicates import replay_duplicates
     from knownfix.evaluation.fixes import replay_accepted
-    from knownfix.evaluation.trust import replay_errors
+    from knownfix.evaluation.lookups import replay_duplicates, replay_errors
 
     with reading(db) as conn, progress_shown() as progress:
         lookups = replay_duplicates(conn, progress)

@@ -11,9 +11,9 @@ from knownfix.cli.options import JsonOption, WeightsOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say_json
-from knownfix.store.threads.loading import answered_threads
+from knownfix.model.thread import Thread
 
-_HEADINGS = ["Source", "Held out", "Cases", "First", "Vouched", "Right", "If unsolved"]
+_HEADINGS = ["Held out", "Cases", "First", "Vouched", "Right", "If unsolved"]
 
 
 def fit_fixes(
@@ -23,33 +23,27 @@ def fit_fixes(
     out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fit the model that picks the reply that fixed a thread, on accepted answers.
+    """Fit the models that read a thread's replies, on accepted answers and labelled replies.
 
-    Each source is measured by fits that have not seen the thread, or the source at all.
+    Each source with accepted answers is measured by a fit that has not seen it.
     """
     # These need scikit-learn, which `knownfix --help` should not wait for.
-    from knownfix.evaluation.cases import Case, cases_in
-    from knownfix.evaluation.fit_fixes import fit_and_measure
+    from knownfix.evaluation.fit_fixes import Lessons, fit_and_measure, instructive_threads
+    from knownfix.evaluation.training import weights_text
 
-    cases: list[Case] = []
+    threads: list[Thread] = []
     for database in databases:
         with reading(database) as conn, progress_shown() as progress:
-            cases += cases_in(answered_threads(conn, progress))
-    model, figures = fit_and_measure(cases)
+            threads += instructive_threads(conn, progress)
+    model, figures = fit_and_measure(Lessons.of(threads))
     if out:
-        out.write_text(model.to_json(), encoding="utf-8")
-    trials = [
-        (source, unseen, found)
-        for source, held_out in figures.items()
-        for unseen, found in zip(("threads", "source"), held_out, strict=True)
-        if found
-    ]
+        out.write_text(weights_text(model.to_json()), encoding="utf-8")
     if as_json:
-        for source, unseen, found in trials:
-            say_json({"source": source, "held_out": unseen, **asdict(found)})
+        for source, found in figures.items():
+            say_json({"source": source, "held_out": "source", **asdict(found)})
         return
     rows = [
-        (source, unseen, f.cases, f.top1, f.vouched_share, f.vouched_right, f.vouched_unsolved)
-        for source, unseen, f in trials
+        (source, f.cases, f.top1, f.vouched_share, f.vouched_right, f.vouched_unsolved)
+        for source, f in figures.items()
     ]
     say_table(_HEADINGS, rows)

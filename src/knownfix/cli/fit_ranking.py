@@ -18,7 +18,7 @@ from knownfix.exceptions import InputError
 from knownfix.sources.json_values import Value, values_in
 
 if TYPE_CHECKING:
-    from knownfix.evaluation.lookup_cases import LookupCase
+    from knownfix.evaluation.cases import Case
 
 _HEADINGS = ["Held out", "Cases", "First", "In ten", "Answered", "Right", "New bug", "Stranger"]
 
@@ -39,12 +39,13 @@ def fit_ranking(
     out: WeightsOption = None,
     as_json: JsonOption = False,
 ) -> None:
-    """Fit the order of results and their chance, on duplicates and on errors with no answer.
+    """Fit the models that rank threads and their advice, on duplicates and on labelled lookups.
 
     Each database is measured by a fit that has not seen it.
     """
     # This needs scikit-learn, which `knownfix --help` should not wait for.
     from knownfix.evaluation.fit_ranking import Community, fit_and_measure
+    from knownfix.evaluation.training import weights_text
 
     with ExitStack() as stack:
         communities = [
@@ -53,7 +54,7 @@ def fit_ranking(
         ]
         model, figures = fit_and_measure(communities, stack.enter_context(progress_shown()))
     if out:
-        out.write_text(model.to_json(), encoding="utf-8")
+        out.write_text(weights_text(model.to_json()), encoding="utf-8")
     if as_json:
         say_json({name: asdict(held_out) for name, held_out in figures.items()})
     elif figures:
@@ -62,8 +63,8 @@ def fit_ranking(
         say("No database can be measured, since a fit needs the duplicates of them all.")
 
 
-def _given(folder: Path | None, database: Path) -> Iterator["LookupCase"]:
-    from knownfix.evaluation.lookup_cases import given_case
+def _given(folder: Path | None, database: Path) -> Iterator["Case"]:
+    from knownfix.evaluation.cases import given_case
 
     if folder is None or not (file := folder / f"{database.stem}.jsonl").exists():
         return

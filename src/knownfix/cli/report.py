@@ -21,7 +21,6 @@ from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, 
 from knownfix.reports.groups import ErrorGroup
 from knownfix.reports.periods import period_called
 from knownfix.reports.report import ErrorList, ListName, Report, load_report
-from knownfix.store.queries.privacy import public_source_names
 
 _INDENT = " " * 5
 # These repeat much of the others, and would push them off the screen.
@@ -52,7 +51,7 @@ def report(
         loaded = load_report(conn, source, covered, public=chosen == "markdown")
         lists = loaded.lists(only or "", page, limit)
         if chosen == "markdown":
-            say("\n\n".join(as_markdown(loaded, lists, Privacy(conn), public_source_names(conn))))
+            say("\n\n".join(as_markdown(loaded, lists, Privacy(conn))))
             return
     if chosen == "json":
         say_json(as_json(loaded, lists))

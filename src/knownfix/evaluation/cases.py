@@ -1,50 +1,135 @@
-"""Threads with an accepted answer, as they would read had nobody marked it."""
+"""Lookups whose right answer is known: from what became of a thread, or from labels."""
 
-import re
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+import random
+import sqlite3
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Literal
 
-from knownfix.extract.findings import read_post
-from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.turn import ReadPost
-from knownfix.model.thread import Post, Thread
+from knownfix.evaluation.labels import answer_labels, label_key, reply_labels
+from knownfix.extract.errors import errors_in_blocks
+from knownfix.ingest.derive import refresh
+from knownfix.markup.blocks import blocks_of
+from knownfix.model.dates import moment
+from knownfix.model.thread import Thread
+from knownfix.search.filters import Filters
+from knownfix.search.query import Query, read_query
+from knownfix.store.connection import readable, writable
+from knownfix.store.queries.lookup_cases import (
+    CaseThread,
+    first_reports,
+    repeated_reports,
+    thread_keys,
+    threads_with_errors,
+)
+from knownfix.store.threads.loading import load_thread
+from knownfix.store.threads.saving import save_all
 
-_SOLVED_TAG = re.compile(r"[\[(]? ?\b(?:re)?solved\b ?[\]):]?", re.IGNORECASE)
+# A duplicate should find its original, and an echo, which is a stored thread's own error, that
+# thread. A new bug, and a stranger from another community, should be offered nothing. Of a
+# labelled case it is known which passages help.
+Kind = Literal["duplicate", "echo", "new_bug", "stranger", "labelled"]
+
+MOST_DUPLICATES = 2000
+_MOST_NEW_BUGS = 200
+_MOST_STRANGERS = 150
+_MOST_ECHOES = 60
+_LONGEST_PASTE = 3000
+_GIVEN_WEIGHT = 4  # a case that somebody chose is cleaner than one that was mined
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
-    """A thread without its marks, and the numbers of the replies that had them."""
+    kind: Kind
+    query: Query
+    filters: Filters = field(default_factory=Filters)
+    originals: frozenset[str] = frozenset()  # the addresses of the threads to find
+    helps: Mapping[str, bool] = field(default_factory=dict)  # by `passage_key`
+    weight: float = 1
 
-    thread: Thread
-    posts: tuple[ReadPost, ...]
-    answers: frozenset[int]
-
-    @property
-    def has_rivals(self) -> bool:
-        """Whether there are two or more replies to pick from."""
-        return len(self.posts) > 2
-
-    def whole(self) -> Conversation:
-        return Conversation(self.thread, self.posts, {})
-
-    def before_answer(self) -> Conversation | None:
-        """The thread as it stood until its answer came, if anyone had replied by then."""
-        opening, *replies = self.posts
-        answered = min(_moment(read.post) for read in replies if read.post.number in self.answers)
-        earlier = [read for read in replies if _moment(read.post) < answered]
-        return Conversation(self.thread, [opening, *earlier], {}) if earlier else None
+    def is_answered_by(self, url: str, duplicates: tuple[str, ...]) -> bool:
+        return url in self.originals or not self.originals.isdisjoint(duplicates)
 
 
-def cases_in(threads: Iterable[Thread]) -> Iterator[Case]:
-    for thread in threads:
-        answers = frozenset(post.number for post in thread.posts[1:] if post.accepted)
-        if answers:
-            posts = tuple(replace(post, accepted=False) for post in thread.posts)
-            title = _SOLVED_TAG.sub("", thread.title).strip()
-            unmarked = replace(thread, title=title, posts=posts, links=())
-            yield Case(unmarked, tuple(map(read_post, posts)), answers)
+def given_case(text: str, before: str, answers: Sequence[str]) -> Case:
+    """A paste, its date, and the addresses of the threads that answer it: none, for a new bug."""
+    kind: Kind = "duplicate" if answers else "new_bug"
+    filters = Filters(before=moment(before))
+    return Case(kind, read_query(text), filters, frozenset(answers), weight=_GIVEN_WEIGHT)
 
 
-def _moment(post: Post) -> tuple[str, int]:
-    return post.created_at, post.number
+def own_cases(conn: sqlite3.Connection) -> Iterator[Case]:
+    """Each report as its author might have looked it up, among older threads only."""
+    for report in repeated_reports(conn, MOST_DUPLICATES) + first_reports(conn, _MOST_NEW_BUGS):
+        thread = load_thread(conn, report.thread_id)
+        yield from (case_of(report, query) for query in queries_of(thread).values())
+
+
+def case_of(report: CaseThread, query: Query) -> Case:
+    kind: Kind = "duplicate" if report.originals else "new_bug"
+    filters = Filters(before=report.opened, except_thread=report.thread_id)
+    return Case(kind, query, filters, report.originals)
+
+
+def stranger_cases(conn: sqlite3.Connection) -> Iterator[Case]:
+    """This community's reports, to look up in another."""
+    for thread_id in threads_with_errors(conn, _MOST_STRANGERS):
+        queries = queries_of(load_thread(conn, thread_id))
+        yield from (Case("stranger", query) for query in queries.values())
+
+
+def labelled_cases(conn: sqlite3.Connection) -> Iterator[Case]:
+    """Those of the shipped cases whose threads are in this database."""
+    ids = labelled_ids(conn)
+    for key, asks, helps in answer_labels():
+        if key in ids and (query := queries_of(load_thread(conn, ids[key])).get(asks)):
+            yield Case("labelled", query, Filters(except_thread=ids[key]), helps=helps)
+
+
+def echo_cases(conn: sqlite3.Connection) -> Iterator[Case]:
+    """The very error or question of a thread whose replies are labelled."""
+    ids, labels = labelled_ids(conn), reply_labels()
+    keys = [key for key in ids if key in labels and labels[key].answers is not None]
+    for key in random.Random(0).sample(keys, min(len(keys), _MOST_ECHOES)):
+        thread, (roles, _, answers) = load_thread(conn, ids[key]), labels[key]
+        helps = {f"{key} {post}.0": post in (answers or ()) for post in roles}
+        error = next(iter(errors_in_blocks(blocks_of(thread.posts[0]))), None)
+        query = read_query(error.line if error else thread.title)
+        if not (error and error.generic):
+            yield Case("echo", query, originals=frozenset([thread.url]), helps=helps)
+
+
+def queries_of(thread: Thread) -> dict[str, Query]:
+    """The first block of a report with its main error, as a paste; and its title, as a question."""
+    blocks, queries = blocks_of(thread.posts[0]), {}
+    for error in errors_in_blocks(blocks)[:1]:
+        whole = (b.text for b in blocks if b.kind != "prose" and error.line in b.text)
+        text = next((text for text in whole if len(text) <= _LONGEST_PASTE), error.context)
+        if (paste := read_query(text)).errors:
+            queries["error"] = paste
+    return queries | {"title": read_query(thread.title)}
+
+
+def labelled_ids(conn: sqlite3.Connection) -> dict[str, int]:
+    """Each thread's id, by the key that labels give it."""
+    return {label_key(key): thread_id for thread_id, key in thread_keys(conn).items()}
+
+
+@contextmanager
+def sample_of(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> Iterator[sqlite3.Connection]:
+    """A database of these threads alone, like a team's first, or what a site's search returns."""
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "sample.db")
+        with writable(path) as db:
+            with db.atomic():
+                save_all(db, [load_thread(conn, id_) for id_ in sorted(thread_ids)], current=True)
+            refresh(db)
+        with closing(readable(path)) as sample:
+            yield sample
+
+
+def unfiltered(case: Case) -> Case:
+    return replace(case, filters=Filters())

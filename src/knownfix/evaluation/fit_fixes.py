@@ -1,176 +1,179 @@
-"""Fit the weights of fix inference on accepted answers, and measure them on others."""
+"""Fit the models that read a thread, on labelled replies and on accepted answers."""
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from dataclasses import replace
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from sklearn.feature_extraction import DictVectorizer
+import numpy as np
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from knownfix.evaluation.cases import Case
-from knownfix.evaluation.fixes import FixFigures, score
+from knownfix.evaluation.fixes import Case, FixFigures, cases_in, score
+from knownfix.evaluation.labels import ReplyLabels, label_key, reply_labels
+from knownfix.evaluation.training import Examples, as_columns, fit_scorer
 from knownfix.exceptions import InputError
-from knownfix.extract.fixes.features import Features, describe
-from knownfix.extract.fixes.model import FixModel, Weights, lead_features, weigh
-from knownfix.extract.fixes.screening import candidates_among
+from knownfix.extract.advice.conversation import Conversation, Turn
+from knownfix.extract.advice.features import reply_features
+from knownfix.extract.advice.model import AdviceModel, shipped_model
+from knownfix.extract.advice.roles import WEIGHT_UNIT, RoleModel, Roles, role_terms
+from knownfix.extract.findings import read_post
+from knownfix.model.progress import Progress
+from knownfix.model.scorer import Features, Scorer
+from knownfix.model.thread import Thread
+from knownfix.store.queries.lookup_cases import thread_keys
+from knownfix.store.threads.loading import answered_threads, load_thread
 
-_FOLDS = 5
+_FOLDS = 4
 _LEAST_CASES = 20
-# Small values of C keep weights small, which is what lets them travel to other communities.
-_MERIT_C = 0.03
-_CONFIDENCE_C = 0.01
-_SCALE_C = 1.0
-_LEAST_WEIGHT = 0.025
-# Threads that were cut off show what an unsolved one looks like. Counting them several times
-# makes the signs of an ending tell; the result is then scaled back to a true probability.
-_UNSOLVED_WEIGHT = 4
-_NO_ANSWER: Features = {}
+_LEAST_LABELLED = 300  # with fewer threads, the shipped models are kept
+# A term must be in so many posts, of so many communities, so that it is no project's jargon.
+_LEAST_POSTS, _LEAST_COMMUNITIES = 5, 3
+_MOST_TERMS = 10_000
+_ROLES_C = 5
+_PENALTY = 30
+# Threads that were cut off show what an unsolved one looks like.
+_CUT_OFF_WEIGHT = 2
 
 
-class ThreadExample(NamedTuple):
-    """The replies of one thread, and which were accepted: none, if it was cut off early."""
+class Labelled(NamedTuple):
+    conversation: Conversation
+    labels: ReplyLabels
 
-    source: str
-    replies: list[Features]
-    accepted: list[bool]
-    is_cut_off: bool
+    @property
+    def source(self) -> str:
+        return self.conversation.thread.source.name
 
-
-class _Sample(NamedTuple):
-    features: Features
-    label: bool
-    weight: float
+    def turns(self) -> Iterator[tuple[Turn, str]]:
+        roles = self.labels.roles
+        return ((t, roles[n]) for t in self.conversation.replies if (n := t.post.number) in roles)
 
 
-class SourceFigures(NamedTuple):
-    """One community's figures, by what the fit was not shown."""
+class Lessons(NamedTuple):
+    labelled: list[Labelled]
+    accepted: list[Case]
 
-    new_threads: FixFigures  # a fifth of its threads at a time
-    new_community: FixFigures | None  # all of them, if the others are enough for a fit
+    @classmethod
+    def of(cls, threads: Iterable[Thread]) -> "Lessons":
+        threads, labels = sorted(threads, key=lambda thread: thread.key), reply_labels()
+        labelled = [
+            Labelled(Conversation(thread, [*map(read_post, thread.posts)], {}), labels[key])
+            for thread in threads
+            if (key := label_key(thread.key)) in labels
+        ]
+        return cls(labelled, [*cases_in(threads)])
+
+    def without(self, source: str) -> "Lessons":
+        return Lessons(
+            [one for one in self.labelled if one.source != source],
+            [case for case in self.accepted if case.thread.source.name != source],
+        )
 
 
-def fit_and_measure(cases: Sequence[Case]) -> tuple[FixModel, dict[str, SourceFigures]]:
-    """The weights that fit all the cases, and each source's figures under fits without them."""
-    cases = sorted(cases, key=lambda case: case.thread.key)
-    examples = [list(examples_of(case)) for case in cases]
-    if (usable := sum(map(bool, examples))) < _LEAST_CASES:
+def instructive_threads(conn: sqlite3.Connection, progress: Progress) -> list[Thread]:
+    """Those that have an accepted answer, or labelled replies."""
+    threads, labels = {t.key: t for t in answered_threads(conn, progress)}, reply_labels()
+    for thread_id, key in thread_keys(conn).items():
+        if label_key(key) in labels and key not in threads:
+            threads[key] = load_thread(conn, thread_id)
+    return [*threads.values()]
+
+
+def fit_and_measure(lessons: Lessons) -> tuple[AdviceModel, dict[str, FixFigures]]:
+    """The models that fit all, and the figures of each source under a fit without it."""
+    model, figures = fit(lessons), {}
+    for source in sorted({case.thread.source.name for case in lessons.accepted}):
+        cases = [case for case in lessons.accepted if case.thread.source.name == source]
+        if len((others := lessons.without(source)).accepted) >= _LEAST_CASES:
+            figures[source] = score([case for case in cases if case.has_rivals], fit(others))
+    return model, figures
+
+
+def fit(lessons: Lessons) -> AdviceModel:
+    labelled, accepted = lessons
+    if len(accepted) < _LEAST_CASES:
         raise InputError(
-            f"There are {usable} accepted answers to learn from; a fit needs {_LEAST_CASES}."
+            f"There are {len(accepted)} accepted answers to learn from; a fit needs {_LEAST_CASES}."
         )
-    model = fit([example for some in examples for example in some])
-    sources = [case.thread.source.name for case in cases]
-    by_thread = _fits_without([at % _FOLDS for at in range(len(cases))], examples)
-    by_source = _fits_without(sources, examples)
-
-    def figures(source: str, models: list[FixModel | None]) -> FixFigures:
-        return score(
-            [
-                (case, other)
-                for case, other in zip(cases, models, strict=True)
-                if other and case.has_rivals and case.thread.source.name == source
-            ]
+    if len(labelled) < _LEAST_LABELLED:
+        roles, subject, helpful, _ = shipped_model()
+        return AdviceModel(roles, subject, helpful, _fit_accepted(accepted, [], roles, subject))
+    # The later models must learn from roles as uncertain as those of a thread never seen.
+    for fold in range(_FOLDS):
+        unseen = _fit_roles([one for at, one in enumerate(labelled) if at % _FOLDS != fold])
+        for conversation, _ in labelled[fold::_FOLDS]:
+            conversation.classify(unseen)
+    whole = [one for one in labelled if one.labels.answers is not None]
+    roles, subject = _fit_roles(labelled), _fit_subject(whole)
+    answers = []
+    for conversation, labels in whole:
+        conversation.link_reactions(subject)
+        rows = zip(reply_features(conversation), conversation.replies, strict=True)
+        answers.append(
+            [(row, turn.post.number in (labels.answers or ()), 1.0) for row, turn in rows]
         )
-
-    return model, {
-        source: SourceFigures(
-            figures(source, by_thread),
-            figures(source, by_source) if by_source[sources.index(source)] else None,
-        )
-        for source in sorted(set(sources))
-    }
-
-
-def _fits_without(
-    folds: Sequence[Hashable], examples: Sequence[list[ThreadExample]]
-) -> list[FixModel | None]:
-    """For each case, a model of the other folds, if those have anything to teach."""
-    models = {}
-    for held_out in set(folds):
-        pairs = zip(folds, examples, strict=True)
-        rest = [example for fold, some in pairs if fold != held_out for example in some]
-        models[held_out] = fit(rest) if _has_rivals(rest) else None
-    return [models[fold] for fold in folds]
-
-
-def _has_rivals(examples: Sequence[ThreadExample]) -> bool:
-    return not all(all(example.accepted) for example in examples)
-
-
-def examples_of(case: Case) -> Iterator[ThreadExample]:
-    if case.thread.source.traits.ranks_by_votes:
-        return  # the votes rank those answers
-    for conversation, is_cut_off in (case.whole(), False), (case.before_answer(), True):
-        if conversation and (candidates := candidates_among(conversation.replies, conversation)):
-            replies = describe(conversation, candidates)
-            accepted = [turn.post.number in case.answers for turn in candidates]
-            yield ThreadExample(case.thread.source.name, replies, accepted, is_cut_off)
-
-
-def fit(examples: Sequence[ThreadExample]) -> FixModel:
-    if not _has_rivals(examples):
-        raise InputError("A fit needs both accepted answers and other replies that offer help.")
-    weight_of = _source_weights(examples)
-    pairs = (pair for example in examples for pair in _pairs(example, weight_of[example.source]))
-    ranker = FixModel(merit=_regress(pairs, _MERIT_C), confidence={})
-    confidence = _regress(_outcomes(examples, ranker, _UNSOLVED_WEIGHT), _CONFIDENCE_C)
-    return replace(ranker, confidence=_calibrated(confidence, _outcomes(examples, ranker)))
-
-
-def _outcomes(
-    examples: Sequence[ThreadExample], ranker: FixModel, unsolved: float = 1
-) -> Iterator[_Sample]:
-    weight_of = _source_weights(examples)
-    for example in examples:
-        weight = weight_of[example.source] * (unsolved if example.is_cut_off else 1)
-        merits = ranker.merits(example.replies)
-        is_right = example.accepted[merits.index(max(merits))]
-        yield _Sample(lead_features(example.replies, merits), is_right, weight)
-
-
-def _calibrated(weights: Weights, samples: Iterable[_Sample]) -> Weights:
-    """Platt scaling, folded into the weights."""
-    scores = (
-        s._replace(features={"base": 1, "slope": weigh(weights, s.features)}) for s in samples
+    # Where nobody can accept an answer, the labels stand in.
+    marking = {case.thread.source.name for case in accepted}
+    unmarked = [rows for rows, one in zip(answers, whole, strict=True) if one.source not in marking]
+    return AdviceModel(
+        roles, subject, _fit_rows(answers), _fit_accepted(accepted, unmarked, roles, subject)
     )
-    line = _regress(scores, _SCALE_C)
-    scaled = {name: weight * line.get("slope", 0) for name, weight in weights.items()}
-    scaled["base"] = scaled.get("base", 0) + line.get("base", 0)
-    return _rounded(scaled.items())
 
 
-def _source_weights(examples: Sequence[ThreadExample]) -> dict[str, float]:
-    """A community counts by the root of its size, so that the largest does not set the habits."""
-    sizes = Counter(example.source for example in examples)
-    scale = len(examples) / sum(size**0.5 for size in sizes.values())
-    return {source: scale / size**0.5 for source, size in sizes.items()}
+_Rows = list[tuple[Features, bool, float]]  # each with its label and its weight
 
 
-def _pairs(example: ThreadExample, weight: float) -> Iterator[_Sample]:
-    """The answer beats each other reply and "no answer"; where there is none, that wins."""
-    labelled = list(zip(example.replies, example.accepted, strict=True))
-    winners = [reply for reply, accepted in labelled if accepted]
-    losers = [reply for reply, accepted in labelled if not accepted] + [_NO_ANSWER] * bool(winners)
-    weight /= len(losers) ** 0.5
-    for winner in winners or [_NO_ANSWER]:
-        for loser in losers:
-            yield _Sample(_difference(winner, loser), True, weight / 2)
-            yield _Sample(_difference(loser, winner), False, weight / 2)
+def _fit_rows(threads: Iterable[_Rows]) -> Scorer:
+    features, labels, weights = zip(*(row for rows in threads for row in rows), strict=True)
+    return fit_scorer(Examples(as_columns(features), np.array(labels), np.array(weights)), _PENALTY)
 
 
-def _difference(one: Features, other: Features) -> Features:
-    return {name: one.get(name, 0) - other.get(name, 0) for name in one | other}
+def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
+    posts, roles, sources = [], [], defaultdict(list)
+    for one in labelled:
+        for turn, role in one.turns():
+            posts.append(role_terms(turn.words, turn.tags))
+            roles.append(Roles._fields.index(role))
+            for term in posts[-1]:
+                sources[term].append(one.source)
+    communities = min(_LEAST_COMMUNITIES, len({one.source for one in labelled}))
+    terms = sorted(
+        term
+        for term, users in sources.items()
+        if len(users) >= _LEAST_POSTS and len(set(users)) >= communities
+    )
+    counts = CountVectorizer(analyzer=iter, lowercase=False, vocabulary=terms).transform(posts)
+    table = counts.multiply(np.array([[len(post) ** -0.5] for post in posts])).tocsr()
+    fitted = LogisticRegression(C=_ROLES_C, max_iter=400, tol=5e-4).fit(table, roles)
+    weights = np.rint(fitted.coef_.T * WEIGHT_UNIT).astype(int)
+    kept = np.sort(np.argsort(-(weights**2).sum(axis=1), kind="stable")[:_MOST_TERMS])
+    base = np.rint(fitted.intercept_ * WEIGHT_UNIT).astype(int).tolist()
+    return RoleModel({terms[at]: weights[at].tolist() for at in kept}, base)
 
 
-def _regress(samples: Iterable[_Sample], c: float) -> Weights:
-    # A blank sample of each outcome lets a small set, in which every pick is right, be fitted.
-    blanks = _Sample({}, True, 1), _Sample({}, False, 1)
-    features, labels, weights = zip(*samples, *blanks, strict=True)
-    vectorizer = DictVectorizer()
-    regression = LogisticRegression(C=c, fit_intercept=False, max_iter=1000)
-    regression.fit(vectorizer.fit_transform(features), labels, sample_weight=weights)
-    return _rounded(zip(vectorizer.feature_names_, regression.coef_[0], strict=True))
+def _fit_subject(labelled: Sequence[Labelled]) -> Scorer:
+    reactions = {"thanks", "worked", "solved", "progress", "failed"}
+    return _fit_rows(
+        [
+            (features, other.post.number == one.labels.subjects.get(turn.post.number), 1.0)
+            for other, features in one.conversation.subjects(turn).items()
+        ]
+        for one in labelled
+        for turn, role in one.turns()
+        if role in reactions
+    )
 
 
-def _rounded(named: Iterable[tuple[str, float]]) -> Weights:
-    return {name: round(float(weight), 2) for name, weight in named if abs(weight) >= _LEAST_WEIGHT}
+def _fit_accepted(
+    cases: Sequence[Case], others: Sequence[_Rows], roles: RoleModel, subject: Scorer
+) -> Scorer:
+    def rows(case: Case, weight: float) -> _Rows:
+        conversation = Conversation(case.thread, case.posts, {})
+        conversation.classify(roles)
+        conversation.link_reactions(subject)
+        pairs = zip(reply_features(conversation), conversation.replies, strict=True)
+        return [(features, turn.post.number in case.answers, weight) for features, turn in pairs]
+
+    cut_off = filter(None, (case.before_answer() for case in cases))
+    whole = [rows(case, 1) for case in cases]
+    return _fit_rows([*others, *whole, *(rows(case, _CUT_OFF_WEIGHT) for case in cut_off)])

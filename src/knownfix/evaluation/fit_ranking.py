@@ -1,24 +1,78 @@
-"""Fitting the ranking on several communities, and measuring each under a fit without it."""
+"""Fit the models of a lookup on several communities, and measure each under a fit without it."""
 
+import random
 import sqlite3
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from itertools import cycle
+from typing import NamedTuple
 
-from knownfix.evaluation.lookup_cases import LookupCase, own_cases, stranger_cases
-from knownfix.evaluation.ranking_weights import LookupExample, common_words, example_of, fit
-from knownfix.evaluation.small_databases import small_databases
-from knownfix.evaluation.trust import CaseResult, offered_to, outcome_of, share, trust_of
+import numpy as np
+
+from knownfix.evaluation.cases import (
+    Case,
+    echo_cases,
+    labelled_cases,
+    labelled_ids,
+    own_cases,
+    sample_of,
+    stranger_cases,
+    unfiltered,
+)
+from knownfix.evaluation.fixes import share
+from knownfix.evaluation.labels import label_key, passage_key
+from knownfix.evaluation.lookups import offered_to, outcome_of, trust_of
+from knownfix.evaluation.training import Examples, fit_scorer, joined
 from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
+from knownfix.model.scorer import Columns, Scorer
+from knownfix.model.urls import thread_key
 from knownfix.search.index.reading import Index
-from knownfix.search.rank.model import RankingModel, shipped_model
+from knownfix.search.index.segment import Flags, Level
+from knownfix.search.index.terms import term_hashes, text_terms
+from knownfix.search.model import RARITY_STEPS, RankingModel, rarity_of, shipped_model
+from knownfix.search.passages import Passages
+from knownfix.search.query import with_boilerplate_last
+from knownfix.search.retrieve import Matches
+from knownfix.search.threads import AGE_FEATURES, Candidates
+from knownfix.store.queries.lookup_cases import thread_keys, titles_and_signatures
+
+_FEWEST_DUPLICATES = 10
+_FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kept
+_COMMON_STEPS = 16
+_JUDGED = 10  # a thread's chance is learnt from the first so many of each lookup
+_RIVALS = 16  # and its order from the first so many, and as many again of the rest
+_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 100}
+# Duplicates with an error are few, and more features than these fit their communities only.
+_ERROR_ORDER = (
+    "relevance", "presence", "error_words", "main_error", "crowd", "active_lately", "links_to_it",
+    "duplicates", "title_shared", "errors", "other_frames",
+)  # fmt: skip
+# Small databases: how many cases each is for, and how many other threads it has.
+_SAMPLES = ((1, 0), (2, 3), (4, 10), (8, 40), (16, 150))
+_THREADS_OF_A_CASE = (1, 2, 4, 10)
+
+# For each kind of case, the weight of a thread that is known to be right, and of any other.
+# A duplicate is linked to one thread even if several are about its problem, so the others are
+# only weak evidence of a mismatch. That is why a chance is an estimate, and not a frequency.
+_THREAD_WEIGHTS = {
+    "duplicate": (1, 0.12),
+    "labelled": (0.4, 0.15),
+    "echo": (1, 0.5),
+    "new_bug": (0, 0.4),
+    "stranger": (0, 0.6),
+}
+_PASSAGE_WEIGHTS = {"labelled": 1, "echo": 0.5, "stranger": 0.3}
+_UNREAD_WEIGHT = 0.4  # of a passage that was ranked too low to be labelled
 
 
 @dataclass(slots=True)
 class Community:
     name: str
     conn: sqlite3.Connection
-    given: list[LookupCase] = field(default_factory=list)  # besides those mined from it
+    given: list[Case] = field(default_factory=list)  # besides those mined from it
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,71 +88,202 @@ class RankingFigures:
     offered_to_stranger: float
 
 
-@dataclass(slots=True)
-class _Trial:
-    """What is asked of one community, and what that teaches."""
+class Lookup(NamedTuple):
+    """A case, and the database in which it is looked up."""
 
-    community: Community
-    index: Index
-    own: list[LookupCase]
-    strangers: list[tuple[str, LookupCase]] = field(default_factory=list)  # with where from
-    examples: list[tuple[str, LookupExample]] = field(default_factory=list)  # likewise
+    case: Case
+    conn: sqlite3.Connection
+    tfidf: Index
+    home: str  # the community of the database
+    origin: str  # and that of the query
+    in_sample: bool = False
+
+    def candidates(self, rarities: Mapping[str, float]) -> Candidates:
+        query, filters = with_boilerplate_last(self.conn, self.case.query), self.case.filters
+        matches = Matches(self.tfidf, query, is_stored=bool(filters.except_thread))
+        return Candidates(self.conn, matches, filters, rarities)
+
+
+class Lesson(NamedTuple):
+    """The candidates of a lookup, and which of them are known to be right."""
+
+    lookup: Lookup
+    features: Columns
+    is_right: Flags
 
 
 def fit_and_measure(
     communities: Sequence[Community], progress: Progress = quietly
 ) -> tuple[RankingModel, dict[str, RankingFigures]]:
-    """The weights that fit all, and the figures of each that the others are enough to fit."""
+    """The models that fit all, and the figures of each that the others are enough to fit."""
     if len(communities) < 2:
         raise InputError("Give two or more databases, each of another community.")
-    trials = [_Trial(c, Index(c.conn), [*c.given, *own_cases(c.conn)]) for c in communities]
-    for trial in trials:
-        hosts = [other for other in trials if other is not trial]
-        for turn, case in enumerate(stranger_cases(trial.community.conn)):
-            hosts[turn % len(hosts)].strangers.append((trial.community.name, case))
-    words = common_words((trial.community.conn, trial.index) for trial in trials)
-    start = replace(shipped_model(), common_words=words)
-    for trial in trials:
-        trial.examples += _examples(trial, start, progress)
-    model = fit([example for trial in trials for _, example in trial.examples], words)
-    figures = {}
-    for trial in trials:
-        name = trial.community.name
-        others = (other for other in trials if other is not trial)
-        try:
-            without = fit([one for t in others for home, one in t.examples if home != name], words)
-        except InputError:
-            continue
-        figures[name] = _held_out(list(_outcomes(trial, without, progress)))
+    with ExitStack() as samples:
+        terms = common_terms(communities)
+        lessons = lessons_of([*lookups_in(communities, samples)], terms, progress)
+        model, figures = fit(lessons, terms), dict[str, RankingFigures]()
+        for community in communities:
+            progress("Measuring communities", len(figures), len(communities))
+            try:
+                unseen = fit(without(lessons, community.name), terms)
+            except InputError:
+                continue
+            figures[community.name] = _held_out(community, lessons, unseen)
     return model, figures
 
 
-def _examples(
-    trial: _Trial, model: RankingModel, progress: Progress
-) -> Iterator[tuple[str, LookupExample]]:
-    name, conn = trial.community.name, trial.community.conn
-    asked = [*((name, case) for case in trial.own), *trial.strangers]
-    for done, (home, case) in enumerate(asked):
-        progress(f"Learning from {name}", done, len(asked))
-        yield home, example_of(conn, trial.index, case, model)
-    for in_words in (False, True):
-        cases = [case for case in trial.own if (not case.query.errors) == in_words]
-        for sample, sample_cases in small_databases(conn, cases):
-            index = Index(sample)
-            for case in sample_cases:
-                yield name, example_of(sample, index, case, model)._replace(in_sample=True)
+def common_terms(communities: Sequence[Community]) -> list[str]:
+    """The terms of titles and errors by their mean share of threads.
+
+    The community that uses a term most is left out of its mean, so that nobody's jargon counts.
+    """
+    seen = Counter[str]()
+    for community in communities:
+        lines = titles_and_signatures(community.conn)
+        seen.update({term for line in lines for term in text_terms(line)})
+    terms = sorted(term for term, count in seen.items() if count > 1)
+    shares = [
+        index.frequencies(Level.THREADS, term_hashes(terms))
+        / max(index.document_count(Level.THREADS), 1)
+        for index in (Index(community.conn) for community in communities)
+    ]
+    steps = np.round(rarity_of(np.sort(shares, axis=0)[:-1].mean(axis=0)) * RARITY_STEPS)
+    return [" ".join(np.array(terms, str)[steps == step]) for step in range(_COMMON_STEPS)]
 
 
-def _outcomes(trial: _Trial, model: RankingModel, progress: Progress) -> Iterator[CaseResult]:
-    community = trial.community
-    own = community.given or [case for case in trial.own if case.query.errors]
-    cases = own + [case for _, case in trial.strangers if case.query.errors]
-    for done, case in enumerate(cases):
-        progress(f"Measuring {community.name}", done, len(cases))
-        yield outcome_of(community.conn, trial.index, case, model)
+def lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator[Lookup]:
+    """`samples` keeps the small databases open."""
+    indexes = {community.name: Index(community.conn) for community in communities}
+    for community in communities:
+        name, conn = community.name, community.conn
+        labelled, echoes = [*labelled_cases(conn)], [*echo_cases(conn)]
+        for case in *community.given, *own_cases(conn), *labelled, *echoes:
+            yield Lookup(case, conn, indexes[name], name, name)
+        hosts = cycle(other for other in communities if other is not community)
+        for case, host in zip(stranger_cases(conn), hosts, strict=False):
+            yield Lookup(case, host.conn, indexes[host.name], host.name, name)
+        for ids, cases in _samples(conn, [*labelled, *echoes]):
+            sample = samples.enter_context(sample_of(conn, ids))
+            yield from (Lookup(case, sample, Index(sample), name, name, True) for case in cases)
 
 
-def _held_out(outcomes: Sequence[CaseResult]) -> RankingFigures:
+def lessons_of(lookups: Sequence[Lookup], terms: list[str], progress: Progress) -> list[Lesson]:
+    rarities, lessons = RankingModel.rarities_of(terms), list[Lesson]()
+    for lookup in lookups:
+        progress("Looking up cases", len(lessons), len(lookups))
+        found, case = lookup.candidates(rarities), lookup.case
+        helpful = {key.rpartition(" ")[0] for key, helps in case.helps.items() if helps}
+        ids = {one.thread_id for one in found.threads if one.url in case.originals}
+        is_right = [
+            not ids.isdisjoint((one.thread_id, found.originals.get(one.thread_id)))
+            or label_key(thread_key(one.url)) in helpful
+            for one in found.threads
+        ]
+        lessons.append(Lesson(lookup, found.features, np.array(is_right, bool)))
+    return lessons
+
+
+def without(lessons: Iterable[Lesson], community: str) -> list[Lesson]:
+    return [one for one in lessons if community not in (one.lookup.home, one.lookup.origin)]
+
+
+def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
+    orders = _fit_order(lessons, of_errors=True), _fit_order(lessons, of_errors=False)
+    thread = fit_scorer(joined(map(_thread_examples, lessons)), _PENALTIES["thread"])
+    if sum(one.lookup.case.kind == "labelled" for one in lessons) < _FEWEST_LABELLED:
+        return RankingModel(*orders, thread, shipped_model().passage, terms)
+    rarities = RankingModel.rarities_of(terms)
+    examples = joined(
+        passage_examples(one.lookup, thread, rarities)
+        for one in lessons
+        if one.lookup.case.kind in _PASSAGE_WEIGHTS
+    )
+    return RankingModel(*orders, thread, fit_scorer(examples, _PENALTIES["passage"]), terms)
+
+
+def passage_examples(lookup: Lookup, thread: Scorer, rarities: Mapping[str, float]) -> Examples:
+    found, case = lookup.candidates(rarities), lookup.case
+    passages = Passages(lookup.conn, found, thread.log_odds(found.features))
+    keys = [
+        passage_key(thread_key(found.threads[place].url), one.post, one.part)
+        for one, place in zip(passages.stored, passages.places, strict=True)
+    ]
+    # Only its own thread was read for an echo, and others may well answer it too.
+    unread = 0 if case.kind == "echo" and not lookup.in_sample else _UNREAD_WEIGHT
+    weights = np.array([1 if key in case.helps else unread for key in keys], np.float64)
+    labels = np.array([case.helps.get(key, False) for key in keys], bool)
+    examples = Examples(passages.features, labels, weights * _PASSAGE_WEIGHTS[case.kind])
+    return examples.only(weights.nonzero()[0][: _JUDGED if case.kind == "stranger" else None])
+
+
+def _fit_order(lessons: Sequence[Lesson], *, of_errors: bool) -> Scorer:
+    found = [
+        one
+        for one in lessons
+        if one.lookup.case.kind == "duplicate"
+        and bool(one.lookup.case.query.errors) == of_errors
+        and one.is_right.any()
+    ]
+    if len(found) < _FEWEST_DUPLICATES:
+        raise InputError(
+            f"Fitting takes {_FEWEST_DUPLICATES} duplicates whose original a lookup can find,"
+            f" by their errors and by their titles alike, and there are only {len(found)}."
+        )
+    rng = np.random.default_rng(0)
+    examples = joined(_order_examples(one, rng) for one in found)
+    if of_errors:
+        examples = examples._replace(features={n: examples.features[n] for n in _ERROR_ORDER})
+    return fit_scorer(examples, _PENALTIES["error_order" if of_errors else "question_order"])
+
+
+def _order_examples(lesson: Lesson, rng: np.random.Generator) -> Examples:
+    """The right threads, their nearest rivals, and a sample that stands for the rest."""
+    lookup, features, is_right = lesson
+    others = np.argsort(-features["relevance"], kind="stable")
+    nearest, rest = np.split(others[~is_right[others]], [_RIVALS])
+    weights = np.where(is_right, 1 / is_right.sum(), 1)
+    weights[rest] = max(len(rest) / _RIVALS, 1)
+    kept = np.concatenate([is_right.nonzero()[0], nearest, rng.permutation(rest)[:_RIVALS]])
+    return Examples(features, is_right, weights * lookup.case.weight).only(kept)
+
+
+def _thread_examples(lesson: Lesson) -> Examples:
+    lookup, features, is_right = lesson
+    kind = lookup.case.kind
+    right, other = _THREAD_WEIGHTS[kind]
+    weights = np.where(is_right, right, other if kind != "echo" or lookup.in_sample else 0)
+    is_judged = features["relevance"].argsort(kind="stable")[::-1].argsort() < _JUDGED
+    timeless = {name: values for name, values in features.items() if name not in AGE_FEATURES}
+    return Examples(timeless, is_right, weights * lookup.case.weight).only(
+        (is_judged & (weights > 0)).nonzero()[0]
+    )
+
+
+def _samples(conn: sqlite3.Connection, cases: list[Case]) -> Iterator[tuple[set[int], list[Case]]]:
+    """The threads of some small databases, each with the cases to look up in it."""
+    rng, ids, everything = random.Random(0), labelled_ids(conn), [*thread_keys(conn)]
+    rng.shuffle(cases)
+    for count, others in cycle(_SAMPLES):
+        some, cases = cases[:count], cases[count:]
+        if not some:
+            return
+        chosen = set(rng.sample(everything, min(others, len(everything))))
+        for case in some:
+            read = sorted({key.rpartition(" ")[0] for key in case.helps} & ids.keys())
+            size = min(rng.choice(_THREADS_OF_A_CASE), len(read))
+            chosen.update(ids[key] for key in rng.sample(read, size))
+        chosen -= {case.filters.except_thread for case in some}
+        yield chosen, [*map(unfiltered, some)]
+
+
+def _held_out(
+    community: Community, lessons: Sequence[Lesson], model: RankingModel
+) -> RankingFigures:
+    kinds = ("stranger",) if community.given else ("stranger", "duplicate", "new_bug")
+    lookups = (one.lookup for one in lessons if one.lookup.home == community.name)
+    cases = [one.case for one in lookups if one.case.kind in kinds and one.case.query.errors]
+    index = Index(community.conn)
+    outcomes = [outcome_of(community.conn, index, c, model) for c in (*community.given, *cases)]
     trust = trust_of(outcomes)
     hits = [outcome.hits for outcome in outcomes if outcome.kind == "duplicate"]
     return RankingFigures(

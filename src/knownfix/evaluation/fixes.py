@@ -1,19 +1,55 @@
 """How often inference picks the answer that people accepted, beside three simple ways to pick."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
-from knownfix.evaluation.cases import Case, cases_in
-from knownfix.evaluation.trust import share
-from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.gathering import find_fixes
-from knownfix.extract.fixes.model import FixModel, shipped_model
+from knownfix.extract.advice.conversation import ReadPost
+from knownfix.extract.advice.model import AdviceModel, shipped_model
+from knownfix.extract.findings import examine, read_post
 from knownfix.model.fix import VOUCHED, Fix
-from knownfix.model.thread import Thread
+from knownfix.model.thread import Post, Thread
 
 SURE = 0.8
+_SOLVED_TAG = re.compile(r"[\[(]? ?\b(?:re)?solved\b ?[\]):]?", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    """A thread without its marks, and the numbers of the replies that had them."""
+
+    thread: Thread
+    posts: tuple[ReadPost, ...]
+    answers: frozenset[int]
+
+    @property
+    def has_rivals(self) -> bool:
+        """Whether there are two or more replies to pick from."""
+        return len(self.posts) > 2
+
+    def before_answer(self) -> "Case | None":
+        """The thread as it stood until its answer came, if anyone had replied by then."""
+        opening, *replies = self.posts
+        answered = min(_moment(read.post) for read in replies if read.post.number in self.answers)
+        posts = (opening, *(read for read in replies if _moment(read.post) < answered))
+        thread = replace(self.thread, posts=tuple(read.post for read in posts))
+        return Case(thread, posts, frozenset()) if posts[1:] else None
+
+
+def cases_in(threads: Iterable[Thread]) -> Iterator[Case]:
+    for thread in threads:
+        answers = frozenset(post.number for post in thread.posts[1:] if post.accepted)
+        if answers:
+            posts = tuple(replace(post, accepted=False) for post in thread.posts)
+            title = _SOLVED_TAG.sub("", thread.title).strip()
+            unmarked = replace(thread, title=title, posts=posts, links=())
+            yield Case(unmarked, tuple(map(read_post, posts)), answers)
+
+
+def _moment(post: Post) -> tuple[str, int]:
+    return post.created_at, post.number
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -35,14 +71,12 @@ class FixFigures:
 
 def replay_accepted(threads: Iterable[Thread]) -> FixFigures:
     """Hide the accepted marks, and see which reply is picked where there are two or more."""
-    return score([(case, shipped_model()) for case in cases_in(threads) if case.has_rivals])
+    return score([case for case in cases_in(threads) if case.has_rivals], shipped_model())
 
 
-def score(trials: Sequence[tuple[Case, FixModel]]) -> FixFigures:
-    """The figures over some cases, each read with its own weights."""
-    cases = [case for case, _ in trials]
-    picks = [(_first_fix(case.whole(), model), case.answers) for case, model in trials]
-    early = [_first_fix(cut, model) for case, model in trials if (cut := case.before_answer())]
+def score(cases: Sequence[Case], model: AdviceModel) -> FixFigures:
+    picks = [(_first_fix(case, model), case.answers) for case in cases]
+    early = [_first_fix(cut, model) for case in cases if (cut := case.before_answer())]
     sure = [fix.post in answers for fix, answers in picks if fix and _is_sure(fix)]
     vouched = [fix.post in answers for fix, answers in picks if fix and _is_vouched(fix)]
     return FixFigures(
@@ -60,10 +94,16 @@ def score(trials: Sequence[tuple[Case, FixModel]]) -> FixFigures:
     )
 
 
-def _first_fix(conversation: Conversation, model: FixModel) -> Fix | None:
-    fixes = find_fixes(conversation, model)
-    posts = {turn.post.url for turn in conversation.replies} | {conversation.opening.post.url}
-    return next((fix for fix in fixes if fix.post and fix.url in posts), None)
+def share(flags: Iterable[bool]) -> float:
+    counted = list(flags)
+    return sum(counted) / len(counted) if counted else 0.0
+
+
+def _first_fix(case: Case, model: AdviceModel) -> Fix | None:
+    read = {one.post.key: one for one in case.posts}
+    fixes = examine(case.thread, read=lambda post: read[post.key], model=model).fixes
+    urls = {post.url for post in case.thread.posts}
+    return next((fix for fix in fixes if fix.post and fix.url in urls), None)
 
 
 def _is_sure(fix: Fix | None) -> bool:

@@ -1,18 +1,19 @@
-"""All that can be learnt from one thread: its errors, their fixes, and where it points."""
+"""All that can be learnt from one thread: its errors, its advice, and where it points."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from knownfix.extract.advice.conversation import Conversation, ReadPost
+from knownfix.extract.advice.fixes import find_fixes
+from knownfix.extract.advice.model import AdviceModel, shipped_model
+from knownfix.extract.advice.passages import assess, find_passages
+from knownfix.extract.advice.problems import Problems
+from knownfix.extract.advice.referrals import find_referrals
 from knownfix.extract.errors import errors_in_blocks
-from knownfix.extract.fixes.conversation import Conversation
-from knownfix.extract.fixes.gathering import find_fixes
-from knownfix.extract.fixes.model import shipped_model
-from knownfix.extract.fixes.turn import ReadPost
-from knownfix.extract.referrals import find_referrals
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.error import Error
-from knownfix.model.fix import Fix, MarkDetails, Referral
+from knownfix.model.fix import Fix, MarkDetails, Passage, Referral
 from knownfix.model.thread import Mark, Post, Thread
 
 
@@ -26,6 +27,7 @@ class Findings:
     posts: tuple[ReadPost, ...]
     errors: tuple[PostedError, ...]  # one for each signature, where it first appears
     fixes: tuple[Fix, ...]  # best first
+    passages: tuple[Passage, ...]
     referrals: tuple[Referral, ...]
 
 
@@ -39,17 +41,23 @@ def examine(
     marks: Mapping[str, Mark] | None = None,
     details: Mapping[str, MarkDetails] | None = None,
     read: Callable[[Post], ReadPost] = read_post,
+    model: AdviceModel | None = None,
 ) -> Findings:
     """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
-    marks = marks or {}
-    posts = tuple(map(read, thread.posts))
-    conversation = Conversation(thread, posts, marks)
-    fixes = find_fixes(conversation, shipped_model(), details)
+    model, posts = model or shipped_model(), tuple(map(read, thread.posts))
+    conversation = Conversation(thread, posts, marks or {})
+    conversation.classify(model.roles)
+    conversation.link_reactions(model.subject)
+    problems = Problems(conversation)
+    replies = assess(conversation, problems, model)
+    fixes = find_fixes(conversation, problems, replies, details or {})
+    answers = {fix.post for fix in fixes if not fix.is_weak and fix.evidence != "merged"}
     return Findings(
         posts=posts,
         errors=_first_sightings(posts),
         fixes=tuple(fixes),
-        referrals=tuple(find_referrals(conversation, fixes)),
+        passages=tuple(find_passages(conversation, replies, fixes)),
+        referrals=tuple(find_referrals(conversation, problems, answers)),
     )
 
 

@@ -18,6 +18,7 @@ from knownfix.store.derived.errors import count_reports, forget_round_errors
 from knownfix.store.derived.fixes import attach_fixes, forget_round_fixes
 from knownfix.store.derived.following import follow_referrals
 from knownfix.store.derived.forwarding import forward_former_errors
+from knownfix.store.derived.passages import forget_round_passages
 from knownfix.store.derived.thread_versions import forget_round_versions
 from knownfix.store.migrations import reset_derived
 from knownfix.store.moderation.notes import load_notes
@@ -100,12 +101,14 @@ class Deriver:
         outcomes = self._run(batch)
         forget_round_errors(conn)
         forget_round_fixes(conn)
+        forget_round_passages(conn)
         forget_round_versions(conn)
         index = IndexWriter(conn)
         index.remove(thread_ids)
         for job, derived in zip(batch, outcomes, strict=True):
             derived.errors.save(conn)
             derived.fixes.save(conn)
+            derived.passages.save(conn)
             derived.versions.save(conn)
             index.add(derived.segment)
             yield len(job)

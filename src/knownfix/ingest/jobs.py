@@ -17,9 +17,11 @@ from knownfix.notes.notebook import Notebook
 from knownfix.notes.threads import read_with_notes
 from knownfix.search.index.counting import ThreadText
 from knownfix.search.index.segment import Segment, seconds
+from knownfix.search.passages import packed_terms
 from knownfix.store.connection import readable, snapshot
 from knownfix.store.derived.errors import ErrorRows, signature_id
 from knownfix.store.derived.fixes import FixRows
+from knownfix.store.derived.passages import PassageRows
 from knownfix.store.derived.thread_versions import VersionRows
 from knownfix.store.moderation.notes import load_notes
 from knownfix.store.threads.loading import load_mark_details, load_marks, load_thread, source_ids
@@ -38,6 +40,7 @@ class Stored(NamedTuple):
 class Derived(NamedTuple):
     errors: ErrorRows
     fixes: FixRows
+    passages: PassageRows
     versions: VersionRows
     segment: Segment
 
@@ -60,15 +63,17 @@ def load(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[Stored]:
 
 def derive(notes: Sequence[Note], threads: Iterable[Stored]) -> Derived:
     notebook = Notebook(notes)
-    errors, fixes, versions, texts = ErrorRows(), FixRows(), VersionRows(), []
+    errors, fixes, passages, versions = ErrorRows(), FixRows(), PassageRows(), VersionRows()
+    texts = []
     for thread_id, source_id, thread, marks, details in threads:
         findings = examine(thread, marks, details, partial(read_with_notes, notebook, thread))
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
+        passages.add(thread_id, [(one, packed_terms(one)) for one in findings.passages])
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
         texts.append(_text_of(thread_id, source_id, thread, findings))
-    return Derived(errors, fixes, versions, count_where_ready(texts))
+    return Derived(errors, fixes, passages, versions, count_where_ready(texts))
 
 
 def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> ThreadText:

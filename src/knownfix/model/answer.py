@@ -14,6 +14,8 @@ Verdict = Literal["fixed", "reported", "unknown"]
 Release = Literal["", "upgrade", "installed", "long_installed"]
 Json = dict[str, Any]
 
+MOST_ADVICE = 3
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Result:
@@ -33,7 +35,7 @@ class Result:
     fix: Fix | None = None
     duplicates: tuple[str, ...] = ()  # the addresses of the threads folded under it
     chance: float = 0.0  # that it is about the user's problem; the same scale in every database
-    offered: bool = False  # likely enough to show its fix and to count toward the verdict
+    offered: bool = False  # likely enough to be called a report of the problem
     same_fix: tuple[str, ...] = ()  # the addresses of the other threads where this fix worked
     suggestion: Fix | None = None  # what was suggested or explained, if `fix` holds nothing
     versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that it reports
@@ -57,11 +59,46 @@ class Result:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class Advice(Fix):
+    """A remedy: the clearest of the posts that say the same, with the evidence of them all."""
+
+    chance: float  # that it helps with the user's problem
+    threads: tuple[str, ...]  # the addresses of those that give it; the quoted one is first
+    confirmed_in: tuple[str, ...] = ()  # those of them where somebody vouches for it
+    title: str = ""  # of the quoted thread
+    source: str = ""
+    asked: str = ""  # the user's error line that it answers, if its thread matched one
+    line: str = ""  # the thread's error line that matched
+    other_name: bool = False  # that line is the user's, but for a name in it
+    likely: bool = False  # it is probably for the user's main error or question
+    your_version: str = ""  # of the thread's project, from the text or from `have`
+    release: Release = ""
+    history: bool = False  # a change that the user has, or must be supposed to have, already
+    private: bool = False
+
+    @property
+    def is_fix(self) -> bool:
+        """Whether it may be called the fix of the user's problem."""
+        return self.is_known and self.likely and not self.history
+
+
+@dataclass(frozen=True, slots=True)
+class Searched:
+    """The threads of one source that a lookup went through."""
+
+    source: str
+    threads: int
+    until: str  # when the newest was opened
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
-    """The errors of a text, most telling first, and the threads that match, best first."""
+    """The errors of a text, what to do about them, and the threads that match: each best first."""
 
     errors: tuple[Error, ...]
     results: tuple[Result, ...]
+    advice: tuple[Advice, ...] = ()
+    searched: tuple[Searched, ...] = ()  # given only if nothing was found
     filtered_out: int = 0  # threads that would be offered, but for a filter
     versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that the user has
 
@@ -72,15 +109,17 @@ class Answer:
 
     @property
     def verdict(self) -> Verdict:
-        if any(result.is_fixed for result in self.offered):
+        if self.advice and self.advice[0].is_fix:
             return "fixed"
-        return "reported" if self.offered else "unknown"
+        return "reported" if self.advice or self.offered else "unknown"
 
     def to_json(self) -> Json:
         return {
             "verdict": self.verdict,
             "errors": [error_json(error) for error in self.errors],
+            "advice": [fix_json(advice) for advice in self.advice],
             "results": [_result_json(result) for result in self.results],
+            "searched": [_fields(searched) for searched in self.searched],
             "filtered_out": self.filtered_out,
             "versions": dict(self.versions),
         }
@@ -102,6 +141,6 @@ def _result_json(result: Result) -> Json:
     }
 
 
-def _fields(value: Error | Fix | Result, without: str = "") -> Json:
+def _fields(value: Error | Fix | Result | Searched, without: str = "") -> Json:
     # `dataclasses.asdict` copies deeply, and would take longer than the lookup.
-    return {name: getattr(value, name) for name in value.__slots__ if name != without}
+    return {name: getattr(value, name) for name in value.__dataclass_fields__ if name != without}

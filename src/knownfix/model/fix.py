@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from knownfix.model.urls import thread_key
+
 Evidence = Literal[
     "note", "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
 ]
@@ -48,13 +50,36 @@ class Fix:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Referral:
-    """A thread's word that another is its original, or holds its fix."""
+    """A thread's link to another: to its original, to its fix, or in passing."""
 
-    kind: Literal["duplicate", "solved_there"]
+    kind: Literal["duplicate", "solved_there", "link"]
     url: str
-    target_key: str
     created_at: str = ""
     signatures: tuple[str, ...] = ()  # the errors that it speaks of; none means all
+
+    @property
+    def target_key(self) -> str:
+        return thread_key(self.url)
+
+
+class Passage(NamedTuple):
+    """A part of a reply, or a change, that a lookup may quote as advice."""
+
+    quotation: Fix
+    part: int  # its place among the parts of its post
+    points_to: str  # the address of the thread that it sends its reader to, if it does only that
+    features: tuple[float, ...]  # see `PASSAGE_FEATURES`
+
+
+# What is known of a passage before any query. `extract/advice/passages.py` works them out.
+PASSAGE_FEATURES = (
+    "advice", "explanation", "patched", "solved", "request", "problem", "other",
+    "part_advice", "part_answer", "part_behind", "is_later_part", "is_change", "is_accepted",
+    "helpful", "helpful_behind", "acceptable", "confirmed", "disputed", "thanked",
+    "length", "has_code", "has_name", "has_link", "has_error", "is_pointer",
+    "by_opener", "by_staff", "likes", "on_topic", "position", "replies", "in_issue",
+    "earlier_answers", "earlier_success", "earlier_questions", "final_success",
+)  # fmt: skip
 
 
 class MarkDetails(NamedTuple):

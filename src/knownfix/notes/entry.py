@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 from knownfix.extract.errors import clean_text, find_errors, mask
 from knownfix.extract.errors.cleaning import undo_typography
 from knownfix.extract.errors.pattern import Pattern
-from knownfix.search.stop_words import STOP_WORDS
+from knownfix.search.index.terms import STOP_WORDS
 
 _WORD = re.compile(r"[^\W_]+")
 _CODE_NAME = Pattern(r"[^\W\d]\w*[\d_A-Z]|[^\x00-\x7f]{4}")

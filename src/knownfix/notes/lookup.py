@@ -2,13 +2,13 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
+from dataclasses import asdict, replace
 from itertools import compress, filterfalse
 
 import numpy as np
 
 from knownfix.extract.errors import clean_text
-from knownfix.model.answer import Answer, Result
+from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 from knownfix.model.note import Note
@@ -69,7 +69,13 @@ def with_notes_first(
             results[note] = _result(note, _source_of(conn, note), error, answer.results)
     if not results:
         return answer
-    return replace(answer, results=(*results.values(), *answer.results)[:limit])
+    advice = [_advice(note, result) for note, result in results.items()]
+    return replace(
+        answer,
+        results=(*results.values(), *answer.results)[:limit],
+        advice=(*advice, *answer.advice)[: min(limit, MOST_ADVICE)],
+        searched=(),
+    )
 
 
 def fix_of(note: Note, signatures: tuple[str, ...] = ()) -> Fix:
@@ -106,6 +112,19 @@ def _result(note: Note, source: str, error: Error, threads: Sequence[Result]) ->
         fix=fix_of(note, (error.signature,)),
         chance=1.0,
         offered=True,
+    )
+
+
+def _advice(note: Note, result: Result) -> Advice:
+    return Advice(
+        **asdict(fix_of(note, (result.signature,))),
+        chance=1.0,
+        threads=(note.address,),
+        title=note.title,
+        source=result.source,
+        asked=result.asked,
+        line=result.line,
+        likely=True,
     )
 
 

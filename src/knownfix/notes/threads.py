@@ -2,9 +2,9 @@
 
 import sqlite3
 
+from knownfix.extract.advice.conversation import ReadPost
 from knownfix.extract.errors import clean_text
 from knownfix.extract.findings import read_post
-from knownfix.extract.fixes.turn import ReadPost
 from knownfix.model.thread import Post, Thread
 from knownfix.notes.notebook import Notebook
 from knownfix.store.moderation import notes as stored

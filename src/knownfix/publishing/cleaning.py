@@ -29,7 +29,8 @@ def public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) ->
         if not privacy.is_private_url(link.url)
     )
     posts = without_quotations(posts, [], private)
-    return _cleaned_thread(replace(thread, posts=tuple(posts), links=tuple(links)))
+    source = replace(thread.source, name=privacy.source_name(thread.source.name))
+    return _cleaned_thread(replace(thread, source=source, posts=tuple(posts), links=tuple(links)))
 
 
 def _cleaned_thread(thread: Thread) -> Thread:
@@ -40,7 +41,7 @@ def _cleaned_thread(thread: Thread) -> Thread:
     return replace(
         thread,
         key=key,
-        source=Source(cleaned(source.name), source.kind, cleaned_url(source.url)),
+        source=Source(source.name, source.kind, cleaned_url(source.url)),
         url=cleaned_url(thread.url, thread.title) or key,
         title=cleaned(thread.title, from_archive=from_archive),
         posts=posts,
@@ -52,8 +53,10 @@ def _cleaned_thread(thread: Thread) -> Thread:
     )
 
 
-def cleaned_value(column: str, text: str) -> str:
+def cleaned_value(privacy: Privacy, column: str, text: str) -> str:
     """A text of any other table, cleaned as it is where a thread has it."""
+    if column == "name":
+        return privacy.source_name(text)
     if column.endswith("key"):
         return public_key(text)
     return cleaned_url(text) if column.endswith("url") else cleaned(text)

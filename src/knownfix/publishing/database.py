@@ -5,7 +5,7 @@ then derived from those, so nothing that was left out can linger in them or in a
 """
 
 import sqlite3
-from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from knownfix.ingest.derive import refresh
@@ -19,7 +19,6 @@ from knownfix.store.moderation.hiding import purge_search_tables
 from knownfix.store.moderation.notes import load_notes, save_note
 from knownfix.store.public_copy import PublishCounts
 from knownfix.store.queries.counts import count_sources
-from knownfix.store.queries.privacy import public_source_names
 from knownfix.store.threads.loading import load_post_ids, load_thread
 from knownfix.store.threads.sources import source_urls
 from knownfix.store.threads.thread_rows import write_thread
@@ -29,23 +28,14 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
     """Write a compact file with no journal beside it. `conn` must hold one state throughout."""
     privacy = Privacy(conn)
     thread_ids, notes = public_copy.public_thread_ids(conn), _public_notes(conn)
-    names = public_source_names(conn)
-
-    def carried(column: str, text: str) -> str:
-        return cleaned_value(column, names.get(text, text) if column == "name" else text)
-
     with writable(path.with_suffix(".draft")) as db:
         with db.atomic():
-            public_copy.carry_tables(conn, db.conn, carried)
+            public_copy.carry_tables(conn, db.conn, partial(cleaned_value, privacy))
             for note in notes:
-                source = names.get(note.source, note.source)
-                save_note(db.conn, privacy.public(replace(note, source=source)), None)
+                save_note(db.conn, privacy.public(note), None)
             for done, thread_id in enumerate(thread_ids):
                 progress("Cleaning threads", done, len(thread_ids))
-                thread = load_thread(conn, thread_id)
-                if name := names.get(thread.source.name):
-                    thread = replace(thread, source=replace(thread.source, name=name))
-                thread = public_thread(conn, privacy, thread)
+                thread = public_thread(conn, privacy, load_thread(conn, thread_id))
                 # Under their old ids, so that addresses outlast a publication.
                 ids = {public_key(key): id_ for key, id_ in load_post_ids(conn, thread_id).items()}
                 write_thread(db.conn, thread, thread_id, ids)

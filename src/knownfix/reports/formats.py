@@ -1,6 +1,6 @@
 """A report as JSON, and as Markdown for an issue or a team's chat."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 
 from knownfix.markup.as_markdown import code, link
 from knownfix.model.answer import Json
@@ -45,11 +45,9 @@ def as_json(report: Report, lists: Sequence[ErrorList]) -> Json:
     }
 
 
-def as_markdown(
-    report: Report, lists: Sequence[ErrorList], privacy: Privacy, renamed: Mapping[str, str]
-) -> Iterator[str]:
+def as_markdown(report: Report, lists: Sequence[ErrorList], privacy: Privacy) -> Iterator[str]:
     """The paragraphs of a public report."""
-    names = ", ".join(code(privacy.public(renamed.get(s.name, s.name))) for s in report.coverage)
+    names = ", ".join(code(privacy.source_name(source.name)) for source in report.coverage)
     yield f"# Errors in {names}" if names else "# Errors"
     yield report.summary
     for shown in lists if report.groups else ():

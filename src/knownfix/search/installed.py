@@ -3,20 +3,20 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from itertools import accumulate
+from datetime import UTC, datetime, timedelta
 
 from knownfix.exceptions import InputError
 from knownfix.extract.versions.names import canonical, project_of
 from knownfix.extract.versions.numbers import compare, parsed
 from knownfix.extract.versions.reading import versions_in
-from knownfix.model.answer import Answer, Release, Result
+from knownfix.model.answer import Advice, Answer, Result
 
 Have = Mapping[str, str] | Iterable[str] | str | None
 
 _MOST_STATED = 100
 _PAIR = re.compile(r"\s*([^=]{1,100}?)\s*==?\s*[vV]?(\S{1,100})\s*")
-# A bug that the user's version still has is likelier theirs than one that it should not have.
-_WEIGHTS: dict[Release, float] = {"upgrade": 1.25, "": 1, "installed": 0.75, "long_installed": 0.6}
+# Where the user's version is not known, a change this old is taken to be in it.
+_HISTORY = timedelta(days=3 * 365)
 
 
 class Installed:
@@ -25,18 +25,23 @@ class Installed:
     def __init__(self, have: Have = None) -> None:
         self._stated = _stated(have)
 
-    def applied_to(self, answer: Answer, text: str) -> Answer:
-        """The answer with each fix compared, and the offered results ordered accordingly."""
-        projects = {result.source: project_of(result.source) for result in answer.offered}
+    def applied_to(self, answer: Answer, text: str, as_of: str = "") -> Answer:
+        """The answer with each release compared. A change that the user has goes last."""
+        sources = [one.source for one in answer.offered] + [one.source for one in answer.advice]
+        projects = {source: project_of(source) for source in sources}
         versions = versions_in(text, projects.values()) | self._stated
-        compared = [_compared(r, versions.get(projects[r.source], "")) for r in answer.offered]
-        others = [result for result in answer.results if not result.offered]
-        return replace(answer, versions=versions, results=(*_reordered(compared), *others))
-
-
-def is_installed(result: Result) -> bool:
-    """Whether the user's version should have this result's fix already."""
-    return result.release in ("installed", "long_installed")
+        yours = {source: versions.get(project, "") for source, project in projects.items()}
+        today = datetime.fromisoformat(as_of) if as_of else datetime.now(UTC)
+        long_ago = f"{today - _HISTORY:%F}"
+        advice = [_judged(one, yours[one.source], long_ago) for one in answer.advice]
+        return replace(
+            answer,
+            versions=versions,
+            results=tuple(
+                _compared(r, yours[r.source]) if r.offered else r for r in answer.results
+            ),
+            advice=tuple(sorted(advice, key=lambda one: one.history)),
+        )
 
 
 def _stated(have: Have) -> dict[str, str]:
@@ -63,10 +68,9 @@ def _compared(result: Result, installed: str) -> Result:
     return replace(result, your_version=installed, release=release)
 
 
-def _reordered(results: list[Result]) -> list[Result]:
-    """Only a release moves a result, and one with no fix never rises above one that has a fix."""
-    chances = accumulate((result.chance for result in results), min)
-    weights = [chance * _WEIGHTS[r.release] for chance, r in zip(chances, results, strict=True)]
-    places = [place for place, r in enumerate(results) if r.is_fixed and not r.is_note]
-    moved = dict(zip(places, sorted(places, key=lambda place: -weights[place]), strict=True))
-    return [results[moved.get(place, place)] for place in range(len(results))]
+def _judged(advice: Advice, installed: str, long_ago: str) -> Advice:
+    """A maintainer's note or mark stands, whatever the version."""
+    release = compare(installed, advice.fixed_in)
+    is_had = release != "upgrade" if release else "" < advice.created_at < long_ago
+    history = advice.evidence == "merged" and is_had
+    return replace(advice, your_version=installed, release=release, history=history)

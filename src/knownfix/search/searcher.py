@@ -8,16 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.model.answer import Answer, Result
+from knownfix.model.answer import Answer
 from knownfix.notes.lookup import notes_within, with_notes_first, without_ignored
 from knownfix.notes.notebook import Notebook
-from knownfix.search.affinity import TermCounts
 from knownfix.search.filters import Filters
 from knownfix.search.index.reading import Index
+from knownfix.search.installed import Installed
+from knownfix.search.lookup import look_up
+from knownfix.search.merge import TermCounts
 from knownfix.search.query import Query, with_stored_signature
-from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import data_version, explained, snapshot
-from knownfix.store.derived.thread_versions import load_versions
 from knownfix.store.moderation.notes import load_notes
 from knownfix.store.threads.loading import find_thread
 
@@ -32,7 +32,9 @@ class Searcher:
         self._loaded: tuple[int, Index] | None = None
         self._notes: tuple[int, Notebook] | None = None
 
-    def answer(self, query: Query, filters: Filters, limit: int, like: str = "") -> Answer:
+    def answer(
+        self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
+    ) -> Answer:
         """`like` is the address of the thread that the query was made from, if it was."""
         with self.reading() as conn:
             if like:
@@ -40,9 +42,12 @@ class Searcher:
             else:
                 query = with_stored_signature(conn, query)
             notebook = notes_within(conn, self._notebook(), filters)
-            found = answer(conn, self._index(), without_ignored(notebook, query), filters, limit)
-            found = replace(found, results=tuple(_with_versions(conn, r) for r in found.results))
-            return with_notes_first(conn, notebook, found, limit)
+            query = without_ignored(notebook, query)
+            found = look_up(conn, self._index(), query, filters, limit, installed)
+            noted = with_notes_first(conn, notebook, found, limit)
+        if noted is found:
+            return found
+        return installed.applied_to(noted, query.environment, filters.before)
 
     def term_counts(self, text: str) -> TermCounts:
         with self.reading():
@@ -72,8 +77,3 @@ class Searcher:
         if self._notes is None or self._notes[0] != version:
             self._notes = (version, Notebook(load_notes(self._conn)))
         return self._notes[1]
-
-
-def _with_versions(conn: sqlite3.Connection, result: Result) -> Result:
-    versions = load_versions(conn, result.thread_id) if result.offered else {}
-    return replace(result, versions=versions) if versions else result

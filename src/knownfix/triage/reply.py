@@ -9,7 +9,6 @@ from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.urls import is_web_address
 from knownfix.privacy import public_answer
-from knownfix.search.installed import is_installed
 from knownfix.triage.reuse import carries_over
 
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
@@ -20,7 +19,11 @@ _LONGEST_ECHO = 120
 def sure_result(answer: Answer) -> Result | None:
     """The first result, if its fix is safe to post."""
     best = answer.offered[0] if answer.offered else None
-    if not (best and best.fix and best.is_fixed) or best.match != "same" or is_installed(best):
+    if (
+        not (best and best.fix and best.is_fixed)
+        or best.match != "same"
+        or best.release.endswith("installed")
+    ):
         return None
     is_main_error = not wording.other_error(answer, best)
     is_settled = best.fix.evidence in ("note", "moderator") or carries_over(best, best.fix)

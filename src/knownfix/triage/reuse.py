@@ -17,7 +17,6 @@ _FEWEST_WORDS = 5
 _LONGEST_ADVICE = 400
 # A question, a mention or "see #12" is a step in somebody else's conversation.
 _CONVERSATION = re.compile(r"\w\s?[?\uff1f](?!\w)|(?<![\w/])@\w|(?<!\w)#\d")
-_INSTRUCTS = {"advice", "remedy", "workaround"}
 
 
 def carries_over(result: Result, fix: Fix) -> bool:
@@ -27,15 +26,7 @@ def carries_over(result: Result, fix: Fix) -> bool:
     if result.chance < _LEAST_CHANCE or words < _FEWEST_WORDS or not is_main_error_there:
         return False
     prose = "\n\n".join(block.text for block in as_blocks(fix.text) if block.kind != "code")
-    cues = _cues_in(prose)
-    if fix.evidence == "merged" or "released" in cues:
+    if fix.evidence == "merged":
         # Someone who may have the change already is more likely reporting a new bug.
         return result.release == "upgrade"
-    stands_alone = len(prose) <= _LONGEST_ADVICE and not _CONVERSATION.search(prose)
-    return stands_alone and bool(cues & _INSTRUCTS)
-
-
-def _cues_in(prose: str) -> set[str]:
-    from knownfix.extract.fixes.cues import sentences_in  # its package is slow to import
-
-    return {cue for sentence in sentences_in(prose) for cue in sentence.cues}
+    return len(prose) <= _LONGEST_ADVICE and not _CONVERSATION.search(prose)

@@ -24,7 +24,7 @@ from knownfix.search.index.terms import term_hashes
 # Common terms cost the most to read and tell the least, so a query reads only so many
 # postings: this share of the number of documents, within these bounds.
 _SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
-_FEWEST_READ, _MOST_READ = 5000, 60_000
+_FEWEST_READ, _MOST_READ = 20_000, 60_000
 
 
 class Postings(NamedTuple):
@@ -56,9 +56,9 @@ class Index:
     def document_count(self, level: Level) -> int:
         return self._document_counts[level]
 
-    def frequencies(self, level: Level, terms: Sequence[str]) -> Floats:
-        """How many documents have each term."""
-        counts: Floats = self._run_lengths(self._keys(level, terms)).sum(axis=1, dtype=np.float64)
+    def frequencies(self, level: Level, hashes: NDArray[np.integer]) -> Floats:
+        """How many documents have each of the terms with these hashes."""
+        counts: Floats = self._run_lengths(self._keys(level, hashes)).sum(axis=1, dtype=np.float64)
         return counts
 
     def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
@@ -66,7 +66,7 @@ class Index:
 
         Each of `needs` flags some terms, of which the rarest is read however common it is.
         """
-        document_count, keys = self.document_count(level), self._keys(level, terms)
+        document_count, keys = self.document_count(level), self._keys(level, term_hashes(terms))
         lengths = self._run_lengths(keys)
         frequency = lengths.sum(axis=1, dtype=np.float64)
         by_rarity = frequency.argsort(kind="stable")
@@ -102,9 +102,9 @@ class Index:
         scratch[distinct] = places[: len(distinct)]
         return distinct, scratch[documents]
 
-    def _keys(self, level: Level, terms: Sequence[str]) -> NDArray[np.int64]:
+    def _keys(self, level: Level, hashes: NDArray[np.integer]) -> NDArray[np.int64]:
         """The rows of `postings` to look for, by term and segment."""
-        return term_hashes(terms)[:, None] + self._first_keys[level]
+        return hashes.astype(np.int64)[:, None] + self._first_keys[level]
 
     def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
         sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)

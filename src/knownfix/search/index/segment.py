@@ -11,9 +11,10 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from knownfix.model.scorer import Floats as Floats
+
 Entries = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
-Floats = NDArray[np.float64]
 Positions = NDArray[np.intp]
 Records = NDArray[np.void]
 

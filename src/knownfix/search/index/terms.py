@@ -8,40 +8,62 @@ from zlib import crc32
 
 import numpy as np
 from numpy.typing import NDArray
+from Stemmer import Stemmer
 
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
 
 _LONGEST_TERM = 80
+_TOKEN = re.compile(TOKEN)
 _WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}|[0-9a-f]{16,}")
+_STEMMER = Stemmer("english", maxCacheSize=0)
+# Words that say nothing of which problem a text is about.
+_PLAIN = """
+    a about after again all also am an and any anybody anyone anything are as at be because been
+    being but by can cant could d did didn do does doesn doesnt doing don dont for from get gets
+    getting got had happen happening happens has have having he hello help here hi how i if im in
+    into is isn issue it its just keep keeps know ll m me mean means my need no not of on or our
+    please problem question re s she should so some somebody someone something still t than thank
+    thanks that the their them then there these they this those to too us ve very want was we were
+    what whats when where which while who why will with won would you your
+"""
+STOP_WORDS = frozenset(_PLAIN.split())
+STOP_TERMS = frozenset(_STEMMER.stemWords(STOP_WORDS))
+
+
+@lru_cache(maxsize=1 << 18)
+def term_of(word: str) -> str:
+    """The stem of a plain word, so that "exporting" finds "export". A name stays whole."""
+    is_plain = word.isalpha() and (word[1:].islower() or word.isupper())
+    return str(_STEMMER.stemWord(word.lower())) if is_plain else word.lower()
 
 
 @lru_cache(maxsize=1 << 18)
 def spellings(token: str) -> tuple[str, ...]:
     """The terms of a token: itself, its words, and their parts, as in `loadLibrary`."""
     if token.isalpha() and token[1:].islower():
-        return (token.lower(),) if len(token) <= _LONGEST_TERM else ()
+        return (term_of(token),) if len(token) <= _LONGEST_TERM else ()
     if token.isdigit():  # the short ones count frames and lines; longer ones may be codes
         return (token,) if 3 <= len(token) <= 10 else ()
     words = [word for word in _WORD.findall(token) if not _ADDRESS.fullmatch(word)]
     if not words or len(token) > 4 * _LONGEST_TERM:
         return ()
     parts = [part for word in words for part in _PART.findall(word) if len(part) > 2]
-    terms = (term.lower() for term in (token, *words, *parts) if len(term) <= _LONGEST_TERM)
+    terms = (term_of(term) for term in (token, *words, *parts) if len(term) <= _LONGEST_TERM)
     return tuple(dict.fromkeys(term for term in terms if not term.isdigit()))
 
 
-def text_terms(text: str) -> list[str]:
-    """The distinct terms of a text, in order."""
-    tokens = dict.fromkeys(re.findall(TOKEN, text))
-    return list({term: None for token in tokens for term in spellings(token)})
+def text_terms(text: str) -> dict[str, str]:
+    """The distinct terms of a text in order, less the stop words. Each maps to its token."""
+    tokens = dict.fromkeys(_TOKEN.findall(text))
+    return {term: token for token in tokens for term in spellings(token) if term not in STOP_TERMS}
 
 
 def line_terms(line: str) -> list[str]:
     """The distinct words and word pairs of one line."""
-    words = _WORD.findall(line.lower())
+    words = [*map(term_of, _WORD.findall(line))]
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 

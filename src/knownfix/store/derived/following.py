@@ -30,7 +30,8 @@ def follow_referrals(conn: sqlite3.Connection) -> None:
     _resolve_targets(conn)
     conn.execute("DELETE FROM duplicates WHERE thread_id IN pending_round")
     followers = conn.execute(
-        "SELECT DISTINCT thread_id FROM referrals WHERE thread_id IN pending_round"
+        "SELECT DISTINCT thread_id FROM referrals"
+        " WHERE thread_id IN pending_round AND kind != 'link'"
     )
     for (thread_id,) in followers.fetchall():
         _record_original(conn, thread_id)
@@ -54,7 +55,8 @@ def _resolve_targets(conn: sqlite3.Connection) -> None:
         """
         WITH RECURSIVE affected (id) AS (
             SELECT thread_id FROM pending_round
-            UNION SELECT thread_id FROM affected JOIN referrals ON target_id = affected.id
+            UNION SELECT thread_id FROM affected
+                JOIN referrals ON target_id = affected.id AND kind != 'link'
         )
         INSERT OR IGNORE INTO pending_round SELECT id FROM affected
         """
@@ -143,7 +145,7 @@ def _pointers(conn: sqlite3.Connection, thread_id: int) -> list[_Pointer]:
     """Where a thread says its answer is, latest word first."""
     rows = conn.execute(
         "SELECT kind, target_id, created_at, signatures FROM referrals"
-        " WHERE thread_id = ? AND +target_id IS NOT NULL"
+        " WHERE thread_id = ? AND +target_id IS NOT NULL AND kind != 'link'"
         " ORDER BY created_at DESC, position LIMIT ?",
         [thread_id, _MOST_THREADS_FOLLOWED],
     )

@@ -1,4 +1,4 @@
-"""What a lookup reads about its candidates, for all of them at once.
+"""What a lookup reads about its candidate threads, for all of them at once.
 
 Times are spelled as in threads, and `as_of` hides what happened later, unless it is `""`.
 """
@@ -13,62 +13,85 @@ from knownfix.model.fix import Fix
 from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
 
 
-class Activity(NamedTuple):
-    """What the community had done with a thread."""
+class ThreadLink(NamedTuple):
+    """A link from one stored thread to another."""
 
-    last_post: int | None  # by a person, in seconds
-    pointers: int  # the threads that were sent to it
-    original_id: int  # of a duplicate, or else 0
-    original_source: int
-    original_opened: int | None
+    place: int  # of the linking thread, among those asked for
+    is_original: bool  # the target is the original of which that one is a duplicate
+    target_id: int
+    target_source: int
+    target_opened: int | None  # in seconds
 
 
-class Details(NamedTuple):
-    """A thread as a result shows it, and the error of the thread or duplicate that matched."""
+class Candidate(NamedTuple):
+    """A thread, and its error that matched the query, if one did."""
 
+    thread_id: int
     url: str
     title: str
     source: str
     created_at: str
-    duplicates: tuple[str, ...]
-    matched_title: str
+    last_post: int | None  # by a person, in seconds
+    posts: int
+    links_to_it: int
+    duplicates: int
     error_count: int
     line: str
     signature: str
     family: str
-    reports: int  # how many threads have that signature
     frames: str  # a JSON list
-    reply: Fix | None  # the best known fix, or else the best that was suggested or explained
+    error_post: int
+    error_position: int
 
 
-class Wanted(NamedTuple):
-    thread_id: int
-    matched_id: int  # the thread itself, or one of its duplicates
-    signature_id: int
-    needs_own_reply: bool  # one for that very error; if not, the thread's best will do
-
-
-def load_activity(
-    conn: sqlite3.Connection, thread_ids: Sequence[int], as_of: str
-) -> list[Activity]:
+def load_links(conn: sqlite3.Connection, thread_ids: Sequence[int], as_of: str) -> list[ThreadLink]:
     rows = conn.execute(
         """
-        SELECT
-            (
-                SELECT 0 + strftime('%s', created_at) FROM posts
-                WHERE thread_id = value AND created_at < :until AND role != 'bot'
-                ORDER BY created_at DESC LIMIT 1
-            ),
-            (SELECT count(*) FROM referrals WHERE target_id = value AND created_at < :until),
-            coalesce(original.id, 0), coalesce(original.source_id, 0),
-            0 + strftime('%s', original.created_at)
-        FROM json_each(:ids)
-        LEFT JOIN duplicates ON thread_id = value AND duplicates.created_at < :until
-        LEFT JOIN threads AS original ON original.id = original_id
+        SELECT place, is_original, threads.id, source_id,
+            0 + strftime('%s', threads.created_at)
+        FROM (
+            SELECT key AS place, 0 AS is_original, target_id FROM json_each(:ids)
+            CROSS JOIN referrals ON thread_id = value AND created_at < :until
+            UNION ALL SELECT key, 1, original_id FROM json_each(:ids)
+            CROSS JOIN duplicates ON thread_id = value AND created_at < :until
+        ) AS link
+        CROSS JOIN threads ON threads.id = target_id
         """,
         {"ids": json.dumps(thread_ids), "until": as_of or END_OF_TIME},
     )
-    return list(map(Activity._make, rows))
+    return [*map(ThreadLink._make, rows)]
+
+
+def load_candidates(
+    conn: sqlite3.Connection, signature_ids: dict[int, int], as_of: str
+) -> list[Candidate]:
+    """Each of these threads that is still stored, with its error of that signature."""
+    rows = conn.execute(
+        """
+        SELECT threads.id, threads.url, title, sources.name, threads.created_at,
+            (
+                SELECT 0 + strftime('%s', created_at) FROM posts
+                WHERE thread_id = threads.id AND created_at < :until AND role != 'bot'
+                ORDER BY created_at DESC LIMIT 1
+            ),
+            (SELECT count(*) FROM posts WHERE thread_id = threads.id AND created_at < :until),
+            (SELECT count(*) FROM referrals WHERE target_id = threads.id AND created_at < :until),
+            (
+                SELECT count(*) FROM duplicates
+                WHERE original_id = threads.id AND created_at < :until
+            ),
+            (SELECT count(*) FROM errors WHERE thread_id = threads.id),
+            coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
+            coalesce(frames, '[]'), coalesce(post, 0), coalesce(position, 0)
+        FROM json_each(:wanted) AS wanted
+        CROSS JOIN threads ON threads.id = 0 + wanted.key
+        CROSS JOIN sources ON sources.id = threads.source_id
+        LEFT JOIN errors ON thread_id = threads.id AND signature_id = wanted.value
+        LEFT JOIN signatures ON signatures.id = signature_id
+        """,
+        {"wanted": json.dumps(signature_ids), "until": as_of or END_OF_TIME},
+    )
+    return [*map(Candidate._make, rows)]
 
 
 def have_known_fix(conn: sqlite3.Connection, candidates: Sequence[tuple[int, int]]) -> list[bool]:
@@ -88,54 +111,25 @@ def have_known_fix(conn: sqlite3.Connection, candidates: Sequence[tuple[int, int
     return [bool(found) for (found,) in rows]
 
 
-# Its parts are spelled so that SQLite needs no temporary table, which would cost more than they do.
-_FIRST_REPLY = """(
-    SELECT id FROM fixes AS reply
-    WHERE reply.thread_id = iif(needs_own, matched.id, threads.id) AND {} AND (
-        NOT needs_own OR EXISTS (SELECT 1 FROM json_each(reply.signatures) WHERE value = signature)
-    )
-    ORDER BY position LIMIT 1
-)"""
-_DETAILS = f"""
-    SELECT place, threads.url, threads.title, sources.name, threads.created_at,
-        (
-            SELECT group_concat(later.created_at || ' ' || url, char(10))
-            FROM duplicates JOIN threads AS later ON later.id = duplicates.thread_id
-            WHERE original_id = threads.id AND duplicates.created_at < :until
-        ),
-        matched.title, (SELECT count(*) FROM errors WHERE errors.thread_id = matched.id),
-        coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
-        coalesce(thread_count, 0), coalesce(frames, '[]'),
-        {", ".join(f"fixes.{column}" for column in FIX_COLUMNS)}
-    FROM (
-        SELECT key AS place, value AS wanted, json_extract(value, '$[3]') AS needs_own
-        FROM json_each(:wanted)
-    )
-    CROSS JOIN threads ON threads.id = json_extract(wanted, '$[0]')
-    CROSS JOIN threads AS matched ON matched.id = json_extract(wanted, '$[1]')
-    CROSS JOIN sources ON sources.id = threads.source_id
-    LEFT JOIN errors
-        ON errors.thread_id = matched.id AND signature_id = json_extract(wanted, '$[2]')
-    LEFT JOIN signatures ON signatures.id = signature_id
-    LEFT JOIN fixes ON fixes.id = coalesce(
-        {_FIRST_REPLY.format("+known")}, {_FIRST_REPLY.format("NOT weak")}
-    )
-"""
+def load_reply(conn: sqlite3.Connection, thread_id: int, signature: str) -> Fix | None:
+    """A thread's best known fix, or else its best suggestion: for this error, if one is given."""
+    rows = conn.execute(
+        f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE thread_id = :id AND NOT weak AND ("
+        " :signature = '' OR EXISTS (SELECT 1 FROM json_each(signatures) WHERE value = :signature)"
+        ") ORDER BY NOT known, position LIMIT 1",
+        {"id": thread_id, "signature": signature},
+    ).fetchall()
+    return fix_from_row(rows[0]) if rows else None
 
 
-def load_details(
-    conn: sqlite3.Connection, wanted: Sequence[Wanted], as_of: str
-) -> dict[int, Details]:
-    """By their places among the wanted. A thread that was deleted since indexing has none."""
-    rows = conn.execute(_DETAILS, {"wanted": json.dumps(wanted), "until": as_of or END_OF_TIME})
-    found = {}
-    for place, url, title, source, created_at, duplicates, *rest in rows:
-        matched, reply = rest[: -len(FIX_COLUMNS)], rest[-len(FIX_COLUMNS) :]
-        dated = sorted(duplicates.split("\n")) if duplicates else []
-        later = tuple([line.partition(" ")[2] for line in dated])
-        fix = None if reply[0] is None else fix_from_row(reply)
-        found[place] = Details._make([url, title, source, created_at, later, *matched, fix])
-    return found
+def load_duplicates(conn: sqlite3.Connection, thread_id: int, as_of: str) -> tuple[str, ...]:
+    """The addresses of a thread's duplicates, oldest first."""
+    rows = conn.execute(
+        "SELECT url FROM duplicates JOIN threads ON threads.id = thread_id"
+        " WHERE original_id = ? AND duplicates.created_at < ? ORDER BY threads.created_at, url",
+        [thread_id, as_of or END_OF_TIME],
+    )
+    return tuple(url for (url,) in rows)
 
 
 def load_source_names(conn: sqlite3.Connection) -> list[tuple[int, str, str, str]]:

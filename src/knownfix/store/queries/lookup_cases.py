@@ -13,7 +13,10 @@ class CaseThread(NamedTuple):
 
 
 def repeated_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
-    """The newest threads that were called a duplicate of an older one, or were solved there."""
+    """The newest threads that were called a duplicate of an older one, or were sent to one.
+
+    In an issue tracker, a mere link is as often to another problem.
+    """
     rows = conn.execute(
         """
         SELECT later.id, later.url, later.created_at, group_concat(earlier.url, char(10))
@@ -21,6 +24,7 @@ def repeated_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
         JOIN threads AS later ON later.id = thread_id
         JOIN threads AS earlier ON earlier.id = target_id
         WHERE earlier.created_at < later.created_at AND earlier.created_at != ''
+            AND (kind != 'link' OR later.url NOT LIKE '%/issues/%')
         GROUP BY later.id ORDER BY later.created_at DESC LIMIT ?
         """,
         [most],
@@ -35,7 +39,8 @@ def first_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
         SELECT id, url, created_at FROM threads
         WHERE id IN (SELECT thread_id FROM fixes WHERE evidence = 'merged' AND via = '')
             AND id IN (SELECT thread_id FROM errors WHERE post = 1)
-            AND id NOT IN (SELECT thread_id FROM referrals) AND created_at != ''
+            AND id NOT IN (SELECT thread_id FROM referrals)
+            AND created_at != ''
         ORDER BY created_at DESC LIMIT ?
         """,
         [most],
@@ -60,3 +65,7 @@ def threads_by_age(conn: sqlite3.Connection) -> list[tuple[int, str, str]]:
 def titles_and_signatures(conn: sqlite3.Connection) -> Iterator[str]:
     rows = conn.execute("SELECT title FROM threads UNION ALL SELECT signature FROM signatures")
     return (line for (line,) in rows)
+
+
+def thread_keys(conn: sqlite3.Connection) -> dict[int, str]:
+    return dict(conn.execute("SELECT id, key FROM threads ORDER BY key"))

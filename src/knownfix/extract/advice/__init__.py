@@ -1,0 +1,1 @@
+"""Find the advice in a thread: each reply's role, the passages worth quoting, and the fixes."""

@@ -1,0 +1,194 @@
+"""The passages of a thread that a lookup may quote, each with its evidence and its features."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from math import log1p
+
+from knownfix.extract.advice.conversation import LIKELY, Conversation, Turn
+from knownfix.extract.advice.excerpts import (
+    parts_of,
+    quoted,
+    remark,
+    with_antecedent,
+    without_courtesies,
+)
+from knownfix.extract.advice.features import reply_features
+from knownfix.extract.advice.model import AdviceModel
+from knownfix.extract.advice.problems import Problems
+from knownfix.extract.advice.referrals import pointed_to
+from knownfix.extract.advice.roles import RoleModel, Roles, role_terms, words_of
+from knownfix.model.fix import PASSAGE_FEATURES, Evidence, Fix, Passage
+from knownfix.model.scorer import Features
+from knownfix.model.thread import Block
+
+# Below both of these a reply is not worth storing.
+_LEAST_ANSWER, _LEAST_HELPFUL = 0.25, 0.12
+_MOST_PARTS = 3
+_MOST_PARTS_READ = 30
+_MOST_PASSAGES = 24
+_MOST_CONFIDENCE = 0.94  # below what is on record
+_ACCEPTED = 0.97
+# Advice that failed for somebody is still worth trying, but is no longer sure.
+_MOST_CONFIDENCE_WHEN_DISPUTED = 0.7
+
+
+@dataclass(eq=False)
+class Reply:
+    """A reply with what the models make of it."""
+
+    turn: Turn
+    features: Features
+    helpful: float
+    acceptable: float
+    signatures: tuple[str, ...]
+    role_model: RoleModel
+
+    @cached_property
+    def parts(self) -> list[list[Block]]:
+        turn = self.turn
+        own = with_antecedent(without_courtesies(turn.own), turn.post, turn.blocks)
+        return parts_of(own or turn.blocks)
+
+    @cached_property
+    def part_roles(self) -> list[Roles]:
+        if len(self.parts) == 1:
+            return [self.turn.roles]
+        terms = (role_terms(words_of(p), self.turn.tags) for p in self.parts[:_MOST_PARTS_READ])
+        return [*map(self.role_model.roles, terms)]
+
+    @property
+    def best_parts(self) -> list[int]:
+        """The places of the parts that most likely say what to do, best first."""
+        worth = [roles.answer + roles.advice + roles.solved for roles in self.part_roles]
+        return sorted(range(len(worth)), key=lambda at: -worth[at])
+
+    @property
+    def says_something(self) -> bool:
+        return self.turn.roles.answer >= _LEAST_ANSWER or self.helpful >= _LEAST_HELPFUL
+
+    @property
+    def evidence(self) -> Evidence:
+        """What the conversation says of it, apart from any mark."""
+        roles = self.turn.roles
+        if self.features["confirmed"] > LIKELY and self.says_something:
+            return "confirmed"
+        if roles.solved > LIKELY:
+            return "self_solved"
+        is_ruling = roles.explanation > roles.advice and self.turn.post.role == "staff"
+        return "explained" if is_ruling else "suggested"
+
+    def quotation(self, parts: Sequence[int]) -> Fix:
+        turn, post = self.turn, self.turn.post
+        fix = Fix(
+            url=post.url,
+            text=quoted(self.parts, parts),
+            evidence="accepted" if turn.is_marked else self.evidence,
+            confidence=_ACCEPTED if turn.is_marked else round(self.confidence, 3),
+            author=post.author,
+            created_at=post.created_at,
+            post=post.number,
+            signatures=self.signatures,
+        )
+        reports = (t if p > LIKELY else None for t, p in (turn.confirmation(), turn.objection()))
+        return with_reports(fix, *reports)
+
+    @property
+    def confidence(self) -> float:
+        """The models learn one answer a thread, so they underrate the fix of an earlier error."""
+        vouched = max(self.features["confirmed"], self.turn.roles.solved)
+        by_word = (vouched * self.helpful) ** 0.5 if vouched > LIKELY else 0
+        return min(max(self.acceptable, by_word), _MOST_CONFIDENCE)
+
+
+def assess(conversation: Conversation, problems: Problems, model: AdviceModel) -> list[Reply]:
+    """The replies that no moderator refused, in order."""
+    features = reply_features(conversation)
+    chances = (scorer.chances(features).tolist() for scorer in (model.helpful, model.accepted))
+    return [
+        Reply(turn, row, helpful, acceptable, problems.addressed_by(turn), model.roles)
+        for turn, row, helpful, acceptable in zip(
+            conversation.replies, features, *chances, strict=True
+        )
+        if not turn.is_refused
+    ]
+
+
+def with_reports(fix: Fix, confirmation: Turn | None, objection: Turn | None) -> Fix:
+    """Add the words of whoever said that it worked, and of whoever said that it failed."""
+    if confirmation:
+        fix = replace(
+            fix, confirmation=_words_of(confirmation), confirmation_url=confirmation.post.url
+        )
+    if objection:
+        fix = replace(fix, objection=_words_of(objection), objection_url=objection.post.url)
+        fix = replace(fix, confidence=min(fix.confidence, _MOST_CONFIDENCE_WHEN_DISPUTED))
+    return fix
+
+
+def find_passages(
+    conversation: Conversation, replies: Sequence[Reply], fixes: Sequence[Fix]
+) -> list[Passage]:
+    """The likeliest parts of the replies, and the changes. `fixes` are the thread's own."""
+    best = max((reply.helpful for reply in replies), default=0)
+    on_record = {fix.post: fix for fix in reversed(fixes) if fix.is_known}
+    worthy = [
+        reply
+        for reply in sorted(replies, key=lambda reply: (not reply.turn.is_marked, -reply.helpful))
+        if reply.says_something or reply.turn.mark or reply.turn.post.number in on_record
+    ]
+    passages = [_of_change(fix, conversation) for fix in fixes if fix.post is None]
+    for reply in worthy[:_MOST_PASSAGES]:
+        passages += _of_reply(reply, best, on_record.get(reply.turn.post.number), conversation)
+    return passages[:_MOST_PASSAGES]
+
+
+def _of_reply(
+    reply: Reply, best: float, known: Fix | None, conversation: Conversation
+) -> Iterator[Passage]:
+    turn = reply.turn
+    target = pointed_to(turn, conversation.thread)
+    first, *others = reply.best_parts[:_MOST_PARTS]
+    for at in first, *(at for at in others if reply.part_roles[at].answer > LIKELY):
+        blocks, roles, quotation = reply.parts[at], reply.part_roles[at], reply.quotation([at])
+        if known:
+            quotation = replace(known, url=quotation.url, text=quotation.text)
+        elif quotation.is_known:  # the thread's fixes have the last word
+            quotation = replace(quotation, evidence="suggested")
+        features = reply.features | {
+            "part_advice": roles.advice + roles.solved,
+            "part_answer": roles.answer,
+            "part_behind": reply.part_roles[first].answer - roles.answer,
+            "is_later_part": at > 0,
+            "is_change": quotation.evidence == "merged",
+            "is_accepted": turn.is_marked or (conversation.has_branches and turn.branch.is_marked),
+            "helpful": reply.helpful,
+            "helpful_behind": best - reply.helpful,
+            "acceptable": reply.acceptable,
+            "length": log1p(len(quotation.text)),
+            "has_code": any(block.kind == "code" for block in blocks),
+            "has_name": any("`" in block.text for block in blocks),
+            "has_link": any(block.links for block in blocks),
+            "is_pointer": bool(target),
+        }
+        yield Passage(quotation, at, target, tuple(features[name] for name in PASSAGE_FEATURES))
+
+
+def _of_change(fix: Fix, conversation: Conversation) -> Passage:
+    features = {
+        "patched": 1,
+        "part_answer": 1,
+        "is_change": 1,
+        "helpful": LIKELY,
+        "confirmed": bool(fix.confirmation),
+        "disputed": bool(fix.objection),
+        "length": log1p(len(fix.text)),
+        "position": log1p(len(conversation.turns)),
+        "replies": log1p(len(conversation.replies)),
+        "in_issue": conversation.is_issue,
+    }
+    return Passage(fix, 0, "", tuple(features.get(name, 0) for name in PASSAGE_FEATURES))
+
+
+def _words_of(turn: Turn) -> str:
+    return remark(turn.own) or (turn.errors[0].line if turn.errors else "")

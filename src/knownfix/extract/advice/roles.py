@@ -1,0 +1,103 @@
+"""Classify what a post says: advice, a request, thanks, a report that something worked."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from knownfix.model.thread import Block
+
+# People put their advice or their result at either end of a long post.
+_HEAD, _TAIL = 700, 250
+_PLACEHOLDERS = {
+    "URL": r"https?://\S+",
+    "CODE": r"`[^`\n]{1,200}`",
+    "NAME": r"@[\w-]+",
+    "REF": r"#\d+|\b(?=[a-f]{0,39}\d)[\da-f]{7,40}\b",
+    "VERSION": r"\bv?\d+\.\d[\w.]*",
+    "NUMBER": r"\d+",
+}
+_TOKEN = re.compile(
+    "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PLACEHOLDERS.items())
+    + r"|[^\W\d]+(?:'[a-z]+)?|[.?!,:]|\n\n"
+)
+_SENTENCE_ENDS = frozenset({".", "!", "?", "\n\n"})
+_NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "dont", "didnt", "doesnt"})
+_CONDITIONS = frozenset({"if", "whether", "hope", "hopefully", "once", "will", "should", "might"})
+WEIGHT_UNIT = 100  # weights are shipped as whole hundredths
+
+
+class Roles(NamedTuple):
+    """The chance of each role. They add up to 1."""
+
+    advice: float  # says what to do
+    explanation: float  # says why, or that it cannot be done
+    patched: float  # says that the project's code was changed
+    request: float  # asks for logs, versions or an example
+    problem: float  # the same problem, more about it, or a new question
+    thanks: float  # or "I will try it", with no result
+    worked: float  # the problem is gone
+    solved: float  # the problem is gone, and it says how
+    progress: float  # the error gave way to another
+    failed: float  # the advice did not help
+    other: float
+
+    @property
+    def answer(self) -> float:
+        """The chance that it tells a reader something of use."""
+        return self.advice + self.explanation + self.patched + self.solved
+
+    @property
+    def success(self) -> float:
+        return self.worked + self.solved + self.progress
+
+    @property
+    def reaction(self) -> float:
+        """The chance that it responds to an earlier reply's advice."""
+        return self.success + self.thanks + self.failed
+
+
+class RoleModel:
+    """A logistic regression over the words and word pairs of a post."""
+
+    def __init__(self, weights: Mapping[str, Sequence[int]], base: Sequence[int]) -> None:
+        self.weights, self.base = weights, base
+        self._rows = {term: row for row, term in enumerate(weights)}
+        self._table = np.array([*weights.values()]).reshape(-1, len(base)) / WEIGHT_UNIT
+        self._base = np.array(base) / WEIGHT_UNIT
+
+    def roles(self, terms: Collection[str]) -> Roles:
+        rows = [*map(self._rows.__getitem__, filter(self._rows.__contains__, terms))]
+        odds = np.exp(self._base + self._table[rows].sum(axis=0) / len(terms) ** 0.5)
+        return Roles._make((odds / odds.sum()).tolist())
+
+
+def words_of(blocks: Iterable[Block]) -> list[str]:
+    """The words and punctuation at both ends of a text, with placeholders for names and code."""
+    text = "\n\n".join(["`code`:" if block.kind == "code" else block.text for block in blocks])
+    if len(text) > _HEAD + _TAIL:
+        text = f"{text[:_HEAD]}\n\n{text[-_TAIL:]}"
+    tokens = _TOKEN.finditer(text.lower().replace("’", "'"))
+    return [token.lastgroup or token[0] for token in tokens]
+
+
+def role_terms(words: Sequence[str], tags: Iterable[str]) -> set[str]:
+    """What the model weighs. `tags` say who wrote the post, and what it has besides words."""
+    words = ["^", *("." if word == "\n\n" else word for word in words), "$"]
+    terms = {*tags, *words, *map(" ".join, pairwise(words)), f"length:{len(words).bit_length()}"}
+    # "It works" means something else after "not" or "if", and in a question.
+    start, mood = 0, ""
+    for at, word in enumerate(words):
+        if word in _SENTENCE_ENDS or word == ",":
+            if word == "?":
+                terms.update(["?" + asked for asked in words[start:at]])
+            start, mood = start if word == "," else at + 1, ""
+        elif word in _NEGATIONS or word.endswith("n't"):
+            mood = "not:"
+        elif word in _CONDITIONS:
+            mood = "if:"
+        else:
+            terms.add((mood or "=") + word[:5])
+    return terms

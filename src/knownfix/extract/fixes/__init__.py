@@ -1,1 +1,0 @@
-"""Find the posts and changes that fix the errors of a thread."""

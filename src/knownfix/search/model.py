@@ -1,0 +1,57 @@
+"""The fitted models of a lookup, as `knownfix fit ranking` writes them."""
+
+import json
+import math
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from knownfix.model.scorer import Floats, Scorer
+
+# A word's rarity runs from 0, if every thread has it, to 1, if at most this share of them does.
+RAREST_SHARE = 1e-4
+RARITY_STEPS = 20
+
+_SCORERS = ("error_order", "question_order", "thread", "passage")
+
+
+@dataclass(frozen=True)
+class RankingModel:
+    # That a thread is the one to send the user to. They favour live threads.
+    error_order: Scorer
+    question_order: Scorer
+    thread: Scorer  # that a thread is about the user's problem, whatever its age
+    passage: Scorer  # that a passage helps the user
+    # What a small database cannot know: for each step of rarity, the terms that have it elsewhere.
+    common_terms: list[str]
+
+    def to_json(self) -> dict[str, Any]:
+        scorers = {name: getattr(self, name).to_json() for name in _SCORERS}
+        return scorers | {"common_terms": self.common_terms}
+
+    @cached_property
+    def rarities(self) -> dict[str, float]:
+        return self.rarities_of(self.common_terms)
+
+    @staticmethod
+    def rarities_of(common_terms: list[str]) -> dict[str, float]:
+        """Of the terms that are common everywhere. Any other has the rarity 1."""
+        found: dict[str, float] = {}
+        for step, terms in enumerate(common_terms):
+            found |= dict.fromkeys(terms.split(), step / RARITY_STEPS)
+        return found
+
+
+@cache
+def shipped_model() -> RankingModel:
+    data = json.loads(Path(__file__).with_name("weights.json").read_bytes())
+    scorers = {name: Scorer.from_json(data[name]) for name in _SCORERS}
+    return RankingModel(**scorers, common_terms=data["common_terms"])
+
+
+def rarity_of(shares: Floats) -> Floats:
+    """The rarity of terms that these shares of all threads have."""
+    return np.log(np.maximum(shares, RAREST_SHARE)) / math.log(RAREST_SHARE)

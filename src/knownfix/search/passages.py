@@ -1,0 +1,168 @@
+"""The passages of a lookup's best threads, with their features and their likeness to each other."""
+
+import math
+import sqlite3
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knownfix.model.fix import PASSAGE_FEATURES, Passage
+from knownfix.model.scorer import Columns, chance_of
+from knownfix.search.index.segment import Floats, Level, Positions, inverse_frequency, sum_by
+from knownfix.search.index.terms import term_hashes, text_terms
+from knownfix.search.threads import Candidates
+from knownfix.store.derived.passages import FEATURE_TYPE, load_passages, packed_signature
+
+_THREADS = 25
+_PASSAGES = 70  # of theirs, the most promising are ranked
+_TERM = np.dtype("<u4")
+_MOST_TERMS = 64
+_UNSEEN_THREADS = 200  # so that a small database finds no term common
+ALIKE = 0.25  # the cosine from which two passages back each other up
+_THREAD_FEATURES = (
+    "is_question", "line", "title", "words", "cosine", "same", "side_error", "reports", "crowd",
+    "title_shared", "title_precision", "title_recall", "line_recall", "line_shared", "absent",
+    "absent_from_line", "extra_in_line", "same_family", "other_name", "lacks_name", "wording",
+    "is_vague", "coverage", "unknown_terms", "links_to_it", "votes", "errors", "error_post",
+    "query_length", "database_size",
+)  # fmt: skip
+
+
+def packed_terms(passage: Passage) -> bytes:
+    terms = [*text_terms(passage.quotation.text)][:_MOST_TERMS]
+    return np.unique(term_hashes(terms)).astype(_TERM).tobytes()
+
+
+class Passages:
+    """The arrays and `stored` run in step."""
+
+    def __init__(self, conn: sqlite3.Connection, candidates: Candidates, odds: Floats) -> None:
+        """`odds` are the log-odds that each candidate is about the user's problem."""
+        self._candidates = candidates
+        best = np.argsort(-odds, kind="stable")[:_THREADS]
+        stored = load_passages(conn, [candidates.threads[at].thread_id for at in best.tolist()])
+        table = np.frombuffer(b"".join([one.features for one in stored]), FEATURE_TYPE)
+        own = table.reshape(-1, len(PASSAGE_FEATURES)).T.astype(np.float64)
+        ranks = np.array([one.thread for one in stored], np.intp)
+        promise = _promise(odds[best][ranks], dict(zip(PASSAGE_FEATURES, own, strict=True)))
+        promise[[one.is_moderated > 0 for one in stored]] = 1
+        kept = np.argsort(-promise, kind="stable")[:_PASSAGES]
+        self.stored = [stored[at] for at in kept.tolist()]
+        self.places: Positions = best[ranks[kept]]  # of their threads, among the candidates
+
+        lengths = [len(one.terms) // _TERM.itemsize for one in self.stored]
+        self._terms = np.frombuffer(b"".join([one.terms for one in self.stored]), _TERM)
+        self._owners = np.arange(len(kept)).repeat(lengths)
+        self.likeness = self._likeness()
+        self.features: Columns = {
+            **dict(zip(PASSAGE_FEATURES, own[:, kept], strict=True)),
+            **{
+                f"thread_{name}": candidates.features[name][self.places]
+                for name in _THREAD_FEATURES
+            },
+            "thread_odds": odds[self.places],
+            "thread_behind": odds.max(initial=-math.inf) - odds[self.places],
+            "thread_rank": np.log1p(ranks[kept]),
+            **self._error_features(),
+            **self._query_features(),
+            **self._agreement_features(promise[kept]),
+        }
+
+    def _likeness(self) -> Floats:
+        """The cosine of each two passages, by the rarity of their terms, less the query's."""
+        matches, count = self._candidates.matches, len(self.stored)
+        terms, columns, owners = np.unique(self._terms, return_inverse=True, return_counts=True)
+        threads = matches.index.document_count(Level.THREADS) + _UNSEEN_THREADS
+        # Only a term that two of them have is looked up. The rest are taken to be fairly rare.
+        is_shared = owners > 1
+        rarity = np.full(len(terms), math.log(threads) / 2)
+        frequencies = matches.index.frequencies(Level.THREADS, terms[is_shared])
+        rarity[is_shared] = inverse_frequency(frequencies, threads)
+        rarity[np.isin(terms, term_hashes(matches.terms))] /= 2
+        weights = rarity[columns]
+        weights /= np.sqrt(sum_by(self._owners, weights**2, count) + math.log(threads))[
+            self._owners
+        ]
+        table = np.zeros((count, is_shared.sum() + 1), np.float32)
+        table[self._owners, (is_shared.cumsum() * is_shared)[columns]] = weights
+        likeness: Floats = (table[:, 1:] @ table[:, 1:].T).astype(np.float64)
+        return likeness
+
+    def _error_features(self) -> Columns:
+        """Whether a passage speaks to the thread's error that matched, or to another."""
+        candidates = self._candidates
+        keys = candidates.matches.signatures[candidates.rows[self.places]].tolist()
+        rows = []
+        for one, place, key in zip(self.stored, self.places.tolist(), keys, strict=True):
+            is_for_it = bool(key) and packed_signature(key) in one.signatures
+            after = one.post - candidates.threads[place].error_post if key and one.post else 0
+            rows.append((is_for_it, key and not is_for_it, bool(one.signatures), after))
+        for_error, not_for_error, for_any, after = np.array(rows, np.float64).reshape(-1, 4).T
+        return {
+            "for_error": for_error,
+            "not_for_error": 1.0 * (not_for_error > 0),
+            "for_any_error": for_any,
+            "before_error": 1.0 * (after < 0),
+            "after_error": np.log1p(after.clip(0)),
+        }
+
+    def _query_features(self) -> Columns:
+        """The words that a passage shares with the query, and with its own thread's error."""
+        candidates, count = self._candidates, len(self.stored)
+        matches, squares = candidates.matches, candidates.term_weights**2
+        main = text_terms(matches.errors[0].signature) if matches.errors else matches.terms
+        in_main = squares * [term in main for term in matches.terms]
+        places, has = _find(self._terms, term_hashes(matches.terms))
+        shared, of_main = (sum_by(self._owners[has], w[places], count) for w in (squares, in_main))
+        names = {
+            place: set(term_hashes([*candidates.names_in_line(place)]).tolist())
+            for place in set(self.places.tolist())
+        }
+        ends = np.bincount(self._owners, minlength=count).cumsum().tolist()
+        terms = self._terms.tolist()
+        has_their_name = [
+            not names[place].isdisjoint(terms[start:end])
+            for place, start, end in zip(self.places.tolist(), [0, *ends], ends, strict=False)
+        ]
+        return {
+            "shared": np.log1p(shared),
+            "shared_share": shared / (squares.sum() or 1),
+            "main_shared": np.log1p(of_main),
+            "main_share": of_main / (in_main.sum() or 1),
+            "main_behind": (of_main.max(initial=0) - of_main) / (in_main.sum() or 1),
+            "has_their_name": np.array(has_their_name, np.float64),
+        }
+
+    def _agreement_features(self, promise: Floats) -> Columns:
+        """How far other matching threads give the same command, setting or link."""
+        candidates, places = self._candidates, self.places
+        in_others = self.likeness * (places[:, None] != places)
+        weights = promise / (promise.max(initial=0) or 1)
+        # If reports with other names in them got the same advice, the name does not matter.
+        keys = candidates.matches.signatures[candidates.rows[places]]
+        has_other_name = (keys[:, None] != keys) & (candidates.features["same_family"][places] > 0)
+        agreement = in_others @ weights
+        return {
+            "agreement": np.log1p(agreement),
+            "agreement_share": agreement / (agreement.max(initial=0) or 1),
+            "mean_agreement": agreement / (weights.sum() or 1),
+            "strong_agreement": np.log1p(4 * in_others**2 @ np.sqrt(weights)),
+            "best_agreement": (in_others * np.sqrt(weights)).max(axis=1, initial=0),
+            "agreeing": np.log1p((in_others >= ALIKE).sum(axis=1)),
+            "agreement_across_names": np.log1p(4 * ((in_others * has_other_name) ** 2).sum(axis=1)),
+            "promise": weights,
+        }
+
+
+def _promise(thread_odds: Floats, features: Columns) -> Floats:
+    """A rough chance, from the thread's match and the passage's own worth."""
+    worth = features["helpful"] + features["part_answer"] / 4 + features["is_accepted"] / 4
+    return chance_of(thread_odds) ** 0.7 * worth / 1.5
+
+
+def _find(values: NDArray[np.uint32], among: NDArray[np.int64]) -> tuple[Positions, Positions]:
+    """For the values that are among the others: their places there, and their own."""
+    order = among.argsort()
+    at = among[order].searchsorted(values)
+    found = (np.append(among[order], -1)[at] == values).nonzero()[0]
+    return order[at[found]], found

@@ -1,1 +1,0 @@
-"""From the matches of a query to an ordered answer."""

@@ -1,0 +1,93 @@
+"""Rows of the derived table `passages`."""
+
+import json
+import sqlite3
+import struct
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from knownfix.model.fix import PASSAGE_FEATURES, Passage
+from knownfix.model.urls import thread_key
+from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived.fixes import FIX_COLUMNS
+from knownfix.store.statements import Row, insert_all
+
+FEATURE_TYPE = "<e"  # half a float is precise enough
+
+_PLACE_BITS = 8
+_OF_THREAD = f"id BETWEEN {{0}} << {_PLACE_BITS} AND ({{0}} + 1 << {_PLACE_BITS}) - 1"
+_FEATURES = struct.Struct(f"<{len(PASSAGE_FEATURES)}e")
+_COLUMNS = (
+    "id", "post", "part", "known", "moderated", "target_key", "signatures", "features", "terms",
+    "quotation",
+)  # fmt: skip
+
+
+class StoredPassage(NamedTuple):
+    """What ranking needs of a passage. Its text is read only if it is shown."""
+
+    thread: int  # by its place among those asked for
+    passage_id: int
+    post: int  # 0 for a change
+    part: int
+    is_known: bool
+    is_moderated: bool
+    signatures: bytes
+    features: bytes
+    terms: bytes
+
+
+@dataclass(slots=True)
+class PassageRows:
+    """The passages of some threads, on their way from a worker to the database."""
+
+    rows: list[Row] = field(default_factory=list)
+
+    def add(self, thread_id: int, passages: Iterable[tuple[Passage, bytes]]) -> None:
+        """Each comes with its terms."""
+        for place, ((fix, part, points_to, features), terms) in enumerate(passages):
+            fields = {name: value for name in FIX_COLUMNS if (value := getattr(fix, name)) != ""}
+            self.rows.append(
+                (
+                    *(thread_id << _PLACE_BITS | place, fix.post, part, fix.is_known),
+                    *(fix.evidence == "moderator", thread_key(points_to)),
+                    b"".join([packed_signature(signature_id(one)) for one in fix.signatures]),
+                    *(_FEATURES.pack(*features), terms),
+                    json.dumps({"text": ""} | fields, ensure_ascii=False, separators=(",", ":")),
+                )
+            )
+
+    def save(self, conn: sqlite3.Connection) -> None:
+        insert_all(conn, "passages", _COLUMNS, self.rows)
+
+
+def packed_signature(key: int) -> bytes:
+    return key.to_bytes(8)
+
+
+def load_passages(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[StoredPassage]:
+    """Without those that only point to a stored thread, whose own passages say more."""
+    rows = conn.execute(
+        "SELECT wanted.key, passages.id, coalesce(post, 0), part, known, moderated, signatures,"
+        " features, terms FROM json_each(?) AS wanted"
+        f" CROSS JOIN passages ON passages.{_OF_THREAD.format('value')}"
+        " WHERE target_key = '' OR moderated"
+        " OR NOT EXISTS (SELECT 1 FROM threads WHERE threads.key = target_key)",
+        [json.dumps(thread_ids)],
+    )
+    return [*map(StoredPassage._make, rows)]
+
+
+def load_quotation(conn: sqlite3.Connection, passage_id: int) -> dict[str, Any]:
+    """The fields of a passage's `Fix`."""
+    [(text,)] = conn.execute("SELECT quotation FROM passages WHERE id = ?", [passage_id])
+    fields: dict[str, Any] = json.loads(text)
+    return fields | {"signatures": tuple(fields["signatures"])}
+
+
+def forget_round_passages(conn: sqlite3.Connection) -> None:
+    conn.execute(
+        "DELETE FROM passages WHERE id IN ("
+        f"SELECT id FROM pending_round CROSS JOIN passages ON {_OF_THREAD.format('thread_id')})"
+    )
