@@ -66,7 +66,7 @@ def test_the_users_own_eyes_see_private_threads_labelled(call, db_path):
         answer, thread = known.similar(ERROR), known.thread(STAFF_TOPIC.url)
         assert sorted(one["private"] for one in known.error(ERROR)["threads"]) == [False, True]
     assert {r.title: r.private for r in answer.results} == {"Narwhal plans": True, "Import fails": False}  # fmt: skip
-    assert ["private" in one for one in fix_reply(answer)["threads"]] == [True, False]
+    assert [one["url"] for one in fix_reply(answer)["threads"] if "private" in one] == [STAFF_TOPIC.url]  # fmt: skip
     assert "do not quote" in thread_reply(thread, 1)["private"]
 
 
