@@ -9,6 +9,12 @@ RANDOM = "a1B2c3D4e5F6g7H8i9J0k1L2m3N4o5P6q7R8"
 
 SETTINGS = [
     "password: {}",
+    "db:\n  password:\n    {}\n  port: 1",
+    "password: >-\r\n  {}",
+    '"password":\n   "{}",',
+    'db_password =\n    "{}"',
+    "Username:\nadmin\nPassword:\n{}",
+    "Log in with password: {} if that fails",
     "db:\r\n  password: {}\r\n  port: 1",
     "    POSTGRES_PASSWORD: {}  # for now",
     "I set POSTGRES_PASSWORD: {} and it still fails",
@@ -122,6 +128,11 @@ def test_an_address_goes_though_it_ends_like_a_file(ending):
     [
         "Access denied for user 'root'@'localhost' (using password: YES)",
         "error reading password: interrupted",
+        "Password:\nSorry",
+        "if not password:\n    raise",
+        "password:\n  valueFrom:\n    secretKeyRef:",
+        "password:\n  type: string",
+        '"password":\n  "minLength": 8',
         "password: required",
         '{"password": "This field is required."}',
         "struct Login {\n    password: String,\n}",

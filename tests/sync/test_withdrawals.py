@@ -14,6 +14,7 @@ from support.list_archives import Pipermail
 from support.loopback import BAD_GATEWAY, BOT_CHECK, Reply
 from support.mails import Letter
 
+from knownfix import KnowledgeBase
 from knownfix.sources.fetching import Job
 from knownfix.sources.rechecks import recheck_in_turn
 from knownfix.store.public_copy import count_left_out
@@ -392,3 +393,36 @@ def test_a_large_source_comes_round_at_3000_a_night(next_night, count, nights):
             memory |= batch.remember
         assert len(read) == night * 3_000
     assert set(read) == set(names)
+
+
+def test_an_open_knowledge_base_sees_a_source_turn_private(succeed, declare, forum, db_path):
+    forum.open_topic()
+    forum.reply(1, f"<pre><code>{FULL_DISK}</code></pre>")
+    declare(forum.base, False)
+    succeed("sync")
+    with KnowledgeBase(db_path) as known:
+        assert known.similar(FULL_DISK, public=True).results
+        declare(forum.base, True)
+        assert not known.similar(FULL_DISK, public=True).results
+        assert known.similar(FULL_DISK).results[0].private
+
+
+@pytest.mark.parametrize("command", ["add", "remove"])
+@pytest.mark.parametrize("scheme", ["http://", ""])
+def test_no_part_of_a_password_is_taken_for_the_host(call, succeed, forum, command, scheme):
+    forum.open_topic()
+    succeed("add", forum.base)
+    forum.requests.clear()
+    host = forum.base.removeprefix("http://")
+    done = call(command, f"{scheme}me:p@{host}/zebra@{host}")
+    assert (done.returncode, forum.requests) == (2, [])
+    assert "zebra" not in done.stdout + done.stderr
+
+
+def test_a_password_in_an_address_needs_no_escapes(succeed, forum, stored):
+    forum.open_topic()
+    address = forum.base.replace("://", "://me:ze/b#ra@")
+    succeed("add", address)
+    assert set(stored()) == {1}
+    succeed("remove", address)
+    assert not stored()

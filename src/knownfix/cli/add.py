@@ -15,6 +15,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
+from knownfix.http.sites import without_login
 from knownfix.ingest.add import AddCounts, add_files
 from knownfix.ingest.cluster import using_cluster
 from knownfix.ingest.decisions import maintained
@@ -49,7 +50,7 @@ def add(
     if (since or limit) and not addresses:
         raise InputError("--since and --limit apply to addresses, and only files were given.")
     if paths and not addresses and not any(path.exists() for path in paths):
-        raise InputError(f"{', '.join(inputs)}: no such file or folder.")
+        raise InputError(f"{', '.join(map(without_login, inputs))}: no such file or folder.")
     with using_cluster(dask), maintained(writing_path(db), tell=warn) as database:
         read_well = not paths or _add_paths(database, paths, site)
         fetched_well = not addresses or add_addresses(database, addresses, since, limit)

@@ -1,4 +1,4 @@
-"""The address of a published knownfix site, however a user gives it."""
+"""The address of a site, however a user gives it."""
 
 import re
 from urllib.parse import quote
@@ -11,7 +11,8 @@ _LOGIN = re.compile(
     r"(?P<scheme>[a-z]+://)?+(?P<user>[^/?#:\[]*):(?P<password>.*)@", re.IGNORECASE | re.DOTALL
 )
 # What could as well be a port or a host, followed by a path that has an `@`.
-_AMBIGUOUS_PASSWORD = re.compile(r"\d+/|[^@]*@.*/", re.DOTALL)
+_PORT = r"\d+/"
+_AMBIGUOUS_PASSWORD = re.compile(rf"{_PORT}|[^@]*@.*/", re.DOTALL)
 
 
 def site_address(given: str, taker: str) -> str:
@@ -24,6 +25,15 @@ def site_address(given: str, taker: str) -> str:
     if not origin(site):
         raise InputError(f"{taker} takes a site's address, such as https://fixes.example.org.")
     return site.rstrip("/")
+
+
+def without_login(address: str) -> str:
+    """Where a login is of no use, `host:8080/list/users@example.org` is taken to have none."""
+    found = _LOGIN.match(address)
+    if not found or re.match(_PORT, found["password"]):
+        return address
+    scheme, _, rest = _split_login(address)
+    return scheme + rest
 
 
 def _split_login(address: str) -> tuple[str, str, str]:

@@ -17,6 +17,7 @@ from knownfix.model.urls import is_web_address
 from knownfix.notes.entry import Entry, is_too_broad, tidied
 from knownfix.notes.file import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.notes.notebook import Notebook
+from knownfix.privacy import Privacy
 from knownfix.store.moderation.notes import commonest_errors
 from knownfix.store.queries.privacy import private_thread_ids
 from knownfix.store.queries.signatures import load_remedies, load_signature
@@ -105,7 +106,7 @@ def _best_fixes(
         and private.isdisjoint((thread_id, find_thread(conn, fix.via or fix.url)))
     }.values()
     known = [fix for fix in each_once if fix.is_known]
-    return known or list(each_once)
+    return Privacy(conn).public(known or list(each_once))
 
 
 def _front_matter(title: str, example: str, fixes: Sequence[Fix]) -> Iterator[str]:

@@ -45,6 +45,8 @@ _SIGN = (
     rf"(?:{QUOTE}?(?:\]|\*\*|\[\d{{0,3}}\])?{_SPACES}(?:=>|=&gt;|:?=|:-?|：|<-|&lt;-)(?![=:])"
     rf"(?:\*\* )?{_SPACES}|{QUOTE}?>(?=[^<\n]{{1,200}}</))"
 )
+# YAML may announce the line below, and a shell continue on it.
+_NEXT_LINE = r"(?:(?:[>|]|&gt;)[+-]?|\\)?(?:<br>)?\r?\n[ \t]{0,40}"
 # The ways in which code leads from a name to a string: a type, a setter, a macro,
 # a pair of arguments, a sentence, SQL and an attribute.
 _TO_STRING = (
@@ -61,7 +63,10 @@ _GAP = (
 _LINE_END = re.compile(r"[ \t\r]{0,40}(?:\n|\Z|\\n|\\\n|<|`|[\"']|(?<= )(?:#|//))")
 _NEXT_SETTING = re.compile(r",? {1,20}[\w.-]{1,40}[:=]")
 _LINE_START = re.compile(r"(?:\A|[\n>`]|\\n)[ \t#-]*+(?:(?:ENV|ARG|set|option) )?[\w.-]*+\Z")
-_AFTER_USER = re.compile(r"(?:user(?:name)?|login)\b[:= ]+\S+ (?:and |/ )?\Z", re.IGNORECASE)
+_IN_LOGIN = re.compile(
+    r"(?:(?:user(?:name)?|login)\b[:=\s]+\S+\s{1,4}(?:and |/ )?|\b(?:with|use) (?:the )?)\Z",
+    re.IGNORECASE,
+)
 _COMPLAINT = re.compile(
     r"\b(?:enter|retype|invalid|wrong|bad|fail\w*|error|cannot|not|unable)\b[^\n,{]*\Z",
     re.IGNORECASE,
@@ -109,13 +114,25 @@ def _is_set_password(text: str, label: re.Match[str], value: Value) -> bool:
     if "=" in label[0] and (before.endswith(("self.", "this.")) or "_" in value.text):
         return False
     return bool(
-        _AFTER_USER.search(before)
+        _IN_LOGIN.search(before)
         or (before.endswith("_") and text[label.start()].isupper() and value.text.islower())
         or (
             (_LINE_END.match(text, value.stop) or _NEXT_SETTING.match(text, value.stop))
             and not _COMPLAINT.search(before)
         )
     )
+
+
+def _is_password_below(text: str, label: re.Match[str], value: Value) -> bool:
+    """The line after a key may also be a nested key, a block of code or what follows a prompt."""
+    if not is_password(value.text) or text.startswith(":", value.stop - (not value.is_quoted)):
+        return False
+    before = _before(text, label)
+    is_indented = label[0].endswith((" ", "\t"))
+    if value.is_quoted:
+        return is_indented
+    is_setting = (is_indented and _LINE_START.search(before)) or _IN_LOGIN.search(before)
+    return bool(is_setting and _LINE_END.match(text, value.stop)) and value.text[0].isalnum()
 
 
 def _is_set_short_password(text: str, label: re.Match[str], value: Value) -> bool:
@@ -153,6 +170,7 @@ _PLACES: list[tuple[re.Pattern[str], _Judge]] = [
     for pattern, judge in [
         (rf"(?:{_PASSWORD}){_SIGN}", _is_set_password),
         (rf"(?:{_PASSWORD}){QUOTE}?\r?\n[ \t]{{1,40}}value: ", _is_set_password),
+        (rf"(?:{_PASSWORD}){_SIGN}{_NEXT_LINE}", _is_password_below),
         (rf"{_SHORT_PASSWORD}{_SIGN}", _is_set_short_password),
         (rf"(?:{_PASSWORD}){_TO_STRING}", _is_password_string),
         (rf"(?:{_PASSWORD})[ \t]{{1,20}}", _is_directive),

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
+from knownfix.ingest.sync.declared import Declarations
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.answer import Answer
 from knownfix.notes.lookup import notes_within, with_notes_first, without_ignored
@@ -28,6 +29,7 @@ class Searcher:
     def __init__(self, path: Path) -> None:
         self.path = path
         self._conn = open_up_to_date(path)
+        self._declarations = Declarations(path)
         self._turn = threading.Lock()
         self._loaded: tuple[int, Index] | None = None
         self._notes: tuple[int, Notebook] | None = None
@@ -59,8 +61,10 @@ class Searcher:
 
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._turn, explained(self.path), snapshot(self._conn):
-            yield self._conn
+        with self._turn, explained(self.path):
+            self._declarations.obey(self._conn)
+            with snapshot(self._conn):
+                yield self._conn
 
     def close(self) -> None:
         with self._turn:

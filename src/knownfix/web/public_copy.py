@@ -13,7 +13,8 @@ from pathlib import Path
 from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 
-from knownfix.ingest.sync.declared import open_as_declared
+from knownfix.ingest.sync.declared import Declarations
+from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.progress import Progress, quietly
 from knownfix.store.connection import data_version, explained, readable, snapshot
 from knownfix.store.queries.privacy import holds_private
@@ -34,6 +35,7 @@ class PublicCopy:
         self.always = False
         self.made = 0
         self._database, self._use, self._is_open = database, use, is_open
+        self._declarations = Declarations(database)
         self._opened = ExitStack()
         self._version: int | None = None  # of the database, when it was last found fit to serve
         self._seconds = 0.0  # that the last copy took
@@ -43,6 +45,7 @@ class PublicCopy:
         if self._renewal and self._seconds < _LONGEST_WAIT_SECONDS:
             await asyncio.shield(self._renewal)  # it may have begun before the latest change
         with explained(self._database):
+            self._declarations.obey(self._watcher)
             version = data_version(self._watcher)
         if version == self._version or not (self.made or await self._is_open()):
             return
@@ -55,7 +58,7 @@ class PublicCopy:
 
     @cached_property
     def _watcher(self) -> Connection:
-        return self._opened.enter_context(closing(open_as_declared(self._database)))
+        return self._opened.enter_context(closing(open_up_to_date(self._database)))
 
     @cached_property
     def _scratch(self) -> Path:

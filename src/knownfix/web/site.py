@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from knownfix.web.readers import Readers
 
 # Each of our pages draws on all of these: a fix, for one, quotes a post.
-SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "notes")
+SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "passages", "notes")
 
 
 class Site:

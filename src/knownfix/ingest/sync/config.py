@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 
 from knownfix.exceptions import InputError
 from knownfix.http.origins import origin
+from knownfix.http.sites import without_login
 from knownfix.markup.decoding import decode
 from knownfix.model.dates import moment
 from knownfix.model.urls import is_github_shorthand, is_web_address
@@ -41,7 +42,7 @@ class SourceConfig:
 
 def tidy_address(typed: str) -> str:
     """The address without the credentials that it may hold, so that it can be stored and shown."""
-    address = _CREDENTIALS.sub(r"\1\2", typed.strip())
+    address = _without_credentials(typed)
     if is_github_shorthand(address):
         return address.partition("?")[0]
     if not (is_web_address(address) and origin(address) and address.isprintable()):
@@ -53,9 +54,13 @@ def tidy_address(typed: str) -> str:
 
 def holds_credentials(typed: str) -> bool:
     parameters = typed.partition("?")[2].split("&")
-    return bool(_CREDENTIALS.match(typed.strip())) or any(
-        map(_SECRET_PARAMETER.fullmatch, parameters)
-    )
+    has_login = _without_credentials(typed) != typed.strip()
+    return has_login or any(map(_SECRET_PARAMETER.fullmatch, parameters))
+
+
+def _without_credentials(typed: str) -> str:
+    address = typed.strip()
+    return _CREDENTIALS.sub(r"\1\2", without_login(address) if is_web_address(address) else address)
 
 
 def parse_since(typed: str | None) -> str:

@@ -1,7 +1,7 @@
 """Making `private = true` in a sources file hold at once, without waiting for a sync."""
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from knownfix.exceptions import DatabaseError
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.model.progress import Progress, quietly
-from knownfix.store.connection import explained, writable
+from knownfix.store.connection import data_version, explained, writable
 from knownfix.store.sync import subscriptions, withdrawals
 from knownfix.store.threads import sources
 
@@ -19,13 +19,32 @@ if TYPE_CHECKING:
 DEFAULT_SOURCES = Path("corpus/sources.toml")
 
 
+class Declarations:
+    """The default sources file and any that a sync has read, for a reader that stays open."""
+
+    def __init__(self, database: Path) -> None:
+        self._database, self._default = database.absolute(), DEFAULT_SOURCES.absolute()
+        self._obeyed: object = None
+
+    def obey(self, conn: sqlite3.Connection) -> None:
+        """Call it outside a transaction. It is cheap while nothing has changed."""
+        files = (self._default, *subscriptions.source_files(conn))
+        found = {file: file.stat() for file in files if file.is_file()}
+        state = data_version(conn), [(f, s.st_mtime_ns, s.st_size) for f, s in found.items()]
+        if found and state != self._obeyed:
+            from knownfix.ingest.sync.config import read_configs  # most lookups have no such file
+
+            configs = [config for file in found for config in read_configs(file)]
+            if thread_ids := declared_private(conn, configs):
+                _make_private(self._database, thread_ids)
+        self._obeyed = state
+
+
 def open_as_declared(path: Path, progress: Progress = quietly) -> sqlite3.Connection:
-    """A reading connection, after obeying the default sources file and any that a sync has read."""
+    """A reading connection, after obeying the database's sources files."""
     with explained(path), ExitStack() as unless_returned:
         conn = unless_returned.enter_context(closing(open_up_to_date(path, progress)))
-        files = [DEFAULT_SOURCES.absolute(), *subscriptions.source_files(conn)]
-        if thread_ids := declared_private(conn, _read(dict.fromkeys(files))):
-            _make_private(path, thread_ids)
+        Declarations(path).obey(conn)
         unless_returned.pop_all()
         return conn
 
@@ -43,14 +62,6 @@ def _make_private(path: Path, thread_ids: Sequence[int]) -> None:
     except DatabaseError as problem:
         reason = f"A source is newly declared private, and that must be stored first. {problem}"
         raise DatabaseError(reason) from problem
-
-
-def _read(files: Iterable[Path]) -> list["SourceConfig"]:
-    if not (found := [file for file in files if file.is_file()]):
-        return []
-    from knownfix.ingest.sync.config import read_configs  # most lookups have no such file
-
-    return [config for file in found for config in read_configs(file)]
 
 
 def _source_at(conn: sqlite3.Connection, address: str) -> str:

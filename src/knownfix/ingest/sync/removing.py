@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
+from knownfix.http.sites import without_login
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
@@ -101,8 +102,9 @@ def _remove(db: Database, name: str, removal: Removal) -> None:
     elif sources.was_removed(conn, thread_key(name)):
         return
     else:
+        shown = name if name.startswith("mid:") else without_login(name)
         raise InputError(
-            f"There is no source or thread {name}: `knownfix status` lists the sources."
+            f"There is no source or thread {shown}: `knownfix status` lists the sources."
         )
     withdrawals.record(conn, thread_ids, "deleted")
     for thread_id in thread_ids:
