@@ -7,7 +7,7 @@ from support.mails import Letter, findings_in, joined, mbox_of, names_in, piperm
 
 from knownfix.markup.mail import mail_blocks
 from knownfix.sources.document import Problem
-from knownfix.sources.mail import mbox
+from knownfix.sources.mail import reader
 
 QUESTION = Letter("q", subject="[Builders] Build fails", body="ld: cannot find -lwidget, naïvely")
 ANSWER = Letter("a", "2024-05-07", "q", "Re: [Builders] Build fails", "Install it.", "Maintainer")
@@ -249,4 +249,4 @@ def test_parts_nested_without_end_cost_only_their_own_mail():
     "text", ["From here on it fails.\nNote: x", "Date: today\nSubject: notes\n\nHi"]
 )
 def test_other_text_is_not_taken_for_mail(text):
-    assert not mbox.recognises(text)
+    assert not reader.recognises(text)

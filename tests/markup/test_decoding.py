@@ -2,7 +2,7 @@ from io import BytesIO
 
 import pytest
 
-from knownfix.markup.decoding import decode, decode_stream
+from knownfix.markup.charset import decode, decode_stream
 
 BUILD = "[1/9] Building CXX object src/main.o\n" * 50
 

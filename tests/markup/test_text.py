@@ -3,8 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knownfix.markup.blocks import blocks_of
-from knownfix.markup.links import urls_in
-from knownfix.markup.text import text_blocks
+from knownfix.markup.text import text_blocks, urls_in
 from knownfix.model.thread import Post
 
 

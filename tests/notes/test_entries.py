@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from knownfix.extract.errors import find_errors
-from knownfix.notes.entry import Entry, Wildcard
+from knownfix.extract.notes import Entry, Wildcard
 
 
 def fits(example, line):

@@ -4,9 +4,9 @@ import pytest
 from support.notes import note_text
 
 from knownfix.model.note import Note
-from knownfix.notes import file
-from knownfix.sources.document import Document
-from knownfix.sources.formats import format_of, head_of
+from knownfix.sources import notes
+from knownfix.sources.document import Document, head_of
+from knownfix.sources.files import format_of
 
 PLAIN = """\
 ---
@@ -29,8 +29,8 @@ EXPECTED = Note(
 
 def read(content):
     data = content.encode() if isinstance(content, str) else content
-    [item] = file.read(Document("notes/Not registered.md", data))
-    assert not hasattr(item, "note") or format_of(head_of(data)) is file
+    [item] = notes.read(Document("notes/Not registered.md", data))
+    assert not hasattr(item, "note") or format_of(head_of(data)) is notes
     return getattr(item, "note", None) or str(item)
 
 

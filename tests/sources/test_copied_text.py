@@ -2,8 +2,7 @@ import pytest
 
 from knownfix.markup.blocks import blocks_of
 from knownfix.sources.document import Document
-from knownfix.sources.text.layouts import byline_date
-from knownfix.sources.text.reader import read, recognises
+from knownfix.sources.text import byline_date, read, recognises
 
 DATED = """Build fails
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from support.exports import SITE, discourse_topic, json_lines, rest_comment, rest_issue
 
 from knownfix.model.thread import Thread
-from knownfix.sources import files, json_records, json_values, streams, unpacking
+from knownfix.sources import archives, files, json_records
 from knownfix.sources.document import Parts, PassedOver, Problem
 from knownfix.sources.files import read_paths
 
@@ -212,19 +212,19 @@ def test_a_file_of_bad_records_is_given_up(read, line):
     ("module", "limit", "content", "reason"),
     [
         (
-            unpacking,
+            archives,
             "EXPANSION_ALLOWANCE",
             as_tar({"a": bytes(9_000_000), "b": LINES}),
             "expands to more than",
         ),
         (
-            json_values,
+            json_records,
             "MAX_LINE_CHARACTERS",
             LINES + b'{"a":"' + b"a" * 200_000,
             "in:4: the line is longer",
         ),
-        (json_values, "MAX_WHOLE_CHARACTERS", b"[" + LINES * 200, "save it as JSON Lines"),
-        (streams, "MAX_WHOLE_BYTES", b"https://example.org/a\n" + b"a" * 200_000, "split it"),
+        (json_records, "MAX_WHOLE_CHARACTERS", b"[" + LINES * 200, "save it as JSON Lines"),
+        (archives, "MAX_WHOLE_BYTES", b"https://example.org/a\n" + b"a" * 200_000, "split it"),
     ],
     ids=["expansion", "line", "array", "file"],
 )
@@ -312,7 +312,7 @@ def test_numbers_may_be_saved_as_text_or_with_a_point(read):
 
 @pytest.mark.parametrize("before", [b"", LINES])
 def test_a_line_past_the_limit_costs_no_other(read, monkeypatch, before):
-    monkeypatch.setattr(json_values, "MAX_LINE_CHARACTERS", 100_000)
+    monkeypatch.setattr(json_records, "MAX_LINE_CHARACTERS", 100_000)
     titles, skipped = read(LINES), before.count(b"\n")
     found = read(before + b'{"a":"' + b"a" * 3_000_000 + b'"}\n' + LINES + b"{broken")
     assert found[skipped].startswith(f"in:{skipped + 1}: the line is longer")

@@ -8,8 +8,8 @@ from xml.sax.saxutils import quoteattr
 import pytest
 from py7zr import SevenZipFile
 
-from knownfix.sources import unpacking
-from knownfix.sources.stackexchange.hosts import host_of_dump
+from knownfix.sources import archives
+from knownfix.sources.stackexchange import host_of_dump
 from knownfix.store.connection import readable
 from knownfix.store.threads.loading import load_thread, thread_ids
 
@@ -219,7 +219,7 @@ def test_a_7z_that_cannot_be_read_is_named(call, tmp_path, harm):
 
 
 def test_a_7z_bomb_is_stopped_with_its_thread(call, tmp_path, monkeypatch):
-    monkeypatch.setattr(unpacking, "EXPANSION_ALLOWANCE", 0)
+    monkeypatch.setattr(archives, "EXPANSION_ALLOWANCE", 0)
     before = set(threading.enumerate())
     result = call("add", *as_7z(tmp_path / "bomb", {"zeros": "\0" * 10_000_000}))
     assert "expands to more than" in result.stderr
@@ -229,7 +229,7 @@ def test_a_7z_bomb_is_stopped_with_its_thread(call, tmp_path, monkeypatch):
 
 
 def test_a_row_past_the_limit_costs_only_itself(call, stored, tmp_path, monkeypatch):
-    monkeypatch.setattr("knownfix.sources.stackexchange.rows.MAX_ROW_CHARACTERS", 100_000)
+    monkeypatch.setattr("knownfix.sources.stackexchange.MAX_ROW_CHARACTERS", 100_000)
     posts = table("posts", question(1, Body="a" * 3_000_000), question(2))
     (tmp_path / "Posts.xml").write_bytes(posts.encode())
     assert "the row is longer" in call("add", "Posts.xml", "--site", "example.org").stderr

@@ -9,10 +9,10 @@ from urllib.parse import quote
 
 from asn1crypto.cms import ContentInfo
 
-from knownfix.model.thread import Thread
-from knownfix.sources.document import Document
-from knownfix.sources.formats import format_of, head_of
-from knownfix.store.threads.merging import group_copies, merge
+from knownfix.model.thread import Thread, group_copies
+from knownfix.sources.document import Document, head_of
+from knownfix.sources.files import format_of
+from knownfix.store.threads.merging import merge
 
 
 @dataclass

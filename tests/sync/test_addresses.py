@@ -5,9 +5,9 @@ import pytest
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.sync.config import tidy_address
-from knownfix.sources.discourse.fetcher.urls import forum_url
-from knownfix.sources.fetchers import locate
-from knownfix.sources.github.fetcher.hosts import host_at
+from knownfix.sources.discourse.api import forum_url
+from knownfix.sources.github.api import host_at
+from knownfix.sources.sites import locate
 
 PUBLIC, ENTERPRISE = "https://github.com", "https://git.example.org"
 

@@ -14,7 +14,7 @@ from support.loopback import BAD_GATEWAY, DROPPED, Reply
 
 from knownfix.exceptions import FetchError
 from knownfix.http.client import Http
-from knownfix.sources.fetching import Job
+from knownfix.sources.fetcher import Job
 from knownfix.sources.github.fetcher import fetch
 
 WITH_TOKEN = {"GITHUB_TOKEN": TOKEN}

@@ -6,8 +6,8 @@ from support.loopback import Reply, Site
 
 from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
-from knownfix.http.origins import Key, secret_in
-from knownfix.http.response import ForbiddenByRobotsError, RefusedError, UnavailableError
+from knownfix.http.transport import ForbiddenByRobotsError, RefusedError, UnavailableError
+from knownfix.http.urls import Key, secret_in
 
 SITE = "https://forum.example.org"
 NOON = {"date": "Mon, 01 Jan 2024 12:00:00 GMT"}

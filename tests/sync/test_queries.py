@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 from graphql import TypeInfo, TypeInfoVisitor, Visitor, build_schema, parse, validate, visit
 
-from knownfix.sources.github.fetcher.queries import DEFINITIONS, document
+from knownfix.sources.github.graphql import DEFINITIONS, document
 
 QUERIES = [name for name, text in DEFINITIONS.items() if text.startswith("query")]
 

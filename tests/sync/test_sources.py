@@ -13,7 +13,7 @@ from support.loopback import BAD_GATEWAY, Reply, Site
 from knownfix.ingest.sync.config import SourceConfig, read_configs
 from knownfix.ingest.sync.storing import BatchWriter
 from knownfix.model.thread import Post, Source, Thread
-from knownfix.sources.fetching import Batch
+from knownfix.sources.fetcher import Batch
 from knownfix.store.connection import writable
 from knownfix.store.locking import exclusive
 from knownfix.store.sync.subscriptions import subscribe

@@ -15,8 +15,7 @@ from support.loopback import BAD_GATEWAY, BOT_CHECK, Reply
 from support.mails import Letter
 
 from knownfix import KnowledgeBase
-from knownfix.sources.fetching import Job
-from knownfix.sources.rechecks import recheck_in_turn
+from knownfix.sources.fetcher import Job, recheck_in_turn
 from knownfix.store.public_copy import count_left_out
 
 WITH_KEY = {"DISCOURSE_API_KEY": "key-of-the-test"}

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from knownfix import Answer, Error, Fix, Result
-from knownfix.markup.as_markdown import prose
+from knownfix.markup.output import prose
 from knownfix.triage.reply import draft_reply
 
 URL = "https://forum.example.org/t/1"

@@ -2,7 +2,7 @@
 
 import pytest
 
-from knownfix.extract.versions.releases import fixed_in
+from knownfix.extract.versions import fixed_in
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Post, Source, Thread
 

@@ -2,9 +2,7 @@
 
 import pytest
 
-from knownfix.extract.versions.names import project_of
-from knownfix.extract.versions.numbers import compare
-from knownfix.extract.versions.reading import versions_in
+from knownfix.extract.versions import compare, project_of, versions_in
 
 
 @pytest.mark.parametrize(

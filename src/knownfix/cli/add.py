@@ -15,7 +15,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.sync import LimitOption, SinceOption, add_addresses, is_address
 from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
-from knownfix.http.sites import without_login
+from knownfix.http.urls import without_login
 from knownfix.ingest.add import AddCounts, add_files
 from knownfix.ingest.cluster import using_cluster
 from knownfix.ingest.decisions import maintained

@@ -9,7 +9,7 @@ from knownfix.cli.logs import open_log
 from knownfix.cli.terminal import TROUBLE, warn
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Answer
-from knownfix.sources.json_values import Broken, Value, values_in
+from knownfix.sources.json_records import Broken, Value, values_in
 
 
 def answer_batch(

@@ -18,7 +18,7 @@ from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Thread
-from knownfix.sources.json_values import Value, values_in
+from knownfix.sources.json_records import Value, values_in
 from knownfix.store.threads.loading import load_thread, thread_ids
 
 fit = typer.Typer(no_args_is_help=True, add_completion=False)

@@ -15,7 +15,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json
 from knownfix.exceptions import InputError
-from knownfix.sources.json_values import Value, values_in
+from knownfix.sources.json_records import Value, values_in
 
 if TYPE_CHECKING:
     from knownfix.evaluation.cases import Case

@@ -11,7 +11,7 @@ from typing import BinaryIO
 
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
-from knownfix.markup.decoding import decode_stream
+from knownfix.markup.charset import decode_stream
 
 STANDARD_INPUT = Path("-")
 

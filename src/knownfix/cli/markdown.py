@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from knownfix.cli.terminal import say
 from knownfix.extract.quotation import as_blocks
-from knownfix.markup.as_markdown import code, fenced, link
+from knownfix.markup.output import code, fenced, link
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix

@@ -10,7 +10,7 @@ from knownfix.cli.databases import reading, reading_path
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
-from knownfix.http.sites import site_address
+from knownfix.http.urls import site_address
 from knownfix.ingest.decisions import catch_up
 from knownfix.model.wording import counted
 from knownfix.publishing.folder import contents_of, publish_to

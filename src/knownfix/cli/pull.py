@@ -25,7 +25,7 @@ def pull(
 
     knownfix pull https://fixes.example.org
     """
-    from knownfix.http.sites import site_address
+    from knownfix.http.urls import site_address
     from knownfix.library.copies import copies, copy_named
 
     # A name without a scheme keeps the one that it was first pulled with.

@@ -68,7 +68,7 @@ def _advise(
     """Whatever goes wrong here, the command's exit code must stand."""
     # Only now, so that the command neither waits for NumPy nor inherits its setting.
     keep_numpy_to_one_thread()
-    from knownfix.markup.decoding import decode_stream
+    from knownfix.markup.charset import decode_stream
 
     say("" if output.endswith(b"\n") else "\n")
     try:

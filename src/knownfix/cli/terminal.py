@@ -9,7 +9,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal, TextIO
 
-from knownfix.markup.controls import plain as plain
+from knownfix.markup.output import plain as plain
 
 # Exit codes, as grep has them.
 NOTHING_FOUND = 1

@@ -14,7 +14,7 @@ from knownfix.cli.options import (
 from knownfix.cli.screen import clipped, width
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.markup.as_markdown import code, link
+from knownfix.markup.output import code, link
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
 from knownfix.reports.periods import period_called

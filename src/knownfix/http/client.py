@@ -1,8 +1,11 @@
-"""Requests made with good manners: robots.txt, pacing, retries, and waiting when told to."""
+"""The HTTP client: robots.txt, pacing, retries and rate limits."""
 
+import math
 import time
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
+from datetime import UTC
+from email.utils import parsedate_to_datetime
 from typing import Any
 from urllib.parse import urljoin
 
@@ -10,19 +13,21 @@ import httpx
 from protego import Protego
 
 from knownfix.exceptions import FetchError
-from knownfix.http.limits import is_spent, seconds_to_reset, wait_asked
-from knownfix.http.origins import Key, fit_to_show, host_of, is_loopback, is_same_site, origin
-from knownfix.http.response import (
+from knownfix.http.transport import (
+    MAX_BYTES,
     BotCheckError,
     ElsewhereError,
     ForbiddenByRobotsError,
     NotFoundError,
     RefusedError,
+    Request,
     Response,
     UnavailableError,
+    exchange,
+    open_connections,
 )
-from knownfix.http.wire import MAX_BYTES, Request, exchange, open_connections
-from knownfix.markup.decoding import decode
+from knownfix.http.urls import Key, fit_to_show, host_of, is_loopback, is_same_site, origin
+from knownfix.markup.charset import decode
 
 Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show the reason
 
@@ -33,6 +38,11 @@ _FIRST_PAUSE, _FIRST_LOOPBACK_PAUSE = 2.0, 0.1  # before a retry; each later one
 _MOST_REDIRECTS = 10
 _MOST_LIMITS = 10
 _LONGEST_WAIT = 2 * 60 * 60
+
+
+_GITHUB_PAUSE = 60  # what GitHub asks for when a secondary limit names no time
+_UNNAMED_PAUSE = 15  # nginx names none, and counts requests by the minute
+_LONGEST_GUESS = 900
 
 
 @dataclass(slots=True)
@@ -126,7 +136,7 @@ class Http:
         for times_limited in range(_MOST_LIMITS):
             self._pace(request.url)
             response = exchange(self._connections, request)
-            seconds = wait_asked(response, times_limited)
+            seconds = _wait_asked(response, times_limited)
             if seconds is None:
                 self._record_quota(response)
                 return response
@@ -140,7 +150,7 @@ class Http:
         raise FetchError(f"{host} is still over its rate limit after many waits. Sync again later.")
 
     def _record_quota(self, response: Response) -> None:
-        if is_spent(response) and (seconds := seconds_to_reset(response)):
+        if _is_spent(response) and (seconds := _seconds_to_reset(response)):
             self._site(response.url).spent_until = time.monotonic() + min(seconds, _LONGEST_WAIT)
 
     def _pace(self, url: str) -> None:
@@ -203,3 +213,87 @@ def _describe(error: httpx.RequestError) -> str:
     if isinstance(error, httpx.ConnectError):
         return f"no connection ({error})"
     return "the answer broke off"
+
+
+def _wait_asked(response: Response, times_limited: int) -> float | None:
+    """Seconds until the request may be repeated, or None if this is not a rate limit."""
+    if not _is_limit(response):
+        return None
+    named = _retry_after(response)
+    if named is not None:
+        return max(named, 1)
+    reset = _seconds_to_reset(response)
+    if reset is not None and _is_spent(response):
+        return reset
+    growth = 2.0**times_limited
+    guess = min(_GITHUB_PAUSE * growth, _LONGEST_GUESS)
+    if "secondary" in response.error_message().lower():
+        return guess
+    if reset is not None:
+        # A GraphQL query can cost more than the points that remain.
+        return min(reset, guess)
+    return min((1 if is_loopback(response.url) else _UNNAMED_PAUSE) * growth, _LONGEST_GUESS)
+
+
+def _is_spent(response: Response) -> bool:
+    return bool(response.headers.get("x-ratelimit-remaining") == "0")
+
+
+def _seconds_to_reset(response: Response) -> float | None:
+    reset = _finite_number(response.headers.get("x-ratelimit-reset"))
+    return None if reset is None else max(reset - _site_clock(response), 0) + 1
+
+
+def _is_limit(response: Response) -> bool:
+    if response.status == 403:
+        return (
+            "retry-after" in response.headers
+            or _is_spent(response)
+            or "rate limit" in response.error_message().lower()
+        )
+    if response.status == 503:
+        return "retry-after" in response.headers
+    return response.status == 429 or _is_graphql_limit(response)
+
+
+def _is_graphql_limit(response: Response) -> bool:
+    if response.status != 200 or b'"errors"' not in response.content:
+        return False
+    errors = response.fields().get("errors")
+    return isinstance(errors, list) and any(
+        error.get("type") in ("RATE_LIMITED", "RATE_LIMIT")
+        or "rate limit" in str(error.get("message")).lower()
+        for error in errors
+        if isinstance(error, dict)
+    )
+
+
+def _retry_after(response: Response) -> float | None:
+    header = response.headers.get("retry-after")
+    if (seconds := _finite_number(header)) is not None:
+        return seconds
+    if (moment := _timestamp(header)) is not None:
+        return moment - _site_clock(response)
+    extras = response.fields().get("extras")
+    return _finite_number(extras.get("wait_seconds")) if isinstance(extras, dict) else None
+
+
+def _site_clock(response: Response) -> float:
+    """A site's times are by its own clock, which ours need not agree with."""
+    return _timestamp(response.headers.get("date")) or time.time()
+
+
+def _finite_number(value: object) -> float | None:
+    try:
+        number = float(str(value))
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _timestamp(http_date: str | None) -> float | None:
+    try:
+        moment = parsedate_to_datetime(http_date or "")
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()

@@ -12,7 +12,7 @@ from sqlite_utils import Database
 from knownfix.exceptions import InputError
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.upgrade import open_up_to_date
-from knownfix.markup.decoding import decode
+from knownfix.markup.charset import decode
 from knownfix.model.dates import utc
 from knownfix.model.progress import Progress, quietly
 from knownfix.store.connection import explained, writable

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from knownfix.extract.findings import Findings, examine
-from knownfix.extract.versions.releases import reported_versions
+from knownfix.extract.versions import reported_versions
 from knownfix.ingest.head_start import count_where_ready
 from knownfix.model.fix import MarkDetails
 from knownfix.model.note import Note

@@ -12,8 +12,8 @@ from pathlib import Path
 import httpx
 
 from knownfix.exceptions import FetchError
-from knownfix.http.origins import fit_to_show
-from knownfix.http.wire import USER_AGENT, check_rate
+from knownfix.http.transport import USER_AGENT, check_rate
+from knownfix.http.urls import fit_to_show
 from knownfix.model.progress import Progress
 
 _MOST_REDIRECTS = 5

@@ -15,8 +15,8 @@ import httpx
 from filelock import FileLock
 
 from knownfix.exceptions import DatabaseError, FetchError, InternalError, KnownfixError
-from knownfix.http.origins import fit_to_show
-from knownfix.http.wire import open_connections
+from knownfix.http.transport import open_connections
+from knownfix.http.urls import fit_to_show
 from knownfix.ingest.decisions import catch_up, decisions_file, reconcile
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase

@@ -6,7 +6,7 @@ from typing import Literal
 
 from lxml import etree
 
-from knownfix.markup.links import urls_in
+from knownfix.markup.text import urls_in
 from knownfix.model.thread import Block, BlockKind
 from knownfix.model.urls import is_web_address
 

@@ -1,10 +1,9 @@
-"""Text with no markup left, where only its look tells commands and logs from prose."""
+"""Plain text to blocks, where only its look tells commands and logs from prose; and its URLs."""
 
 import re
 from itertools import groupby
 from typing import Literal
 
-from knownfix.markup.links import urls_in
 from knownfix.model.thread import Block, BlockKind
 
 _LineKind = BlockKind | Literal["blank", "unsure"]
@@ -39,6 +38,9 @@ _COMMON_WORD = re.compile(
     r"\b(?:I|[Yy]ou|[Ww]e|[Tt]he|[Tt]his|[Tt]hat|[Ii]t|my|your|is|are|was|have|and|but|[Tt]hanks?)\b"
     r"(?![-/_=(])"
 )
+
+
+_URL = re.compile(r"https?://[^\s<>\"`“”‘’\]\\|]{1,2000}")
 
 
 def text_blocks(text: str) -> list[Block]:
@@ -89,3 +91,24 @@ def _settled(kinds: list[_LineKind]) -> list[_LineKind]:
         if kinds[index] == "blank" and kinds[index - 1] == kinds[index + 1] == "code":
             kinds[index] = "code"
     return kinds
+
+
+def urls_in(text: str) -> tuple[str, ...]:
+    """Each http(s) address in the text, once, without the punctuation around it."""
+    if "://" not in text:
+        return ()
+    return tuple(dict.fromkeys(_trimmed_url(url) for url in _URL.findall(text)))
+
+
+def _trimmed_url(url: str) -> str:
+    return _up_to_stray_bracket(url).rstrip(".,;:!?'*_…")
+
+
+def _up_to_stray_bracket(url: str) -> str:
+    """Brackets belong to an address only in pairs, as in `/wiki/Make_(software)`."""
+    depth = 0
+    for bracket in re.finditer(r"[()]", url):
+        depth += 1 if bracket[0] == "(" else -1
+        if depth < 0:
+            return url[: bracket.start()]
+    return url

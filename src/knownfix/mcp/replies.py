@@ -9,8 +9,8 @@ from urllib.parse import quote
 from typing_extensions import TypedDict  # Pydantic needs this one before Python 3.12
 
 from knownfix.extract.errors import locale_advice
-from knownfix.extract.versions.numbers import parsed
-from knownfix.markup.controls import plain
+from knownfix.extract.versions import parsed
+from knownfix.markup.output import plain
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Json, Result, Verdict
 from knownfix.model.urls import is_web_address

@@ -3,6 +3,7 @@
 Times are UTC, spelled `2024-06-15T19:18:00Z` so that they sort as text; `""` means unknown.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -108,3 +109,23 @@ class Thread:
 
 
 Record = Thread | Link
+
+
+def group_copies(threads: Iterable[Thread]) -> list[list[Thread]]:
+    """Put together the threads that share a key or an alias, directly or through others."""
+    parents: dict[str, str] = {}
+
+    def root(name: str) -> str:
+        while (above := parents.setdefault(name, name)) != name:
+            parents[name] = parents[above]
+            name = above
+        return name
+
+    threads = list(threads)
+    for thread in threads:
+        for alias in thread.aliases:
+            parents[root(alias)] = root(thread.key)
+    groups: dict[str, list[Thread]] = {}
+    for thread in threads:
+        groups.setdefault(root(thread.key), []).append(thread)
+    return list(groups.values())

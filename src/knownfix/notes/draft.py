@@ -8,16 +8,16 @@ from dataclasses import dataclass
 
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import clean_text, find_errors
+from knownfix.extract.notes import Entry, is_too_broad, tidied
 from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 from knownfix.model.note import Note
 from knownfix.model.urls import is_web_address
-from knownfix.notes.entry import Entry, is_too_broad, tidied
-from knownfix.notes.file import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.notes.notebook import Notebook
 from knownfix.privacy import Privacy
+from knownfix.sources.notes import LONGEST_VALUE, draft_mark, too_broad
 from knownfix.store.moderation.notes import commonest_errors
 from knownfix.store.queries.privacy import private_thread_ids
 from knownfix.store.queries.signatures import load_remedies, load_signature

@@ -9,12 +9,12 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from knownfix.exceptions import InputError
+from knownfix.extract.notes import Entry, folded
 from knownfix.model.note import NOTE_SCHEME, Note, NoteFile
-from knownfix.notes import file as note_format
-from knownfix.notes.entry import Entry, folded
+from knownfix.sources import notes as note_format
+from knownfix.sources.archives import describe_damage
 from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
-from knownfix.sources.streams import describe_damage
 from knownfix.store.moderation import notes as stored
 from knownfix.store.pending import mark_pending
 

@@ -14,21 +14,6 @@ from knownfix.model.urls import is_web_address
 _HEADING_STEPS = 2  # a page has its own headings above the note's
 
 
-def without_comments(body: str) -> str:
-    lines = body.split("\n")
-    for token in reversed(MarkdownIt().parse(body) if "<!--" in body else []):
-        if token.type == "html_block" and token.map and token.content.lstrip().startswith("<!--"):
-            rest = token.content.partition("-->")[2].strip()
-            lines[slice(*token.map)] = [rest] if rest else []
-        elif token.type == "inline" and token.map:
-            text = "\n".join(lines[slice(*token.map)])
-            for child in token.children or ():
-                if child.type == "html_inline" and child.content.startswith("<!--"):
-                    text = text.replace(child.content, "", 1)
-            lines[slice(*token.map)] = text.split("\n")
-    return "\n".join(lines)
-
-
 def as_fix_text(body: str) -> str:
     """Its code between bare fences, and all else as it was typed, which reads well enough."""
     return as_text(_blocks(body))

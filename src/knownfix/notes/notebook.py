@@ -5,9 +5,9 @@ from dataclasses import replace
 from functools import lru_cache
 
 from knownfix.extract.errors import family_of, mask
+from knownfix.extract.notes import Entry, folded, tidied
 from knownfix.model.error import Error, is_specific
 from knownfix.model.note import Note
-from knownfix.notes.entry import Entry, folded, tidied
 
 _LONGEST_LINE = 300
 _LONGEST_MATCH = 2000

@@ -66,8 +66,8 @@ def _on_site(site: str) -> _Size:
 
 def _download(url: str, file: Path, most_bytes: int) -> bool:
     """Whether there is such a file."""
-    from knownfix.http.origins import fit_to_show
-    from knownfix.http.wire import open_connections
+    from knownfix.http.transport import open_connections
+    from knownfix.http.urls import fit_to_show
     from knownfix.library.downloading import requested, save
 
     with open_connections(None) as client, requested(client, url) as response:

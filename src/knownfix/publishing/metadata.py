@@ -9,7 +9,7 @@ from pathlib import Path
 import yaml
 
 from knownfix.exceptions import InputError
-from knownfix.markup.decoding import decode
+from knownfix.markup.charset import decode
 from knownfix.model.answer import Json
 
 DEFAULT_NAME = "metadata.yml"

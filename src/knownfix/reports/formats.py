@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from knownfix.markup.as_markdown import code, link
+from knownfix.markup.output import code, link
 from knownfix.model.answer import Json
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy

@@ -5,8 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from math import sqrt
 
-from knownfix.extract.versions.names import project_of
-from knownfix.extract.versions.numbers import compare
+from knownfix.extract.versions import compare, project_of
 from knownfix.model.note import Note
 from knownfix.reports.groups import ErrorGroup, by_family, by_signature, grouped
 from knownfix.reports.periods import Period

@@ -6,9 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
 from knownfix.exceptions import InputError
-from knownfix.extract.versions.names import canonical, project_of
-from knownfix.extract.versions.numbers import compare, parsed
-from knownfix.extract.versions.reading import versions_in
+from knownfix.extract.versions import canonical, compare, parsed, project_of, versions_in
 from knownfix.model.answer import Advice, Answer, Result
 
 Have = Mapping[str, str] | Iterable[str] | str | None

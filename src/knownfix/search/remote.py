@@ -11,10 +11,8 @@ from urllib.parse import urlencode
 import httpx
 
 from knownfix.exceptions import FetchError
-from knownfix.http.origins import fit_to_show, origin
-from knownfix.http.response import Response
-from knownfix.http.sites import site_address
-from knownfix.http.wire import Request, exchange, open_connections
+from knownfix.http.transport import Request, Response, exchange, open_connections
+from knownfix.http.urls import fit_to_show, origin, site_address
 from knownfix.model.answer import Answer, Json, Match, Result
 from knownfix.model.error import Error
 from knownfix.privacy import cleaned, public_answer

@@ -1,14 +1,17 @@
 """What a reader is given, and what it can give back besides threads and links."""
 
+import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from knownfix.exceptions import InputError
+from knownfix.markup.charset import decode_stream
 from knownfix.model.note import NoteFile
 from knownfix.model.thread import Post, Record
-from knownfix.store.spool import Key, Spool
+from knownfix.sources.spool import Key, Spool
 
+HEAD_BYTES = 256_000
 # After so many bad records, a reader gives its file up.
 MAX_PROBLEMS_IN_A_ROW = 1000
 
@@ -80,3 +83,8 @@ Item = Record | Replies | NoteFile | Problem | PassedOver | Notice
 Items = Iterator[Item]
 ItemsOrParts = Iterator[Item | Parts]
 Assembler = Callable[[Spool], Items]
+
+
+def head_of(content: bytes) -> str:
+    """The start of a file as text, by which its format is recognised."""
+    return "".join(decode_stream(io.BytesIO(content[:HEAD_BYTES])))

@@ -1,17 +1,29 @@
-"""From the paths that a user names to threads, links and what went wrong."""
+"""Read the files, folders and archives that `add` is given. `FORMATS` lists the readers."""
 
 import io
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
 from knownfix.exceptions import InputError
-from knownfix.markup.decoding import decode_stream
+from knownfix.markup.charset import decode_stream
 from knownfix.model.progress import Progress, quietly
-from knownfix.notes import file as note_file
+from knownfix.sources import json_records, notes, stackexchange
+from knownfix.sources import text as copied_text
+from knownfix.sources.archives import (
+    DAMAGE,
+    ExpansionError,
+    Member,
+    Previewed,
+    describe_damage,
+    members_of,
+    read_whole,
+)
+from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import (
+    HEAD_BYTES,
     Assembler,
     Document,
     Items,
@@ -20,12 +32,13 @@ from knownfix.sources.document import (
     Parts,
     PassedOver,
     Problem,
+    head_of,
 )
 from knownfix.sources.fields import clean
-from knownfix.sources.formats import HEAD_BYTES, StreamedFormat, format_of, head_of
-from knownfix.sources.streams import DAMAGE, Previewed, describe_damage, read_whole
-from knownfix.sources.unpacking import ExpansionError, Member, members_of
-from knownfix.store.spool import Spool
+from knownfix.sources.github import exports as github_exports
+from knownfix.sources.mail import pages as mail_pages
+from knownfix.sources.mail import reader as mail_reader
+from knownfix.sources.spool import Spool
 
 _NO_THREAD = "no thread found: not an export or a dump, a mail, a saved or a copied page"
 
@@ -34,6 +47,40 @@ class _File(NamedTuple):
     path: Path
     size: int
     named: bool  # by the user, rather than found in a folder
+
+
+class WholeFormat(Protocol):
+    """A module that reads one kind of file."""
+
+    def recognises(self, head: str) -> bool:
+        """Whether a file that starts with this text is of the kind."""
+
+    def read(self, document: Document) -> ItemsOrParts:
+        """Its threads and links. An `InputError` becomes a problem with the whole file."""
+
+
+@runtime_checkable
+class StreamedFormat(Protocol):
+    """The same for a kind of file that can be larger than memory."""
+
+    def recognises(self, head: str) -> bool: ...
+
+    def read_stream(self, chunks: Iterable[str], name: str, site: str | None) -> ItemsOrParts: ...
+
+
+Format = WholeFormat | StreamedFormat
+
+# The first to recognise a file reads it, so the loosest comes last.
+FORMATS: tuple[Format, ...] = (
+    notes,
+    json_records,
+    stackexchange,
+    github_exports,
+    mail_reader,
+    mail_pages,
+    discourse_page,
+    copied_text,
+)
 
 
 def read_paths(
@@ -112,7 +159,7 @@ def _read_member(member: Member, site: str | None, named: bool) -> ItemsOrParts:
     preview = Previewed(member.stream, HEAD_BYTES)
     stream = cast(IO[bytes], preview)
     head = head_of(preview.start)
-    reader = note_file if note_file.is_in_notes_folder(member.name) else format_of(head)
+    reader = notes if notes.is_in_notes_folder(member.name) else format_of(head)
     if isinstance(reader, StreamedFormat):
         yield from reader.read_stream(decode_stream(stream), member.name, site)
     elif reader:
@@ -137,3 +184,7 @@ def _expecting_threads(findings: ItemsOrParts, name: str) -> ItemsOrParts:
         passed_over.append(finding)
     if passed_over:
         yield Problem(name, _NO_THREAD)
+
+
+def format_of(head: str) -> Format | None:
+    return next((candidate for candidate in FORMATS if candidate.recognises(head)), None)

@@ -22,8 +22,8 @@ from knownfix.sources.fields import (
     title_at,
     url_at,
 )
-from knownfix.sources.github.posts import OPENING_KEY
-from knownfix.sources.github.shapes import page_at
+from knownfix.sources.github.fields import page_at
+from knownfix.sources.github.reader import OPENING_KEY
 
 _OWN_FIELDS = {"posts", "errors", "fixes"}
 _CLOSED_IN = "Closed in milestone "

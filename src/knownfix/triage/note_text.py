@@ -11,7 +11,7 @@ from textwrap import indent
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
-from knownfix.markup.as_markdown import code, fenced, link, phrase, quoted
+from knownfix.markup.output import code, fenced, link, phrase, quoted
 
 # A link to one of these leaves a mark on it, as `#12` does.
 _REFERENCE = re.compile(r"/(?:issues|pull|discussions|merge_requests|commit)/", re.IGNORECASE)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knownfix.extract.quotation import as_blocks
-from knownfix.markup.as_markdown import code, fenced, link, prose, quoted
+from knownfix.markup.output import code, fenced, link, prose, quoted
 from knownfix.model import wording
 from knownfix.model.answer import Answer, Result
 from knownfix.model.fix import Fix

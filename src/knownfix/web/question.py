@@ -11,7 +11,7 @@ from datasette import Request
 
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
-from knownfix.markup.decoding import decode
+from knownfix.markup.charset import decode
 from knownfix.model.answer import Answer
 from knownfix.model.dates import moment
 from knownfix.web.refusal import RefusedRequestError

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
-from knownfix.markup.links import urls_in
+from knownfix.markup.text import urls_in
 from knownfix.model.urls import is_web_address
 from knownfix.notes.markdown import as_html
 

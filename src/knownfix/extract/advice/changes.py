@@ -8,10 +8,9 @@ from knownfix.extract.advice.conversation import LIKELY, Conversation, Turn
 from knownfix.extract.advice.excerpts import parts_of, quoted, without_courtesies
 from knownfix.extract.advice.problems import Problems
 from knownfix.extract.advice.referrals import repository_of
-from knownfix.extract.versions.names import project_of
-from knownfix.extract.versions.releases import fixed_in, stated_release
-from knownfix.markup.links import urls_in
+from knownfix.extract.versions import fixed_in, project_of, stated_release
 from knownfix.markup.markdown import markdown_blocks
+from knownfix.markup.text import urls_in
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Link
 from knownfix.model.urls import thread_key

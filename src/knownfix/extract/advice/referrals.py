@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 
 from knownfix.extract.advice.conversation import LIKELY, Conversation, Turn
 from knownfix.extract.advice.problems import Problems
-from knownfix.markup.links import urls_in
+from knownfix.markup.text import urls_in
 from knownfix.model.fix import Referral
 from knownfix.model.thread import Block, Thread
 from knownfix.model.urls import thread_key

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from knownfix.exceptions import InputError
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
-from knownfix.sources.fetchers import locate
+from knownfix.sources.sites import locate
 from knownfix.store.sync.subscriptions import Subscription
 
 

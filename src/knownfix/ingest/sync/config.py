@@ -9,9 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from knownfix.exceptions import InputError
-from knownfix.http.origins import origin
-from knownfix.http.sites import without_login
-from knownfix.markup.decoding import decode
+from knownfix.http.urls import origin, without_login
+from knownfix.markup.charset import decode
 from knownfix.model.dates import moment
 from knownfix.model.urls import is_github_shorthand, is_web_address
 

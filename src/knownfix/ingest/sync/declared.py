@@ -70,7 +70,7 @@ def _source_at(conn: sqlite3.Connection, address: str) -> str:
     for subscription in followed:
         if address.rstrip("/") in (subscription.address, subscription.spelling.rstrip("/")):
             return subscription.source
-    from knownfix.sources.fetchers import locate  # slow to import
+    from knownfix.sources.sites import locate  # slow to import
 
     located = locate(address)
     place = _place(located[1].address if located else address)

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sqlite_utils import Database
 
 from knownfix.exceptions import InputError
-from knownfix.http.sites import without_login
+from knownfix.http.urls import without_login
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig, tidy_address
@@ -15,7 +15,7 @@ from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address, thread_key
 from knownfix.notes.intake import remove_note
-from knownfix.sources.fetchers import locate
+from knownfix.sources.sites import locate
 from knownfix.store.connection import file_of
 from knownfix.store.locking import exclusive
 from knownfix.store.sync import subscriptions, withdrawals

@@ -11,16 +11,16 @@ from sqlite_utils import Database
 
 from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
-from knownfix.http.origins import is_same_site, secret_in
-from knownfix.http.response import BotCheckError, NotFoundError, RefusedError
+from knownfix.http.transport import BotCheckError, NotFoundError, RefusedError
+from knownfix.http.urls import is_same_site, secret_in
 from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.choosing import subscription_at
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.ingest.sync.removing import forget_if_never_worked
 from knownfix.ingest.sync.storing import BatchWriter
 from knownfix.model.urls import is_web_address
-from knownfix.sources.fetchers import FETCHERS, identify
-from knownfix.sources.fetching import UNREADABLE, Batch, Fetcher, Job, MissingError
+from knownfix.sources.fetcher import UNREADABLE, Batch, Fetcher, Job, MissingError
+from knownfix.sources.sites import FETCHERS, identify
 from knownfix.store.sync import subscriptions
 from knownfix.store.sync.failures import FailedItem, failed_items
 from knownfix.store.sync.subscriptions import Subscription

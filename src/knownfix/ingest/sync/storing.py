@@ -9,7 +9,7 @@ from knownfix.ingest.derive import refresh
 from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.progress import Progress
 from knownfix.model.thread import Link, Thread
-from knownfix.sources.fetching import Batch
+from knownfix.sources.fetcher import Batch
 from knownfix.store.moderation.hiding import purge_search_tables
 from knownfix.store.sync import subscriptions, withdrawals
 from knownfix.store.sync.failures import failed_items, record_failed, record_recovered

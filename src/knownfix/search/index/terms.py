@@ -10,6 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
+from knownfix.model.stop_words import STOP_WORDS
+
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
 
@@ -19,17 +21,6 @@ _WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}|[0-9a-f]{16,}")
 _STEMMER = Stemmer("english", maxCacheSize=0)
-# Words that say nothing of which problem a text is about.
-_PLAIN = """
-    a about after again all also am an and any anybody anyone anything are as at be because been
-    being but by can cant could d did didn do does doesn doesnt doing don dont for from get gets
-    getting got had happen happening happens has have having he hello help here hi how i if im in
-    into is isn issue it its just keep keeps know ll m me mean means my need no not of on or our
-    please problem question re s she should so some somebody someone something still t than thank
-    thanks that the their them then there these they this those to too us ve very want was we were
-    what whats when where which while who why will with won would you your
-"""
-STOP_WORDS = frozenset(_PLAIN.split())
 STOP_TERMS = frozenset(_STEMMER.stemWords(STOP_WORDS))
 
 

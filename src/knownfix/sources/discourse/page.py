@@ -9,7 +9,7 @@ from bs4 import BeautifulSoup, Tag
 from bs4.dammit import EncodingDetector
 
 from knownfix.exceptions import InputError
-from knownfix.markup.decoding import decode
+from knownfix.markup.charset import decode
 from knownfix.model.thread import Post, Thread
 from knownfix.model.urls import SLUG, is_web_address
 from knownfix.sources.discourse.reader import EmptyTopicError, read_topic

@@ -1,13 +1,15 @@
-"""A topic as Discourse's API gives it, from any version."""
+"""Read Discourse's JSON, from any version: a topic, a further page of one, or a single post."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from urllib.parse import quote
 
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Post, Role, Source, Thread
 from knownfix.model.urls import thread_key
-from knownfix.sources.document import OmissionError
+from knownfix.model.wording import counted
+from knownfix.sources.document import Items, Notice, OmissionError, Parts
 from knownfix.sources.fields import (
     Json,
     list_at,
@@ -20,6 +22,7 @@ from knownfix.sources.fields import (
     title_at,
     url_at,
 )
+from knownfix.sources.spool import Spool
 
 _SITE = re.compile(
     r"(?P<scheme>https?://)?(?P<place>(?:[\w.-]+|\[[\da-f:]+\])(?::\d+)?(?:/[^\s?#]*)?)",
@@ -30,6 +33,9 @@ _PAGE_OF_FORUM = re.compile(r"(?<!/)/(?:(?:t|c|tag)/.*|(?:latest|categories|top)
 _SPOKEN_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
 _WITHHELD = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
 _LIKE = 2  # its id among a post's actions
+
+
+_PIECES = "pieces"
 
 
 class EmptyTopicError(InputError):
@@ -50,7 +56,7 @@ def read_topic(topic: Json, site: str | None) -> Thread:
     url = _topic_url(topic, source)
     held = objects_at(object_at(topic, "post_stream"), "posts")
     accepted = _accepted_numbers(topic)
-    shown = (_post(post, url, accepted) for post in held if is_shown(post))
+    shown = (_post(post, url, accepted) for post in held if _is_shown(post))
     posts = {post.number: post for post in shown}
     if not posts:
         raise EmptyTopicError("the topic has no post that a visitor can see")
@@ -66,7 +72,7 @@ def read_topic(topic: Json, site: str | None) -> Thread:
         tags=names_in(list_at(topic, "tags")),
         private=topic.get("archetype") == "private_message" or topic.get("visible") is False,
         # A further page of posts has no title.
-        partial=len(held) < posts_announced(topic) or "title" not in topic,
+        partial=len(held) < _posts_announced(topic) or "title" not in topic,
     )
 
 
@@ -95,7 +101,7 @@ def _last_change(topic: Json, held: list[Json], posts: Iterable[Post]) -> str:
     return max(time_at(topic, "last_posted_at"), *edits, *(post.created_at for post in posts))
 
 
-def posts_announced(topic: Json) -> int:
+def _posts_announced(topic: Json) -> int:
     """The longest topics have only a count, and no list of their posts."""
     ids = list_at(object_at(topic, "post_stream"), "stream")
     return len(ids) or number_at(topic, "posts_count")
@@ -106,7 +112,7 @@ def _accepted_numbers(topic: Json) -> set[int]:
     return {number_at(answer, "post_number") for answer in answers}
 
 
-def is_shown(post: Json) -> bool:
+def _is_shown(post: Json) -> bool:
     spoken = (number_at(post, "post_type") or 1) in _SPOKEN_POST_TYPES
     return spoken and not any(map(post.get, _WITHHELD))
 
@@ -142,3 +148,51 @@ def _likes(post: Json) -> int:
         if number_at(action, "id") == _LIKE:
             return number_at(action, "count")
     return number_at(post, "like_count")
+
+
+def is_exported(record: Json) -> bool:
+    """Whether this is a topic, or a post that names its topic."""
+    is_post = record.keys() >= {"topic_id", "post_number"} and record.keys() & {"cooked", "raw"}
+    return "post_stream" in record or bool(is_post)
+
+
+def posts_in(response: Json) -> list[Json]:
+    """The posts of `/posts.json`."""
+    return objects_at(response, "latest_posts")
+
+
+def read_exported(record: Json, where: str, site: str | None) -> Iterator[Thread | Parts]:
+    """A topic, or the piece of one that the record is."""
+    is_post = "post_stream" not in record
+    topic = _topic_around(record) if is_post else record
+    if is_post and not _is_shown(record):
+        return
+    thread = read_topic(topic, site)
+    yield replace(thread, partial=True) if is_post else thread
+    if is_post or thread.partial:
+        held = [number_at(p, "post_number") for p in objects_at(topic["post_stream"], "posts")]
+        yield Parts(_mention_gaps, _PIECES, [(thread.key, [where, _posts_announced(topic), held])])
+
+
+def _topic_around(post: Json) -> Json:
+    slug = text_at(post, "topic_slug")
+    return {
+        "id": post["topic_id"],
+        "slug": slug,
+        "title": text_at(post, "topic_title") or slug.replace("-", " ").capitalize(),
+        "post_stream": {"posts": [post]},
+    }
+
+
+def _mention_gaps(spool: Spool) -> Items:
+    """Only once all files are read is it known whether a topic's pieces make it whole."""
+    incomplete = []
+    for key in spool.keys(_PIECES):
+        places, announced, held = zip(*spool.values(_PIECES, key), strict=True)
+        if len({number for numbers in held for number in numbers}) < max(announced):
+            incomplete.append(places[0])
+    if incomplete:
+        yield Notice(
+            f"{counted(len(incomplete), 'topic')} came with only some of the posts (the first:"
+            f" {incomplete[0]}). To get them all, give `add` the forum's address."
+        )

@@ -1,26 +1,38 @@
-"""Fetching a file of mail, and handing it on a thread at a time."""
+"""What the archive fetchers share: downloading files of mail, and reading index pages."""
 
 import hashlib
 import io
+import re
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from urllib.parse import urlsplit
+from datetime import date, timedelta
+from typing import NamedTuple
+from urllib.parse import urldefrag, urljoin, urlsplit
+
+from bs4 import BeautifulSoup, Tag
 
 from knownfix.exceptions import InputError
-from knownfix.http.origins import fit_to_show
-from knownfix.http.response import BotCheckError, RefusedError, Response, UnavailableError
-from knownfix.model.thread import Thread
-from knownfix.sources.document import Document, Problem
-from knownfix.sources.fetching import Batch, Job
-from knownfix.sources.formats import head_of
-from knownfix.sources.mail import mbox
-from knownfix.sources.mail.lists import list_at, shared_tag
-from knownfix.sources.mail.message import Mail, as_thread
-from knownfix.sources.streams import DAMAGE, describe_damage, read_whole
-from knownfix.sources.unpacking import members_of
-from knownfix.store.threads.merging import group_copies
+from knownfix.http.transport import BotCheckError, RefusedError, Response, UnavailableError
+from knownfix.http.urls import fit_to_show
+from knownfix.model.dates import END_OF_TIME
+from knownfix.model.thread import Thread, group_copies
+from knownfix.sources.archives import DAMAGE, describe_damage, members_of, read_whole
+from knownfix.sources.document import Document, Problem, head_of
+from knownfix.sources.fetcher import Batch, Job
+from knownfix.sources.mail import reader
+from knownfix.sources.mail.message import Mail, as_thread, list_at, shared_tag
 
 LARGEST_DOWNLOAD = 256_000_000
+
+
+# An archive goes on filing mail under the period before the newest, when it comes late.
+OPEN_PERIODS = 2
+
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_NAMED = re.compile(
+    r"(?P<day>\d{8})|(?P<year>\d{4})(?:q(?P<quarter>[1-4])|[-/]?(?P<month>\d\d|[a-z]{3}))?"
+)
 
 
 class NotAnArchiveError(RefusedError):
@@ -28,6 +40,12 @@ class NotAnArchiveError(RefusedError):
         "{url} answered with something other than mail or a list's archive, perhaps a bot check"
         " or a sign-in form. Open it in a browser to see."
     )
+
+
+class Anchor(NamedTuple):
+    path: str  # from the page's own folder
+    url: str
+    tag: Tag
 
 
 def not_an_archive(response: Response) -> RefusedError:
@@ -75,9 +93,9 @@ def mails_in(response: Response) -> tuple[list[Mail], list[Problem]]:
             if isinstance(member, Problem):
                 found.append(member)
             elif (content := read_whole(member.stream)).strip():
-                if not mbox.recognises(head_of(content)):
+                if not reader.recognises(head_of(content)):
                     raise not_an_archive(response)
-                found += mbox.read_mails(Document(name, content))
+                found += reader.read_mails(Document(name, content))
     except InputError as error:
         raise UnavailableError(f"{name}: {error}.") from None
     except DAMAGE as error:
@@ -122,3 +140,42 @@ def _last_active(pieces: Sequence[Thread]) -> str:
 
 def _digest(response: Response) -> str:
     return hashlib.sha256(response.content).hexdigest()
+
+
+def anchors_on(page: Response) -> list[Anchor]:
+    """The links to what lies in or below the page's folder: a walk never leaves its archive."""
+    folder = folder_of(page.url)
+    anchors = []
+    for tag in BeautifulSoup(page.text, "lxml").find_all("a", href=True):
+        with suppress(ValueError):
+            base = folder if page.url.rstrip("/") == folder.rstrip("/") else page.url
+            url = urldefrag(urljoin(base, str(tag["href"]).strip())).url
+            if url.startswith(folder):
+                anchors.append(Anchor(url.removeprefix(folder), url, tag))
+    return anchors
+
+
+def folder_of(url: str) -> str:
+    url = url.partition("?")[0]
+    return urljoin(url, ".") if url.endswith(("/", ".html", ".htm")) else f"{url}/"
+
+
+def end_of(period: str) -> str:
+    """A day after all the mail of 2024, 2024q2, 2024-May, 2024/05 or Week-of-Mon-20240506."""
+    named = _NAMED.search(period.lower())
+    if named is None:
+        return END_OF_TIME
+    if named["day"]:
+        with suppress(ValueError, OverflowError):
+            return (date.fromisoformat(named["day"]) + timedelta(days=8)).isoformat()
+        return END_OF_TIME
+    year, month = divmod(int(named["year"]) * 12 + _last_month(named), 12)
+    return f"{year:04}-{month + 1:02}-02"  # the archive's time zone may lag a day behind UTC
+
+
+def _last_month(named: re.Match[str]) -> int:
+    if named["quarter"]:
+        return int(named["quarter"]) * 3
+    if named["month"] in _MONTHS:
+        return _MONTHS.index(named["month"]) + 1
+    return int(named["month"]) if named["month"] and named["month"].isdigit() else 12

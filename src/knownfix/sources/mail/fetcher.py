@@ -6,22 +6,15 @@ from dataclasses import replace
 from urllib.parse import urldefrag, urlsplit
 
 from knownfix.http.client import Http
-from knownfix.http.response import NotFoundError, Response
-from knownfix.markup.decoding import decode_page
+from knownfix.http.transport import NotFoundError, Response
+from knownfix.markup.charset import decode_page
 from knownfix.model.urls import is_web_address
-from knownfix.sources.document import Document
-from knownfix.sources.fetching import Batch, Job, Target
-from knownfix.sources.formats import head_of
-from knownfix.sources.mail import (
-    hyperkitty_site,
-    mbox,
-    mhonarc,
-    mhonarc_site,
-    pipermail,
-    pipermail_site,
-)
+from knownfix.sources.document import Document, head_of
+from knownfix.sources.fetcher import Batch, Job, Target
+from knownfix.sources.mail import hyperkitty, mhonarc, pipermail, reader
 from knownfix.sources.mail.downloads import file_batches, get_if_changed, not_an_archive
-from knownfix.sources.mail.lists import HYPERKITTY_LIST, list_at
+from knownfix.sources.mail.message import HYPERKITTY_LIST, list_at
+from knownfix.sources.mail.pages import is_pipermail_page, mhonarc_mail
 
 _LIST_INFO = re.compile(r"(https?://[^/]+)(?:/cgi-bin)?/mailman/listinfo/([\w.-]+)/?")
 _ARCHIVE_PATH = re.compile(
@@ -44,12 +37,14 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
         response = http.get(address)
     except NotFoundError:
         return None
-    if hyperkitty_site.serves(response.url):  # it redirects from a list's id, name.example.org
+    if hyperkitty.serves(response.url):  # it redirects from a list's id, name.example.org
         return _target(response.url)
     if not _is_page(response):
-        is_mail = response.content[:2] == b"\x1f\x8b" or mbox.recognises(head_of(response.content))
+        is_mail = response.content[:2] == b"\x1f\x8b" or reader.recognises(
+            head_of(response.content)
+        )
         return _target(address) if is_mail else None
-    if _is_pipermail(response) or mhonarc_site.is_index(response):
+    if _is_pipermail(response) or mhonarc.is_index(response):
         return _target(address)
     if response.is_bot_check:
         raise not_an_archive(response)
@@ -57,35 +52,35 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
 
 
 def fetch(job: Job) -> Iterator[Batch]:
-    if hyperkitty_site.serves(job.address):
-        yield from hyperkitty_site.fetch(job)
+    if hyperkitty.serves(job.address):
+        yield from hyperkitty.fetch(job)
     elif response := get_if_changed(job, job.address):
         yield from _walk(job, response)
 
 
 def recheck(job: Job) -> Iterator[Batch]:
     """Each kind of archive finds only its own memos."""
-    yield from pipermail_site.recheck(job)
-    yield from mhonarc_site.recheck(job)
-    yield from hyperkitty_site.recheck(job)
+    yield from pipermail.recheck(job)
+    yield from mhonarc.recheck(job)
+    yield from hyperkitty.recheck(job)
 
 
 def _walk(job: Job, start: Response) -> Iterator[Batch]:
-    if hyperkitty_site.serves(start.url):  # as after a move from pipermail
-        return hyperkitty_site.fetch(replace(job, address=start.url))
+    if hyperkitty.serves(start.url):  # as after a move from pipermail
+        return hyperkitty.fetch(replace(job, address=start.url))
     if not _is_page(start):
         return file_batches(job, job.address, start)
-    if pipermail.recognises(head_of(start.content)):
+    if is_pipermail_page(head_of(start.content)):
         page = Document(start.url, start.content, site=start.url)
-        return pipermail_site.fetch_message(job, page)
-    if mhonarc.read_page(decode_page(start.content), start.url):
-        return mhonarc_site.fetch_thread(job, start)
-    if pipermail_site.volumes_on(start):
-        return pipermail_site.fetch_list(job, start)
-    if pipermail_site.is_volume_index(start):
-        return pipermail_site.fetch_volume(job, start)
-    if mhonarc_site.is_index(start):
-        return mhonarc_site.fetch_list(job, start)
+        return pipermail.fetch_message(job, page)
+    if mhonarc_mail(decode_page(start.content), start.url):
+        return mhonarc.fetch_thread(job, start)
+    if pipermail.volumes_on(start):
+        return pipermail.fetch_list(job, start)
+    if pipermail.is_volume_index(start):
+        return pipermail.fetch_volume(job, start)
+    if mhonarc.is_index(start):
+        return mhonarc.fetch_list(job, start)
     raise not_an_archive(start)
 
 
@@ -98,8 +93,8 @@ def _target(address: str) -> Target:
 
 
 def _is_pipermail(page: Response) -> bool:
-    is_message = pipermail.recognises(head_of(page.content))
-    is_index = pipermail_site.volumes_on(page) or pipermail_site.is_volume_index(page)
+    is_message = is_pipermail_page(head_of(page.content))
+    is_index = pipermail.volumes_on(page) or pipermail.is_volume_index(page)
     return bool(is_message or is_index)
 
 

@@ -1,88 +1,179 @@
-"""A message's page in a pipermail (Mailman 2) archive."""
+"""Fetch a pipermail (Mailman 2) archive, which offers the text of each period as one file."""
 
 import re
+from collections import defaultdict
+from collections.abc import Generator, Iterator, Sequence
 from dataclasses import replace
-from pathlib import PurePath
-from urllib.parse import unquote
+from functools import partial
+from typing import NamedTuple
 
-from bs4 import BeautifulSoup, Tag
+from knownfix.http.transport import (
+    BotCheckError,
+    ForbiddenByRobotsError,
+    RefusedError,
+    Response,
+    UnavailableError,
+)
+from knownfix.model.thread import Thread
+from knownfix.sources.document import Document, Problem
+from knownfix.sources.fetcher import (
+    FEWEST_PERIODS,
+    LOCAL_FAILURES,
+    Batch,
+    Failures,
+    Job,
+    recheck_in_turn,
+)
+from knownfix.sources.mail.downloads import (
+    OPEN_PERIODS,
+    anchors_on,
+    end_of,
+    file_batches,
+    folder_of,
+    get_if_changed,
+    lacks_mails,
+    not_an_archive,
+)
+from knownfix.sources.mail.message import PERIOD, Mail, bare_subject, list_at, sender_name, sent_at
+from knownfix.sources.mail.pages import ARTICLE, read_pipermail_page
 
-from knownfix.markup.decoding import decode_page
-from knownfix.sources.document import Document, Items, PassedOver, Problem
-from knownfix.sources.mail.flattening import flatten
-from knownfix.sources.mail.headers import Headers, bare_subject, subject_tag
-from knownfix.sources.mail.lists import list_at, list_of
-from knownfix.sources.mail.message import Mail, as_thread
-from knownfix.sources.mail.pages import CUT_OFF, between, page_address
+_VOLUME_FILE = re.compile(r"([^/]+)\.(?:txt|mbox)(?:\.gz)?")
+_CLOSED = "closed "
 
-_START, _END = "<!--beginarticle-->", "<!--endarticle-->"
-_HEAD_LINK = re.compile(r'<link rel="index"\s+href="[^"]*"\s*/?>\s*<link rel="made"', re.IGNORECASE)
-_LIST_INFO = re.compile(r'"(https?://[^/"]+)[^"]{0,200}/listinfo/([\w.-]+)/?"')
-ARTICLE = re.compile(r"\d+\.html")
-_QUOTED_LINE = re.compile(r"^ *>", re.MULTILINE)
-
-
-def recognises(head: str) -> bool:
-    return head.lstrip().startswith("<") and (_START in head or bool(_HEAD_LINK.search(head)))
-
-
-def read(document: Document) -> Items:
-    page = decode_page(document.content)
-    article = between(page, _START, _END)
-    if article is None:
-        yield Problem(document.name, CUT_OFF) if _START in page else PassedOver(document.name)
-        return
-    head = BeautifulSoup(f"<html>{page.partition(_START)[0]}", "lxml")
-    front_page = _front_page(page.rpartition(_END)[2])
-    mail = Mail(_headers(head), flatten(article), page_address(page, document, front_page))
-    subject = mail.headers["subject"]
-    mailing_list = list_of(document, [subject])
-    if archive := front_page or mail.page:
-        mailing_list = replace(list_at(archive), tag=mailing_list.tag)
-    thread = as_thread(mail, mailing_list)
-    pages = [PurePath(document.name).name, _page_answered(head, mail)]
-    aliases = [f"article:{mailing_list.name}/{name}" for name in pages if ARTICLE.fullmatch(name)]
-    yield replace(thread, aliases=(*thread.aliases, *aliases))
+_Pages = dict[tuple[str, str], list[str]]  # by subject and sender
 
 
-def _front_page(footer: str) -> str:
-    """Where Mailman keeps the archive of the list that a page's footer names."""
-    info = _LIST_INFO.search(footer)
-    return f"{info[1]}/pipermail/{info[2]}/" if info else ""
+class Volume(NamedTuple):
+    name: str
+    url: str
+    label: str  # "[ Gzip'd Text 14 KB ]", which changes as the file grows
 
 
-def _headers(head: BeautifulSoup) -> Headers:
-    fields = (field.partition("=") for field in re.split("[?&]", _target(head, "made")))
-    reply = {name.lower(): unquote(value) for name, _, value in fields}
-    # The link for replying holds this message's id. Before Mailman put "Re:" into that link, it
-    # held the parent's.
-    id_header = "message-id" if reply.get("subject", "").lower()[:3] == "re:" else "in-reply-to"
-    return {
-        "subject": _text(head.h1),
-        "from": _text(head.b),
-        "date": _text(head.i),
-        id_header: reply.get("in-reply-to", ""),
+def volumes_on(index: Response) -> list[Volume]:
+    """The files that an index links, newest first."""
+    volumes = {
+        file[1]: Volume(file[1], anchor.url, anchor.tag.get_text(strip=True))
+        for anchor in anchors_on(index)
+        if (file := _VOLUME_FILE.fullmatch(anchor.path)) and PERIOD.fullmatch(file[1])
     }
+    return sorted(volumes.values(), key=lambda volume: end_of(volume.name), reverse=True)
 
 
-def _page_answered(head: BeautifulSoup, mail: Mail) -> str:
-    """The page before this one in thread order, if this one replies within the same subject.
-
-    A page does not name its parent, so nothing else joins pages that come without their text.
-    """
-    previous = _target(head, "previous")
-    link = head.find("a", href=previous)
-    if not isinstance(link, Tag) or not _QUOTED_LINE.search(mail.body):
-        return ""
-    tag = subject_tag(mail.headers["subject"])
-    same = bare_subject(_text(link), tag) == bare_subject(mail.headers["subject"], tag)
-    return previous if same else ""
+def is_volume_index(page: Response) -> bool:
+    """Many sites serve pipermail under another path, such as /archives/. Its footer tells then."""
+    is_signed = "/pipermail/" in page.url or re.search(rb"generated by\s+Pipermail", page.content)
+    return bool(is_signed) and not page.is_bot_check
 
 
-def _target(head: BeautifulSoup, relation: str) -> str:
-    link = head.select_one(f'link[rel="{relation}" i]')
-    return str(link.get("href", "")) if link else ""
+def fetch_list(job: Job, index: Response) -> Iterator[Batch]:
+    return _fetch_volumes(job, volumes_on(index))
 
 
-def _text(tag: Tag | None) -> str:
-    return " ".join(tag.get_text().split()) if tag else ""
+def fetch_volume(job: Job, page: Response) -> Iterator[Batch]:
+    """The one volume whose index this page is."""
+    name = folder_of(page.url).split("/")[-2]
+    listed = volumes_on(job.http.get(list_at(page.url).url)) if PERIOD.fullmatch(name) else []
+    if not (volumes := [volume for volume in listed if volume.name == name]):
+        raise not_an_archive(page)
+    return _fetch_volumes(job, volumes)
+
+
+def fetch_message(job: Job, page: Document) -> Iterator[Batch]:
+    found = list(read_pipermail_page(page))
+    problems = [problem for problem in found if isinstance(problem, Problem)]
+    threads = [thread for thread in found if isinstance(thread, Thread)]
+    yield Batch(records=threads, problems=problems, recovered=[page.name] if threads else [])
+
+
+def recheck(job: Job) -> Iterator[Batch]:
+    """An edit or a deletion need not change the size that the index gives for a volume."""
+    failures = Failures(job, partial(_listed, job))
+
+    def read_again(names: Sequence[str]) -> Iterator[Batch]:
+        for volume in _listed(job):
+            if _CLOSED + volume.url in names:
+                yield from _fetch_volume(job, volume, failures, is_over=True)
+
+    closed = [name for name in job.memory if name.startswith(_CLOSED) and name[-1] != "/"]
+    return recheck_in_turn(job, closed, read_again, fewest=FEWEST_PERIODS, together=12)
+
+
+def _fetch_volumes(job: Job, volumes: Sequence[Volume]) -> Iterator[Batch]:
+    failures = Failures(job, partial(_listed, job))
+    for age, volume in enumerate(volumes):
+        is_wanted = job.full or job.memory.get(_CLOSED + volume.url) != volume.label
+        if volume.name not in job.failing and (end_of(volume.name) < job.since or not is_wanted):
+            continue
+        yield from _fetch_volume(job, volume, failures, is_over=age >= OPEN_PERIODS)
+
+
+def _fetch_volume(
+    job: Job, volume: Volume, failures: Failures, *, is_over: bool
+) -> Iterator[Batch]:
+    try:
+        is_whole = yield from _fetch_file(job, volume)
+    except LOCAL_FAILURES as error:
+        yield failures.report(volume.name, error)
+        return
+    is_closed = is_whole and is_over and not lacks_mails(job, volume.url)
+    memo = {_CLOSED + volume.url: volume.label if is_closed else None}
+    yield failures.succeeded(volume.name, Batch(remember=memo))
+
+
+def _listed(job: Job) -> list[Volume]:
+    if not (volumes := volumes_on(index := job.http.get(list_at(job.address).url))):
+        raise not_an_archive(index)
+    return volumes
+
+
+def _fetch_file(job: Job, volume: Volume) -> Generator[Batch, None, bool]:
+    response = get_if_changed(job, volume.url)
+    if response is None:
+        return True
+    try:
+        pages = _pages_by_heading(job, volume)
+    except UnavailableError:
+        # The mail is worth having now. Its links come when the volume is tried again.
+        yield from (
+            replace(batch, remember={}) for batch in file_batches(job, volume.url, response)
+        )
+        raise
+    is_whole = False
+    for batch in file_batches(job, volume.url, response, partial(_with_pages, pages)):
+        is_whole = volume.url in batch.remember
+        yield batch
+    return is_whole
+
+
+def _with_pages(pages: _Pages, mails: list[Mail]) -> list[Mail]:
+    """The file does not say which page shows a mail, but the index by date lists both."""
+    ids: dict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    for mail in sorted(mails, key=lambda mail: sent_at(mail.headers.get("date", ""))):
+        heading = _heading(mail.headers.get("subject", ""), mail.headers.get("from", ""))
+        ids[heading][mail.id] = None
+    page_of = {
+        message_id: page
+        for heading, alike in ids.items()
+        if len(alike) == len(pages[heading])
+        for message_id, page in zip(alike, pages[heading], strict=True)
+    }
+    return [replace(mail, page=page_of.get(mail.id, "")) for mail in mails]
+
+
+def _pages_by_heading(job: Job, volume: Volume) -> _Pages:
+    pages: _Pages = defaultdict(list)
+    try:
+        index = job.http.get(f"{volume.url.rpartition('/')[0]}/{volume.name}/date.html")
+    except BotCheckError:
+        raise
+    except (RefusedError, ForbiddenByRobotsError):
+        return pages
+    for anchor in anchors_on(index):
+        if ARTICLE.fullmatch(anchor.path) and (author := anchor.tag.find_next("i")):
+            pages[_heading(anchor.tag.get_text(), author.get_text())].append(anchor.url)
+    return pages
+
+
+def _heading(subject: str, sender: str) -> tuple[str, str]:
+    # The index folds long subjects elsewhere than the file does.
+    return "".join(bare_subject(subject).split()), sender_name(sender)

@@ -10,26 +10,6 @@ from knownfix.store.threads.pairing import aligned, has_makeshift_key
 Warn = Callable[[str], None]
 
 
-def group_copies(threads: Iterable[Thread]) -> list[list[Thread]]:
-    """Put together the threads that share a key or an alias, directly or through others."""
-    leaders: dict[str, str] = {}
-
-    def leader(name: str) -> str:
-        while (above := leaders.setdefault(name, name)) != name:
-            leaders[name] = leaders[above]
-            name = above
-        return name
-
-    threads = list(threads)
-    for thread in threads:
-        for alias in thread.aliases:
-            leaders[leader(alias)] = leader(thread.key)
-    groups: dict[str, list[Thread]] = {}
-    for thread in threads:
-        groups.setdefault(leader(thread.key), []).append(thread)
-    return list(groups.values())
-
-
 def merge(
     stored: Sequence[Thread],
     arrived: Sequence[Thread],

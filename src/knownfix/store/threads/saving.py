@@ -8,7 +8,7 @@ from dataclasses import replace
 
 from sqlite_utils import Database
 
-from knownfix.model.thread import Link, Record, Thread
+from knownfix.model.thread import Link, Record, Thread, group_copies
 from knownfix.model.urls import thread_key
 from knownfix.store.moderation import decisions
 from knownfix.store.moderation.hiding import conceal, keep_orphans, reveal
@@ -16,7 +16,7 @@ from knownfix.store.moderation.mark_carrying import carry_marks, hide_returned, 
 from knownfix.store.moderation.withheld import has_withheld
 from knownfix.store.pending import mark_pending
 from knownfix.store.threads.loading import load_thread
-from knownfix.store.threads.merging import group_copies, merge, without_message
+from knownfix.store.threads.merging import merge, without_message
 from knownfix.store.threads.outcomes import Outcome, Outcomes
 from knownfix.store.threads.sources import was_removed
 from knownfix.store.threads.thread_rows import (

@@ -1,0 +1,120 @@
+"""One example line of a note, and which lines and errors it stands for."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+from knownfix.extract.errors import clean_text, find_errors, mask
+from knownfix.extract.errors.cleaning import undo_typography
+from knownfix.extract.errors.pattern import Pattern
+from knownfix.model.stop_words import STOP_WORDS
+
+_WORD = re.compile(r"[^\W_]+")
+_CODE_NAME = Pattern(r"[^\W\d]\w*[\d_A-Z]|[^\x00-\x7f]{4}")
+_MASK = Pattern(r"<\w+>")
+_FEWEST_TELLING_CHARACTERS = 3
+# Errors of every kind have these words, so they tell none from another.
+_STOCK_WORDS = STOP_WORDS | frozenset(
+    """
+    error errors err warning warn fatal failed failure fail fails exception occurred following
+    cannot could couldn unable not no found invalid unknown unexpected file line code exit status
+    traceback most recent call last valueerror typeerror runtimeerror
+    """.split()  # noqa: SIM905
+)
+
+
+class Wildcard(NamedTuple):
+    """The pieces between a pattern's stars. An empty piece at an end is a star there."""
+
+    pieces: Sequence[str]
+
+    @classmethod
+    def of(cls, pattern: str) -> Self:
+        return cls(re.split(r"\*+", folded(pattern)))
+
+    def span(self, line: str) -> tuple[int, int] | None:
+        """Where it first stands in a folded line, with no word cut at either end.
+
+        Each piece takes the first place that it can, and then those before the last move up to
+        it. So the line is read twice at most, however many stars there are.
+        """
+        start = end = 0
+        for place, piece in enumerate(self.pieces):
+            start = line.find(piece, end)
+            while start >= 0 and self._cuts_word(line, place, start):
+                start = line.find(piece, start + 1)
+            if start < 0:
+                return None
+            end = start + len(piece)
+        for place, piece in reversed(list(enumerate(self.pieces[:-1]))):
+            start = line.rfind(piece, 0, start) if piece else 0
+            while self._cuts_word(line, place, start):
+                start = line.rfind(piece, 0, start + len(piece) - 1)
+        return start, end if self.pieces[-1] else len(line)
+
+    def _cuts_word(self, line: str, place: int, start: int) -> bool:
+        piece = self.pieces[place]
+        cuts_start = place == 0 and _is_in_word(line, start)
+        cuts_end = place == len(self.pieces) - 1 and _is_in_word(line, start + len(piece))
+        return bool(piece) and (cuts_start or cuts_end)
+
+
+class Entry:
+    """It stands for a line that holds it, and for an error that differs only as machines do."""
+
+    def __init__(self, example: str) -> None:
+        # A last full stop is often left out of a quotation.
+        example = tidied(clean_text(example)).rstrip(".")
+        masked = mask(example)
+        self.literal = Wildcard.of(example)
+        is_vague = is_too_broad(_MASK.sub("", masked))
+        self._masked = self.literal if is_vague else Wildcard.of(masked)
+        self._signature = "" if "*" in example else _telling_signature(example)
+        self.length = sum(map(len, self.literal.pieces))
+        forms = filter(None, (example, "*".join(self._masked.pieces), self._signature))
+        shared = set.intersection(*(set(_WORD.findall(form.lower())) for form in forms))
+        self.words = sorted(shared, key=len, reverse=True)
+        self.longest_word = max(_WORD.findall(example.lower()), key=len, default="")
+
+    def may_be_in(self, lower_case_text: str) -> bool:
+        """A quick test, which any text passes that has one of its errors, in whatever markup."""
+        return all(map(lower_case_text.__contains__, self.words))
+
+    def fits(self, line: str, signature: str) -> bool:
+        """Whether this is one of its errors."""
+        return bool(
+            signature == self._signature
+            or self.literal.span(folded(line))
+            or self._masked.span(folded(mask(line)))
+        )
+
+
+def is_too_broad(example: str) -> bool:
+    """Whether it has only stock words, or is a single plain word."""
+    words = _WORD.findall(example.lower())
+    telling = "".join(word for word in words if word not in _STOCK_WORDS and not _is_letter(word))
+    is_one_plain_word = len(words) < 2 and not _CODE_NAME.search(example)
+    return is_one_plain_word or len(telling) < _FEWEST_TELLING_CHARACTERS
+
+
+def _is_letter(word: str) -> bool:
+    return len(word) == 1 and word.isascii()
+
+
+def tidied(line: str) -> str:
+    return " ".join(undo_typography(line).split())
+
+
+def folded(line: str) -> str:
+    """Tidied, and with no difference left between cases or kinds of quotation mark."""
+    return tidied(line).lower().replace('"', "'").replace("`", "'")
+
+
+def _is_in_word(line: str, at: int) -> bool:
+    """Scripts that put no spaces between words may be cut anywhere."""
+    around = line[max(at - 1, 0) : at + 1].replace("_", "a")
+    return len(around) == 2 and around.isascii() and around.isalnum()
+
+
+def _telling_signature(example: str) -> str:
+    return next((error.signature for error in find_errors(example) if not error.generic), "")

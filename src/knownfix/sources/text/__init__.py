@@ -1,1 +1,0 @@
-"""Text that a person copied from a page."""
