@@ -110,7 +110,7 @@ class Privacy:
         ]
         advice = [one for one in answer.advice if not self._is_private_fix(one)]
         return replace(
-            cleaned(replace(answer, results=(), advice=())),
+            self.public(replace(answer, results=(), advice=())),
             results=tuple(self.public(result, result.source) for result in results),
             advice=tuple(self.public(one, one.source) for one in advice),
         )

@@ -126,3 +126,12 @@ def test_triage_labels_a_private_thread_and_hands_none_around(call, db_path):
     assert "\nprivate · " in call("triage", "--period", "all").stdout
     assert json.loads(call("triage", "--period", "all", "--json").stdout)["private"] is True
     assert call("triage", "--period", "all", "--format", "markdown").stdout == ""
+
+
+def test_the_sources_that_were_searched_go_by_their_public_names(call, db_path, tmp_path):
+    store(db_path, issue(1, ERROR, repository="example/skunkworks", private=True))
+    (tmp_path / "okapi-merger.mbox").write_text(mbox(ERROR).replace("[builders] ", ""))
+    call("add", "okapi-merger.mbox")
+    with KnowledgeBase(db_path) as known:
+        [searched] = known.similar("ValueError: the lens has no focal table", public=True).searched
+    assert not leaked(searched.source)

@@ -74,8 +74,9 @@ def site(visit, database):
 
 
 @pytest.fixture
-def serve(start):
+def serve(start, environment, tmp_path_factory):
     """Start `knownfix serve` on a free port. Gives its process, with its address as `url`."""
+    environment["TMPDIR"] = str(tmp_path_factory.mktemp("server"))  # a killed one leaves its copy
 
     def start_server(*arguments):
         process = start("serve", "--port", 0, *arguments, text=True)

@@ -28,7 +28,8 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
     """Write a compact file with no journal beside it. `conn` must hold one state throughout."""
     privacy = Privacy(conn)
     thread_ids, notes = public_copy.public_thread_ids(conn), _public_notes(conn)
-    with writable(path.with_suffix(".draft")) as db:
+    draft = path.with_name(f"{path.name}.draft")
+    with writable(draft) as db:
         with db.atomic():
             public_copy.carry_tables(conn, db.conn, partial(cleaned_value, privacy))
             for note in notes:
@@ -44,6 +45,7 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
             public_copy.prune_carried(db.conn)
             purge_search_tables(db.conn)
         public_copy.write_compact(db.conn, str(path.absolute()))
+    draft.unlink()
     return public_copy.count_published(conn, len(notes))
 
 
