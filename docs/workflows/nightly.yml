@@ -1,7 +1,5 @@
 # Each night, fetch what changed in the sources of corpus/sources.toml, follow corpus/notes/ and
 # corpus/decisions.txt, and publish on GitHub Pages, where `knownfix pull` and the action can get it.
-#
-# Once, give it a key for its cache:  openssl rand -hex 32 | gh secret set KNOWNFIX_CACHE_KEY
 name: Publish known fixes
 on:
   schedule:
@@ -41,21 +39,11 @@ jobs:
       - id: pages
         uses: actions/configure-pages@v6
 
-      # The database holds the posts that you hid, and pull requests can read a cache.
+      # Pull requests can read a cache, so `sync --public` leaves no private or hidden text in it.
       - uses: actions/cache/restore@v6
         with:
-          path: index.enc
-          key: knownfix-encrypted-
-
-      - name: Decrypt the database
-        env:
-          KEY: ${{ secrets.KNOWNFIX_CACHE_KEY }}
-        run: |
-          if [[ -f index.enc ]] && ! openssl enc -d -aes-256-cbc -pbkdf2 -pass env:KEY -in index.enc | tar -xz; then
-            echo "::warning::KNOWNFIX_CACHE_KEY does not open the cache, so everything is fetched again."
-            rm -f index/knownfix.db*
-          fi
-          rm -f index.enc
+          path: index
+          key: knownfix-public-
 
       # A job is killed after 6 hours, so a long sync stops early, and the next night carries on.
       # What was fetched is still published when one item fails. The last step reports it.
@@ -64,23 +52,17 @@ jobs:
         timeout-minutes: 300
         env:
           GITHUB_TOKEN: ${{ github.token }}
-        run: timeout --foreground --signal=INT 270m knownfix sync --public || (($? == 124))
-
-      - name: Encrypt the database
-        id: encrypt
-        if: always() && steps.sync.outcome != 'skipped'
-        continue-on-error: true
-        env:
-          KEY: ${{ secrets.KNOWNFIX_CACHE_KEY }}
         run: |
-          : "${KEY:?Nothing is cached until you set the secret KNOWNFIX_CACHE_KEY.}"
-          tar -c index | gzip -1 | openssl enc -aes-256-cbc -pbkdf2 -pass env:KEY -out index.enc
+          timeout --foreground --signal=INT 270m knownfix sync --public && code=0 || code=$?
+          case $code in 0 | 2 | 124) echo ended=true >> "$GITHUB_OUTPUT" ;; esac
+          ((code == 0 || code == 124))
 
-      - if: always() && steps.encrypt.outcome == 'success'
+      # A sync that was killed or crashed may not have erased that text, so it is not cached.
+      - if: steps.sync.outputs.ended
         uses: actions/cache/save@v6
         with:
-          path: index.enc
-          key: knownfix-encrypted-${{ github.run_id }}-${{ github.run_attempt }}
+          path: index
+          key: knownfix-public-${{ github.run_id }}-${{ github.run_attempt }}
 
       # With the live site's address, it refuses to publish a database that has lost most threads.
       - name: Publish
@@ -97,7 +79,7 @@ jobs:
 
       - uses: actions/deploy-pages@v5
 
-      - if: steps.sync.outcome == 'failure' || steps.encrypt.outcome == 'failure'
+      - if: steps.sync.outcome == 'failure'
         run: knownfix status; exit 1
 
   # GitHub disables a schedule after 60 days without a commit, unless it is enabled again.

@@ -53,7 +53,7 @@ def sync(
     public: Annotated[
         bool,
         typer.Option(
-            "--public", help="For a public site: fetch no private thread, and erase those fetched."
+            "--public", help="For a public site: store no private thread and no hidden text."
         ),
     ] = False,
     since: SinceOption = None,
@@ -88,13 +88,13 @@ def sync(
             maintained(writing_path(db), tell=warn, corpus=corpus) as database,
             exclusive(writing_path(db), "sync"),
         ):
-            keep_unfollowed(database, [config.url for config in declared])
-            _declare(database, path, declared)
-            forget_abandoned(database, declared)
-            known = subscriptions.subscriptions(database.conn, removed=True)
-            configs = to_sync(known, declared, names or [])
-            has_notes, went_well = update_notes(database, path.parent)
             try:
+                keep_unfollowed(database, [config.url for config in declared])
+                _declare(database, path, declared)
+                forget_abandoned(database, declared)
+                known = subscriptions.subscriptions(database.conn, removed=True)
+                configs = to_sync(known, declared, names or [])
+                has_notes, went_well = update_notes(database, path.parent)
                 went_well &= _sync(database, configs, scope)
             finally:  # what an interrupted run leaves is cached as well
                 if public:

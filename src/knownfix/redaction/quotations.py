@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
+from hashlib import sha256
 from itertools import groupby
 
 from knownfix.markup.blocks import blocks_of
@@ -19,6 +20,8 @@ _WORDS_OF_A_WHOLE_LINE = 5
 # Code is copied and not retyped, so less of it tells. Shorter lines, such as `fi`, are anybody's.
 _CODE_WORDS = 4
 _LETTERS_OF_A_CODE_LINE = 7
+
+_DIGESTS = "[digests]"
 
 _QUOTED_TOPIC = re.compile(r'data-topic="(\d+)"')
 _QUOTED_POST = re.compile(r'data-post="(\d{1,9})"')
@@ -62,6 +65,21 @@ def without_quotations(
     return [left[post.key] for post in posts]
 
 
+def digested(post: Post) -> Post:
+    """What is enough to know a withheld post's words again, but not to read them.
+
+    Short phrases have no digest, since a dictionary would turn those back into the text.
+    """
+    blocks = blocks_of(post)
+    phrases = _long_phrases(block.text for block in blocks) | _code_phrases(blocks)
+    phrases.update((url,) for url in _PICTURE.findall(post.body))
+    return replace(post, author="", body=" ".join([_DIGESTS, *sorted(map(_digest, phrases))]))
+
+
+def is_digested(post: Post) -> bool:
+    return not post.author and post.body.startswith(_DIGESTS)
+
+
 class _Words:
     """Follows a thread in order of time. Words belong to the post that had them first."""
 
@@ -72,8 +90,12 @@ class _Words:
         self._code: set[Words] = set()
         self._authors: set[str] = set()
         self._pictures: set[str] = set()
+        self._digests: set[str] = set()
 
     def withhold(self, post: Post) -> None:
+        if is_digested(post):
+            self._digests.update(post.body.split())
+            return
         blocks = blocks_of(post)
         texts = [block.text for block in blocks]
         self._code |= _code_phrases(blocks) - self._public
@@ -90,7 +112,8 @@ class _Words:
 
         def is_quotation(line: str) -> bool:
             is_marked = words_of(line) in quoted or bool(_QUOTE_MARK.match(line))
-            return is_marked and any(map(self._has_short_phrase, _excerpts(line)))
+            excerpts = _excerpts(line) if is_marked else []
+            return any(self._has_short_phrase(one) or self._is_untraced(one) for one in excerpts)
 
         def is_taken(line: str) -> bool:
             is_repeated = not may_repeat and self._has_long_phrase(line)
@@ -128,20 +151,38 @@ class _Words:
         length = min(len(words), _QUOTED_WORDS)
         return bool(words) and not self._short.isdisjoint(phrases_of(words, length))
 
+    def _is_untraced(self, quotation: str) -> bool:
+        """Digests cannot tell a short quotation, so one that no shown post had may be of theirs."""
+        words = words_of(quotation) if self._digests else ()
+        length = min(len(words), _QUOTED_WORDS)
+        return bool(words) and self._public.isdisjoint(phrases_of(words, length))
+
     def _has_long_phrase(self, line: str) -> bool:
         words = words_of(line)
-        return words in self._long or not self._long.isdisjoint(phrases_of(words, _REPEATED_WORDS))
+        return self._has_any([words, *phrases_of(words, _REPEATED_WORDS)], self._long)
 
     def _has_code(self, line: str) -> bool:
         """One plain word counts only where it stands alone: in a sentence it is just a word."""
         words = words_of(line)
         runs = (run for n in range(2, _CODE_WORDS + 1) for run in phrases_of(words, n))
         alone = map(words_of, _INLINE_CODE.findall(line))
-        return not self._code.isdisjoint([words, *alone, *runs, *_generated_words(words)])
+        return self._has_any([words, *alone, *runs, *_generated_words(words)], self._code)
+
+    def _has_any(self, phrases: Sequence[Words], withheld: set[Words]) -> bool:
+        unseen = set(phrases) - self._public if self._digests else ()
+        return not (withheld.isdisjoint(phrases) and self._digests.isdisjoint(map(_digest, unseen)))
 
     def _lingers_in(self, markup: str) -> bool:
         """Markup holds more than its blocks do, such as pictures and a mail's footer."""
-        return self._has_long_phrase(markup) or any(url in markup for url in self._pictures)
+        return (
+            self._has_long_phrase(markup)
+            or any(url in markup for url in self._pictures)
+            or any(_digest((url,)) in self._digests for url in _PICTURE.findall(markup))
+        )
+
+
+def _digest(phrase: Words) -> str:
+    return sha256(" ".join(phrase).encode(errors="replace")).hexdigest()[:16]
 
 
 def _as_written(posts: Sequence[Post], withheld: Sequence[Post]) -> list[Post]:

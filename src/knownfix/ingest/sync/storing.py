@@ -10,7 +10,7 @@ from knownfix.ingest.sync.config import SourceConfig
 from knownfix.model.progress import Progress
 from knownfix.model.thread import Link, Thread
 from knownfix.sources.fetcher import Batch
-from knownfix.store.moderation.hiding import purge_search_tables
+from knownfix.store.moderation.hiding import erase_hidden, purge_search_tables
 from knownfix.store.sync import subscriptions, withdrawals
 from knownfix.store.sync.failures import failed_items, record_failed, record_recovered
 from knownfix.store.sync.subscriptions import Subscription
@@ -135,13 +135,14 @@ class BatchWriter:
 
 
 def erase_private(db: Database, progress: Progress) -> int:
-    """Delete the private threads that syncs brought, and all that deleted text leaves in a file."""
+    """Erase the private threads and hidden words that syncs brought, to the last free page."""
     with db.atomic():
         thread_ids = subscriptions.private_threads_brought(db.conn)
         for thread_id in thread_ids:
             delete_thread(db, thread_id)
     refresh(db, progress)
     with db.atomic():
+        erase_hidden(db.conn, subscriptions.concealed_threads_brought(db.conn))
         purge_search_tables(db.conn)
     db.vacuum()
     return len(thread_ids)

@@ -10,11 +10,18 @@ import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import filterfalse
 from typing import Any
 
 from knownfix.model.thread import Link, Mark, Post, Thread
-from knownfix.redaction.quotations import quoted_threads, topic_attribute, without_quotations
-from knownfix.store.moderation.withheld import PLACEHOLDER, has_withheld
+from knownfix.redaction.quotations import (
+    digested,
+    is_digested,
+    quoted_threads,
+    topic_attribute,
+    without_quotations,
+)
+from knownfix.store.moderation.withheld import PLACEHOLDER, has_withheld, is_placeholder
 from knownfix.store.pending import mark_pending
 from knownfix.store.statements import insert_all, json_list
 from knownfix.store.threads.loading import load_marks, load_thread
@@ -54,7 +61,12 @@ def conceal(conn: sqlite3.Connection, thread_id: int) -> None:
     hidden = [post for post in thread.posts if marks.get(post.key) == "hide"]
     shown = [post for post in thread.posts if marks.get(post.key) != "hide"]
     elsewhere = [post for key in quoted_threads(thread) for post in _hidden_in(conn, key)]
-    cut = without_quotations(shown, [*hidden, *gone_posts(conn, thread_id)], elsewhere)
+    gone = gone_posts(conn, thread_id)
+    if any(map(is_digested, gone)):  # digests stand in only until a post is read again or cleared
+        back = {post.key for post in (*shown, *filterfalse(is_placeholder, hidden))}
+        gone = [post for post in gone if not (is_digested(post) and post.key in back)]
+        set_gone_posts(conn, thread_id, gone)
+    cut = without_quotations(shown, [*hidden, *gone], elsewhere)
     for post in hidden:
         blank = replace(post, author="", markup="text", body=PLACEHOLDER)
         _swap(conn, thread_id, "hidden", post, blank)
@@ -136,11 +148,43 @@ def take_orphans(conn: sqlite3.Connection, thread: Thread) -> list[Post]:
     return posts
 
 
+def erase_hidden(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> None:
+    """Keep only digests of what is withheld from these threads, and from deleted ones.
+
+    Each hidden post then counts as gone, so that its words are still cut from later replies.
+    """
+    for thread_id in thread_ids:
+        own = "withheld_posts WHERE thread_id = ?"
+        posts = _withheld(conn, f"{own} AND reason != 'quotes'", thread_id)
+        set_gone_posts(conn, thread_id, [_erased(p) for p in posts if not is_placeholder(p)])
+        conn.execute(f"DELETE FROM {own} AND reason = 'quotes'", [thread_id])
+        conn.execute(
+            "UPDATE withheld_posts SET author = '', body = ?"
+            " WHERE thread_id = ? AND reason = 'hidden'",
+            [PLACEHOLDER, thread_id],
+        )
+        conn.execute(f"DELETE FROM withheld_links WHERE {_OF_THREAD}", [thread_id])
+        conn.execute(
+            "DELETE FROM marked_errors WHERE thread_id = :id"
+            " AND line NOT IN (SELECT line FROM errors WHERE thread_id = :id)",
+            {"id": thread_id},
+        )
+    for row_id, *row in conn.execute(f"SELECT rowid, {_LISTED} FROM withheld_orphans").fetchall():
+        conn.execute(
+            "UPDATE withheld_orphans SET author = '', body = ? WHERE rowid = ?",
+            [_erased(_post_of(row)).body, row_id],
+        )
+
+
 def purge_search_tables(conn: sqlite3.Connection) -> None:
     """A full-text index keeps the words of deleted rows until its pieces are joined."""
     rows = conn.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%FTS5%'")
     for (table,) in rows.fetchall():
         conn.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+
+def _erased(post: Post) -> Post:
+    return post if is_digested(post) else digested(post)
 
 
 def _hidden_links(thread: Thread, hidden: Sequence[Post], marks: Mapping[str, Mark]) -> list[Link]:

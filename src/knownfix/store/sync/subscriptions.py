@@ -129,11 +129,23 @@ def threads_only_from(conn: sqlite3.Connection, subscription: Subscription) -> l
 
 
 def private_threads_brought(conn: sqlite3.Connection) -> list[int]:
-    """The ids of the private threads that a sync brought, and so could bring again."""
+    return _brought(conn, "private")
+
+
+def concealed_threads_brought(conn: sqlite3.Connection) -> list[int]:
+    return _brought(
+        conn,
+        "id IN (SELECT thread_id FROM withheld_posts)"
+        " OR key IN (SELECT thread_key FROM withheld_links)",
+    )
+
+
+def _brought(conn: sqlite3.Connection, condition: str) -> list[int]:
+    """The ids of such threads as a sync brought, and so could bring again."""
     rows = conn.execute(
-        "SELECT threads.id FROM sync_threads JOIN threads ON key = thread_key WHERE private"
-        " UNION SELECT threads.id FROM sync_threads JOIN aliases ON alias = thread_key"
-        " JOIN threads ON threads.id = thread_id WHERE private"
+        f"SELECT id FROM threads WHERE ({condition}) AND ("
+        "key IN (SELECT thread_key FROM sync_threads)"
+        " OR id IN (SELECT thread_id FROM sync_threads JOIN aliases ON alias = thread_key))"
     )
     return [thread_id for (thread_id,) in rows]
 
