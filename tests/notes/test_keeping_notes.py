@@ -176,3 +176,10 @@ def test_note_warns_of_an_error_with_more_fixes_than_it_quotes(call, db_path, co
     commands = ["rm -r build", "export TMPDIR=/data", "docker system prune", "pip cache purge"]
     add_issues(db_path, *(solved(n, FULL_DISK, commands[n - 1]) for n in range(1, count + 1)))
     assert (f"have {count} fixes" in call("note", FULL_DISK).stderr) == (count > 3)
+
+
+def test_a_draft_quotes_no_secret(call, folder, db_path):
+    add_issues(db_path, solved(1, FULL_DISK, "mysql -u root -pswordfish < cleanup.sql"))
+    assert call("note", FULL_DISK).returncode == 0
+    [draft] = folder.iterdir()
+    assert "mysql -u root -p[token removed]" in draft.read_text()

@@ -117,6 +117,11 @@ def test_a_rule_that_lets_strangers_in_shows_no_private_thread(serve, database, 
         assert leaking(client) == []
 
 
+def test_a_rule_on_passages_closes_the_lookups_that_quote_them(visit, database, metadata):
+    metadata["databases"]["knownfix"]["tables"]["passages"] = {"allow": {"id": "ada"}}
+    assert visit(database).get("/-/similar.json?text=disk").status_code == 403
+
+
 def test_a_tables_rule_closes_the_lists_of_tables_too(visit, database, metadata):
     assert "threads" in visit(database).get("/.json").text
     metadata["databases"]["knownfix"]["tables"]["posts"]["allow"] = {"id": "ada"}
