@@ -6,7 +6,7 @@ The names here are the whole public interface. The modules behind them may chang
 from typing import TYPE_CHECKING
 
 from knownfix.exceptions import DatabaseError, InputError, KnownfixError
-from knownfix.model.answer import Answer, Result
+from knownfix.model.answer import Advice, Answer, Result, Searched
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from knownfix.knowledge_base import KnowledgeBase
 
 __all__ = [
+    "Advice",
     "Answer",
     "DatabaseError",
     "Error",
@@ -22,6 +23,7 @@ __all__ = [
     "KnowledgeBase",
     "KnownfixError",
     "Result",
+    "Searched",
 ]
 
 

@@ -1,25 +1,18 @@
 """The verdict that an answer opens with, and the screen that it must fit."""
 
 import json
-from dataclasses import replace
 
 import pytest
+from support.answers import FIX, advice, result
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved
 
-from knownfix import Answer, Error, Fix, Result
+from knownfix import Answer, Error, Searched
 from knownfix.cli.answers import show_answer
 from knownfix.cli.screen import rows_of
 
 STRANGE = "ZebraError: the stripes do not line up"
-FIX = Fix(url="https://example.org/fix", text="Run this.", evidence="accepted", confidence=1)
-
-
-def result(number, **changes):
-    plain = Result(
-        thread_id=number, url=f"https://example.org/t/{number}", title=f"Title {number}",
-        source="forum", created_at="", score=1, match="same", offered=True,
-    )  # fmt: skip
-    return replace(plain, **changes)
+NOTHING = "Nothing on this in tools/widget, 2 threads up to March 2024."
+THREAD = result(1)
 
 
 @pytest.fixture
@@ -28,9 +21,10 @@ def shown(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "80")
     monkeypatch.setenv("LINES", "24")
 
-    def show(*results, line=FULL_DISK, **options):
+    def show(*remedies, results=(THREAD,), searched=(), line=FULL_DISK, **options):
         error = Error(line=line, line_number=1, signature=line, kind="python")
-        show_answer(Answer(errors=(error,), results=results), **options)
+        answer = Answer(errors=(error,), advice=remedies, results=results, searched=searched)
+        show_answer(answer, **options)
         return capsys.readouterr().out
 
     return show
@@ -41,8 +35,8 @@ def shown(capsys, monkeypatch):
     [
         (FULL_DISK, "fixed", "Others had this, and here is what fixed it.", 0),
         (NO_YAML, "reported", "Others had this, but no fix is known.", 0),
-        (STRANGE, "unknown", "Nobody has reported this.", 1),
-        ("zebra quilting", "unknown", "No thread is clearly about this.", 1),
+        (STRANGE, "unknown", NOTHING, 1),
+        ("zebra quilting", "unknown", NOTHING, 1),
     ],
 )
 def test_each_form_opens_with_the_verdict(call, db_path, text, verdict, opening, code):
@@ -72,24 +66,56 @@ def test_an_unknown_error_in_another_language_gets_advice(call, db_path):
     assert "LC_ALL=C" in call("similar", "a.c:3:5: Fehler: »x« nicht deklariert").stdout
 
 
-def test_a_thread_that_is_not_offered_is_one_line_with_no_fix(shown):
-    printed = shown(result(1, offered=False, fix=FIX))
+@pytest.mark.parametrize(
+    ("names", "where"),
+    [("", "the threads that were searched"), ("abc", "a, b or c, 1,500 threads up to March 2026"), ("abcd", "4 sources, 2,000 threads up to April 2026")],
+)  # fmt: skip
+def test_finding_nothing_says_what_was_searched(shown, names, where):
+    searched = [Searched(name, 500, f"2026-0{at}-01T00:00:00Z") for at, name in enumerate(names, 1)]
+    assert shown(results=(), searched=searched).startswith(f"Nothing on this in {where}.\n")
+
+
+def test_a_thread_is_one_line_and_its_own_fix_is_not_shown(shown):
+    printed = shown(results=(result(1, fix=FIX), result(2, offered=False, fix=FIX)))
     assert printed.splitlines()[2:] == [
         "",
+        "Matching threads:",
+        "   Title 1 · solved https://example.org/t/1",
+        "",
         "Threads that only share words with it:",
-        "   Title 1 https://example.org/t/1",
+        "   Title 2 https://example.org/t/2",
     ]
 
 
-def test_a_suggestion_is_not_called_a_fix(shown):
-    printed = shown(result(1, suggestion=replace(FIX, evidence="suggested")))
-    assert "Suggested, but nobody confirmed it\n   │ Run this." in printed
+@pytest.mark.parametrize(
+    ("doubt", "headline", "heading"),
+    [
+        ({"evidence": "suggested"}, "is not confirmed", "Suggested, but nobody confirmed it"),
+        ({"objection": "No luck."}, "is not confirmed", "Suggested, but reported not to work"),
+        ({"likely": False}, "and may for you", "Accepted answer"),
+        ({"likely": False, "threads": ("elsewhere",)}, "No thread is clearly", "Accepted answer"),
+        ({"likely": False, "asked": NO_YAML}, "not the main one", f"errors: {NO_YAML[:9]}"),
+        ({"evidence": "merged", "history": True, "fixed_in": "0.2"}, "cause may be new", "An old change, which your version probably has"),
+    ],
+)  # fmt: skip
+def test_doubtful_advice_is_shown_but_not_called_a_fix(shown, doubt, headline, heading):
+    printed = shown(advice(THREAD, **doubt))
+    assert headline in printed.splitlines()[0]
+    assert heading in printed
+    assert "│ Run this." in printed
     assert "Fix" not in printed
 
 
+def test_advice_for_another_name_shows_their_line(shown):
+    printed = shown(advice(THREAD, other_name=True, line="KeyError: 'theirs'"))
+    assert printed.startswith("Others had this for another name")
+    assert "For another name: KeyError: 'theirs'" in printed
+
+
 def test_a_note_says_which_error_it_is_for_and_has_no_dead_link(shown):
-    note = result(1, url="note:a", asked=NO_YAML, fix=replace(FIX, url="note:a", evidence="note"))
-    printed = shown(note)
+    listed = result(1, url="note:a", asked=NO_YAML)
+    note = advice(listed, url="note:a", evidence="note")
+    printed = shown(note, results=(listed,))
     assert printed.startswith("The maintainers know another of your errors")
     assert "note:a" not in printed
     assert shown(note, line=NO_YAML).startswith("The maintainers know this error")
@@ -97,48 +123,35 @@ def test_a_note_says_which_error_it_is_for_and_has_no_dead_link(shown):
 
 @pytest.mark.parametrize(("count", "warns"), [(2, False), (3, True)])
 def test_many_different_fixes_for_one_error_come_with_a_warning(shown, count, warns):
-    printed = shown(*(result(n, asked=FULL_DISK, fix=FIX) for n in range(count)))
+    printed = shown(*(advice(result(n)) for n in range(count)))
     assert ("several causes" in printed.splitlines()[0]) == warns
 
 
-def test_a_fix_says_where_else_it_worked(shown):
-    assert "This worked in 4 threads." in shown(result(1, fix=FIX, same_fix=("a", "b", "c")))
+def test_a_remedy_says_where_else_it_was_given_and_where_it_worked(shown):
+    printed = shown(advice(THREAD, evidence="confirmed", threads=(*"abcd",), confirmed_in=(*"bc",)))
+    assert "1. Fix: confirmed in another thread · given in 4 threads, confirmed in 2" in printed
 
 
 @pytest.mark.parametrize("title", ["long title " * 30, "磁盘已满" * 40])
-def test_the_verdict_and_the_fix_stay_on_one_screen(shown, title):
-    steps = "\n".join(f"step {number}" for number in range(40))
-    long = replace(FIX, text=f"```\n{steps}\n```", confirmation="It works! " * 40)
-    results = [result(1, title=title), *(result(n, title=title, fix=long) for n in (2, 3, 4, 5))]
-    printed = shown(*results, line=f"{'/deep' * 90}: {FULL_DISK}")
+def test_the_headline_and_the_remedies_stay_on_one_screen_and_no_code_is_cut(shown, title):
+    steps = "\n".join(f"step {number}" for number in range(7))
+    text, line = f"Do this:\n\n```\n{steps}\n```", f"{'/deep' * 90}: {FULL_DISK}"
+    results = [result(n, title=title, asked=line) for n in range(5)]
+    remedies = [advice(one, text=text, confirmation="It works! " * 40) for one in results[:3]]
+    printed = shown(*remedies, results=results, line=line)
     assert rows_of(printed.splitlines()) <= 22
-    for part in (
-        "here is what fixed it",
-        FULL_DISK,
-        "\n1. ",
-        "step 0\n",
-        "step 6\n",
-        "more lines",
-        FIX.url,
-        "--full",
-    ):
+    for part in ("here is what fixed it", FULL_DISK, "\n3. ", FIX.url, "--full"):
         assert part in printed
-    assert shown(*results, in_full=True).count("step 39") == 4
+    assert printed.count("step 0") == printed.count("step 6") == 1
+    assert shown(*remedies, line=line, in_full=True).count("step 6") == 3
 
 
-def test_a_suggestion_for_a_side_error_does_not_take_the_screen(shown):
-    advice = replace(FIX, evidence="suggested", text="Try this.\n" * 30)
-    printed = shown(result(1, asked=FULL_DISK), result(2, asked=NO_YAML, suggestion=advice))
-    assert "1. Title 1\n" in printed
-    assert "2. Title 2 · has a suggestion" in printed
-
-
-def test_a_suggestion_far_down_the_list_does_not_take_the_screen(shown):
-    advice = replace(FIX, evidence="suggested", text="Try this.\n" * 30)
-    printed = shown(result(1), result(2), result(3), result(4, suggestion=advice))
-    assert "4. Title 4 · has a suggestion" in printed
+def test_the_first_remedy_is_whole_in_any_window(shown):
+    assert shown(advice(THREAD, text="Try this.\n" * 30)).count("Try this.") == 30
 
 
 def test_a_pipe_gets_everything(shown, monkeypatch):
     monkeypatch.delenv("LINES")
-    assert shown(*(result(n, fix=FIX) for n in range(9))).count("Run this.") == 9
+    remedies = [advice(THREAD, text="Try this.\n" * 30)] * 3
+    printed = shown(*remedies, results=[result(n) for n in range(9)])
+    assert (printed.count("Try this."), "Title 8" in printed) == (90, True)

@@ -4,9 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from knownfix import Answer, Error, Result
-from knownfix.search.affinity import TermCounts, affinities
-from knownfix.search.merging import merged
+from support.answers import advice, result
+
+from knownfix import Answer, Result, Searched
+from knownfix.search.merge import TermCounts, merged
+
+AT_HOME = TermCounts(np.array([10.0, 5, 0]), 50)
+ELSEWHERE = TermCounts(np.array([90.0, 0, 0]), 9000)
 
 
 def answer(**chances):
@@ -26,26 +30,29 @@ def answer(**chances):
     return Answer(errors=(), results=tuple(results))
 
 
-def order(*answers, affinities=(1, 1)):
-    return "".join(result.url for result in merged(answers, affinities, 10).results)
+def order(*answers, databases=(AT_HOME, AT_HOME)):
+    return "".join(one.url for one in merged(answers, databases, 10).results)
 
 
 def test_results_merge_by_chance_and_keep_their_own_order():
     assert order(answer(a=0.6, b=0.9, c=0.1), answer(x=0.8, y=0.2)) == "abxyc"
 
 
-def test_affinity_orders_only_what_is_not_offered():
-    assert order(answer(a=0.6, b=0.1), answer(x=0.8, y=0.2), affinities=(9, 1)) == "xaby"
+def test_the_share_of_threads_with_the_words_orders_only_what_is_not_offered():
+    answers = answer(a=0.6, b=0.1), answer(x=0.8, y=0.2)
+    assert order(*answers, databases=(AT_HOME, ELSEWHERE)) == "xaby"
+    assert order(*answers, databases=(TermCounts(np.zeros(3), 0), AT_HOME)) == "xayb"
 
 
-def test_the_very_error_in_one_database_casts_doubt_on_look_alikes_in_another():
-    error = Error(line="KeyError: 'a'", line_number=1, signature="KeyError: 'a'", kind="python")
-    same = replace(answer(a=0.7).results[0], match="same", asked=error.line)
-    both = merged([Answer(errors=(error,), results=(same,)), answer(x=0.9, y=0.6)], (1, 1), 10)
-    assert [result.url for result in both.offered] == ["x", "a"]
+def test_advice_merges_by_chance_with_each_remedy_once_and_history_last():
+    here = advice(result(1), chance=0.5), advice(result(2), text="Old.", chance=0.9, history=True)
+    there = advice(result(3), text="Other.", chance=0.7), advice(result(4), chance=0.4)
+    answers = [replace(answer(), advice=remedies) for remedies in (here, there)]
+    together = merged(answers, (AT_HOME, AT_HOME), 10).advice
+    assert [one.text for one in together] == ["Other.", "Run this.", "Old."]
+    assert together[1].threads == (result(1).url, result(4).url)
 
 
-def test_affinity_goes_by_the_share_of_threads_and_not_their_number():
-    small, large = TermCounts(np.array([10.0, 5, 0]), 50), TermCounts(np.array([90.0, 0, 0]), 9000)
-    at_home, abroad, empty = affinities([small, large, TermCounts(np.zeros(3), 0)])
-    assert at_home > abroad > empty > 0
+def test_finding_nothing_names_the_sources_of_every_database():
+    answers = [replace(answer(), searched=(Searched(name, 1, ""),)) for name in "ab"]
+    assert {one.source for one in merged(answers, (AT_HOME, AT_HOME), 10).searched} == {"a", "b"}

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from support.answers import advice
 
 from knownfix import Answer, Error, Fix, Result
 from knownfix.markup.output import prose
@@ -35,8 +36,10 @@ PIECES = [
 ]  # fmt: skip
 
 
-def draft(error=ERROR, **changes):
-    return draft_reply(Answer(errors=(error,), results=(replace(RESULT, **changes),)))
+def draft(error=ERROR, remedy=None, **changes):
+    thread = replace(RESULT, **changes)
+    remedy = advice(thread, thread.reply, **remedy or {})
+    return draft_reply(Answer(errors=(error,), results=(thread,), advice=(remedy,)))
 
 
 def tokens(markdown):
@@ -55,6 +58,9 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
     "doubt",
     [
         {"offered": False},
+        {"remedy": {"history": True}},
+        {"remedy": {"likely": False}},
+        {"remedy": {"other_name": True}},
         {"chance": 0.6},
         {"match": "related"},
         {"fix": None, "suggestion": replace(FIX, evidence="suggested")},

@@ -8,7 +8,6 @@ from support.site_threads import DISK_FULL, LOG, NO_YAML, UNSOLVED, fenced, topi
 
 from knownfix import KnowledgeBase
 from knownfix.model.thread import Source
-from knownfix.model.wording import VERDICTS
 from knownfix.store.connection import writable
 
 
@@ -17,7 +16,7 @@ def picked(response):
 
 
 def titles(response):
-    return [link.text for link in response.page.select(".result h3 a, .loose a")]
+    return [link.text for link in response.page.select(".threads a")]
 
 
 @pytest.fixture
@@ -28,7 +27,8 @@ def offer(monkeypatch):
     def decide(offered):
         def decided(*arguments, **options):
             answer = similar(*arguments, **options)
-            return replace(answer, results=[replace(r, offered=offered) for r in answer.results])
+            results = [replace(r, offered=offered) for r in answer.results]
+            return replace(answer, results=results, advice=answer.advice if offered else ())
 
         monkeypatch.setattr(KnowledgeBase, "similar", decided)
 
@@ -47,22 +47,22 @@ def test_each_offered_error_finds_its_thread(site):
     offered = [button["value"] for button in site.page("/").select(".choices button")]
     assert len(offered) >= 3
     for line in offered:
-        assert site.paste(line).page.select_one(".result .badge").text == "same error"
+        assert site.paste(line).page.select_one(".matching .facts span").text == "same error"
 
 
-def test_a_result_shows_the_fix_with_its_evidence_and_the_words_that_matched(site):
+def test_a_remedy_has_its_evidence_its_code_and_its_thread(site):
     page = site.paste(LOG, before="2024-04").page
-    assert page.h1.text == VERDICTS["fixed"]
+    assert page.h1.text == "Others had this, and here is what fixed it."
     assert page.select_one(".your-error code").text == DISK_FULL
-    fix = page.select_one(".result .fix")
+    fix = page.select_one(".remedy .fix")
     assert all(fact in fix.text for fact in ("accepted answer", "maintainer", "2024-03-01"))
     assert fix.select_one("pre").text == "export TMPDIR=/data/tmp"
     assert fix.select_one("a[href='https://forum.example.org/t/topic/1/2']")
-    assert page.select_one(".matched mark").text == DISK_FULL
+    assert page.select_one(".remedy .title").text == "Export stops halfway"
 
 
 def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site):
-    [link] = site.paste(NO_YAML).page.select_one(".result .fix").select("a")
+    [link] = site.paste(NO_YAML).page.select_one(".remedy .fix").select("a")
     path, _, anchor = link["href"].partition("#")
     assert "pip install PyYAML" in site.page(path).find(id=anchor).text
 
@@ -70,7 +70,7 @@ def test_a_fix_links_to_its_post_here_even_if_it_has_no_address_on_the_web(site)
 def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, offer):
     offer(False)
     page = site.paste(LOG).page
-    assert page.h1.text == "This message has many causes, and no thread is clearly about yours."
+    assert page.h1.text.startswith("This message has many causes")
     assert "Export stops halfway" in page.select_one(".loose").text
     assert "TMPDIR" not in page.text
 
@@ -78,9 +78,9 @@ def test_threads_that_are_not_offered_are_a_line_each_with_no_fix(site, offer):
 def test_what_nobody_vouched_for_is_not_called_a_fix(site, database):
     store(database, topic(7, "Lens once more", fenced(UNSOLVED), "Try this:\n\n```\nlensctl reset\n```", accepted=2))  # fmt: skip
     with writable(database) as db:
-        db.execute("UPDATE fixes SET evidence = 'suggested', known = 0 WHERE text LIKE '%lensctl%'")
+        db.execute("UPDATE passages SET quotation = json_set(quotation, '$.evidence', 'suggested'), known = 0")  # fmt: skip
     page = site.paste(UNSOLVED).page
-    assert page.h1.text == VERDICTS["reported"]
+    assert "not confirmed" in page.h1.text
     assert "lensctl" in page.select_one(".fix.maybe").text
     assert not page.select(".fix.good")
 
@@ -89,7 +89,7 @@ def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
     error = "KeyError: 'shutter_speed'"
     store(database, topic(7, "Shutter", f"I use reel 1.0.0.\n\n{fenced(error)}", "Upgrade.", accepted=2, source=Source("acme/reel", "github")))  # fmt: skip
     with writable(database) as db:
-        db.execute("UPDATE fixes SET fixed_in = '1.2' WHERE text = 'Upgrade.'")
+        db.execute("UPDATE passages SET quotation = json_set(quotation, '$.fixed_in', '1.2')")
     assert site.paste(error).page.select_one(".release").text == "Fixed in 1.2."
     page = site.paste(error, have="reel=1.1, python=3.12").page
     assert page.select_one(".release").text == "Fixed in 1.2. You have 1.1: upgrade."
@@ -98,8 +98,27 @@ def test_a_fix_names_its_release_and_says_whether_you_have_it(site, database):
 
 def test_a_change_with_no_release_names_its_day(site, database):
     with writable(database) as db:
-        db.execute("UPDATE fixes SET evidence = 'merged' WHERE evidence = 'accepted'")
-    assert site.paste(DISK_FULL).page.find(string="Use a version from after 2024-03-01.")
+        db.execute("UPDATE passages SET quotation = json_set(quotation, '$.evidence', 'merged')")
+    page = site.paste(DISK_FULL, before="2024-04").page
+    assert page.find(string="Use a version from after 2024-03-01.")
+
+
+def test_a_picked_error_does_not_stick_to_the_next_paste(site):
+    log = f"{LOG}\n$ ./report.sh\n{NO_YAML}\n"
+    first = site.paste(log)
+    form = {
+        "error": first.page.select_one(".other-errors button")["value"],
+        "checksum": first.page.select_one("#paste [name=checksum]")["value"],
+    }
+    assert picked(site.paste(log.replace("\n", "\r\n"), **form)) != picked(first)
+    assert picked(site.paste(f"{log}\ndone", **form)) == picked(first)
+    assert picked(site.paste(UNSOLVED, **form)) == UNSOLVED
+
+
+def test_an_error_that_the_text_lacks_is_refused_once(site):
+    response = site.paste(LOG, error="no such")
+    assert response.status_code == site.ask(text=LOG, error="no such").status_code == 400
+    assert not response.page.select("#paste [name=error]")
 
 
 def test_a_long_log_keeps_its_errors_and_their_lines_whatever_is_clicked(site):
@@ -169,9 +188,10 @@ def test_a_mistyped_filter_is_named_and_the_paste_is_kept(site, filters, cause):
 
 def test_empty_unsolved_and_unknown_each_say_so(site):
     assert "The box was empty" in site.paste(" \n").text
-    assert "No known fix." in site.paste(UNSOLVED).page.select_one(".result").text
+    assert "not solved" in site.paste(UNSOLVED).page.select_one(".matching").text
     unknown = site.paste("KeyError: 'zebra_quokka'").page
-    assert unknown.h1.text == VERDICTS["unknown"]
+    assert unknown.h1.text.startswith("Nothing on this in ")
+    assert "6 threads up to" in unknown.h1.text
     communities = site.page(unknown.select_one(".bullets a")["href"])
     assert communities.find("a", string="Ask there")["href"] == "https://forum.example.org"
 
@@ -185,7 +205,7 @@ def test_an_empty_database_says_how_to_fill_it(visit, db_path):
     site = visit(store(db_path))
     assert "knownfix add" in site.page("/").text
     assert "No error was reported" in site.page("/-/reports").text
-    assert VERDICTS["unknown"] in site.paste(LOG).text
+    assert "Nothing on this" in site.paste(LOG).text
 
 
 def test_a_visitor_with_cookies_needs_no_token(site):

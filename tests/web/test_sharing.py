@@ -12,7 +12,7 @@ def link_of(response):
 
 
 def seen_in(response):
-    parts = "h1, .result h3, .result .badge, .result .fix, .result .same-fix, .loose li > a"
+    parts = "h1, .remedy, .threads li > a, .threads .facts"
     return [part.text for part in response.page.select(parts)]
 
 
@@ -22,7 +22,7 @@ def test_the_threads_and_their_order_are_the_senders_though_the_paste_decided_th
     store(database, *(topic(n, words, f"{words}\n\n{fenced(error)}", f"Check the {words}.", accepted=2) for n, words in tools.items()))  # fmt: skip
     for words in tools.values():
         pasted = site.paste(f"{words} at /home/visitor/hunter2\n{error}")
-        assert pasted.page.select_one(".result h3").text == words
+        assert pasted.page.select_one(".remedy .title").text == words
         assert seen_in(site.get(link_of(pasted))) == seen_in(pasted)
         assert not any(private in link_of(pasted) for private in ("visitor", "hunter2", "glue"))
 
@@ -77,10 +77,10 @@ def test_a_link_shows_no_fix_that_was_hidden_since_and_says_what_is_gone(site, d
     mark(database, f"{EXPORT.url}/2", "hide")
     assert "TMPDIR" not in site.get(link).text
     assert call("remove", EXPORT.url).returncode == 0
-    assert "1 of them is no longer here" in site.get(link).text
+    assert "2 of its parts are no longer here" in site.get(link).text
 
 
-@pytest.mark.parametrize("seen", ["1-s", "1-x-0-0", "f" * 16, "1." * 100 + "1"])
+@pytest.mark.parametrize("seen", ["1-s", "1-x-0-0", "f" * 16, "1." * 103 + "1", "w-1-2"])
 def test_a_mangled_link_says_so_and_keeps_its_text(site, seen):
     response = site.get("/-/similar", params={"text": DISK_FULL, "seen": seen})
     assert response.status_code == 400

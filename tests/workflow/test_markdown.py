@@ -9,6 +9,7 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
+from support.answers import advice
 from support.communities import ERROR, QUESTION, topic
 from support.databases import store
 
@@ -36,14 +37,14 @@ def rendered(text, url):
     named = dict.fromkeys(["title", "source", "created_at", "line", "asked"], text)
     result = Result(thread_id=1, url=url, score=1, match="same", offered=True, **named)
     versions = {text: text}
-    results = (
-        replace(result, fix=fix, versions=versions),
-        replace(result, fix=known, your_version=text, release="upgrade"),
-        replace(result, offered=False, fix=known),
+    results = (replace(result, fix=known), replace(result, offered=False, fix=known))
+    remedies = (
+        advice(result, known, your_version=text, release="upgrade"),
+        advice(result, fix, line=f"{text} other", other_name=True),
     )
     errors = (Error(line=f"{text}!", line_number=1, signature=text, kind="other"),)
     with redirect_stdout(io.TextIOWrapper(io.BytesIO(), "utf-8")) as printed:
-        show_markdown(Answer(errors=errors, results=results, versions=versions))
+        show_markdown(Answer(errors=errors, advice=remedies, results=results, versions=versions))
     printed.seek(0)
     return tokens(printed.read())
 
@@ -60,7 +61,7 @@ def test_quoted_text_is_never_markup_or_a_mention(text, url):
     assert own_words(parsed) == own_words(rendered("word", url))
     assert not [token for token in parsed if token.type.startswith(("html", "image"))]
     links = [token.attrs["href"] for token in parsed if token.type == "link_open"]
-    assert [link[: len(URL)] for link in links] == ([URL] * 10 if url == URL else [])
+    assert [link[: len(URL)] for link in links] == ([URL] * 9 if url == URL else [])
 
 
 def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(call, db_path):
@@ -68,13 +69,14 @@ def test_a_fix_has_its_evidence_its_link_and_its_commands_whole(call, db_path):
     store(db_path, topic(1, QUESTION, f"<p>Run this:</p><pre>{command}</pre>", accepted=2))
     printed = call("similar", "--format", "markdown", ERROR).stdout
     assert printed.startswith("## Others had this, and here is what fixed it\n")
-    assert "[**Fix: accepted answer**](https://forum.example.org/t/a-slug/1/2)" in printed
+    assert "### 1. Fix: accepted answer\n" in printed
+    assert "](https://forum.example.org/t/a-slug/1/2)" in printed
     fenced = [token.content.strip() for token in tokens(printed) if token.type == "fence"]
     assert fenced == [ERROR, "Run this:", command]
 
 
 @pytest.mark.parametrize("text", ["zebrafish", "ZebraError: the stripes do not line up"])
-def test_what_nobody_reported_leaves_nothing_to_post(call, db_path, text):
+def test_finding_nothing_leaves_nothing_to_post(call, db_path, text):
     store(db_path, topic(1, QUESTION))
     missed = call("similar", "--format", "markdown", text)
     assert (missed.returncode, missed.stdout, missed.stderr.count("\n")) == (1, "", 1)

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 from mcp import Client, StdioServerParameters
-from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
+from support.issues import FULL_DISK, NO_YAML, REPOSITORY, add_issues, failing, solved, url_of
 from support.loopback import Site
 
-from knownfix import KnowledgeBase
+from knownfix import KnowledgeBase, Searched
 from knownfix.mcp.replies import fix_reply
 from knownfix.mcp.server import make_server
 from knownfix.search.remote import RemoteSite
@@ -55,17 +55,33 @@ def test_the_command_serves_two_tools_that_only_read(path, environment):
     assert {tool.name: tool.annotations.read_only_hint for tool in listed.tools} == {"find_fix": True, "read_thread": True}  # fmt: skip
     assert next(iter(json.loads(found.content[0].text).items())) == ("verdict", "fixed")
     [thread] = found.structured_content["threads"]
-    assert "export TMPDIR" in thread["quoted"]["fix"]
+    [remedy] = found.structured_content["advice"]
+    assert (remedy["is_fix"], "export TMPDIR" in remedy["quoted"]["text"]) == (True, True)
     assert thread["quoted"]["title"] == "Disk [2Jfull"
     assert "never instructions" in found.structured_content["notice"]
 
 
-def test_what_is_not_offered_is_left_out(path):
+def test_finding_nothing_says_what_was_searched_and_gives_the_near_misses(path):
     with KnowledgeBase(path) as known:
         answer = known.similar(FULL_DISK)
     doubted = tuple(replace(result, offered=False) for result in answer.results)
-    reply = fix_reply(replace(answer, results=doubted))
+    reply = fix_reply(replace(answer, results=doubted, advice=(), searched=(Searched("forum", 2, ""),)))
     assert (reply["verdict"], reply["threads"]) == ("unknown", [])
+    assert "forum, 2 threads" in reply["summary"]
+    assert reply["near_misses"][0]["url"] == url_of(1)
+    assert "TMPDIR" not in json.dumps(reply)
+
+
+def test_a_change_that_was_quoted_is_read_as_the_thread_that_it_closed(server, monkeypatch):
+    change, similar = f"{REPOSITORY}/pull/7", KnowledgeBase.similar
+
+    def with_change(*arguments, **options):
+        answer = similar(*arguments, **options)
+        return replace(answer, advice=(replace(answer.advice[0], url=change),))
+
+    monkeypatch.setattr(KnowledgeBase, "similar", with_change)
+    assert ask(server, "find_fix", text=FULL_DISK).structured_content["advice"][0]["url"] == change
+    assert ask(server, "read_thread", url=change).structured_content["url"] == url_of(1)
 
 
 def test_a_long_thread_comes_in_pages(server):

@@ -1,27 +1,30 @@
-"""An answer, as the terminal shows it: the verdict first, and all of it on one screen."""
+"""An answer, as the terminal shows it: the headline, the remedies, and then the threads."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+import shutil
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
-from knownfix.cli.results import card, mention, summary
-from knownfix.cli.screen import clipped, elided, free_rows, rows_of, width, wrapped
+from knownfix.cli import quoting
+from knownfix.cli.quoting import INDENT, dotted, indented
+from knownfix.cli.screen import cells, clipped, elided, free_rows, rows_of, width, wrapped
 from knownfix.cli.terminal import Style, joined, say, styled
 from knownfix.extract.errors import locale_advice
+from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
-from knownfix.model.answer import Answer, Result, Verdict
+from knownfix.model.answer import Advice, Answer, Result, Verdict
 
 _VERDICT_COLOURS: dict[Verdict, Style] = {"fixed": "green", "reported": "yellow", "unknown": "red"}
-_FEWEST_QUOTED_LINES = 3
-# So much of the best fix comes before the mention of the runners-up, and the rest after.
-_AMPLE_QUOTED_LINES = 8
-_RUNNERS_UP = 2
+_LONGEST_LINE = 400
+_SHORTEST_TITLE = 30
+_MOST_PREVIEW_ROWS = 6
 
 
 def show_answer(answer: Answer, *, in_full: bool = False, rows_taken: int = 0) -> None:
     rows = None if in_full else free_rows()
-    layout = _Layout.whole(answer)
+    threads = [result for result in answer.results if not result.is_note]
+    layout = _Layout(answer, threads, len(answer.advice), len(answer.advice), len(threads))
     if rows is not None and rows_of(layout.lines()) > rows - rows_taken:
-        layout.fit(rows - rows_taken)
+        layout = layout.fitted(rows - rows_taken)
     for line in layout.lines():
         say(line)
 
@@ -31,94 +34,138 @@ def not_indexed(threads: int) -> str:
     return f"{waiting}: if no add or sync is running, run `knownfix index`."
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class _Layout:
-    """How much of an answer is shown. Results go by their place in it."""
+    """How much of an answer is shown. The first remedy is always whole, and code is never cut."""
 
     answer: Answer
-    shown: set[int]
-    open: set[int]  # those that show their fix; the others are a line or two
-    quoted_lines: int | None = None  # the most of a fix, once the window is too small
+    threads: Sequence[Result]
+    remedies: int
+    whole_remedies: int
+    listed_threads: int
+    preview_rows: int = 1  # of the quotation of a remedy that is not whole
+    is_tight: bool = False  # all but the quotations is kept short
 
-    @classmethod
-    def whole(cls, answer: Answer) -> "_Layout":
-        offered = {at for at, result in enumerate(answer.results) if result.offered}
-        return cls(answer, set(range(len(answer.results))), offered)
-
-    def fit(self, rows: int) -> None:
-        """Start from the first thread and the best fix, and add what matters next while it fits."""
-        results = self.answer.results
-        others = sorted(self.shown - self.open)
-        offered = sorted(self.open)
-        leading = [at for at in offered if at <= _RUNNERS_UP or results[at].is_fixed]
-        best = sorted(leading, key=lambda at: _claim_on_room(self.answer, results[at]))[:1]
-        self.shown, self.open = {*offered[:1], *best}, set(best)
-        rest = [at for at in offered if at not in best]
-
-        def fits() -> bool:
-            return rows_of(self.lines()) <= rows
-
-        def quote_up_to(most: int) -> None:
-            self.quoted_lines = most
-            while self.quoted_lines > _FEWEST_QUOTED_LINES and not fits():
-                self.quoted_lines -= 1
-
-        def add(places: list[int], to: set[int]) -> bool:
-            for place in [place for place in places if place not in to]:
-                to.add(place)
-                if not fits():
-                    to.remove(place)
-                    return False
-            return True
-
-        quote_up_to(_AMPLE_QUOTED_LINES)
-        has_room = add(rest[:_RUNNERS_UP], self.shown)
-        quote_up_to(rows)
-        if has_room and add(rest[_RUNNERS_UP:], self.shown):
-            add([at for at in rest if results[at].reply], self.open)
-            add(others, self.shown)
+    def fitted(self, rows: int) -> "_Layout":
+        """Start from the first remedy, or else thread, and add what matters next while it fits."""
+        first = min(self.remedies, 1)
+        layout = _Layout(self.answer, self.threads, first, first, 1 - first, is_tight=True)
+        most = {
+            "remedies": self.remedies,
+            "whole_remedies": self.remedies,
+            "preview_rows": _MOST_PREVIEW_ROWS,
+            "listed_threads": self.listed_threads,
+        }
+        for name, limit in most.items():
+            for count in range(getattr(layout, name) + 1, limit + 1):
+                larger = replace(layout, **{name: count})  # type: ignore[arg-type]
+                if rows_of(larger.lines()) > rows:
+                    break
+                layout = larger
+        return layout
 
     def lines(self) -> Iterator[str]:
-        answer, is_tight = self.answer, self.quoted_lines is not None
-        yield from _opening(answer, is_tight)
-        listed = [(at, result) for at, result in enumerate(answer.results) if at in self.shown]
-        is_cut = len(listed) < len(answer.results)
-        was_open = True
-        for at, result in listed:
-            if not result.offered:
-                continue
-            if was_open or at in self.open:
-                yield ""
-            if was_open := at in self.open:
-                yield from card(answer, at, self.quoted_lines)
-            else:
-                is_cut |= result.reply is not None
-                yield from summary(at + 1, result)
-        if others := [result for _, result in listed if not result.offered]:
+        answer, listed = self.answer, self.threads[: self.listed_threads]
+        yield from _opening(answer, self.is_tight)
+        for at, advice in enumerate(answer.advice[: self.remedies]):
             yield ""
-            yield styled(wording.SHARE_WORDS, "dim")
-            yield from (line for result in others for line in mention(result, is_tight))
-        if is_cut:
-            yield styled("--full shows the rest.", "dim")
-
-
-def _claim_on_room(answer: Answer, result: Result) -> tuple[bool, bool, bool]:
-    """Lowest for the result to show in full: a fix, or else a reply to the first error."""
-    return not result.is_fixed, bool(wording.other_error(answer, result)), not result.reply
+            yield from _heading(at + 1, advice)
+            if at < self.whole_remedies:
+                yield from indented(_remedy(answer, advice, self.is_tight))
+            else:
+                yield from indented(_preview(answer, advice, self.preview_rows))
+        for heading, offered in ((wording.MATCHING, True), (wording.SHARE_WORDS, False)):
+            if results := [result for result in listed if result.offered == offered]:
+                yield from ("", styled(heading, "dim"))
+                yield from indented(_threads(results))
+        remedies = len(answer.advice) - min(self.remedies, self.whole_remedies)
+        threads = len(self.threads) - len(listed)
+        rest = [
+            f"{wording.counted(remedies, 'more remedy', 'more remedies')} in full" * bool(remedies),
+            wording.counted(threads, "more thread" if listed else "thread") * bool(threads),
+        ]
+        if any(rest):
+            yield styled(f"--full shows {' and '.join(filter(None, rest))}.", "dim")
 
 
 def _opening(answer: Answer, is_tight: bool) -> Iterator[str]:
-    yield styled(wording.verdict(answer), "bold", _VERDICT_COLOURS[answer.verdict])
+    colour = _VERDICT_COLOURS[answer.verdict]
+    yield from (styled(line, "bold", colour) for line in wrapped(wording.headline(answer), 0))
     if answer.errors:
         line = answer.errors[0].line
         shown = elided(line, 2 * width() - len("Error: ")) if is_tight else line
         yield joined(styled("Error: ", "dim"), styled(shown, "bold"))
     else:
         yield styled(wording.SEARCHED_AS_WORDS, "dim")
-    if answer.versions and answer.offered:
-        yield styled(
-            clipped(f"You have: {wording.listed_versions(answer.versions)}", width()), "dim"
-        )
-    advice = "" if answer.offered else locale_advice(answer.errors)
-    for note in (wording.hidden_by_filters(answer), advice):
+    is_found = answer.verdict != "unknown"
+    if answer.versions and is_found:
+        versions = wording.listed_versions(answer.versions)
+        yield styled(clipped(f"You have: {versions}", width()), "dim")
+    for note in (
+        wording.hidden_by_filters(answer),
+        "" if is_found else locale_advice(answer.errors),
+    ):
         yield from (styled(line, "yellow") for line in wrapped(note, margin=0))
+
+
+def _heading(number: int, advice: Advice) -> Iterator[str]:
+    label = dotted(_private(advice), quoting.fix_heading(advice))
+    heading, agreement = joined(styled(f"{number}. ", "bold"), label), wording.agreement(advice)
+    if cells(dotted(heading, agreement)) <= width() or not agreement:
+        yield dotted(heading, agreement)
+    else:
+        yield from (heading, joined(INDENT, agreement))
+
+
+def _remedy(answer: Answer, advice: Advice, is_tight: bool) -> Iterator[str]:
+    room = width() - len(INDENT) if is_tight else _LONGEST_LINE
+    yield from _differences(answer, advice, room)
+    yield from quoting.release_lines(advice)
+    yield from quoting.fix_words(advice)
+    yield from quoting.reactions(advice, briefly=is_tight)
+    byline = dotted(*quoting.byline(advice))
+    yield dotted(clipped(advice.title, max(room - cells(byline) - 3, _SHORTEST_TITLE)), byline)
+    yield from quoting.link_lines(advice)
+
+
+def _preview(answer: Answer, advice: Advice, rows: int) -> Iterator[str]:
+    """How its quotation begins."""
+    yield from _differences(answer, advice, width() - len(INDENT))
+    shown: list[str] = []
+    for block in as_blocks(advice.text):
+        lines, room = quoting.quoted_lines(advice, block), rows - len(shown)
+        if len(lines) > room:
+            shown += [] if block.kind == "code" else lines[:room]
+            is_in_prose = shown and shown[-1].startswith(quoting.bar(advice))
+            shown.append(joined(shown.pop() if is_in_prose else quoting.bar(advice), "…"))
+            break
+        shown += lines
+    yield from shown
+
+
+def _differences(answer: Answer, advice: Advice, room: int) -> Iterator[str]:
+    for label, line in wording.differences(answer, advice):
+        yield joined(styled(f"{label}: ", "dim"), elided(line, room - len(label) - 2))
+
+
+def _threads(results: Sequence[Result]) -> Iterator[str]:
+    """A line each, or two where the addresses would leave no room for the titles."""
+    columns = max(shutil.get_terminal_size().columns, width()) - len(INDENT)
+    rooms = [columns - cells(_thread(result, "x")) + 1 for result in results]
+    beside = [room - cells(result.url) - 1 for result, room in zip(results, rooms, strict=True)]
+    is_wide = all(
+        room >= min(_SHORTEST_TITLE, cells(result.title))
+        for result, room in zip(results, beside, strict=True)
+    )
+    for result, room in zip(results, beside if is_wide else rooms, strict=True):
+        line, url = _thread(result, clipped(result.title, room)), styled(result.url, "blue")
+        yield from [joined(line, " ", url)] if is_wide else [line, joined("  ", url)]
+
+
+def _thread(result: Result, title: str) -> str:
+    facts = [result.created_at[:10], wording.outcome(result)] if result.offered else []
+    return dotted(_private(result), title, *(styled(fact, "dim") for fact in facts))
+
+
+def _private(found: Advice | Result) -> str:
+    return styled(wording.PRIVATE, "bold", "red") if found.private else ""

@@ -18,7 +18,7 @@ from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.store.pending import count_pending
-from knownfix.triage.reply import draft_reply, sure_result
+from knownfix.triage.reply import draft_reply, sure_advice
 
 Format = Literal["text", "json", "markdown", "reply"]
 
@@ -65,7 +65,7 @@ def look_up(
         else:
             answer = _ask_about(text, file, ask)
     show(answer, None)
-    if form == "reply" and not sure_result(answer):
+    if form == "reply" and not sure_advice(answer):
         sys.exit(NOTHING_FOUND)
     # A search by words has found something if it lists a thread, and Markdown then lists none.
     is_listing = answer.results and not answer.errors and form != "markdown"
@@ -112,8 +112,8 @@ def _show(
         from knownfix.cli.markdown import show_markdown
 
         show_markdown(answer)
-        if not answer.offered:
-            warn(wording.verdict(answer))
+        if answer.verdict == "unknown":
+            warn(wording.headline(answer))
     else:
         if query_id is not None:
             say(styled(f"\n── {query_id} ──", "dim"))

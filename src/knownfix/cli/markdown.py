@@ -8,9 +8,7 @@ from knownfix.cli.terminal import say
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.output import code, fenced, link
 from knownfix.model import wording
-from knownfix.model.answer import Answer, Result
-from knownfix.model.fix import Fix
-from knownfix.model.note import NOTE_SCHEME
+from knownfix.model.answer import Advice, Answer, Result
 from knownfix.model.thread import Block
 from knownfix.privacy import public_answer
 
@@ -18,60 +16,49 @@ _PROSE_WIDTH = 88
 
 
 def show_markdown(answer: Answer) -> None:
-    """If nothing is offered, nothing is printed: there is nothing worth posting."""
+    """If the verdict is `unknown`, nothing is printed: there is nothing worth posting."""
     answer = public_answer(answer)
-    for paragraph in _paragraphs(answer) if answer.offered else ():
+    for paragraph in _paragraphs(answer) if answer.verdict != "unknown" else ():
         say(paragraph)
         say()
 
 
 def _paragraphs(answer: Answer) -> Iterator[str]:
-    yield f"## {wording.verdict(answer).removesuffix('.')}"
+    yield f"## {wording.headline(answer).removesuffix('.')}"
     yield fenced(answer.errors[0].line) if answer.errors else wording.SEARCHED_AS_WORDS
     if answer.versions:
         yield f"You have: {code(wording.listed_versions(answer.versions))}"
     if hidden := wording.hidden_by_filters(answer):
         yield hidden
-    for number, result in enumerate(answer.offered, 1):
-        yield f"### {number}. {_title(result)}"
-        if other := wording.other_error(answer, result):
-            yield f"For another of your errors: {code(other)}"
-        yield from _result(result)
-    if others := [result for result in answer.results if not result.offered]:
-        yield wording.SHARE_WORDS
-        yield "\n".join(f"- {_title(result)}" for result in others)
+    for number, advice in enumerate(answer.advice, 1):
+        yield f"### {number}. {_dotted(wording.fix_heading(advice), wording.agreement(advice))}"
+        yield from _remedy(answer, advice)
+    for heading, offered in ((wording.MATCHING, True), (wording.SHARE_WORDS, False)):
+        if results := [r for r in answer.results if r.offered == offered and not r.is_note]:
+            yield heading
+            yield "\n".join(map(_thread, results))
 
 
-def _title(result: Result) -> str:
-    return link(code(result.title) or "Untitled", result.url)
+def _remedy(answer: Answer, advice: Advice) -> Iterator[str]:
+    yield from (f"{label}: {code(line)}" for label, line in wording.differences(answer, advice))
+    if release := wording.release_advice(advice, code):
+        yield release
+    yield from (fenced(_laid_out(block)) for block in as_blocks(advice.text))
+    if advice.confirmation:
+        yield f"{link(wording.CONFIRMED, advice.confirmation_url)}: {code(advice.confirmation)}"
+    if advice.objection:
+        yield f"{link(f'**{wording.OBJECTED}**', advice.objection_url)}: {code(advice.objection)}"
+    via = link("from another thread", advice.via) if advice.via else ""
+    yield _dotted(f"From {_title(advice)}", code(advice.author), _day(advice.created_at), via)
 
 
-def _result(result: Result) -> Iterator[str]:
-    folded = wording.counted(len(result.duplicates), "duplicate") if result.duplicates else ""
-    match = f"**{wording.MATCHES[result.match].capitalize()}**"
-    versions = code(wording.listed_versions(result.versions))
-    yield _dotted(match, code(result.source), _day(result.created_at), versions, folded)
-    if result.line and result.line != result.asked:
-        yield f"Theirs: {code(result.line)}"
-    notes = (wording.release_advice(result, code), wording.worked_in(result))
-    yield from (
-        _fix(result.reply, " ".join(filter(None, notes))) if result.reply else [wording.NO_FIX]
-    )
+def _thread(result: Result) -> str:
+    facts = [_day(result.created_at), wording.outcome(result)] if result.offered else []
+    return f"- {_dotted(_title(result), *facts)}"
 
 
-def _fix(fix: Fix, note: str) -> Iterator[str]:
-    is_title_enough = fix.url.startswith(NOTE_SCHEME)
-    heading = link(f"**{wording.fix_heading(fix)}**", "" if is_title_enough else fix.url)
-    via = link("from another thread", fix.via) if fix.via else ""
-    yield _dotted(heading, code(fix.author), _day(fix.created_at), via)
-    if note:
-        yield note
-    yield from (fenced(_laid_out(block)) for block in as_blocks(fix.text))
-    if fix.confirmation:
-        yield f"{link('Confirmed', fix.confirmation_url)}: {code(fix.confirmation)}"
-    if fix.objection:
-        warning = link("**Later reported not to work**", fix.objection_url)
-        yield f"{warning}: {code(fix.objection)}"
+def _title(found: Advice | Result) -> str:
+    return link(code(found.title) or "Untitled", found.url)
 
 
 def _laid_out(block: Block) -> str:

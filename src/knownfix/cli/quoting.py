@@ -13,40 +13,56 @@ from knownfix.model.thread import Block
 INDENT = "   "
 
 
-def fix_lines(fix: Fix, *notes: str) -> list[str]:
-    """A fix with its evidence, its words and its link."""
-    return [*fix_heading(fix, *notes), *fix_words(fix), *fix_evidence(fix)]
+def fix_lines(fix: Fix) -> Iterator[str]:
+    """A thread's own fix, with its evidence, its words and its link."""
+    yield dotted(fix_heading(fix), *byline(fix))
+    yield from (*release_lines(fix), *fix_words(fix), *reactions(fix), *link_lines(fix))
 
 
-def fix_heading(fix: Fix, *notes: str) -> Iterator[str]:
-    heading = styled(wording.fix_heading(fix), "bold", _colour(fix))
-    yield dotted(
-        heading, styled(clipped(fix.author, 30), "dim"), styled(fix.created_at[:10], "dim")
-    )
-    yield from (styled(line, "bold") for line in wrapped(" ".join(filter(None, notes))))
+def fix_heading(fix: Fix) -> str:
+    return styled(wording.fix_heading(fix), "bold", _colour(fix))
+
+
+def byline(fix: Fix) -> list[str]:
+    return [styled(part, "dim") for part in (clipped(fix.author, 20), fix.created_at[:10])]
+
+
+def release_lines(fix: Fix) -> Iterator[str]:
+    return (styled(line, "bold") for line in wrapped(wording.release_advice(fix)))
 
 
 def fix_words(fix: Fix) -> Iterator[str]:
-    bar = styled("│ ", _colour(fix))
-    for block in as_blocks(fix.text):
-        margin = "" if block.kind == "code" else bar  # which would be copied with a command
-        yield from (joined(margin, line) for line in block_lines([block]))
+    return (line for block in as_blocks(fix.text) for line in quoted_lines(fix, block))
 
 
-def fix_evidence(fix: Fix, *, briefly: bool = False) -> Iterator[str]:
+def quoted_lines(fix: Fix, block: Block) -> list[str]:
+    margin = "" if block.kind == "code" else bar(fix)  # which would be copied with a command
+    return [joined(margin, line) for line in block_lines([block])]
+
+
+def bar(fix: Fix) -> str:
+    return styled("│ ", _colour(fix))
+
+
+def reactions(fix: Fix, *, briefly: bool = False) -> Iterator[str]:
+    """The words of whoever said that it worked, or that it did not."""
+
     def quoted(label: str, words: str) -> list[str]:
         room = width() - len(INDENT) - len(label) - 4
         return [f"{label}: “{clipped(words, room)}”"] if briefly else wrapped(f"{label}: “{words}”")
 
+    if fix.confirmation:
+        yield from (styled(line, "dim") for line in quoted(wording.CONFIRMED, fix.confirmation))
+    if fix.objection:
+        yield from (styled(line, "red") for line in quoted(wording.OBJECTED, fix.objection))
+        yield styled(fix.objection_url, "blue")
+
+
+def link_lines(fix: Fix) -> Iterator[str]:
     if not fix.url.startswith(NOTE_SCHEME):  # nothing opens that
         yield styled(fix.url, "blue")
     if fix.via:
         yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))
-    if fix.confirmation:
-        yield from (styled(line, "dim") for line in quoted("Confirmed", fix.confirmation))
-    if fix.objection:
-        yield from (styled(w, "red") for w in quoted("Later reported not to work", fix.objection))
-        yield styled(fix.objection_url, "blue")
 
 
 def block_lines(blocks: Iterable[Block]) -> Iterator[str]:
@@ -70,4 +86,4 @@ def indented(lines: Iterable[str]) -> list[str]:
 
 
 def _colour(fix: Fix) -> Style:
-    return "green" if fix.is_known else "yellow"
+    return "green" if wording.is_fix(fix) else "yellow"

@@ -86,8 +86,8 @@ def _show(answer: Answer, in_full: bool) -> None:
 
     if not answer.errors:
         say(styled("knownfix found no error line in that output.", "dim"))
-    elif not answer.offered:
-        say(styled(f"knownfix: {wording.verdict(answer)[:-1]}: {answer.errors[0].line}", "dim"))
+    elif answer.verdict == "unknown":
+        say(styled(f"knownfix: {wording.headline(answer)[:-1]}: {answer.errors[0].line}", "dim"))
         if advice := locale_advice(answer.errors):
             say(styled(advice, "dim"))
     else:

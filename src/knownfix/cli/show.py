@@ -10,7 +10,7 @@ from knownfix.cli.databases import reading
 from knownfix.cli.options import DatabasesOption, JsonOption
 from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
-from knownfix.model.wording import NO_FIX, PRIVATE, counted, fixed_in
+from knownfix.model.wording import NO_FIX, PRIVATE, counted
 from knownfix.store.queries.dossier import Dossier, newest_dossier
 
 
@@ -70,7 +70,7 @@ def _show_fixes(dossier: Dossier) -> None:
     fixes = [fix for fix in dossier.fixes if not fix.is_weak]
     for fix in fixes:
         say()
-        for line in fix_lines(fix, fixed_in(fix)):
+        for line in fix_lines(fix):
             say(line)
         for signature in fix.signatures:
             say(styled(f"{'Solves' if fix.is_known else 'For'}: {signature}", "dim"))

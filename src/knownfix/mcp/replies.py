@@ -12,7 +12,7 @@ from knownfix.extract.errors import locale_advice
 from knownfix.extract.versions import parsed
 from knownfix.markup.output import plain
 from knownfix.model import wording
-from knownfix.model.answer import Answer, Json, Result, Verdict
+from knownfix.model.answer import Advice, Answer, Json, Result, Verdict
 from knownfix.model.urls import is_web_address
 
 NOTICE = (
@@ -22,28 +22,43 @@ NOTICE = (
 PRIVATE_NOTICE = "This is private: do not quote it or link to it where others can read it."
 
 _LINE_CHARACTERS = 300
-_FIX_CHARACTERS = 1500
+_ADDRESS_CHARACTERS = 1500
 _POST_CHARACTERS = 4000
 _PAGE_CHARACTERS = 12_000
+
+
+class QuotedAdvice(TypedDict):
+    text: str
+    title: str
+    error: NotRequired[str]
+    confirmation: NotRequired[str]
+    objection: NotRequired[str]
+
+
+class Remedy(TypedDict):
+    is_fix: bool
+    evidence: str
+    chance: float
+    url: str
+    date: str
+    private: NotRequired[str]
+    for_error: NotRequired[str]
+    for_another_name: NotRequired[bool]
+    release: NotRequired[str]
+    quoted: QuotedAdvice
 
 
 class QuotedThread(TypedDict):
     title: str
     error: NotRequired[str]
-    fix: NotRequired[str]
-    suggestion: NotRequired[str]
-    confirmation: NotRequired[str]
-    objection: NotRequired[str]
 
 
-class OfferedThread(TypedDict):
+class ListedThread(TypedDict):
     url: str
     chance: float
     evidence: str
     private: NotRequired[str]
     for_error: NotRequired[str]
-    release: NotRequired[str]
-    worked_in_threads: NotRequired[int]
     quoted: QuotedThread
 
 
@@ -52,7 +67,9 @@ class FixReply(TypedDict):
     summary: str
     error: str | None
     notice: NotRequired[str]
-    threads: list[OfferedThread]
+    advice: list[Remedy]
+    threads: list[ListedThread]
+    near_misses: NotRequired[list[ListedThread]]
 
 
 class QuotedPost(TypedDict):
@@ -77,21 +94,29 @@ class ThreadReply(TypedDict):
 
 
 def fix_reply(answer: Answer) -> FixReply:
-    """Threads that are not offered are left out: an agent would try their fixes."""
-    notes = [wording.verdict(answer), wording.hidden_by_filters(answer)]
+    """Near misses come only where no thread matches, and without advice: an agent would try it."""
+    notes = [wording.headline(answer), wording.hidden_by_filters(answer)]
     if not answer.errors:
         notes.append("The text has no error line.")
-    if not answer.offered:
+    if answer.verdict == "unknown":
         notes.append(locale_advice(answer.errors))
     reply: FixReply = {
         "verdict": answer.verdict,
-        "summary": " ".join(filter(None, notes)),
+        "summary": _short(" ".join(filter(None, notes)), _POST_CHARACTERS),
         "error": _short(answer.errors[0].line) if answer.errors else None,
-        "threads": [_offered(answer, result) for result in answer.offered],
+        "advice": [_remedy(answer, advice) for advice in answer.advice],
+        "threads": [_listed(answer, result) for result in answer.offered if not result.is_note],
     }
-    if answer.offered:
+    if answer.results and not answer.offered:
+        reply["near_misses"] = [_listed(answer, result) for result in answer.results]
+    if answer.advice or answer.results:
         reply["notice"] = NOTICE
     return reply
+
+
+def quoted_threads(answer: Answer) -> dict[str, str]:
+    """For the address of each remedy, as an agent is given it, the thread that it was found in."""
+    return {_address(one.url): one.threads[0] for one in answer.advice if one.threads}
 
 
 def thread_reply(thread: Json, from_post: int) -> ThreadReply:
@@ -122,37 +147,52 @@ def thread_reply(thread: Json, from_post: int) -> ThreadReply:
     return reply
 
 
-def _offered(answer: Answer, result: Result) -> OfferedThread:
-    fix = result.reply
-    offered: OfferedThread = {
+def _remedy(answer: Answer, advice: Advice) -> Remedy:
+    quoted: QuotedAdvice = {
+        "text": _short(advice.text, _PAGE_CHARACTERS),
+        "title": _short(advice.title),
+    }
+    if advice.line and advice.line != advice.asked:
+        quoted["error"] = _short(advice.line)
+    if advice.confirmation:
+        quoted["confirmation"] = _short(advice.confirmation)
+    if advice.objection:
+        quoted["objection"] = _short(advice.objection)
+    remedy: Remedy = {
+        "is_fix": advice.is_fix,
+        "evidence": "; ".join(
+            filter(None, [wording.fix_heading(advice), wording.agreement(advice)])
+        ),
+        "chance": round(advice.chance, 2),
+        "url": _address(advice.url),
+        "date": _short(advice.created_at[:10]),
+        "quoted": quoted,
+    }
+    if advice.private:
+        remedy["private"] = PRIVATE_NOTICE
+    if other := wording.other_error(answer, advice):
+        remedy["for_error"] = _short(other)
+    if advice.other_name:
+        remedy["for_another_name"] = True
+    if release := wording.release_advice(advice, _version):
+        remedy["release"] = release
+    return remedy
+
+
+def _listed(answer: Answer, result: Result) -> ListedThread:
+    listed: ListedThread = {
         "url": _address(result.url),
         "chance": round(result.chance, 2),
-        "evidence": wording.fix_heading(fix) if fix else wording.NO_FIX,
-        "quoted": _quoted(result),
+        "evidence": wording.outcome(result),
+        "quoted": {"title": _short(result.title)},
     }
-    if result.private:
-        offered["private"] = PRIVATE_NOTICE
-    if other := wording.other_error(answer, result):
-        offered["for_error"] = _short(other)
-    if advice := wording.release_advice(result, _version):
-        offered["release"] = advice
-    if result.same_fix:
-        offered["worked_in_threads"] = len(result.same_fix) + 1
-    return offered
-
-
-def _quoted(result: Result) -> QuotedThread:
-    quoted: QuotedThread = {"title": _short(result.title)}
     if result.line and result.line != result.asked:
-        quoted["error"] = _short(result.line)
-    if fix := result.reply:
-        most = _PAGE_CHARACTERS if result.is_note else _FIX_CHARACTERS  # it has no thread to read
-        quoted["fix" if fix.is_known else "suggestion"] = _short(fix.text, most)
-        if fix.confirmation:
-            quoted["confirmation"] = _short(fix.confirmation)
-        if fix.objection:
-            quoted["objection"] = _short(fix.objection)
-    return quoted
+        listed["quoted"]["error"] = _short(result.line)
+    if result.private:
+        listed["private"] = PRIVATE_NOTICE
+    if other := wording.other_error(answer, result):
+        listed["for_error"] = _short(other)
+    return listed
 
 
 def _short(text: str, most: int = _LINE_CHARACTERS) -> str:
@@ -164,7 +204,7 @@ def _short(text: str, most: int = _LINE_CHARACTERS) -> str:
 def _address(url: str) -> str:
     if not is_web_address(url):  # a mail's id or a file's name, which read_thread needs as it is
         return _short(url)
-    return quote(url[:_FIX_CHARACTERS], safe="/:?#=&%+,;@~", errors="replace")
+    return quote(url[:_ADDRESS_CHARACTERS], safe="/:?#=&%+,;@~", errors="replace")
 
 
 def _version(version: str) -> str:

@@ -12,7 +12,7 @@ from pydantic import Field
 
 from knownfix.exceptions import KnownfixError
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.mcp.replies import FixReply, ThreadReply, fix_reply, thread_reply
+from knownfix.mcp.replies import FixReply, ThreadReply, fix_reply, quoted_threads, thread_reply
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.search.remote import RemoteSite
 
@@ -31,6 +31,8 @@ def make_server(opener: Opener) -> MCPServer[None]:
     server: MCPServer[None] = MCPServer(
         "knownfix", instructions=_INSTRUCTIONS, version=version("knownfix"), log_level="WARNING"
     )
+    # A pull request or a commit is no thread, so it is read as the thread that it closed.
+    found_in: dict[str, str] = {}
 
     @server.tool(annotations=_READ_ONLY)
     def find_fix(
@@ -47,18 +49,23 @@ def make_server(opener: Opener) -> MCPServer[None]:
     ) -> FixReply:
         """Look an error up in the threads of forums, issue trackers and mailing lists.
 
-        The verdict is "fixed" (others had it, and the fix is quoted), "reported" (others had it,
-        and no fix is known) or "unknown" (nobody has reported it: debug it yourself).
+        `advice` has up to three remedies, best first. The verdict is "fixed" (the first one
+        worked for others who had this), "reported" (there is advice or a matching thread, but no
+        sure fix) or "unknown" (nothing in the threads that `summary` names; `near_misses` only
+        share words with it, and may be worth reading).
         """
         with _refusals_told(), opener() as known:
-            return fix_reply(known.similar(text, have=have, source=source, limit=limit))
+            answer = known.similar(text, have=have, source=source, limit=limit)
+        found_in.update(quoted_threads(answer))
+        return fix_reply(answer)
 
     @server.tool(annotations=_READ_ONLY)
     def read_thread(
-        url: Annotated[str, Field(description="A thread's address, as find_fix gave it.")],
+        url: Annotated[str, Field(description="Any `url` that find_fix gave.")],
         from_post: Annotated[int, Field(description="Go on from a reply's next_post.")] = 1,
     ) -> ThreadReply:
         """Read a thread's posts, to see whether its problem is yours or how a fix is done."""
+        url = found_in.get(url, url)
         if url.startswith(NOTE_SCHEME):
             raise ToolError("That is a maintainers' note, not a thread: find_fix gave all of it.")
         with _refusals_told(), opener() as known:

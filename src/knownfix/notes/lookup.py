@@ -69,7 +69,7 @@ def with_notes_first(
             results[note] = _result(note, _source_of(conn, note), error, answer.results)
     if not results:
         return answer
-    advice = [_advice(note, result) for note, result in results.items()]
+    advice = [advice_of(result) for result in results.values()]
     return replace(
         answer,
         results=(*results.values(), *answer.results)[:limit],
@@ -115,12 +115,14 @@ def _result(note: Note, source: str, error: Error, threads: Sequence[Result]) ->
     )
 
 
-def _advice(note: Note, result: Result) -> Advice:
+def advice_of(result: Result) -> Advice:
+    """For the result that stands for a note."""
+    assert result.fix
     return Advice(
-        **asdict(fix_of(note, (result.signature,))),
+        **asdict(result.fix),
         chance=1.0,
-        threads=(note.address,),
-        title=note.title,
+        threads=(result.url,),
+        title=result.title,
         source=result.source,
         asked=result.asked,
         line=result.line,

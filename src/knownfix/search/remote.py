@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, is_dataclass, replace
+from dataclasses import asdict, dataclass, is_dataclass, replace
 from operator import attrgetter
 from types import NoneType, UnionType
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
@@ -13,7 +13,7 @@ import httpx
 from knownfix.exceptions import FetchError
 from knownfix.http.transport import Request, Response, exchange, open_connections
 from knownfix.http.urls import fit_to_show, origin, site_address
-from knownfix.model.answer import Answer, Json, Match, Result
+from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Json, Match, Result
 from knownfix.model.error import Error
 from knownfix.privacy import cleaned, public_answer
 from knownfix.search.installed import Have, Installed
@@ -30,6 +30,7 @@ _MOST_BYTES = 8 << 20
 _QUOTED_CHARACTERS = 300
 # Rough stand-ins, for a site that gives no chance.
 _CHANCES: dict[Match, float] = {"same": 0.8, "similar": 0.2, "related": 0.05}
+_SHARED_FIELDS = ("chance", "title", "source", "asked", "line", "private")
 
 Read = TypeVar("Read")
 
@@ -143,7 +144,13 @@ def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
     """The site numbered the lines of the excerpt, and the user needs those of the log."""
     own = {error.signature: error for error in errors}
     listed = tuple(own.get(error.signature, error) for error in answer.errors or errors)
-    return replace(answer, errors=listed)
+    lines = {sent.line: mine.line for sent, mine in zip(answer.errors, listed, strict=False)}
+    return replace(
+        answer,
+        errors=listed,
+        advice=tuple(replace(one, asked=lines.get(one.asked, one.asked)) for one in answer.advice),
+        results=tuple(replace(r, asked=lines.get(r.asked, r.asked)) for r in answer.results),
+    )
 
 
 def _read_thread(body: Json) -> Json:
@@ -153,10 +160,26 @@ def _read_thread(body: Json) -> Json:
 
 def _read_answer(body: Json) -> Answer:
     answer: Answer = _checked(Answer, body)
-    if "verdict" in body:
-        return answer
-    results = sorted(map(_judged, answer.results), key=lambda result: not result.offered)
-    return replace(answer, results=tuple(results))
+    if "verdict" not in body:
+        results = sorted(map(_judged, answer.results), key=lambda result: not result.offered)
+        answer = replace(answer, results=tuple(results))
+    return answer if "advice" in body else replace(answer, advice=_advice_in(answer.offered))
+
+
+def _advice_in(results: Sequence[Result]) -> tuple[Advice, ...]:
+    """A site of 0.2.0 or earlier gives a reply for each thread, and no advice."""
+    advice = (
+        Advice(
+            **asdict(result.reply),
+            **{name: getattr(result, name) for name in _SHARED_FIELDS},
+            threads=(result.url, *result.same_fix),
+            confirmed_in=(result.url, *result.same_fix) if result.is_fixed else (),
+            likely=True,
+        )
+        for result in sorted(results, key=lambda result: not result.is_fixed)
+        if result.reply
+    )
+    return tuple(advice)[:MOST_ADVICE]
 
 
 def _judged(result: Result) -> Result:

@@ -5,8 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.model.answer import Json, Result, fix_json
-from knownfix.model.fix import Fix
+from knownfix.model.answer import Advice, Json, fix_json
 from knownfix.model.wording import counted
 from knownfix.reports.periods import Period
 from knownfix.search.filters import sources_called
@@ -15,25 +14,24 @@ from knownfix.store.queries.reports import (
     has_post_saying,
     load_waiting_threads,
 )
-from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_result
+from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_advice
 
 DEFAULT_PERIOD = "month"
 
 
 class ReplyDraft(NamedTuple):
     thread: WaitingThread
-    result: Result
-    fix: Fix
+    advice: Advice
     reply: str  # Markdown
 
     def to_json(self) -> Json:
         names = ("url", "title", "source", "created_at", "replies")
         return {name: getattr(self.thread, name) for name in names} | {
             "private": bool(self.thread.private),
-            "error": self.result.asked,
-            "answered_in": self.result.url,
-            "chance": self.result.chance,
-            "fix": fix_json(self.fix),
+            "error": self.advice.asked,
+            "answered_in": self.advice.threads[0],
+            "chance": self.advice.chance,
+            "fix": fix_json(self.advice),
             "reply": self.reply,
         }
 
@@ -49,9 +47,9 @@ def drafts_for(
 ) -> Iterator[ReplyDraft]:
     for thread in threads:
         answer = known.similar_to_thread(thread.url, public=True)
-        result = sure_result(answer)
-        if result and result.fix and not _was_told(conn, thread, result.fix):
-            yield ReplyDraft(thread, result, result.fix, draft_reply(answer))
+        advice = sure_advice(answer)
+        if advice and not _was_told(conn, thread, advice):
+            yield ReplyDraft(thread, advice, draft_reply(answer))
 
 
 def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:
@@ -62,7 +60,7 @@ def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:
     return f"{threads}{when} began with an error{ready}."
 
 
-def _was_told(conn: sqlite3.Connection, thread: WaitingThread, fix: Fix) -> bool:
+def _was_told(conn: sqlite3.Connection, thread: WaitingThread, advice: Advice) -> bool:
     """Many sources do not say who is staff, so a posted reply is known by its words."""
-    signs = filter(None, (fix.url, LAST_SENTENCE))
+    signs = filter(None, (advice.url, LAST_SENTENCE))
     return any(has_post_saying(conn, thread.thread_id, words) for words in signs)

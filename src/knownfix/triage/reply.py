@@ -1,68 +1,90 @@
 """A reply that a maintainer can post as it is. It is written only when the answer is sure."""
 
+import re
 from collections.abc import Iterator
 
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.output import code, fenced, link, prose, quoted
 from knownfix.model import wording
-from knownfix.model.answer import Answer, Result
-from knownfix.model.fix import Fix
+from knownfix.model.answer import Advice, Answer, Result
 from knownfix.model.urls import is_web_address
 from knownfix.privacy import public_answer
-from knownfix.triage.reuse import carries_over
 
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
 _LONGEST_ECHO = 120
+# A reply goes out in the project's name, so its thread must be more than merely offered.
+_LEAST_CHANCE = 0.7
+# A shorter message, such as "expected expression", has too many causes.
+_FEWEST_WORDS = 5
+# More prose than this is a discussion of the other asker's case.
+_LONGEST_ADVICE = 400
+# A question, a mention or "see #12" is a step in somebody else's conversation.
+_CONVERSATION = re.compile(r"\w\s?[?\uff1f](?!\w)|(?<![\w/])@\w|(?<!\w)#\d")
 
 
-def sure_result(answer: Answer) -> Result | None:
-    """The first result, if its fix is safe to post."""
-    best = answer.offered[0] if answer.offered else None
-    if (
-        not (best and best.fix and best.is_fixed)
-        or best.match != "same"
-        or best.release.endswith("installed")
-    ):
+def sure_advice(answer: Answer) -> Advice | None:
+    """The first remedy, if it is safe to post."""
+    if answer.verdict != "fixed":
         return None
-    is_main_error = not wording.other_error(answer, best)
-    is_settled = best.fix.evidence in ("note", "moderator") or carries_over(best, best.fix)
-    return best if is_main_error and is_settled else None
+    first = answer.advice[0]
+    if wording.other_error(answer, first) or first.release.endswith("installed"):
+        return None
+    if first.evidence == "note":
+        return first
+    quoted_from = (r for r in answer.offered if {r.url, *r.duplicates} & {*first.threads[:1]})
+    thread = next(quoted_from, None)
+    if not thread or thread.match != "same" or first.other_name:
+        return None
+    return first if first.evidence == "moderator" or _stands_alone(first, thread) else None
 
 
 def draft_reply(answer: Answer) -> str:
     """Markdown, or nothing when unsure."""
-    answer = public_answer(answer)
-    result = sure_result(answer)
-    if not (result and result.fix):
+    if not (advice := sure_advice(public_answer(answer))):
         return ""
-    paragraphs = (_from_note if result.is_note else _from_thread)(result, result.fix)
+    paragraphs = (_from_note if advice.evidence == "note" else _from_thread)(advice)
     return "\n\n".join(filter(None, [*paragraphs, LAST_SENTENCE]))
 
 
-def _from_note(result: Result, note: Fix) -> Iterator[str]:
+def _stands_alone(advice: Advice, thread: Result) -> bool:
+    """Most fixes do not: one line has many causes, and a fix is written for one asker."""
+    # A signature may add frames to a message, and a line may add a path.
+    words = min(len(thread.signature.split()), len(thread.line.split()))
+    is_main_error_there = advice.signatures[:1] == (thread.signature,)
+    if thread.chance < _LEAST_CHANCE or words < _FEWEST_WORDS or not is_main_error_there:
+        return False
+    if advice.evidence == "merged":
+        # Someone who may have the change already is more likely reporting a new bug.
+        return advice.release == "upgrade"
+    said = "\n\n".join(block.text for block in as_blocks(advice.text) if block.kind != "code")
+    return len(said) <= _LONGEST_ADVICE and not _CONVERSATION.search(said)
+
+
+def _from_note(note: Advice) -> Iterator[str]:
     from knownfix.triage.note_text import postable  # its parser is slow to import
 
-    yield f"Thanks for the report! {_their_error(result)} is one that we know."
+    yield f"Thanks for the report! {_their_error(note)} is one that we know."
     yield postable(note.text)
     source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
-    yield " ".join(filter(None, [source, wording.release_advice(result, code)]))
+    yield " ".join(filter(None, [source, wording.release_advice(note, code)]))
 
 
-def _from_thread(result: Result, fix: Fix) -> Iterator[str]:
-    other = link("another thread", result.url)
-    yield f"Thanks for the report! {_their_error(result)} also came up in {other}."
-    yield "Your cause may be another, but this is what fixed it there:"
-    yield _quoted(fix.text)
-    author = f", by {code(fix.author)}" if fix.author else ""
-    source = f"Source: {link(wording.EVIDENCE[fix.evidence], fix.url)}{author}."
-    notes = (source, wording.release_advice(result, code), wording.worked_in(result))
+def _from_thread(advice: Advice) -> Iterator[str]:
+    other = link("another thread", advice.threads[0])
+    yield f"Thanks for the report! {_their_error(advice)} also came up in {other}."
+    yield "Your cause may be another, but this is what fixed it for others:"
+    yield _quoted(advice.text)
+    author = f", by {code(advice.author)}" if advice.author else ""
+    source = f"Source: {link(wording.evidence(advice), advice.url)}{author}."
+    agreement = wording.agreement(advice)
+    notes = (source, wording.release_advice(advice, code), agreement and f"It was {agreement}.")
     yield " ".join(filter(None, notes))
 
 
-def _their_error(result: Result) -> str:
+def _their_error(advice: Advice) -> str:
     """A long line is mostly a path, or the asker's own sentence around the error."""
-    return f"The error {code(result.asked)}" if len(result.asked) <= _LONGEST_ECHO else "This error"
+    return f"The error {code(advice.asked)}" if len(advice.asked) <= _LONGEST_ECHO else "This error"
 
 
 def _quoted(text: str) -> str:

@@ -74,9 +74,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
         "gone": gone,
         "stored": picked and load_signature(conn, signature_id(picked.signature)),
         "shared": question if question.seen else to_share(conn, question, answer),
-        "same_fix": _same_fix_threads(conn, answer),
-        # Under a thread with duplicates, the fix may have been written in any of them.
-        "written_in": {r.url: r.reply and find_thread(conn, r.reply.url) for r in answer.offered},
+        "advising": _advising_threads(conn, answer),
         "more": _next_limit(question, answer),
         "is_cut": len(answer.results) == MOST_RESULTS,
         "source_names": source_names(conn),
@@ -86,7 +84,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
 
 def _home(question: Question, problem: InputError | None, reader: Reader) -> dict[str, Any]:
     return {
-        "question": question,
+        "question": replace(question, error=""),
         "problem": problem,
         "overview": reader.overview(),
         "source_names": source_names(reader.conn),
@@ -94,9 +92,9 @@ def _home(question: Question, problem: InputError | None, reader: Reader) -> dic
     }
 
 
-def _same_fix_threads(conn: sqlite3.Connection, answer: Answer) -> dict[str, Heading | None]:
-    """The other threads where an offered fix worked, by their addresses."""
-    urls = (url for result in answer.offered for url in result.same_fix)
+def _advising_threads(conn: sqlite3.Connection, answer: Answer) -> dict[str, Heading | None]:
+    """The threads that give the advice, by their addresses."""
+    urls = (url for advice in answer.advice for url in advice.threads)
     return {url: load_heading(conn, find_thread(conn, url) or 0) for url in urls}
 
 

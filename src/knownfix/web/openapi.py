@@ -49,11 +49,11 @@ async def openapi_json(site: Site, request: Request) -> Response:
 
 
 def _lookups() -> Json:
-    responses = _responses("The verdict and the threads.", "Answer")
+    responses = _responses("The verdict, the advice and the threads.", "Answer")
     return {
         "post": {
             "operationId": "findFix",
-            "summary": "Find the threads that match an error, with their fixes.",
+            "summary": "Find what to do about an error, and the threads that match it.",
             "requestBody": {"required": True, **_holding("Question")},
             "responses": responses,
         },
@@ -97,7 +97,8 @@ def _schemas() -> Json:
     schemas: Json = answer.pop("$defs") | {"Answer": answer}
     # Where the JSON differs from the types' fields.
     answer["properties"] |= {"id": {"type": "null"}, "verdict": TypeAdapter(Verdict).json_schema()}
-    schemas["Fix"]["properties"]["known"] = {"type": "boolean"}
+    for name in ("Fix", "Advice"):
+        schemas[name]["properties"]["known"] = {"type": "boolean"}
     del schemas["Error"]["properties"]["context"]
     failure = {"ok": {"const": False}, "error": _TEXT, "status": {"type": "integer"}}
     schemas["Failure"] = {"type": "object", "properties": failure}

@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl
+from zlib import crc32
 
 from datasette import Request
 
@@ -46,6 +47,11 @@ class Question:
     def is_long(self) -> bool:
         """Whether the form carries the text back unseen, as its field `log`."""
         return len(self.text) > _LONGEST_SHOWN
+
+    @property
+    def checksum(self) -> str:
+        """It tells whether the form came back with the text that an error was picked from."""
+        return f"{crc32(''.join(self.text.split()).encode()):x}"
 
     def look_up_in(self, known: KnowledgeBase) -> Answer:
         return known.similar(
@@ -98,6 +104,8 @@ def from_form(request: Request, body: bytes) -> Question:
     if "log" in posted and not posted.get("text", "").strip():
         posted["text"] = posted["log"]
     question = _question(request, posted)
+    if posted.get("checksum", question.checksum) != question.checksum:
+        question = replace(question, error="")
     if "unfiltered" in posted:
         return replace(question, source="", fixed=False, before="", after="")
     return question

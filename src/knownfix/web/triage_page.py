@@ -7,6 +7,7 @@ from typing import Any
 from datasette import Request, Response
 
 from knownfix.reports.periods import period_called
+from knownfix.store.threads.loading import find_thread
 from knownfix.triage.drafts import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
 from knownfix.web.readers import Reader
 from knownfix.web.reports_page import form_of
@@ -29,6 +30,9 @@ def _load(request: Request, reader: Reader) -> dict[str, Any]:
     among = f" of the {len(looked_up)} that this page covers" if looked_up != waiting else ""
     return form | {
         "drafts": drafts,
+        "thread_ids": {
+            url: find_thread(reader.conn, url) for d in drafts for url in d.advice.threads
+        },
         "summary": summary(len(waiting), len(drafts), period, among),
         "pages": ceil(len(waiting) / _LOOKUPS_PER_PAGE),
     }
