@@ -2,13 +2,13 @@ import json
 from dataclasses import replace
 
 import pytest
+from knownfix.extract.fixes.model import FixModel
 from support.conversations import ADVICE, asked, said
 
 from knownfix.evaluation.cases import cases_in
 from knownfix.evaluation.fit_fixes import examples_of, fit
 from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.exceptions import KnownfixError
-from knownfix.extract.fixes.model import FixModel
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
 from knownfix.store.threads.saving import save_all

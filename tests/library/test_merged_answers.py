@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-
 from support.answers import advice, result
 
 from knownfix import Answer, Result, Searched

@@ -110,7 +110,7 @@ def test_every_form_of_output_has_the_note(noted, call):
 
 def test_an_agent_gets_the_note(noted):
     reply = fix_reply(noted(PATTERN).similar(MISSED))
-    assert (reply["verdict"], reply["threads"][0]["quoted"]["fix"]) == ("fixed", ADVICE)
+    assert (reply["verdict"], reply["advice"][0]["quoted"]["text"]) == ("fixed", ADVICE)
 
 
 def test_a_failed_command_gets_the_note(noted, run):

@@ -4,10 +4,10 @@ import json
 import random
 
 import pytest
+from knownfix.search.rank.model import shipped_model
 from support.issues import FULL_DISK, NO_SYMBOL, NO_YAML, add_issues, duplicate, failing, url_of
 
 from knownfix.evaluation import small_databases
-from knownfix.search.rank.model import shipped_model
 
 
 def community(path, name):

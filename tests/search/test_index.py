@@ -6,6 +6,8 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from knownfix.search.rank.lines import match_lines
+from knownfix.search.rank.ranking import answer
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
@@ -14,8 +16,6 @@ from knownfix.search.index import writing
 from knownfix.search.index.reading import Index
 from knownfix.search.index.terms import line_terms, text_terms
 from knownfix.search.query import read_query
-from knownfix.search.rank.lines import match_lines
-from knownfix.search.rank.ranking import answer
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]

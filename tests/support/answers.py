@@ -2,8 +2,9 @@
 
 from dataclasses import asdict, replace
 
-from knownfix import Advice, Fix, Result
 from support.issues import FULL_DISK
+
+from knownfix import Advice, Fix, Result
 
 FIX = Fix(url="https://example.org/fix", text="Run this.", evidence="accepted", confidence=1)
 

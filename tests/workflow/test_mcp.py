@@ -65,7 +65,9 @@ def test_finding_nothing_says_what_was_searched_and_gives_the_near_misses(path):
     with KnowledgeBase(path) as known:
         answer = known.similar(FULL_DISK)
     doubted = tuple(replace(result, offered=False) for result in answer.results)
-    reply = fix_reply(replace(answer, results=doubted, advice=(), searched=(Searched("forum", 2, ""),)))
+    reply = fix_reply(
+        replace(answer, results=doubted, advice=(), searched=(Searched("forum", 2, ""),))
+    )
     assert (reply["verdict"], reply["threads"]) == ("unknown", [])
     assert "forum, 2 threads" in reply["summary"]
     assert reply["near_misses"][0]["url"] == url_of(1)

@@ -149,5 +149,5 @@ def test_a_silent_site_is_given_up_on(monkeypatch):
 def test_a_reply_cannot_drive_the_terminal(run):
     with Site({ROUTE: answer(title="a\x1b]0;b\x07\ud800", line="\x1b[2J")}) as site:
         asked = run("similar", "--url", site.url, ERROR)
-    assert "1. a]0;b?" in asked.stdout
+    assert "   a]0;b?" in asked.stdout
     assert "\x1b" not in asked.stdout

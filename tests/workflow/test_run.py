@@ -60,7 +60,7 @@ def test_an_error_that_no_thread_shows_gets_one_line(run, known):
     assert done.returncode == 3
     assert (
         done.stderr
-        == "\nknownfix: Nobody has reported this: error: the device has space for a zebra\n"
+        == "\nknownfix: Nothing on this in forum.example.org, 1 thread up to March 2024: error: the device has space for a zebra\n"
     )
 
 
@@ -77,7 +77,7 @@ def test_a_site_may_be_asked_instead(run):
     result |= {"source": "forum", "created_at": "", "score": 1, "match": "same"}
     with Site({"/-/similar.json": {"errors": [], "results": [result]}}) as site:
         failed = run("run", "--url", site.url, sys.executable, "-c", "import frobnicate")
-    assert (failed.returncode, "1. Import fails" in failed.stderr) == (1, True)
+    assert (failed.returncode, "Import fails" in failed.stderr) == (1, True)
 
 
 def test_success_gets_no_advice(run, known):

@@ -1,14 +1,19 @@
 """A reply that a maintainer can post as it is. It is written only when the answer is sure."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.output import code, fenced, link, prose, quoted
 from knownfix.model import wording
 from knownfix.model.answer import Advice, Answer, Result
+from knownfix.model.thread import Block
 from knownfix.model.urls import is_web_address
 from knownfix.privacy import public_answer
+
+if TYPE_CHECKING:
+    from knownfix.extract.advice.roles import Roles
 
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
@@ -54,11 +59,23 @@ def _stands_alone(advice: Advice, thread: Result) -> bool:
     is_main_error_there = advice.signatures[:1] == (thread.signature,)
     if thread.chance < _LEAST_CHANCE or words < _FEWEST_WORDS or not is_main_error_there:
         return False
-    if advice.evidence == "merged":
+    blocks = as_blocks(advice.text)
+    roles = _roles_of(blocks)
+    if advice.evidence == "merged" or roles.patched == max(roles):
         # Someone who may have the change already is more likely reporting a new bug.
         return advice.release == "upgrade"
-    said = "\n\n".join(block.text for block in as_blocks(advice.text) if block.kind != "code")
+    if roles.worked > max(roles.advice, roles.solved):  # all is well, but it does not say how
+        return False
+    said = "\n\n".join(block.text for block in blocks if block.kind != "code")
     return len(said) <= _LONGEST_ADVICE and not _CONVERSATION.search(said)
+
+
+def _roles_of(blocks: Sequence[Block]) -> "Roles":
+    # Only now: a plain lookup imports this module, and needs none of these.
+    from knownfix.extract.advice.model import shipped_model
+    from knownfix.extract.advice.roles import role_terms, words_of
+
+    return shipped_model().roles.roles(role_terms(words_of(blocks), ()))
 
 
 def _from_note(note: Advice) -> Iterator[str]:
