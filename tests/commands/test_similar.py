@@ -48,10 +48,14 @@ def test_the_answer_has_the_error_the_thread_and_the_fix(call):
         "Others had this, and here is what fixed it.",
         f"Error: {FULL_DISK}",
         "",
-        "1. Disk fills up",
-        "   same error · tools/widget · 2024-03-01",
+        "1. Fix: confirmed by someone who had the error",
+        "   │ You need to run this first:",
     ]
-    for part in ("Fix: confirmed", "export TMPDIR=/var/tmp", f"{url_of(1)}#issuecomment-1"):
+    for part in (
+        "Disk fills up · maintainer · 2024-03-01",
+        "export TMPDIR=/var/tmp",
+        f"{url_of(1)}#issuecomment-1",
+    ):
         assert part in done.stdout
 
 

@@ -140,7 +140,7 @@ def test_the_headline_and_the_remedies_stay_on_one_screen_and_no_code_is_cut(sho
     remedies = [advice(one, text=text, confirmation="It works! " * 40) for one in results[:3]]
     printed = shown(*remedies, results=results, line=line)
     assert rows_of(printed.splitlines()) <= 22
-    for part in ("here is what fixed it", FULL_DISK, "\n3. ", FIX.url, "--full"):
+    for part in ("here is what fixed it", FULL_DISK, "\n2. ", FIX.url, "--full"):
         assert part in printed
     assert printed.count("step 0") == printed.count("step 6") == 1
     assert shown(*remedies, line=line, in_full=True).count("step 6") == 3

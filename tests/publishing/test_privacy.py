@@ -59,7 +59,7 @@ def test_a_public_thread_passes_on_nothing_of_a_private_one(call, db_path):
 
 def test_the_users_own_eyes_see_private_threads_labelled(call, db_path):
     store(db_path, STAFF_TOPIC, topic(1, QUESTION))
-    assert "private · same error" in call("similar", ERROR).stdout
+    assert "1. private · " in call("similar", ERROR).stdout
     assert "\nprivate · " in call("show", STAFF_TOPIC.url).stdout
     assert "1 private" in call("report").stdout
     with KnowledgeBase(db_path) as known:

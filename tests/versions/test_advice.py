@@ -1,4 +1,4 @@
-"""What the user is told of releases, and how that orders the results."""
+"""What the user is told of releases, and how that orders the advice."""
 
 import json
 
@@ -30,11 +30,12 @@ def path(tmp_path_factory):
 @pytest.mark.parametrize(
     ("arguments", "advice"),
     [
-        ([CRASH], "Fixed in 3.0.10.\n"),
+        ([CRASH, "--before", "2025"], "Fixed in 3.0.10.\n"),
+        ([CRASH, "--before", "2030"], "An old change, which your version probably has\n"),
         ([CRASH, "--have", "Widget=3.0.2"], "Fixed in 3.0.10. You have 3.0.2: upgrade."),
         ([f"widget 3.0.2\n{CRASH}"], "You have 3.0.2: upgrade."),
         ([f"widget 3.0.2\n{CRASH}", "--have", "widget==v3.0.11"], "You have 3.0.11, so this may be something new."),
-        ([CRASH, "--have", "tools/widget=3.4"], "Fixed in 0.28, long before your 3.4, so this may be something new."),
+        ([CRASH, "--have", "tools/widget=3.4"], "Released in 0.28, long before your 3.4, so this may be something new."),
     ],
 )  # fmt: skip
 def test_the_users_version_is_compared_with_the_release(call, path, arguments, advice):
@@ -45,13 +46,13 @@ def test_a_long_log_shows_its_version_at_the_start(call, path):
     log = "Using widget 3.0.2 on Python 3.11.4\n" + "Compiling a file\n" * 20_000 + CRASH
     answer = json.loads(call("similar", "--json", "--db", path, stdin=log).stdout)
     assert answer["versions"] == {"widget": "3.0.2", "python": "3.11.4"}
-    assert answer["results"][0]["versions"] == {"widget": "3.0.1"}
+    assert {"widget": "3.0.1"} in [result["versions"] for result in answer["results"]]
 
 
 def test_the_fix_that_the_user_lacks_comes_first(path):
     with KnowledgeBase(path) as known:
-        [best] = known.similar(CRASH, limit=1, have={"widget": "3.0.2"}).results
-    assert (best.url, best.your_version, best.release) == (url_of(1), "3.0.2", "upgrade")
+        [best] = known.similar(CRASH, limit=1, have={"widget": "3.0.2"}).advice
+    assert (best.threads[0], best.your_version, best.release) == (url_of(1), "3.0.2", "upgrade")
 
 
 @pytest.mark.parametrize(

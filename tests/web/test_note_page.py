@@ -37,12 +37,12 @@ def published(db_path, tmp_path, call, visit):
 
 def test_a_paste_gets_the_note_with_its_markdown_made_safe(published):
     page = published.paste("the disk is brimming").page
-    note = page.select_one("#result-1 .note")
+    note = page.select_one("#advice-1 .note")
     assert (note.strong.text, note.pre.text) == ("room", "rm -r <tmp>")
     assert not note.select("script, img")
     assert all(link["href"].startswith("https://example.org/") for link in note.select("a"))
     assert "ann@corp" not in note.text
-    for link in ("#result-1 h3 a", "a.share"):
+    for link in ("#advice-1 a.title", "a.share"):
         assert published.page(page.select_one(link)["href"]).select_one(".note strong")
 
 
@@ -67,8 +67,8 @@ def test_a_shared_link_keeps_a_note_for_another_error_of_the_paste(published):
     assert UNSOLVED in pasted.select_one(".your-error").text
     shared = published.page(pasted.select_one("a.share")["href"])
     assert shared.h1.text == pasted.h1.text
-    assert shared.select_one("#result-1 .note strong")
-    assert "For another error" in shared.select_one("#result-1 .asked").text
+    assert shared.select_one("#advice-1 .note strong")
+    assert "For another of your errors" in shared.select_one("#advice-1 .matched").text
 
 
 @pytest.mark.parametrize(

@@ -54,8 +54,8 @@ def test_versions_are_compared_here_and_never_sent():
     fix = {"url": "u", "text": "t", "evidence": "merged", "confidence": 1, "fixed_in": "2.4"}
     reply = answer(source="tools/widget", fix=fix, offered=True) | {"verdict": "fixed"}
     with Site({ROUTE: reply}) as site, RemoteSite(site.url) as asked:
-        [result] = asked.similar(LOG, have=["widget=2.1"]).results
-    assert (result.release, json.loads(site.requests[0].body)) == ("upgrade", {"text": ERROR})
+        [advice] = asked.similar(LOG, have=["widget=2.1"]).advice
+    assert (advice.release, json.loads(site.requests[0].body)) == ("upgrade", {"text": ERROR})
 
 
 @pytest.mark.parametrize(
@@ -73,7 +73,14 @@ def test_a_site_of_the_first_release_gets_a_verdict(
     fix = {"url": "u", "text": "t", "evidence": evidence, "confidence": confidence}
     with Site({ROUTE: answer(match=match, fix=fix)}) as site:
         found = ask(site.url)
-    assert (found.verdict, any(result.reply for result in found.offered)) == (verdict, is_quoted)
+    assert (found.verdict, bool(found.advice)) == (verdict, is_quoted)
+
+
+def test_a_site_says_what_it_searched():
+    searched = [{"source": "forum", "threads": 12, "until": ""}]
+    reply = answer() | {"verdict": "unknown", "advice": [], "searched": searched}
+    with Site({ROUTE: reply}) as site:
+        assert ask(site.url).to_json()["searched"] == searched
 
 
 def test_a_long_message_is_sent_whole():
