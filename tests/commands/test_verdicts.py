@@ -82,7 +82,7 @@ def test_a_thread_is_one_line_and_its_own_fix_is_not_shown(shown):
         "Matching threads:",
         "   Title 1 · solved https://example.org/t/1",
         "",
-        "Threads that only share words with it:",
+        "Threads that may only share words with it:",
         "   Title 2 https://example.org/t/2",
     ]
 
@@ -91,7 +91,7 @@ def test_a_thread_is_one_line_and_its_own_fix_is_not_shown(shown):
     ("doubt", "headline", "heading"),
     [
         ({"evidence": "suggested"}, "is not confirmed", "Suggested, but nobody confirmed it"),
-        ({"objection": "No luck."}, "is not confirmed", "Suggested, but reported not to work"),
+        ({"objection": "No luck."}, "did not work", "Suggested, but reported not to work"),
         ({"likely": False}, "and may for you", "Accepted answer"),
         ({"likely": False, "threads": ("elsewhere",)}, "No thread is clearly", "Accepted answer"),
         ({"likely": False, "asked": NO_YAML}, "not the main one", f"errors: {NO_YAML[:9]}"),

@@ -12,6 +12,7 @@ from knownfix.extract.errors import locale_advice
 from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
 from knownfix.model.answer import Advice, Answer, Result, Verdict
+from knownfix.model.urls import is_web_address
 
 _VERDICT_COLOURS: dict[Verdict, Style] = {"fixed": "green", "reported": "yellow", "unknown": "red"}
 _LONGEST_LINE = 400
@@ -119,11 +120,11 @@ def _heading(number: int, advice: Advice) -> Iterator[str]:
 
 def _remedy(answer: Answer, advice: Advice, is_tight: bool) -> Iterator[str]:
     room = width() - len(INDENT) if is_tight else _LONGEST_LINE
-    yield from _differences(answer, advice, room)
+    yield from _differences(answer, advice, 2 * (width() - len(INDENT)) if is_tight else room)
     yield from quoting.release_lines(advice)
     yield from quoting.fix_words(advice)
     yield from quoting.reactions(advice, briefly=is_tight)
-    byline = dotted(*quoting.byline(advice))
+    byline = dotted(styled(_source(advice), "dim"), *quoting.byline(advice))
     yield dotted(clipped(advice.title, max(room - cells(byline) - 3, _SHORTEST_TITLE)), byline)
     yield from quoting.link_lines(advice)
 
@@ -145,7 +146,10 @@ def _preview(answer: Answer, advice: Advice, rows: int) -> Iterator[str]:
 
 def _differences(answer: Answer, advice: Advice, room: int) -> Iterator[str]:
     for label, line in wording.differences(answer, advice):
-        yield joined(styled(f"{label}: ", "dim"), elided(line, room - len(label) - 2))
+        text = f"{label}: {elided(line, room - len(label) - 2)}"
+        for at, row in enumerate(wrapped(text, len(INDENT))):
+            is_labelled = at == 0 and row.startswith(label)
+            yield joined(styled(label, "dim"), row.removeprefix(label)) if is_labelled else row
 
 
 def _threads(results: Sequence[Result]) -> Iterator[str]:
@@ -163,8 +167,13 @@ def _threads(results: Sequence[Result]) -> Iterator[str]:
 
 
 def _thread(result: Result, title: str) -> str:
-    facts = [result.created_at[:10], wording.outcome(result)] if result.offered else []
+    facts = [_source(result), result.created_at[:10], wording.outcome(result)] * result.offered
     return dotted(_private(result), title, *(styled(fact, "dim") for fact in facts))
+
+
+def _source(found: Advice | Result) -> str:
+    """Only where the address does not tell, as a mail's id does not."""
+    return "" if is_web_address(found.url) else clipped(found.source, _SHORTEST_TITLE)
 
 
 def _private(found: Advice | Result) -> str:

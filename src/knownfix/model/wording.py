@@ -28,7 +28,7 @@ SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
 PRIVATE = "private"
 MATCHING = "Matching threads:"
-SHARE_WORDS = "Threads that only share words with it:"
+SHARE_WORDS = "Threads that may only share words with it:"
 CONFIRMED = "Confirmed"
 OBJECTED = "Later reported not to work"
 
@@ -75,6 +75,8 @@ def _about_advice(answer: Answer, first: Advice) -> str:
         return "No thread is clearly about this, but this advice may help."
     if first.is_known:
         return f"{others}. This worked for them, and may for you."
+    if first.objection:
+        return f"{others}. The likeliest advice did not work for everyone."
     return f"{others}. The likeliest advice is not confirmed."
 
 
@@ -133,6 +135,8 @@ def evidence(fix: Fix) -> str:
             return "suggested"
         if not {*fix.threads[:1]} & {*fix.confirmed_in}:
             return "confirmed in another thread"
+    if fix.evidence == "confirmed" and not fix.signatures:
+        return "confirmed by someone who tried it"
     return EVIDENCE[fix.evidence]
 
 
