@@ -46,7 +46,7 @@ def test_private_threads_take_no_place_from_a_public_one(call, db_path):
 def test_a_public_thread_passes_on_nothing_of_a_private_one(call, db_path):
     original = issue(1, ERROR, "Install okapi.", repository="example/skunkworks", private=True)
     duplicate = issue(2, ERROR, f"Duplicate of {original.url}")
-    linking = topic(1, QUESTION, f"<p>Reinstall it, as in Narwhal plans: {STAFF_TOPIC.url}</p>", accepted=2)  # fmt: skip
+    linking = topic(1, QUESTION, f"<p>Reinstall it, as in Narwhal plans: {STAFF_TOPIC.url}</p><pre>pip install -U frobnicate</pre>", accepted=2)  # fmt: skip
     store(db_path, original, duplicate, linking, STAFF_TOPIC)
     mark_fix(db_path, original.posts[1].url)
     shown = call("similar", "--format", "markdown", ERROR).stdout

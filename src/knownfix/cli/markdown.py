@@ -49,11 +49,12 @@ def _remedy(answer: Answer, advice: Advice) -> Iterator[str]:
     if advice.objection:
         yield f"{link(f'**{wording.OBJECTED}**', advice.objection_url)}: {code(advice.objection)}"
     via = link("from another thread", advice.via) if advice.via else ""
-    yield _dotted(f"From {_title(advice)}", code(advice.author), _day(advice.created_at), via)
+    byline = code(advice.source), code(advice.author), _day(advice.created_at)
+    yield _dotted(f"From {_title(advice)}", *byline, via)
 
 
 def _thread(result: Result) -> str:
-    facts = [_day(result.created_at), wording.outcome(result)] if result.offered else []
+    facts = [code(result.source), _day(result.created_at), wording.outcome(result)] * result.offered
     return f"- {_dotted(_title(result), *facts)}"
 
 
