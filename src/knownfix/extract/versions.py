@@ -13,7 +13,6 @@ from knownfix.model.thread import Block, Post, Thread
 if TYPE_CHECKING:
     from packaging.version import Version
 
-
 ReadPosts = Sequence[tuple[Post, Sequence[Block]]]
 
 # Whoever closes an issue speaks among the last, and an export may not say who is staff.
@@ -52,7 +51,6 @@ _DOUBT = re.compile(
     r"|partial\w*|partly|mostly|suppos\w+|thought|wish|want|like|needs?|must|to be|get|upstream"
     r"|similar|another|other|but|however|still|again|regress\w+)\b"
 )
-
 
 _MOST_CHARACTERS = 100_000
 _CLAUSE_CHARACTERS = 60
@@ -210,11 +208,11 @@ def versions_in(text: str, projects: Iterable[str] = ()) -> dict[str, str]:
     """The version of each of these projects, and then of each platform, if the text is clear."""
     text = text[:_MOST_CHARACTERS].replace("\r", "").replace("\t", " ").replace("\xa0", " ")
     text = text.lower()
-    sightings: dict[str, list[_Candidate]] = defaultdict(list)
+    candidates: dict[str, list[_Candidate]] = defaultdict(list)
     for name, spelling in _spellings_of(tuple(projects)):
         if spelling in text:
-            sightings[name] += _candidates(text, name, spelling)
-    found = {name: _clearest(seen) for name, seen in sightings.items() if seen}
+            candidates[name] += _candidates(text, name, spelling)
+    found = {name: _best_version(seen) for name, seen in candidates.items() if seen}
     return {name: version for name, version in found.items() if version}
 
 
@@ -260,20 +258,20 @@ def _strength(found: re.Match[str], before: str) -> _Strength:
     return _Strength.LABEL if found["label"] or found["sign"] else _Strength.MENTION
 
 
-def _clearest(sightings: list[_Candidate]) -> str:
+def _best_version(candidates: list[_Candidate]) -> str:
     """What the first label says, or else what all paths or all mentions agree on."""
-    if not sightings:
+    if not candidates:
         return ""
-    sightings.sort(key=lambda sighting: (-sighting.strength, sighting.position))
-    first = sightings[0]
+    candidates.sort(key=lambda candidate: (-candidate.strength, candidate.position))
+    first = candidates[0]
     if first.strength == _Strength.LABEL:
         return first.version
-    peers = [sighting.version for sighting in sightings if sighting.strength == first.strength]
+    peers = [candidate.version for candidate in candidates if candidate.strength == first.strength]
     fullest = max(peers, key=len)
     if not all(_is_within(fullest, version) for version in peers):
         return ""
     # A path may say 3.10 where a sentence says 3.10.12.
-    return max((s.version for s in sightings if _is_within(s.version, first.version)), key=len)
+    return max((s.version for s in candidates if _is_within(s.version, first.version)), key=len)
 
 
 def _is_within(version: str, series: str) -> bool:

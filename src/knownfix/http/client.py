@@ -39,7 +39,6 @@ _MOST_REDIRECTS = 10
 _MOST_LIMITS = 10
 _LONGEST_WAIT = 2 * 60 * 60
 
-
 _GITHUB_PAUSE = 60  # what GitHub asks for when a secondary limit names no time
 _UNNAMED_PAUSE = 15  # nginx names none, and counts requests by the minute
 _LONGEST_GUESS = 900

@@ -22,8 +22,6 @@ _TIMEOUT = httpx.Timeout(45, connect=15)
 _GRACE_SECONDS = 60
 _SLOWEST_BYTES_A_SECOND = 10_000
 
-
-_NEXT_LINK = re.compile(r'<([^<>]*)>\s*;\s*rel="?next\b')
 _BOT_CHECK = re.compile(
     rb"<title>\s*(?:just a moment|attention required|making sure you|checking your browser"
     rb"|i challenge thee)"
@@ -49,16 +47,16 @@ class Response:
     headers: httpx.Headers = field(repr=False)
     content: bytes = field(repr=False)
     key: Key | None = None
+    links: Mapping[str | None, Mapping[str, str]] = field(default_factory=dict, repr=False)
+
+    @property
+    def next_url(self) -> str | None:
+        link = self.links.get("next")
+        return urljoin(self.url, link["url"]) if link else None
 
     @property
     def text(self) -> str:
         return decode(self.content)
-
-    @property
-    def next_url(self) -> str | None:
-        """The next page, as the `Link` header spells it."""
-        link = _NEXT_LINK.search(self.headers.get("link", ""))
-        return urljoin(self.url, link[1]) if link else None
 
     @property
     def is_bot_check(self) -> bool:
@@ -180,7 +178,9 @@ def exchange(connections: httpx.Client, request: Request) -> Response:
         content = _read_body(answer, request)
     finally:
         answer.close()
-    return Response(request.url, answer.status_code, answer.headers, content, request.key)
+    return Response(
+        request.url, answer.status_code, answer.headers, content, request.key, answer.links
+    )
 
 
 def check_rate(started: float, received_bytes: int) -> None:

@@ -11,7 +11,6 @@ from knownfix.exceptions import InputError
 
 _DEFAULT_PORTS = {"http": 80, "https": 443}
 
-
 # People do not escape a password, so it runs to the last `@`, whatever stands before that.
 _LOGIN = re.compile(
     r"(?P<scheme>[a-z]+://)?+(?P<user>[^/?#:\[]*):(?P<password>.*)@", re.IGNORECASE | re.DOTALL
@@ -82,15 +81,15 @@ def secret_in(variable: str) -> str:
     return value
 
 
-def site_address(given: str, taker: str) -> str:
-    """Its home page with no last slash, given that or one of its own pages or files."""
+def site_address(given: str, option: str) -> str:
+    """A knownfix site's home page, with no last slash, from the address of any of its pages."""
     scheme, login, rest = _split_login(given.strip())
     place = re.split(r"[?#]|/-/|/knownfix(?:\.db(?:\.gz)?|-download\.json)$", rest)[0]
     if not scheme and "://" not in place:
         scheme = origin_of_host(place.partition("/")[0]).partition("://")[0] + "://"
     site = f"{scheme}{login}{place}"
     if not origin(site):
-        raise InputError(f"{taker} takes a site's address, such as https://fixes.example.org.")
+        raise InputError(f"{option} takes a site's address, such as https://fixes.example.org.")
     return site.rstrip("/")
 
 

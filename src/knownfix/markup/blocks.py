@@ -1,4 +1,4 @@
-"""The one entry to this package: a post's blocks, whatever its markup."""
+"""A post's blocks of prose, code and quotation, whatever its markup."""
 
 from collections.abc import Callable
 from functools import cache

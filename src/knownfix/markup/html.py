@@ -1,4 +1,4 @@
-"""HTML posts, above all as Discourse cooks them."""
+"""HTML to blocks, with Discourse's quotations and link previews understood."""
 
 import re
 from collections.abc import Mapping

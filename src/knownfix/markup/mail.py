@@ -10,7 +10,6 @@ from knownfix.model.thread import Block
 # Pipermail's line between the parts of a message, and ours before an attached file.
 _PART_HEADING = re.compile(r"^-{14} (next part|attachment: .*) -{14} *$", re.MULTILINE)
 
-
 _NOTICE = re.compile(
     r"""^[ \t]{0,16}(?:
         \[\[alternative\ HTML\ version\ deleted\]\]
@@ -29,7 +28,7 @@ _LEGAL_OPENING = re.compile(
     r"|ce (?:message|courriel)|est[ea] (?:mensa[jg]em?|correo)|dit bericht|questo messaggio)\b",
     re.IGNORECASE,
 )
-# One of these may be talk about an error message. Two are a lawyer's, or a mail filter's.
+# One of these may be talk about an error message. Two mean a disclaimer or a filter's warning.
 _LEGAL_TERM = re.compile(
     r"confiden[tcz]i|vertraulich|vertrouwelijk|privileg|addressee|intended recipient|destinata"
     r"|intended (?:solely|only|exclusively)|sole use|in error|by mistake|irrt.mlich|prohibited"
@@ -52,7 +51,6 @@ _HIDDEN_AT = re.compile(
     )""",
     re.VERBOSE,
 )
-
 
 LONGEST_SIGNATURE = 20
 # Without its trailing space, "--" is also how people and grep set things apart.

@@ -28,7 +28,6 @@ _PERSONAL = re.compile(r"\b(?:I|[Yy]ou|[Ww]e|[Mm]y)\b[ ']")
 _BARRED_LOG = re.compile(r"\| (?:DEBUG|NOTE|WARNING|ERROR): |\| .{0,200}\berror: ")
 _SENTENCE = re.compile(r"[> ]*(?:[A-Za-z',]+ ){6}")
 
-
 _LONGEST_ATTRIBUTION = 3
 _LONGEST_SCATTERED_ATTRIBUTION = 7
 _LONGEST_HEADER_BLOCK = 24
@@ -87,7 +86,7 @@ class Attribution(NamedTuple):
 
 
 def passages(lines: Sequence[str]) -> Iterator[tuple[Kind, list[str]]]:
-    """Runs of lines by one hand. Quotes lose their marks, and "X wrote:" lines are left out."""
+    """Runs of lines by one author. Quotes lose their marks, and "X wrote:" lines are left out."""
     marks = _quote_marks(lines)
     labels: list[_Label] = ["quote" if marks.match(line) else "own" for line in lines]
     _label_attributions(lines, labels)

@@ -25,7 +25,6 @@ _LAYOUT_TAG = re.compile(rf"</?({_LAYOUT})(?:\s[^<>]{{0,2000}}=[^<>]*+)? ?/?>")
 _CLOSING_TAG = re.compile(rf"</({_LAYOUT})>")
 _NEVER_TEXT = frozenset({"br", "img", "details"})
 
-
 # The parser's rules cannot be changed, so it starts again after a block that breaks them.
 _MOST_RESTARTS = 100
 _ELEMENTS_READ = frozenset({

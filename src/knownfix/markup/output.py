@@ -13,7 +13,6 @@ from knownfix.model.urls import OPAQUE_SCHEME, is_web_address
 # Control characters, those that reverse the direction of text, and invisible tags.
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\U000e0000-\U000e007f]")
 
-
 # GitHub's parser stops counting backticks somewhere, and a longer run could close any fence.
 _MOST_BACKTICKS = 20
 _BACKTICKS = re.compile("`+")
@@ -29,6 +28,7 @@ _BULLET = re.compile(r"[-*\u2022] (?=\w)")
 
 
 def plain(text: str) -> str:
+    """The text without the invisible characters that a terminal or a browser would obey."""
     return _UNSAFE.sub("", text)
 
 

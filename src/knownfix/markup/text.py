@@ -39,13 +39,12 @@ _COMMON_WORD = re.compile(
     r"(?![-/_=(])"
 )
 
-
 _URL = re.compile(r"https?://[^\s<>\"`“”‘’\]\\|]{1,2000}")
 
 
 def text_blocks(text: str) -> list[Block]:
     lines = text.split("\n")
-    kinds = _settled([_kind_of(line) for line in lines])
+    kinds = _resolve_unsure([_kind_of(line) for line in lines])
     blocks = []
     for kind, run in groupby(zip(kinds, lines, strict=True), key=lambda pair: pair[0]):
         if kind != "blank" and kind != "unsure":
@@ -80,7 +79,7 @@ def _kind_of(line: str) -> _LineKind:
     return "prose" if introduces or (common_words and words.endswith(_SENTENCE_ENDS)) else "unsure"
 
 
-def _settled(kinds: list[_LineKind]) -> list[_LineKind]:
+def _resolve_unsure(kinds: list[_LineKind]) -> list[_LineKind]:
     """Lines that could be either go on with the code above them, or else are prose."""
     previous: _LineKind = "blank"
     for index, kind in enumerate(kinds):

@@ -33,7 +33,6 @@ DAMAGE = (OSError, EOFError, zlib.error, lzma.LZMAError, tarfile.TarError, zipfi
 # tarfile and zipfile let plain errors through when an archive's own records are wrong.
 _BAD_HEADERS = (*DAMAGE, ValueError, RuntimeError, OverflowError)
 
-
 MAX_WHOLE_BYTES = 512_000_000
 _BUFFER_BYTES = 1 << 16
 

@@ -17,7 +17,7 @@ MAX_PROBLEMS_IN_A_ROW = 1000
 
 
 class OmissionError(InputError):
-    """A record lacks what all of its export will lack, so that saying it once is enough."""
+    """A field is missing from every record of an export, so it is reported only once."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,7 +50,7 @@ class PassedOver:
 
 @dataclass(frozen=True, slots=True)
 class Notice:
-    """Something that the files themselves lack. All that they hold was read."""
+    """A remark that an export is incomplete, though all of it could be read."""
 
     sentence: str
 

@@ -25,13 +25,11 @@ from knownfix.sources.document import Problem
 # What code raises when a site's JSON has another shape than the one that it is written for.
 UNREADABLE = (AttributeError, LookupError, TypeError, ValueError)
 
-
 # What can go wrong with one thread, page or list while the rest of its site works.
 LOCAL_FAILURES = (RefusedError, UnavailableError, ForbiddenByRobotsError)
 
-_SUSPICIOUS_IN_A_ROW = 3
+_FAILURES_BEFORE_CHECK = 3
 _MOST_IN_A_ROW = 20
-
 
 # A sixth each night comes round within a week, even while a source grows.
 _NIGHTS = 6
@@ -57,7 +55,7 @@ class Target:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Job:
-    """One run over one target."""
+    """One run over one target. Its `memory` holds memos: JSON values kept between runs."""
 
     address: str
     http: Http
@@ -128,7 +126,7 @@ class Failures:
         # A later run meets all the old failures in a row, as it skips what lay between them.
         if name not in self._job.failing and not isinstance(error, NotFoundError):
             self._in_a_row += 1
-            if self._in_a_row % _SUSPICIOUS_IN_A_ROW == 0:
+            if self._in_a_row % _FAILURES_BEFORE_CHECK == 0:
                 if self._in_a_row > _MOST_IN_A_ROW:
                     raise error
                 self._check_site()
@@ -151,7 +149,10 @@ def recheck_in_turn(
     together: int = 1,
     may_go_on: Callable[[], bool] = lambda: True,
 ) -> Iterator[Batch]:
-    """Give `recheck` this run's share of these memos' names, `together` at a time."""
+    """Read stored threads again in rotation, since no site lists its edits and deletions.
+
+    `recheck` is given this run's share of the memos' `names`, `together` at a time.
+    """
     last = job.memory.get(_LAST_NAME, "")
     queue = sorted(names, key=lambda name: (name <= last, name))
     if not queue:

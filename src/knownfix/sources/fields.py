@@ -1,4 +1,4 @@
-"""Values from outside, made fit to store. A missing or null field counts as empty."""
+"""Read JSON fields with type checks. A missing or null field counts as empty."""
 
 import re
 from collections.abc import Mapping

@@ -30,7 +30,6 @@ _START = re.compile(
     r'|\s*+[^\n<]*+\n\s*+\{ ?"[^\n]*+(?:\n\s*+\{ ?"|\s*+$)'
 )
 
-
 MAX_LINE_CHARACTERS = 64_000_000
 MAX_WHOLE_CHARACTERS = 256_000_000
 MAX_ARRAYS_AROUND_RECORDS = 20

@@ -34,7 +34,6 @@ _ERRORS_KEY = re.compile(r"^[ \t\"']*errors?[\"' ]*:", re.MULTILINE | re.IGNOREC
 _HEADING = re.compile(r"#+ +(.*)\n*")
 _DRAFT_MARK = re.compile(r"^<!-- Draft (?P<checksum>[\da-f]{8}):.*", re.MULTILINE)
 
-
 _SETTING_OR_ITEM = re.compile(r"(?P<lead> *(?:- +|[A-Za-z][\w -]{0,20}: +))(?P<value>[^\s#].*)")
 _COMMENT = r"(?:\s+#.*)?\s*"
 # A backslash is kept unless it is plainly an escape, since Windows paths are full of them.

@@ -1,4 +1,4 @@
-"""What `knownfix export` wrote. Errors and fixes are not read, but found again in the posts."""
+"""Read the output of `knownfix export`. Errors and fixes are extracted again from its posts."""
 
 import re
 from collections.abc import Iterator

@@ -39,7 +39,6 @@ _ROWS_AT_ONCE = 1000
 
 SpoolEntry = tuple[str, Key, object]  # a table of the spool, a key and a value
 
-
 _LABEL = r"[a-z\d]{1,63}\."
 _NETWORK_HOST = re.compile(
     rf"(?<![a-z\d])(?:{_LABEL}){{0,2}}(?:{_LABEL}stackexchange\.com|mathoverflow\.net"
@@ -49,7 +48,6 @@ _ANY_HOST = re.compile(rf"(?<![a-z\d])(?:{_LABEL}){{1,4}}(?:com|net|org)\b")
 _HOST_IN_URL = re.compile(r"\s*(?:https?://)?([^/\s]+)")
 _ARCHIVE = re.compile(r"\.(?:7z|zip|tar|tgz|tar\.\w+)$")
 
-
 MAX_ROW_CHARACTERS = 16_000_000
 
 _ROW_START = re.compile(r"<row(?=\s)")
@@ -58,10 +56,9 @@ _TABLE_END = re.compile(r"</(?!row)\w+\s*>")
 # Dumps hold control characters and halves of surrogate pairs, which XML forbids.
 _FORBIDDEN = re.compile(r"&#x(?:0?[0-8BCEF]|1[\dA-F]|D[89A-F][\dA-F]{2}|FFF[EF]);", re.IGNORECASE)
 
-
 _LICENCE = "CC BY-SA"  # of every post; only dumps since 2020 say which version
 _COMMUNITY = -1  # the account that the site itself writes as
-_WITHOUT = {
+_OPTIONAL_FILES = {
     "comments": "Comments.xml, where people confirm a fix or object to it",
     "users": "Users.xml, which has the authors' names",
     "postlinks": "PostLinks.xml, which has the duplicates",
@@ -186,7 +183,7 @@ def _signed(row: Json, name: str) -> int:
 
 
 def host_of_dump(path: str, site: str | None) -> str:
-    """A dump's own name comes before `--site`, which may be meant for other files of the run."""
+    """The dump's site, by its archive's name, else by `--site`, which may be for other files."""
     parts = path.lower().replace("\\", "/").split("/")
     outermost = next((n for n, part in enumerate(parts) if _ARCHIVE.search(part)), -2)
     above, own_name = "/".join(parts[:outermost]), "/".join(parts[outermost:])
@@ -204,7 +201,7 @@ def host_of_dump(path: str, site: str | None) -> str:
 
 
 def _rows_in(chunks: Iterable[str]) -> Iterator[RawRow]:
-    """A value cannot hold a `<`, so each `<row` starts one."""
+    """Split a table into rows, so that a bad one costs no other. No value can hold a `<`."""
     line, rest, is_in_row = 1, "", False
     for chunk in chunks:
         *pieces, rest = _ROW_START.split(rest + chunk)
@@ -231,7 +228,7 @@ def _assemble(spool: Spool) -> Items:
             continue
         site = _Site(str(host), spool)
         yield from site.threads()
-        if lacking := [file for table, file in _WITHOUT.items() if table not in tables]:
+        if lacking := [file for table, file in _OPTIONAL_FILES.items() if table not in tables]:
             yield Notice(f"The dump of {host} came without {'; and '.join(lacking)}.")
         if site.incomplete and "comments" in tables:
             yield Notice(

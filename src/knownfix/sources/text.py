@@ -36,7 +36,6 @@ _LIKES = re.compile(r"\n(\d{1,6}) Likes?\Z")
 _PICTURE_CAPTION = re.compile(r"^(?:image\n)?.{0,200}\d×\d+ [\d.]+ [KM]B$", re.MULTILINE)
 _QUOTATION = re.compile(r"^(?P<author>[^\s:]{1,60}):\n\n(?P<words>(?:.+\n?)+)", re.MULTILINE)
 
-
 _LinesByNumber = dict[int, list[int]]
 
 _BYLINE = re.compile(r"\s*(?P<author>[^\s·•][^·•]{0,80}?)\s[·•]\s(?P<date>[^·•]{2,50})")
@@ -50,7 +49,6 @@ _VAGUE_DATE = re.compile(
 _BARE_NUMBER = re.compile(r"\s*#?([1-9][0-9]{0,4})")
 _MAX_LINES_ABOVE = 40  # a title, its category and tags, and perhaps the site's menu
 _MAX_DELETED_IN_A_ROW = 3
-
 
 _ATTRIBUTION = re.compile(r"(?:wrote|writes|said|écrit ?|schrieb[^:\n]{0,80}|escribió):\s{1,4}>")
 _ATTACHMENT_NOTICE = re.compile(r"^Attachment:\s+\S.{0,200}\nDescription:.*\n?", re.MULTILINE)

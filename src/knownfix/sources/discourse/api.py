@@ -27,12 +27,10 @@ _TOPIC = re.compile(rf"(.*?)/t/(?:{SLUG}/)?(\d{{1,18}})(?:/.*)?")
 _LIST = re.compile(r"(.*?)(/(?:c|tag|tags)/.+?)(?:/l/\w+)?")
 _FRONT_PAGE = re.compile(r"(.*?)(?:/(?:latest|categories|top|new|hot|tags|about))?")
 
-
 _POSTS_AT_ONCE = 20
 _LATEST = "/l/latest"
 _SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
 _SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
-
 
 _MOST_LEVELS = 3
 
@@ -262,7 +260,7 @@ def _key_for(base: str, declared: str) -> Key | None:
 
 
 def read_categories(forum: Forum) -> dict[int, Category]:
-    """Nothing if the forum does not tell: its topics can be fetched all the same."""
+    """The categories by id. Empty if the forum does not list them, which stops no fetch."""
     try:
         listed = _with_all_children(forum, {raw["id"]: raw for raw in _listed_categories(forum)})
     except (NotFoundError, NotJsonError, ForbiddenByRobotsError, KeyError):
@@ -319,7 +317,7 @@ def _with_all_children(forum: Forum, listed: dict[int, Json]) -> dict[int, Json]
 
 
 def _requires_login(forum: Forum) -> bool:
-    """On such a forum no category is marked as restricted, and yet none is public."""
+    """Whether the whole forum is private, though it marks no category as restricted."""
     refusal = forum.refusal_to_visitors("/categories.json")
     if refusal is None:
         return False

@@ -39,11 +39,9 @@ from knownfix.sources.fetcher import LOCAL_FAILURES, Batch, Job, Target, failure
 
 _DAY = 24 * 60 * 60
 
-
 _SITEMAP_READ = "list sitemap"
 
 _MOST_FAILED_PAGES_IN_A_ROW = 3
-
 
 _QUIET_EACH_RUN = 25
 
@@ -107,6 +105,7 @@ def _target(url: ForumUrl) -> Target:
 
 
 def _walk(url: ForumUrl, topics: Topics, job: Job) -> Iterator[Batch]:
+    """One run: the main list, the muted categories, the sitemap, then the topics still due."""
     sees_private = topics.forum.key is not None and not job.public_only
     if job.full:
         yield Batch(remember=_fresh_start(topics, job))
@@ -145,7 +144,9 @@ def _review_categories(url: ForumUrl, main: _TopicList, topics: Topics, job: Job
         return failure_batch(_name_of_categories(url), topics.categories_failure)
     within = [c for c in categories if not url.path or url.category_id in c.ancestors]
     wanted = [c for c in within if not (job.public_only and c.private)]
-    memos = _sort_categories(wanted, main.categories_seen, job) | {"list categories": time.time()}
+    memos = _classify_categories(wanted, main.categories_seen, job) | {
+        "list categories": time.time()
+    }
     return replace(topics.access_changes(), recovered=[_name_of_categories(url)]).remembering(memos)
 
 
@@ -154,7 +155,7 @@ def _name_of_categories(url: ForumUrl) -> str:
 
 
 def _review_sitemap(main: _TopicList, topics: Topics) -> Iterator[Batch]:
-    """Its failures never end the walk: a firewall may guard a sitemap and nothing else."""
+    """Mark the sitemap's unknown topics as due. A failure is reported, and the run goes on."""
     name, failure, parts = f"the sitemap of {topics.forum.base}", None, []
     try:
         parts = topics.forum.sitemap_parts()
@@ -338,7 +339,7 @@ def _flagged_since(
     return _FlagChange(items, memo)
 
 
-def _sort_categories(categories: list[Category], seen: set[int | None], job: Job) -> Json:
+def _classify_categories(categories: list[Category], seen: set[int | None], job: Job) -> Json:
     """The memos that say which of these are muted, given those `seen` in the main list."""
     shown = {*job.memory.get("list shown", []), *filter(None, seen)}
     turns = {category_id: n for n, (category_id, _) in enumerate(job.memory.get("list quiet", []))}

@@ -1,4 +1,4 @@
-"""A saved page of a Discourse topic: the view for crawlers, or the JSON in that for browsers."""
+"""Read a saved Discourse page: the HTML for crawlers, or the JSON embedded for browsers."""
 
 import json
 import re
@@ -110,11 +110,11 @@ def _crawled_topic(page: BeautifulSoup, place: re.Match[str] | None) -> Json | N
 
 
 def _take_posts(page: BeautifulSoup) -> list[tuple[Tag, Tag]]:
-    """Each post and its body, cut apart so that neither passes for the markup around it."""
+    """Each post and its body, detached so that a selector for one cannot match in the other."""
     # Last first, since an unclosed tag leaves the following posts inside a post.
     posts = [post.extract() for post in reversed(page.find_all("div", class_="crawler-post"))]
     bodies = ((post, post.find("div", class_="post")) for post in reversed(posts))
-    # The links to the pages before and after are dressed as a post too, but have no body.
+    # The links to the pages before and after have the class of a post too, but have no body.
     return [(post, body.extract()) for post, body in bodies if body]
 
 

@@ -30,10 +30,9 @@ _SITE = re.compile(
 )
 # People copy `--site` from the browser, on whichever page they are.
 _PAGE_OF_FORUM = re.compile(r"(?<!/)/(?:(?:t|c|tag)/.*|(?:latest|categories|top)/?)$")
-_SPOKEN_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
+_REGULAR_POST_TYPES = (1, 2)  # 3 is a small action ("closed this topic") and 4 a whisper
 _WITHHELD = ("hidden", "cooked_hidden", "user_deleted", "deleted_at")
 _LIKE = 2  # its id among a post's actions
-
 
 _PIECES = "pieces"
 
@@ -113,8 +112,8 @@ def _accepted_numbers(topic: Json) -> set[int]:
 
 
 def _is_shown(post: Json) -> bool:
-    spoken = (number_at(post, "post_type") or 1) in _SPOKEN_POST_TYPES
-    return spoken and not any(map(post.get, _WITHHELD))
+    is_regular = (number_at(post, "post_type") or 1) in _REGULAR_POST_TYPES
+    return is_regular and not any(map(post.get, _WITHHELD))
 
 
 def _post(post: Json, topic_url: str, accepted: set[int]) -> Post:
@@ -138,7 +137,7 @@ def _post(post: Json, topic_url: str, accepted: set[int]) -> Post:
 
 
 def _role(post: Json) -> Role:
-    if number_at(post, "user_id") < 0:  # system, discobot and their kind
+    if number_at(post, "user_id") < 0:  # built-in accounts, such as system and discobot
         return "bot"
     return "staff" if post.get("staff") or post.get("moderator") or post.get("admin") else "member"
 
@@ -171,7 +170,9 @@ def read_exported(record: Json, where: str, site: str | None) -> Iterator[Thread
     yield replace(thread, partial=True) if is_post else thread
     if is_post or thread.partial:
         held = [number_at(p, "post_number") for p in objects_at(topic["post_stream"], "posts")]
-        yield Parts(_mention_gaps, _PIECES, [(thread.key, [where, _posts_announced(topic), held])])
+        yield Parts(
+            _report_incomplete, _PIECES, [(thread.key, [where, _posts_announced(topic), held])]
+        )
 
 
 def _topic_around(post: Json) -> Json:
@@ -184,8 +185,8 @@ def _topic_around(post: Json) -> Json:
     }
 
 
-def _mention_gaps(spool: Spool) -> Items:
-    """Only once all files are read is it known whether a topic's pieces make it whole."""
+def _report_incomplete(spool: Spool) -> Items:
+    """Name the topics that still lack posts once all files are read."""
     incomplete = []
     for key in spool.keys(_PIECES):
         places, announced, held = zip(*spool.values(_PIECES, key), strict=True)

@@ -31,7 +31,7 @@ from knownfix.sources.fetcher import (
     recheck_in_turn,
 )
 
-# What a list shows of a topic that changes when its content does.
+# The fields of a list's item that change when the topic's content does.
 _CONTENT_FIELDS = (
     "bumped_at", "last_posted_at", "posts_count", "highest_post_number", "title", "category_id",
     "closed", "archived",
@@ -134,7 +134,7 @@ class Topics:
         return batch if batch.problems else self.failures.succeeded(_name(topic_id), batch)
 
     def fetch_alone(self, topic_id: int) -> Iterator[Batch]:
-        """Follow a single topic, which no list vouches for."""
+        """Follow the one topic that the address names."""
         if self.memos():
             yield self.fetch(topic_id)
         elif topic := self.forum.topic(topic_id):
@@ -185,7 +185,7 @@ class Topics:
         )
 
     def _missing(self, topic_id: int, is_listed: bool) -> Batch:
-        """A missing page is a deletion only if nothing else explains it."""
+        """A missing page counts as deleted, unless the topic is still listed or is private."""
         name, memo = f"{_MEMO}{topic_id}", self.memo(topic_id)
         if is_listed:
             problem = Problem(_name(topic_id), "The forum lists it, but has no page for it.")

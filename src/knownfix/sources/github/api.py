@@ -18,7 +18,6 @@ _PATH = re.compile(
     re.ASCII,
 )
 
-
 PUBLIC = "https://github.com"
 
 
@@ -31,7 +30,7 @@ class EventsMissingError(FetchError):
 
 
 class CommentsMissingError(UnavailableError):
-    """Nothing that is stored is deleted for this: only the thread's own absence says that."""
+    """A thread exists, but a page of its comments does not. The stored copy is kept."""
 
     def __init__(self) -> None:
         super().__init__("GitHub has it, but does not find all of its comments.")
@@ -40,7 +39,7 @@ class CommentsMissingError(UnavailableError):
 class ListPage(NamedTuple):
     records: list[Json]  # most recently updated first
     next_cursor: str | None
-    has_hole: bool = False  # it has an entry of which GitHub would not even give the number
+    has_unreadable: bool = False  # an entry for which GitHub gives not even the number
 
 
 class Repository(NamedTuple):
@@ -51,6 +50,8 @@ class Repository(NamedTuple):
 
 
 class Api(Protocol):
+    """What the fetcher needs of `graphql.GraphQL` and `rest.Rest`."""
+
     threads_at_once: int  # how many `by_ids` takes
 
     def repository(self) -> Repository: ...

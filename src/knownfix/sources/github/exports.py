@@ -22,7 +22,6 @@ _LISTS_BESIDE = {"comments": "comment_data", "events": "event_data", "timeline":
 _ISSUE_IN_API = re.compile(r"(https?://)(?:api\.)?([^/]+)(?:/api/v3)?/repos(/.+)")
 _ISSUES, _COMMENTS = "issues", "comments"
 
-
 _HEADING = re.compile(
     r"^# \[\\?#\d+(?: \w+)?\]\((?P<url>[^\s()]+)\) `(?P<state>\w+)`:(?P<title>.*)\n"
     r"\s*+(?:\*\*Labels\*\*:(?P<labels>.*))?",
@@ -128,6 +127,7 @@ def _lists_beside(wrapper: Json) -> Json:
 
 
 def recognises(head: str) -> bool:
+    """Whether a file is gh2md's Markdown. JSON comes here through `json_records`."""
     text = _normalised(head)
     heading = _HEADING.search(text)
     return bool(heading and len(text[: heading.start()].split("\n\n")) <= _MOST_LINES_ABOVE) and (

@@ -47,8 +47,7 @@ from knownfix.sources.github.graphql import Endpoint, GraphQL
 from knownfix.sources.github.reader import read_record
 from knownfix.sources.github.rest import REST_LIST, Rest
 
-_HOLE = "GitHub would not even give its number. `knownfix sync --full` asks again."
-
+_UNREADABLE_ENTRY = "GitHub would not even give its number. `knownfix sync --full` asks again."
 
 _MEMO = "thread "
 
@@ -57,7 +56,7 @@ class _Step(NamedTuple):
     updated_at: str
     record: Json | None
     remember: Json  # the progress to store together with the record
-    is_hole: bool = False  # an entry of the list cannot be read
+    is_unreadable: bool = False
 
 
 def locate(address: str) -> Target | None:
@@ -128,6 +127,8 @@ def _access_change(threads: _Threads, job: Job, *, private: bool) -> Batch:
 
 
 class _Walk:
+    """One run over a repository: its updated threads, then changes that count as no update."""
+
     def __init__(self, url: RepositoryUrl, api: Api, job: Job) -> None:
         self._url = url
         self._api = api
@@ -137,7 +138,7 @@ class _Walk:
         self._failed_lists: dict[str, FetchError] = {}
 
     def batches(self) -> Iterator[Batch]:
-        yield self._opening()
+        yield self._check_access()
         if self._job.public_only and self._job.memory.get("private"):
             self._job.tell(f"{self._url.repository} is private, so it is not fetched.")
             return
@@ -151,7 +152,7 @@ class _Walk:
             if (is_due or number in answered) and number not in self._threads.tried:
                 yield self._threads.fetch_unlisted(number, memo["section"])
 
-    def _opening(self) -> Batch:
+    def _check_access(self) -> Batch:
         """Forget all progress for a full run, or if every thread's privacy has changed."""
         was_private, private = bool(self._job.memory.get("private")), self._repository.private
         if private is None:
@@ -178,8 +179,10 @@ class _Walk:
             if step.updated_at < self._job.since:
                 return False
             batch = self._threads.fetch_listed(step.record) if step.record else Batch()
-            if step.is_hole:
-                batch = Batch(problems=[Problem(f"a thread of {self._url.repository}", _HOLE)])
+            if step.is_unreadable:
+                batch = Batch(
+                    problems=[Problem(f"a thread of {self._url.repository}", _UNREADABLE_ENTRY)]
+                )
             yield batch.remembering(step.remember)
         return True
 
@@ -235,7 +238,7 @@ def _unread_steps(api: Api, name: str, progress: Json) -> Iterator[_Step]:
         gap = gaps.pop(0)
         for record, cursor in _records_in_gap(gap, api, name):
             if record is None:
-                yield _Step(END_OF_TIME, None, {}, is_hole=True)
+                yield _Step(END_OF_TIME, None, {}, is_unreadable=True)
                 continue
             top = max(top, updated := updated_at(record))
             rest = gap | {"ceiling": updated, "cursor": cursor}
@@ -244,9 +247,9 @@ def _unread_steps(api: Api, name: str, progress: Json) -> Iterator[_Step]:
 
 
 def _records_in_gap(gap: Json, api: Api, name: str) -> Iterator[tuple[Json | None, str | None]]:
-    """Both ends are included, since several updates can share one second. A hole is None."""
+    """Both ends are included, as updates can share a second. An unreadable entry is None."""
     for cursor, page in _pages_of_gap(gap, api, name):
-        if page.has_hole:
+        if page.has_unreadable:
             yield None, cursor
         for record in page.records:
             if updated_at(record) < gap["floor"]:

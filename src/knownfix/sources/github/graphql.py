@@ -29,13 +29,17 @@ _THREADS_AT_ONCE = 25
 _ITEMS_AT_ONCE = 100
 _MARKED, _UNMARKED = "MarkedAsDuplicateEvent", "UnmarkedAsDuplicateEvent"
 
-
 # These can lead into repositories and projects that the token may not see.
-_OUTWARD_FIELDS = {"closer", "source", "canonical", "duplicateOf", "closedByPullRequestsReferences"}
+_EXTERNAL_FIELDS = {
+    "closer",
+    "source",
+    "canonical",
+    "duplicateOf",
+    "closedByPullRequestsReferences",
+}
 _DENIED = ("FORBIDDEN", "INSUFFICIENT_SCOPES")
 _UNKNOWN_TO_SERVER = ("undefinedField", "argumentNotAccepted")
 _PAGES_BEFORE_GROWING = 5
-
 
 DEFINITIONS = {
     name: text
@@ -255,6 +259,8 @@ def _without_private_parts(value: Any) -> Any:
 
 
 class Endpoint:
+    """Sends queries and checks their answers, since most failures come with HTTP 200."""
+
     def __init__(self, url: str, key: Key, http: Http) -> None:
         self._url = url
         self._key = key
@@ -319,7 +325,7 @@ class Endpoint:
 def _is_harmless(error: Json) -> bool:
     path = error.get("path") or []
     is_one_event = "timelineItems" in path[:-2]  # such as a mention from a repository behind SSO
-    if is_one_event or _OUTWARD_FIELDS.intersection(path):
+    if is_one_event or _EXTERNAL_FIELDS.intersection(path):
         return error.get("type") in (*_DENIED, "NOT_FOUND")
     return error.get("type") == "NOT_FOUND" and len(path) <= 2
 

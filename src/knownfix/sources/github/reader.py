@@ -47,7 +47,6 @@ _IMPORT_HEADING = re.compile(
     r'(?:<a id="c\d+"></a>Comment \d+|(?=by ))(?: ?by \*\*(?P<author>[^*\n]{1,100})\*\*)?:(?:\n+|$)'
 )
 
-
 _REFERENCE = (
     r"(?:(?P<repository>[\w.-]{1,100}/[\w.-]{1,100})?#|GH-"
     r"|(?P<elsewhere>https?://[\w.:-]{1,100}/[\w.-]{1,100}/[\w.-]{1,100})/(?:issues|discussions)/)"

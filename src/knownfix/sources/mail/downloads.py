@@ -25,7 +25,6 @@ from knownfix.sources.mail.message import Mail, as_thread, list_at, shared_tag
 
 LARGEST_DOWNLOAD = 256_000_000
 
-
 # An archive goes on filing mail under the period before the newest, when it comes late.
 OPEN_PERIODS = 2
 

@@ -1,4 +1,4 @@
-"""Following a list's archive on the web: which kind it is, and who walks it."""
+"""Fetch a list's web archive: a file of mail, or through `hyperkitty`, `mhonarc`, `pipermail`."""
 
 import re
 from collections.abc import Iterator

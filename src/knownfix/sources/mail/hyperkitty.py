@@ -35,12 +35,11 @@ from knownfix.sources.mail.message import HYPERKITTY_LIST, Mail, as_thread, list
 # Exports go by a mail's own date, and a moderator may let it through days later.
 OVERLAP = timedelta(days=14)
 
-_DAWN = date(1970, 1, 1)
+_EARLIEST_DAY = date(1970, 1, 1)
 _DAY = timedelta(days=1)
 _ONE_THREAD = re.compile(r"[/?&](thread|message)[/=](\w+)")
 _MONTH = "month "  # begins the name of a memo that lists the keys of a month's mails
 _DAY_IN_NAME = re.compile(r"\d{4}-\d\d-\d\d")
-
 
 _WHOLE_THREAD = "format=json&limit=100000"
 _MOST_PAGES_OF_A_DAY = 50
@@ -74,7 +73,9 @@ def fetch(job: Job) -> Iterator[Batch]:
     if one := _ONE_THREAD.search(job.address):
         yield from walk.one(one[1], one[2])
     elif span.keys() & {"start", "end"}:
-        yield from walk.days(_day(span.get("start") or _DAWN), _day(span.get("end") or next_year))
+        yield from walk.days(
+            _day(span.get("start") or _EARLIEST_DAY), _day(span.get("end") or next_year)
+        )
     else:
         yield from walk.whole_list(next_year)
 
@@ -120,7 +121,7 @@ class _Walk:
     def _go_back(self, end: date) -> Iterator[Batch]:
         """A year at a time, so that no export is huge. After a silent year, all that is left."""
         job, was_silent = self._job, False
-        floor = max(_day(job.since), _DAWN) if job.since else _DAWN
+        floor = max(_day(job.since), _EARLIEST_DAY) if job.since else _EARLIEST_DAY
         while end > floor:
             start = floor if was_silent else max(date((end - OVERLAP - _DAY).year, 1, 1), floor)
             met_before = self._mails_met

@@ -34,7 +34,6 @@ _HOST = re.compile(r" @end\S+ \Srom .*|(?<=\S)@.*| (?:at|en|em|à|a|bei|op|chez)
 # The standard library knows only the American names, and takes the others for UTC.
 _OFFSETS = {name: f"{hours:+03}00" for name, hours in ZONES.items()}
 
-
 HYPERKITTY_LIST = re.compile(r"(.+?/list/([^/@?]+?)(?:@|%40)([^/?#]+))(?:[/?#].*)?")
 # The folder or file of one period: 2024, 05, 2024-May, 2024q2, Week-of-Mon-20240506, dev-202405.
 PERIOD = re.compile(r"\d+|\d{4}(?:q\d|-\w+)|Week-of-Mon-\d{8}|.+-(?:19|20)\d{4}")

@@ -30,13 +30,11 @@ from knownfix.sources.mail.message import (
 _MHONARC_MARKS = ("<!-- mhonarc v", "<!--x-subject:", "<!--x-message-id:", "<!--x-head-end-->")
 _HEAD_COMMENT = re.compile(r"<!--X-([\w-]{1,40}): ?([^<]*(?:<(?!!--)[^<]*)*?) ?-->")
 
-
 _ARTICLE_START, _ARTICLE_END = "<!--beginarticle-->", "<!--endarticle-->"
 _HEAD_LINK = re.compile(r'<link rel="index"\s+href="[^"]*"\s*/?>\s*<link rel="made"', re.IGNORECASE)
 _LIST_INFO = re.compile(r'"(https?://[^/"]+)[^"]{0,200}/listinfo/([\w.-]+)/?"')
 ARTICLE = re.compile(r"\d+\.html")
 _QUOTED_LINE = re.compile(r"^ *>", re.MULTILINE)
-
 
 # The notes that browsers and HTTrack leave in a page that they save.
 _SAVED_FROM = re.compile(r"<!-- saved from url=\(\d+\)(https?://\S+) -->")
@@ -44,7 +42,6 @@ _MIRRORED_FROM = re.compile(r"<!-- Mirrored from (\S+) by HTTrack")
 _MESSAGE_PAGE = re.compile(r"(?:msg)?\d+\.html?", re.IGNORECASE)
 
 _CUT_OFF = "the page is cut off before the end of its message"
-
 
 DEEPEST_QUOTE = 10
 

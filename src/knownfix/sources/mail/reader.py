@@ -35,7 +35,6 @@ _FIRST_HEADER = re.compile(_HEADER_NAME.pattern.encode(), re.MULTILINE)
 _TRANSPORT = {"delivered-to", "message-id", "mime-version", "received", "return-path"}
 _LINES_OF_PREAMBLE = 5
 
-
 LONGEST_ATTACHMENT = 1_000_000
 DEEPEST_NESTING = 50
 _LONGEST_PARAMETERS = 2_000
@@ -43,7 +42,7 @@ _LONGEST_PARAMETERS = 2_000
 # Many clients send every attachment as application/octet-stream.
 _TEXT_FILE = re.compile(r"\.(?:log|txt|out|err|rout|fail|diff|patch|trace)$", re.IGNORECASE)
 _NOT_WORDS = {"text/calendar", "text/vcard", "text/x-vcard", "text/rfc822-headers"}
-_SEALED = {"application/pkcs7-mime", "application/x-pkcs7-mime", "multipart/encrypted"}
+_WRAPPED_TYPES = {"application/pkcs7-mime", "application/x-pkcs7-mime", "multipart/encrypted"}
 _OBJECT_ID_TAG = "\x06"  # of ASN.1, and in no written text
 _QUOTE_MARKS = re.compile(r"(>*) ?(.*)", re.DOTALL)
 
@@ -55,7 +54,7 @@ class _Entry(NamedTuple):
 
 
 class UnreadableMailError(ValueError):
-    """The message says why."""
+    """A mail that cannot be parsed. The error's text gives the reason."""
 
 
 def recognises(head: str) -> bool:
@@ -153,7 +152,7 @@ def _parse_mail(content: bytes, received: str) -> Mail:
         raise UnreadableMailError(f"its parts are nested over {DEEPEST_NESTING} deep") from None
     except (TypeError, ValueError):  # how the library meets a boundary that makes no sense
         raise UnreadableMailError("its Content-Type header is broken") from None
-    if not body.strip() and any(map(_is_sealed, message.walk())):
+    if not body.strip() and any(map(_is_wrapped, message.walk())):
         raise UnreadableMailError("it is encrypted, or its S/MIME wrapping is damaged")
     return Mail(_headers(message), body, received=received)
 
@@ -173,7 +172,7 @@ def _texts(part: Message, depth: int) -> Iterator[str]:
     if depth > DEEPEST_NESTING:
         raise RecursionError
     children = cast(list[Message], part.get_payload()) if part.is_multipart() else []
-    if _is_sealed(part):
+    if _is_wrapped(part):
         if signed := _signed_content(part):
             yield from _texts(BytesParser(policy=_POLICY).parsebytes(signed), depth + 1)
     elif not children:
@@ -189,12 +188,14 @@ def _texts(part: Message, depth: int) -> Iterator[str]:
     else:
         texts = (text for child in children for text in _texts(child, depth + 1))
         # HyperKitty exports S/MIME twice: as an attachment, and its raw bytes as the text.
-        is_doubled = any(map(_is_sealed, children))
+        is_doubled = any(map(_is_wrapped, children))
         yield from (text for text in texts if not (is_doubled and _OBJECT_ID_TAG in text))
 
 
-def _is_sealed(part: Message) -> bool:
-    return part.get_content_type() in _SEALED or _parameter(part, "name").lower() == "smime.p7m"
+def _is_wrapped(part: Message) -> bool:
+    return (
+        part.get_content_type() in _WRAPPED_TYPES or _parameter(part, "name").lower() == "smime.p7m"
+    )
 
 
 def _signed_content(part: Message) -> bytes:
