@@ -10,7 +10,7 @@ import pytest
 from support.mails import Letter, mbox_of, signed
 
 PYTHON = os.environ.get("HYPERKITTY_PYTHON")
-SERVER = Path(__file__).parents[1] / "support" / "hyperkitty_server.py"
+SERVER = Path(__file__).parents[2] / "support" / "hyperkitty_server.py"
 # HyperKitty stores a subject with U+2028 in it, and then fails to export it.
 UNEXPORTABLE = "=?utf-8?q?Build=E2=80=A8fails?="
 LETTERS = [
