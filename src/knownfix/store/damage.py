@@ -60,5 +60,5 @@ def _bad_values(conn: sqlite3.Connection, table: str) -> Iterator[str]:
     )
     for name, declared in columns:
         yield f"typeof(\"{name}\") NOT IN ('{declared}', 'null')"
-        if name in schema.JSON_LIST_COLUMNS:
+        if name in schema.JSON_LIST_COLUMNS and declared == "text":
             yield f"NOT json_valid({name})"
