@@ -22,7 +22,7 @@ def test_the_threads_and_their_order_are_the_senders_though_the_paste_decided_th
     store(database, *(topic(n, words, f"{words}\n\n{fenced(error)}", f"Check the {words}.", accepted=2) for n, words in tools.items()))  # fmt: skip
     for words in tools.values():
         pasted = site.paste(f"{words} at /home/visitor/hunter2\n{error}")
-        assert pasted.page.select_one(".remedy .title").text == words
+        assert pasted.page.select_one(".matching a").text == words
         assert seen_in(site.get(link_of(pasted))) == seen_in(pasted)
         assert not any(private in link_of(pasted) for private in ("visitor", "hunter2", "glue"))
 

@@ -28,6 +28,7 @@ def test_internals_are_hidden_under_any_file_name(visit, community, tmp_path, na
     assert [link["href"] for link in listed] == [f"/{name}/{table}" for table in SHOWN]
     assert site.page(f"/{name}?_show_hidden=1").find("a", string="marks")
     assert site.page(f"/{name}/threads").select(".facet-info")
+    assert site.page(site.page(f"/{name}/passages").select_one("td.col-id a")["href"])
 
 
 def test_every_table_and_row_opens(site):

@@ -24,7 +24,7 @@ _LONG_TEXTS = ("body", "text", "line", "confirmation", "objection")
 
 def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | None:
     """What a cell shows, or `None` to leave it to Datasette."""
-    if value in ("", None):
+    if value in ("", None) or isinstance(value, bytes):
         return None
     request = table_request.get()
     is_own_page = request is not None and "pks" in request.url_vars
