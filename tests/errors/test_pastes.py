@@ -131,3 +131,16 @@ def test_a_heading_of_failures_counts_in_code_but_not_in_prose():
     text = "Failures:\nthe cart pays twice"
     assert errors_in_blocks([Block("prose", text)]) == []
     assert errors_in_blocks([Block("code", text)])[0].line == "the cart pays twice"
+
+
+def test_what_the_writer_ignored_is_not_what_the_program_ignored():
+    blocks = [Block("prose", "After skipping that step:"), Block("code", "KeyError: 'colour'")]
+    later = [Block("code", "error: shelf 4 is too narrow")]
+    assert errors_in_blocks(blocks + later)[0].line == "KeyError: 'colour'"
+
+
+def test_a_guess_counts_in_a_post_as_it_does_in_a_paste():
+    output = "\n".join(["shelver: unable to reach the top shelf", *["copied a part"] * 12])
+    introduction = Block("prose", "Hello.\nIt worked last week.\nThis is the output.")
+    [error] = errors_in_blocks([introduction, Block("code", output)])
+    assert [error.signature] == [found.signature for found in find_errors(output)]

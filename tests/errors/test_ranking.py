@@ -141,3 +141,31 @@ def test_a_repeated_error_is_listed_once_with_its_traceback():
     whole = traceback("KeyError: 'colour'")
     [error] = find_errors("\n".join(["KeyError: 'colour'", *noise(50), *whole, *noise(3)]))
     assert (error.line_number, error.context) == (1, "\n".join(whole))
+
+
+LOGGED = [
+    "2026-01-02 10:00:00,123 ERROR [shop.Till] (main) Paying failed: java.io.IOException: no coins",
+    "\tat shop.Till.pay(Till.java:9)",
+    "Caused by: java.net.ConnectException: the bank did not answer in time",
+    "\tat shop.Bank.call(Bank.java:4)",
+]
+
+
+def test_what_a_passing_test_logged_is_not_why_maven_failed():
+    passed = "[INFO] Tests run: 3, Failures: 0, Errors: 0, Skipped: 0 -- in shop.TillTest"
+    reason = "org.opentest4j.AssertionFailedError: expected: <4> but was: <3>"
+    failed = ["[ERROR] shop.CartTest.pays -- Time elapsed: 0.1 s <<< FAILURE!", reason]
+    end = ["[ERROR] Tests run: 9, Failures: 1, Errors: 0, Skipped: 0", "[INFO] BUILD FAILURE"]
+    assert lines(*LOGGED, passed, *noise(40), *failed, passed, *end, FAILED)[0] == reason
+
+
+def test_what_a_passing_test_logged_is_not_why_gradle_failed():
+    reason = "org.opentest4j.AssertionFailedError at CartTest.java:12"
+    failed = ["CartTest > pays twice() FAILED", f"    {reason}", "", "9 tests completed, 1 failed"]
+    assert lines(*LOGGED, *noise(40), *failed, "BUILD FAILED in 9s", FAILED)[0] == reason
+
+
+def test_a_failed_subtest_outranks_its_parent():
+    subtest = "--- FAIL: TestPay/twice (0.00s)"
+    log = ["--- FAIL: TestPay (0.02s)", "    --- PASS: TestPay/once (0.00s)", f"    {subtest}"]
+    assert lines(*log)[0] == subtest

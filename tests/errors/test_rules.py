@@ -40,6 +40,7 @@ def test_a_summary_follows_from_a_cause(summary):
     ("output", "kind", "code"),
     [
         ("OSError: [Errno 28] No space left on device", "python", "errno 28"),
+        ("CMake Error in CMakeLists.txt:\n  Target shop has no sources", "cmake", ""),
         ("error[E0308]: mismatched types", "rust", "E0308"),
         ("a.obj : error LNK2019: unresolved external symbol pay", "msvc", "LNK2019"),
         ("Error: listen EADDRINUSE: address already in use :::3000", "node", "EADDRINUSE"),

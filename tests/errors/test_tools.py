@@ -157,8 +157,8 @@ in function cart_tests:pay_test/0 (test/cart_tests.erl, line 9)
     "hspec": """
 Failures:
 
-=>   test/CartSpec.hs:9:5:
-  1) Cart pays twice
+  test/CartSpec.hs:9:5:
+=>   1) Cart pays twice
        expected: 4
         but got: 3
 

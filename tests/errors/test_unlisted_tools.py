@@ -8,6 +8,19 @@ STORE = "/nix/store/9w2x7cq1m5v8bz4nhs6lfyrjgpai3k0d"
 
 # (words of the first error, output)
 UNLABELLED = [
+    ('size % 4 == 0', 'loading ... done\nSHOP_ASSERT(size % 4 == 0) failed\nAborted (core dumped)'),
+    ('size % 4 == 0', '/src/cart.c:58: SHOP_CHECK(size % 4 == 0) failed\nptrace: Operation not permitted.\nNo stack.\nAborted'),
+    ('this is only version', 'Checking\nShop::Cart version 2.10 required--this is only version 1.94 at lib/Shop.pm line 6.'),
+    ('but version of', "checking for CART... no\nRequested 'libcart >= 3.2' but version of libcart is 2.9.1"),
+    ('Unknown option', 'INTERNALERROR> Traceback (most recent call last):\nINTERNALERROR>   File "main.py", line 2, in run\nINTERNALERROR> pytest.ConfigWarning: Unknown option: top'),
+    ('is a directory', '   dh_link\ndh_link: link destination usr/share/shop is a directory\nmake: *** [binary] Error 25'),
+    ('cart.cu', 'meta: layers = 24\nmeta: scaled = unknown\n/src/cart.cu:212: fatal error'),
+    ('ring gfx timeout', '[  114.302856] [drm:job_timedout [amdgpu]] *ERROR* ring gfx timeout, signaled seq=4'),
+    ('Watchdog caught', 'a:7:7 [0] NCCL INFO Plugin load returned 2 : libnet.so: cannot open shared object file: No such file or directory\n[E Group.cpp:828] [Rank 1] Watchdog caught collective operation timeout: ran for 9000 milliseconds'),
+    ('test failures', 'Started by user unknown or anonymous\nRunning as SYSTEM\n[INFO] Building shop\n[INFO] BUILD FAILURE\n[ERROR] There are test failures.'),
+    ('Compilation failure', '[WARNING] The metadata /m2/cart.xml is invalid: end tag not allowed\n[INFO] BUILD FAILURE\n[ERROR] Failed to execute goal compile on project shop: Compilation failure'),
+    ('no colour', 'Ignore import error when loading shop.paint: No module named \'brush\'\nTraceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nValueError: no colour for top'),
+    ('no colour', 'Traceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nValueError: no colour for top\nException ignored in: <function Cart.__del__ at 0x7f21c3a1d120>\nTraceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nAttributeError: \'Cart\' object has no attribute \'till\''),
     ("JAVA_HOME", "The JAVA_HOME environment variable is not defined correctly,\nand is needed."),
     ("not enough slots", "-" * 70 + "\nThere are not enough slots available for the 8\nthat were asked for:\n\n  ./shop\n\nAsk for fewer,\nor make more\navailable.\n" + "-" * 70),
     ("usage limit", "MEMLIMIT: job killed after reaching its memory usage limit.\nResource usage:\n  CPU time : 12 sec.\n  Max Memory : 4 MB"),
@@ -55,6 +68,12 @@ UNLABELLED = [
 ]  # fmt: skip
 
 WRAPPED = [
+    ('misaligned', "terminate called after throwing an instance of 'c10::Error'\n  what():  CUDA error: misaligned address\nAborted (core dumped)"),
+    ('queue.Empty', '[10:00:01 TP0] Scheduler hit an exception: Traceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nqueue.Empty'),
+    ('cannot pickle', 'Error executing job with overrides: [\'size=small\']\nTraceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nTypeError: cannot pickle \'generator\' object'),
+    ('encodings', "Fatal Python error: init_fs_encoding: failed to get the codec\nPython runtime state: core initialized\nModuleNotFoundError: No module named 'encodings'"),
+    ('undeclared name', 'cart.pyx:1:4: undeclared name not builtin: top\nTraceback (most recent call last):\n  File "/srv/shop/run.py", line 9, in <module>\n    pay()\nCython.Compiler.Errors.CompileError: /src/cart.pyx'),
+    ('out of memory', 'CUDA error: out of memory\nshop[2231]: segfault at 8 ip 00007f11399189d7 sp 00007ffc1a6104f0 error 6 in libcart.so.2[7f11395c5000+97000]'),
     ("Running the tests", "* checking package size ... NOTE\n  installed size is 9.1Mb\n* checking tests ... ERROR\nRunning the tests in 'all.R' failed."),
     ("exists in filesystem", "(3/3) checking for file conflicts\nerror: failed to commit transaction (conflicting files)\nshelf: /usr/lib/shelf.py exists in filesystem\nErrors occurred, no packages were upgraded."),
     ("Permission denied", f"error: Cannot build '{STORE}-mdview-2.1.drv'.\n       Reason: builder failed with exit code 1.\n       Last 2 log lines:\n       > Running phase: installPhase\n       > mkdir: cannot create directory '/shelter': Permission denied\n       For full logs, run:"),
@@ -83,6 +102,8 @@ WRAPPED = [
 
 # (output with a gap, two things that may fill it)
 DIFFERENT_PROBLEMS = [
+    ("terminate called after throwing an instance of 'cl::Error'\n  what():  {}", 'clCreateBuffer', 'clBuildProgram'),
+    ('ERROR: In /src/cart.cxx, line 9\nvtkCart (0x55d1c0a1b2c4): {}', 'No input was given', 'The port is closed'),
     ("Error: cannot find {}@latest.js here", "shelf", "cart"),
     ("error:\n       Failed assertions:\n       - {}", "You must configure `nvidia.open`.", "The root file system is not set."),
     ("  × No solution found when resolving dependencies:\n  ╰─▶ Because {} was not found, your requirements are unsatisfiable.", "shelf", "cart"),
@@ -114,6 +135,11 @@ DIFFERENT_PROBLEMS = [
 ]  # fmt: skip
 
 ONE_PROBLEM = [
+    ('a.c:7: SHOP_ASSERT(width > 0) failed{}', '', 'a.c:7: SHOP_ASSERT(width > 0) failed'),
+    ("KeyError: 'layers.{}.attention.weight'", '0', '17'),
+    ("RuntimeError: shape '[{}]' is invalid for this input", '4, 512', '-1, 77, 3'),
+    ('amdgpu {}: failed to remove the hardware queue', '0000:c1:00.0', '0000:04:00.0'),
+    ('error: flake does not provide attribute \'hosts."{}".config\'', 'till', 'desk'),
     ("Error: the certificate expired on {} GMT", "Mar  3 10:00:01 2026", "Jan 14 09:00:00 2025"),
     ("fatal: {} a git repository", "Not", "not"),
     ("{}Unable to create 'index.lock': File exists.", "fatal: ", ""),
@@ -183,6 +209,11 @@ LOGGERS = [
 ]
 
 NO_ERRORS = [
+    "numpy: 1.26.4\npandas: Module Not Found\nrequests: 2.32.3",
+    "meta: layers = 24\nmeta: scaled = unknown",
+    "main: build = 17 (unknown)\nmain: seed = 42",
+    "usage: shop [options]\n\n  --verify    scan the shelves for invalid values\n  --port N    port to listen on",
+    "  context(NULL, TYPE_CPU)  Success (1)\n  context(NULL, TYPE_GPU)  Success (1)\n  context(NULL, TYPE_CUSTOM)  No devices found in platform",
     "Unable to find pgen, not compiling the grammar.",
     "Could not find ccache, falling back to the plain compiler",
     "5ae9db8277 | failed (3s elapsed)    | stock_shelf    | shop.run | Wed, 02 May |",

@@ -5,12 +5,14 @@ the telling line.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from knownfix.extract.errors import candidates_in_blocks, candidates_in_log, clean_text
 from knownfix.extract.errors.boilerplate import quoted_length
+from knownfix.extract.errors.candidates import Candidate
 from knownfix.extract.errors.ranking import Ranking
 from knownfix.extract.errors.rules.vocabulary import has_trouble
 from knownfix.markup.blocks import blocks_of
@@ -18,6 +20,9 @@ from knownfix.model.thread import Block, Thread
 
 _MOST_WORDINGS = 4000  # of each label, so that a large community does not drown the others
 _LINES_OF_A_BLOCK = 3
+_INTRODUCES_AN_ERROR = re.compile(
+    r"(?i)\b(?:get|got|getting|following|this|the|with) (?:\w+ )?errors?(?: messages?| is)?\W*$"
+)
 _NOT_LETTERS = re.compile(r"[\W_]+")
 
 
@@ -33,6 +38,8 @@ class Labels:
     """What one community, or one project's logs, can teach."""
 
     outputs: list[LabelledOutput] = field(default_factory=list)
+    # The blocks whose candidates are all doubtful, and whether one of those is an error.
+    doubts: list[tuple[list[Candidate], bool]] = field(default_factory=list)
     # Lines with a word of trouble, by their letters: error messages, and all the others.
     messages: dict[str, str] = field(default_factory=dict)
     others: dict[str, str] = field(default_factory=dict)
@@ -51,6 +58,8 @@ def mine_threads(threads: Iterable[Thread]) -> Labels:
         _collect(
             labels.messages, (c.message for c in ranking if c.rule.is_sure or quoted[c.error.line])
         )
+        if quoted:
+            labels.doubts += _doubts(thread.title, blocks, is_quoted=bool(longest))
         if not (longest or has_trouble(thread.title)):
             for block in blocks:
                 _collect(labels.others, _harmless_lines(block))
@@ -75,6 +84,26 @@ def _labelled_log(log: str, reason: str) -> LabelledOutput:
         if _is_part(_letters(candidate.error.line), whole, parts)
     )
     return LabelledOutput(ranking, telling)
+
+
+def _doubts(
+    title: str, blocks: Sequence[Block], *, is_quoted: bool
+) -> Iterator[tuple[list[Candidate], bool]]:
+    """A block has an error if the title quotes it, or if the writer introduces it as one.
+
+    It has none if the title quotes another block, or if the writer speaks of no trouble.
+    """
+    for before, block in pairwise([Block("prose", ""), *blocks]):
+        found = [*candidates_in_log([block.text])] if block.kind == "code" else []
+        if not found or not all(candidate.is_doubtful for candidate in found):
+            continue
+        introduction, is_long = before.text[-200:], block.text.count("\n") >= _LINES_OF_A_BLOCK
+        if quoted := [c for c in found if quoted_length(title, c.error.line)]:
+            yield quoted, True
+        elif _INTRODUCES_AN_ERROR.search(introduction):
+            yield found, True
+        elif is_long and (is_quoted or not has_trouble(title)) and not has_trouble(introduction):
+            yield found, False
 
 
 def _harmless_lines(block: Block) -> list[str]:

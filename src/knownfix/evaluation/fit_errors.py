@@ -2,26 +2,62 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.error_labels import Labels
 from knownfix.evaluation.trust import share
 from knownfix.exceptions import InputError
-from knownfix.extract.errors.model import INTERCEPT, ErrorModel, Features, features_of, wording
+from knownfix.extract.errors.model import (
+    INTERCEPT,
+    ErrorModel,
+    Features,
+    doubt_features,
+    features_of,
+    wording,
+)
 from knownfix.extract.errors.steps import is_suspect
+
+Vector = NDArray[np.float64]
 
 _SHARED_BY = 3  # groups that must use a term, or it is one community's jargon
 _LEAST_WEIGHT, _LEAST_WORDING_WEIGHT = 0.03, 0.2  # lesser ones are left out, for a quick start
-_WORDING_C, _ORDER_C = 0.3, 0.1
-_ROUNDS = 4
-_RIVALS = 20
-_NOISE_MARGIN = 2.0  # a label that loses by much more is likelier wrong than the model is
+_WORDING_C = 0.3
+# How hard a weight is pulled towards its prior. There are few projects' logs, and few doubts.
+_PULL_IN_PASTES, _PULL_IN_JOBS, _PULL_IN_DOUBTS = 5.0, 4.0, 8.0
+_PULL_OF_A_WORD = 0.3  # as a share of those
+_WRONG_LABELS = 0.05  # the share of labels that the fit may give up on
 _LARGEST_GROUP = 300  # a group with more outputs counts as this many
+
+# Where the fit starts. It may move a weight, but not across zero: labels that come from a few
+# projects otherwise teach their habits, such as that a job fails long before its end.
+# fmt: off
+_PASTE_PRIOR = {
+    "diagnosis": 1.0, "labelled": 0.6, "symptom": 0.3, "complaint": -0.3, "hint": -0.8,
+    "summary": -1.0, "generic": -0.5, "wrapper": -0.5, "wording": 0.5,
+    "first": 0.4, "errors before": -0.4, "place in run": -0.4,
+    "survived": -1.0, "ignored": -2.5, "not believed": -2.0,
+    "logged as warning": -0.7,
+}
+_JOB_PRIOR = _PASTE_PRIOR | {
+    "diagnosis": 2.0, "labelled": 1.5, "symptom": 0.7, "complaint": -0.5, "hint": -1.0,
+    "has a code": 0.1, "reason of a failed test": 1.5, "counted by its runner": 1.5,
+    "survived": -2.5, "logged": -1.5, "logged as warning": -1.0,
+    "far from the end": -0.2, "run far from the end": -0.5, "far from a summary": -0.4,
+    "closes a failed step": 0.3, "after a failed step": -0.3,
+}
+_DOUBT_PRIOR = {
+    INTERCEPT: -1.5, "diagnosis": 1.5, "labelled": 1.0, "hint": -0.5, "wording": 2.0,
+    "short paste": 1.0, "opens the text": 0.5, "closing": 0.5, "signed": 0.5,
+    "ignored": -2.5, "ends well": -5.0, "outlived": -0.3, "logged as info": -1.0,
+    "below a report": -2.0, "indented": -0.3,
+}
+# fmt: on
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,8 +80,14 @@ class _Choice:
 
 def fit_errors(groups: Sequence[Labels]) -> ErrorModel:
     screen = ErrorModel(_fit_wording(groups))
-    order = _fit_order(groups, screen)
-    return ErrorModel(screen.wording, _in_setting(order, "paste"), _in_setting(order, "job"))
+    screen = replace(screen, doubtful=_fit_doubts(groups, screen))
+    pastes = [list(_choices(group, screen, is_job=False)) for group in groups]
+    jobs = [list(_choices(group, screen, is_job=True)) for group in groups]
+    if not any(pastes):
+        raise InputError("No title in these databases quotes one error among several.")
+    paste = _fit_order(pastes, _PASTE_PRIOR, _PULL_IN_PASTES)
+    words = {name: weight for name, weight in paste.items() if name.startswith("word ")}
+    return replace(screen, paste=paste, job=_fit_order(jobs, words | _JOB_PRIOR, _PULL_IN_JOBS))
 
 
 def held_out_models(
@@ -100,74 +142,73 @@ def _fit_wording(groups: Sequence[Labels]) -> dict[str, float]:
     return _weights([INTERCEPT, *names.feature_names_], [fitted.intercept_[0], *weights])
 
 
-def _fit_order(groups: Sequence[Labels], screen: ErrorModel) -> dict[str, float]:
-    """A logistic regression on differences: the best telling line, less each of its rivals.
+def _fit_doubts(groups: Sequence[Labels], screen: ErrorModel) -> dict[str, float]:
+    """Each block is a choice between its candidates and "no error", which has no features."""
+    choices = [
+        _Choice(
+            [*(doubt_features(candidate, screen) for candidate in found), {}],
+            [*[is_error] * len(found), not is_error],
+            min(1, _LARGEST_GROUP / len(group.doubts)),
+        )
+        for group in groups
+        for found, is_error in group.doubts
+    ]
+    names = {name for choice in choices for row in choice.features for name in row}
+    return _fit_choices(choices, names, _DOUBT_PRIOR, _PULL_IN_DOUBTS)
 
-    Only the first error counts, so each round looks harder at the rivals that came close.
+
+def _fit_order(
+    groups: Sequence[Sequence[_Choice]], prior: Mapping[str, float], strength: float
+) -> dict[str, float]:
+    shared = _shared((row for choice in group for row in choice.features) for group in groups)
+    return _fit_choices([choice for group in groups for choice in group], shared, prior, strength)
+
+
+def _fit_choices(
+    choices: Sequence[_Choice], names: set[str], prior: Mapping[str, float], strength: float
+) -> dict[str, float]:
+    """The weights under which a softmax over each choice is likeliest to pick a telling row.
+
+    scikit-learn has no such loss, and neither priors nor bounds, so SciPy minimises it.
     """
-    by_group = [list(_choices(group, screen)) for group in groups]
-    choices = [choice for group in by_group for choice in group]
     if not choices:
-        raise InputError("No title in these databases quotes one error among several.")
-    shared = _shared((row for choice in group for row in choice.features) for group in by_group)
-    names = DictVectorizer().fit([dict.fromkeys(shared, 1)])
-    table = names.transform([row for choice in choices for row in choice.features])
-    weights = np.zeros(len(names.feature_names_))
-    for _ in range(_ROUNDS):
-        bests, rivals, shares = zip(*_contests(choices, table @ weights), strict=True)
-        differences = table[[*bests, *rivals]] - table[[*rivals, *bests]]
-        fitted = LogisticRegression(C=_ORDER_C, fit_intercept=False, max_iter=1000)
-        fitted.fit(differences, np.repeat([1, 0], len(shares)), np.tile(shares, 2))
-        weights = (weights + fitted.coef_[0]) / 2 if weights.any() else fitted.coef_[0]
-    return _weights(names.feature_names_, weights)
+        return dict(prior)
+    columns = DictVectorizer().fit([dict.fromkeys([*names, *prior], 1)])
+    table = columns.transform([row for choice in choices for row in choice.features])
+    is_telling = np.concatenate([choice.is_telling for choice in choices])
+    owner = np.repeat(np.arange(len(choices)), [len(choice.features) for choice in choices])
+    shares = np.array([choice.weight for choice in choices])
+    start = np.array([prior.get(name, 0.0) for name in columns.feature_names_])
+    is_word = np.char.startswith(columns.feature_names_, "word ")
+    pull = strength * np.where(is_word, _PULL_OF_A_WORD, 1)
+
+    def loss(weights: Vector) -> tuple[float, Vector]:
+        odds = np.exp(table @ weights)
+        chances = odds / np.bincount(owner, odds)[owner]
+        right = np.bincount(owner, chances * is_telling)
+        slopes = (shares / (right + _WRONG_LABELS))[owner] * chances * (right[owner] - is_telling)
+        moved = weights - start
+        value = pull @ moved**2 / 2 - shares @ np.log(right + _WRONG_LABELS)
+        return value, table.T @ slopes + pull * moved
+
+    bounds = [(0 if weight > 0 else None, 0 if weight < 0 else None) for weight in start]
+    return _weights(columns.feature_names_, minimize(loss, start, jac=True, bounds=bounds).x)
 
 
-def _contests(
-    choices: Sequence[_Choice], scores: NDArray[np.float64]
-) -> Iterator[tuple[int, int, float]]:
-    """The row of each output's best telling line, the row of a rival, and what the pair weighs."""
-    start = 0
-    for choice in choices:
-        order = np.argsort(-scores[start : start + len(choice.features)], kind="stable")
-        is_telling = np.array(choice.is_telling)[order]
-        best, rivals = start + order[is_telling][0], start + order[~is_telling][:_RIVALS]
-        threats = np.exp(scores[rivals] - scores[rivals[0]])
-        trust = 1 / (1 + np.exp(scores[rivals[0]] - scores[best] - _NOISE_MARGIN))
-        for rival, threat in zip(rivals, threats / threats.sum(), strict=True):
-            yield best, rival, choice.weight * trust * threat
-        start += len(choice.features)
-
-
-def _choices(group: Labels, screen: ErrorModel) -> Iterator[_Choice]:
+def _choices(group: Labels, screen: ErrorModel, *, is_job: bool) -> Iterator[_Choice]:
     weight = min(1, _LARGEST_GROUP / max(len(group.outputs), 1))
     for output in group.outputs:
         candidates, steps = output.ranking.believed(screen)
-        features = features_of(candidates, steps, screen.sounds_like_error)
+        if steps.is_job != is_job:
+            continue
+        features = features_of(candidates, steps, screen)
         rivals = [
-            (
-                _with_setting(row, "job" if steps.is_job else "paste"),
-                candidate.error.line in output.telling,
-            )
+            (row, candidate.error.line in output.telling)
             for candidate, row in zip(candidates, features, strict=True)
             if not steps.has_failed or is_suspect(candidate, steps)
         ]
         if len({is_telling for _, is_telling in rivals}) == 2:
             yield _Choice([row for row, _ in rivals], [label for _, label in rivals], weight)
-
-
-def _with_setting(features: Features, setting: str) -> Features:
-    """Pastes and jobs share a weight for each feature, and each may add to it, except for words."""
-    features = {name: value for name, value in features.items() if value}
-    own = {
-        f"{setting}: {name}": features[name] for name in features if not name.startswith("word ")
-    }
-    return features | own
-
-
-def _in_setting(order: dict[str, float], setting: str) -> dict[str, float]:
-    names = {name.removeprefix("paste: ").removeprefix("job: ") for name in order}
-    sums = (order.get(name, 0) + order.get(f"{setting}: {name}", 0) for name in names)
-    return _weights(names, sums)
 
 
 def _shared(groups: Iterable[Iterable[Iterable[str]]]) -> set[str]:

@@ -4,22 +4,8 @@ from collections.abc import Mapping, Sequence, Set
 from itertools import takewhile
 from typing import NamedTuple
 
+from knownfix.extract.errors import context, lookalikes
 from knownfix.extract.errors.cleaning import Record, straighten, undo_typography
-from knownfix.extract.errors.context import (
-    ends_in_a_pass,
-    ends_well,
-    excerpt,
-    first_row,
-    indent_of,
-    is_sentence,
-    last_row,
-    last_wrapped,
-    line_above,
-    telling_frames,
-    within_line,
-    within_quotes,
-    within_sentence,
-)
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.general import CAUSE_BELOW, LAST_WORDS
@@ -33,10 +19,9 @@ _FOREIGN_FRAME = Pattern(
     r"(?P<jvm>\.(?:java|kt|scala):\d+\))",
     r"(?P<dotnet>\.cs:line \d)",
 )
-_CLOSING_LINES = 4
+_ABORT = Pattern(r"(?:Fatal Python error: )?(?:Abort(?:ed| trap)|SIGABRT)\b")
 _LINES_BELOW = 7
-
-
+_LINES_ABOVE = 10
 _INTRODUCES_CAUSE = Pattern(
     r"(?i:caused by|root cause|inner ?exception)\b|---> |[╰├]─▶|[1-9]: (?![<\w]+::)"
 )
@@ -65,8 +50,30 @@ class Candidate(NamedTuple):
     above: str  # the nearest line above its context
     is_wrapper: bool  # it says that something failed, and leaves the reason to another line
     is_survived: bool  # a test went on to pass
-    is_closing: bool  # the output ends soon after it
+    is_ignored: bool  # its program says that it went on
+    is_logged: bool  # it is in or just below an application's log record, as a caught exception is
+    fields_above: float  # the share of the lines above a guess that are a report
+    lines_before: int  # since the output began, up to a few
+    lines_after: int  # until the output ends
     ends_well: bool  # its program went on to finish
+
+    @property
+    def is_doubtful(self) -> bool:
+        """Whether it may be no failure at all."""
+        if self.rule.is_guess:
+            return not self.rule.crash
+        is_coped_with = self.is_ignored or (self.is_mild and not self.error.frames)
+        return is_coped_with and self.rule.kind != "test" and not self.rule.is_summary
+
+    @property
+    def is_talk(self) -> bool:
+        """Whether it is a guess that a person might have written."""
+        is_plain = self.rule.is_guess and not (self.rule.crash or self.level)
+        return is_plain and not lookalikes.is_machine_made(self.error.line)
+
+    @property
+    def is_mild(self) -> bool:
+        return self.level in ("warning", "info")
 
     @property
     def row(self) -> int:
@@ -87,10 +94,10 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         return None
     first, last = match.row, message_end
     if not rule.is_summary or rule.kind == "python":
-        first = first_row(lines, match.row, neighbours.start)
-        last = last_row(lines, message_end, neighbours.stop, crash=rule.crash)
-    belonging = undo_typography(excerpt(lines[first : last + 1])) if last > first else line
-    frames = telling_frames(belonging) if last > first else ()
+        first = context.first_row(lines, match.row, neighbours.start)
+        last = context.last_row(lines, message_end, neighbours.stop, crash=rule.crash)
+    belonging = undo_typography(context.excerpt(lines[first : last + 1])) if last > first else line
+    frames = context.telling_frames(belonging) if last > first else ()
     below = _output_below(message_end, neighbours.stop, output)
     signature, generic = signature_of(match, rest, belonging, frames, below)
     if not signature or (
@@ -109,6 +116,7 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         generic=generic,
     )
     record, end = output.records.get(match.row), _end_of_output(last, output)
+    above, before = context.line_above(lines, first), _output_above(first, output)
     return Candidate(
         error=error,
         rule=rule,
@@ -116,13 +124,18 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         first_row=offset + first,
         message_end=offset + message_end,
         last_row=offset + last,
-        indent=indent_of(lines[match.row]),
+        indent=context.indent_of(lines[match.row]),
         level=record.level if record else "",
-        above=line_above(lines, first),
+        above=above,
         is_wrapper=_is_wrapper(error, rule),
-        is_survived=rule.kind != "test" and ends_in_a_pass(lines, last),
-        is_closing=end - last <= _CLOSING_LINES + 1,
-        ends_well=rule.is_guess and ends_well(lines[max(last + 1, end - 4) : end]),
+        is_survived=not (rule.kind == "test" or rule.is_summary)
+        and context.ends_in_a_pass(lines, last),
+        is_ignored=_is_ignored(match, above if before else ""),
+        is_logged=_is_logged(output, first),
+        fields_above=lookalikes.share_of_fields(before) if rule.is_guess else 0,
+        lines_before=len(before),
+        lines_after=end - last - 1,
+        ends_well=rule.is_guess and context.ends_well(lines[max(last + 1, end - 4) : end]),
     )
 
 
@@ -132,9 +145,35 @@ def _is_wrapper(error: Error, rule: Rule) -> bool:
         return True
     if error.line.endswith(":") and error.kind != "test":  # a heading that nothing completed
         return True
-    return error.generic and (
-        error.kind == "signal" or is_verdict(error.signature) or is_announcement(error.signature)
+    if _ABORT.match(error.signature) or (error.kind == "signal" and not error.frames):
+        return True  # a program aborts for a reason, and a bare signal gives none
+    return error.generic and (is_verdict(error.signature) or is_announcement(error.signature))
+
+
+def _is_logged(output: Output, row: int) -> bool:
+    """A build tool prints a level alone. An application adds a thread, a category or a place."""
+    record = output.records.get(row)
+    for above in (row - 1, row - 2):
+        record = record or output.records.get(above)
+    return record is not None and len(record.prefix.strip()) > len("[WARNING]  ")
+
+
+def _is_ignored(match: RuleMatch, above: str) -> bool:
+    """The program may say so in a heading, before the message, or in a closing clause."""
+    lead, kind = match.printed[: match.found.start()], match.rule.kind
+    if kind == "test" or match.rule.is_summary:
+        return False
+    return (
+        above.startswith("Exception ignored")
+        or (above.endswith(":") and ("Warning: " in above or lookalikes.says_it_was_ignored(above)))
+        or (" " in lead and lookalikes.says_it_was_ignored(lead))
+        or (kind in ("other", "system", "loader") and lookalikes.says_how_it_copes(match.printed))
     )
+
+
+def _output_above(row: int, output: Output) -> list[str]:
+    rows = range(row - 1, max(row - 1 - _LINES_ABOVE, -1), -1)
+    return [output.lines[r] for r in takewhile(lambda r: r not in output.prose, rows)]
 
 
 def _output_below(row: int, ceiling: int, output: Output) -> list[str]:
@@ -159,21 +198,21 @@ def _language(belonging: str) -> str:
 def _whole_message(match: RuleMatch, lines: Sequence[str], ceiling: int) -> _Message:
     found, last = match.found, match.row + match.height - 1
     lead, tail = found.string[: found.start()], found.string[found.end() :]
-    in_sentence, added = is_sentence(lead), []
+    in_sentence, added = context.is_sentence(lead), []
     is_open = found.string.endswith(":") or (match.rule.below and not tail.strip())
     if is_open and not in_sentence and not match.rule.is_summary and match.rule.kind != "test":
         completed, last = completion(lines, last, ceiling)
         added.append(completed)
     if _may_be_wrapped(match.rule):
-        row, last = last, last_wrapped(lines, last, ceiling)
+        row, last = last, context.last_wrapped(lines, last, ceiling)
         added += [line.strip()[:LONGEST_LINE] for line in lines[row + 1 : last + 1]]
     following = "".join(f" {part}" for part in added if part)
     printed, tail, start = match.printed + following, tail + straighten(following), 0
     if in_sentence:
-        start, tail = found.start(), within_sentence(lead, tail)
-    elif lead.startswith(("`", '"', "*")) and (quoted := within_quotes(lead, tail)):
+        start, tail = found.start(), context.within_sentence(lead, tail)
+    elif lead.startswith(("`", '"', "*")) and (quoted := context.within_quotes(lead, tail)):
         start, tail = len(lead) - len(lead.lstrip('`"*')), quoted
-    rest = within_line(tail)
+    rest = context.within_line(tail)
     return _Message(printed[start : found.end() + len(rest)], rest, last)
 
 

@@ -26,13 +26,16 @@ _PREFIXES = (
     r"\[(?:rank ?\d+|pid \d+|\d+,\d+| *\d+\.\d+|exec)\]:? ",  # workers, dmesg, Ant
     r"\(\w[\w =]{0,40} pid=\d+(?:, ip=[\d.]+)?\) ",  # Ray
     r"\[\d+/[^\]\n]{1,80}\] building \S+ \(\w+\): ",  # Nix's progress line
-    r"[a-z][\w.+-]{1,60}+> ",  # nix -L
+    r"(?:[a-z][\w.+-]{1,60}+|INTERNALERROR)> ",  # nix -L, pytest
     r"[a-z][\w.-]{3,60}+(?<=\d) ++\| ",  # Docker Compose
     r"[A-Z][a-z][a-z] [ \d]\d \d\d:\d\d:\d\d \S+ [\w.@/()-]+(?:\[\d+\])?: ",  # syslog
-    r"[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)",  # gh run view --log
     r"remote: |##\[error\](?=\S+:\d|\S+\(\d)",
 )
-_PREFIX = Pattern(rf"(?m)\n(?>(?:{'|'.join(_PREFIXES)}){{1,30}})")
+# The lookahead saves trying each prefix on a line that begins with a plain word or an indent.
+_PREFIX = Pattern(
+    rf"(?m)\n(?![a-z]++ |[A-Z][a-z]++ [a-z]|\t| {{5}}|\n)(?>(?:{'|'.join(_PREFIXES)}){{1,30}})"
+)
+_JOB_AND_STEP = Pattern(r"(?m)^[^\t\n]{1,80}+\t[^\t\n]{1,80}+\t(?=\d{4}-\d\d-\d\dT)")
 
 # An indented quote mark sets off a cause or a builder's last lines. The indent says whose.
 _LONE_QUOTE = Pattern(r"\n> (?<=[.']\n> )(?=[A-Z][^\n]*+(?!\n>))")
@@ -77,11 +80,12 @@ _AFTER = (
 )
 _LOGGER_PREFIX = Pattern(rf" {{0,8}}(?P<before>{_BEFORE}){_LEVEL}(?P<after>{_AFTER})")
 # A level of one letter comes with a place ("a.cc:9]"), unless it is the E of an error.
-LEVEL_CUES = frozenset([*_LEVELS.lower().encode().split(b"|"), b"e", b"LOCATION"])
+LEVEL_CUES = frozenset([*_LEVELS.lower().encode().split(b"|"), b"e", b"BRACKET"])
 _HAS_LEVEL = Pattern(
     _LEVELS,
     r"\[(?:[Ee]rr|[Ww]arn|[Ii]nfo|[Dd]ebug|[Ff]atal|[Cc]rit|[IWEF][ \d])",
-    r"\b[IWEF](?:\d{4} |/\w+ ?[(:-]| \S+ *:)",
+    # With a letter first in each alternative, the search skips to the places that could match.
+    *(rf"{letter}(?<!\w.)(?:\d{{4}} |/\w+ ?[(:-]| \S+ *:)" for letter in "IWEF"),
 )
 # "LLVM ERROR:" and "FOUND 1 ERROR" are a tool's own words.
 _OWN_LABEL = Pattern(r" *(?:[A-Z]+[ :]*|[A-Za-z]+(?: |::)[A-Z]+: *|[A-Z]+ \d+ [A-Z]+ )$")
@@ -112,6 +116,8 @@ def clean_lines(text: str) -> list[str]:
         text = f"{text}\n".replace("^M\n", "\n")[:-1]
     if "\n> " in text:
         text = _LONE_QUOTE.sub("\n  ", text)
+    if "\t20" in text:  # gh run view --log
+        text = _JOB_AND_STEP.sub("", text)
     text = _PREFIX.sub("\n", "\n" + text)
     return (_NESTED_QUOTE.sub(r"\n\1", text) if "  >" in text else text).split("\n")[1:]
 
@@ -178,6 +184,8 @@ def _record(line: str) -> Record | None:
 def _without_shared_tags(lines: Sequence[str]) -> list[str]:
     messages = list(lines)
     rows = [row for row, line in enumerate(lines) if line.startswith(("[", "(")) or "| " in line]
+    if len(rows) < 2:
+        return messages
     tags = {row: tag[0] for row in rows if (tag := _TAG.match(lines[row]))}
     shapes = {row: tag.translate(NO_DIGITS) for row, tag in tags.items()}
     plain = {

@@ -1,6 +1,7 @@
 """Find where an error begins and ends: its message, its traceback and notes, and its frames."""
 
 from collections.abc import Sequence
+from itertools import dropwhile, islice
 
 from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.pattern import Pattern
@@ -9,6 +10,7 @@ from knownfix.extract.errors.rules.vocabulary import SYSTEM_MESSAGES, has_troubl
 _NARROWEST_WRAP, _WIDEST_WRAP = 58, 100
 _SHORTEST_BROKEN = 20  # a line before a very long word
 _MOST_JOINED = 4
+_SHORTEST_ECHO = 16  # characters
 
 _SENTENCE_BEFORE = Pattern(
     r"(?i)(?:^|[ ,])(?:i|we|it|but|so|and|the|this|that|an?|gets?|got|getting|see|seeing|says?"
@@ -62,6 +64,9 @@ _TALK = Pattern(r"(?i)\b(?:i|my|we|thanks?|any(?:one|body)?|please|how|what|why)
 
 MOST_LINES = 60  # on either side
 _WIDEST = 300
+_LONGEST_TRACE = 300  # lines
+_PASS_REACH = 6
+_TRACE = Pattern(r"\s*(?:at |\.\.\. \d|Caused by|Suppressed|$)")
 _GAP, _GAP_AFTER_CRASH = 1, 12
 
 _TRACEBACK = Pattern(r"[\s|+]*+(?:File [\"“].*, line \d|.*Traceback \(most recent call last)")
@@ -71,7 +76,10 @@ _NOTE = Pattern(
     r"(?:stack backtrace|Stack dump|Call Trace|query stack|runtime stack)\b",
     r"goroutine \d|(?:Current t|T)hread \w",
 )
-_PASSED = Pattern(r"\s*(?:[✓✔√] |ok \d|--- PASS|PASS(?:ED)?\b|\[ +OK \]|\[\+\] |test .* ok$)")
+_PASSED = Pattern(
+    r"\s*(?:[✓✔√] |ok \d|--- PASS|PASS(?:ED)?\b|\[ +OK \]|\[\+\] |test .* ok$"
+    r"|Tests run: \d+, Failures: 0, Errors: 0|\S+ > .* PASSED$)"
+)
 _SUCCESS = Pattern(
     r"(?i)\b(?:success\w*|succeeded|finished|completed?|done|started in|listening on|running on)\b"
 )
@@ -150,9 +158,18 @@ def within_line(rest: str) -> str:
     return rest[: following.start()].rstrip() if following else rest
 
 
+def undouble(line: str) -> str:
+    """Two threads that fail at once print their message twice on one line."""
+    again = line.find(line[:_SHORTEST_ECHO], _SHORTEST_ECHO)
+    first = line[: max(again, 0)]
+    is_echo = " " in first and (first * (len(line) // again + 1)).startswith(line)
+    return first.rstrip() if is_echo and len(line) >= 2 * again - 1 else line
+
+
 def unflatten(line: str) -> str:
     """A mail that lost its line breaks, less the quote marks that began its lines."""
-    return _QUOTE_MARKS.sub(" ", line) if line.count(" > ") + line.count(" >> ") > 1 else line
+    is_flat = " >" in line and line.count(" > ") + line.count(" >> ") > 1
+    return _QUOTE_MARKS.sub(" ", line) if is_flat else line
 
 
 def line_below(lines: Sequence[str], index: int, ceiling: int) -> int:
@@ -223,6 +240,9 @@ def last_row(lines: Sequence[str], row: int, ceiling: int, *, crash: bool) -> in
     """Where the notes and frames below `row` end; before `ceiling`."""
     last, gap = row, _GAP_AFTER_CRASH if crash else _GAP
     for below in range(row + 1, min(ceiling, row + MOST_LINES)):
+        if is_jvm_frame(lines[below]):
+            last = below
+            continue
         line = straighten(lines[below][:_WIDEST])
         if "Traceback (most" in line or _PASSED.match(line):
             break
@@ -244,8 +264,14 @@ def line_above(lines: Sequence[str], row: int) -> str:
 
 
 def ends_in_a_pass(lines: Sequence[str], last: int) -> bool:
-    """Whether a test passes right after the row: it provoked the error, and coped with it."""
-    return any(_PASSED.match(line[:_WIDEST]) for line in lines[last + 1 : last + 3])
+    """Whether a test passes soon after the row and its trace: it provoked the error, and coped."""
+    following = (line[:_WIDEST] for line in lines[last + 1 : last + _LONGEST_TRACE])
+    for line in islice(dropwhile(_TRACE.match, following), _PASS_REACH):
+        if _PASSED.match(line):
+            return True
+        if "FAIL" in line or "rror" in line:
+            break
+    return False
 
 
 def ends_well(closing_lines: Sequence[str]) -> bool:
@@ -272,6 +298,11 @@ def telling_frames(context: str) -> tuple[str, ...]:
             if len(telling) == _MOST_FRAMES:
                 break
     return tuple(telling)
+
+
+def is_jvm_frame(line: str) -> bool:
+    """A quick test, since these are most of the lines of many logs."""
+    return line.endswith(")") and line.lstrip().startswith("at ") and line.count("(") == 1
 
 
 def is_frame(line: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from knownfix.extract.errors.context import is_frame
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.rule import Rule
-from knownfix.extract.errors.rules.vocabulary import is_grave
+from knownfix.extract.errors.rules.vocabulary import has_trouble, is_grave
 
 # A measurement ("mean error: 0.03"), or the file that errors are written to.
 _VALUE = r"(?:-?\d+\.\d+(?:e[-+]?\d+)?(?:%|$| on \d|,? \w+[:=])|/[\w./-]+$)"
@@ -17,8 +17,9 @@ _ASIDE = Pattern(
     r"^(?:(?:\(\d+/\d+\) )?checking|-- (?:looking|performing|check|could not find))",
     r"^(?-i:Run|See|Try|Re-?run) (?!fail)",  # advice
     r"^npm (?:error|err!) ",  # before every line that it prints, once it has failed
+    r"^Exception ignored (?:in|on|while)\b",
     r"^(?:ok |\?\s|pass|[✓✔√]|\[\+\]|=== run|--- (?:pass|skip))",
-    r"(?:\.\.\.|:) ?(?:ok|yes|no|passed|skipped|ignored)$",
+    r"(?:\.\.\.|:) *+(?:ok|yes|no|done|passed|skipped|ignored)$",
     r"warnings being treated|\(ignored\)|deprecated|ignoring|skipping|retrying",
     r"[,;.] (?:falling back|defaulting to|omitting|disabling|continuing|proceeding|not \w+ing "
     r"|using .{1,60} instead)",  # the program says how it copes
@@ -73,7 +74,7 @@ _CODE_LINE = Pattern(
     r"|var|type|class|import|from|static|const|void|int|struct|extern|assert|echo|print|case"
     r"|match)\b(?!=)",
     r"^(?![A-Z][a-z]* (?:\w+ ){5}).*,$",  # but a wrapped sentence may end so
-    r"[{;(\\]$| (?:[:=!+]=|&&|\|\||=>|//) |; *//|\*/|^(?:[\w.:>!-]+|[a-z]+_\w+ )\(.*\)$",
+    r"[{;(\\]$| (?:[:=!+]=|&&|\|\||=>|//|<<) |; *//|\*/|^(?:[\w.:>!-]+|[a-z]+_\w+ )\(.*\)$",
     r"^[^\"']*[\w!]\((?:[^\"()]*, )?\".*\".*\)\W*$|^\"[^\"]*\"(?:,|\)*$)|^\w+, \w+ :?= ",  # strings
     r"\bfunc?\(|\bfn \w+\(|^\w+\(.*\) \w+$|\w<\w+>$",  # a declaration
     r" -[A-Za-z-]\S* -[A-Za-z-]",  # a command with its options
@@ -83,7 +84,7 @@ _FIELD = Pattern(r"(?:\S+: +)?\S+$|[=*_-]+ \w+ [=*_-]+$|\([^()]*\)$")
 _STATEMENT = Pattern(r"import [\w.]+;?$|[\w.]+!?\(\".*\"\);?$")
 _TALK = Pattern(
     r"\b(?:I|[Mm]y|me|[Ww]e|[Oo]ur|[Tt]hanks?|anyone|maybe|[Hh]owever|seems?|think|[Ii]t's"
-    r"|[Tt]his (?:is|error|issue))\b(?![/.]\w)",
+    r"|(?<!--)[Tt]his (?:is|error|issue))\b(?![/.]\w)",
     r"^(?!.*[Dd](?:id|o) you).*\?(?:$| [A-Z])|^[^.,]*\bmight be\b|the error: it ",
 )
 _TWO_WORDS = Pattern(r"[^\W\d]{2}\S* .*\w|[^\x00-\x7f]{4}")
@@ -95,12 +96,30 @@ _FAILURE = Pattern(r"(?i)\b(?:fail|error|cannot|unable|could not)")
 _PASS_ON_ANY_TEXT = frozenset({"compiler", "go", "cython", "other", "test"})
 
 # A key has a capital or a space, which the name of a program that complains has not.
-_ROW = Pattern(r"\s*+(?=[^:=]*(?:[A-Z ]|==\d))(?P<key>[^:='\"/]{2,120}+)(?::(?:\s|$)|=)")
+_FIELD_KEY = Pattern(r"\s*+(?=[^:=]*(?:[A-Z ]|==\d))(?P<key>[^:='\"/]{2,120}+)(?::(?:\s|$)|=)")
 _HOLD_A_MESSAGE = ("reason", "cause", "message", "description", "details", "problem", "warning")
-_REPORT_REACH = 5  # lines on either side
-_FEWEST_KEYS = 4
-_LONGEST_VALUE = 4  # words, of a value that stands on a line of its own
-_SHORTEST_SENTENCE = 7  # words, of a value that is a message after all
+# A key, and a short value after a gap, a row of dots, a colon or an equals sign.
+_ROW = Pattern(
+    r"\s*+(?P<key>\S.{0,80}?)(?:(?<![.:!])(?:  |\t| ?\.{4})[\s.:=]*+(?:\S++ *+){1,6}"
+    r"|(?::| =) ++(?:[^\s:]++ *+){1,3})$"
+)
+_OPTION = Pattern(r"\s{0,12}--?[A-Za-z][\w-]*+(?:[ ,=\[].{0,60}?)?(?:  |\t|$)")
+_SETTING = Pattern(r"(?:\S+: +)?(?P<key>(?:[\w./-]++ ++){1,3})= ")
+_SHORT_ASIDE = Pattern(r"\(\w+(?: \w+)?\)")
+_HELP_REACH = 5  # lines on either side of an option
+_COPES = Pattern(
+    r"[,;] (?:falling back|(?:us|load|try|retry|default|continu|assum|creat|build|switch)ing\b)"
+)
+_IGNORED = Pattern(
+    r"(?i)(?<![\w/.-])(?:ignor(?:ed?|ing)|skip(?:ped|ping)?|retrying|will (?:retry|try again)"
+    r"|optional|falling back|continuing|non-?fatal|harmless)\b(?![/.'=-]\w)"
+)
+# Something that people seldom put into a sentence of their own.
+_MACHINE_MADE = Pattern(
+    r"[_/\\\[(=]|\w:[ \d]\S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]|[A-Z]{3} [A-Z]{3}|FAILED|0x\w",
+    r"^\W*(?:Can(?:not|'t)|Could(?: not|n't)|Unable to|Failed to) ",
+    r"^(?:\S+ ){1,4}(?:failed|denied|refused)[.!]$|(?i:\bpid \d)|^There are not? ",
+)
 
 
 def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
@@ -110,11 +129,11 @@ def is_lookalike(rule: Rule, line: str, start: int, rest: str) -> bool:
         return not _PASTED_IN_A_COMMENT.search(line)
     if rule.kind in _PASS_ON_ANY_TEXT and _REMARK.match(rest):
         return True
-    if _STATEMENT.match(line):
+    if _STATEMENT.match(line) or (rule.kind == "other" and "Traceback (most" in rest):
         return True
     if rule.is_sure or rule.is_summary or rule.crash or rule.heading:
         return rule.kind == "other" and _NO_MESSAGE.match(rest) is not None
-    if rule.is_guess and _FIELD.match(line):
+    if rule.is_guess and (_FIELD.match(line) or _has_trouble_only_in_a_value(line)):
         return True
     return not is_tools_complaint(line)
 
@@ -140,21 +159,53 @@ def is_harmless(line: str) -> bool:
     return bool(_WARNING.search(line) or _ASIDE.search(line))
 
 
-def is_in_report(lines: Sequence[str], row: int) -> bool:
-    """Whether the line stands among rows with various keys. A row or a short value needs fewer."""
-    around = lines[max(row - _REPORT_REACH, 0) : row + _REPORT_REACH + 1]
-    around = [line for line in around if ":" in line or "=" in line]
-    if len(around) < _FEWEST_KEYS:
-        return False
-    line = lines[row]
-    if line.endswith(".") and line.partition(": ")[2].count(" ") >= _SHORTEST_SENTENCE - 1:
-        return False
-    is_row = _key(line) or (": " not in line and len(line.split()) <= _LONGEST_VALUE)
-    fewest = _FEWEST_KEYS if is_row else 2 * _FEWEST_KEYS
-    return len(around) >= fewest and len({*map(_key, around)} - {""}) >= fewest
+def is_machine_made(line: str) -> bool:
+    return _MACHINE_MADE.search(line) is not None
 
 
-def _key(line: str) -> str:
-    """A key that complains ("Failed to open: x") is the head of a message."""
-    key = found["key"].rstrip() if (found := _ROW.match(line[:200])) else ""
-    return "" if not key or is_grave(key) or key.lower().endswith(_HOLD_A_MESSAGE) else key
+def share_of_fields(lines: Sequence[str]) -> float:
+    """How many of the lines are `key: value`, each with a key of its own, from 0 to 1."""
+    keys = {found["key"] for line in lines if (found := _FIELD_KEY.match(line[:200]))}
+    return len(keys) / (len(lines) + 2)
+
+
+def says_it_was_ignored(text: str) -> bool:
+    """Whether the program says that it ignored, skipped or retried what failed."""
+    return bool(_IGNORED.search(text) and not _TALK.search(text))
+
+
+def says_how_it_copes(line: str) -> bool:
+    """As in "no cache found, building a new one"."""
+    return "ing" in line and _COPES.search(line) is not None
+
+
+def is_in_report(lines: Sequence[str], row: int, rule: Rule) -> bool:
+    """Whether a line with no error label is part of a table, a list of settings or a help text."""
+    if rule.kind not in ("other", "system", "shell") or (rule.is_sure and rule.kind != "shell"):
+        return False
+    if rule.is_guess and lines[row].startswith((" ", "\t", "-")):
+        around = lines[max(row - _HELP_REACH, 0) : row + _HELP_REACH + 1]
+        if any(_OPTION.match(line[:200]) for line in around):
+            return True
+    return not rule.heading and _is_row(lines, row)
+
+
+def _is_row(lines: Sequence[str], row: int) -> bool:
+    """Whether the line and two of its neighbours are rows, each with a key of its own."""
+    own = _ROW.match(lines[row][:200])
+    if not (own and _is_key(own["key"])):
+        return False
+    rows = [_ROW.match(line[:200]) for line in lines[max(row - 2, 0) : row + 3]]
+    return len({found["key"] for found in rows if found and _is_key(found["key"])}) > 2
+
+
+def _is_key(text: str) -> bool:
+    """What complains ("Failed to open: x") is the head of a message."""
+    return not (is_grave(text) or text.lower().endswith(_HOLD_A_MESSAGE))
+
+
+def _has_trouble_only_in_a_value(line: str) -> bool:
+    """As in "scaling = unknown" and "build 17 (unknown)"."""
+    if setting := _SETTING.match(line):
+        return _is_key(setting["key"].rstrip())
+    return "(" in line and has_trouble(line) and not has_trouble(_SHORT_ASIDE.sub("", line))

@@ -18,9 +18,10 @@ _DATE_IN_WORDS = Pattern(
 )
 _CLOCK = Pattern(r"(?<![\w:])(?:\d\d\.\d\d\.\d{4} )?\d\d:\d\d:\d\d(?:[.,]\d+)?\b")
 _IP_ADDRESS = Pattern(r"(?<![\w.=-])\d{1,3}(?:\.\d{1,3}){3}(?::\d+)?(?!\.?\w)")
-_MAC_ADDRESS = Pattern(rf"(?<![\w:]){_HEX}{{2}}(?::{_HEX}{{2}}){{5}}(?!:?\w)")
+_MAC_ADDRESS = Pattern(rf"{_HEX}(?<![\w:].){_HEX}(?::{_HEX}{{2}}){{5}}(?!:?\w)")
+_PCI_ADDRESS = Pattern(rf"\b{_HEX}{{4}}:{_HEX}{{2}}:{_HEX}{{2}}\.[0-7]\b")
 _IPV6_ADDRESS = Pattern(
-    rf"(?<![\w:])\[?(?:[23]\d{_HEX}{{2}}|[23][a-f]\d{_HEX}|fe80|fd\d{_HEX})"
+    rf"(?=[\[23f])(?<![\w:])\[?(?:[23]\d{_HEX}{{2}}|[23][a-f]\d{_HEX}|fe80|fd\d{_HEX})"
     rf"(?::{_HEX}{{0,4}}){{2,7}}(?<!:)(?:\](?::\d+)?|\b)"
 )
 _LOOPBACK = Pattern(r"(?<![\w.:/-])(?:localhost|\[::1\]|::1)(?::\d+)?(?![\w.-])")
@@ -31,7 +32,7 @@ _LINE_IN_BRACKETS = Pattern(r"(\.[A-Za-z]\w{0,3})\(\d+(?:,\d+)*\)")
 _BARE_POSITION = Pattern(r"(?:^|(?<=: ))\d+:\d+: ")
 # Windows status codes look like addresses, but name the problem.
 _ADDRESS = Pattern(rf"0x(?!(?:[cC]0000|800{_HEX}{{2}}){_HEX}{{3}}\b){_HEX}{{5,}}\b")
-_SHORT_ADDRESS = Pattern(rf"(\+|\b(?:addr|address|pc|sp|at|offset)[ =:]+)0x{_HEX}+\b")
+_SHORT_ADDRESS = Pattern(rf"(\+ ?|\b(?:addr|address|pc|sp|at|offset|byte)[ =:]+)0x{_HEX}+\b")
 _BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
 _HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
 _QUANTITY = Pattern(
@@ -48,6 +49,11 @@ _MAIL_ADDRESS = Pattern(
     r"(?<![\w.+-])(?!git@)[\w.+-]++@(?:[a-z][\w-]*+\.)+"
     r"(?:com|org|net|edu|gov|(?![jtr]s|py|so|rb|go|sh|cc|md|gz)[a-z]{2})\b(?!\.\w)"
 )
+# The path of an attribute or an option: "layers.12.weight", "hosts.'shop'.config".
+_INDEX_IN_A_PATH = Pattern(r"(?<=[a-z]{3})\.\d+(?=\.[a-z_]{4})")
+_NAME_IN_A_PATH = Pattern(r"(?<=\w)\.'[\w.@-]+'(?=[.'])")
+# A sign, or the length of a list of sizes.
+_NUMBERS = Pattern(r"(?:(?<![\w>-])-(?:1, )?)?<n>(?:, ?(?:-?<n>|-1\b))*")
 _ACCOUNT = Pattern(r"(:(?:user|assumed-role)/)[\w.@/-]+")  # in the name of a cloud resource
 # Whatever it looks like, its label says that it is new each time.
 _LABELLED_ID = Pattern(
@@ -78,6 +84,7 @@ _MASKS = (
     ("arn:", _ACCOUNT, r"\1<user>"),
     ("on ", _NUMBERED_MACHINE, r"\1 <host>"),
     ("-", _NIX_HASH, ""),
+    ("0.0", _PCI_ADDRESS, "<id>"),
     (":", _MAC_ADDRESS, "<host>"),
     (":", _IPV6_ADDRESS, "<host>"),
     ("0000", _DATE, "<time>"),
@@ -99,12 +106,17 @@ _MASKS = (
     ("0,000", _THOUSANDS, "1000"),  # a plain number, which is masked like any other
     (" 0", _NUMBERED_STEP, r"\1<n>"),
     ("0", _QUANTITY, "<n>"),
+    (".0", _INDEX_IN_A_PATH, ".<n>"),
+    (".'", _NAME_IN_A_PATH, ".<id>"),
+    ("-<n>", _NUMBERS, "<n>"),
+    ("<n>,", _NUMBERS, "<n>"),
 )
 _ZEROS = bytes.maketrans(b"123456789", b"000000000")
 
 # A whole number or a measurement, with the word before it. A version has fewer decimals.
 _NUMBER = Pattern(
-    r"(?:\b(?P<word>[A-Za-z]+)(?: is| was| with| of)?(?P<gap>[ =:#(\[<>-]{1,4})|(?<![\w.+#-]))"
+    r"(?=\w)(?:\b(?P<word>[A-Za-z]+)(?: is| was| with| of)?(?P<gap>[ =:#(\[<>-]{1,4})|(?<![\w.+#-])"
+    r"|(?<=[ (]-)(?=\d+\.))"
     r"(?P<number>(?!0x)\d++(?>(?:\.\d+e[+-]?\d+|\.\d{4,}|(?:\.\d+)?%|(?>(?:x\d+)+)"
     r"|\.\d+(?=/[\d<]))?)|(?<= \()0\.\d+(?=\)))(?!\w|\.\d)"
 )

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from knownfix.extract.errors.cleaning import LEVEL_CUES, Record, straighten
-from knownfix.extract.errors.context import is_wrapped, unflatten
+from knownfix.extract.errors.context import is_jvm_frame, is_wrapped, undouble, unflatten
 from knownfix.extract.errors.lookalikes import is_lookalike, opens_a_record
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules import RULES
@@ -27,9 +27,8 @@ _FOLD = bytes.maketrans(_LOWER.upper() + b"123456789", _LOWER + b"000000000")
 _WORDS = bytes(
     byte if byte > 127 or byte == 10 or chr(byte).isalpha() else 32 for byte in range(256)
 )
-# Cues that are not whole words: the ends of "KeyError" and "IOException", and what marks a label
-# ("error:"), a location ("a.c:12: "), an item of a report ("1) "), a debugger's frame ("#0 ")
-# a dead link ("404 http") or make's "***".
+# Cues that are not whole words: the ends of "KeyError" and "IOException", and punctuation.
+# Each digit is read as 0, so "0: " is a location such as "a.c:12: ".
 _FRAGMENTS = (
     (b"error", b" error "),
     (b"exception", b" exception "),
@@ -37,14 +36,14 @@ _FRAGMENTS = (
     (b"notexist:", b" exception :"),
     (b" :", b" COLON :"),
     (b"00 http", b" STATUS http"),
-    (b"0] ", b" LOCATION "),
+    (b"0] ", b" LOCATION BRACKET "),
     (b"0: ", b" LOCATION "),
     (b"0) ", b" ITEM "),
     (b"#0 ", b" FRAME "),
     (b": *** ", b": STARS "),
-    (b"[-] ", b" ITEM "),
-    (b"#test", b" ITEM "),
-    (b"___ ", b" ITEM "),
+    (b"[-] ", b" MINUS "),
+    (b"#test", b" METHOD "),
+    (b"___ ", b" RULER "),
 )
 
 
@@ -83,7 +82,8 @@ def match_line(lines: Sequence[str], row: int, rules: Sequence[Rule]) -> RuleMat
     line = lines[row].strip()
     for excerpt in [line] if len(line) <= LONGEST_LINE else excerpts(line):
         if match := _match(row, unflatten(excerpt), rules):
-            return match
+            once = undouble(excerpt)
+            return match if once == excerpt else _match(row, once, rules)
     return None
 
 
@@ -114,11 +114,12 @@ def _is_compilers_remark(line: str, record: Record) -> bool:
 
 def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) -> RuleMatch | None:
     """A mail client may break a line in the middle of the very words that a rule looks for."""
-    if ": " not in lines[row] or row + 1 == len(lines) or not is_wrapped(lines, row):
+    rules = [rule for rule in rules if not rule.is_guess] if ": " in lines[row] else []
+    if not rules or row + 1 == len(lines) or not is_wrapped(lines, row):
         return None
     line = lines[row].strip()
     joined = f"{line} {lines[row + 1][:LONGEST_LINE].strip()}"
-    match = _match(row, joined, [rule for rule in rules if not rule.is_guess])
+    match = _match(row, joined, rules)
     return match._replace(height=2) if match and match.found.start() < len(line) else None
 
 
@@ -141,7 +142,9 @@ def cues_by_row(lines: Sequence[str], prose: Container[int]) -> dict[int, frozen
     return {
         row: all_words.intersection(words)
         for row, words in enumerate(map(bytes.split, text.translate(_WORDS).split(b"\n")))
-        if not (in_prose if row in prose else first_words).isdisjoint(words)
+        if words
+        and not (in_prose if row in prose else first_words).isdisjoint(words)
+        and not is_jvm_frame(lines[row])
     }
 
 

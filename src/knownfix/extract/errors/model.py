@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from itertools import pairwise, repeat
@@ -13,6 +13,7 @@ from pathlib import Path
 from knownfix.extract.errors.candidates import Candidate, is_failed_test, names_a_cause
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.general import LAST_WORDS
+from knownfix.extract.errors.rules.vocabulary import is_signed
 from knownfix.extract.errors.steps import CiSteps, is_suspect
 
 SHIPPED = Path(__file__).with_name("weights.json")
@@ -29,6 +30,9 @@ _NEAR = 15  # lines that count as no great distance
 _ADJACENT = 3
 _MANY = 8
 _RUN_GAP = 25  # lines between errors that are still one run
+_CLOSING_LINES = 4
+# Log odds. Below 0, since about a third of the blocks that the fit takes for harmless are not.
+_BELIEVED = -1.4
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,6 +43,8 @@ class ErrorModel:
     # A paste and the log of a whole job are read differently, so each has its own order.
     paste: dict[str, float] = field(default_factory=dict)
     job: dict[str, float] = field(default_factory=dict)
+    # For a text whose candidates are all doubtful: the log odds of each against "no error".
+    doubtful: dict[str, float] = field(default_factory=dict)
 
     def sounds_like_error(self, message: str) -> float:
         """The log odds that these words are a tool's error message."""
@@ -46,11 +52,15 @@ class ErrorModel:
 
     def scores(self, candidates: Sequence[Candidate], steps: CiSteps) -> list[float]:
         """How telling each candidate is, beside the others."""
-        weight = (self.job if steps.is_job else self.paste).get
-        return [
-            sum(map(mul, map(weight, features, repeat(0.0)), features.values()))
-            for features in features_of(candidates, steps, self.sounds_like_error)
-        ]
+        weights = self.job if steps.is_job else self.paste
+        return [_score(weights, features) for features in features_of(candidates, steps, self)]
+
+    def believes(self, candidate: Candidate) -> bool:
+        """Whether a doubtful candidate would be an error in a text that had no other."""
+        return (
+            not candidate.is_talk
+            and _score(self.doubtful, doubt_features(candidate, self)) >= _BELIEVED
+        )
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=0, sort_keys=True) + "\n"
@@ -59,6 +69,10 @@ class ErrorModel:
 @cache
 def shipped_model() -> ErrorModel:
     return ErrorModel(**json.loads(SHIPPED.read_bytes()))
+
+
+def _score(weights: dict[str, float], features: Features) -> float:
+    return sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
 
 
 def wording(message: str) -> Collection[str]:
@@ -71,23 +85,47 @@ def wording(message: str) -> Collection[str]:
     return dict.fromkeys(terms)
 
 
+def doubt_features(candidate: Candidate, model: ErrorModel) -> Features:
+    line, rule = candidate.error.line, candidate.rule
+    return {
+        INTERCEPT: 1,
+        rule.strength: 1,
+        f"logged as {candidate.level}": bool(candidate.level),
+        "wording": min(model.sounds_like_error(candidate.message), 4) / 3,
+        "ignored": candidate.is_ignored,
+        "ends well": candidate.ends_well,
+        "closing": candidate.lines_after <= _CLOSING_LINES,
+        "outlived": _distance(5 * min(candidate.lines_after, 200)),
+        "short paste": candidate.lines_before + candidate.lines_after <= _CLOSING_LINES,
+        "opens the text": candidate.lines_before < _ADJACENT,
+        "signed": is_signed(line) and candidate.lines_after <= _CLOSING_LINES,
+        "below a report": candidate.fields_above,
+        "indented": bool(candidate.indent),
+        "has frames": bool(candidate.error.frames),
+    }
+
+
 def features_of(
-    candidates: Sequence[Candidate], steps: CiSteps, sounds_like_error: Callable[[str], float]
+    candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel
 ) -> Iterator[Features]:
     repeats = Counter(candidate.error.signature for candidate in candidates)
     run_ends, run_places = _runs(candidates, steps)
-    sure = [found for found in candidates if _is_specific(found) and is_suspect(found, steps)]
+    specific = [found for found in candidates if _is_specific(found) and is_suspect(found, steps)]
+    sure = [found for found in specific if not (steps.is_job and found.is_logged)]
     seen = 0
     for place, candidate in enumerate(candidates):
+        is_reason = place > 0 and _is_reason_for(candidates[place - 1], candidate)
         features = {
             **dict.fromkeys(_traits(candidate), 1.0),
             **dict.fromkeys(_neighbours(candidates, place), 1.0),
             **_position(candidate, run_ends[place], steps),
             "repeats": _count(repeats[candidate.error.signature] - 1),
-            "wording": tanh(sounds_like_error(candidate.message) / 3),
+            "wording": tanh(model.sounds_like_error(candidate.message) / 3),
+            "not believed": candidate.is_doubtful and not model.believes(candidate),
+            "reason of a failed test": is_reason and not run_places[place - 1],
             "errors before": _count(seen),
             "first": bool(sure) and candidate is sure[0],
-            "last": bool(sure) and candidate is sure[-1],
+            "last": bool(sure) and candidate is sure[-1] and not (steps.is_job or is_reason),
             "place in run": _count(run_places[place]),
             "leads a run": not run_places[place],
         }
@@ -99,20 +137,29 @@ def features_of(
 
 
 def _is_specific(candidate: Candidate) -> bool:
-    return candidate.rule.is_sure and not (candidate.is_wrapper or candidate.error.generic)
+    is_harmless = candidate.is_doubtful or candidate.is_survived
+    is_vague = candidate.is_wrapper or candidate.error.generic
+    return candidate.rule.is_sure and not (is_harmless or is_vague)
+
+
+def _is_reason_for(test: Candidate, reason: Candidate) -> bool:
+    is_next = reason.first_row - test.last_row <= _ADJACENT and reason.rule.is_sure
+    return is_next and is_failed_test(test) and not is_failed_test(reason)
 
 
 def _traits(candidate: Candidate) -> Iterator[str]:
     rule, error = candidate.rule, candidate.error
     yield rule.strength
-    if rule.kind in ("test", "compiler", "lint", "signal", "other", "ci", "timeout"):
+    if not rule.is_guess and rule.kind in ("test", "compiler", "lint", "signal", "other"):
         yield f"{rule.strength} of {rule.kind}"
     traits = {
         f"logged as {candidate.level}": candidate.level,
         "generic": error.generic,
         "wrapper": candidate.is_wrapper and not rule.is_summary,
         "survived": candidate.is_survived,
-        "closing": candidate.is_closing,
+        "ignored": candidate.is_ignored,
+        "logged": candidate.is_logged,
+        "closing": candidate.lines_after <= _CLOSING_LINES,
         "crash": rule.crash,
         "last words": rule is LAST_WORDS,
         "below a heading": rule.heading,
@@ -126,8 +173,6 @@ def _traits(candidate: Candidate) -> Iterator[str]:
         "indented": candidate.indent,
         "failed test": is_failed_test(candidate),
         "names a cause": names_a_cause(candidate),
-        "raised from another": candidate.above.startswith(("The above exc", "During handling")),
-        "after a warning": "Warning:" in candidate.above,
     }
     yield from (name for name, holds in traits.items() if holds)
 

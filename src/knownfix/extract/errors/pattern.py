@@ -1,6 +1,7 @@
 """Regular expressions that are compiled on first use."""
 
 import re
+from collections.abc import Callable
 from functools import cached_property
 
 
@@ -14,14 +15,18 @@ class Pattern:
     def compiled(self) -> re.Pattern[str]:
         return re.compile(self.source, re.ASCII)
 
-    def match(self, text: str) -> re.Match[str] | None:
-        return self.compiled.match(text)
+    # The compiled pattern's own methods, which saves a call each time.
+    @cached_property
+    def match(self) -> Callable[[str], re.Match[str] | None]:
+        return self.compiled.match
 
-    def search(self, text: str) -> re.Match[str] | None:
-        return self.compiled.search(text)
+    @cached_property
+    def search(self) -> Callable[[str], re.Match[str] | None]:
+        return self.compiled.search
 
-    def sub(self, replacement: str, text: str) -> str:
-        return self.compiled.sub(replacement, text)
+    @cached_property
+    def sub(self) -> Callable[[str, str], str]:
+        return self.compiled.sub
 
 
 class CuedPatterns:

@@ -7,28 +7,15 @@ from itertools import pairwise
 
 from knownfix.extract.errors.candidates import Candidate, is_failed_test, names_a_cause
 from knownfix.extract.errors.model import ErrorModel, shipped_model
-from knownfix.extract.errors.pattern import Pattern
-from knownfix.extract.errors.rules.rule import COMPLAINT, DIAGNOSIS, HINT
+from knownfix.extract.errors.rules.rule import DIAGNOSIS, HINT
 from knownfix.extract.errors.steps import ENDINGS, CiSteps, is_suspect
 from knownfix.model.error import Error
 
 MOST_ERRORS = 1000
 
-# The log odds that a guess's wording must reach.
-_BESIDE_A_FAILURE = -2.5
-_COMPLAINT_ALONE = -1.0
-_HINT_ALONE = 0.5
-_SHORT_PASTE = 3  # lines, of which somebody chose each
-_PROGRAM = Pattern(r"[a-z][\w.+-]*: \S+ \S")
-
-# Something that people seldom put into a sentence of their own.
-_MACHINE_MADE = Pattern(
-    r"[_/\\\[(=]|\w:[ \d]\S|\w\.\w|(?<!\w)['\"`]|\.\.\.|[a-z][A-Z]|[A-Z]{3} [A-Z]{3}|FAILED",
-    r"^\W*(?:Can(?:not|'t)|Could(?: not|n't)|Unable to|Failed to) ",
-    r"^(?:\S+ ){1,4}(?:failed|denied|refused)[.!]$|(?i:\bpid \d)|^There are not? ",
-)
-
+_BESIDE_A_FAILURE = -2.5  # the log odds that the wording of a guess must reach
 _REASON_GAP = 4  # lines between an error and the reason that is printed below it
+_NEXT_TO = 2  # lines
 _LONGEST_TRACE = 300  # lines
 _NEIGHBOURS = 20  # candidates on either side of a wrapper
 _JUST_ABOVE = 1e-3
@@ -56,11 +43,11 @@ class Ranking:
     def believed(self, model: ErrorModel) -> tuple[list[Candidate], CiSteps]:
         """The candidates that are errors, and the course of the job around them."""
         steps = CiSteps(self._candidates, self._commands, self._rows)
-        return screened(self._candidates, steps, model), steps
+        return _screened(self._candidates, steps, model), steps
 
     def errors(self, model: ErrorModel | None = None) -> list[Error]:
         """One error for each signature, where it was first seen, most telling first."""
-        if len(self._candidates) < 2 and not any(c.rule.is_guess for c in self._candidates):
+        if len(self._candidates) < 2 and not any(c.is_doubtful for c in self._candidates):
             return [candidate.error for candidate in self._candidates]
         by_context = sorted((c.error for c in self._candidates), key=lambda e: len(e.context))
         fullest = {error.signature: error for error in by_context}
@@ -80,7 +67,7 @@ class Ranking:
         candidates, steps = self.believed(model)
         if len(candidates) < 2:
             return [(candidate, candidate) for candidate in candidates]
-        scores = with_causes_first(candidates, model.scores(candidates, steps), steps)
+        scores = _with_causes_first(candidates, steps, model)
         first: dict[str, Candidate] = {}
         best: dict[str, tuple[float, Candidate]] = {}
         for candidate, score in zip(candidates, scores, strict=True):
@@ -100,52 +87,43 @@ class Ranking:
         self._commands = [row for index, row in enumerate(self._commands) if index in following]
 
 
-def screened(candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel) -> list[Candidate]:
-    """The candidates, less the guesses that are not believed."""
-    has_failure = not all(candidate.rule.is_guess for candidate in candidates)
+def _screened(candidates: list[Candidate], steps: CiSteps, model: ErrorModel) -> list[Candidate]:
+    """The candidates, less the doubtful ones that the model does not believe."""
     if any(c.level in ("warning", "error") or (c.rule.is_sure and not c.level) for c in candidates):
-        candidates = [candidate for candidate in candidates if not _is_chatter(candidate)]
+        candidates = [
+            c for c in candidates if c.level != "info" or c.rule.is_sure or c.rule.is_summary
+        ]
+    if all(candidate.is_doubtful for candidate in candidates):
+        return [candidate for candidate in candidates if model.believes(candidate)]
     return [
         candidate
         for candidate in candidates
-        if not candidate.rule.is_guess
-        or candidate.rule.crash
+        if not (candidate.rule.is_guess and candidate.is_doubtful)
         or steps.closes_a_failed_step(candidate.last_row)
-        or _is_believed(candidate, model, has_failure=has_failure)
+        or model.sounds_like_error(candidate.message) >= _BESIDE_A_FAILURE
     ]
 
 
-def _is_chatter(candidate: Candidate) -> bool:
-    """Its logger thought it worth no warning, and nothing in its shape says otherwise."""
-    return candidate.level == "info" and not (candidate.rule.is_sure or candidate.rule.is_summary)
-
-
-def _is_believed(guess: Candidate, model: ErrorModel, *, has_failure: bool) -> bool:
-    odds = model.sounds_like_error(guess.message)
-    if has_failure:
-        return odds >= _BESIDE_A_FAILURE
-    # A program that goes on after a warning, or to its end, has coped.
-    if guess.ends_well or (guess.level and not (guess.is_closing or guess.row < _SHORT_PASTE)):
-        return False
-    line = guess.error.line
-    if not (guess.level or _MACHINE_MADE.search(line)):
-        return False
-    if guess.level or (guess.is_closing and (guess.row < _SHORT_PASTE or _PROGRAM.match(line))):
-        return odds >= _BESIDE_A_FAILURE
-    return odds >= (_COMPLAINT_ALONE if guess.rule.strength == COMPLAINT else _HINT_ALONE)
-
-
-def with_causes_first(
-    candidates: Sequence[Candidate], scores: Sequence[float], steps: CiSteps
+def _with_causes_first(
+    candidates: Sequence[Candidate], steps: CiSteps, model: ErrorModel
 ) -> list[float]:
-    """The scores, with a failed step's errors above the others, and a cause above its effect."""
-    raised = list(scores)
-    if steps.has_failed:
-        span = max(scores, default=0) - min(scores, default=0) + _JUST_ABOVE
-        raised = [s + span * is_suspect(c, steps) for c, s in zip(candidates, scores, strict=True)]
+    """The model's scores, with a failed step first, outlived lines last, and causes raised."""
+    scores = model.scores(candidates, steps)
+    span = max(scores) - min(scores) + _JUST_ABOVE
+    has_error = any(c.rule.is_sure or c.level == "error" for c in candidates if not c.is_mild)
+    tiers = (_tier(candidate, steps, has_error=has_error) for candidate in candidates)
+    raised = [score + span * tier for score, tier in zip(scores, tiers, strict=True)]
     for effect, cause in _explanations(candidates, raised.copy(), steps):
         raised[cause] = max(raised[cause], raised[effect] + _JUST_ABOVE)
     return raised
+
+
+def _tier(candidate: Candidate, steps: CiSteps, *, has_error: bool) -> int:
+    """A program outlives what it ignores, what it only warns of, and sentences in mid-output."""
+    went_on = steps.summary_after(candidate.last_row) - candidate.last_row > _NEXT_TO
+    only_warned = has_error and candidate.is_mild and candidate.is_doubtful
+    is_outlived = candidate.is_ignored or only_warned or (went_on and candidate.is_talk)
+    return 2 * (steps.has_failed and is_suspect(candidate, steps)) - is_outlived
 
 
 def _explanations(
@@ -175,12 +153,17 @@ def _explanations(
 
 
 def _could_explain(candidate: Candidate) -> bool:
-    return not (candidate.is_wrapper or candidate.error.generic or candidate.is_survived)
+    if candidate.is_wrapper or candidate.error.generic or candidate.is_survived:
+        return False
+    return not (candidate.is_ignored or (candidate.is_doubtful and candidate.level == "warning"))
 
 
-def _is_near(wrapper: Candidate, other: Candidate, steps: CiSteps) -> bool:
-    first, last = sorted((wrapper.row, other.row))
-    reach = 2 * _REASON_GAP if other.rule.is_guess else _LONGEST_TRACE
+def _is_near(wrapper: Candidate, cause: Candidate, steps: CiSteps) -> bool:
+    first, last = sorted((wrapper.row, cause.row))
+    is_weak = cause.rule.is_guess or (cause.is_logged and steps.has_failed)
+    reach = 2 * _REASON_GAP if is_weak else _LONGEST_TRACE
+    if cause.is_talk and cause.indent <= wrapper.indent:
+        reach = _NEXT_TO
     return last - first <= reach and steps.is_one_step(first, last)
 
 
@@ -190,8 +173,12 @@ def _explains(inner: Candidate, outer: Candidate) -> bool:
     if is_failed_test(outer):
         is_marked = inner.error.line.startswith("E  ")  # by pytest, below the test's source
         if is_failed_test(inner):
-            return is_nested
+            return is_nested or inner.error.signature.startswith(f"{outer.error.signature}/")
         return inner.rule.strength != HINT and (is_marked or gap <= _REASON_GAP)
+    if gap <= _NEXT_TO and outer.first_row == outer.row and inner.rule.kind == "python":
+        is_fatal = outer.rule.kind == "python" and outer.rule.crash
+        if is_fatal or (inner.first_row < inner.row and outer.rule.strength != DIAGNOSIS):
+            return True  # it only introduces the exception
     if names_a_cause(inner):
         return gap <= _LONGEST_TRACE and bool(inner.message.strip())
     is_diagnosis = outer.rule.strength == DIAGNOSIS and not outer.rule.heading

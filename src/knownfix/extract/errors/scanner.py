@@ -6,7 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from itertools import chain
 from typing import NamedTuple
 
-from knownfix.extract.errors.candidates import Candidate, Output, describe
+from knownfix.extract.errors.candidates import (
+    Candidate,
+    Output,
+    describe,
+    is_failed_test,
+    names_a_cause,
+)
 from knownfix.extract.errors.cleaning import (
     NO_DIGITS,
     clean_lines,
@@ -26,6 +32,7 @@ from knownfix.extract.errors.ranking import Ranking
 from knownfix.extract.errors.steps import command_rows, with_last_words
 from knownfix.extract.errors.structure import (
     under_headings,
+    with_exception_messages,
     with_fatal_warnings,
     with_hints,
     with_nested_reasons,
@@ -159,11 +166,12 @@ def propose(
     if not cues and len(prose) >= len(cleaned):
         return []
     lines, records = without_loggers(cleaned, cues)
-    matches = with_traceback_ends(list(match_rules(lines, cues, records, prose)), lines)
+    matches = with_exception_messages(match_rules(lines, cues, records, prose), lines)
+    matches = with_traceback_ends(matches, lines)
     matches = with_hints(_without_stray_guesses(matches), lines, prose)
     if not matches:
         return []
-    matches = [m for m in matches if not (m.rule.is_guess and is_in_report(lines, m.row))]
+    matches = [m for m in matches if not is_in_report(lines, m.row, m.rule)]
     matches = under_headings(with_fatal_warnings(matches, lines), lines)
     matches = with_last_words(with_nested_reasons(matches, lines), lines)
     return _describe_all(matches, Output(lines, records, prose, offset))
@@ -192,12 +200,24 @@ def _describe_all(matches: list[RuleMatch], output: Output) -> list[Candidate]:
             continue  # a note or a source line of the error above
         neighbours = range(floor, bounds[bisect_right(bounds, match.row)])
         if candidate := describe(match, output, neighbours):
-            candidates.append(candidate)
+            candidates.append(_in_chain(candidates[-1], candidate) if candidates else candidate)
             if match.rule.is_sure or match.rule.crash:
                 floor = match.row + 1
                 if not (candidate.is_wrapper or match.rule.heading):
                     claimed = candidate.last_row - output.offset
     return candidates
+
+
+def _in_chain(above: Candidate, candidate: Candidate) -> Candidate:
+    """What is said of an exception holds for its causes, and a failed test survived nothing."""
+    is_inside = candidate.indent > above.indent and candidate.row <= above.message_end + 2
+    if names_a_cause(candidate) or (is_inside and above.is_logged):
+        return candidate._replace(
+            is_logged=above.is_logged, is_ignored=above.is_ignored, is_survived=above.is_survived
+        )
+    if is_failed_test(above) and candidate.first_row - above.last_row <= 2:
+        return candidate._replace(is_logged=False, is_survived=False)
+    return candidate
 
 
 def _worth_describing(matches: list[RuleMatch]) -> list[RuleMatch]:

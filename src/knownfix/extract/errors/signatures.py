@@ -29,8 +29,8 @@ _PLACE = Pattern(
     r"(?<=\)) at line \d+(?=: )",
 )
 # A process's number, an ornament or the line of a script, before the message.
-_LEAD_IN = Pattern(r"^(?:==<n>==|\*{3}|=+>+|at line <n>:) +(?=\S+ \S)")
-_PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: )+")
+_LEAD_IN = Pattern(r"^(?:==<n>==|\*{3}|=+>+|at line <n>:|\[[Rr]ank <n>\]) +(?=\S+ \S)")
+_PLAIN_LABEL = Pattern(r"(?i)(?:(?:fatal |CMake )?error ?: |fatal: |E: |std::runtime_error: )+")
 
 # The exception's name and the error's code say what sort of problem it is, so they stay.
 _LABEL = Pattern(r"(?:[\w.$:]*(?:Error|Exception)|(?:error[ \[])?[A-Z]+-?\d+\]?):(?: \[\w+ \d+\])?")
@@ -77,8 +77,8 @@ _WELL_WORN = CuedPatterns(
     ("sanitizer", r"^\w+Sanitizer: [\w -]+$"),
     (" of size", r"^Invalid (?:read|write) of size"),
     ("conditional jump", r"^Conditional jump or move"),
-    ("terminat", r"^terminate called [^:]*(?:std::\w+')?$|^terminating .* type NSException$"),
-    ("bad_alloc", r"^(?:[\w.]+: )?std::bad_alloc$"),
+    ("terminat", r"^terminate called (?!.*: )|^terminating .* type NSException$"),
+    ("bad_alloc", r"^(?:[\w.:]+: )?std::bad_alloc$"),
     ("runtest", r"^FAIL: runTest "),  # unittest's name for a test that has none
     ("eresolve", r"^npm error ERESOLVE "),
     ("control sequence", r"^! Undefined control sequence$"),
@@ -114,7 +114,7 @@ _VERDICT = CuedPatterns(
         rf"(?i)\b(?:{_WHOLE_JOBS}) (?:'[^']+' )?(?:has |have )?fail\w*"
         r"(?:\W*$|[.!] (?:please|use|see|you)\b|.*:$"
         r"|[.,]? (?:with|for|in|on|due|while|after|see|because of|waiting)\b[^:]*$)"
-        r"|^failed to build \S+$|^(?:error: )?(?:[a-z-]+ ){1,2}failed$"
+        r"|^failed to build \S+$|\S: failed with result '|^(?:error: )?(?:[a-z-]+ ){1,2}failed$"
         r"|^failed to \w+ transaction(?: \([a-z ]+\))?$"
         r"|\bfailed test case <n> of|failing tests|are test failures",
     ),
@@ -141,10 +141,12 @@ _VERDICT = CuedPatterns(
         r"|an error occurred .* cannot continue)",
     ),
     (") ", r"^(?:\w+\(\S*\) ?){2,}(?:<n> ?)*$"),  # the fields of a job, and no words
+    ("error: ", r"(?:Compil|Build|Link)\w*Error: [\w.-]+\.\w+$"),  # it names only the file
     ("total time", r"(?i)^total time"),
     (
         "<n> ",
-        r"(?i)^(?:(?:\S+ )?(?:found|detected) )?<n> (?:fatal )?(?:error|problem|test|issue)s?\b",
+        r"(?i)^(?:(?:\S+ )?(?:found|detected) )?<n> (?:fatal )?"
+        r"(?:error|problem|test|issue|broken|out of)s?\b",
     ),
 )
 
@@ -158,7 +160,8 @@ def signature_of(
         "head": "" if rule.heading else found[0],
         "rest": _TRIMMINGS.sub("", rest),
     }
-    masked = mask(_PLACE.sub("", rule.signature.format_map(parts)[:LONGEST_LINE]))
+    text = rule.signature.format_map(parts)[:LONGEST_LINE]
+    masked = mask(_PLACE.sub("", text) if ":" in text else text)
     signature = _LEAD_IN.sub("", _OUTER_EXCEPTIONS.sub("", _unlabelled(masked)))
     signature = signature[:_LONGEST].strip(" .:,;")
     if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT) or is_verdict(signature):

@@ -1,20 +1,25 @@
 """Find errors by their place: at the end of a traceback, below a heading, or near a failure."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 
 from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.errors.context import indent_of, line_below
 from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch, match_line
 from knownfix.extract.errors.pattern import Pattern
+from knownfix.extract.errors.rules import RULES
 from knownfix.extract.errors.rules.general import HINTED
 from knownfix.extract.errors.rules.rule import SYMPTOM, Rule
 from knownfix.extract.errors.rules.summaries import FAILED_FOR_WARNINGS
-from knownfix.extract.errors.rules.vocabulary import has_trouble
+from knownfix.extract.errors.rules.vocabulary import has_trouble, is_signed
 from knownfix.extract.errors.signatures import is_verdict
 
-_RAISED = Rule("python", "", r"^(?:\w+\.)*(?:[A-Z]\w+: |(?<=\.)\w+: |[A-Z][a-z]+[A-Z]\w+$)")
+_RAISED = Rule(
+    "python", "", r"^(?:\w+\.)*(?:[A-Z]\w+: |(?<=\.)(?<!self\.)\w+(?:: |$)|[A-Z][a-z]+[A-Z]\w+$)"
+)
 _FRAME = Pattern(r"[\s|]*+File [\"“].*, line \d")
 _FRAME_HEIGHT = 3  # its source line and the carets under that
+
+_WHAT_REACH = 5  # lines; other threads may print in between
 
 _HINT_REACH = 8  # lines from a summary, or from the end of the output
 _REACH_FROM_ERROR = 2
@@ -61,16 +66,34 @@ def _raised_below(
     return None
 
 
+def with_exception_messages(matches: Iterable[RuleMatch], lines: Sequence[str]) -> list[RuleMatch]:
+    """C++ names an uncaught exception on one line, and prints its `what()` on another."""
+    joined = []
+    for match in matches:
+        if "terminate called after" in match.printed and "what():" not in match.printed:
+            below = enumerate(lines[match.row + 1 : match.row + _WHAT_REACH], 2)
+            height, what = next((pair for pair in below if "what():" in pair[1]), (1, ""))
+            line = f"{match.printed} {what[what.find('what():') :]}"
+            if what and (whole := match_line([line], 0, RULES)):
+                joined.append(whole._replace(row=match.row, height=height))
+                continue
+        joined.append(match)
+    return joined
+
+
 def with_hints(matches: list[RuleMatch], lines: Sequence[str], prose: Set[int]) -> list[RuleMatch]:
     if len(prose) >= len(lines):  # a person wrote all of it
         return matches
     by_row = {match.row: match for match in matches}
+    above_summaries = {match.row - 1 for match in matches if match.rule.is_summary}
     for row in (
         set[int]().union(*_rows_to_read(matches, len(lines), prose)).difference(prose, by_row)
     ):
         if (
             0 <= row < len(lines)
-            and has_trouble(lines[row][:300])
+            and (
+                has_trouble(lines[row][:300]) or (row in above_summaries and is_signed(lines[row]))
+            )
             and (hint := match_line(lines, row, [HINTED]))
         ):
             by_row[row] = hint

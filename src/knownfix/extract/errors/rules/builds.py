@@ -37,19 +37,6 @@ RULES = (
         ],
     ),
     Rule(
-        "configure",
-        "error+configure",
-        r"configure: error: ",
-        examples=["configure: error: no acceptable C compiler"],
-    ),
-    Rule(
-        "nix",
-        "error+attribute error+variable infinite mismatch collision",
-        r"error: (?=attribute '|undefined variable '|infinite recursion|hash mismatch"
-        r"|collision between)",
-        examples=[("error: attribute 'shelf' missing", "attribute 'shelf' missing")],
-    ),
-    Rule(
         "docker",
         "daemon solve+failed",
         r"Error response from daemon: |failed to solve: |Cannot connect to the Docker daemon"

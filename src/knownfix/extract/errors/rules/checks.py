@@ -41,7 +41,7 @@ TEST_RULES = (
         examples=[("E       assert total == 4", "AssertionError: assert total == 4")],
     ),
     _test(
-        "fail error",
+        "fail error+COLON",
         r"^(?:FAIL|ERROR): (?P<name>\w+ \([\w.]+\))",
         LABELLED,
         examples=["FAIL: test_pay (tests.CartTest)"],
@@ -102,12 +102,12 @@ TEST_RULES = (
         examples=[("cart_SUITE:pays failed on line 12", "FAIL: cart_SUITE:pays")],
     ),  # Erlang's Common Test
     _test(
-        "ITEM",
+        "RULER",
         r"^_{3,} (?P<name>(?:\w+\.)?test\S+) _{3,}$",
         examples=[("________ test_pay ________", "FAIL: test_pay")],
     ),  # pytest
     _test(
-        "ITEM",
+        "METHOD",
         r"^(?P<name>[\w:]+#test\S+?)(?: \[\S+:\d+\])?:$",
         examples=[("CartTest#test_pay [test/cart_test.rb:4]:", "FAIL: CartTest#test_pay")],
     ),  # Minitest
@@ -164,7 +164,7 @@ TEST_RULES = (
         examples=[("cart_test.cc:9: Failure\nValue of: cart.paid()", "Value of: cart.paid()")],
     ),  # GoogleTest, Catch2
     _test(
-        "ITEM ✗ ✘ ✕ ✖",
+        "MINUS ✗ ✘ ✕ ✖",
         r"^(?:\[-\]|✗|✘|✕|✖) (?!\d+ )(?P<name>.{8,}?)(?: \(?[\d.]+ ?m?s\)?)?$",
         LABELLED,
         examples=[("  ✗ cart pays twice (4ms)", "FAIL: cart pays twice")],
@@ -232,13 +232,6 @@ CHECKER_RULES = (
         SYMPTOM,
         examples=[("cart.py:1:1: F401 'os' imported but unused", "F401 'os' imported but unused")],
     ),
-    _finding(
-        "rb+LOCATION",
-        r"^\S+\.rb:\d+:\d+: [CWEF]: (?:\[Correctable\] )?",
-        examples=[
-            ("cart.rb:3:5: C: Style/Semicolon: Do not use it.", "Style/Semicolon: Do not use it")
-        ],
-    ),  # RuboCop
     _finding(
         "sc",
         r"^\^(?:-*\^|--) (?=(?P<code>SC\d{4})\b)",

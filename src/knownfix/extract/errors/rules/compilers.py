@@ -161,18 +161,6 @@ RULES = (
     ),
     Rule(
         "compiler",
-        "signal+terminated",
-        r"(?:fatal|internal compiler) error: (?=\w[\w ]* signal terminated program)",
-        signature="{rest}",
-        examples=[
-            (
-                "c++: fatal error: Killed signal terminated program cc1plus",
-                "Killed signal terminated program cc1plus",
-            )
-        ],
-    ),
-    Rule(
-        "compiler",
         "error+COLON",
         rf"{_POSITION} (?P<label>(?:fatal |runtime |syntax )?[Ee]rror) ?:"
         r"(?:(?>(?: \[(?:GHC-|-W)[^\]]*\])+)$| |$)",
@@ -231,14 +219,6 @@ RULES = (
         ],
     ),
     Rule(
-        "haskell",
-        "hs lhs",
-        r"^\S+\.l?hs:[\d:(),-]+:$",
-        signature="{rest}",
-        below=True,
-        examples=[("src/Cart.hs:9:5:\n    Not in scope: ‘shelf’", "Not in scope: 'shelf'")],
-    ),
-    Rule(
         "jvm",
         "kt kts",
         r"^e: \S+\.kts?:(?: \(\d+, \d+\):|\d+:\d+) ",
@@ -259,11 +239,4 @@ RULES = (
             )
         ],
     ),  # Clojure
-    Rule(
-        "erlang",
-        "erl hrl",
-        r"^\S+\.[eh]rl:\d+(?::\d+)?: (?!Warning)(?=\S)",
-        signature="{rest}",
-        examples=[("cart.erl:9: variable 'Total' is unbound", "variable 'Total' is unbound")],
-    ),
 )

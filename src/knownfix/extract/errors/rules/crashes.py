@@ -100,6 +100,20 @@ RULES = (
     ),
     Rule(
         "assertion",
+        "failed+assert failed+check failed+verify failed+ensure failed+require",
+        r"\b[A-Z_]*(?:ASSERT|CHECK|VERIFY|ENSURE|REQUIRE)\w*\((?P<test>.{1,400}?)\) failed",
+        signature="Assertion '{test}' failed",
+        examples=[("a.c:4: SHOP_ASSERT(size(top) > 0) failed", "Assertion 'size(top) > 0' failed")],
+    ),
+    Rule(
+        "assertion",
+        "assert assertion",
+        r"\b(?:[A-Z_]*_ASSERT|ASSERT(?:ION)? FAILED): (?:\S+:\d+: )?(?P<test>\S.*)",
+        signature="Assertion '{test}' failed",
+        examples=[("SHOP_ASSERT: a.c:4: n > 0", "Assertion 'n > 0' failed")],
+    ),
+    Rule(
+        "assertion",
         "failed+check assert",
         r"\b(?:Check failed|ASSERT(?: failure in [^ ]+)?): ",
         examples=[
@@ -120,43 +134,30 @@ RULES = (
         ],
     ),
     Rule(
-        "sanitizer",
-        "invalid+size uninitialised",
-        r"^==\d+== (?=Invalid (?:read|write) of size|Conditional jump or move depends)",
-        strength=LABELLED,
-        signature="{rest}",
-        crash=True,
-        examples=[
-            (
-                "==41== Invalid read of size 8\n#0 0x4011aa in pay ()",
-                "Invalid read of size <n> in pay",
-            )
-        ],
-    ),  # Valgrind
-    Rule(
         "c++",
-        "terminate",
-        r"terminate called (?:after throwing an instance of|without)",
-        detail=r"what\(\): .+",
+        "terminate terminating",
+        r"(?:terminate called after throwing an instance of '|terminating (?:with|due to) uncaught"
+        r" exception of type )(?P<type>[^']+?)(?:'\s+what\(\)|(?<!:)): +(?=\S)",
+        signature="{type}: {rest}",
         crash=True,
         examples=[
             (
                 "terminate called after throwing an instance of 'std::out_of_range'\n  what():  map::at",
-                "terminate called after throwing an instance of 'std::out_of_range': what(): map::at",
-            )
+                "std::out_of_range: map::at",
+            ),
+            (
+                "libc++abi: terminating due to uncaught exception of type std::out_of_range: map::at",
+                "std::out_of_range: map::at",
+            ),
         ],
     ),
     Rule(
         "c++",
-        "terminating",
-        r"[Tt]erminating (?:app )?(?:with|due to) uncaught exception",
+        "terminate terminating",
+        r"terminate called (?:after throwing an instance of|without)"
+        r"|[Tt]erminating (?:app )?(?:with|due to) uncaught exception",
         crash=True,
-        examples=[
-            (
-                "libc++abi: terminating due to uncaught exception of type Shelf",
-                "terminating due to uncaught exception of type Shelf",
-            )
-        ],
+        examples=["terminating due to uncaught exception of type Shelf"],
     ),
     Rule(
         "compiler", "error+llvm", r"LLVM ERROR: ", examples=["LLVM ERROR: Cannot select: intrinsic"]

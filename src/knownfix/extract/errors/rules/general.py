@@ -107,6 +107,15 @@ PHRASE_RULES = (
     ),
     Rule(
         "other",
+        "requires required requested needs",
+        r"(?i)^(?=.{0,200}?\b(?:requires|required|requested|needs)\b)"
+        r"(?=.{0,300}?\d\W*+(?:\w++\W++){0,3}(?:but|only|found|current|installed|required)\b.{0,80}\d\.\d)",
+        strength=SYMPTOM,
+        in_prose=False,
+        examples=["Shop requires shelf >= 2.1, but version 1.9 is installed"],
+    ),
+    Rule(
+        "other",
         "reason",
         r"^Reason: +(?=[A-Z]\w*(?:Killed|BackOff|Error|Exceeded|Failed)$)",
         strength=SYMPTOM,
@@ -193,6 +202,25 @@ HINTED = Rule(
 LABEL_RULES = (
     Rule(
         "other",
+        "error+line",
+        r"\b(?:ERROR|Error): In .{1,300}?, line \d+:?\s*",
+        strength=LABELLED,
+        signature="error: {rest}",
+        below=True,
+        examples=[
+            ("ERROR: In /src/cart.cxx, line 9\nthe cart has no wheels", "the cart has no wheels")
+        ],
+    ),
+    Rule(
+        "other",
+        "error+LOCATION",
+        r"(?<![\w.-])(?P<file>[\w.-]++):\d+: (?P<label>(?:\w+ )?error)$",
+        strength=LABELLED,
+        signature="{file}: {label}",
+        examples=[("/src/cart.cu:9: fatal error", "cart.cu: fatal error")],
+    ),
+    Rule(
+        "other",
         "error",
         r"(?<![\w:.$-])(?<![^/]/)(?:[Ff]atal |FATAL )?(?:[Ee]rror|ERROR)"
         r"(?: (?P<code>-?\d+)(?: \(\w+\)(?: at line \d+)?)?)? *:(?: |$)",
@@ -220,7 +248,7 @@ LABEL_RULES = (
         "other",
         "error fatal critical severe",
         r"(?=[\[(=*:FCSEl])"  # saves trying every branch at every character
-        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|[=*]{2,} ?ERROR ?[=*]{2,}|^::error[^:]*::|^\(error\)"
+        r"(?:\[ ?(?i:error|fatal|critical) ?\]:?|[=*]++ ?ERROR ?[=*]++|^::error[^:]*::|^\(error\)"
         r"|(?<![\w.$/=-])(?:FATAL|CRITICAL|SEVERE):"
         r"|^(?:ERROR|FATAL|CRITICAL)(?= +\S+ +\S)|\blevel=(?:error|fatal) msg=)\s*",
         strength=LABELLED,

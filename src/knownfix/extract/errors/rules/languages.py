@@ -53,7 +53,7 @@ RULES = (
         "jvm",
         " ".join(f"exception+{root} error+{root}" for root in _JVM_ROOTS),
         rf"{_START}(?:{'|'.join(_JVM_ROOTS)})\."
-        rf"(?:[\w$]+\.)*{_THROWN}(?::(?: |$)|$)",
+        rf"(?:[\w$]+\.)*{_THROWN}(?::(?: |$)|$|(?= at \w+\.\w+:\d+$))",
         examples=[
             (
                 'Exception in thread "main" java.lang.NoClassDefFoundError: Shelf',
@@ -137,7 +137,7 @@ RULES = (
     Rule(
         "r",
         "error+in",
-        r"\bError in (?P<call>[\w.:$]+|[`'][^`']+[`'])"
+        r"\b(?<!CMake )Error in (?P<call>[\w.:$]+|[`'][^`']+[`'])"
         r"(?:\(.*?|(?:\[| \(| (?:%\S*%|[-+*/^<>]|<-|[=!]=|[&|]+) ).{0,200}?(?= :))? ?:(?: |$)",
         signature="Error: {rest}",
         below=True,
@@ -148,19 +148,6 @@ RULES = (
             ),
             ("Error in a %*% b : non-conformable arguments", "error: non-conformable arguments"),
             ("Error in if (top) 1 : argument is of length zero", "argument is of length zero"),
-        ],
-    ),
-    Rule(
-        "ruby",
-        "aborted",
-        r"^(?:rake|rails) aborted!$",
-        strength=LABELLED,
-        heading=True,
-        examples=[
-            (
-                "rake aborted!\nDon't know how to build task 'shelve'",
-                "Don't know how to build task 'shelve'",
-            )
         ],
     ),
     Rule(
@@ -199,26 +186,9 @@ RULES = (
     ),
     Rule(
         "php",
-        "php+error",
-        r"PHP (?:Fatal|Parse) error: +",
-        examples=[
-            (
-                "PHP Fatal error:  Call to undefined function shelve()",
-                "PHP Fatal error: Call to undefined function shelve()",
-            )
-        ],
-    ),
-    Rule(
-        "php",
         "exception php+line",
         r"^\[(?:\w+\\)*\w*Exception\]$|^In \S+\.php line \d+:$",
         heading=True,
         examples=[("In Cart.php line 9:\n\n  The shelf is empty", "The shelf is empty")],
     ),  # Symfony's console
-    Rule(
-        "erlang",
-        "exception+error exception+exit exception+throw terminating+boot",
-        r"^\*\* exception (?:error|exit|throw): |^\{\"init terminating in do_boot\",",
-        examples=["** exception error: no function clause matching cart:pay()"],
-    ),
 )

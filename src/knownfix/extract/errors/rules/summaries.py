@@ -71,12 +71,6 @@ RULES = (
     FAILED_FOR_WARNINGS,
     STEP_END,
     _summary(
-        "ci",
-        "exited",
-        r"^Done\. Your build exited with [1-9]",
-        examples=[("Done. Your build exited with 1.", "Done. Your build exited with 1")],
-    ),
-    _summary(
         "make",
         "STARS",
         r"make(?:\.exe)?(?:\[\d+\])?: \*\*\* ?(?:\[(?:\S+:\d+: )?(?P<target>.*)\] )?[^\s\d]+ "
@@ -114,14 +108,8 @@ RULES = (
     _summary(
         "linker",
         "ld linker",
-        r"(?:error: )?(?:ld returned \d+ exit status|linker command failed)",
+        r"(?:error: )?(?:ld returned \d+ exit status|linker command failed)|ld: symbol\(s\) not found",
         examples=[("collect2: error: ld returned 1 exit status", "ld returned 1 exit status")],
-    ),
-    _summary(
-        "linker",
-        "ld",
-        r"ld: symbol\(s\) not found",
-        examples=["ld: symbol(s) not found for architecture arm64"],
     ),
     _summary(
         "msvc",
@@ -160,23 +148,12 @@ RULES = (
     ),
     _summary(
         "rust",
-        "unexpected",
-        r"error: internal compiler error: unexpected (?:panic|failure)",
+        "unexpected unexpectedly",
+        r"error: (?:internal compiler error: unexpected (?:panic|failure)|the compiler unexpectedly)",
         examples=[
             (
                 "error: internal compiler error: unexpected panic",
                 "internal compiler error: unexpected panic",
-            )
-        ],
-    ),
-    _summary(
-        "rust",
-        "unexpectedly",
-        r"error: the compiler unexpectedly panicked",
-        examples=[
-            (
-                "error: the compiler unexpectedly panicked. this is a bug.",
-                "the compiler unexpectedly panicked. this is a bug",
             )
         ],
     ),
@@ -220,17 +197,6 @@ RULES = (
         ],
     ),
     _summary(
-        "docker",
-        "solve",
-        r"failed to solve: .*did not complete successfully",
-        examples=[
-            (
-                'ERROR: failed to solve: process "/bin/sh -c make" did not complete successfully: exit code: 2',
-                "failed to solve: process 'sh -c make' did not complete successfully: exit code: 2",
-            )
-        ],
-    ),
-    _summary(
         "exit",
         "zero+had",
         r"^\w[^:]{0,120} had non-zero exit status",
@@ -248,20 +214,9 @@ RULES = (
         ],
     ),
     _summary(
-        "systemd",
-        "failed+job failed+result",
-        r"Job for \S+ failed because|(?<!\S)\S+: Failed with result '",
-        examples=[
-            (
-                "Job for shop.service failed because the control process exited with error code.",
-                "Job for shop.service failed because the control process exited with error code",
-            )
-        ],
-    ),
-    _summary(
         "jvm",
         "failed failure",
-        r"^(?:BUILD FAIL(?:ED|URE)|FAILURE: Build failed)",
+        r"^(?:BUILD FAIL(?:ED|URE)|FAILURE: Build (?:failed|completed with)|Finished: FAILURE)",
         examples=[("BUILD FAILED in 3s", "BUILD FAILED in <n>")],
     ),
     _summary(
@@ -278,7 +233,7 @@ RULES = (
     _summary(
         "exit",
         "exited",
-        r"^(?:(?i:error)\W+)?\S+ exited with (?P<code>[1-9]\d*)\.?$",
+        r"^(?:(?i:error)\W+|Done\. Your )?\S+ exited with (?P<code>[1-9]\d*)\.?$",
         examples=[('ERROR: "lint" exited with 1.', "'lint' exited with 1")],
     ),
     _summary(

@@ -65,8 +65,8 @@ GPU_RULES = (
     ),
     Rule(
         "cuda",
-        "nvml smi nvcc",
-        r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: ",
+        "nvml smi nvcc insufficient",
+        r"Failed to initialize NVML: |NVIDIA-SMI has failed|nvcc fatal +: |CUDA driver version is ",
         examples=["Failed to initialize NVML: Driver/library version mismatch"],
     ),
     Rule(
@@ -74,18 +74,6 @@ GPU_RULES = (
         "cuda+error status+cublas status+cudnn status+cusparse status+cusolver status+curand",
         r"^(?:CUDA_ERROR|CU[A-Z]+_STATUS)_(?!SUCCESS)[A-Z_]+(?:: |$)",
         examples=["CUDA_ERROR_OUT_OF_MEMORY: out of memory"],
-    ),
-    Rule(
-        "cuda",
-        "insufficient",
-        r"CUDA driver version is insufficient for CUDA runtime version",
-        signature="{head}",
-        examples=[
-            (
-                "35: CUDA driver version is insufficient for CUDA runtime version",
-                "CUDA driver version is insufficient for CUDA runtime version",
-            )
-        ],
     ),
     Rule(
         "rocm",
@@ -153,9 +141,9 @@ RULES = (
         ],
     ),
     Rule(
-        "kernel",
-        "segfault",
-        r"(?<![\w.-])(?P<name>[\w.-]++)\[\d+\]: segfault at .*? error \d+"
+        "signal",
+        "segfault protection",
+        r"(?<![\w.-])(?P<name>[\w.-]++)\[\d+\](?:: segfault at|(?= general protection)) .*? error[ :]\d+"
         r"(?: in (?P<library>[^\[\s]+))?",
         signature="{name}: segfault in {library}",
         examples=[

@@ -34,6 +34,7 @@ _MILD_WORDS = """
 """.split()  # noqa: SIM905
 _MILD_PHRASES = ("n't ", "out of ", "in the way", "in use", "timed out")
 
+_PROGRAM = Pattern(r"(?!g?make)[a-z][\w.+-]*: \S+ \S")
 _GRAVE = frozenset(map(str.encode, GRAVE_WORDS))
 _ANY = _GRAVE.union(map(str.encode, _MILD_WORDS))
 # Only these set a word off, so that one inside a path, a name, an option or a call does not count.
@@ -70,6 +71,11 @@ def is_grave(line: str) -> bool:
 
 def has_trouble(line: str) -> bool:
     return _has(line.lower(), _ANY, _MILD_PHRASES)
+
+
+def is_signed(line: str) -> bool:
+    """Whether the line begins with a program's name, as Unix tools begin their complaints."""
+    return _PROGRAM.match(line) is not None
 
 
 def _has(line: str, words: frozenset[bytes], phrases: tuple[str, ...]) -> bool:
