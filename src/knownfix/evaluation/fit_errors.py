@@ -11,7 +11,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.error_labels import Labels
-from knownfix.evaluation.trust import share
+from knownfix.evaluation.fixes import share
 from knownfix.exceptions import InputError
 from knownfix.extract.errors.model import (
     INTERCEPT,
@@ -46,7 +46,8 @@ _PASTE_PRIOR = {
 }
 _JOB_PRIOR = _PASTE_PRIOR | {
     "diagnosis": 2.0, "labelled": 1.5, "symptom": 0.7, "complaint": -0.5, "hint": -1.0,
-    "has a code": 0.1, "reason of a failed test": 1.5, "counted by its runner": 1.5,
+    "first": 1.0, "has a code": 0.1,
+    "reason of a failed test": 1.5, "counted by its runner": 1.5,
     "survived": -2.5, "logged": -1.5, "logged as warning": -1.0,
     "far from the end": -0.2, "run far from the end": -0.5, "far from a summary": -0.4,
     "closes a failed step": 0.3, "after a failed step": -0.3,

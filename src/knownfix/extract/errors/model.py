@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import asdict, dataclass, field
 from functools import cache
 from itertools import pairwise, repeat
-from math import inf, log1p, tanh
+from math import fsum, inf, log1p, tanh
 from operator import mul
 from pathlib import Path
 
@@ -72,7 +72,7 @@ def shipped_model() -> ErrorModel:
 
 
 def _score(weights: dict[str, float], features: Features) -> float:
-    return sum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
+    return fsum(map(mul, map(weights.get, features, repeat(0.0)), features.values()))
 
 
 def wording(message: str) -> Collection[str]:
