@@ -160,14 +160,15 @@ def _is_logged(output: Output, row: int) -> bool:
 
 def _is_ignored(match: RuleMatch, above: str) -> bool:
     """The program may say so in a heading, before the message, or in a closing clause."""
-    lead, kind = match.printed[: match.found.start()], match.rule.kind
+    line, kind = match.found.string, match.rule.kind
+    lead = line[: match.found.start()]
     if kind == "test" or match.rule.is_summary:
         return False
     return (
         above.startswith("Exception ignored")
         or (above.endswith(":") and ("Warning: " in above or lookalikes.says_it_was_ignored(above)))
         or (" " in lead and lookalikes.says_it_was_ignored(lead))
-        or (kind in ("other", "system", "loader") and lookalikes.says_how_it_copes(match.printed))
+        or (kind in ("other", "system", "loader") and lookalikes.says_how_it_copes(line))
     )
 
 

@@ -70,7 +70,7 @@ def with_exception_messages(matches: Iterable[RuleMatch], lines: Sequence[str]) 
     """C++ names an uncaught exception on one line, and prints its `what()` on another."""
     joined = []
     for match in matches:
-        if "terminate called after" in match.printed and "what():" not in match.printed:
+        if match.found[0].startswith("terminate called after") and "what():" not in match.printed:
             below = enumerate(lines[match.row + 1 : match.row + _WHAT_REACH], 2)
             height, what = next((pair for pair in below if "what():" in pair[1]), (1, ""))
             line = f"{match.printed} {what[what.find('what():') :]}"
