@@ -36,7 +36,7 @@ Kind = Literal["duplicate", "echo", "new_bug", "stranger", "labelled"]
 MOST_DUPLICATES = 2000
 _MOST_NEW_BUGS = 200
 _MOST_STRANGERS = 150
-_MOST_ECHOES = 60
+_MOST_ECHOES = 120
 _LONGEST_PASTE = 3000
 _GIVEN_WEIGHT = 4  # a case that somebody chose is cleaner than one that was mined
 
@@ -93,7 +93,11 @@ def echo_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     """The very error or question of a thread whose replies are labelled."""
     ids, labels = labelled_ids(conn), reply_labels()
     keys = [key for key in ids if key in labels and labels[key].answers is not None]
-    for key in random.Random(0).sample(keys, min(len(keys), _MOST_ECHOES)):
+    random.Random(0).shuffle(keys)
+    with_errors = set(threads_with_errors(conn, len(ids)))
+    # Mostly errors, whose threads show that advice for a later error does not help.
+    keys.sort(key=lambda key: ids[key] not in with_errors)
+    for key in dict.fromkeys(keys[:_MOST_ECHOES] + keys[-_MOST_ECHOES // 3 :]):
         thread, (roles, _, answers) = load_thread(conn, ids[key]), labels[key]
         helps = {f"{key} {post}.0": post in (answers or ()) for post in roles}
         error = next(iter(errors_in_blocks(blocks_of(thread.posts[0]))), None)

@@ -10,17 +10,17 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from knownfix.evaluation.fixes import Case, FixFigures, cases_in, score
-from knownfix.evaluation.labels import ReplyLabels, label_key, reply_labels
+from knownfix.evaluation.labels import ReplyLabels, example_replies, label_key, reply_labels
 from knownfix.evaluation.training import Examples, as_columns, fit_scorer
 from knownfix.exceptions import InputError
 from knownfix.extract.advice.conversation import Conversation, Turn
 from knownfix.extract.advice.features import reply_features
 from knownfix.extract.advice.model import AdviceModel, shipped_model
-from knownfix.extract.advice.roles import WEIGHT_UNIT, RoleModel, Roles, role_terms
+from knownfix.extract.advice.roles import WEIGHT_UNIT, RoleModel, Roles, role_terms, words_of
 from knownfix.extract.findings import read_post
 from knownfix.model.progress import Progress
 from knownfix.model.scorer import Features, Scorer
-from knownfix.model.thread import Thread
+from knownfix.model.thread import Block, Thread
 from knownfix.store.queries.lookup_cases import thread_keys
 from knownfix.store.threads.loading import answered_threads, load_thread
 
@@ -31,6 +31,10 @@ _LEAST_LABELLED = 300  # with fewer threads, the shipped models are kept
 _LEAST_POSTS, _LEAST_COMMUNITIES = 5, 3
 _MOST_TERMS = 10_000
 _ROLES_C = 5
+_SETTINGS = (
+    (), ("is:last",), ("in:tracker",), ("is:first", "is:last"), ("in:tracker", "is:last"),
+    ("in:tracker", "is:first"), ("is:last",),
+)  # fmt: skip
 _PENALTY = 30
 # Threads that were cut off show what an unsolved one looks like.
 _CUT_OFF_WEIGHT = 2
@@ -136,6 +140,13 @@ def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
             roles.append(Roles._fields.index(role))
             for term in posts[-1]:
                 sources[term].append(one.source)
+    for at, (role, by_opener, text) in enumerate(example_replies()):
+        # In turn with each of the tags that say nothing of its words, so that none stands in.
+        tags = ["by:opener" if by_opener else "by:other", *_SETTINGS[at % len(_SETTINGS)]]
+        posts.append(role_terms(words_of([Block("prose", text)]), tags))
+        roles.append(Roles._fields.index(role))
+        for term in posts[-1]:
+            sources[term].append(f"examples {at % _LEAST_COMMUNITIES}")
     communities = min(_LEAST_COMMUNITIES, len({one.source for one in labelled}))
     terms = sorted(
         term

@@ -44,7 +44,7 @@ _FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kep
 _COMMON_STEPS = 16
 _JUDGED = 10  # a thread's chance is learnt from the first so many of each lookup
 _RIVALS = 16  # and its order from the first so many, and as many again of the rest
-_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 100}
+_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 300}
 # Duplicates with an error are few, and more features than these fit their communities only.
 _ERROR_ORDER = (
     "relevance", "presence", "error_words", "main_error", "crowd", "active_lately", "links_to_it",
@@ -59,7 +59,7 @@ _THREADS_OF_A_CASE = (1, 2, 4, 10)
 # only weak evidence of a mismatch. That is why a chance is an estimate, and not a frequency.
 _THREAD_WEIGHTS = {
     "duplicate": (1, 0.12),
-    "labelled": (0.4, 0.15),
+    "labelled": (0.4, 0.08),
     "echo": (1, 0.5),
     "new_bug": (0, 0.4),
     "stranger": (0, 0.6),
@@ -203,7 +203,7 @@ def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
 
 def passage_examples(lookup: Lookup, thread: Scorer, rarities: Mapping[str, float]) -> Examples:
     found, case = lookup.candidates(rarities), lookup.case
-    passages = Passages(lookup.conn, found, thread.log_odds(found.features))
+    passages = Passages(lookup.conn, found, found.odds(thread))
     keys = [
         passage_key(thread_key(found.threads[place].url), one.post, one.part)
         for one, place in zip(passages.stored, passages.places, strict=True)
@@ -252,6 +252,8 @@ def _thread_examples(lesson: Lesson) -> Examples:
     kind = lookup.case.kind
     right, other = _THREAD_WEIGHTS[kind]
     weights = np.where(is_right, right, other if kind != "echo" or lookup.in_sample else 0)
+    if is_right.any():  # what matches as well as a right thread may be just as right
+        weights[~is_right & (features["relevance"] >= features["relevance"][is_right].max())] = 0
     is_judged = features["relevance"].argsort(kind="stable")[::-1].argsort() < _JUDGED
     timeless = {name: values for name, values in features.items() if name not in AGE_FEATURES}
     return Examples(timeless, is_right, weights * lookup.case.weight).only(

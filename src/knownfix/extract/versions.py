@@ -1,8 +1,8 @@
 """Versions: the release that fixed a thread, those that a text reports, and how they compare."""
 
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
@@ -91,6 +91,7 @@ _STAGES = {
     r"[.-]?sp(?=\d)": ".post",
 }
 _MINOR_RELEASES_THAT_ARE_LONG = 2
+_RELEASES_TO_JUDGE = 10
 # Parts of a repository's, a forum's or a list's name that do not name its project.
 _GENERIC = re.compile(
     r"www|forums?|discourse|discuss(?:ions?)?|community|talk|help|support|lists?|users?|devel|dev"
@@ -327,3 +328,20 @@ def project_of(source_name: str) -> str:
         if words:
             return canonical("-".join(words))
     return ""
+
+
+def mistyped(releases: Collection[str]) -> list[str]:
+    """Those of a project's releases that do not fit the others, as 2.29.32 among 0.29 and 3.0.
+
+    Such a one is alone in its major version, and neither begins that nor follows the latest.
+    """
+    parts = {text: version.release for text in releases if (version := parsed(text))}
+    majors = Counter(release[0] for release in parts.values())
+    if len(parts) < _RELEASES_TO_JUDGE:
+        return []
+    latest = max((major for major, count in majors.items() if count > 1), default=0)
+    return [
+        text
+        for text, (major, *rest) in parts.items()
+        if majors[major] == 1 and any(rest) and major > min(majors) and major != latest + 1
+    ]

@@ -18,7 +18,7 @@ from knownfix.store.derived.errors import count_reports, forget_round_errors
 from knownfix.store.derived.fixes import attach_fixes, forget_round_fixes
 from knownfix.store.derived.following import follow_referrals
 from knownfix.store.derived.forwarding import forward_former_errors
-from knownfix.store.derived.passages import forget_round_passages
+from knownfix.store.derived.passages import forget_mistyped_releases, forget_round_passages
 from knownfix.store.derived.thread_versions import forget_round_versions
 from knownfix.store.migrations import reset_derived
 from knownfix.store.moderation.notes import load_notes
@@ -115,6 +115,7 @@ class Deriver:
         index.finish()
         follow_referrals(conn)
         attach_fixes(conn)
+        forget_mistyped_releases(conn)
         attach_notes(conn)
         count_reports(conn)
 

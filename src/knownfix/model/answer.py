@@ -69,6 +69,7 @@ class Advice(Fix):
     source: str = ""
     asked: str = ""  # the user's error line that it answers, if its thread matched one
     line: str = ""  # the thread's error line that matched
+    same_error: bool = False  # it is for the very error that is the user's main one
     other_name: bool = False  # that line is the user's, but for a name in it
     likely: bool = False  # it is probably for the user's main error or question
     your_version: str = ""  # of the thread's project, from the text or from `have`

@@ -38,7 +38,7 @@ class Installed:
             results=tuple(
                 _compared(r, yours[r.source]) if r.offered else r for r in answer.results
             ),
-            advice=tuple(sorted(advice, key=lambda one: one.history)),
+            advice=tuple(sorted(advice, key=_precedence)),
         )
 
 
@@ -71,4 +71,11 @@ def _judged(advice: Advice, installed: str, long_ago: str) -> Advice:
     release = compare(installed, advice.fixed_in)
     is_had = release != "upgrade" if release else "" < advice.created_at < long_ago
     history = advice.evidence == "merged" and is_had
-    return replace(advice, your_version=installed, release=release, history=history)
+    # The very error, with a fix in a release that the user lacks, leaves little doubt.
+    likely = advice.likely or (release == "upgrade" and advice.same_error)
+    return replace(advice, your_version=installed, release=release, history=history, likely=likely)
+
+
+def _precedence(advice: Advice) -> tuple[bool, bool, bool]:
+    is_ruling = advice.evidence in ("note", "moderator")
+    return not is_ruling, advice.history, not (advice.release == "upgrade" and advice.likely)

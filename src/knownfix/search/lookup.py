@@ -17,7 +17,7 @@ from knownfix.search.installed import Installed
 from knownfix.search.model import RankingModel, shipped_model
 from knownfix.search.passages import Passages
 from knownfix.search.query import Query, with_boilerplate_last
-from knownfix.search.remedies import advice_of, remedies_among
+from knownfix.search.remedies import SHOWN_FROM, advice_of, remedies_among
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import Candidates
 from knownfix.store.derived.thread_versions import load_versions
@@ -86,7 +86,7 @@ class _Ranking:
     ) -> None:
         self._conn, self._matches, self._model, self._as_of = conn, matches, model, filters.before
         self._candidates = found = Candidates(conn, matches, filters, model.rarities, 2 * limit)
-        self._odds = model.thread.log_odds(found.features)
+        self._odds = found.odds(model.thread)
         self._chances = chance_of(self._odds)
         order = model.error_order if matches.errors else model.question_order
         scores = order.log_odds(found.features)
@@ -104,10 +104,12 @@ class _Ranking:
         conn, candidates = self._conn, self._candidates
         passages = Passages(conn, candidates, self._odds)
         chances: Floats = self._model.passage.chances(passages.features)
-        # A moderator overrules the model, for the error that they marked the fix of.
-        is_marked = np.array([one.is_moderated for one in passages.stored], bool)
-        is_marked &= self._chances[passages.places] >= OFFERED_FROM
-        chances[is_marked & (passages.features["not_for_error"] == 0)] = 1
+        is_for_it = self._chances[passages.places] >= OFFERED_FROM
+        is_for_it &= passages.features["not_for_error"] == 0
+        # A change may be all that the user lacks, which only their version can tell.
+        chances = chances.clip(SHOWN_FROM * is_for_it * passages.features["is_change"])
+        # A moderator overrules the model.
+        chances[is_for_it & np.array([one.is_moderated for one in passages.stored], bool)] = 1
         remedies = islice(remedies_among(passages, chances), MOST_ADVICE + _SPARE_REMEDIES)
         return tuple(advice_of(conn, remedy, passages, candidates) for remedy in remedies)
 

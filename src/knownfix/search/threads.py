@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from knownfix.model.error import Error, is_specific
-from knownfix.model.scorer import Columns
+from knownfix.model.scorer import Columns, Scorer
 from knownfix.search.filters import Filters
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds
 from knownfix.search.index.terms import STOP_TERMS, spellings, term_of, text_terms
@@ -130,6 +130,14 @@ class Candidates:
             "opened_lately": freshness[self.rows],
             "votes": np.log1p([votes[thread.thread_id] for thread in self.threads]),
         }
+
+    def odds(self, model: Scorer) -> Floats:
+        """The log-odds that each thread is about the user's problem.
+
+        A signature is the same for no other problem, so the very error is at least an even bet.
+        """
+        floor = np.where(self.features["main_error"], 0, -np.inf)
+        return np.maximum(model.log_odds(self.features), floor)
 
     def names_in_line(self, place: int) -> Terms:
         """The names in a thread's error that the query does not have."""

@@ -1,6 +1,6 @@
 """The model-labelled data that the shipped models are fitted on. It holds no text of any post.
 
-Each line of a file is about one thread, named by `label_key`. Its fields are split by tabs.
+Fields are split by tabs. In the first two files, a line is about a thread, named by `label_key`.
 
 `replies.tsv` has the thread; the role of each reply, as in `4A` or `7W>6`, which is a post's
 number, a letter of `ROLE_LETTERS` and the post that it reacts to; and the posts that answer the
@@ -9,6 +9,9 @@ thread's question, or `?` if only some of its replies were read, for their roles
 `answers.tsv` has the thread that asks; `error` or `title`, which of the two was looked up; the
 passages of other threads that help; and those that were read and do not. A passage is written
 `THREAD POST.PART`, with the post 0 for a change, and commas stand between passages.
+
+`examples.tsv` has replies that were written for this purpose, since the plainest wordings are
+rare in real threads: a role's letter; `op` for the thread's opener, or `other`; and the text.
 """
 
 import re
@@ -58,6 +61,11 @@ def reply_labels() -> dict[str, ReplyLabels]:
             answers=None if answers == "?" else frozenset(map(int, answers.split())),
         )
     return labels
+
+
+def example_replies() -> Iterator[tuple[str, bool, str]]:
+    """Each one's role, whether the opener wrote it, and its text."""
+    return ((ROLE_LETTERS[role], by == "op", text) for role, by, text in _rows("examples.tsv"))
 
 
 def answer_labels() -> Iterator[AnswerLabels]:

@@ -61,6 +61,10 @@ class Turn:
         return frozenset([word[:_STEM] for word in _KEYWORD.findall(text)])
 
     @cached_property
+    def update(self) -> list[Block]:
+        return update_in(self.own)
+
+    @cached_property
     def mentions(self) -> list[str]:
         prose = [block.text for block in self.own if block.kind == "prose" and "@" in block.text]
         return [name.lower() for text in prose for name in _MENTION.findall(text)]
@@ -120,6 +124,9 @@ class Conversation:
         latest_by: dict[str, Turn] = {}
         for turn in self.replies:
             turn.roles = model.roles(role_terms(turn.words, turn.tags))
+            if turn.update:  # its author's last word
+                later = model.roles(role_terms(words_of(turn.update), turn.tags))
+                turn.roles = later if later.success > LIKELY else turn.roles
             turn.speaker = self._speaker(turn)
             turn.by_opener = turn.speaker == self.opening.speaker
             turn.parent = by_key.get(turn.post.reply_to)

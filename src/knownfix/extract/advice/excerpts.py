@@ -48,7 +48,8 @@ _UPDATE = re.compile(
 def own_words(post: Post, blocks: Sequence[Block]) -> list[Block]:
     """A post without what it quotes, unless its words need that, and without a mail's clutter."""
     if post.markup == "mail":  # which quotes the whole exchange
-        return [block for block in blocks if block.kind != "quote"]
+        signatures = {post.author, post.author.partition(" ")[0]}
+        return [b for b in blocks if b.kind != "quote" and b.text.strip(" -\n") not in signatures]
     own = []
     for lead, block in pairwise([GAP, *blocks]):
         if block.kind == "quote":

@@ -50,12 +50,11 @@ def _inferred(
     for reply in sorted(replies, key=lambda reply: -reply.confidence):
         is_vouched = reply.evidence in VOUCHED
         is_suggested = len(fixes) < suggestions and reply.features["disputed"] < LIKELY
-        is_suggested &= reply.confidence >= _LEAST_SUGGESTION or (
-            not fixes and reply.says_something
-        )
+        is_suggested &= reply.confidence >= _LEAST_SUGGESTION or not fixes
         if reply.turn.post.number in taken or reply.turn.post.likes < 0:
             continue
-        if (is_vouched or is_suggested) and (answer := _answer_for(reply, replies, conversation)):
+        answer = (is_vouched or is_suggested) and _answer_for(reply, replies, conversation)
+        if answer and (answer.says_something or conversation.ranks_by_votes):
             fix = _fix_of(reply, replies, conversation)
             if answer is not reply and answer.turn.post.number in taken:
                 continue

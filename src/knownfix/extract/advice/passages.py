@@ -22,8 +22,8 @@ from knownfix.model.fix import PASSAGE_FEATURES, Evidence, Fix, Passage
 from knownfix.model.scorer import Features
 from knownfix.model.thread import Block
 
-# Below both of these a reply is not worth storing.
-_LEAST_ANSWER, _LEAST_HELPFUL = 0.25, 0.12
+_LEAST_WORTH = 0.33  # of its chances to answer and to help, for a reply to be stored
+_SHORTEST = 16  # characters: "Yes" means nothing away from its thread
 _MOST_PARTS = 3
 _MOST_PARTS_READ = 30
 _MOST_PASSAGES = 24
@@ -65,7 +65,7 @@ class Reply:
 
     @property
     def says_something(self) -> bool:
-        return self.turn.roles.answer >= _LEAST_ANSWER or self.helpful >= _LEAST_HELPFUL
+        return self.turn.roles.answer + self.helpful >= _LEAST_WORTH
 
     @property
     def evidence(self) -> Evidence:
@@ -140,7 +140,11 @@ def find_passages(
     passages = [_of_change(fix, conversation) for fix in fixes if fix.post is None]
     for reply in worthy[:_MOST_PASSAGES]:
         passages += _of_reply(reply, best, on_record.get(reply.turn.post.number), conversation)
-    return passages[:_MOST_PASSAGES]
+    return [one for one in passages if _stands_alone(one.quotation)][:_MOST_PASSAGES]
+
+
+def _stands_alone(quotation: Fix) -> bool:
+    return len(quotation.text) >= _SHORTEST or quotation.is_known
 
 
 def _of_reply(

@@ -14,6 +14,7 @@ from knownfix.model.error import Error, is_specific
 _POSTS_TO_FORGET = 3
 _TIME_TO_MOVE_ON = timedelta(days=14)
 _FIRST_REPLIES = 3
+_MAY_ADVISE = 0.35  # after such a reply, a new error is a new problem
 _PROBLEMS_IN_MIND = 20
 # Such as `libfoo.so`, `CUDA_HOME` or `InflowBC`: no two people write these by chance.
 _NAME = re.compile(r"\b(?=\w*(?:[a-z][A-Z_]|[A-Z]_|[a-z]\.[a-z]))[A-Za-z][\w.]{4,40}\w")
@@ -47,7 +48,7 @@ class Problems:
         self._addressed: dict[Turn, tuple[str, ...]] = {opening: tuple(self._first.errors)}
         for turn in conversation.replies:
             self._addressed[turn] = self._signatures_for(turn)
-            if turn.is_marked or turn.roles.advice + turn.roles.patched > LIKELY:
+            if turn.is_marked or turn.roles.answer - turn.roles.solved > _MAY_ADVISE:
                 for problems in self._by_asker.values():
                     problems[-1].is_advised |= problems[-1].last.speaker != turn.speaker
             self._note(turn)
@@ -76,8 +77,8 @@ class Problems:
         meant = [
             problem
             for problem in earlier
-            if not problem.is_settled
-            and (problem.is_named_in(turn) or (problem is self._first and _sums_up(turn)))
+            if (problem.is_named_in(turn) and not problem.is_settled)
+            or (problem is self._first and _sums_up(turn, problem))
         ]
         meant += [current] * (self._is_at_hand(current, turn) or current.is_named_in(turn))
         # A fix may be the first post to spell out the error that it is for.
@@ -116,7 +117,9 @@ class Problems:
             return
         last = problems[-1]
         is_repeated = any(e.signature in last.errors for e in turn.errors[:1] if is_specific(e))
-        last.is_settled |= roles.success > LIKELY and not is_repeated
+        last.is_settled |= (
+            max(roles.worked + roles.solved, roles.progress) > LIKELY and not is_repeated
+        )
         if is_repeated or (new and _continues(turn, last)):
             last.errors.update(new)
             last.last, last.posts_since, last.is_settled = turn, 0, False
@@ -134,8 +137,10 @@ def _by_signature(turn: Turn) -> dict[str, Error]:
     return {error.signature: error for error in turn.errors}
 
 
-def _sums_up(turn: Turn) -> bool:
-    return turn.by_opener and (turn.is_marked or turn.roles.solved > LIKELY)
+def _sums_up(turn: Turn, problem: _Problem) -> bool:
+    """Whether the opener tells how it all ended, which goes for their first problem too."""
+    is_ending = turn.is_marked or turn.roles.solved + turn.roles.worked > LIKELY
+    return turn.by_opener and is_ending and not problem.is_settled
 
 
 def _continues(turn: Turn, problem: _Problem) -> bool:

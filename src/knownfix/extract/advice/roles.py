@@ -11,6 +11,7 @@ from knownfix.model.thread import Block
 
 # People put their advice or their result at either end of a long post.
 _HEAD, _TAIL = 700, 250
+_OPENING = 12  # words
 _PLACEHOLDERS = {
     "URL": r"https?://\S+",
     "CODE": r"`[^`\n]{1,200}`",
@@ -87,6 +88,7 @@ def role_terms(words: Sequence[str], tags: Iterable[str]) -> set[str]:
     """What the model weighs. `tags` say who wrote the post, and what it has besides words."""
     words = ["^", *("." if word == "\n\n" else word for word in words), "$"]
     terms = {*tags, *words, *map(" ".join, pairwise(words)), f"length:{len(words).bit_length()}"}
+    terms.update(["first:" + word[:5] for word in words[1:_OPENING]])
     # "It works" means something else after "not" or "if", and in a question.
     start, mood = 0, ""
     for at, word in enumerate(words):

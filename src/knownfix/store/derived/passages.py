@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+from knownfix.extract.versions import mistyped
 from knownfix.model.fix import PASSAGE_FEATURES, Passage
 from knownfix.model.urls import thread_key
 from knownfix.store.derived.errors import signature_id
@@ -91,3 +92,23 @@ def forget_round_passages(conn: sqlite3.Connection) -> None:
         "DELETE FROM passages WHERE id IN ("
         f"SELECT id FROM pending_round CROSS JOIN passages ON {_OF_THREAD.format('thread_id')})"
     )
+
+
+def forget_mistyped_releases(conn: sqlite3.Connection) -> None:
+    """Take from fixes and passages the releases that do not fit their project's others."""
+    rows = conn.execute(
+        "SELECT source_id, json_group_array(DISTINCT fixed_in) FROM fixes"
+        " WHERE fixed_in != '' GROUP BY source_id"
+    )
+    for source_id, releases in rows.fetchall():
+        for release in mistyped(json.loads(releases)):
+            threads = conn.execute(
+                "UPDATE fixes SET fixed_in = ''"
+                " WHERE source_id = ? AND fixed_in = ? AND fixed_in != '' RETURNING thread_id",
+                [source_id, release],
+            )
+            conn.executemany(
+                "UPDATE passages SET quotation = json_remove(quotation, '$.fixed_in')"
+                f" WHERE {_OF_THREAD.format(':id')}",
+                [{"id": thread_id} for (thread_id,) in threads.fetchall()],
+            )

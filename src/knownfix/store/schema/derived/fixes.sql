@@ -27,6 +27,7 @@ CREATE INDEX fixes_by_thread ON fixes (thread_id, position);
 CREATE INDEX fixes_by_evidence ON fixes (evidence);
 CREATE INDEX fixes_by_source ON fixes (source_id, evidence);
 CREATE INDEX fixes_by_date ON fixes (created_at);
+CREATE INDEX fixes_by_release ON fixes (source_id, fixed_in) WHERE fixed_in != '';
 
 -- Links from one thread to another. `target_id` is null while that one is not here.
 CREATE TABLE referrals (
