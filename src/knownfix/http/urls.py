@@ -13,7 +13,7 @@ _DEFAULT_PORTS = {"http": 80, "https": 443}
 
 # People do not escape a password, so it runs to the last `@`, whatever stands before that.
 _LOGIN = re.compile(
-    r"(?P<scheme>[a-z]+://)?+(?P<user>[^/?#:\[]*):(?P<password>.*)@", re.IGNORECASE | re.DOTALL
+    r"(?>(?P<scheme>[a-z]+://)?)(?P<user>[^/?#:\[]*):(?P<password>.*)@", re.IGNORECASE | re.DOTALL
 )
 # What could as well be a port or a host, followed by a path that has an `@`.
 _PORT = r"\d+/"
