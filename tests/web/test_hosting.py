@@ -17,7 +17,7 @@ from bs4 import BeautifulSoup
 from datasette_auth_passwords.utils import hash_password
 from support.site_threads import LOG
 
-from knownfix.publishing.folder import publish_to
+from knownfix.share.publish import publish_to
 from knownfix.store.connection import readable
 
 MANUAL = (Path(__file__).parents[2] / "docs/reference/hosting.md").read_text(encoding="utf-8")

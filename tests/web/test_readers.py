@@ -8,7 +8,7 @@ from support.databases import store
 from support.site_threads import topic
 
 from knownfix.search.index import catalog
-from knownfix.web import overview
+from knownfix.web import readers
 from knownfix.web.site import site_of
 
 
@@ -28,7 +28,7 @@ def test_after_a_write_the_threads_load_the_whole_corpus_once_between_them(site,
     store(database, topic(99, "Quota of widgets exceeded", "It stops there."))
     with (
         patch.object(catalog, "Catalog", wraps=catalog.Catalog) as load_arrays,
-        patch.object(overview, "count_sources", wraps=overview.count_sources) as count_threads,
+        patch.object(readers, "count_sources", wraps=readers.count_sources) as count_threads,
     ):
         after = site.run(in_three_threads())
     assert (load_arrays.call_count, count_threads.call_count) == (1, 1)

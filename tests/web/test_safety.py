@@ -10,7 +10,7 @@ from support.site_threads import DISK_FULL, LOG, error_page, fenced, thread_page
 
 from knownfix import DatabaseError, KnowledgeBase
 from knownfix.model.thread import Source
-from knownfix.web import typesetting
+from knownfix.web import html as typeset
 
 ONLY_ROOT = {"id": "root"}
 HOSTILE = """"'><img src=x onerror=alert(1)></textarea><script>alert(1)</script>{{ 1234*2 }}"""
@@ -76,7 +76,7 @@ def test_hostile_text_stays_text_on_every_page(visit, db_path):
 
 
 def test_a_command_shows_no_character_that_hides_or_reorders_it():
-    assert typesetting.code("rm \u202e-rf\x1b[8m x\r") == "rm -rf[8m x"
+    assert typeset.code("rm \u202e-rf\x1b[8m x\r") == "rm -rf[8m x"
 
 
 def test_all_addresses_are_under_base_url_and_nothing_loads_from_elsewhere(visit, database):

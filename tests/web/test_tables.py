@@ -136,7 +136,7 @@ def test_a_value_as_it_is_shown_works_as_a_filter(site, query, count):
 
 
 def test_a_filter_that_names_too_many_rows_says_so(site, monkeypatch):
-    monkeypatch.setattr("knownfix.web.table_filters._MOST_NAMED_ROWS", 1)
+    monkeypatch.setattr("knownfix.web.tables._MOST_NAMED_ROWS", 1)
     refused = site.get("/knownfix/posts.json?thread_id__contains=lens")
     assert (refused.status_code, "more of its words" in refused.json()["error"]) == (400, True)
 

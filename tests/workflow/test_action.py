@@ -13,7 +13,7 @@ import yaml
 from support.issues import NO_YAML, add_issues, solved, url_of
 from support.loopback import Site
 
-from knownfix.publishing.download import write_download
+from knownfix.share.download import write_download
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))

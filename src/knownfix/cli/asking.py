@@ -42,7 +42,7 @@ def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list
 
 def _library(*, is_all: bool) -> list[Path]:
     """One spoilt copy must not silence the others."""
-    from knownfix.library.copies import copies
+    from knownfix.share.library import copies
 
     usable, found = [], copies()
     for copy in found:

@@ -25,7 +25,7 @@ def reading_path(db: Path | None) -> Path:
     if db or DEFAULT_DATABASE.exists():
         return writing_path(db)
     from knownfix.ingest.bundle import examples_database
-    from knownfix.library.copies import copies
+    from knownfix.share.library import copies
 
     missing = f"No database at {DEFAULT_DATABASE}"
     match copies():

@@ -7,9 +7,9 @@ from pathlib import Path
 from knownfix.cli.databases import DEFAULT_DATABASE
 from knownfix.cli.terminal import say, say_json, styled
 from knownfix.exceptions import DatabaseError
-from knownfix.library.copies import Copy, copies, copy_named
 from knownfix.model.answer import Json
 from knownfix.model.wording import counted
+from knownfix.share.library import Copy, copies, copy_named
 from knownfix.store.connection import explained, readable
 from knownfix.store.queries.counts import count_rows
 

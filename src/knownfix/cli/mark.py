@@ -10,8 +10,8 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest import marking
-from knownfix.library.copies import copies, library_folder
 from knownfix.model.thread import Mark
+from knownfix.share.library import copies, library_folder
 
 _OUTCOMES: dict[Mark | None, str] = {
     "fix": "is now marked as the fix",

@@ -13,7 +13,7 @@ from knownfix.cli.terminal import say, warn
 from knownfix.http.urls import site_address
 from knownfix.ingest.decisions import catch_up
 from knownfix.model.wording import counted
-from knownfix.publishing.folder import contents_of, publish_to
+from knownfix.share.publish import contents_of, publish_to
 from knownfix.store.public_copy import PublishCounts
 
 

@@ -26,7 +26,7 @@ def pull(
     knownfix pull https://fixes.example.org
     """
     from knownfix.http.urls import site_address
-    from knownfix.library.copies import copies, copy_named
+    from knownfix.share.library import copies, copy_named
 
     # A name without a scheme keeps the one that it was first pulled with.
     known = [(None if "://" in given else copy_named(given), given) for given in sites or ()]
@@ -41,7 +41,7 @@ def pull(
 
 
 def _pull(site: str, force: bool) -> bool:
-    from knownfix.library.pulling import pull_site
+    from knownfix.share.pull import pull_site
 
     try:
         with progress_shown() as progress:

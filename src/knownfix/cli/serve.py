@@ -14,7 +14,7 @@ from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
-from knownfix.publishing.download import DATABASE
+from knownfix.share.library import DATABASE
 from knownfix.store.queries.counts import count_private_threads
 from knownfix.store.queries.table_queries import table_names
 
@@ -44,16 +44,15 @@ def serve(
     knownfix serve --port 8001
     """
     from knownfix.ingest.decisions import catch_up
-    from knownfix.publishing.folder import (
+    from knownfix.share.metadata import DEFAULT_NAME, has_rule, read_metadata
+    from knownfix.share.publish import (
         contents_of,
         is_for_members,
         is_publication,
         metadata_of,
         open_to_all,
     )
-    from knownfix.publishing.metadata import DEFAULT_NAME, has_rule, read_metadata
-    from knownfix.web.server import make_datasette, run_server
-    from knownfix.web.signing_in import signing_secret
+    from knownfix.web.server import make_datasette, run_server, signing_secret
 
     home = folder and contents_of(folder)
     database = _published(home) if home else reading_path(db)

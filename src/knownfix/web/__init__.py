@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 from datasette import Request, hookimpl
 
 from knownfix.store.queries.table_queries import HAS_TAG
-from knownfix.web.compat import App
-from knownfix.web.middleware import wrapped
+from knownfix.web.compat import App, TagFacet
 from knownfix.web.site import site_of
 
 if TYPE_CHECKING:
@@ -38,7 +37,7 @@ def register_routes(datasette: "Datasette") -> list[tuple[str, Any]]:
     return routes(site)
 
 
-@hookimpl(optionalhook=True)  # the alpha needs no tokens
+@hookimpl
 def skip_csrf(datasette: "Datasette", scope: dict[str, Any]) -> bool:
     """A lookup is posted only for its size. It changes nothing, so it needs no token."""
     lookups = ("/-/similar", "/-/similar.json")
@@ -58,9 +57,9 @@ def prepare_connection(conn: sqlite3.Connection, database: str, datasette: "Data
 @hookimpl
 def prepare_jinja2_environment(env: "Environment", datasette: "Datasette") -> None:
     if site := site_of(datasette):
-        from knownfix.web.templating import prepare
+        from knownfix.web.routes import prepare_templates
 
-        prepare(env, site)
+        prepare_templates(env, site)
 
 
 @hookimpl
@@ -83,21 +82,22 @@ def render_cell(
     site = site_of(datasette)
     if not (site and table and database == site.database):
         return None
-    from knownfix.web.cells import cell
+    from knownfix.web.tables import cell
 
     return cell(site.links, table, row, column, value)
 
 
 @hookimpl
 def asgi_wrapper(datasette: "Datasette") -> Callable[[App], App]:
-    site = site_of(datasette)
-    return lambda app: wrapped(site, app) if site else app
+    if not (site := site_of(datasette)):
+        return lambda app: app
+    from knownfix.web.routes import wrapped
+
+    return lambda app: wrapped(site, app)
 
 
 @hookimpl
 def register_facet_classes() -> list[type]:
-    from knownfix.web.tag_facet import TagFacet
-
     return [TagFacet]  # idle unless a table's metadata names it
 
 

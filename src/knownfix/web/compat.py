@@ -1,4 +1,4 @@
-"""All that leans on Datasette's internals, or differs between 0.65 and its 1.0 alpha."""
+"""All that depends on the internals of Datasette 0.65."""
 
 import re
 from collections.abc import Awaitable, Callable
@@ -6,31 +6,98 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from datasette import Forbidden, Request, Response, __version__, utils
+from datasette import Forbidden, Request, Response, utils
+from datasette.database import QueryInterrupted
+from datasette.facets import Facet
 from datasette.utils.asgi import asgi_send_file
 
 from knownfix.model.answer import Json
+from knownfix.store.queries.table_queries import tag_counts_query
 
 if TYPE_CHECKING:
     from datasette.app import Datasette
     from datasette.database import Database
 
+
 Send = Callable[[Json], Awaitable[None]]
 App = Callable[[Json, Any, Send], Awaitable[None]]
 
-_IS_STABLE = __version__.startswith("0.")
 _FILE_CHUNK = 1 << 18
+
+
+class OtherViews:
+    """The views that would answer a request if ours did not."""
+
+    def __init__(self, datasette: "Datasette", our_pattern: str) -> None:
+        self._datasette = datasette
+        self._our_pattern = our_pattern
+        self._routes: list[Any] = []
+
+    def resolve(self, request: Request) -> tuple[Callable[..., Awaitable[Any]], Request] | None:
+        """The view, and the request as it would get it from a proxy that strips `base_url`.
+
+        Given the whole path, Datasette puts `base_url` twice in its facet and sort links.
+        """
+        if not self._routes:
+            routes = self._datasette._routes()
+            self._routes = [route for route in routes if route[0].pattern != self._our_pattern]
+        path = route_path(request)
+        match, view = utils.resolve_routes(self._routes, path)
+        if not match:
+            return None
+        route = {"kwargs": match.groupdict()}
+        return view, changed(request, path=path, raw_path=path.encode(), url_route=route)
+
+
+class TagFacet(Facet):  # type: ignore[misc]
+    """A facet over lists of tags. Datasette's own unpacks every row's list, and times out."""
+
+    type = "tag"
+
+    async def facet_results(self) -> tuple[list[dict[str, Any]], list[str]]:
+        """The facets that were counted, and the columns that took too long."""
+        facets, timed_out = [], []
+        for given in self.get_configs():
+            column = given["config"]["simple"]
+            try:
+                facets.append(await self._facet(column))
+            except QueryInterrupted:
+                timed_out.append(column)
+        return facets, timed_out
+
+    async def _facet(self, column: str) -> dict[str, Any]:
+        size = self.get_facet_size()
+        sql = tag_counts_query(self.sql, column, size + 1)
+        time_limit = self.ds.setting("facet_time_limit_ms")
+        counts = await self.ds.execute(
+            self.database, sql, self.params, custom_time_limit=time_limit
+        )
+        return {
+            "name": column,
+            "type": "array",  # as Datasette's own would be shown and exported
+            "hideable": False,
+            "results": [self._choice(column, tag, count) for tag, count in counts.rows[:size]],
+            "truncated": len(counts) > size,
+        }
+
+    def _choice(self, column: str, tag: str, count: int) -> dict[str, Any]:
+        argument = f"{column}__arraycontains"
+        is_selected = (argument, tag) in self.get_querystring_pairs()
+        toggle = utils.path_with_removed_args if is_selected else utils.path_with_added_args
+        path = self.ds.urls.path(toggle(self.request, {argument: tag}))
+        return {
+            "value": tag,
+            "label": tag,
+            "count": count,
+            "selected": is_selected,
+            "toggle_url": self.ds.absolute_url(self.request, path),
+        }
 
 
 async def is_allowed(
     datasette: "Datasette", actor: Any, action: str, database: str, table: str | None = None
 ) -> bool:
     """A rule on a table comes before one on the database, and that before one on the instance."""
-    if not _IS_STABLE:
-        from datasette.resources import DatabaseResource, TableResource
-
-        resource = TableResource(database, table) if table else DatabaseResource(database)
-        return bool(await datasette.allowed(action=action, resource=resource, actor=actor))
     narrowest = (action, (database, table) if table else database)
     try:
         await datasette.ensure_permissions(
@@ -41,17 +108,9 @@ async def is_allowed(
     return True
 
 
-def metadata_of(datasette: "Datasette") -> Json:
-    """The owner's metadata. The alpha has moved its plugins and rules of access elsewhere."""
-    return dict(datasette.metadata() if _IS_STABLE else datasette._metadata_local)
-
-
-def edit_metadata(datasette: "Datasette", edit: Callable[[Json, Json], Json], ours: Json) -> None:
-    """Replace the owner's metadata by `edit(theirs, ours)`, before Datasette starts."""
-    if not _IS_STABLE:
-        ours, our_config = utils.move_table_config(ours, {})
-        datasette.config = edit(datasette.config or {}, our_config)
-    datasette._metadata_local = edit(datasette._metadata_local, ours)
+def set_metadata(datasette: "Datasette", metadata: Json) -> None:
+    """Replace the owner's metadata, before Datasette starts."""
+    datasette._metadata_local = metadata
 
 
 def change_default(datasette: "Datasette", setting: str, value: object) -> None:
@@ -98,30 +157,6 @@ def database_pattern(datasette: "Datasette", database: str) -> str:
     )
 
 
-class OtherViews:
-    """The views that would answer a request if ours did not."""
-
-    def __init__(self, datasette: "Datasette", our_pattern: str) -> None:
-        self._datasette = datasette
-        self._our_pattern = our_pattern
-        self._routes: list[Any] = []
-
-    def resolve(self, request: Request) -> tuple[Callable[..., Awaitable[Any]], Request] | None:
-        """The view, and the request as it would get it from a proxy that strips `base_url`.
-
-        Given the whole path, Datasette puts `base_url` twice in its facet and sort links.
-        """
-        if not self._routes:
-            routes = self._datasette._routes()
-            self._routes = [route for route in routes if route[0].pattern != self._our_pattern]
-        path = route_path(request)
-        match, view = utils.resolve_routes(self._routes, path)
-        if not match:
-            return None
-        route = {"kwargs": match.groupdict()}
-        return view, changed(request, path=path, raw_path=path.encode(), url_route=route)
-
-
 def route_path(request: Request) -> str:
     """The path below `base_url`."""
     return str(request.scope.get("route_path") or request.path)
@@ -148,11 +183,6 @@ def allow_other_origins(response: Response) -> None:
     response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
 
 
-def toggled_path(request: Request, argument: str, value: str, *, is_on: bool) -> str:
-    toggle = utils.path_with_removed_args if is_on else utils.path_with_added_args
-    return str(toggle(request, {argument: value}))
-
-
 def can_sign_in() -> bool:
     """Whether an installed plugin says who a visitor is."""
     return _has_plugin_for("actor_from_request")
@@ -160,7 +190,7 @@ def can_sign_in() -> bool:
 
 def tables_may_differ(datasette: "Datasette", database: str) -> bool:
     """Whether a visitor might see one table and not another. Each check takes a millisecond."""
-    if not _IS_STABLE or _has_plugin_for("permission_allowed"):
+    if _has_plugin_for("permission_allowed"):
         return True
     tables = datasette.metadata("tables", database=database) or {}
     return any("allow" in settings for settings in tables.values())

@@ -80,7 +80,7 @@ class PublicCopy:
         with closing(readable(self._database)) as conn, explained(self._database), snapshot(conn):
             if not (self.always or self.made or holds_private(conn)):
                 return None
-            from knownfix.publishing.database import write_public_copy  # slow to import
+            from knownfix.share.public_copy import write_public_copy  # slow to import
 
             # The copy before this one may still be answering a request.
             for number in (self.made, self.made - 2):

@@ -1,20 +1,52 @@
-"""The threads that read the database for the pages, so that the event loop never waits."""
+"""The threads that read the database for the pages, and the overview that they share."""
 
 import asyncio
+import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import cached_property
+from itertools import chain, zip_longest
 from pathlib import Path
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.store.connection import explained, readable, snapshot
-from knownfix.web.overview import Overview, OverviewCache
+from knownfix.store.connection import data_version, explained, readable, snapshot
+from knownfix.store.queries.counts import (
+    SourceCount,
+    Subject,
+    count_categories,
+    count_sources,
+    count_tags,
+)
+from knownfix.store.queries.signatures import best_answered
+
+_MAIN_SUBJECTS = 12
+_SAMPLES = 4
+_CANDIDATES = 200
+_SAMPLE_LENGTHS = range(25, 111)
 
 T = TypeVar("T")
 
 _QUICK_THREADS = 3
 _SLOW_THREADS = 2
+
+
+class Overview(NamedTuple):
+    sources: list[SourceCount]
+    categories: list[Subject]
+    tags: list[Subject]
+    samples: list[str]
+
+    @property
+    def main_subjects(self) -> list[Subject]:
+        """Each source's largest categories, or else tags, taken in turn."""
+        per_source = [
+            [subject for subject in self.categories if subject.source == source.name]
+            or [subject for subject in self.tags if subject.source == source.name]
+            for source in self.sources[:_MAIN_SUBJECTS]
+        ]
+        return list(filter(None, chain(*zip_longest(*per_source))))[:_MAIN_SUBJECTS]
 
 
 class Reader:
@@ -34,7 +66,7 @@ class Readers:
         self._quick = ThreadPoolExecutor(_QUICK_THREADS, "knownfix")
         self._slow = ThreadPoolExecutor(_SLOW_THREADS, "knownfix-logs")
         self._own = threading.local()
-        self._overview = OverviewCache(path)
+        self._overview = _OverviewCache(path)
 
     async def run(self, work: Callable[[Reader], T], *, slow: bool = False) -> T:
         pool = self._slow if slow else self._quick
@@ -45,3 +77,39 @@ class Readers:
             self._own.reader = Reader(self._path, self._overview.current)
         with explained(self._path), snapshot(self._own.reader.conn):
             return work(self._own.reader)
+
+
+class _OverviewCache:
+    """An overview counts every thread, so all readers share one until the database changes."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._turn = threading.Lock()
+        self._loaded: tuple[int, Overview] | None = None
+
+    def current(self) -> Overview:
+        with self._turn, snapshot(self._conn):
+            version = data_version(self._conn)
+            if self._loaded is None or self._loaded[0] != version:
+                self._loaded = (version, _load_overview(self._conn))
+            return self._loaded[1]
+
+    @cached_property
+    def _conn(self) -> sqlite3.Connection:
+        """Its own, since the versions of two connections cannot be compared."""
+        return readable(self._path)
+
+
+def _load_overview(conn: sqlite3.Connection) -> Overview:
+    return Overview(count_sources(conn), count_categories(conn), count_tags(conn), _samples(conn))
+
+
+def _samples(conn: sqlite3.Connection) -> list[str]:
+    """Short lines of errors, of as many kinds as there are."""
+    candidates = best_answered(conn, _CANDIDATES)
+    fitting = [(kind, line) for kind, line in candidates if line and len(line) in _SAMPLE_LENGTHS]
+    first_of_kind: dict[str, str] = {}
+    for kind, line in fitting:
+        first_of_kind.setdefault(kind, line)
+    lines = dict.fromkeys([*first_of_kind.values(), *(line for _, line in fitting)])
+    return list(lines)[:_SAMPLES]

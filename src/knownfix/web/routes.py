@@ -1,27 +1,37 @@
-"""The site's addresses, and what all of them share: permissions, methods and failures."""
+"""The site's routes, and what they share: methods, failures, middleware and templates."""
 
 import logging
+import re
 import traceback
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
-from datasette import Forbidden, Request, Response
+from datasette import Forbidden, NotFound, Request, Response
+from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from knownfix.exceptions import DatabaseError, InputError, InternalError
-from knownfix.web import compat
-from knownfix.web.access import ensure_visible, listings_route, metadata_page
-from knownfix.web.browse_page import browse_page
-from knownfix.web.downloads import downloads_route
-from knownfix.web.error_page import error_page
-from knownfix.web.lookup_page import lookup_json, lookup_page
-from knownfix.web.note_page import note_page
-from knownfix.web.openapi import openapi_json
-from knownfix.web.refusal import failure, status_of, wants_json
-from knownfix.web.reports_page import reports_page
-from knownfix.web.site import Site
-from knownfix.web.tables import tables_route
-from knownfix.web.thread_page import thread_json, thread_page
-from knownfix.web.triage_page import triage_page
+from knownfix.extract.quotation import as_blocks
+from knownfix.model import wording
+from knownfix.model.answer import Json
+from knownfix.model.urls import is_web_address
+from knownfix.share.download import ARCHIVE, MANIFEST
+from knownfix.share.library import DATABASE
+from knownfix.store.derived.errors import signature_id
+from knownfix.web import compat, html
+from knownfix.web.compat import App, Send
+from knownfix.web.lookup import MOST_MEGABYTES, lookup_json, lookup_page, openapi_json
+from knownfix.web.pages import browse_page, error_page, note_page, thread_json, thread_page
+from knownfix.web.reports import reports_page, triage_page
+from knownfix.web.site import (
+    Site,
+    ensure_downloadable,
+    ensure_visible,
+    failure,
+    status_of,
+    wants_json,
+)
+from knownfix.web.tables import FLAGS, tables_route
 
 View = Callable[[Site, Request], Awaitable[Response]]
 
@@ -29,6 +39,13 @@ _READ = ("GET", "HEAD")
 _ASK = (*_READ, "POST")
 _ID = "(?P<id>[^/]+)"
 _log = logging.getLogger("knownfix")
+
+_DOWNLOAD_TYPES = {ARCHIVE: "application/gzip", MANIFEST: "application/json"}
+
+_CACHEABLE = (b"cache-control", b"private, no-cache")
+
+# Not at the top of `templates`, where they would also restyle a Datasette that is not ours.
+_OVERRIDES = Path(__file__).parent / "templates" / "overrides"
 
 
 def routes(site: Site) -> list[tuple[str, Any]]:
@@ -44,9 +61,9 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         (r"^/-/openapi\.json$", _guarded(site, openapi_json, _READ)),
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
         ("^/-/triage$", _guarded(site, triage_page, _READ)),
-        (r"^/-/metadata(?:\.json)?$", _guarded(site, metadata_page, _READ)),
-        listings_route(site),
-        downloads_route(site),
+        (r"^/-/metadata(?:\.json)?$", _guarded(site, _metadata_page, _READ)),
+        _listings_route(site),
+        _downloads_route(site),
         tables_route(site),
     ]
 
@@ -91,3 +108,97 @@ def _log_without_message(failed: BaseException, view: View) -> None:
         failed = failed.__cause__ or failed
     frames = "".join(traceback.format_tb(failed.__traceback__))
     _log.error("%s in %s\n%s", type(failed).__name__, view.__name__, frames)
+
+
+def _downloads_route(site: Site) -> tuple[str, Any]:
+    """The files of a published folder that `knownfix pull` asks for."""
+
+    async def respond(request: Request, send: Send) -> None:
+        await ensure_downloadable(site, request)
+        file = site.path.with_name(request.url_vars["name"])
+        is_live = site.datasette.get_database(site.database).is_mutable
+        if is_live or site.path.name != DATABASE or not file.is_file():
+            raise NotFound("Only a published site has this file.")
+        await compat.send_file(send, file, _DOWNLOAD_TYPES[file.name])
+
+    return f"^/(?P<name>{'|'.join(map(re.escape, _DOWNLOAD_TYPES))})$", respond
+
+
+def _listings_route(site: Site) -> tuple[str, Any]:
+    """Datasette's own lists of databases, which name our tables and count their rows."""
+    pattern = r"^/(?:\.jsono?|-/databases(?:\.json)?)$"
+    other_views = compat.OtherViews(site.datasette, pattern)
+
+    async def respond(request: Request, send: compat.Send) -> Response | None:
+        if not (found := other_views.resolve(request)):
+            raise NotFound("There is no such page.")
+        await ensure_visible(site, request)
+        view, request = found
+        return await view(request, send)
+
+    return pattern, respond
+
+
+async def _metadata_page(site: Site, request: Request) -> Response:
+    """Datasette's own would show the settings of plugins, and so the members' password hashes."""
+    metadata = site.metadata
+    return Response.json({key: metadata[key] for key in metadata if key != "plugins"}, default=str)
+
+
+def wrapped(site: Site, app: App) -> App:
+    """Add what every request and response needs, outside Datasette's router."""
+    base_url, database = site.datasette.setting("base_url"), site.links.database_name()
+
+    async def outer(scope: Json, receive: Any, send: Send) -> None:
+        async def send_cacheable(message: Json) -> None:
+            await send(_cacheable(message))
+
+        path = scope.get("path", "")
+        if _needs_base_url(base_url, database, path):
+            scope = _with_prefix(base_url.rstrip("/"), scope)
+        await app(scope, receive, send_cacheable if path.endswith("/-/similar") else send)
+        if scope["type"] == "lifespan":  # the server has stopped
+            site.public_copy.close()
+
+    return outer
+
+
+def _needs_base_url(base_url: str, database: str, path: str) -> bool:
+    """Whether a proxy has stripped `base_url` from a path for which Datasette needs it."""
+    if not path.startswith(base_url):
+        return path.endswith("/")  # it will redirect to this path, less the slash
+    # Under /knownfix/, a stripped /knownfix/threads would be stripped again.
+    own_start = rf"$|-/|static/|favicon\.ico|{re.escape(database)}\b"
+    return base_url == f"/{database}/" and not re.match(own_start, path.removeprefix(base_url))
+
+
+def _with_prefix(prefix: str, scope: Json) -> Json:
+    raw_path = scope.get("raw_path") or scope["path"].encode()
+    return scope | {"path": prefix + scope["path"], "raw_path": prefix.encode() + raw_path}
+
+
+def _cacheable(message: Json) -> Json:
+    """Datasette says `no-store` to whoever has a cookie, and Back would ask to post again."""
+    if message["type"] != "http.response.start":
+        return message
+    others = [header for header in message["headers"] if header[0].lower() != _CACHEABLE[0]]
+    return message | {"headers": [*others, _CACHEABLE]}
+
+
+def prepare_templates(env: Environment, site: Site) -> None:
+    """Put our templates before Datasette's, and name what they may use."""
+    assert env.loader is not None
+    # The owner's `--template-dir` still comes first.
+    folders = [folder for folder in (site.datasette.template_dir, _OVERRIDES) if folder]
+    env.loader = ChoiceLoader([FileSystemLoader(folders), env.loader])
+    env.globals["knownfix"] = {
+        "site": site,
+        "links": site.links,
+        "wording": wording,
+        "typeset": html,
+        "as_blocks": as_blocks,
+        "is_web_address": is_web_address,
+        "signature_id": signature_id,
+        "flags": FLAGS,
+        "most_megabytes": MOST_MEGABYTES,
+    }

@@ -1,21 +1,29 @@
-"""Running Datasette over one knownfix database."""
+"""Run Datasette over one knownfix database, and keep its members signed in."""
 
 import asyncio
+import hashlib
+import json
 import os
+import secrets
 import socket
 import sys
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
+from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
 
 import uvicorn
 from datasette.app import Datasette
+from platformdirs import user_state_path
 
 from knownfix.exceptions import InputError
 from knownfix.model.answer import Json
 from knownfix.model.progress import Progress
+from knownfix.web import compat
 from knownfix.web.site import site_of
+
+_VARIABLE = "DATASETTE_SECRET"
 
 
 def make_datasette(
@@ -87,3 +95,36 @@ def _listen(host: str, port: int) -> socket.socket:
     # Without this, each small response on a kept connection would wait 40 ms for an ACK.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
+
+
+def signing_secret(metadata: Json, warn: Callable[[str], None]) -> str | None:
+    """The secret that signs members' cookies: the same after a restart, until accounts change."""
+    if not (compat.can_sign_in() and metadata.get("plugins")):
+        if _names_members(metadata):
+            warn("The metadata names members, but no plugin is set up to sign them in.")
+            warn("Install datasette-auth-passwords, and list the accounts under `plugins`.")
+        return os.environ.get(_VARIABLE)
+    if not (secret := os.environ.get(_VARIABLE) or _stored_secret()):
+        warn(f"Set {_VARIABLE} to a long random text, or each restart signs everybody out.")
+        return None
+    return hashlib.sha256(
+        json.dumps([secret, metadata["plugins"]], default=str).encode()
+    ).hexdigest()
+
+
+def _names_members(section: object) -> bool:
+    return isinstance(section, dict) and (
+        isinstance(section.get("allow"), dict) or any(map(_names_members, section.values()))
+    )
+
+
+def _stored_secret() -> str:
+    """Not in the published folder, which may be copied to a public place."""
+    try:
+        path = user_state_path("knownfix", ensure_exists=True) / "secret"
+        for_owner_only = partial(os.open, mode=0o600)
+        with suppress(FileExistsError), open(path, "x", opener=for_owner_only) as file:
+            file.write(secrets.token_hex(32))
+        return path.read_text()
+    except OSError:
+        return ""

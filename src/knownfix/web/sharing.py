@@ -27,7 +27,8 @@ from knownfix.store.moderation.notes import load_notes, note_id
 from knownfix.store.queries.listings import duplicates_of, find_fix, load_fix, load_heading
 from knownfix.store.queries.signatures import line_in_thread, load_signature
 from knownfix.store.threads.loading import find_thread
-from knownfix.web.question import MOST_RESULTS, Question
+
+MOST_RESULTS = 100  # of an answer on the site
 
 _NO_THREADS = "0"
 _MOST_WORDS = 12
@@ -43,13 +44,12 @@ _ITEM = re.compile(
 )
 
 
-def to_share(conn: sqlite3.Connection, question: Question, answer: Answer) -> Question | None:
-    """The question for a link, or `None` if nothing of it can be shared."""
-    text = _error_text(conn, answer) if answer.errors else _public_words(question.text, answer)
+def to_share(conn: sqlite3.Connection, asked: str, answer: Answer) -> tuple[str, str]:
+    """A link's `text` and `seen`. The text is empty if nothing of it can be shared."""
+    text = _error_text(conn, answer) if answer.errors else _public_words(asked, answer)
     items = [_item(conn, answer, result) for result in answer.results]
     items += [_advice_item(conn, answer, one) for one in answer.advice if one.evidence != "note"]
-    seen = ".".join(items) or _NO_THREADS
-    return replace(question, text=text, seen=seen, error="", have=()) if text else None
+    return text, ".".join(items) or _NO_THREADS
 
 
 def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer, int]:

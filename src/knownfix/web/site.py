@@ -1,34 +1,44 @@
-"""The knownfix database that a Datasette serves."""
+"""The knownfix database that a Datasette serves: its addresses, permissions and failures."""
 
+import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote, urlencode
 
-from datasette import Request, Response
+from datasette import Forbidden, Request, Response
 
-from knownfix.exceptions import KnownfixError
+from knownfix.exceptions import InputError, KnownfixError
+from knownfix.model.answer import Json
+from knownfix.model.note import NOTE_SCHEME
+from knownfix.store.moderation.withheld import has_withheld
 from knownfix.store.queries.table_queries import application_id, table_names
 from knownfix.store.stamps import APPLICATION_ID
 from knownfix.web import compat
-from knownfix.web.links import Links
 
 if TYPE_CHECKING:
     from datasette.app import Datasette
     from datasette.database import Database
+    from datasette.url_builder import Urls
 
     from knownfix.web.readers import Readers
+
 
 # Each of our pages draws on all of these: a fix, for one, quotes a post.
 SHOWN_TABLES = ("sources", "threads", "posts", "signatures", "errors", "fixes", "passages", "notes")
 
+POSTS_PER_PAGE = 200
+
+ROW_ID = re.compile("[0-9]{1,18}")  # no longer than SQLite's integers
+
+_SQLITES_OWN = re.compile("^sqlite_|_fts_")  # no rule of access names these
+
 
 class Site:
     def __init__(self, datasette: "Datasette", database: "Database") -> None:
-        from knownfix.web.exports import checked_query
-        from knownfix.web.metadata import complete_metadata
         from knownfix.web.public_copy import PublicCopy
 
         self.datasette = datasette
@@ -39,8 +49,7 @@ class Site:
         )
         self.links = Links(datasette.urls, database.name)
         with closing(database.connect()) as conn:
-            complete_metadata(datasette, database.name, table_names(conn))
-        compat.intercept_queries(database, checked_query)
+            _complete_metadata(datasette, database.name, table_names(conn))
         compat.keep_page_links_relative(datasette)
         compat.print_plain_tracebacks()
         if not self._neighbours:  # Datasette has one set of settings for all databases
@@ -56,7 +65,7 @@ class Site:
 
     @property
     def metadata(self) -> dict[str, Any]:
-        return compat.metadata_of(self.datasette)
+        return dict(self.datasette.metadata())
 
     @property
     def title(self) -> str:
@@ -125,3 +134,144 @@ def _is_ours(database: "Database") -> bool:
             return application_id(conn) == APPLICATION_ID
     except sqlite3.DatabaseError:
         return False  # Datasette reports a file that it cannot open
+
+
+def _complete_metadata(datasette: "Datasette", database: str, tables: list[str]) -> None:
+    """Lay the owner's metadata over the bundled one, so that a short file describes every table.
+
+    The section `knownfix` applies to our database under any file name. Tables that the bundled
+    file does not describe are internals, and are not listed.
+    """
+    from knownfix.ingest.bundle import bundled
+    from knownfix.share.metadata import DEFAULT_NAME, SECTION, read_metadata
+
+    section = read_metadata(bundled(DEFAULT_NAME))["databases"][SECTION]
+    section["tables"] |= {
+        name: {"hidden": True} for name in tables if name not in section["tables"]
+    }
+    theirs = datasette.metadata()
+    sections = theirs.get("databases") or {}
+    for name in [database] if SECTION in datasette.databases else [SECTION, database]:
+        section = _laid_over(section, sections.get(name) or {})
+    compat.set_metadata(datasette, theirs | {"databases": sections | {database: section}})
+
+
+def _laid_over(below: Json, above: Json) -> Json:
+    tables = dict(below["tables"])
+    for name, settings in (above.get("tables") or {}).items():
+        inherited = dict(tables.get(name, {}))
+        if settings and settings.keys() & {"sort", "sort_desc"}:  # Datasette takes only one
+            inherited.pop("sort", None)
+            inherited.pop("sort_desc", None)
+        tables[name] = inherited | (settings or {})
+    return below | above | {"tables": tables}
+
+
+class Links:
+    def __init__(self, urls: "Urls", database: str) -> None:
+        self._urls = urls
+        self._database = database
+
+    def similar(self, text: str = "", **more: str) -> str:
+        return self._path("/-/similar", text=text, **more)
+
+    def browse(self) -> str:
+        return self._path("/-/browse")
+
+    def error(self, signature_id: int, page: int = 1) -> str:
+        return self._path(f"/-/error/{signature_id}", page=page if page > 1 else "")
+
+    def note(self, name: str, page: int = 1) -> str:
+        """By its name or its address."""
+        path = f"/-/note/{quote(name.removeprefix(NOTE_SCHEME), safe='')}"
+        return self._path(path, page=page if page > 1 else "")
+
+    def thread(self, thread_id: int, page: int = 1) -> str:
+        return self._path(f"/-/thread/{thread_id}", page=page if page > 1 else "")
+
+    def post(self, thread_id: int, number: int) -> str:
+        return f"{self.thread(thread_id, page_of(number))}#post-{number}"
+
+    def reports(self, source: str = "", **more: object) -> str:
+        return self._path("/-/reports", source=source, **more)
+
+    def triage(self, source: str = "", **more: object) -> str:
+        return self._path("/-/triage", source=source, **more)
+
+    def tables(self) -> str:
+        return str(self._urls.database(self._database))
+
+    def database_name(self) -> str:
+        """As addresses spell it."""
+        return self.tables().rpartition("/")[2]
+
+    def table(self, name: str, **filters: object) -> str:
+        return self._path(self._urls.table(self._database, name), **filters)
+
+    def static(self, name: str) -> str:
+        return str(self._urls.static_plugins("knownfix", name))
+
+    def style_sheets(self) -> list[str]:
+        """In Datasette's own type of text, by which it knows that `base_url` is there already."""
+        sheets = ("theme.css", "datasette.css", "pages.css")
+        return [self._urls.static_plugins("knownfix", sheet) for sheet in sheets]
+
+    def _path(self, path: str, /, **arguments: object) -> str:
+        query = urlencode({name: value for name, value in arguments.items() if value != ""})
+        return f"{self._urls.path(path)}?{query}" if query else str(self._urls.path(path))
+
+
+def page_of(post_number: int) -> int:
+    """Pages go by post numbers, so that a post's address needs no query to work out."""
+    return max(post_number - 1, 0) // POSTS_PER_PAGE + 1
+
+
+async def ensure_visible(site: Site, request: Request) -> None:
+    """Raise `Forbidden` unless the visitor may see all the tables, which quote one another."""
+    await _ensure_tables(site, request, SHOWN_TABLES)
+
+
+async def ensure_all_visible(site: Site, request: Request) -> None:
+    """For SQL and the download, which reach every table."""
+    tables = await site.datasette.get_database(site.database).table_names()
+    await _ensure_tables(site, request, [name for name in tables if not _SQLITES_OWN.search(name)])
+
+
+async def ensure_downloadable(site: Site, request: Request) -> None:
+    await ensure_all_visible(site, request)
+    action = "view-database-download"
+    has_hidden_posts = await site.readers.run(lambda reader: has_withheld(reader.conn))
+    if has_hidden_posts or not (
+        site.datasette.setting("allow_download")
+        and await compat.is_allowed(site.datasette, request.actor, action, site.database)
+    ):
+        raise Forbidden("The database cannot be downloaded.")
+
+
+async def _ensure_tables(site: Site, request: Request, tables: Sequence[str]) -> None:
+    """Every request for data passes here, so this is also where the public copy is updated."""
+    if not await site.may_see(request.actor, tables):
+        raise Forbidden("You do not have permission to view this.")
+    await site.public_copy.keep_current()
+
+
+class RefusedRequestError(InputError):
+    """Bad input that has an HTTP status of its own."""
+
+    def __init__(self, status: int, sentence: str) -> None:
+        super().__init__(sentence)
+        self.status = status
+
+
+def status_of(problem: InputError) -> int:
+    return problem.status if isinstance(problem, RefusedRequestError) else 400
+
+
+async def failure(site: Site, request: Request, status: int, sentence: str) -> Response:
+    if wants_json(request):
+        return Response.json({"ok": False, "error": sentence, "status": status}, status=status)
+    return await site.page(request, "failure", status, sentence=sentence)
+
+
+def wants_json(request: Request) -> bool:
+    return bool(request.path.endswith(".json"))

@@ -1,4 +1,4 @@
-"""Bringing the library's copy of a site up to date. Until the new one has passed, the old stays."""
+"""Update the library's copy of a site. The old copy stays until the new one passes its checks."""
 
 import json
 import os
@@ -20,25 +20,24 @@ from knownfix.http.urls import fit_to_show
 from knownfix.ingest.decisions import catch_up, decisions_file, reconcile
 from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase
-from knownfix.library.copies import Copy, copy_named, library_folder
-from knownfix.library.downloading import requested, save
 from knownfix.model.dates import now
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.wording import counted
-from knownfix.publishing.download import (
+from knownfix.share.download import (
     ARCHIVE,
-    DATABASE,
     MANIFEST,
+    MOST_BYTES,
+    MOST_MANIFEST_BYTES,
     checksum,
     count_threads,
     lost_most,
+    requested,
+    save,
 )
+from knownfix.share.library import DATABASE, Copy, copy_named, library_folder
 from knownfix.store.connection import explained, is_intact, readable, remove_journals, writable
 from knownfix.store.moderation.decisions import forget_decisions
 
-MOST_BYTES = 50_000_000_000
-
-_MOST_MANIFEST_BYTES = 1 << 20
 # Object stores answer 403 for a file that they lack.
 _MISSING = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND, httpx.codes.GONE)
 
@@ -76,7 +75,7 @@ def pull_site(site: str, progress: Progress, *, force: bool = False) -> Pulled:
 
 @contextmanager
 def _workspace() -> Iterator[Path]:
-    """Where a download goes. Pulls take turns, so whatever lies there was left by a dead one."""
+    """The path to download to. Pulls take turns, so any file there is from an interrupted one."""
     folder = library_folder() / ".pulling"
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(".lock")):
@@ -102,8 +101,6 @@ def _download(
 ) -> Copy:
     """What the site has now. It is written to `draft`, unless it is known to be `old`."""
     name = fit_to_show(site)
-    if old and _is_unmodified(client, f"{site}/{DATABASE}", old):
-        return replace(old, site=name)
     manifest = _manifest(client, f"{site}/{MANIFEST}", draft.with_name(MANIFEST))
     if manifest and old and manifest.sha256 == old.sha256:
         return Copy(site=name, sha256=old.sha256, withdrawn=manifest.withdrawn)
@@ -113,19 +110,10 @@ def _download(
         save(response, draft, manifest.size if manifest else MOST_BYTES, progress)
     new = Copy(site=name, sha256=checksum(draft))
     if not manifest:
-        etag, modified = (response.headers.get(key, "") for key in ("etag", "last-modified"))
-        return replace(new, etag=etag, last_modified=modified)
+        return new
     if new.sha256 != manifest.sha256:
         raise FetchError(f"The database of {name} does not match its checksum: try again later.")
     return replace(new, withdrawn=manifest.withdrawn)
-
-
-def _is_unmodified(client: httpx.Client, url: str, old: Copy) -> bool:
-    known = {"If-None-Match": old.etag, "If-Modified-Since": old.last_modified}
-    if conditions := {key: value for key, value in known.items() if value and value.isascii()}:
-        with requested(client, url, conditions) as response:
-            return response.status_code == httpx.codes.NOT_MODIFIED
-    return False
 
 
 def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None:
@@ -135,7 +123,7 @@ def _manifest(client: httpx.Client, url: str, scratch: Path) -> _Manifest | None
             return None
         if response.status_code != httpx.codes.OK:
             raise _refusal(url.removesuffix(f"/{MANIFEST}"), response.status_code)
-        save(response, scratch, _MOST_MANIFEST_BYTES, quietly)
+        save(response, scratch, MOST_MANIFEST_BYTES, quietly)
     try:
         fields = json.loads(scratch.read_bytes())
     except (ValueError, RecursionError):
@@ -163,7 +151,7 @@ def _refusal(site: str, status: int) -> FetchError:
 
 
 def _check(draft: Path, site: str, progress: Progress) -> None:
-    """The file is a stranger's: it must have our schema, be whole, and answer a lookup."""
+    """The file is untrusted: it must have our schema, be intact, and answer a lookup."""
     try:
         with explained(draft), closing(readable(draft)) as conn:
             if not is_intact(conn):

@@ -12,7 +12,7 @@ from support.databases import store
 from knownfix import KnowledgeBase
 from knownfix.ingest.add import add_files
 from knownfix.model.thread import Link
-from knownfix.publishing.folder import publish_to
+from knownfix.share.publish import publish_to
 from knownfix.store import public_copy, schema
 from knownfix.store.connection import readable, writable
 from knownfix.store.moderation.marks import set_mark

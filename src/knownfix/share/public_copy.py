@@ -1,22 +1,73 @@
-"""A stored thread as the rule of `knownfix.privacy` lets it out, in its source's own markup."""
+"""The public copy of a database.
+
+It starts empty and is given only cleaned threads and notes. Its errors, fixes and indexes are
+then derived from those, so nothing that was left out can linger in them or in a free page.
+"""
 
 import sqlite3
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
+from pathlib import Path
 
+from knownfix.ingest.derive import refresh
 from knownfix.markup.blocks import blocks_of
+from knownfix.model.note import Note
+from knownfix.model.progress import Progress
 from knownfix.model.thread import Block, Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.privacy import Privacy, cleaned, cleaned_url
 from knownfix.redaction.quotations import quoted_threads, without_quotations
 from knownfix.redaction.rewriting import rewritten
-from knownfix.store.threads.loading import load_thread
+from knownfix.store import public_copy
+from knownfix.store.connection import writable
+from knownfix.store.moderation.hiding import purge_search_tables
+from knownfix.store.moderation.notes import load_notes, save_note
+from knownfix.store.public_copy import PublishCounts
+from knownfix.store.queries.counts import count_sources
+from knownfix.store.threads.loading import load_post_ids, load_thread
+from knownfix.store.threads.sources import source_urls
+from knownfix.store.threads.thread_rows import write_thread
 
 _MESSAGE_ID = "mid:"
 
 
-def public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) -> Thread:
+def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:
+    """Write a compact file with no journal beside it. `conn` must hold one state throughout."""
+    privacy = Privacy(conn)
+    thread_ids, notes = public_copy.public_thread_ids(conn), _public_notes(conn)
+    draft = path.with_name(f"{path.name}.draft")
+    with writable(draft) as db:
+        with db.atomic():
+            public_copy.carry_tables(conn, db.conn, partial(_cleaned_value, privacy))
+            for note in notes:
+                save_note(db.conn, privacy.public(note), None)
+            for done, thread_id in enumerate(thread_ids):
+                progress("Cleaning threads", done, len(thread_ids))
+                thread = _public_thread(conn, privacy, load_thread(conn, thread_id))
+                # Under their old ids, so that addresses outlast a publication.
+                ids = {_public_key(key): id_ for key, id_ in load_post_ids(conn, thread_id).items()}
+                write_thread(db.conn, thread, thread_id, ids)
+        refresh(db, progress)
+        with db.atomic():
+            public_copy.prune_carried(db.conn)
+            purge_search_tables(db.conn)
+        public_copy.write_compact(db.conn, str(path.absolute()))
+    draft.unlink()
+    return public_copy.count_published(conn, len(notes))
+
+
+def _public_notes(conn: sqlite3.Connection) -> list[Note]:
+    """A source that is not here may be a private one that was never fetched."""
+    urls, names = source_urls(conn), [source.name for source in count_sources(conn, public=True)]
+    return [
+        note
+        for note in load_notes(conn)
+        if not note.source or any(note.is_for(name, urls[name]) for name in names)
+    ]
+
+
+def _public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) -> Thread:
     """Without its links to private threads or its quotations of them, and then cleaned."""
     # Links go first: cutting a quotation writes its post anew, and parts them from their words.
     unlinked = partial(privacy.unlinked, page=thread.url)
@@ -34,7 +85,7 @@ def public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) ->
 
 
 def _cleaned_thread(thread: Thread) -> Thread:
-    key, source = public_key(thread.key), thread.source
+    key, source = _public_key(thread.key), thread.source
     from_archive = source.traits.is_mail
     posts = tuple(_cleaned_post(post, key, thread.title) for post in thread.posts)
     pages = [name for post in posts for name in (post.key, thread_key(post.url))]
@@ -53,16 +104,16 @@ def _cleaned_thread(thread: Thread) -> Thread:
     )
 
 
-def cleaned_value(privacy: Privacy, column: str, text: str) -> str:
+def _cleaned_value(privacy: Privacy, column: str, text: str) -> str:
     """A text of any other table, cleaned as it is where a thread has it."""
     if column == "name":
         return privacy.source_name(text)
     if column.endswith("key"):
-        return public_key(text)
+        return _public_key(text)
     return cleaned_url(text) if column.endswith("url") else cleaned(text)
 
 
-def public_key(key: str) -> str:
+def _public_key(key: str) -> str:
     """A key that still tells things apart. A message id names a machine, and often a person."""
     digest = sha256(key.encode()).hexdigest()[:24]
     if key.startswith(_MESSAGE_ID):
@@ -72,12 +123,12 @@ def public_key(key: str) -> str:
 
 
 def _cleaned_post(post: Post, thread_name: str, title: str) -> Post:
-    key, is_mail = public_key(post.key), post.markup == "mail"
+    key, is_mail = _public_key(post.key), post.markup == "mail"
     name = key if key.startswith(_MESSAGE_ID) else f"{thread_name}#post-{post.number}"
     post = replace(
         post,
         key=key,
-        reply_to=public_key(post.reply_to),
+        reply_to=_public_key(post.reply_to),
         url=cleaned_url(post.url, title) or name,
         author=cleaned(post.author, from_archive=is_mail),
         body=cleaned(post.body, from_archive=is_mail),

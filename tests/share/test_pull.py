@@ -15,7 +15,7 @@ from support.issues import FULL_DISK, NO_YAML, add_issues, solved, url_of
 from support.loopback import BAD_GATEWAY, Reply, Site
 
 from knownfix import KnowledgeBase
-from knownfix.publishing.download import ARCHIVE, MANIFEST, write_download
+from knownfix.share.download import ARCHIVE, MANIFEST, write_download
 
 NO_DATABASE = {"KNOWNFIX_DB": None}
 
@@ -61,13 +61,10 @@ def test_a_pulled_site_is_searched_and_kept_up_to_date(call, site, editions, ver
     assert verdict(NO_YAML) == "fixed"
 
 
-def test_a_site_with_no_manifest_is_asked_whether_its_file_changed(call, editions, verdict):
-    with Site({"/knownfix.db": Reply(editions[0], headers={"ETag": '"one"'})}) as site:
+def test_a_site_with_no_manifest_gives_its_plain_database(call, editions, verdict):
+    with Site({"/knownfix.db": editions[0]}) as site:
         call("pull", f"{site.url}/knownfix.db")
-        site.requests.clear()
-        site.pages["/knownfix.db"] = Reply(status=304)
         assert "up to date" in call("pull").stdout
-        assert [request.headers["If-None-Match"] for request in site.requests] == ['"one"']
         site.pages = {"/knownfix.db": editions[1], f"/{MANIFEST}": "<html>Home</html>"}
         call("pull")
     assert verdict(NO_YAML) == "fixed"

@@ -1,28 +1,46 @@
-"""Writing a publication's folder, or replacing what an earlier one left there.
+"""Write a published folder, or replace an earlier one unless most of its threads were lost.
 
-A static host gives away every file of a folder. So a site for members is written into a folder
+A static host serves every file of a folder. So a site for members is written into a folder
 of its own, beside the one that was named, which keeps only a notice of that.
 """
 
+import json
 import shutil
 import sqlite3
 import tempfile
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
-from knownfix.exceptions import InputError
+from knownfix.exceptions import FetchError, InputError
+from knownfix.http.transport import open_connections
+from knownfix.http.urls import fit_to_show
 from knownfix.ingest.bundle import bundled
 from knownfix.model.progress import Progress, quietly
-from knownfix.publishing.database import write_public_copy
-from knownfix.publishing.dockerfile import FIRST_LINE, dockerfile
-from knownfix.publishing.download import ARCHIVE, DATABASE, MANIFEST, write_download
-from knownfix.publishing.loss import refuse_loss
-from knownfix.publishing.metadata import DEFAULT_NAME, find_metadata, has_rule, read_metadata
-from knownfix.publishing.wheel import write_wheel
+from knownfix.model.wording import counted
+from knownfix.share.docker import FIRST_LINE, dockerfile, write_wheel
+from knownfix.share.download import (
+    ARCHIVE,
+    MANIFEST,
+    MOST_BYTES,
+    MOST_MANIFEST_BYTES,
+    count_threads,
+    lost_most,
+    requested,
+    save,
+    write_download,
+)
+from knownfix.share.library import DATABASE
+from knownfix.share.metadata import DEFAULT_NAME, find_metadata, has_rule, read_metadata
+from knownfix.share.public_copy import write_public_copy
+from knownfix.store import public_copy
 from knownfix.store.connection import file_of, remove_journals
 from knownfix.store.locking import exclusive
 from knownfix.store.public_copy import PublishCounts, count_left_out
 from knownfix.store.queries.table_queries import table_names
+from knownfix.store.sync.subscriptions import subscriptions
 
 _DRAFT_PREFIX = ".publishing-"
 _LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE}.")  # the draft and lock of a killed run
@@ -32,6 +50,13 @@ _MEMBERS_SUFFIX = ".members"
 _NOTICE = "members-only.txt"
 _NOTICE_TEXT = "This knownfix site is for members, so none of it is kept in this folder.\n"
 _ANY_MEMBER = '\n# Anybody who signs in. hosting.md says how to add accounts.\nallow:\n  id: "*"\n'
+
+_LOSS_ADVICE = "`knownfix status` shows each source's last failure. To publish anyway, add --force."
+
+
+class _Size(NamedTuple):
+    threads: int
+    withdrawn: int = 0
 
 
 def publish_to(
@@ -57,7 +82,7 @@ def publish_to(
     if members and metadata and not is_closed:
         raise open_to_all(metadata)
     if not force:
-        refuse_loss(conn, home, site, warn)
+        _refuse_loss(conn, home, site, warn)
     if (members or is_closed) and not is_for_members(folder):
         home = _members_folder(folder)
         _check_free(home, file_of(conn))
@@ -93,6 +118,7 @@ def is_for_members(folder: Path) -> bool:
 
 
 def open_to_all(metadata: Path) -> InputError:
+    """The error for a members' site whose metadata has no rule of access."""
     return InputError(
         f"This site is for members, but {metadata} lets everybody in:"
         " add `allow: {id: [NAME]}`, or publish into a new folder for the public."
@@ -141,7 +167,7 @@ def _members_folder(folder: Path) -> Path:
 
 
 def _move_out(folder: Path, home: Path) -> None:
-    """Take the site from where a static host may be serving it, to where only its owner reads."""
+    """Move the site out of a folder that a static host may serve, into a private one."""
     folder.mkdir(parents=True, exist_ok=True)
     home.mkdir(mode=0o700, exist_ok=True)
     (folder / _NOTICE).write_text(_NOTICE_TEXT, encoding="utf-8")
@@ -161,3 +187,60 @@ def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
     for wheel in folder.glob(_WHEELS):
         if wheel.name not in names:
             wheel.unlink()
+
+
+def _refuse_loss(
+    conn: sqlite3.Connection, folder: Path, site: str, warn: Callable[[str], None]
+) -> None:
+    """Compare with the publication in the folder, or if there is none, with the live site's."""
+    now = _Size(len(public_copy.public_thread_ids(conn)), public_copy.count_left_out(conn))
+    if not (now.threads or now.withdrawn):
+        raise InputError(f"The database has no threads, so nothing was published. {_LOSS_ADVICE}")
+    try:
+        has_copy = (folder / DATABASE).is_file()
+        earlier = _size_in_folder(folder) if has_copy else _size_on_site(site) if site else _Size(0)
+    except FetchError as problem:
+        if any(s.failed_at or not s.last_sync for s in subscriptions(conn)):
+            cause = "A source has failed, so threads may be missing, and nothing was published."
+            raise FetchError(f"{problem} {cause} {_LOSS_ADVICE}") from None
+        warn(f"{problem} So the new publication was not compared with it.")
+        return
+    if lost_most(earlier.threads, now.threads, now.withdrawn - earlier.withdrawn):
+        raise InputError(
+            f"The last publication had {counted(earlier.threads, 'thread')}, and this one would"
+            f" have {now.threads:,}, so nothing was published. {_LOSS_ADVICE}"
+        )
+
+
+def _size_in_folder(folder: Path) -> _Size:
+    return _size_in_manifest(folder / MANIFEST) or _Size(count_threads(folder / DATABASE))
+
+
+def _size_on_site(site: str) -> _Size:
+    """The manifest of 0.2.0 has no counts, so there the database itself is fetched."""
+    with TemporaryDirectory() as scratch:
+        file = Path(scratch, DATABASE)
+        if not _download(f"{site}/{MANIFEST}", file, MOST_MANIFEST_BYTES):
+            return _Size(0)
+        if size := _size_in_manifest(file):
+            return size
+        return _Size(count_threads(file) if _download(f"{site}/{ARCHIVE}", file, MOST_BYTES) else 0)
+
+
+def _download(url: str, file: Path, most_bytes: int) -> bool:
+    """Whether there is such a file."""
+    with open_connections(None) as client, requested(client, url) as response:
+        if response.status_code == 404:
+            return False
+        if response.status_code != 200:
+            raise FetchError(f"{fit_to_show(url)} answered HTTP {response.status_code}.")
+        save(response, file, most_bytes, quietly)
+        return True
+
+
+def _size_in_manifest(file: Path) -> _Size | None:
+    with suppress(OSError, ValueError, RecursionError):
+        match json.loads(file.read_bytes()):
+            case {"threads": int(threads), "withdrawn": int(withdrawn)}:
+                return _Size(threads, withdrawn)
+    return None

@@ -1,7 +1,10 @@
-"""Getting a file from a static host or a site, within a limit of size and time."""
+"""The compressed database and its manifest: writing them, and downloading them within limits."""
 
 import gzip
+import hashlib
+import json
 import shutil
+import sqlite3
 import time
 import zlib
 from collections.abc import Iterable, Iterator, Mapping
@@ -15,6 +18,15 @@ from knownfix.exceptions import FetchError
 from knownfix.http.transport import USER_AGENT, check_rate
 from knownfix.http.urls import fit_to_show
 from knownfix.model.progress import Progress
+from knownfix.share.library import DATABASE
+from knownfix.store.queries.counts import count_rows
+
+ARCHIVE = f"{DATABASE}.gz"
+MANIFEST = "knownfix-download.json"  # Datasette has its own knownfix.json
+MOST_BYTES = 50_000_000_000
+MOST_MANIFEST_BYTES = 1 << 20
+
+_COMPRESSION = 6  # higher levels take much longer and save little
 
 _MOST_REDIRECTS = 5
 _CHUNK_BYTES = 1 << 20
@@ -22,6 +34,46 @@ _SPARE_DISK_BYTES = 50_000_000
 _GZIP_MAGIC = b"\x1f\x8b"
 # A host may compress a compressed file again on its way.
 _MOST_LAYERS = 2
+
+
+def write_download(database: Path, folder: Path, withdrawn: int = 0) -> list[str]:
+    """Write both files. Returns their names, in the order in which to move them into place.
+
+    `withdrawn` counts the threads that were left out on purpose.
+    """
+    with (
+        database.open("rb") as plain,
+        gzip.GzipFile(folder / ARCHIVE, "wb", _COMPRESSION, mtime=0) as packed,
+    ):
+        shutil.copyfileobj(plain, packed)
+    manifest = {
+        "sha256": checksum(database),
+        "bytes": database.stat().st_size,
+        "threads": count_threads(database),
+        "withdrawn": withdrawn,
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest) + "\n", encoding="utf-8")
+    return [ARCHIVE, MANIFEST]
+
+
+def checksum(database: Path) -> str:
+    with database.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def count_threads(database: Path) -> int:
+    """Of a file in any format, which nobody is writing. One that is no database has none."""
+    try:
+        uri = f"{database.absolute().as_uri()}?immutable=1"
+        with closing(sqlite3.connect(uri, uri=True)) as conn:
+            return count_rows(conn, "threads")
+    except sqlite3.DatabaseError:
+        return 0
+
+
+def lost_most(before: int, after: int, explained: int = 0) -> bool:
+    """Whether over half of the threads went, besides those that were withdrawn meanwhile."""
+    return before - after - max(explained, 0) > before / 2
 
 
 @contextmanager

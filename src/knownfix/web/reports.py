@@ -1,4 +1,4 @@
-"""For maintainers: the lists of a report, and the threads of one of its rows."""
+"""The maintainers' pages: reports, and unanswered threads with draft replies."""
 
 import re
 from functools import partial
@@ -12,19 +12,27 @@ from knownfix.reports.periods import choices, period_called
 from knownfix.reports.report import Report, load_report
 from knownfix.store.queries.listings import load_licences, source_names
 from knownfix.store.queries.reports import load_years
+from knownfix.store.threads.loading import find_thread
+from knownfix.triage.drafts import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
 from knownfix.web.readers import Reader
-from knownfix.web.refusal import RefusedRequestError
-from knownfix.web.site import Site
+from knownfix.web.site import RefusedRequestError, Site
 
 _THREADS_PER_PAGE = 50
 
+_LOOKUPS_PER_PAGE = 100
+
 
 async def reports_page(site: Site, request: Request) -> Response:
-    shown = await site.readers.run(partial(_load, request), slow=True)
+    shown = await site.readers.run(partial(_load_report, request), slow=True)
     return await site.page(request, "report_row" if "group" in shown else "reports", **shown)
 
 
-def form_of(request: Request, reader: Reader, default_period: str) -> dict[str, Any]:
+async def triage_page(site: Site, request: Request) -> Response:
+    shown = await site.readers.run(partial(_load_triage, request), slow=True)
+    return await site.page(request, "triage", **shown)
+
+
+def _form(request: Request, reader: Reader, default_period: str) -> dict[str, Any]:
     """What the request chose, and what its form offers."""
     page = request.args.get("page") or "1"
     if not re.fullmatch("[1-9][0-9]{0,8}", page):
@@ -39,16 +47,16 @@ def form_of(request: Request, reader: Reader, default_period: str) -> dict[str, 
     }
 
 
-def _load(request: Request, reader: Reader) -> dict[str, Any]:
-    form, only = form_of(request, reader, "all"), request.args.get("list", "")
+def _load_report(request: Request, reader: Reader) -> dict[str, Any]:
+    form, only = _form(request, reader, "all"), request.args.get("list", "")
     report = load_report(reader.conn, form["source"], period_called(form["period"]))
     form |= {"report": report, "only": only}
     if row_id := request.args.get("error"):
-        return form | _row(report, only or "most-reported", row_id, form["page"])
+        return form | _report_row(report, only or "most-reported", row_id, form["page"])
     return form | {"lists": report.lists(only, form["page"])}
 
 
-def _row(report: Report, list_name: str, row_id: str, page: int) -> dict[str, Any]:
+def _report_row(report: Report, list_name: str, row_id: str, page: int) -> dict[str, Any]:
     [shown] = report.lists(list_name)
     group = next((group for group in shown.groups if str(group.id) == row_id), None)
     if group is None:
@@ -59,4 +67,21 @@ def _row(report: Report, list_name: str, row_id: str, page: int) -> dict[str, An
         "group": group,
         "threads": backlog_first[(page - 1) * _THREADS_PER_PAGE : page * _THREADS_PER_PAGE],
         "pages": ceil(len(backlog_first) / _THREADS_PER_PAGE),
+    }
+
+
+def _load_triage(request: Request, reader: Reader) -> dict[str, Any]:
+    form = _form(request, reader, DEFAULT_PERIOD)
+    period, page = period_called(form["period"]), form["page"]
+    waiting = waiting_threads(reader.conn, form["source"], period)
+    looked_up = waiting[(page - 1) * _LOOKUPS_PER_PAGE : page * _LOOKUPS_PER_PAGE]
+    drafts = list(drafts_for(looked_up, reader.known, reader.conn))
+    among = f" of the {len(looked_up)} that this page covers" if looked_up != waiting else ""
+    return form | {
+        "drafts": drafts,
+        "thread_ids": {
+            url: find_thread(reader.conn, url) for d in drafts for url in d.advice.threads
+        },
+        "summary": summary(len(waiting), len(drafts), period, among),
+        "pages": ceil(len(waiting) / _LOOKUPS_PER_PAGE),
     }

@@ -12,8 +12,7 @@ import pytest
 from support.site_threads import LOG
 
 from knownfix.ingest.bundle import bundled
-from knownfix.web.server import make_datasette
-from knownfix.web.signing_in import signing_secret
+from knownfix.web.server import make_datasette, signing_secret
 
 
 def client_of(server):

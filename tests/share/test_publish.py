@@ -15,10 +15,9 @@ from support.communities import ERROR, QUESTION, topic
 from support.databases import store
 
 from knownfix import DatabaseError
-from knownfix.publishing.dockerfile import dockerfile
-from knownfix.publishing.download import ARCHIVE, MANIFEST
-from knownfix.publishing.folder import publish_to
-from knownfix.publishing.wheel import write_wheel
+from knownfix.share.docker import dockerfile, write_wheel
+from knownfix.share.download import ARCHIVE, MANIFEST
+from knownfix.share.publish import publish_to
 from knownfix.store.connection import readable
 
 

@@ -1,13 +1,34 @@
-"""A wheel of the running knownfix, made from its installed files with no build tool."""
+"""A published folder's Dockerfile, and the wheel of the running knownfix that it installs."""
 
 import base64
 import hashlib
+import sys
 from collections.abc import Iterator
-from importlib.metadata import Distribution, distribution
+from importlib.metadata import Distribution, PackageNotFoundError, distribution, entry_points
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile, ZipInfo
 
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
+from packaging.version import Version
+
 from knownfix.ingest.bundle import bundled
+
+FIRST_LINE = "# Written by `knownfix publish`, which replaces this file each time."
+_DOCKERFILE = """\
+{first_line}
+FROM python:{python}-slim
+WORKDIR /site
+RUN pip install --no-cache-dir \\
+    {pins}
+COPY {wheel} ./
+RUN pip install --no-cache-dir ./{wheel}
+COPY --chown=nobody . ./
+USER nobody
+ENV PORT=8001
+EXPOSE 8001
+CMD exec knownfix serve . --host 0.0.0.0 --port "$PORT"
+"""
 
 _PACKAGE = Path(__file__).parent.parent
 _BUNDLED = ("metadata.yml", "corpus/examples")
@@ -15,6 +36,34 @@ _BUNDLED = ("metadata.yml", "corpus/examples")
 _DESCRIPTIONS = ("METADATA", "entry_points.txt", "licenses/LICENSE")
 _WHEEL = b"Wheel-Version: 1.0\nGenerator: knownfix\nRoot-Is-Purelib: true\nTag: py3-none-any\n"
 _READABLE_FILE = 0o100644 << 16
+
+
+def dockerfile(wheel: str) -> str:
+    python = f"{sys.version_info.major}.{sys.version_info.minor}"
+    pins = [f"{name}=={version}" for name, version in sorted(_versions().items())]
+    return _DOCKERFILE.format(
+        first_line=FIRST_LINE, python=python, pins=" \\\n    ".join(pins), wheel=wheel
+    )
+
+
+def _versions() -> dict[str, str]:
+    """All that knownfix needs, and the Datasette plugins that `knownfix serve` would load here."""
+    plugins = [point.dist.name for point in entry_points(group="datasette") if point.dist]
+    waiting = [(name, "") for name in ("knownfix", *plugins)]
+    seen, versions = set(waiting), {}
+    for name, extra in waiting:  # the list grows as it is read
+        try:
+            installed = distribution(name)
+        except PackageNotFoundError:
+            continue  # pip will choose its version
+        versions[str(canonicalize_name(name))] = Version(installed.version).public
+        for needed in map(Requirement, installed.requires or ()):
+            if not needed.marker or needed.marker.evaluate({"extra": extra}):
+                more = {(needed.name, wanted) for wanted in ("", *needed.extras)} - seen
+                seen |= more
+                waiting += more
+    del versions["knownfix"]
+    return versions
 
 
 def write_wheel(folder: Path) -> Path:

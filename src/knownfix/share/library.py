@@ -1,4 +1,4 @@
-"""Where each copy lies, and what is remembered of its download."""
+"""The library: the user's copies of published databases, and where each came from."""
 
 import hashlib
 import json
@@ -9,7 +9,8 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-_DATABASE = "knownfix.db"
+DATABASE = "knownfix.db"  # in the library, and in a published folder
+
 _RECORD = "origin.json"
 _READABLE_CHARACTERS = 60
 
@@ -22,9 +23,6 @@ class Copy:
     pulled_at: str = ""
     sha256: str = ""  # of the file as it came, before any indexing here
     withdrawn: int = 0  # how many threads its publisher had left out on purpose
-    # What to ask with next time, if the site has no manifest.
-    etag: str = ""
-    last_modified: str = ""
 
     @property
     def folder(self) -> Path:
@@ -36,7 +34,7 @@ class Copy:
 
     @property
     def path(self) -> Path:
-        return self.folder / _DATABASE
+        return self.folder / DATABASE
 
     def save_record(self) -> None:
         draft = self.folder / f"{_RECORD}.new"

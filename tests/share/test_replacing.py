@@ -10,7 +10,7 @@ from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 from support.notes import write_note
 
-from knownfix.publishing.download import ARCHIVE, MANIFEST
+from knownfix.share.download import ARCHIVE, MANIFEST
 
 TOPICS = [topic(number, QUESTION) for number in range(1, 7)]
 MEMBERS = "allow: {id: ada}\nplugins: {datasette-auth-passwords: {ada_password_hash: pbkdf2}}\n"

@@ -1,1 +1,0 @@
-"""The library: copies of published databases, kept in the user's data folder."""

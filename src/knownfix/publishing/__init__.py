@@ -1,1 +1,0 @@
-"""Making a folder that anybody may be given: a cleaned database, and what serves it."""
