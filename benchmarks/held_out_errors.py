@@ -18,7 +18,7 @@ from knownfix.cli.databases import reading
 from knownfix.evaluation.error_labels import label_logs, mine_threads
 from knownfix.evaluation.fit_errors import held_out_models, measure
 from knownfix.extract.errors import candidates_in_log
-from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads import load_thread, thread_ids
 
 
 def rows(path):

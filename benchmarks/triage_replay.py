@@ -22,10 +22,10 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.note import Note
 from knownfix.model.thread import Thread
 from knownfix.store.connection import readable, writable
-from knownfix.store.derived.errors import load_errors
-from knownfix.store.moderation.notes import load_notes, save_note
-from knownfix.store.threads.loading import load_thread, thread_ids
-from knownfix.store.threads.saving import save_all
+from knownfix.store.derived import load_errors
+from knownfix.store.notes import load_notes, save_note
+from knownfix.store.save import save_all
+from knownfix.store.threads import load_thread, thread_ids
 from knownfix.triage.reply import draft_reply, sure_result
 
 

@@ -16,7 +16,7 @@ from support.github_site import GitHub
 
 from knownfix.cli import main
 from knownfix.store.connection import readable
-from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads import load_thread, thread_ids
 
 COMMAND = [sys.executable, "-m", "knownfix"]
 # What says where programs and files are, and how the tests are to be run.

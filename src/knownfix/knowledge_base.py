@@ -1,8 +1,10 @@
 """The lookup that the command line, the site and Python programs share."""
 
 import os
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, closing
+import sqlite3
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from datetime import date
 from operator import itemgetter
@@ -10,18 +12,28 @@ from pathlib import Path
 from typing import Self, TypeVar, get_args
 
 from knownfix.exceptions import InputError
+from knownfix.extract.notes import Notebook
+from knownfix.ingest.database import Declarations, open_up_to_date
 from knownfix.model.answer import Answer, Json
 from knownfix.model.dates import moment
 from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
-from knownfix.notes.lookup import read_noted_query, with_taught
-from knownfix.notes.notebook import Notebook
 from knownfix.privacy import Privacy, cleaned
-from knownfix.search.filters import Filters
+from knownfix.search.index.reader import Index
 from knownfix.search.installed import Have, Installed
-from knownfix.search.merge import merged
-from knownfix.search.query import Query, read_query
-from knownfix.search.searcher import Searcher
+from knownfix.search.lookup import look_up
+from knownfix.search.merge import TermCounts, merged
+from knownfix.search.notes import (
+    notes_within,
+    read_noted_query,
+    with_notes_first,
+    with_taught,
+    without_ignored,
+)
+from knownfix.search.query import Filters, Query, read_query, thread_query, with_stored_signature
+from knownfix.store.connection import data_version, explained, snapshot
+from knownfix.store.notes import load_notes
+from knownfix.store.threads import find_thread
 
 DEFAULT_LIMIT = 5
 MOST_RESULTS = 1000
@@ -29,6 +41,66 @@ _MOST_PROBLEMS = 20
 
 FilePath = str | os.PathLike[str]
 Found = TypeVar("Found")
+
+
+class _Searcher:
+    """One open database, with its index kept in memory. It serves one caller at a time."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._conn = open_up_to_date(path)
+        self._declarations = Declarations(path)
+        self._turn = threading.Lock()
+        self._loaded: tuple[int, Index] | None = None
+        self._notes: tuple[int, Notebook] | None = None
+
+    def answer(
+        self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
+    ) -> Answer:
+        """`like` is the address of the thread that the query was made from, if it was."""
+        with self.reading() as conn:
+            if like:
+                filters = replace(filters, except_thread=find_thread(conn, like) or 0)
+            else:
+                query = with_stored_signature(conn, query)
+            notebook = notes_within(conn, self._notebook(), filters)
+            query = without_ignored(notebook, query)
+            found = look_up(conn, self._index(), query, filters, limit, installed)
+            noted = with_notes_first(conn, notebook, found, limit)
+        if noted is found:
+            return found
+        return installed.applied_to(noted, query.environment, filters.before)
+
+    def term_counts(self, text: str) -> TermCounts:
+        with self.reading():
+            return TermCounts.of(self._index(), text)
+
+    def notebook(self) -> Notebook:
+        with self.reading():
+            return self._notebook()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, explained(self.path):
+            self._declarations.obey(self._conn)
+            with snapshot(self._conn):
+                yield self._conn
+
+    def close(self) -> None:
+        with self._turn:
+            self._conn.close()
+
+    def _index(self) -> Index:
+        version = data_version(self._conn)
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = (version, Index(self._conn))
+        return self._loaded[1]
+
+    def _notebook(self) -> Notebook:
+        version = data_version(self._conn)
+        if self._notes is None or self._notes[0] != version:
+            self._notes = (version, Notebook(load_notes(self._conn)))
+        return self._notes[1]
 
 
 class KnowledgeBase:
@@ -45,7 +117,7 @@ class KnowledgeBase:
             self.add()
         paths = {os.path.realpath(given): Path(given) for given in (path, *others)}
         with ExitStack() as opened:
-            self._searchers = [opened.enter_context(closing(Searcher(p))) for p in paths.values()]
+            self._searchers = [opened.enter_context(closing(_Searcher(p))) for p in paths.values()]
             self._opened = opened.pop_all()
 
     def similar(
@@ -96,9 +168,8 @@ class KnowledgeBase:
         public: bool = False,
     ) -> Answer:
         """The other threads that are like the stored one at this address."""
-        from knownfix.search.thread_query import thread_query  # reading markup is slow to import
 
-        def query_in(searcher: Searcher) -> Query:
+        def query_in(searcher: _Searcher) -> Query:
             with searcher.reading() as conn:
                 return thread_query(conn, url)[1]
 
@@ -109,17 +180,17 @@ class KnowledgeBase:
 
     def thread(self, url: str) -> Json:
         """A stored thread with its posts, errors and fixes, as `knownfix show --json` has it."""
-        from knownfix.store.queries.dossier import newest_dossier
+        from knownfix.store.queries.export import newest_details
 
         with ExitStack() as stack:
             conns = [stack.enter_context(searcher.reading()) for searcher in self._searchers]
-            return newest_dossier(conns, url).to_json()
+            return newest_details(conns, url).to_json()
 
     def error(self, text: str) -> Json:
         """Every thread that has this very error, newest first. Give its line or its signature."""
-        from knownfix.store.queries.error_threads import threads_with_error
+        from knownfix.store.queries.export import threads_with_error
 
-        def threads_in(searcher: Searcher, signature: str) -> list[Json]:
+        def threads_in(searcher: _Searcher, signature: str) -> list[Json]:
             with searcher.reading() as conn:
                 return threads_with_error(conn, signature)
 
@@ -150,11 +221,11 @@ class KnowledgeBase:
 
     def mark(self, url: str, mark: Mark | None) -> None:
         """Mark a post, as a moderator: "fix", "not_fix" or "hide". None takes it back."""
-        from knownfix.ingest import marking
+        from knownfix.ingest import decisions
 
         if mark not in (*get_args(Mark), None):
             raise InputError(f"A mark is one of {', '.join(get_args(Mark))}, or None.")
-        marking.mark(self._first, url, mark)
+        decisions.mark(self._first, url, mark)
 
     def close(self) -> None:
         self._opened.close()
@@ -168,7 +239,7 @@ class KnowledgeBase:
     def _answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
     ) -> Answer:
-        def answer_of(searcher: Searcher) -> tuple[Searcher, Answer]:
+        def answer_of(searcher: _Searcher) -> tuple[_Searcher, Answer]:
             answer = searcher.answer(query, filters, limit, installed, like)
             with searcher.reading() as conn:
                 privacy = Privacy(conn)
@@ -182,7 +253,7 @@ class KnowledgeBase:
     def _notebook(self) -> Notebook:
         return Notebook.joining([searcher.notebook() for searcher in self._searchers])
 
-    def _from_each(self, read: Callable[[Searcher], Found]) -> list[Found]:
+    def _from_each(self, read: Callable[[_Searcher], Found]) -> list[Found]:
         """A source or a thread need only be in one of the databases."""
         found, refusals = [], {}
         for searcher in self._searchers:

@@ -18,9 +18,9 @@ from typing import Any, TypeVar, cast
 from knownfix.model.answer import Advice, Answer, Result
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME, Note
-from knownfix.model.traits import TRAITS
+from knownfix.model.thread import TRAITS
 from knownfix.model.urls import OPAQUE_SCHEME, is_web_address
-from knownfix.store.moderation.notes import load_note
+from knownfix.store.notes import load_note
 from knownfix.store.queries.candidates import load_source_names
 from knownfix.store.queries.privacy import (
     LinkedThread,

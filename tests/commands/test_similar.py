@@ -12,7 +12,7 @@ from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_
 from knownfix.cli.app import build_app
 from knownfix.cli.shortcut import plain_lookup
 from knownfix.store.connection import writable
-from knownfix.store.threads.saving import mark_pending
+from knownfix.store.save import mark_pending
 
 QUOTED = "main.c:3:5: error: ‘widget_count’ undeclared (first use in this function)"
 LOG = f"Compiling main.c\n{QUOTED}\nmake: *** [Makefile:2: all] Error 1\n"

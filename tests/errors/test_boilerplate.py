@@ -6,7 +6,7 @@ from support.issues import add_issues, failing
 
 from knownfix import KnowledgeBase
 from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_boilerplate
-from knownfix.store.derived.errors import boilerplate_among
+from knownfix.store.derived import boilerplate_among
 
 NOISE = "cannot register the toolbar plugin"
 NAMES = ["shelf", "cart", "till", "scales", "basket", "ledger", "stock", "label", "crate", "van"]

@@ -11,7 +11,7 @@ from knownfix.evaluation.fixes import replay_accepted, score
 from knownfix.exceptions import KnownfixError
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
-from knownfix.store.threads.saving import save_all
+from knownfix.store.save import save_all
 
 
 def answered(number=0):

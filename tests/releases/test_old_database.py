@@ -8,9 +8,9 @@ import pytest
 from support.discourse_site import Forum
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
-from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.ingest.database import open_up_to_date
 from knownfix.store import stamps
-from knownfix.store.derived.forwarding import forwarding_of
+from knownfix.store.redirects import redirect_of
 
 KEPT = "sources threads posts links marks aliases removed sync_subscriptions sync_memory sync_threads".split()  # noqa: SIM905
 KEPT_SINCE_0_2_0 = ["notes", "sync_note_files", "sync_failures"]
@@ -92,7 +92,7 @@ def test_sync_goes_on_from_where_it_was(call, old_db):
 
 def leads_to(conn, signature_id):
     """The threads on the page that an error's address ends at."""
-    moved = forwarding_of(conn, signature_id)
+    moved = redirect_of(conn, signature_id)
     wanted = [signature_id, moved and moved.new_id]
     return {row[0] for row in conn.execute("SELECT thread_id FROM errors WHERE signature_id IN (?, ?)", wanted)}  # fmt: skip
 
@@ -114,7 +114,7 @@ def test_an_address_follows_a_signature_that_changes_twice(call, db_path):
     query(db_path, "UPDATE errors SET signature_id = 2")
     call("index")
     with closing(open_up_to_date(db_path)) as conn:
-        assert [forwarding_of(conn, old_id) for old_id in (1, 2, 3)] == [
+        assert [redirect_of(conn, old_id) for old_id in (1, 2, 3)] == [
             (today, 1),
             (today, 1),
             None,

@@ -11,11 +11,10 @@ from knownfix.search.rank.ranking import answer
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
-from knownfix.search.filters import Filters
-from knownfix.search.index import writing
-from knownfix.search.index.reading import Index
+from knownfix.search.index import writer
+from knownfix.search.index.reader import Index
 from knownfix.search.index.terms import line_terms, text_terms
-from knownfix.search.query import read_query
+from knownfix.search.query import Filters, read_query
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
@@ -85,7 +84,7 @@ def test_a_small_addition_leaves_the_large_segment_alone(db_path):
 
 @pytest.mark.parametrize("most_lines", [500_000, 24])
 def test_many_small_changes_answer_as_one_build_does(tmp_path, monkeypatch, most_lines):
-    monkeypatch.setattr(writing, "_MOST_LINES", most_lines)
+    monkeypatch.setattr(writer, "_MOST_LINES", most_lines)
     dice, latest = random.Random(1), {}
     for step in range(25):
         changed = {n: report(n, step // 3) for n in dice.sample(range(1, 40), 3)}
@@ -102,7 +101,7 @@ def test_many_small_changes_answer_as_one_build_does(tmp_path, monkeypatch, most
 
 
 def test_half_empty_segments_merge_by_what_is_left_of_them(db_path, monkeypatch):
-    monkeypatch.setattr(writing, "_MOST_LINES", 40)  # a report has a title and an error
+    monkeypatch.setattr(writer, "_MOST_LINES", 40)  # a report has a title and an error
     for first in (1, 21):
         add_issues(db_path, *map(report, range(first, first + 20)))
     assert segment_sizes(db_path) == [20, 20]
@@ -111,7 +110,7 @@ def test_half_empty_segments_merge_by_what_is_left_of_them(db_path, monkeypatch)
 
 
 def test_replaced_threads_leave_no_trace_in_the_norms(tmp_path, monkeypatch):
-    monkeypatch.setattr(writing, "_MOST_LINES", 40)
+    monkeypatch.setattr(writer, "_MOST_LINES", 40)
     latest, norms = [report(number, version=1) for number in range(1, 21)], []
     add_issues(tmp_path / "grown.db", *map(report, range(1, 21)))
     for name in ("grown.db", "built.db"):
@@ -131,8 +130,8 @@ def test_an_index_written_in_small_parts_is_the_same(tmp_path, monkeypatch):
             return postings, Index(conn).catalog.line_norms
 
     postings, norms = index_of(tmp_path / "whole.db")
-    monkeypatch.setattr(writing, "_ENTRIES_AT_ONCE", 7)
-    monkeypatch.setattr(writing, "_ROWS_AT_ONCE", 3)
+    monkeypatch.setattr(writer, "_ENTRIES_AT_ONCE", 7)
+    monkeypatch.setattr(writer, "_ROWS_AT_ONCE", 3)
     postings_in_parts, norms_in_parts = index_of(tmp_path / "parts.db")
     assert postings_in_parts == postings
     assert norms_in_parts == pytest.approx(norms)

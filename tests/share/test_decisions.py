@@ -158,7 +158,7 @@ def test_chosen_errors_are_found_even_if_extraction_gives_other_lines(
     do("mark", comment(1, 2), "--fix", "--error", "yaml")
     marked = shown(url_of(1))
     lose_database()
-    monkeypatch.setattr("knownfix.store.moderation.decisions.load_errors", lambda *_: [])
+    monkeypatch.setattr("knownfix.store.decisions.load_errors", lambda *_: [])
     do("add", "issues.jsonl")
     assert shown(url_of(1)) == marked
 

@@ -9,13 +9,12 @@ from support.communities import ERROR, QUESTION, issue, topic
 from support.databases import store
 
 from knownfix.exceptions import InputError
-from knownfix.ingest.marking import mark
+from knownfix.ingest.decisions import mark
 from knownfix.model.thread import Link
 from knownfix.store.connection import readable, writable
-from knownfix.store.moderation.withheld import deny_withheld
-from knownfix.store.threads.loading import load_thread
-from knownfix.store.threads.outcomes import Outcomes
-from knownfix.store.threads.saving import withdraw
+from knownfix.store.hidden import deny_withheld
+from knownfix.store.save import Outcomes, withdraw
+from knownfix.store.threads import load_thread
 
 TOPIC = "https://forum.example.org/t/a-slug/1"
 SECRET = "Our customer Zebrafish Ltd runs this on its main server"

@@ -10,7 +10,7 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.add import add_files
 from knownfix.model.thread import Link
 from knownfix.store.connection import writable
-from knownfix.store.moderation.marks import set_mark
+from knownfix.store.marks import set_mark
 
 TOPIC = "https://forum.example.org/t/a-slug/12"
 ISSUE = "https://git.example.org/example/toolkit/issues/7"

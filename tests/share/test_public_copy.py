@@ -15,8 +15,8 @@ from knownfix.model.thread import Link
 from knownfix.share.publish import publish_to
 from knownfix.store import public_copy, schema
 from knownfix.store.connection import readable, writable
-from knownfix.store.moderation.marks import set_mark
-from knownfix.store.threads.loading import current_thread_id
+from knownfix.store.marks import set_mark
+from knownfix.store.threads import current_thread_id
 
 TOKEN = "ghp_" + "zq9xw8" * 6
 TOPIC = "https://forum.example.org/t/a-slug/1"

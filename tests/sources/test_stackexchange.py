@@ -11,7 +11,7 @@ from py7zr import SevenZipFile
 from knownfix.sources import archives
 from knownfix.sources.stackexchange import host_of_dump
 from knownfix.store.connection import readable
-from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads import load_thread, thread_ids
 
 HOST = "example.stackexchange.com"
 ERROR = "ImportError: libfrob.so.3: cannot open shared object file"

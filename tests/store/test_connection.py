@@ -8,7 +8,6 @@ import pytest
 from support.issues import FULL_DISK, add_issues, solved, url_of
 
 from knownfix import DatabaseError, KnowledgeBase, KnownfixError
-from knownfix.search.searcher import Searcher
 from knownfix.store import connection, stamps
 from knownfix.store.connection import writable
 
@@ -119,7 +118,7 @@ def test_a_bug_of_ours_is_not_blamed_on_the_database(call, db_path, monkeypatch,
         raise bug("hunter2")
 
     add_issues(db_path, solved(1, FULL_DISK))
-    monkeypatch.setattr(Searcher, "_index", failing)
+    monkeypatch.setattr("knownfix.knowledge_base.look_up", failing)
     done = call("similar", FULL_DISK)
     assert done.returncode == 2
     assert done.stderr.startswith(f"knownfix failed with {bug.__name__}, which is probably a bug.")
@@ -128,6 +127,14 @@ def test_a_bug_of_ours_is_not_blamed_on_the_database(call, db_path, monkeypatch,
         known.similar(FULL_DISK)
     assert not isinstance(raised.value, DatabaseError)
     assert isinstance(raised.value.__cause__, bug)
+
+
+def test_a_bug_of_ours_is_called_one_even_if_the_file_is_damaged_elsewhere(
+    call, db_path, monkeypatch
+):
+    altered("UPDATE threads SET tags = '[oops'")(db_path)
+    monkeypatch.setattr("knownfix.knowledge_base.look_up", None)
+    assert "TypeError, which is probably a bug" in call("similar", FULL_DISK).stderr
 
 
 def test_no_flipped_bit_ends_in_a_traceback(call, db_path):

@@ -9,7 +9,8 @@ from distributed import LocalCluster
 from support.issues import add_issues, duplicate, solved, url_of, write_issues
 
 from knownfix import KnowledgeBase
-from knownfix.ingest import cluster, derive
+from knownfix.ingest import derive
+from knownfix.ingest.workers import using_cluster
 from knownfix.store.connection import writable
 
 
@@ -87,7 +88,7 @@ def test_a_cluster_gives_what_a_local_build_gives_though_a_worker_dies(
     file = write_issues(tmp_path / "issues.jsonl", ISSUES)
     assert call("add", file, "--dask", scheduler, "--db", other).returncode == 0
     assert built(other) == local
-    with cluster.using_cluster(scheduler), writable(db_path) as db:
+    with using_cluster(scheduler), writable(db_path) as db:
         moved = db_path.rename(tmp_path / "out-of-sight.db")
         derive.refresh(db, lambda *_: workers[0].kill(), everything=True)
         moved.rename(db_path)
@@ -96,7 +97,7 @@ def test_a_cluster_gives_what_a_local_build_gives_though_a_worker_dies(
 
 def test_a_cluster_with_no_worker_is_explained(call, db_path, scheduler, monkeypatch):
     add_issues(db_path, *ISSUES)
-    monkeypatch.setattr(cluster, "_WAIT_SECONDS", 1)
+    monkeypatch.setattr("knownfix.ingest.workers._WAIT_SECONDS", 1)
     done = call("index", "--dask", scheduler)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "needs a running worker" in done.stderr

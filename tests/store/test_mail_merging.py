@@ -6,10 +6,9 @@ from support.mails import Letter, findings_in, joined, mbox_of, names_in
 
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.store.connection import writable
-from knownfix.store.threads.loading import load_thread, thread_ids
-from knownfix.store.threads.merging import merge, without_message
-from knownfix.store.threads.outcomes import Outcomes
-from knownfix.store.threads.saving import save_all, withdraw
+from knownfix.store.merge import merge, without_message
+from knownfix.store.save import Outcomes, save_all, withdraw
+from knownfix.store.threads import load_thread, thread_ids
 
 NAMES = "abcdefg"
 

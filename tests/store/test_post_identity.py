@@ -7,11 +7,10 @@ from itertools import permutations
 import pytest
 from support.communities import issue, topic
 
-from knownfix.ingest.marking import mark
+from knownfix.ingest.decisions import mark
 from knownfix.store.connection import readable, writable
-from knownfix.store.threads.loading import load_marks, load_post_ids, load_thread
-from knownfix.store.threads.outcomes import Outcomes
-from knownfix.store.threads.saving import save_all
+from knownfix.store.save import Outcomes, save_all
+from knownfix.store.threads import load_marks, load_post_ids, load_thread
 
 TOPIC = "https://forum.example.org/t/a-slug/1"
 WORDS = (

@@ -17,16 +17,16 @@ from support.issues import (
 
 from knownfix.ingest.derive import refresh
 from knownfix.store.connection import readable, writable
-from knownfix.store.queries.dossier import load_dossier
-from knownfix.store.threads.loading import find_thread, thread_ids
-from knownfix.store.threads.saving import delete_thread
+from knownfix.store.queries.export import load_details
+from knownfix.store.save import delete_thread
+from knownfix.store.threads import find_thread, thread_ids
 
 COUNTS = "SELECT signature, thread_count, fixed_count FROM signatures ORDER BY 1"
 
 
 def contents(db_path):
     with closing(readable(db_path)) as conn:
-        threads = [load_dossier(conn, thread_id).to_json() for thread_id in thread_ids(conn)]
+        threads = [load_details(conn, thread_id).to_json() for thread_id in thread_ids(conn)]
         return {thread["url"]: thread for thread in threads}, conn.execute(COUNTS).fetchall()
 
 

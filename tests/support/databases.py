@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from knownfix.ingest.derive import refresh
 from knownfix.store.connection import writable
-from knownfix.store.threads.saving import save_all
+from knownfix.store.save import save_all
 
 
 def writing(path):

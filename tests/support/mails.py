@@ -12,7 +12,7 @@ from asn1crypto.cms import ContentInfo
 from knownfix.model.thread import Thread, group_copies
 from knownfix.sources.document import Document, head_of
 from knownfix.sources.files import format_of
-from knownfix.store.threads.merging import merge
+from knownfix.store.merge import merge
 
 
 @dataclass

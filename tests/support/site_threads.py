@@ -6,8 +6,8 @@ from knownfix.ingest.derive import refresh
 from knownfix.model.thread import Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.store.connection import readable, writable
-from knownfix.store.derived.errors import signature_id
-from knownfix.store.moderation.marks import set_mark
+from knownfix.store.derived import signature_id
+from knownfix.store.marks import set_mark
 
 FORUM = Source("forum.example.org", "discourse", "https://forum.example.org")
 LIST = Source("users", "mail")

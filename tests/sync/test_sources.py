@@ -10,13 +10,13 @@ import pytest
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Reply, Site
 
-from knownfix.ingest.sync.config import SourceConfig, read_configs
-from knownfix.ingest.sync.storing import BatchWriter
+from knownfix.ingest.config import SourceConfig, read_configs
+from knownfix.ingest.sync import BatchWriter
 from knownfix.model.thread import Post, Source, Thread
 from knownfix.sources.fetcher import Batch
 from knownfix.store.connection import writable
-from knownfix.store.locking import exclusive
-from knownfix.store.sync.subscriptions import subscribe
+from knownfix.store.files import exclusive
+from knownfix.store.subscriptions import subscribe
 
 SHIPPED = Path(__file__).parents[2] / "corpus" / "sources.toml"
 
@@ -217,7 +217,7 @@ def test_a_removal_that_was_cut_short_is_finished_by_the_next(
     (tmp_path / "1.json").write_text(json.dumps(forum.topics[1]))
     succeed("add", *(["1.json", "--site"] if removed == "source of files" else []), forum.base)
     name = f"{forum.base}/t/1" if removed == "thread" else forum.host
-    with patch("knownfix.ingest.sync.removing.refresh", side_effect=KeyboardInterrupt):
+    with patch("knownfix.ingest.remove.refresh", side_effect=KeyboardInterrupt):
         call("remove", name)
     assert json.loads(succeed("status", "--json").stdout)["pending"] == 1
     succeed("remove", name)

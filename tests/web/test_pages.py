@@ -24,7 +24,7 @@ from knownfix.extract.errors import find_errors
 from knownfix.model.thread import Source
 from knownfix.search.remote import RemoteSite
 from knownfix.store.connection import writable
-from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived import signature_id
 from knownfix.web.pages import chart_of
 
 

@@ -7,7 +7,7 @@ from unittest.mock import patch
 from support.databases import store
 from support.site_threads import topic
 
-from knownfix.search.index import catalog
+from knownfix.search.index.reader import Catalog
 from knownfix.web import readers
 from knownfix.web.site import site_of
 
@@ -27,7 +27,7 @@ def test_after_a_write_the_threads_load_the_whole_corpus_once_between_them(site,
     before = site.run(in_three_threads())
     store(database, topic(99, "Quota of widgets exceeded", "It stops there."))
     with (
-        patch.object(catalog, "Catalog", wraps=catalog.Catalog) as load_arrays,
+        patch("knownfix.search.index.reader.Catalog", wraps=Catalog) as load_arrays,
         patch.object(readers, "count_sources", wraps=readers.count_sources) as count_threads,
     ):
         after = site.run(in_three_threads())

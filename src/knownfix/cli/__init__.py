@@ -4,7 +4,6 @@ import gc
 import os
 import re
 import sys
-from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 
 from knownfix.cli.shortcut import plain_lookup
@@ -46,19 +45,9 @@ def _dispatch(arguments: list[str]) -> None:
         if values := plain_lookup(arguments[1:]):
             import_module("knownfix.cli.lookup").look_up(**values)
             sys.exit(0)
-    with _head_start_for(wanted):
-        from knownfix.cli.app import build_app
+    from knownfix.cli.app import build_app
 
-        build_app(wanted)(arguments, prog_name="knownfix")
-
-
-def _head_start_for(command: str) -> AbstractContextManager[None]:
-    """These commands nearly always index a few threads, and somebody is waiting for them."""
-    if command not in ("add", "mark"):
-        return nullcontext()
-    from knownfix.ingest.head_start import head_start
-
-    return head_start()
+    build_app(wanted)(arguments, prog_name="knownfix")
 
 
 def _as_text(argument: str) -> str:

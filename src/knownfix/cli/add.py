@@ -17,8 +17,8 @@ from knownfix.cli.terminal import TROUBLE, say, warn
 from knownfix.exceptions import InputError
 from knownfix.http.urls import without_login
 from knownfix.ingest.add import AddCounts, add_files
-from knownfix.ingest.cluster import using_cluster
 from knownfix.ingest.decisions import maintained
+from knownfix.ingest.workers import using_cluster
 from knownfix.model.wording import counted
 from knownfix.sources.discourse.reader import forum_at
 

@@ -9,7 +9,7 @@ from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE, reading_
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import DatabaseError, InputError, KnownfixError
-from knownfix.ingest.sync.declared import open_as_declared
+from knownfix.ingest.database import open_as_declared
 
 if TYPE_CHECKING:
     from knownfix.knowledge_base import KnowledgeBase

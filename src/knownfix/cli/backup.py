@@ -8,7 +8,7 @@ import typer
 from knownfix.cli.databases import writing_path
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import say
-from knownfix.store.backup import write_backup
+from knownfix.store.files import write_backup
 
 
 def backup(

@@ -9,7 +9,7 @@ from pathlib import Path
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import warn
 from knownfix.exceptions import InputError
-from knownfix.ingest.sync.declared import open_as_declared
+from knownfix.ingest.database import open_as_declared
 from knownfix.store.connection import explained, snapshot
 
 DATABASE_VARIABLE = "KNOWNFIX_DB"

@@ -9,7 +9,7 @@ from knownfix.cli.progress import progress_shown
 from knownfix.cli.tables import say_table
 from knownfix.cli.terminal import say, say_json, styled
 from knownfix.model.wording import counted
-from knownfix.store.threads.loading import answered_threads
+from knownfix.store.threads import answered_threads
 
 if TYPE_CHECKING:
     from knownfix.evaluation.fixes import FixFigures

@@ -19,7 +19,7 @@ from knownfix.cli.terminal import say, say_json
 from knownfix.exceptions import InputError
 from knownfix.model.thread import Thread
 from knownfix.sources.json_records import Value, values_in
-from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads import load_thread, thread_ids
 
 fit = typer.Typer(no_args_is_help=True, add_completion=False)
 

@@ -8,9 +8,9 @@ from knownfix.cli.databases import writing_path
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
-from knownfix.ingest.cluster import using_cluster
 from knownfix.ingest.decisions import maintained
 from knownfix.ingest.derive import refresh
+from knownfix.ingest.workers import using_cluster
 from knownfix.model.wording import counted
 from knownfix.store.connection import readable
 

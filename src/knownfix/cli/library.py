@@ -11,7 +11,7 @@ from knownfix.model.answer import Json
 from knownfix.model.wording import counted
 from knownfix.share.library import Copy, copies, copy_named
 from knownfix.store.connection import explained, readable
-from knownfix.store.queries.counts import count_rows
+from knownfix.store.queries.reports import count_rows
 
 
 def contents(copy: Copy) -> str:

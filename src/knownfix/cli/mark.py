@@ -9,7 +9,7 @@ from knownfix.cli.options import DatabaseOption
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
-from knownfix.ingest import marking
+from knownfix.ingest import decisions
 from knownfix.model.thread import Mark
 from knownfix.share.library import copies, library_folder
 
@@ -56,7 +56,7 @@ def mark(
     path = reading_path(db) if copies() else writing_path(db)
     is_pulled = path.absolute().is_relative_to(library_folder())
     with progress_shown() as progress:
-        results = marking.mark(
+        results = decisions.mark(
             path,
             url,
             chosen[0],
@@ -76,7 +76,7 @@ def mark(
             _list_errors("It does not count for (choose with --error):", marked.other_errors)
 
 
-def _name(marked: marking.Marked) -> str:
+def _name(marked: decisions.Marked) -> str:
     if marked.post is None:
         return marked.url
     return f"Post {marked.post} by {marked.author}" if marked.author else f"Post {marked.post}"

@@ -11,10 +11,10 @@ from knownfix.cli.logs import STANDARD_INPUT, open_log
 from knownfix.cli.options import DatabaseOption
 from knownfix.cli.terminal import say, warn
 from knownfix.exceptions import InputError
-from knownfix.ingest.sync.declared import DEFAULT_SOURCES
+from knownfix.ingest.database import DEFAULT_SOURCES
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import counted
-from knownfix.store.moderation.notes import note_files
+from knownfix.store.notes import note_files
 
 _FOLDER = DEFAULT_SOURCES.with_name("notes")
 
@@ -37,7 +37,7 @@ def note(
     knownfix note "A '*' is not a registered object"
     """
     from knownfix.knowledge_base import KnowledgeBase
-    from knownfix.notes.draft import draft_note
+    from knownfix.maintain.notes import draft_note
 
     text = " ".join(error) if error and error != ["-"] else _standard_input()
     if not text.strip():

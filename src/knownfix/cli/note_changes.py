@@ -9,10 +9,10 @@ from sqlite_utils import Database
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import say, warn
 from knownfix.ingest.derive import refresh
+from knownfix.ingest.notes import NoteChange, sync_notes
 from knownfix.model.note import Note
 from knownfix.model.wording import counted
-from knownfix.notes.intake import NoteChange, sync_notes
-from knownfix.store.moderation.notes import count_threads, load_notes
+from knownfix.store.notes import count_threads, load_notes
 from knownfix.store.queries.candidates import load_source_names
 
 

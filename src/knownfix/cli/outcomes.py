@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from knownfix.cli.terminal import warn
 from knownfix.model.wording import counted
-from knownfix.store.threads.outcomes import Outcome
+from knownfix.store.save import Outcome
 
 _MOST_WARNINGS = 20
 

@@ -28,7 +28,7 @@ def remove(
     knownfix remove forum.example.org
     """
     from knownfix.ingest.decisions import maintained
-    from knownfix.ingest.sync.removing import remove_all
+    from knownfix.ingest.remove import remove_all
 
     if not db and not (names := remove_copies(names)):
         return

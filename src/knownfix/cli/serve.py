@@ -15,8 +15,8 @@ from knownfix.exceptions import InputError
 from knownfix.ingest.bundle import bundled
 from knownfix.model.wording import counted
 from knownfix.share.library import DATABASE
-from knownfix.store.queries.counts import count_private_threads
-from knownfix.store.queries.table_queries import table_names
+from knownfix.store.queries.pages import table_names
+from knownfix.store.queries.reports import count_private_threads
 
 
 def serve(

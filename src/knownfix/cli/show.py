@@ -11,7 +11,7 @@ from knownfix.cli.options import DatabasesOption, JsonOption
 from knownfix.cli.quoting import block_lines, dotted, fix_lines, indented
 from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import NO_FIX, PRIVATE, counted
-from knownfix.store.queries.dossier import Dossier, newest_dossier
+from knownfix.store.queries.export import ThreadDetails, newest_details
 
 
 def show(
@@ -27,7 +27,7 @@ def show(
     """
     with ExitStack() as stack:
         conns = [stack.enter_context(reading(path)) for path in searched_paths(db)]
-        dossier = newest_dossier(conns, url)
+        dossier = newest_details(conns, url)
     if as_json:
         say_json(dossier.to_json())
     else:
@@ -36,7 +36,7 @@ def show(
         _show_fixes(dossier)
 
 
-def _show_heading(dossier: Dossier) -> None:
+def _show_heading(dossier: ThreadDetails) -> None:
     thread = dossier.thread
     say(styled(thread.title, "bold"))
     posts = counted(len(dossier.posts), "post")
@@ -48,7 +48,7 @@ def _show_heading(dossier: Dossier) -> None:
         say(joined("Duplicate of ", styled(dossier.duplicate_of, "blue")))
 
 
-def _show_posts(dossier: Dossier) -> None:
+def _show_posts(dossier: ThreadDetails) -> None:
     traits = dossier.thread.source.traits
     numbers = {post.key: post.number for post, _ in dossier.posts}
     for post, blocks in dossier.posts:
@@ -62,7 +62,7 @@ def _show_posts(dossier: Dossier) -> None:
             say(line)
 
 
-def _show_fixes(dossier: Dossier) -> None:
+def _show_fixes(dossier: ThreadDetails) -> None:
     if dossier.errors:
         say()
     for error in dossier.errors:

@@ -11,9 +11,8 @@ from knownfix.cli.terminal import joined, say, say_json, styled
 from knownfix.model.wording import counted
 from knownfix.store.connection import file_of
 from knownfix.store.pending import count_pending
-from knownfix.store.queries.counts import SourceCount, count_rows, count_sources
-from knownfix.store.sync.failures import FailedItem, failed_items
-from knownfix.store.sync.subscriptions import Subscription, subscriptions
+from knownfix.store.queries.reports import SourceCount, count_rows, count_sources
+from knownfix.store.subscriptions import FailedItem, Subscription, failed_items, subscriptions
 
 _COUNTED = {
     "threads": ("thread",),

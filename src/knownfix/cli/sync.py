@@ -14,19 +14,20 @@ from knownfix.cli.options import DatabaseOption
 from knownfix.cli.outcomes import clauses_for, show_warnings
 from knownfix.cli.progress import progress_shown
 from knownfix.cli.terminal import TROUBLE, say, warn
-from knownfix.ingest.sync.declared import DEFAULT_SOURCES, declared_private
+from knownfix.ingest.database import DEFAULT_SOURCES, declared_private
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
+from knownfix.store import subscriptions
 from knownfix.store.connection import file_of
-from knownfix.store.locking import exclusive
-from knownfix.store.sync import subscriptions, withdrawals
+from knownfix.store.files import exclusive
+from knownfix.store.subscriptions import make_private
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-    from knownfix.ingest.sync.config import SourceConfig
-    from knownfix.ingest.sync.running import Scope, SyncResult
+    from knownfix.ingest.config import SourceConfig
+    from knownfix.ingest.sync import Scope, SyncResult
 
 _MOST_MISSING_SHOWN = 20
 
@@ -71,12 +72,11 @@ def sync(
     knownfix sync --limit 300
     """
     from knownfix.cli.note_changes import update_notes
+    from knownfix.ingest.config import parse_since, read_configs, to_sync
     from knownfix.ingest.decisions import keep_unfollowed, maintained
-    from knownfix.ingest.sync.choosing import to_sync
-    from knownfix.ingest.sync.config import parse_since, read_configs
-    from knownfix.ingest.sync.removing import forget_abandoned
-    from knownfix.ingest.sync.running import Scope
-    from knownfix.notes.intake import files_in
+    from knownfix.ingest.notes import files_in
+    from knownfix.ingest.remove import forget_abandoned
+    from knownfix.ingest.sync import Scope
 
     scope = Scope(parse_since(since), limit, full, public_only=public)
     path = (sources or DEFAULT_SOURCES).expanduser()
@@ -114,13 +114,8 @@ def add_addresses(
     db: "Database", addresses: Sequence[str], since: str | None, limit: int | None
 ) -> bool:
     """Fetch these addresses and follow them from now on. Returns whether all went well."""
-    from knownfix.ingest.sync.config import (
-        SourceConfig,
-        holds_credentials,
-        parse_since,
-        tidy_address,
-    )
-    from knownfix.ingest.sync.running import Scope
+    from knownfix.ingest.config import SourceConfig, holds_credentials, parse_since, tidy_address
+    from knownfix.ingest.sync import Scope
 
     if any(map(holds_credentials, addresses)):
         warn("Credentials in an address are left out: keys come from the environment.")
@@ -134,11 +129,11 @@ def _declare(db: "Database", path: Path, declared: Sequence["SourceConfig"]) -> 
     with db.atomic():
         if path.is_file():
             subscriptions.record_source_file(db.conn, path)
-        withdrawals.make_private(db.conn, declared_private(db.conn, declared), "private")
+        make_private(db.conn, declared_private(db.conn, declared), "private")
 
 
 def _erase_private(db: "Database") -> None:
-    from knownfix.ingest.sync.storing import erase_private
+    from knownfix.ingest.sync import erase_private
 
     with progress_shown() as progress:
         erased = erase_private(db, progress)
@@ -147,7 +142,7 @@ def _erase_private(db: "Database") -> None:
 
 
 def _sync(db: "Database", configs: Sequence["SourceConfig"], scope: "Scope") -> bool:
-    from knownfix.ingest.sync.running import sync_all
+    from knownfix.ingest.sync import sync_all
 
     went_well = True
     with progress_shown() as progress:

@@ -15,18 +15,17 @@ from knownfix.ingest.derive import refresh
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.dates import moment
 from knownfix.model.thread import Thread
-from knownfix.search.filters import Filters
-from knownfix.search.query import Query, read_query
+from knownfix.search.query import Filters, Query, read_query
 from knownfix.store.connection import readable, writable
-from knownfix.store.queries.lookup_cases import (
+from knownfix.store.queries.reports import (
     CaseThread,
     first_reports,
     repeated_reports,
     thread_keys,
     threads_with_errors,
 )
-from knownfix.store.threads.loading import load_thread
-from knownfix.store.threads.saving import save_all
+from knownfix.store.save import save_all
+from knownfix.store.threads import load_thread
 
 # A duplicate should find its original, and an echo, which is a stored thread's own error, that
 # thread. A new bug, and a stranger from another community, should be offered nothing. Of a

@@ -21,8 +21,8 @@ from knownfix.extract.findings import read_post
 from knownfix.model.progress import Progress
 from knownfix.model.scorer import Features, Scorer
 from knownfix.model.thread import Block, Thread
-from knownfix.store.queries.lookup_cases import thread_keys
-from knownfix.store.threads.loading import answered_threads, load_thread
+from knownfix.store.queries.reports import thread_keys
+from knownfix.store.threads import answered_threads, load_thread
 
 _FOLDS = 4
 _LEAST_CASES = 20

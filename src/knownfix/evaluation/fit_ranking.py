@@ -29,7 +29,7 @@ from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.scorer import Columns, Scorer
 from knownfix.model.urls import thread_key
-from knownfix.search.index.reading import Index
+from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import Flags, Level
 from knownfix.search.index.terms import term_hashes, text_terms
 from knownfix.search.model import RARITY_STEPS, RankingModel, rarity_of, shipped_model
@@ -37,7 +37,7 @@ from knownfix.search.passages import Passages
 from knownfix.search.query import with_boilerplate_last
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import AGE_FEATURES, Candidates
-from knownfix.store.queries.lookup_cases import thread_keys, titles_and_signatures
+from knownfix.store.queries.reports import thread_keys, titles_and_signatures
 
 _FEWEST_DUPLICATES = 10
 _FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kept

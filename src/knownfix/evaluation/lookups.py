@@ -13,12 +13,12 @@ from knownfix.evaluation.cases import MOST_DUPLICATES, Case, Kind, case_of, own_
 from knownfix.evaluation.fixes import share
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.progress import Progress
-from knownfix.search.index.reading import Index
+from knownfix.search.index.reader import Index
 from knownfix.search.lookup import look_up
 from knownfix.search.model import RankingModel
-from knownfix.search.thread_query import thread_query
-from knownfix.store.queries.lookup_cases import repeated_reports, threads_by_age
-from knownfix.store.threads.loading import load_thread
+from knownfix.search.query import thread_query
+from knownfix.store.queries.reports import repeated_reports, threads_by_age
+from knownfix.store.threads import load_thread
 
 DEPTH = 10
 _OFFERS_READ = 3

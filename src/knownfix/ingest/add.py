@@ -7,17 +7,15 @@ from pathlib import Path
 
 from sqlite_utils import Database
 
-from knownfix.ingest.derive import deriving
+from knownfix.ingest.derive import refresh
+from knownfix.ingest.notes import NoteChange, store_notes
 from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
-from knownfix.notes.intake import NoteChange, store_notes
 from knownfix.sources.document import Item, Notice, PassedOver, Problem, Replies
 from knownfix.sources.files import read_paths
-from knownfix.store.threads.outcomes import Outcome, Outcomes
-from knownfix.store.threads.replies import as_piece
-from knownfix.store.threads.saving import save_all
-from knownfix.store.threads.sources import was_removed
+from knownfix.store.save import Outcome, Outcomes, as_piece, save_all
+from knownfix.store.threads import was_removed
 
 Report = Callable[[Problem | Notice], None]
 
@@ -45,16 +43,14 @@ def add_files(
     report: Report = lambda remark: None,
 ) -> AddCounts:
     """Store all that can be read from these files and folders, and make it searchable."""
-    with deriving(db) as deriver:
-        intake = _Intake(db, report)
-        for item in read_paths(paths, site, progress):
-            intake.take(item)
-            if intake.is_full:
-                intake.commit()
-                deriver.work_ahead()
-        intake.commit()
-        intake.commit_notes()
-        deriver.finish(progress)
+    intake = _Intake(db, report)
+    for item in read_paths(paths, site, progress):
+        intake.take(item)
+        if intake.is_full:
+            intake.commit()
+    intake.commit()
+    intake.commit_notes()
+    refresh(db, progress)
     return intake.counts
 
 

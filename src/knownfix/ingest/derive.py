@@ -1,45 +1,80 @@
-"""Bringing the derived tables and the index up to date with the kept tables."""
+"""Bring the derived tables and the index up to date with the kept tables."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Generator, Iterable, Sequence
+from contextlib import closing
 from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from sqlite_utils import Database
 
-from knownfix.ingest import jobs
-from knownfix.ingest.cluster import cluster_in_use
-from knownfix.ingest.pool import Pool
+from knownfix.extract.advice.conversation import ReadPost
+from knownfix.extract.errors import clean_text
+from knownfix.extract.findings import Findings, examine, read_post
+from knownfix.extract.notes import Notebook
+from knownfix.extract.versions import reported_versions
+from knownfix.ingest.workers import cluster_in_use, run_locally
+from knownfix.model.fix import MarkDetails
+from knownfix.model.note import Note
 from knownfix.model.progress import Progress, quietly
-from knownfix.notes.threads import attach_notes
-from knownfix.search.index.writing import IndexWriter
-from knownfix.store.connection import check_derived_schema, data_version, file_of, is_up_to_date
-from knownfix.store.derived.errors import count_reports, forget_round_errors
-from knownfix.store.derived.fixes import attach_fixes, forget_round_fixes
-from knownfix.store.derived.following import follow_referrals
-from knownfix.store.derived.forwarding import forward_former_errors
-from knownfix.store.derived.passages import forget_mistyped_releases, forget_round_passages
-from knownfix.store.derived.thread_versions import forget_round_versions
-from knownfix.store.migrations import reset_derived
-from knownfix.store.moderation.notes import load_notes
+from knownfix.model.thread import Mark, Post, Thread
+from knownfix.search.index.segment import Segment, seconds
+from knownfix.search.index.writer import IndexWriter, ThreadText, count_terms
+from knownfix.search.passages import packed_terms
+from knownfix.store.connection import (
+    check_derived_schema,
+    file_of,
+    is_up_to_date,
+    readable,
+    snapshot,
+)
+from knownfix.store.derived import (
+    ErrorRows,
+    FixRows,
+    PassageRows,
+    VersionRows,
+    attach_fixes,
+    count_reports,
+    forget_round,
+    signature_id,
+)
+from knownfix.store.notes import load_notes, replace_round_note_errors, round_errors
 from knownfix.store.pending import (
     count_pending,
     end_rebuild,
     is_rebuilding,
-    next_pending,
-    noting_changes,
     taking_round,
 )
-from knownfix.store.vetting import derived_fault
+from knownfix.store.redirects import redirect_former_errors
+from knownfix.store.referrals import follow_referrals
+from knownfix.store.schema import derived_fault
+from knownfix.store.threads import load_mark_details, load_marks, load_thread, source_ids
+from knownfix.store.writer import reset_derived
 
 _THREADS_PER_JOB = 400
 # Each round is a transaction, and so a point to resume from. Each also writes the index's
 # small segments again, so rounds grow until they fill several segments.
 _FIRST_ROUND, _GROWTH, _LARGEST_ROUND = 20_000, 3, 160_000
-# Enough that the workers never wait, while threads are stored or the index is written.
-_THREADS_AHEAD = 40_000
 
-_Job = tuple[int, ...]  # the ids of its threads
+
+_TITLE_REPEATS = 3
+
+
+class _Stored(NamedTuple):
+    thread_id: int
+    source_id: int
+    thread: Thread
+    marks: dict[str, Mark]
+    details: dict[str, MarkDetails]
+
+
+class _Derived(NamedTuple):
+    errors: ErrorRows
+    fixes: FixRows
+    passages: PassageRows
+    versions: VersionRows
+    segment: Segment
 
 
 def refresh(db: Database, progress: Progress = quietly, *, everything: bool = False) -> int:
@@ -48,102 +83,122 @@ def refresh(db: Database, progress: Progress = quietly, *, everything: bool = Fa
     Workers read the threads from the file, so commit them first. `everything` starts afresh,
     unless it can finish an earlier fresh start that was cut short.
     """
-    with deriving(db) as deriver:
-        return deriver.finish(progress, everything=everything)
+    conn, done = db.conn, 0
+    while True:
+        with db.atomic():
+            if not is_up_to_date(conn) or (everything and not done and not _can_resume(conn)):
+                reset_derived(db)
+            check_derived_schema(conn)
+            total = done + count_pending(conn)
+            size = min(max(_GROWTH * done, _FIRST_ROUND), _LARGEST_ROUND)
+            with taking_round(conn, size) as ids, closing(_derive_round(conn, ids)) as jobs:
+                for finished in jobs:
+                    done += finished
+                    progress("Indexing threads", done, total)
+            if done == total:
+                redirect_former_errors(conn)
+                end_rebuild(conn)
+                return done
 
 
-@contextmanager
-def deriving(db: Database) -> Iterator["Deriver"]:
-    """A refresh in steps, for a caller that has more to store meanwhile."""
-    pool = Pool(partial(jobs.derive_from_file, file_of(db.conn)))
-    with noting_changes(db.conn) as changed, closing(pool):
-        yield Deriver(db, pool, changed)
-
-
-class Deriver:
-    """Keeps the workers busy, and saves what they derive."""
-
-    def __init__(self, db: Database, pool: Pool[_Job, jobs.Derived], changed: set[int]) -> None:
-        self._db, self._conn = db, db.conn
-        self._pool, self._changed = pool, changed
-        self._cluster = cluster_in_use.get()
-        self._circumstances: object = None
-
-    def work_ahead(self) -> None:
-        """Have the workers begin on the next pending threads, which must be committed."""
-        if not self._cluster:
-            self._assign([])
-
-    def finish(self, progress: Progress = quietly, *, everything: bool = False) -> int:
-        """Do the rest of `refresh`."""
-        conn, done = self._conn, 0
-        while True:
-            with self._db.atomic():
-                if not is_up_to_date(conn) or (everything and not done and not _can_resume(conn)):
-                    reset_derived(self._db)
-                check_derived_schema(conn)
-                total = done + count_pending(conn)
-                size = min(max(_GROWTH * done, _FIRST_ROUND), _LARGEST_ROUND)
-                with taking_round(conn, size) as ids:
-                    for finished in self._derive_round(ids):
-                        done += finished
-                        progress("Indexing threads", done, total)
-                if done == total:
-                    forward_former_errors(conn)
-                    end_rebuild(conn)
-                    return done
-
-    def _derive_round(self, thread_ids: Sequence[int]) -> Iterator[int]:
-        """Yields the size of each job as it is stored."""
-        if not thread_ids:
-            return
-        conn, batch = self._conn, _jobs_of(thread_ids)
-        outcomes = self._run(batch)
-        forget_round_errors(conn)
-        forget_round_fixes(conn)
-        forget_round_passages(conn)
-        forget_round_versions(conn)
-        index = IndexWriter(conn)
-        index.remove(thread_ids)
-        for job, derived in zip(batch, outcomes, strict=True):
-            derived.errors.save(conn)
-            derived.fixes.save(conn)
-            derived.passages.save(conn)
-            derived.versions.save(conn)
+def _derive_round(conn: sqlite3.Connection, ids: Sequence[int]) -> Generator[int, None, None]:
+    """Replace the derived rows of these threads. Yields the size of each job as it is stored."""
+    if not ids:
+        return
+    jobs = [ids[start : start + _THREADS_PER_JOB] for start in range(0, len(ids), _THREADS_PER_JOB)]
+    forget_round(conn)
+    index = IndexWriter(conn)
+    index.remove(ids)
+    with closing(_run(conn, jobs)) as outcomes:
+        for job, derived in zip(jobs, outcomes, strict=True):
+            for rows in (derived.errors, derived.fixes, derived.passages, derived.versions):
+                rows.save(conn)
             index.add(derived.segment)
             yield len(job)
-        index.finish()
-        follow_referrals(conn)
-        attach_fixes(conn)
-        forget_mistyped_releases(conn)
-        attach_notes(conn)
-        count_reports(conn)
+    index.finish()
+    follow_referrals(conn)
+    attach_fixes(conn)
+    _attach_notes(conn)
+    count_reports(conn)
 
-    def _run(self, batch: Sequence[_Job]) -> Iterator[jobs.Derived]:
-        if self._cluster:
-            derive = partial(jobs.derive, load_notes(self._conn))
-            return self._cluster.map(derive, (jobs.load(self._conn, job) for job in batch))
-        self._assign(batch)
-        return map(self._pool.outcome, batch)
 
-    def _assign(self, batch: Sequence[_Job]) -> None:
-        """Give the workers these jobs, and then those of the next pending threads.
-
-        A job is begun again if one of its threads has changed since, or might have.
-        """
-        circumstances = data_version(self._conn), load_notes(self._conn)
-        if circumstances != self._circumstances:  # another program wrote, or the notes changed
-            self._pool.assign([])
-        self._circumstances = circumstances
-        self._pool.forget(lambda job: not self._changed.isdisjoint(job))
-        self._changed.clear()
-        self._pool.assign([*batch, *_jobs_of(next_pending(self._conn, _THREADS_AHEAD))])
+def _run(
+    conn: sqlite3.Connection, jobs: Sequence[Sequence[int]]
+) -> Generator[_Derived, None, None]:
+    """Local workers read their threads from the file. A cluster's are sent them."""
+    if cluster := cluster_in_use.get():
+        threads = (_load_threads(conn, job) for job in jobs)
+        yield from cluster.map(partial(_derive, load_notes(conn)), threads)
+    else:
+        yield from run_locally(partial(_derive_from_file, file_of(conn)), jobs)
 
 
 def _can_resume(conn: sqlite3.Connection) -> bool:
     return is_rebuilding(conn) and not derived_fault(conn)
 
 
-def _jobs_of(thread_ids: Sequence[int]) -> list[_Job]:
-    starts = range(0, len(thread_ids), _THREADS_PER_JOB)
-    return [tuple(thread_ids[start : start + _THREADS_PER_JOB]) for start in starts]
+def _derive_from_file(path: Path, thread_ids: Sequence[int]) -> _Derived:
+    with closing(readable(path)) as conn:
+        notes, threads = load_notes(conn), _load_threads(conn, thread_ids)
+    return _derive(notes, threads)
+
+
+def _load_threads(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[_Stored]:
+    threads = []
+    with snapshot(conn):
+        for thread_id, source_id in source_ids(conn, thread_ids).items():
+            thread, marks = load_thread(conn, thread_id), load_marks(conn, thread_id)
+            details = load_mark_details(conn, thread_id) if marks else {}
+            threads.append(_Stored(thread_id, source_id, thread, marks, details))
+    return threads
+
+
+def _derive(notes: Sequence[Note], threads: Iterable[_Stored]) -> _Derived:
+    """One job: extract everything from these threads, and count their terms."""
+    notebook = Notebook(notes)
+    errors, fixes, passages, versions = ErrorRows(), FixRows(), PassageRows(), VersionRows()
+    texts = []
+    for thread_id, source_id, thread, marks, details in threads:
+        findings = examine(thread, marks, details, partial(_read_with_notes, notebook, thread))
+        errors.add(thread_id, source_id, findings.errors)
+        fixes.add(thread_id, thread, findings)
+        passages.add(thread_id, [(one, packed_terms(one)) for one in findings.passages])
+        blocks = [(read.post, read.blocks) for read in findings.posts]
+        versions.add(thread_id, reported_versions(thread, blocks))
+        texts.append(_text_of(thread_id, source_id, thread, findings))
+    return _Derived(errors, fixes, passages, versions, count_terms(texts))
+
+
+def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> ThreadText:
+    # A bot says the same in every thread, or lists the titles of others.
+    posts = (one for one in findings.posts if one.post.role != "bot" or one.post.number == 1)
+    blocks = (block.text for read in posts for block in read.blocks)
+    signatures = [posted.error.signature for posted in findings.errors]
+    return ThreadText(
+        (thread_id, source_id, seconds(thread.created_at)),
+        "\n".join([*[thread.title] * _TITLE_REPEATS, *blocks]),
+        [(0, thread.title), *((signature_id(text), text) for text in signatures)],
+    )
+
+
+def _read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost:
+    """A post with the errors that notes add, and without those that they ignore."""
+    read = read_post(post)
+    if not (notebook := notebook.for_source(thread.source.name, thread.source.url)):
+        return read
+    texts = [block.text for block in read.blocks]
+    if post is thread.posts[0]:
+        texts.append(thread.title)  # which may be all that is left of an error in a screenshot
+    errors = notebook.with_taught(read.errors, notebook.sight(clean_text("\n\n".join(texts))))
+    return read._replace(errors=notebook.without_ignored(errors))
+
+
+def _attach_notes(conn: sqlite3.Connection) -> None:
+    """Give each error of this round its note."""
+    notebook = Notebook(load_notes(conn))
+    noted = []
+    for error in round_errors(conn) if notebook else ():
+        notes = notebook.for_source(error.source, error.source_url)
+        if note := notes.note_of(error.line, error.signature):
+            noted.append((error, note))
+    replace_round_note_errors(conn, noted)

@@ -7,8 +7,6 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
-from knownfix.model.traits import TRAITS, Traits
-
 BlockKind = Literal["prose", "code", "quote"]
 Markup = Literal["markdown", "html", "mail", "text"]
 Role = Literal["member", "staff", "bot"]
@@ -23,6 +21,19 @@ class Block(NamedTuple):
     kind: BlockKind
     text: str
     links: tuple[str, ...] = ()
+
+
+class Traits(NamedTuple):
+    # Threads belong to a repository: `#12` names another of them, and merged work closes them.
+    is_tracker: bool = False
+    # Replies stand beneath the post that they answer, one level deep, rather than by date.
+    nests_replies: bool = False
+    # The posts that reply to nothing are rival answers, ranked by votes; the others are comments.
+    ranks_by_votes: bool = False
+    # A post's address ends in its number within the thread.
+    numbers_posts: bool = False
+    # Posts are mails, whose keys, authors and pages can hold email addresses.
+    is_mail: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -129,3 +140,11 @@ def group_copies(threads: Iterable[Thread]) -> list[list[Thread]]:
     for thread in threads:
         groups.setdefault(root(thread.key), []).append(thread)
     return list(groups.values())
+
+
+TRAITS = {
+    "discourse": Traits(numbers_posts=True),
+    "github": Traits(is_tracker=True, nests_replies=True),
+    "mail": Traits(is_mail=True),
+    "stackexchange": Traits(nests_replies=True, ranks_by_votes=True),
+}

@@ -9,9 +9,7 @@ from functools import partial
 from knownfix.model.urls import SLUG
 from knownfix.redaction.addresses import find_addresses
 from knownfix.redaction.labelled import find_labelled
-from knownfix.redaction.logins import find_logins
-from knownfix.redaction.tokens import find_tokens
-from knownfix.redaction.values import Span
+from knownfix.redaction.secrets import Span, find_logins, find_tokens
 
 TOKEN_REMOVED = "[token removed]"
 ADDRESS_REMOVED = "[address removed]"

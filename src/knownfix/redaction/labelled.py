@@ -6,7 +6,7 @@ A pattern finds where a value stands. The vaguer that place, the less like a wor
 import re
 from collections.abc import Callable, Iterator
 
-from knownfix.redaction.values import (
+from knownfix.redaction.secrets import (
     QUOTE,
     Span,
     Value,

@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from hashlib import sha256
+from html import escape
 from itertools import groupby
 
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.redaction.phrases import Words, phrases_of, words_of
-from knownfix.redaction.rewriting import rewritten
+from knownfix.model.words import Words, phrases_of, words_of
 
 QUOTATION_REMOVED = "[quotation removed]"
 
@@ -32,6 +32,12 @@ _ELISION = re.compile(r"…|\.{3}|[(\[<] ?(?:snip|cut)\w* ?[)\]>]", re.IGNORECAS
 _IN_QUOTATION_MARKS = re.compile(r'"[^"\n]*"|“[^“”\n]*”')
 _INLINE_CODE = re.compile(r"`([^`\n]+)`")
 _PICTURE = re.compile(r'<img\s(?![^<>]*class="[^"<>]*(?:emoji|avatar))[^<>]*?src="([^"<>]+)"')
+
+_ELEMENTS = {
+    "prose": "<p>{}</p>",
+    "code": "<pre>{}</pre>",
+    "quote": '<aside class="quote">{}</aside>',
+}
 
 
 def quoted_threads(thread: Thread) -> set[str]:
@@ -252,3 +258,13 @@ def _generated_words(words: Words) -> list[Words]:
     """Long words that mix letters and digits, as keys, passwords and hosts' names do."""
     long = (word for word in words if len(word) >= _LETTERS_OF_A_CODE_LINE)
     return [(word,) for word in long if not (word.isalpha() or word.isdigit())]
+
+
+def rewritten(post: Post, blocks: Iterable[Block]) -> Post:
+    """The post with nothing but these blocks. HTML is the markup that reads back the same."""
+    return replace(post, body="\n".join(map(_element, blocks)), markup="html")
+
+
+def _element(block: Block) -> str:
+    links = "".join(f'<a href="{escape(url)}"></a>' for url in block.links)
+    return _ELEMENTS[block.kind].format(escape(block.text, quote=False) + links)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from knownfix.model.note import NOTE_SCHEME, Note
-from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived import signature_id
 from knownfix.store.queries.reports import ErrorThread
 
 

@@ -14,10 +14,14 @@ from knownfix.model.wording import counted
 from knownfix.reports.groups import ErrorGroup, grouped, repeated
 from knownfix.reports.periods import RECENT_DAYS, Period, days_up_to
 from knownfix.reports.trends import returned, rising
-from knownfix.search.filters import sources_called
-from knownfix.store.moderation.notes import load_notes
-from knownfix.store.queries.counts import SourceCount, count_sources
-from knownfix.store.queries.reports import ErrorThread, load_error_threads
+from knownfix.search.query import sources_called
+from knownfix.store.notes import load_notes
+from knownfix.store.queries.reports import (
+    ErrorThread,
+    SourceCount,
+    count_sources,
+    load_error_threads,
+)
 
 ListName = Literal["repeated", "rising", "returned", "unfixed", "most-reported"]
 LIST_NAMES: tuple[ListName, ...] = get_args(ListName)

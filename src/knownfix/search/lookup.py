@@ -10,17 +10,16 @@ import numpy as np
 
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result, Searched
 from knownfix.model.scorer import chance_of
-from knownfix.search.filters import Filters
-from knownfix.search.index.reading import Index
+from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import UNDATED, Floats
 from knownfix.search.installed import Installed
 from knownfix.search.model import RankingModel, shipped_model
 from knownfix.search.passages import Passages
-from knownfix.search.query import Query, with_boilerplate_last
+from knownfix.search.query import Filters, Query, with_boilerplate_last
 from knownfix.search.remedies import SHOWN_FROM, advice_of, remedies_among
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import Candidates
-from knownfix.store.derived.thread_versions import load_versions
+from knownfix.store.derived import load_versions
 from knownfix.store.queries.candidates import (
     have_known_fix,
     load_duplicates,

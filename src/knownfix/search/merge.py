@@ -9,7 +9,7 @@ import numpy as np
 
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result
 from knownfix.model.urls import thread_key
-from knownfix.search.index.reading import Index
+from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import Floats, Level
 from knownfix.search.index.terms import term_hashes, text_terms
 

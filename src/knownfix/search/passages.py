@@ -11,7 +11,7 @@ from knownfix.model.scorer import Columns, chance_of
 from knownfix.search.index.segment import Floats, Level, Positions, inverse_frequency, sum_by
 from knownfix.search.index.terms import term_hashes, text_terms
 from knownfix.search.threads import Candidates
-from knownfix.store.derived.passages import FEATURE_TYPE, load_passages, packed_signature
+from knownfix.store.derived import FEATURE_TYPE, load_passages, packed_signature
 
 _THREADS = 25
 _PASSAGES = 70  # of theirs, the most promising are ranked

@@ -1,13 +1,20 @@
-"""What to search for, given a paste or a whole log."""
+"""What a lookup asks for: the errors and words of a text or a thread, and the filters."""
 
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from knownfix.extract.errors import scan_with_opening
+import numpy as np
+from numpy.typing import NDArray
+
+from knownfix.exceptions import InputError
+from knownfix.extract.errors import clean_text, errors_in_blocks, scan_with_opening
 from knownfix.model.error import Error
-from knownfix.store.derived.errors import boilerplate_among, signature_id
-from knownfix.store.queries.candidates import load_signature
+from knownfix.search.index.segment import UNDATED, Flags, seconds
+from knownfix.store.derived import boilerplate_among, signature_id
+from knownfix.store.queries.candidates import load_signature, load_source_names
+from knownfix.store.queries.privacy import private_thread_ids
+from knownfix.store.threads import is_placeholder, load_thread, require_thread
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150
@@ -15,6 +22,8 @@ _PASTE_CHARACTERS = 16_000
 _LEADING_ERRORS = 3
 # A log says what it runs on as it starts. Its errors are read too, wherever they stand.
 _OPENING_CHARACTERS = 64_000
+
+Numbers = NDArray[np.integer]
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,3 +77,62 @@ def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:
     telling = [error for error in query.errors if error.signature not in ordinary]
     rest = [replace(error, generic=True) for error in query.errors if error.signature in ordinary]
     return replace(query, errors=sorted(telling + rest, key=lambda error: error.consequence))
+
+
+def thread_query(conn: sqlite3.Connection, url: str) -> tuple[int, Query]:
+    """A thread's id, and its question: the title and the first post, without any answer."""
+    from knownfix.markup.blocks import blocks_of  # slow to import
+
+    thread_id = require_thread(conn, url)
+    thread = load_thread(conn, thread_id)
+    blocks = [] if is_placeholder(thread.posts[0]) else blocks_of(thread.posts[0])
+    words = "\n".join([thread.title, *(block.text for block in blocks)])[:_PASTE_CHARACTERS]
+    return thread_id, Query(errors_in_blocks(blocks), words, clean_text(words))
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Filters:
+    """Times are spelled as in threads; `""` sets no limit."""
+
+    source: str = ""
+    fixed: bool = False
+    before: str = ""
+    after: str = ""
+    except_thread: int = 0
+    public: bool = False  # the answer is for others, so private threads and notes take no part
+
+    @property
+    def hide_threads(self) -> bool:
+        """Whether the user set any. The thread that is looked up is left out unasked."""
+        return bool(self.source or self.fixed or self.before or self.after)
+
+    def admit(
+        self, conn: sqlite3.Connection, ids: Numbers, sources: Numbers, times: Numbers
+    ) -> Flags:
+        """Which of these threads pass. `fixed` depends on the error that matched, so it waits."""
+        passing: Flags = (ids != 0) & (ids != self.except_thread)
+        if self.before:
+            passing &= (times < seconds(self.before)) & (times != UNDATED)
+        if self.after:
+            passing &= times >= seconds(self.after)
+        if self.source:
+            passing &= np.isin(sources, sources_called(conn, self.source))
+        if self.public:
+            passing &= ~np.isin(ids, private_thread_ids(conn))
+        return passing
+
+
+def sources_called(conn: sqlite3.Connection, wanted: str) -> list[int]:
+    """The source of this name or address, or else all that have it in their name or kind."""
+    sources = load_source_names(conn)
+    key = _spelled(wanted)
+    exact = [id_ for id_, name, url, _ in sources if key in (_spelled(name), _spelled(url))]
+    loose = [id_ for id_, name, _, kind in sources if key in name.lower() or key == kind]
+    if not exact and not loose:
+        names = ", ".join(name for _, name, _, _ in sources[:20]) or "none"
+        raise InputError(f"No source is called {wanted[:80]!r}. This database has: {names}.")
+    return exact or loose
+
+
+def _spelled(name: str) -> str:
+    return name.strip().lower().rpartition("://")[2].removeprefix("github:").rstrip("/")

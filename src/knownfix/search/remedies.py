@@ -11,7 +11,7 @@ from knownfix.model.answer import Advice
 from knownfix.search.index.segment import Floats
 from knownfix.search.passages import Passages
 from knownfix.search.threads import Candidates
-from knownfix.store.derived.passages import load_quotation
+from knownfix.store.derived import load_quotation
 
 # The chance that the first remedy needs to be shown, and to be called the fix.
 SHOWN_FROM, LIKELY_FROM = 0.2, 0.6

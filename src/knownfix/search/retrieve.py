@@ -11,12 +11,11 @@ from numpy.typing import NDArray
 from knownfix.model.answer import Match
 from knownfix.model.error import Error, is_specific
 from knownfix.model.scorer import Columns
-from knownfix.search.filters import Numbers
-from knownfix.search.index.reading import Index
+from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import FULL_WEIGHT, Flags, Floats, Level, Positions, sum_by
 from knownfix.search.index.terms import STOP_TERMS, line_terms, term_of, text_terms
-from knownfix.search.query import Query
-from knownfix.store.derived.errors import signature_id
+from knownfix.search.query import Numbers, Query
+from knownfix.store.derived import signature_id
 
 LONGEST_QUESTION = 300
 NO_ROW = -1  # the row of a thread that does not match at all, and is only linked to

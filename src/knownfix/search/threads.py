@@ -15,10 +15,10 @@ import numpy as np
 
 from knownfix.model.error import Error, is_specific
 from knownfix.model.scorer import Columns, Scorer
-from knownfix.search.filters import Filters
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds
 from knownfix.search.index.terms import STOP_TERMS, spellings, term_of, text_terms
 from knownfix.search.model import rarity_of
+from knownfix.search.query import Filters
 from knownfix.search.retrieve import LONGEST_QUESTION, NO_ROW, Matches
 from knownfix.store.queries.candidates import (
     Candidate,

@@ -19,7 +19,7 @@ from knownfix.http.transport import USER_AGENT, check_rate
 from knownfix.http.urls import fit_to_show
 from knownfix.model.progress import Progress
 from knownfix.share.library import DATABASE
-from knownfix.store.queries.counts import count_rows
+from knownfix.store.queries.reports import count_rows
 
 ARCHIVE = f"{DATABASE}.gz"
 MANIFEST = "knownfix-download.json"  # Datasette has its own knownfix.json

@@ -17,17 +17,15 @@ from knownfix.model.progress import Progress
 from knownfix.model.thread import Block, Link, Post, Source, Thread
 from knownfix.model.urls import thread_key
 from knownfix.privacy import Privacy, cleaned, cleaned_url
-from knownfix.redaction.quotations import quoted_threads, without_quotations
-from knownfix.redaction.rewriting import rewritten
+from knownfix.redaction.quotations import quoted_threads, rewritten, without_quotations
 from knownfix.store import public_copy
 from knownfix.store.connection import writable
-from knownfix.store.moderation.hiding import purge_search_tables
-from knownfix.store.moderation.notes import load_notes, save_note
+from knownfix.store.hidden import purge_search_tables
+from knownfix.store.notes import load_notes, save_note
 from knownfix.store.public_copy import PublishCounts
-from knownfix.store.queries.counts import count_sources
-from knownfix.store.threads.loading import load_post_ids, load_thread
-from knownfix.store.threads.sources import source_urls
-from knownfix.store.threads.thread_rows import write_thread
+from knownfix.store.queries.reports import count_sources
+from knownfix.store.save import write_thread
+from knownfix.store.threads import load_post_ids, load_thread, source_urls
 
 _MESSAGE_ID = "mid:"
 

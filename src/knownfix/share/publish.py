@@ -37,10 +37,10 @@ from knownfix.share.metadata import DEFAULT_NAME, find_metadata, has_rule, read_
 from knownfix.share.public_copy import write_public_copy
 from knownfix.store import public_copy
 from knownfix.store.connection import file_of, remove_journals
-from knownfix.store.locking import exclusive
+from knownfix.store.files import exclusive
 from knownfix.store.public_copy import PublishCounts, count_left_out
-from knownfix.store.queries.table_queries import table_names
-from knownfix.store.sync.subscriptions import subscriptions
+from knownfix.store.queries.pages import table_names
+from knownfix.store.subscriptions import subscriptions
 
 _DRAFT_PREFIX = ".publishing-"
 _LEFT_BY_US = (_DRAFT_PREFIX, f".{DATABASE}.")  # the draft and lock of a killed run

@@ -17,8 +17,8 @@ from filelock import FileLock
 from knownfix.exceptions import DatabaseError, FetchError, InternalError, KnownfixError
 from knownfix.http.transport import open_connections
 from knownfix.http.urls import fit_to_show
+from knownfix.ingest.database import open_up_to_date
 from knownfix.ingest.decisions import catch_up, decisions_file, reconcile
-from knownfix.ingest.upgrade import open_up_to_date
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.model.dates import now
 from knownfix.model.progress import Progress, quietly
@@ -36,7 +36,7 @@ from knownfix.share.download import (
 )
 from knownfix.share.library import DATABASE, Copy, copy_named, library_folder
 from knownfix.store.connection import explained, is_intact, readable, remove_journals, writable
-from knownfix.store.moderation.decisions import forget_decisions
+from knownfix.store.decisions import forget_decisions
 
 # Object stores answer 403 for a file that they lack.
 _MISSING = (httpx.codes.FORBIDDEN, httpx.codes.NOT_FOUND, httpx.codes.GONE)

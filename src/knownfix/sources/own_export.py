@@ -10,7 +10,7 @@ from knownfix.exceptions import InputError
 from knownfix.extract.quotation import as_blocks
 from knownfix.model.thread import Link, LinkKind, Markup, Post, Role, Source, State, Thread
 from knownfix.model.urls import is_web_address, thread_key
-from knownfix.redaction.rewriting import rewritten
+from knownfix.redaction.quotations import rewritten
 from knownfix.sources.fields import (
     Json,
     list_at,

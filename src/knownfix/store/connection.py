@@ -1,16 +1,19 @@
-"""Opening the database, and saying in one sentence why it cannot be used."""
+"""Open the database, and say in one sentence why it cannot be used."""
 
 import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, suppress
+from json import JSONDecodeError
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from knownfix.exceptions import DatabaseError, InternalError, KnownfixError
-from knownfix.store import schema, stamps, vetting
+from knownfix.exceptions import DatabaseError, InternalError, bugs_reported
+from knownfix.store import schema, stamps
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
+
 
 _WAIT_SECONDS = 30
 _CACHE_KIB = 64 * 1024
@@ -18,10 +21,9 @@ _STEPS_BETWEEN_SIGNALS = 1_000_000
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
 _NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR)
 _FOREIGN = "{path} is not a knownfix database."
+_UNREADABLE = "SQLite cannot read all of it"
 _RESTORE = "restore a copy, or add its sources to a new file"
 _REINDEX = "run `knownfix index` to mend it"
-# What a damaged value raises, wherever it is used. So does a bug.
-_SUSPECT = (sqlite3.Error, ArithmeticError, AttributeError, LookupError, TypeError, ValueError)
 _SENTENCES = {
     sqlite3.SQLITE_NOTADB: _FOREIGN,
     sqlite3.SQLITE_CORRUPT: f"{{path}} is damaged: {_RESTORE}.",
@@ -30,6 +32,15 @@ _SENTENCES = {
     sqlite3.SQLITE_IOERR: "The disk that holds {path} is full or failing: check it and try again.",
     **dict.fromkeys(_CANNOT_WRITE, "{path} or its folder is read-only, or not yours to open."),
 }
+
+
+# Somebody is waiting for the message, so a very large file is not read to its end.
+_SCAN_SECONDS = 5
+_STEPS_BETWEEN_CLOCKS = 10_000
+
+
+class DamagedIndexError(Exception):
+    """A stored array of the search index is cut short, or points outside its segment."""
 
 
 def readable(path: Path) -> sqlite3.Connection:
@@ -83,18 +94,18 @@ def snapshot(conn: sqlite3.Connection) -> Iterator[None]:
 
 @contextmanager
 def explained(path: Path) -> Iterator[None]:
-    """Turn the failures that the file or its disk can cause into a `DatabaseError`.
-
-    One that looks like damage, where none can be found, becomes an `InternalError`.
-    """
-    try:
-        yield
-    except _SUSPECT as error:
-        if _primary_code(error) == sqlite3.SQLITE_INTERRUPT:
-            raise KeyboardInterrupt from error
-        if sentence := _SENTENCES.get(_primary_code(error)):
-            raise DatabaseError(sentence.format(path=path)) from error
-        raise _diagnosis(path, error) from error
+    """Say what went wrong while this database was in use: its file, its disk, or our code."""
+    with bugs_reported():
+        try:
+            yield
+        except DamagedIndexError as error:
+            raise _damaged(path, "its index has a bad value", _REINDEX) from error
+        except (sqlite3.Error, JSONDecodeError) as error:
+            if _primary_code(error) == sqlite3.SQLITE_INTERRUPT:
+                raise KeyboardInterrupt from error
+            if sentence := _SENTENCES.get(_primary_code(error)):
+                raise DatabaseError(sentence.format(path=path)) from error
+            raise _find_damage(path) or InternalError.of(error) from error
 
 
 def is_up_to_date(conn: sqlite3.Connection) -> bool:
@@ -104,8 +115,8 @@ def is_up_to_date(conn: sqlite3.Connection) -> bool:
 
 def check_derived_schema(conn: sqlite3.Connection) -> None:
     """Call before using the derived tables of a database that is up to date."""
-    if fault := vetting.derived_fault(conn):
-        raise DatabaseError(f"{file_of(conn)} is damaged ({fault}): {_REINDEX}.")
+    if fault := schema.derived_fault(conn):
+        raise _damaged(file_of(conn), fault, _REINDEX)
 
 
 def is_intact(conn: sqlite3.Connection) -> bool:
@@ -165,15 +176,15 @@ def _has_tables(conn: sqlite3.Connection, path: Path) -> bool:
                 raise DatabaseError(_FOREIGN.format(path=path))
             return False
         [(stored_format,)] = conn.execute("PRAGMA user_version")
-        if stored_format <= stamps.FORMAT and (fault := vetting.kept_fault(conn)):
-            raise DatabaseError(f"{path} is damaged ({fault}): {_RESTORE}.")
+        if stored_format <= stamps.FORMAT and (fault := schema.kept_fault(conn)):
+            raise _damaged(path, fault, _RESTORE)
         if stored_format > stamps.FORMAT or _derived_version(conn) > stamps.DERIVED:
             raise DatabaseError(f"{path} was made by a newer knownfix: upgrade to open it.")
     return True
 
 
 def _is_migrated(conn: sqlite3.Connection) -> bool:
-    return set(vetting.migrations_had(conn) or ()) == schema.later_migrations().keys()
+    return set(schema.migrations_had(conn) or ()) == schema.later_migrations().keys()
 
 
 def _derived_version(conn: sqlite3.Connection) -> int:
@@ -181,20 +192,49 @@ def _derived_version(conn: sqlite3.Connection) -> int:
     return int(version)
 
 
-def _diagnosis(path: Path, error: Exception) -> KnownfixError:
-    from knownfix.store.damage import find_damage  # it needs NumPy
-
-    if damage := find_damage(path):
-        advice = _REINDEX if damage.is_derived else _RESTORE
-        return DatabaseError(f"{path} is damaged ({damage.fault}): {advice}.")
-    # Not the error's own words, which may quote a paste.
-    return InternalError(
-        f"knownfix failed with {type(error).__name__}, which is probably a bug."
-        " Set KNOWNFIX_DEBUG=1 to get the traceback for a report."
-    )
-
-
 def _primary_code(error: Exception) -> int:
     if isinstance(error, sqlite3.OperationalError) and "not decode to UTF-8" in str(error):
         return sqlite3.SQLITE_CORRUPT  # Python finds this damage itself, and gives it no code
     return getattr(error, "sqlite_errorcode", 0) & 0xFF
+
+
+def _damaged(path: Path, fault: str, advice: str) -> DatabaseError:
+    return DatabaseError(f"{path} is damaged ({fault}): {advice}.")
+
+
+def _find_damage(path: Path) -> DatabaseError | None:
+    """The first fault that a few seconds of reading can show."""
+    deadline = time.monotonic() + _SCAN_SECONDS
+    try:
+        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as conn:
+            conn.set_progress_handler(lambda: time.monotonic() > deadline, _STEPS_BETWEEN_CLOCKS)
+            with snapshot(conn):
+                return next((_damaged(path, *fault) for fault in _faults(conn)), None)
+    except sqlite3.OperationalError:  # out of time, or it cannot be opened now
+        return None
+    except (sqlite3.DatabaseError, UnicodeDecodeError):
+        return _damaged(path, _UNREADABLE, _RESTORE)
+
+
+def _faults(conn: sqlite3.Connection) -> Iterator[tuple[str, str]]:
+    """Each fault, with what to do about it."""
+    if is_up_to_date(conn) and (fault := schema.derived_fault(conn)):
+        yield fault, _REINDEX
+    derived = schema.derived_tables()
+    for table in (*derived, *schema.kept_tables()):
+        is_bad = " OR ".join(_bad_values(conn, table))
+        if is_bad and conn.execute(f"SELECT 1 FROM {table} WHERE {is_bad}").fetchone():
+            yield f"the table {table} has a bad value", _REINDEX if table in derived else _RESTORE
+    if not is_intact(conn):
+        yield _UNREADABLE, _RESTORE
+
+
+def _bad_values(conn: sqlite3.Connection, table: str) -> Iterator[str]:
+    """The conditions that no row of this table meets as knownfix wrote it."""
+    columns = conn.execute(
+        "SELECT name, lower(type) FROM pragma_table_info(?) WHERE type != ''", [table]
+    )
+    for name, declared in columns:
+        yield f"typeof(\"{name}\") NOT IN ('{declared}', 'null')"
+        if name in schema.JSON_LIST_COLUMNS and declared == "text":
+            yield f"NOT json_valid({name})"

@@ -16,31 +16,14 @@ def count_pending(conn: sqlite3.Connection) -> int:
     return int(count)
 
 
-def next_pending(conn: sqlite3.Connection, most: int) -> list[int]:
-    rows = conn.execute("SELECT thread_id FROM pending ORDER BY 1 LIMIT ?", [most])
-    return [thread_id for (thread_id,) in rows]
-
-
-@contextmanager
-def noting_changes(conn: sqlite3.Connection) -> Iterator[set[int]]:
-    """A set that gains each pending thread which this connection marks again."""
-    changed: set[int] = set()
-    conn.create_function("note_change", 1, changed.add)
-    conn.execute(
-        "CREATE TEMP TRIGGER IF NOT EXISTS on_change BEFORE INSERT ON pending"
-        " WHEN new.thread_id IN pending BEGIN SELECT note_change(new.thread_id); END"
-    )
-    yield changed
-    conn.execute("DROP TRIGGER on_change")
-
-
 @contextmanager
 def taking_round(conn: sqlite3.Connection, most: int) -> Iterator[list[int]]:
     """Take the next pending threads off the list, inside a transaction.
 
     Meanwhile they are in the table `pending_round`, for the statements that derive their rows.
     """
-    taken = next_pending(conn, most)
+    rows = conn.execute("SELECT thread_id FROM pending ORDER BY 1 LIMIT ?", [most])
+    taken = [thread_id for (thread_id,) in rows]
     conn.execute("CREATE TEMP TABLE pending_round (thread_id INTEGER PRIMARY KEY)")
     conn.execute("INSERT INTO pending_round SELECT value FROM json_each(?)", [json.dumps(taken)])
     conn.execute("DELETE FROM pending WHERE thread_id IN pending_round")

@@ -8,7 +8,7 @@ import sqlite3
 from collections.abc import Callable
 from typing import NamedTuple
 
-from knownfix.store.statements import insert_all
+from knownfix.store.rows import insert_all
 
 # Copied with every text cleaned, before anything is derived. Afterwards only the rows that meet
 # the table's condition, in the copy, stay.

@@ -1,13 +1,16 @@
-"""A connection for writing, made to share its file with readers and other writers."""
+"""The connection for writing. It migrates the file, and waits for other writers."""
 
 import sqlite3
 import time
-from collections.abc import Generator
+from collections.abc import Callable, Generator
 from contextlib import contextmanager
 
-from sqlite_utils import Database
+from sqlite_utils import Database, Migrations
 
-from knownfix.store.migrations import migrate
+from knownfix.store import schema, stamps
+from knownfix.store.hidden import apply_all_hiding
+from knownfix.store.pending import begin_rebuild
+from knownfix.store.redirects import remember_errors
 
 _PAUSE_SECONDS = 0.05
 
@@ -24,7 +27,7 @@ class Writer(Database):
         self._when_free("PRAGMA journal_mode = WAL")
         conn.execute("PRAGMA synchronous = NORMAL")
         if not is_migrated:
-            migrate(self)
+            _migrate(self)
 
     @contextmanager
     def atomic(self) -> Generator[Database, None, None]:
@@ -50,3 +53,37 @@ class Writer(Database):
                 if "BUSY" not in error.sqlite_errorname or time.monotonic() > deadline:
                     raise
             time.sleep(_PAUSE_SECONDS)
+
+
+def _migrate(db: Database) -> None:
+    """Bring the kept tables to today's format, all at once or not at all."""
+    migrations = Migrations("knownfix")
+    scripts = {"create_kept_tables": schema.first_format(), **schema.later_migrations()}
+    for name, script in scripts.items():
+        migrations(name=name)(_migration(script))
+    with db.atomic():
+        is_new = not db.table_names()
+        migrations.apply(db)
+        db.execute(f"PRAGMA application_id = {stamps.APPLICATION_ID}")
+        db.execute(f"PRAGMA user_version = {stamps.FORMAT}")
+        if is_new:
+            reset_derived(db)
+        else:
+            apply_all_hiding(db.conn)
+
+
+def reset_derived(db: Database) -> None:
+    """Empty the derived tables, and have the next refresh fill them for every thread."""
+    remember_errors(db.conn)
+    for name in schema.derived_tables():
+        db[name].drop(ignore=True)
+    db.executescript(schema.derived())
+    begin_rebuild(db.conn)
+    db.execute("INSERT OR REPLACE INTO versions VALUES ('derived', ?)", [stamps.DERIVED])
+
+
+def _migration(script: str) -> Callable[[Database], None]:
+    def run(db: Database) -> None:
+        db.executescript(script)
+
+    return run

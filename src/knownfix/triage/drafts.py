@@ -8,7 +8,7 @@ from knownfix.knowledge_base import KnowledgeBase
 from knownfix.model.answer import Advice, Json, fix_json
 from knownfix.model.wording import counted
 from knownfix.reports.periods import Period
-from knownfix.search.filters import sources_called
+from knownfix.search.query import sources_called
 from knownfix.store.queries.reports import (
     WaitingThread,
     has_post_saying,

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from datasette import Request, hookimpl
 
-from knownfix.store.queries.table_queries import HAS_TAG
+from knownfix.store.queries.pages import HAS_TAG
 from knownfix.web.compat import App, TagFacet
 from knownfix.web.site import site_of
 
@@ -49,7 +49,7 @@ def skip_csrf(datasette: "Datasette", scope: dict[str, Any]) -> bool:
 def prepare_connection(conn: sqlite3.Connection, database: str, datasette: "Datasette") -> None:
     site = site_of(datasette)
     if site and database == site.database:
-        from knownfix.store.moderation.withheld import deny_withheld
+        from knownfix.store.hidden import deny_withheld
 
         conn.set_authorizer(deny_withheld)
 

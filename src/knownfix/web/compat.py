@@ -12,7 +12,7 @@ from datasette.facets import Facet
 from datasette.utils.asgi import asgi_send_file
 
 from knownfix.model.answer import Json
-from knownfix.store.queries.table_queries import tag_counts_query
+from knownfix.store.queries.pages import tag_counts_query
 
 if TYPE_CHECKING:
     from datasette.app import Datasette

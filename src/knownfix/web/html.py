@@ -6,9 +6,9 @@ from itertools import groupby
 
 from markupsafe import Markup, escape
 
+from knownfix.markup.notes import as_html
 from knownfix.markup.text import urls_in
 from knownfix.model.urls import is_web_address
-from knownfix.notes.markdown import as_html
 
 # Control characters, and those that reverse the direction of text: a command must read as it runs.
 _UNSEEN = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")

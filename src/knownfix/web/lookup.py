@@ -18,10 +18,15 @@ from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.markup.charset import decode
 from knownfix.model.answer import Answer, Json, Verdict
 from knownfix.model.dates import moment
-from knownfix.store.derived.errors import signature_id
-from knownfix.store.queries.listings import Heading, load_heading, load_licences, source_names
-from knownfix.store.queries.signatures import load_signature
-from knownfix.store.threads.loading import find_thread
+from knownfix.store.derived import signature_id
+from knownfix.store.queries.pages import (
+    Heading,
+    load_heading,
+    load_licences,
+    load_signature,
+    source_names,
+)
+from knownfix.store.threads import find_thread
 from knownfix.web.readers import Reader
 from knownfix.web.sharing import MOST_RESULTS, as_seen, to_share
 from knownfix.web.site import RefusedRequestError, Site, status_of

@@ -14,22 +14,21 @@ from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.notes.lookup import fix_of
-from knownfix.store.derived.errors import StoredError, load_errors
-from knownfix.store.derived.fixes import load_fixes
-from knownfix.store.derived.forwarding import Forwarding, forwarding_of
-from knownfix.store.derived.thread_versions import load_versions
-from knownfix.store.moderation.notes import load_note, note_of_signature, signatures_and_threads
-from knownfix.store.queries.listings import duplicates_of, load_licences, original_of
-from knownfix.store.queries.signatures import (
+from knownfix.search.notes import fix_of
+from knownfix.store.derived import StoredError, load_errors, load_fixes, load_versions
+from knownfix.store.notes import load_note, note_of_signature, signatures_and_threads
+from knownfix.store.queries.pages import (
     Occurrence,
     Remedy,
+    duplicates_of,
+    load_licences,
     load_occurrences,
     load_remedies,
     load_signature,
+    original_of,
 )
-from knownfix.store.threads.loading import current_thread_id, load_marks, load_thread
-from knownfix.store.threads.sources import source_urls
+from knownfix.store.redirects import Redirect, redirect_of
+from knownfix.store.threads import current_thread_id, load_marks, load_thread, source_urls
 from knownfix.web.readers import Reader
 from knownfix.web.site import ROW_ID, RefusedRequestError, Site, page_of
 
@@ -83,10 +82,10 @@ async def error_page(site: Site, request: Request) -> Response:
         return Response.redirect(site.links.note(name))
     if shown := await site.readers.run(lambda reader: _load_error(reader.conn, signature_id, page)):
         return await site.page(request, "signature", **shown)
-    match await site.readers.run(lambda reader: forwarding_of(reader.conn, signature_id)):
-        case Forwarding(int(new_id), _):
+    match await site.readers.run(lambda reader: redirect_of(reader.conn, signature_id)):
+        case Redirect(int(new_id), _):
             return Response.redirect(site.links.error(new_id), status=301)
-        case Forwarding(_, thread_id):
+        case Redirect(_, thread_id):
             return await site.page(request, "former_error", 410, thread_id=thread_id)
     raise RefusedRequestError(404, _NO_SUCH_ERROR)
 

@@ -13,8 +13,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from tempfile import TemporaryDirectory
 
-from knownfix.ingest.sync.declared import Declarations
-from knownfix.ingest.upgrade import open_up_to_date
+from knownfix.ingest.database import Declarations, open_up_to_date
 from knownfix.model.progress import Progress, quietly
 from knownfix.store.connection import data_version, explained, readable, snapshot
 from knownfix.store.queries.privacy import holds_private

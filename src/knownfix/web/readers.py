@@ -12,14 +12,14 @@ from typing import NamedTuple, TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.store.connection import data_version, explained, readable, snapshot
-from knownfix.store.queries.counts import (
+from knownfix.store.queries.pages import best_answered
+from knownfix.store.queries.reports import (
     SourceCount,
     Subject,
     count_categories,
     count_sources,
     count_tags,
 )
-from knownfix.store.queries.signatures import best_answered
 
 _MAIN_SUBJECTS = 12
 _SAMPLES = 4

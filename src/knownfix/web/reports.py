@@ -10,9 +10,9 @@ from datasette import Request, Response
 from knownfix.exceptions import InputError
 from knownfix.reports.periods import choices, period_called
 from knownfix.reports.report import Report, load_report
-from knownfix.store.queries.listings import load_licences, source_names
+from knownfix.store.queries.pages import load_licences, source_names
 from knownfix.store.queries.reports import load_years
-from knownfix.store.threads.loading import find_thread
+from knownfix.store.threads import find_thread
 from knownfix.triage.drafts import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
 from knownfix.web.readers import Reader
 from knownfix.web.site import RefusedRequestError, Site

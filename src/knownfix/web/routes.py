@@ -17,7 +17,7 @@ from knownfix.model.answer import Json
 from knownfix.model.urls import is_web_address
 from knownfix.share.download import ARCHIVE, MANIFEST
 from knownfix.share.library import DATABASE
-from knownfix.store.derived.errors import signature_id
+from knownfix.store.derived import signature_id
 from knownfix.web import compat, html
 from knownfix.web.compat import App, Send
 from knownfix.web.lookup import MOST_MEGABYTES, lookup_json, lookup_page, openapi_json

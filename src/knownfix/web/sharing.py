@@ -19,14 +19,19 @@ from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Match, Result
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.wording import other_error
-from knownfix.notes.lookup import advice_of, fix_of
 from knownfix.privacy import cleaned, public_answer
-from knownfix.store.derived.errors import signature_id
-from knownfix.store.derived.passages import load_passages, load_quotation
-from knownfix.store.moderation.notes import load_notes, note_id
-from knownfix.store.queries.listings import duplicates_of, find_fix, load_fix, load_heading
-from knownfix.store.queries.signatures import line_in_thread, load_signature
-from knownfix.store.threads.loading import find_thread
+from knownfix.search.notes import advice_of, fix_of
+from knownfix.store.derived import load_passages, load_quotation, signature_id
+from knownfix.store.notes import load_notes, note_id
+from knownfix.store.queries.pages import (
+    duplicates_of,
+    find_fix,
+    line_in_thread,
+    load_fix,
+    load_heading,
+    load_signature,
+)
+from knownfix.store.threads import find_thread
 
 MOST_RESULTS = 100  # of an answer on the site
 

@@ -14,8 +14,8 @@ from datasette import Forbidden, Request, Response
 from knownfix.exceptions import InputError, KnownfixError
 from knownfix.model.answer import Json
 from knownfix.model.note import NOTE_SCHEME
-from knownfix.store.moderation.withheld import has_withheld
-from knownfix.store.queries.table_queries import application_id, table_names
+from knownfix.store.hidden import has_withheld
+from knownfix.store.queries.pages import application_id, table_names
 from knownfix.store.stamps import APPLICATION_ID
 from knownfix.web import compat
 

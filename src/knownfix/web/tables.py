@@ -15,10 +15,10 @@ from knownfix.extract.quotation import as_blocks
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json
 from knownfix.model.thread import Post
-from knownfix.store.moderation.withheld import is_guarded
-from knownfix.store.queries.table_queries import LABELS, rows_labelled, with_ties_ordered
+from knownfix.store.hidden import is_guarded
+from knownfix.store.queries.pages import LABELS, rows_labelled, with_ties_ordered
 from knownfix.store.schema import JSON_LIST_COLUMNS
-from knownfix.store.threads.loading import current_thread_id
+from knownfix.store.threads import current_thread_id
 from knownfix.web import compat
 from knownfix.web.compat import Send
 from knownfix.web.html import outward_link, shortened, verbatim

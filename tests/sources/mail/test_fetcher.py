@@ -9,10 +9,10 @@ from support.list_archives import HyperKitty, Mhonarc, Pipermail, PlainFile
 from support.loopback import BAD_GATEWAY, BOT_CHECK, DROPPED, Reply, Site
 from support.mails import Letter, mbox_of, mhonarc_index, mhonarc_page, names_in, pipermail_page
 
-from knownfix.ingest.sync.config import SourceConfig
-from knownfix.ingest.sync.running import Scope, sync_all
+from knownfix.ingest.config import SourceConfig
+from knownfix.ingest.sync import Scope, sync_all
 from knownfix.store.connection import readable, writable
-from knownfix.store.threads.loading import load_thread, thread_ids
+from knownfix.store.threads import load_thread, thread_ids
 
 LETTERS = [
     Letter("old", "2023-11-03", subject="Old trouble"),

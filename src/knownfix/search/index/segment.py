@@ -7,11 +7,13 @@ single lines. For each term, a row of `postings` lists the documents that have i
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.model.scorer import Floats as Floats
+from knownfix.store.connection import DamagedIndexError
 
 Entries = NDArray[np.uint64]
 Flags = NDArray[np.bool_]
@@ -46,6 +48,19 @@ class Segment:
 def first_key(segment_id: int, level: Level) -> int:
     """A row of `postings` has this key, plus its term's hash."""
     return (segment_id << 1 | level) << 32
+
+
+def unpacked(blob: bytes, record: np.dtype[Any]) -> NDArray[Any]:
+    """A stored array, which shares the blob's memory."""
+    if not isinstance(blob, bytes) or len(blob) % record.itemsize:
+        raise DamagedIndexError
+    return np.frombuffer(blob, record)
+
+
+def check_positions(positions: NDArray[Any], count: int) -> None:
+    """Check that stored positions lie among this many documents."""
+    if len(positions) and positions.max() >= count:
+        raise DamagedIndexError
 
 
 def seconds(moment: str) -> int:

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from Stemmer import Stemmer
 
-from knownfix.model.stop_words import STOP_WORDS
+from knownfix.model.words import STOP_WORDS
 
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"

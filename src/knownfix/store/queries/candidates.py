@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from knownfix.model.dates import END_OF_TIME
 from knownfix.model.fix import Fix
-from knownfix.store.derived.fixes import FIX_COLUMNS, fix_from_row
+from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 
 
 class ThreadLink(NamedTuple):

@@ -1,14 +1,94 @@
-"""Each thread under its main error, and the threads that wait for an answer."""
+"""What status, reports, triage and evaluation read: counts and lists of threads."""
 
 import json
 import sqlite3
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from knownfix.model.dates import END_OF_TIME
-from knownfix.store.queries.counts import IN_SOURCES
+
+# `:sources` is a JSON list of ids, where none means all.
+IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
+_THREADS = "threads JOIN sources ON sources.id = source_id"
+
 
 _MOST_YEARS = 30
+
+
+class SourceCount(NamedTuple):
+    name: str
+    kind: str
+    threads: int
+    posts: int
+    with_error: int
+    with_fix: int  # a known one
+    private: int
+    newest: str
+
+
+class Subject(NamedTuple):
+    """A category or a tag of one source."""
+
+    source: str
+    name: str
+    threads: int
+    is_tag: bool = False
+
+
+def count_sources(
+    conn: sqlite3.Connection,
+    source_ids: Sequence[int] = (),
+    start: str = "",
+    end: str = END_OF_TIME,
+    *,
+    public: bool = False,
+) -> list[SourceCount]:
+    """Each source, or each of these, that has threads opened between two times. Largest first."""
+    rows = conn.execute(
+        f"""
+        SELECT name, kind, count(*), sum(post_count),
+            sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
+            sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
+            sum(private), max(max(created_at, updated_at))
+        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {IN_SOURCES}
+            AND NOT (private AND :public)
+        GROUP BY sources.id ORDER BY 3 DESC, name
+        """,
+        {"sources": json.dumps(source_ids), "start": start, "end": end, "public": public},
+    )
+    return [SourceCount(*row) for row in rows]
+
+
+def count_categories(conn: sqlite3.Connection) -> list[Subject]:
+    """The largest first."""
+    rows = conn.execute(
+        f"SELECT name, category, count(*) FROM {_THREADS} WHERE category != ''"
+        " GROUP BY source_id, category ORDER BY 3 DESC, category"
+    )
+    return [Subject(*row) for row in rows]
+
+
+def count_tags(conn: sqlite3.Connection) -> list[Subject]:
+    """The commonest first."""
+    rows = conn.execute(
+        f"""
+        SELECT name, value, sum(uses) FROM (
+            SELECT name, tags, count(*) AS uses FROM {_THREADS} GROUP BY source_id, tags
+        ), json_each(tags)
+        GROUP BY name, value ORDER BY 3 DESC, value
+        """
+    )
+    return [Subject(source, tag, threads, is_tag=True) for source, tag, threads in rows]
+
+
+def count_private_threads(conn: sqlite3.Connection) -> int:
+    [(count,)] = conn.execute("SELECT count(*) FROM threads WHERE private")
+    return int(count)
+
+
+def count_rows(conn: sqlite3.Connection, table: str) -> int:
+    [(count,)] = conn.execute(f"SELECT count(*) FROM {table}")
+    return int(count)
 
 
 class ErrorThread(NamedTuple):
@@ -126,3 +206,69 @@ def load_years(conn: sqlite3.Connection) -> list[str]:
         query = "SELECT substr(max(created_at), 1, 4) FROM threads WHERE created_at < ?"
         years += conn.execute(query, years[-1:]).fetchone()
     return list(filter(None, years[1:]))
+
+
+class CaseThread(NamedTuple):
+    thread_id: int
+    url: str
+    opened: str
+    originals: frozenset[str]  # the addresses of the older threads that it was sent to
+
+
+def repeated_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
+    """The newest threads that were called a duplicate of an older one, or were sent to one.
+
+    In an issue tracker, a mere link is as often to another problem.
+    """
+    rows = conn.execute(
+        """
+        SELECT later.id, later.url, later.created_at, group_concat(earlier.url, char(10))
+        FROM referrals
+        JOIN threads AS later ON later.id = thread_id
+        JOIN threads AS earlier ON earlier.id = target_id
+        WHERE earlier.created_at < later.created_at AND earlier.created_at != ''
+            AND (kind != 'link' OR later.url NOT LIKE '%/issues/%')
+        GROUP BY later.id ORDER BY later.created_at DESC LIMIT ?
+        """,
+        [most],
+    )
+    return [CaseThread(id_, url, day, frozenset(urls.split("\n"))) for id_, url, day, urls in rows]
+
+
+def first_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
+    """The newest threads that open with an error, that a change fixed, and that name no other."""
+    rows = conn.execute(
+        """
+        SELECT id, url, created_at FROM threads
+        WHERE id IN (SELECT thread_id FROM fixes WHERE evidence = 'merged' AND via = '')
+            AND id IN (SELECT thread_id FROM errors WHERE post = 1)
+            AND id NOT IN (SELECT thread_id FROM referrals)
+            AND created_at != ''
+        ORDER BY created_at DESC LIMIT ?
+        """,
+        [most],
+    )
+    return [CaseThread(id_, url, opened, frozenset()) for id_, url, opened in rows]
+
+
+def threads_with_errors(conn: sqlite3.Connection, most: int) -> list[int]:
+    """The newest threads that open with an error."""
+    rows = conn.execute(
+        "SELECT DISTINCT thread_id FROM errors WHERE post = 1 ORDER BY thread_id DESC LIMIT ?",
+        [most],
+    )
+    return [thread_id for (thread_id,) in rows]
+
+
+def threads_by_age(conn: sqlite3.Connection) -> list[tuple[int, str, str]]:
+    """Each thread's id, address and time, oldest first."""
+    return conn.execute("SELECT id, url, created_at FROM threads ORDER BY created_at").fetchall()
+
+
+def titles_and_signatures(conn: sqlite3.Connection) -> Iterator[str]:
+    rows = conn.execute("SELECT title FROM threads UNION ALL SELECT signature FROM signatures")
+    return (line for (line,) in rows)
+
+
+def thread_keys(conn: sqlite3.Connection) -> dict[int, str]:
+    return dict(conn.execute("SELECT id, key FROM threads ORDER BY key"))

@@ -1,1 +1,0 @@
-"""Keeping the database in step with the sites that it was filled from."""

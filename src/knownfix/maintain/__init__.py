@@ -1,0 +1,1 @@
+"""Tools for maintainers: note drafts, reports and triage."""

@@ -1,0 +1,159 @@
+"""Read the stored index: the list of its documents, and the postings of some terms."""
+
+import json
+import sqlite3
+import threading
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
+
+import numpy as np
+from numpy.typing import NDArray
+
+from knownfix.search.index.segment import (
+    LINE,
+    POSTING,
+    THREAD,
+    WEIGHT_BITS,
+    Flags,
+    Floats,
+    Level,
+    Positions,
+    check_positions,
+    first_key,
+    inverse_frequency,
+    unpacked,
+)
+from knownfix.search.index.terms import term_hashes
+
+# Common terms cost the most to read and tell the least, so a query reads only so many
+# postings: this share of the number of documents, within these bounds.
+_SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
+_FEWEST_READ, _MOST_READ = 20_000, 60_000
+_loading = threading.Lock()
+
+
+class Postings(NamedTuple):
+    """Which documents have which of a query's terms, rarest term first."""
+
+    # For each posting:
+    documents: Positions
+    terms: Positions  # by its place in the query
+    packed: NDArray[np.uint32]
+    # For each term of the query:
+    frequency: Floats
+    rarity: Floats
+    is_skipped: Flags
+
+
+class Index:
+    """The index in one state of the database. It serves one lookup at a time."""
+
+    def __init__(self, conn: sqlite3.Connection) -> None:
+        self._conn = conn
+        segments = conn.execute("SELECT id, digest FROM segments ORDER BY id").fetchall()
+        self.catalog = _shared_catalog(conn, tuple(digest for _, digest in segments))
+        self._first_keys = [
+            np.array([first_key(id_, level) for id_, _ in segments], np.int64) for level in Level
+        ]
+        self._document_counts = len(self.catalog.thread_ids), len(self.catalog.line_threads)
+        self._scratch = np.empty(max(self._document_counts), np.intp)
+
+    def document_count(self, level: Level) -> int:
+        return self._document_counts[level]
+
+    def frequencies(self, level: Level, hashes: NDArray[np.integer]) -> Floats:
+        """How many documents have each of the terms with these hashes."""
+        counts: Floats = self._run_lengths(self._keys(level, hashes)).sum(axis=1, dtype=np.float64)
+        return counts
+
+    def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
+        """The postings of the terms, less those that are too common to help.
+
+        Each of `needs` flags some terms, of which the rarest is read however common it is.
+        """
+        document_count, keys = self.document_count(level), self._keys(level, term_hashes(terms))
+        lengths = self._run_lengths(keys)
+        frequency = lengths.sum(axis=1, dtype=np.float64)
+        by_rarity = frequency.argsort(kind="stable")
+        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
+        is_skipped = np.zeros(len(terms), bool)
+        is_skipped[by_rarity] = frequency[by_rarity].cumsum() - frequency[by_rarity] >= budget
+        is_skipped |= frequency > max(_MOST_READ, frequency[frequency > 0].min(initial=np.inf))
+        for needed in needs:
+            is_skipped[by_rarity[needed[by_rarity]][:1]] = False
+        chosen = by_rarity[~is_skipped[by_rarity]]
+        rows, segments = lengths[chosen].nonzero()
+        run_terms = chosen[rows]
+        run_lengths = lengths[run_terms, segments]
+        packed = unpacked(b"".join(self._read("entries", keys[run_terms, segments])), POSTING)
+        starts = self.catalog.starts[level][segments]
+        documents = starts.repeat(run_lengths) + (packed >> WEIGHT_BITS)
+        check_positions(documents, document_count)
+        return Postings(
+            documents=documents,
+            terms=run_terms.repeat(run_lengths),
+            packed=packed,
+            frequency=frequency,
+            rarity=inverse_frequency(frequency, document_count),
+            is_skipped=is_skipped,
+        )
+
+    def distinct(self, documents: Positions) -> tuple[Positions, Positions]:
+        """The distinct documents, and the place of each given one among them.
+
+        Unlike `np.unique` it does not sort, and unlike `np.bincount` it does not walk the corpus.
+        """
+        scratch, places = self._scratch, np.arange(len(documents))
+        scratch[documents] = places
+        distinct = documents[scratch[documents] == places]
+        scratch[distinct] = places[: len(distinct)]
+        return distinct, scratch[documents]
+
+    def _keys(self, level: Level, hashes: NDArray[np.integer]) -> NDArray[np.int64]:
+        """The rows of `postings` to look for, by term and segment."""
+        return hashes.astype(np.int64)[:, None] + self._first_keys[level]
+
+    def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
+        sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)
+        return sizes.reshape(keys.shape) // POSTING.itemsize
+
+    def _read(self, column: str, keys: NDArray[np.int64]) -> list[Any]:
+        """One value for each key, in their order: SQLite never turns a left join around."""
+        rows = self._conn.execute(
+            f"SELECT {column} FROM json_each(?) LEFT JOIN postings ON postings.key = value",
+            [json.dumps(keys.ravel().tolist())],
+        )
+        return [value for (value,) in rows]
+
+
+class Catalog:
+    """The threads and lines of all segments, as arrays that a process's readers share."""
+
+    def __init__(self, conn: sqlite3.Connection) -> None:
+        blobs = conn.execute("SELECT threads, lines FROM segments ORDER BY id").fetchall()
+        threads = [unpacked(blob, THREAD) for blob, _ in blobs] or [np.empty(0, THREAD)]
+        lines = [unpacked(blob, LINE) for _, blob in blobs] or [np.empty(0, LINE)]
+        # Where each segment's documents start among all, for each level.
+        self.starts = [np.cumsum([0, *map(len, parts[:-1])]) for parts in (threads, lines)]
+        # Column by column, since NumPy is several times slower over interleaved fields.
+        self.thread_ids = np.concatenate([part["id"] for part in threads])
+        self.thread_sources = np.concatenate([part["source"] for part in threads])
+        self.thread_times = np.concatenate([part["created"] for part in threads])
+        self.line_threads = np.concatenate(
+            [part["thread"] + start for part, start in zip(lines, self.starts[0], strict=True)]
+        )
+        check_positions(self.line_threads, len(self.thread_ids))
+        self.line_norms = np.concatenate([part["norm"] for part in lines])
+        self.line_signatures = np.concatenate([part["signature"] for part in lines])
+
+
+_in_use: WeakValueDictionary[tuple[bytes, ...], Catalog] = WeakValueDictionary()
+
+
+def _shared_catalog(conn: sqlite3.Connection, digests: tuple[bytes, ...]) -> Catalog:
+    """The catalog of the segments with these digests, which are those that `conn` sees."""
+    with _loading:
+        if (catalog := _in_use.get(digests)) is None:
+            catalog = _in_use[digests] = Catalog(conn)
+        return catalog

@@ -1,0 +1,160 @@
+"""Apply notes to a lookup: they add and ignore errors, and their answers come first."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict, replace
+from itertools import compress, filterfalse
+
+import numpy as np
+
+from knownfix.extract.errors import clean_text
+from knownfix.extract.notes import Notebook
+from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result
+from knownfix.model.error import Error
+from knownfix.model.fix import Fix
+from knownfix.model.note import Note
+from knownfix.privacy import Privacy
+from knownfix.search.query import Filters, Query, read_query
+from knownfix.store.queries.candidates import load_source_names
+
+_PIECE_CHARACTERS = 1 << 20
+_LONGEST_LINE = 1 << 16  # that is read whole if it spans two pieces of a log
+
+
+def read_noted_query(notebook: Notebook, text: str | Iterable[str]) -> Query:
+    """As `read_query`, with the errors too that only a note knows."""
+    if not notebook:
+        return read_query(text)
+    sighted: dict[Note | None, Error] = {}
+    query = read_query(_watched(notebook, [text] if isinstance(text, str) else text, sighted))
+    return _with_errors(query, notebook.with_taught(query.errors, sighted.values()))
+
+
+def with_taught(notebook: Notebook, query: Query) -> Query:
+    """For a query that holds all of its text."""
+    sighted = notebook.sight(clean_text(query.words)) if notebook else ()
+    return _with_errors(query, notebook.with_taught(query.errors, sighted))
+
+
+def without_ignored(notebook: Notebook, query: Query) -> Query:
+    if not any(note.ignore for note in notebook.notes):
+        return query
+    lines = (line for line in query.words.split("\n") if not notebook.ignores(line, "?"))
+    query = replace(query, words="\n".join(lines))
+    return _with_errors(query, notebook.without_ignored(query.errors))
+
+
+def notes_within(conn: sqlite3.Connection, notebook: Notebook, filters: Filters) -> Notebook:
+    """Without those that are private or for another source, if asked. A note has no date."""
+    if notebook and filters.public:
+        notebook = Notebook(filterfalse(Privacy(conn).is_private_note, notebook.notes))
+    if not (notebook and filters.source):
+        return notebook
+    sources = load_source_names(conn)
+    ids = np.array([source_id for source_id, *_ in sources])
+    wanted = list(compress(sources, Filters(source=filters.source).admit(conn, ids, ids, ids)))
+    notes = notebook.notes
+    return Notebook(n for n in notes if any(n.is_for(name, url) for _, name, url, _ in wanted))
+
+
+def with_notes_first(
+    conn: sqlite3.Connection, notebook: Notebook, answer: Answer, limit: int
+) -> Answer:
+    """The notes that answer its errors, in the order of those, and then its threads."""
+    results: dict[Note, Result] = {}
+    for error in answer.errors if notebook else ():
+        note = notebook.note_of(error.line, error.signature)
+        if note and note.is_answer and note not in results:
+            results[note] = _result(note, _source_of(conn, note), error, answer.results)
+    if not results:
+        return answer
+    advice = [advice_of(result) for result in results.values()]
+    return replace(
+        answer,
+        results=(*results.values(), *answer.results)[:limit],
+        advice=(*advice, *answer.advice)[: min(limit, MOST_ADVICE)],
+        searched=(),
+    )
+
+
+def fix_of(note: Note, signatures: tuple[str, ...] = ()) -> Fix:
+    from knownfix.extract.quotation import as_text
+    from knownfix.markup.notes import note_blocks  # its parser is slow to import
+
+    return Fix(
+        url=note.url or note.address,
+        text=as_text(note_blocks(note.body)),
+        evidence="note",
+        confidence=1.0,
+        signatures=signatures,
+        fixed_in=note.fixed_in,
+    )
+
+
+def _source_of(conn: sqlite3.Connection, note: Note) -> str:
+    """It tells whose version `fixed_in` is, so it is left empty if there is a choice."""
+    names = [name for _, name, url, _ in load_source_names(conn) if note.is_for(name, url)]
+    return names[0] if len(names) == 1 else note.source
+
+
+def _result(note: Note, source: str, error: Error, threads: Sequence[Result]) -> Result:
+    return Result(
+        thread_id=0,
+        url=note.address,
+        title=note.title,
+        source=source,
+        created_at="",
+        score=max([1.0, *(thread.score for thread in threads)]),
+        match="same",
+        asked=error.line,
+        line=error.line,
+        signature=error.signature,
+        fix=fix_of(note, (error.signature,)),
+        chance=1.0,
+        offered=True,
+    )
+
+
+def advice_of(result: Result) -> Advice:
+    """For the result that stands for a note."""
+    assert result.fix
+    return Advice(
+        **asdict(result.fix),
+        chance=1.0,
+        threads=(result.url,),
+        title=result.title,
+        source=result.source,
+        asked=result.asked,
+        line=result.line,
+        likely=True,
+    )
+
+
+def _with_errors(query: Query, errors: Sequence[Error]) -> Query:
+    """Only the first errors of a long log are searched as words, so add a new first error's."""
+    is_new = bool(errors) and errors[0].line not in query.words and errors[:1] != query.errors[:1]
+    words = f"{errors[0].context}\n{query.words}" if is_new else query.words
+    return replace(query, errors=errors, words=words)
+
+
+def _watched(
+    notebook: Notebook, text: Iterable[str], sighted: dict[Note | None, Error]
+) -> Iterator[str]:
+    """The same text, of which each note's first line is put in `sighted` as it passes."""
+
+    def read(lines: str) -> None:
+        for error in notebook.sight(clean_text(lines), first_line):
+            sighted.setdefault(notebook.note_of(error.line, error.signature), error)
+
+    waiting, size, first_line = [], 0, 1
+    for chunk in text:
+        for start in range(0, len(chunk), _PIECE_CHARACTERS):
+            waiting.append(chunk[start : start + _PIECE_CHARACTERS])
+            if (size := size + len(waiting[-1])) >= _PIECE_CHARACTERS:
+                piece = "".join(waiting)
+                end = max(piece.rfind("\n") + 1, len(piece) - _LONGEST_LINE)
+                read(piece if piece[end - 1] != "\n" else piece[:end])
+                first_line += piece.count("\n")
+                waiting, size = [piece[end:]], 0
+        yield chunk
+    read("".join(waiting))

@@ -1,1 +1,0 @@
-"""Rows that are made from the kept tables, and can be made again."""

@@ -1,1 +1,0 @@
-"""What maintainers said: marks, hidden posts and notes."""

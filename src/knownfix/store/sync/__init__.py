@@ -1,1 +1,0 @@
-"""What sync remembers between runs."""
