@@ -36,6 +36,7 @@ from knownfix.store.derived import (
     VersionRows,
     attach_fixes,
     count_reports,
+    forget_mistyped_releases,
     forget_round,
     signature_id,
 )
@@ -118,6 +119,7 @@ def _derive_round(conn: sqlite3.Connection, ids: Sequence[int]) -> Generator[int
     index.finish()
     follow_referrals(conn)
     attach_fixes(conn)
+    forget_mistyped_releases(conn)
     _attach_notes(conn)
     count_reports(conn)
 
