@@ -19,6 +19,7 @@ from tempfile import TemporaryDirectory
 
 from knownfix import Answer, KnowledgeBase
 from knownfix.ingest.derive import refresh
+from knownfix.maintain.replies import draft_reply, sure_result
 from knownfix.model.note import Note
 from knownfix.model.thread import Thread
 from knownfix.store.connection import readable, writable
@@ -26,7 +27,6 @@ from knownfix.store.derived import load_errors
 from knownfix.store.notes import load_notes, save_note
 from knownfix.store.save import save_all
 from knownfix.store.threads import load_thread, thread_ids
-from knownfix.triage.reply import draft_reply, sure_result
 
 
 def as_of(thread: Thread, time: str) -> Thread:

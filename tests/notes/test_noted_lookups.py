@@ -9,7 +9,7 @@ from support.notes import ADVICE, write_note
 
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors
-from knownfix.mcp.replies import fix_reply
+from knownfix.mcp import fix_reply
 
 MISSED = "the lattice went sideways near node 7"
 PATTERN = "lattice went sideways near *"

@@ -9,7 +9,7 @@ from support.databases import store
 from support.notes import write_note
 
 from knownfix import KnowledgeBase
-from knownfix.mcp.replies import fix_reply, thread_reply
+from knownfix.mcp import fix_reply, thread_reply
 
 TOKEN = "ghp_" + "zq9xw8" * 6
 PRIVATE_WORDS = ("okapi", "narwhal", "skunkworks", "/t/a-slug/9")

@@ -18,7 +18,6 @@ from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
 from knownfix.store.pending import count_pending
-from knownfix.triage.reply import draft_reply, sure_advice
 
 Format = Literal["text", "json", "markdown", "reply"]
 
@@ -65,8 +64,11 @@ def look_up(
         else:
             answer = _ask_about(text, file, ask)
     show(answer, None)
-    if form == "reply" and not sure_advice(answer):
-        sys.exit(NOTHING_FOUND)
+    if form == "reply":
+        from knownfix.maintain.replies import sure_advice
+
+        if not sure_advice(answer):
+            sys.exit(NOTHING_FOUND)
     # A search by words has found something if it lists a thread, and Markdown then lists none.
     is_listing = answer.results and not answer.errors and form != "markdown"
     if answer.verdict == "unknown" and not is_listing:
@@ -106,6 +108,8 @@ def _show(
     elif is_unasked:
         return
     elif form == "reply":
+        from knownfix.maintain.replies import draft_reply
+
         if reply := draft_reply(answer):
             say(reply)
     elif form == "markdown":

@@ -14,7 +14,7 @@ def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
     """
     if not find_spec("mcp"):
         raise InputError("This needs the MCP SDK: run `pip install '.[mcp]'` in knownfix's clone.")
-    from knownfix.mcp.server import make_server
+    from knownfix.mcp import make_server
 
     # If it cannot be used, say so now. It is opened again for each call, to see each new pull.
     with opened(searched_paths(db, url), url):

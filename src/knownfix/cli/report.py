@@ -16,11 +16,20 @@ from knownfix.cli.options import (
 )
 from knownfix.cli.screen import clipped, width, wrapped
 from knownfix.cli.terminal import joined, say, say_json, styled
+from knownfix.maintain.periods import period_called
+from knownfix.maintain.reports import (
+    ErrorGroup,
+    ErrorList,
+    ListName,
+    Report,
+    as_json,
+    as_markdown,
+    counts_of,
+    facts_of,
+    load_report,
+    thread_to_read,
+)
 from knownfix.privacy import Privacy
-from knownfix.reports.formats import as_json, as_markdown, counts_of, facts_of, thread_to_read
-from knownfix.reports.groups import ErrorGroup
-from knownfix.reports.periods import period_called
-from knownfix.reports.report import ErrorList, ListName, Report, load_report
 
 _INDENT = " " * 5
 # These repeat much of the others, and would push them off the screen.

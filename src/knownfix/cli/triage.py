@@ -14,12 +14,18 @@ from knownfix.cli.options import (
 from knownfix.cli.screen import clipped, width
 from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
 from knownfix.knowledge_base import KnowledgeBase
+from knownfix.maintain.periods import period_called
+from knownfix.maintain.triage import (
+    DEFAULT_PERIOD,
+    ReplyDraft,
+    drafts_for,
+    summary,
+    waiting_threads,
+)
 from knownfix.markup.output import code, link
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
-from knownfix.reports.periods import period_called
 from knownfix.store.connection import file_of
-from knownfix.triage.drafts import DEFAULT_PERIOD, ReplyDraft, drafts_for, summary, waiting_threads
 
 
 def triage(

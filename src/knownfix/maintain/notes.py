@@ -22,11 +22,12 @@ from knownfix.store.queries.pages import load_remedies, load_signature
 from knownfix.store.queries.privacy import private_thread_ids
 from knownfix.store.threads import find_thread
 
+_WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
+
 _MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
 _WILDCARD = re.compile(r"(?<![\w*])\*(?!\*)")  # not the star of `char*` or `make: ***`
 _MOST_FIXES = 3
 _MOST_SIGNATURES = 200
-_WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +80,7 @@ def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> s
 
 
 def _wordings(conn: sqlite3.Connection, error: Error) -> Iterator[str]:
-    """The broadest first, of those that do stand for the error."""
+    """The patterns that match the error, broadest first."""
     family = _MASK.sub("*", error.family)
     relatives = commonest_errors(conn, Entry(family).words) if not is_too_broad(family) else []
     is_shared = any(r.family == error.family and r.signature != error.signature for r in relatives)
@@ -120,7 +121,7 @@ def _front_matter(title: str, example: str, fixes: Sequence[Fix]) -> Iterator[st
 
 
 def _body(fixes: Sequence[Fix]) -> Iterator[str]:
-    """A note vouches for what it says, so mere suggestions stay in comments."""
+    """Only known fixes become the note's text. Suggestions go into comments."""
     yield "<!-- Write the answer here, in Markdown. Comments such as this are not shown. -->"
     for fix in fixes:
         credit = f"{wording.fix_heading(fix)}, by {fix.author or 'someone'}: {fix.url}"

@@ -8,12 +8,12 @@ from typing import Any
 from datasette import Request, Response
 
 from knownfix.exceptions import InputError
-from knownfix.reports.periods import choices, period_called
-from knownfix.reports.report import Report, load_report
+from knownfix.maintain.periods import choices, period_called
+from knownfix.maintain.reports import Report, load_report
+from knownfix.maintain.triage import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
 from knownfix.store.queries.pages import load_licences, source_names
 from knownfix.store.queries.reports import load_years
 from knownfix.store.threads import find_thread
-from knownfix.triage.drafts import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
 from knownfix.web.readers import Reader
 from knownfix.web.site import RefusedRequestError, Site
 

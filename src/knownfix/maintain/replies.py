@@ -1,19 +1,20 @@
-"""A reply that a maintainer can post as it is. It is written only when the answer is sure."""
+"""Draft a reply that a maintainer can post as it is, only when the answer is sure."""
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from textwrap import indent
 
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from knownfix.extract.advice.model import shipped_model
+from knownfix.extract.advice.roles import role_terms, words_of
 from knownfix.extract.quotation import as_blocks
-from knownfix.markup.output import code, fenced, link, prose, quoted
+from knownfix.markup.output import code, fenced, link, phrase, prose, quoted
 from knownfix.model import wording
 from knownfix.model.answer import Advice, Answer, Result
-from knownfix.model.thread import Block
 from knownfix.model.urls import is_web_address
 from knownfix.privacy import public_answer
-
-if TYPE_CHECKING:
-    from knownfix.extract.advice.roles import Roles
 
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
@@ -26,6 +27,17 @@ _FEWEST_WORDS = 5
 _LONGEST_ADVICE = 400
 # A question, a mention or "see #12" is a step in somebody else's conversation.
 _CONVERSATION = re.compile(r"\w\s?[?\uff1f](?!\w)|(?<![\w/])@\w|(?<!\w)#\d")
+# A link to one of these adds a cross-reference to it, as `#12` does.
+_REFERENCE = re.compile(r"/(?:issues|pull|discussions|merge_requests|commit)/", re.IGNORECASE)
+_MARKS = {"em": "*", "strong": "**", "s": "~~", "br": "\n"}
+
+
+def draft_reply(answer: Answer) -> str:
+    """The reply as Markdown, or nothing when unsure."""
+    if not (advice := sure_advice(public_answer(answer))):
+        return ""
+    paragraphs = (_from_note if advice.evidence == "note" else _from_thread)(advice)
+    return "\n\n".join(filter(None, [*paragraphs, LAST_SENTENCE]))
 
 
 def sure_advice(answer: Answer) -> Advice | None:
@@ -44,23 +56,15 @@ def sure_advice(answer: Answer) -> Advice | None:
     return first if first.evidence == "moderator" or _stands_alone(first, thread) else None
 
 
-def draft_reply(answer: Answer) -> str:
-    """Markdown, or nothing when unsure."""
-    if not (advice := sure_advice(public_answer(answer))):
-        return ""
-    paragraphs = (_from_note if advice.evidence == "note" else _from_thread)(advice)
-    return "\n\n".join(filter(None, [*paragraphs, LAST_SENTENCE]))
-
-
 def _stands_alone(advice: Advice, thread: Result) -> bool:
-    """Most fixes do not: one line has many causes, and a fix is written for one asker."""
+    """Whether the advice makes sense outside its thread. Most is written for one asker."""
     # A signature may add frames to a message, and a line may add a path.
     words = min(len(thread.signature.split()), len(thread.line.split()))
     is_main_error_there = advice.signatures[:1] == (thread.signature,)
     if thread.chance < _LEAST_CHANCE or words < _FEWEST_WORDS or not is_main_error_there:
         return False
     blocks = as_blocks(advice.text)
-    roles = _roles_of(blocks)
+    roles = shipped_model().roles.roles(role_terms(words_of(blocks), ()))
     if advice.evidence == "merged" or roles.patched == max(roles):
         # Someone who may have the change already is more likely reporting a new bug.
         return advice.release == "upgrade"
@@ -70,19 +74,10 @@ def _stands_alone(advice: Advice, thread: Result) -> bool:
     return len(said) <= _LONGEST_ADVICE and not _CONVERSATION.search(said)
 
 
-def _roles_of(blocks: Sequence[Block]) -> "Roles":
-    # Only now: a plain lookup imports this module, and needs none of these.
-    from knownfix.extract.advice.model import shipped_model
-    from knownfix.extract.advice.roles import role_terms, words_of
-
-    return shipped_model().roles.roles(role_terms(words_of(blocks), ()))
-
-
 def _from_note(note: Advice) -> Iterator[str]:
-    from knownfix.triage.note_text import postable  # its parser is slow to import
 
     yield f"Thanks for the report! {_their_error(note)} is one that we know."
-    yield postable(note.text)
+    yield _postable(note.text)
     source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
     yield " ".join(filter(None, [source, wording.release_advice(note, code)]))
 
@@ -100,7 +95,7 @@ def _from_thread(advice: Advice) -> Iterator[str]:
 
 
 def _their_error(advice: Advice) -> str:
-    """A long line is mostly a path, or the asker's own sentence around the error."""
+    """Repeat only a short line: a long one is mostly a path, or the asker's own sentence."""
     return f"The error {code(advice.asked)}" if len(advice.asked) <= _LONGEST_ECHO else "This error"
 
 
@@ -110,3 +105,68 @@ def _quoted(text: str) -> str:
         for block in as_blocks(text)
     ]
     return quoted("\n\n".join(blocks))
+
+
+def _postable(markdown: str) -> str:
+    """Rewrite a note's Markdown so that it is safe to post, since it may come from another site.
+
+    Lists, quotations, emphasis, code and links stay. Mentions, HTML, images and references to
+    issues become code.
+    """
+    return "\n\n".join(_blocks(iter(MarkdownIt("js-default").parse(markdown))))
+
+
+def _blocks(tokens: Iterator[Token]) -> list[str]:
+    """Render tokens up to the end of the block that holds them."""
+    blocks = []
+    for token in tokens:
+        if token.nesting < 0:
+            break
+        blocks.append(_block(token, _blocks(tokens) if token.nesting else []))
+    return list(filter(None, blocks))
+
+
+def _block(token: Token, inner: Sequence[str]) -> str:
+    match token.tag:
+        case "":
+            return _inline(iter(token.children or ())).strip()
+        case "code":
+            return fenced(token.content.strip("\n"))
+        case "blockquote":
+            return quoted("\n\n".join(inner))
+        case "li":
+            marker = f"{token.info}. " if token.info else "- "
+            return marker + indent("\n\n".join(inner), " " * len(marker)).lstrip()
+        case "tr":  # in a table, a bar would end a code span
+            return "- " + " · ".join(inner)
+        case _:
+            return "\n".join(inner)
+
+
+def _inline(tokens: Iterator[Token]) -> str:
+    """Render tokens up to the end of the link that holds them."""
+    text = ""
+    for token in tokens:
+        if token.type == "link_close":
+            break
+        piece = _piece(token, tokens)
+        # Side by side, these would make a longer fence or an image.
+        text += " " * (text[-1:] + piece[:1] in ("``", "![")) + piece
+    return text
+
+
+def _piece(token: Token, rest: Iterator[Token]) -> str:
+    match token.type:
+        case "text":
+            return phrase(token.content)
+        case "code_inline":
+            return code(token.content) or " "
+        case "image":
+            return code(f"{token.content} {token.attrs['src']}") or " "
+        case "link_open":
+            words, url = _inline(rest), str(token.attrs["href"])
+            if not _REFERENCE.search(url):
+                return link(words, url)
+            return words if token.markup == "autolink" else f"{words} ({code(url)})"
+        case _:
+            return _MARKS[token.tag]

@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 from support.databases import store
 from support.site_threads import LIST, NO_YAML, UNSOLVED, fenced, topic
 
+from knownfix.maintain.periods import period_called
 from knownfix.model.thread import Link, Source
-from knownfix.reports.periods import period_called
 
 NO_LXML = "ModuleNotFoundError: No module named 'lxml'"
 SHUTTER = "KeyError: 'shutter_speed'"

@@ -10,8 +10,8 @@ from markdown_it import MarkdownIt
 from support.answers import advice
 
 from knownfix import Answer, Error, Fix, Result
+from knownfix.maintain.replies import draft_reply
 from knownfix.markup.output import prose
-from knownfix.triage.reply import draft_reply
 
 URL = "https://forum.example.org/t/1"
 LINE = "ModuleNotFoundError: No module named 'yaml'"

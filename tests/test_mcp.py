@@ -11,8 +11,7 @@ from support.issues import FULL_DISK, NO_YAML, REPOSITORY, add_issues, failing, 
 from support.loopback import Site
 
 from knownfix import KnowledgeBase, Searched
-from knownfix.mcp.replies import fix_reply
-from knownfix.mcp.server import make_server
+from knownfix.mcp import fix_reply, make_server
 from knownfix.search.remote import RemoteSite
 
 

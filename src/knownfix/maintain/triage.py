@@ -1,20 +1,20 @@
-"""The replies that are ready for the threads which nobody has answered."""
+"""Find the unanswered threads whose answer is known, and draft their replies."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from knownfix.knowledge_base import KnowledgeBase
+from knownfix.maintain.periods import Period
+from knownfix.maintain.replies import LAST_SENTENCE, draft_reply, sure_advice
 from knownfix.model.answer import Advice, Json, fix_json
 from knownfix.model.wording import counted
-from knownfix.reports.periods import Period
 from knownfix.search.query import sources_called
 from knownfix.store.queries.reports import (
     WaitingThread,
     has_post_saying,
     load_waiting_threads,
 )
-from knownfix.triage.reply import LAST_SENTENCE, draft_reply, sure_advice
 
 DEFAULT_PERIOD = "month"
 
@@ -61,6 +61,6 @@ def summary(waiting: int, drafted: int, period: Period, among: str = "") -> str:
 
 
 def _was_told(conn: sqlite3.Connection, thread: WaitingThread, advice: Advice) -> bool:
-    """Many sources do not say who is staff, so a posted reply is known by its words."""
+    """Whether the reply was posted already. Its words tell, since few sources name their staff."""
     signs = filter(None, (advice.url, LAST_SENTENCE))
     return any(has_post_saying(conn, thread.thread_id, words) for words in signs)

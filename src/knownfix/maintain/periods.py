@@ -11,7 +11,7 @@ RECENT_DAYS = {"week": 7, "month": 30, "quarter": 90, "year": 365}
 
 
 class Period(NamedTuple):
-    """Its bounds sort with the times of threads. A year's has no need to be a whole date."""
+    """Its bounds are compared with threads' times as text, so `2024` to `2024-13` is a year."""
 
     label: str
     start: str = ""

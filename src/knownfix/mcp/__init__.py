@@ -1,1 +1,0 @@
-"""The MCP server, through which coding agents look up errors."""

@@ -1,1 +1,0 @@
-"""Finding the threads that wait for an answer which is known, and drafting the replies."""
