@@ -14,7 +14,7 @@ import re
 from difflib import SequenceMatcher
 from pathlib import Path
 
-from knownfix.cli.databases import reading
+from knownfix.cli.options import reading
 from knownfix.evaluation.error_labels import label_logs, mine_threads
 from knownfix.evaluation.fit_errors import held_out_models, measure
 from knownfix.extract.errors import candidates_in_log

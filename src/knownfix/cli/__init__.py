@@ -4,9 +4,7 @@ import gc
 import os
 import re
 import sys
-from importlib import import_module
 
-from knownfix.cli.shortcut import plain_lookup
 from knownfix.cli.terminal import TROUBLE, flush, replace_closed_streams, warn
 from knownfix.exceptions import KnownfixError
 from knownfix.ingest.workers import collect_garbage_seldom, keep_numpy_to_one_thread
@@ -42,9 +40,6 @@ def _dispatch(arguments: list[str]) -> None:
         keep_numpy_to_one_thread()
     if wanted == "similar":
         arguments = [_as_text(argument) for argument in arguments]
-        if values := plain_lookup(arguments[1:]):
-            import_module("knownfix.cli.lookup").look_up(**values)
-            sys.exit(0)
     from knownfix.cli.app import build_app
 
     build_app(wanted)(arguments, prog_name="knownfix")

@@ -1,18 +1,32 @@
-"""An answer, as the terminal shows it: the headline, the remedies, and then the threads."""
+"""An answer as the terminal shows it: the headline, the remedies, and then the threads."""
 
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from knownfix.cli import quoting
-from knownfix.cli.quoting import INDENT, dotted, indented
-from knownfix.cli.screen import cells, clipped, elided, free_rows, rows_of, width, wrapped
-from knownfix.cli.terminal import Style, joined, say, styled
+from knownfix.cli.terminal import (
+    Style,
+    cells,
+    clipped,
+    elided,
+    free_rows,
+    joined,
+    rows_of,
+    say,
+    styled,
+    width,
+    wrapped,
+)
 from knownfix.extract.errors import locale_advice
 from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
 from knownfix.model.answer import Advice, Answer, Result, Verdict
+from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME
+from knownfix.model.thread import Block
 from knownfix.model.urls import is_web_address
+
+_INDENT = "   "
 
 _VERDICT_COLOURS: dict[Verdict, Style] = {"fixed": "green", "reported": "yellow", "unknown": "red"}
 _LONGEST_LINE = 400
@@ -33,6 +47,32 @@ def show_answer(answer: Answer, *, in_full: bool = False, rows_taken: int = 0) -
 def not_indexed(threads: int) -> str:
     waiting = f"{wording.counted(threads, 'thread')} not indexed yet"
     return f"{waiting}: if no add or sync is running, run `knownfix index`."
+
+
+def fix_lines(fix: Fix) -> Iterator[str]:
+    """A thread's own fix, with its evidence, its words and its link."""
+    yield dotted(_fix_heading(fix), *_byline(fix))
+    yield from (*_release_lines(fix), *_fix_words(fix), *_reactions(fix), *_link_lines(fix))
+
+
+def block_lines(blocks: Iterable[Block]) -> Iterator[str]:
+    """Prose is wrapped to the window. Code never is, so that it can be copied."""
+    for block in blocks:
+        lines = block.text.strip("\n").split("\n")
+        if block.kind == "code":
+            yield from (styled(f"    {line}", "cyan") for line in lines)
+        elif block.kind == "quote":
+            yield from (styled(f"> {part}", "dim") for line in lines for part in wrapped(line))
+        else:
+            yield from (part for line in lines for part in wrapped(line))
+
+
+def dotted(*parts: str) -> str:
+    return joined(*parts, between=styled(" · ", "dim"))
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [joined(_INDENT, line) for line in lines]
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,35 +150,35 @@ def _opening(answer: Answer, is_tight: bool) -> Iterator[str]:
 
 
 def _heading(number: int, advice: Advice) -> Iterator[str]:
-    label = dotted(_private(advice), quoting.fix_heading(advice))
+    label = dotted(_private(advice), _fix_heading(advice))
     heading, agreement = joined(styled(f"{number}. ", "bold"), label), wording.agreement(advice)
     if cells(dotted(heading, agreement)) <= width() or not agreement:
         yield dotted(heading, agreement)
     else:
-        yield from (heading, joined(INDENT, agreement))
+        yield from (heading, joined(_INDENT, agreement))
 
 
 def _remedy(answer: Answer, advice: Advice, is_tight: bool) -> Iterator[str]:
-    room = width() - len(INDENT) if is_tight else _LONGEST_LINE
-    yield from _differences(answer, advice, 2 * (width() - len(INDENT)) if is_tight else room)
-    yield from quoting.release_lines(advice)
-    yield from quoting.fix_words(advice)
-    yield from quoting.reactions(advice, briefly=is_tight)
-    byline = dotted(styled(_source(advice), "dim"), *quoting.byline(advice))
-    yield dotted(clipped(advice.title, max(room - cells(byline) - 3, _SHORTEST_TITLE)), byline)
-    yield from quoting.link_lines(advice)
+    room = width() - len(_INDENT) if is_tight else _LONGEST_LINE
+    yield from _differences(answer, advice, 2 * (width() - len(_INDENT)) if is_tight else room)
+    yield from _release_lines(advice)
+    yield from _fix_words(advice)
+    yield from _reactions(advice, briefly=is_tight)
+    credit = dotted(styled(_source(advice), "dim"), *_byline(advice))
+    yield dotted(clipped(advice.title, max(room - cells(credit) - 3, _SHORTEST_TITLE)), credit)
+    yield from _link_lines(advice)
 
 
 def _preview(answer: Answer, advice: Advice, rows: int) -> Iterator[str]:
-    """How its quotation begins."""
-    yield from _differences(answer, advice, width() - len(INDENT))
+    """The first rows of a remedy's quotation."""
+    yield from _differences(answer, advice, width() - len(_INDENT))
     shown: list[str] = []
     for block in as_blocks(advice.text):
-        lines, room = quoting.quoted_lines(advice, block), rows - len(shown)
+        lines, room = _quoted_lines(advice, block), rows - len(shown)
         if len(lines) > room:
             shown += [] if block.kind == "code" else lines[:room]
-            is_in_prose = shown and shown[-1].startswith(quoting.bar(advice))
-            shown.append(joined(shown.pop() if is_in_prose else quoting.bar(advice), "…"))
+            is_in_prose = shown and shown[-1].startswith(_bar(advice))
+            shown.append(joined(shown.pop() if is_in_prose else _bar(advice), "…"))
             break
         shown += lines
     yield from shown
@@ -147,14 +187,14 @@ def _preview(answer: Answer, advice: Advice, rows: int) -> Iterator[str]:
 def _differences(answer: Answer, advice: Advice, room: int) -> Iterator[str]:
     for label, line in wording.differences(answer, advice):
         text = f"{label}: {elided(line, room - len(label) - 2)}"
-        for at, row in enumerate(wrapped(text, len(INDENT))):
+        for at, row in enumerate(wrapped(text, len(_INDENT))):
             is_labelled = at == 0 and row.startswith(label)
             yield joined(styled(label, "dim"), row.removeprefix(label)) if is_labelled else row
 
 
 def _threads(results: Sequence[Result]) -> Iterator[str]:
     """A line each, or two where the addresses would leave no room for the titles."""
-    columns = max(shutil.get_terminal_size().columns, width()) - len(INDENT)
+    columns = max(shutil.get_terminal_size().columns, width()) - len(_INDENT)
     rooms = [columns - cells(_thread(result, "x")) + 1 for result in results]
     beside = [room - cells(result.url) - 1 for result, room in zip(results, rooms, strict=True)]
     is_wide = all(
@@ -172,9 +212,59 @@ def _thread(result: Result, title: str) -> str:
 
 
 def _source(found: Advice | Result) -> str:
-    """Only where the address does not tell, as a mail's id does not."""
+    """The source's name, where the address does not show it, as with a mail's id."""
     return "" if is_web_address(found.url) else clipped(found.source, _SHORTEST_TITLE)
 
 
 def _private(found: Advice | Result) -> str:
     return styled(wording.PRIVATE, "bold", "red") if found.private else ""
+
+
+def _fix_heading(fix: Fix) -> str:
+    return styled(wording.fix_heading(fix), "bold", _colour(fix))
+
+
+def _byline(fix: Fix) -> list[str]:
+    return [styled(part, "dim") for part in (clipped(fix.author, 20), fix.created_at[:10])]
+
+
+def _release_lines(fix: Fix) -> Iterator[str]:
+    return (styled(line, "bold") for line in wrapped(wording.release_advice(fix)))
+
+
+def _fix_words(fix: Fix) -> Iterator[str]:
+    return (line for block in as_blocks(fix.text) for line in _quoted_lines(fix, block))
+
+
+def _quoted_lines(fix: Fix, block: Block) -> list[str]:
+    margin = "" if block.kind == "code" else _bar(fix)  # which would be copied with a command
+    return [joined(margin, line) for line in block_lines([block])]
+
+
+def _bar(fix: Fix) -> str:
+    return styled("│ ", _colour(fix))
+
+
+def _reactions(fix: Fix, *, briefly: bool = False) -> Iterator[str]:
+    """The words of whoever said that it worked, or that it did not."""
+
+    def quoted(label: str, words: str) -> list[str]:
+        room = width() - len(_INDENT) - len(label) - 4
+        return [f"{label}: “{clipped(words, room)}”"] if briefly else wrapped(f"{label}: “{words}”")
+
+    if fix.confirmation:
+        yield from (styled(line, "dim") for line in quoted(wording.CONFIRMED, fix.confirmation))
+    if fix.objection:
+        yield from (styled(line, "red") for line in quoted(wording.OBJECTED, fix.objection))
+        yield styled(fix.objection_url, "blue")
+
+
+def _link_lines(fix: Fix) -> Iterator[str]:
+    if not fix.url.startswith(NOTE_SCHEME):  # nothing opens that
+        yield styled(fix.url, "blue")
+    if fix.via:
+        yield joined(styled("From another thread: ", "dim"), styled(fix.via, "blue"))
+
+
+def _colour(fix: Fix) -> Style:
+    return "green" if wording.is_fix(fix) else "yellow"

@@ -5,29 +5,29 @@ from typing import Annotated
 
 import typer
 
-# Each is a function in the module of its name, listed under its heading in the help.
+# For each command: the module that has the function of its name, and its heading in the help.
 COMMANDS = {
-    "similar": "Find a fix",
-    "run": "Find a fix",
-    "extract": "Find a fix",
-    "show": "Find a fix",
-    "mcp": "Find a fix",
-    "pull": "Fill the database",
-    "add": "Fill the database",
-    "sync": "Fill the database",
-    "remove": "Fill the database",
-    "index": "Fill the database",
-    "backup": "Fill the database",
-    "status": "Look it over",
-    "report": "Look it over",
-    "triage": "Look it over",
-    "export": "Look it over",
-    "evaluate": "Look it over",
-    "fit": "Look it over",
-    "note": "Share it",
-    "mark": "Share it",
-    "publish": "Share it",
-    "serve": "Share it",
+    "similar": ("lookup", "Find a fix"),
+    "run": ("run", "Find a fix"),
+    "extract": ("logs", "Find a fix"),
+    "show": ("database", "Find a fix"),
+    "mcp": ("lookup", "Find a fix"),
+    "pull": ("database", "Fill the database"),
+    "add": ("ingest", "Fill the database"),
+    "sync": ("ingest", "Fill the database"),
+    "remove": ("ingest", "Fill the database"),
+    "index": ("ingest", "Fill the database"),
+    "backup": ("database", "Fill the database"),
+    "status": ("database", "Look it over"),
+    "report": ("maintain", "Look it over"),
+    "triage": ("maintain", "Look it over"),
+    "export": ("database", "Look it over"),
+    "evaluate": ("models", "Look it over"),
+    "fit": ("models", "Look it over"),
+    "note": ("maintain", "Share it"),
+    "mark": ("maintain", "Share it"),
+    "publish": ("share", "Share it"),
+    "serve": ("share", "Share it"),
 }
 
 
@@ -36,6 +36,7 @@ def build_app(wanted: str = "") -> typer.Typer:
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
+        add_help_option=wanted not in COMMANDS,  # of no use then, and Typer checks it with pydantic
         pretty_exceptions_enable=False,
         # Rich groups the commands well, but would show each flag as taking a `<bool>`.
         rich_markup_mode=None if wanted in COMMANDS else "rich",
@@ -43,13 +44,14 @@ def build_app(wanted: str = "") -> typer.Typer:
     )
     app.callback()(_knownfix)
     for name in [wanted] if wanted in COMMANDS else COMMANDS:
-        module = import_module(f"knownfix.cli.{name}")
-        command, heading = getattr(module, name), COMMANDS[name]
+        module_name, heading = COMMANDS[name]
+        module = import_module(f"knownfix.cli.{module_name}")
+        command = getattr(module, name)
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name, rich_help_panel=heading)
         else:
-            settings = getattr(module, "CONTEXT_SETTINGS", None)
-            app.command(rich_help_panel=heading, context_settings=settings)(command)
+            settings = getattr(module, "SETTINGS", {}).get(name, {})
+            app.command(rich_help_panel=heading, **settings)(command)
     return app
 
 

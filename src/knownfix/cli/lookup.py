@@ -1,45 +1,88 @@
-"""What `knownfix similar` does. A plain lookup comes straight here, and never imports Typer."""
+"""The commands that search: `similar` and `mcp`."""
 
 import os
 import sys
 from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
+
+import typer
+from typer.core import TyperCommand
 
 from knownfix.cli.answers import not_indexed, show_answer
-from knownfix.cli.asking import opened, searched_paths
-from knownfix.cli.databases import reading
-from knownfix.cli.formats import chosen_format
 from knownfix.cli.logs import STANDARD_INPUT, open_log
-from knownfix.cli.terminal import NOTHING_FOUND, say, say_json, styled, warn
+from knownfix.cli.options import (
+    DatabasesOption,
+    FullOption,
+    HaveOption,
+    JsonOption,
+    UrlOption,
+    chosen_format,
+    opened,
+    reading,
+    searched_paths,
+)
+from knownfix.cli.terminal import NOTHING_FOUND, TROUBLE, say, say_json, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
+from knownfix.sources.json_records import Broken, Value, values_in
 from knownfix.store.pending import count_pending
 
 Format = Literal["text", "json", "markdown", "reply"]
 
+# The parameters of an everyday lookup, and how each is made from what Typer has parsed.
+_PLAIN_TYPES: dict[str, Callable[[Any], object]] = {
+    "text": list, "file": Path, "limit": int, "as_json": bool, "full": bool,
+    "db": lambda names: list(map(Path, names)),
+}  # fmt: skip
 
-def look_up(
-    *,
-    text: list[str] | None = None,
-    file: Path | None = None,
-    thread: str | None = None,
-    batch: Path | None = None,
-    limit: int = DEFAULT_LIMIT,
-    source: str | None = None,
-    fixed: bool = False,
-    before: str | None = None,
-    after: str | None = None,
-    form: Format | None = None,
-    as_json: bool = False,
-    full: bool = False,
-    have: list[str] | None = None,
-    url: str | None = None,
-    db: list[Path] | None = None,
+
+def similar(
+    text: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="TEXT", help="The error. Without it, standard input is read."),
+    ] = None,
+    file: Annotated[
+        Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read a log from this file.")
+    ] = None,
+    thread: Annotated[
+        str | None, typer.Option(metavar="URL", help="Find threads like this stored one.")
+    ] = None,
+    batch: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help='Answer each line of a file: {"id": ..., "text": ...}.'),
+    ] = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", metavar="N", help="Show at most this many threads.")
+    ] = DEFAULT_LIMIT,
+    source: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this forum, repository or list.")
+    ] = None,
+    fixed: Annotated[bool, typer.Option("--fixed", help="Only threads with a fix.")] = False,
+    before: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only threads opened before this.")
+    ] = None,
+    after: Annotated[
+        str | None, typer.Option(metavar="DATE", help="Only threads opened on or after this.")
+    ] = None,
+    form: Annotated[
+        Format | None,
+        typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
+    ] = None,
+    as_json: JsonOption = False,
+    full: FullOption = False,
+    have: HaveOption = None,
+    url: UrlOption = None,
+    db: DatabasesOption = None,
 ) -> None:
+    """Find the known fixes for an error or a whole log.
+
+    make 2>&1 | knownfix similar
+    """
     if sum(map(bool, (text, file, thread, batch))) > 1:
         raise InputError("Give only one of TEXT, --file, --thread and --batch.")
     form = chosen_format(form, as_json)
@@ -55,9 +98,7 @@ def look_up(
     with opened(paths, url) as known:
         ask = partial(known.similar, **options)
         if batch:
-            from knownfix.cli.batch import answer_batch
-
-            answer_batch(batch, ask, show)
+            _answer_batch(batch, ask, show)
             return
         if thread and isinstance(known, KnowledgeBase):
             answer = known.similar_to_thread(thread, **options)
@@ -72,8 +113,42 @@ def look_up(
     # A search by words has found something if it lists a thread, and Markdown then lists none.
     is_listing = answer.results and not answer.errors and form != "markdown"
     if answer.verdict == "unknown" and not is_listing:
-        _note_unindexed(paths)
+        _warn_of_unindexed(paths)
         sys.exit(NOTHING_FOUND)
+
+
+class SimilarCommand(TyperCommand):
+    """Typer imports pydantic to convert any value, which an everyday lookup should not wait for."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given, _, _ = self.make_parser(ctx).parse_args(list(args))
+        try:
+            ctx.params = {
+                name: _PLAIN_TYPES[name](value)
+                for name, value in given.items()
+                if value is not None
+            }
+        except (KeyError, ValueError):  # another option, or a value for Typer to refuse
+            return super().parse_args(ctx, args)
+        return []
+
+
+SETTINGS = {"similar": {"cls": SimilarCommand}}
+
+
+def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
+    """Let a coding agent look up errors: an MCP server on standard input and output.
+
+    knownfix mcp --db index/knownfix.db
+    """
+    if not find_spec("mcp"):
+        raise InputError("This needs the MCP SDK: run `pip install '.[mcp]'` in knownfix's clone.")
+    from knownfix.mcp import make_server
+
+    # If it cannot be used, say so now. It is opened again for each call, to see each new pull.
+    with opened(searched_paths(db, url), url):
+        pass
+    make_server(lambda: opened(searched_paths(db, url), url)).run()
 
 
 def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:
@@ -89,8 +164,8 @@ def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Ans
     return answer
 
 
-def _note_unindexed(paths: Sequence[Path]) -> None:
-    """After an `add` that was cut short, finding nothing may mean only that."""
+def _warn_of_unindexed(paths: Sequence[Path]) -> None:
+    """Say so if an `add` was cut short, since that may be why nothing was found."""
     for path in paths:
         with reading(path) as conn:
             if pending := count_pending(conn):
@@ -100,12 +175,12 @@ def _note_unindexed(paths: Sequence[Path]) -> None:
 def _show(
     answer: Answer, query_id: object, *, form: Format, in_full: bool, is_remote: bool
 ) -> None:
-    is_unasked = is_remote and not answer.errors
-    if is_unasked:
+    nothing_sent = is_remote and not answer.errors
+    if nothing_sent:
         warn("No error line found, so nothing was sent. To search by words, use the site's page.")
     if form == "json":
         say_json({"id": query_id} | answer.to_json())
-    elif is_unasked:
+    elif nothing_sent:
         return
     elif form == "reply":
         from knownfix.maintain.replies import draft_reply
@@ -122,3 +197,31 @@ def _show(
         if query_id is not None:
             say(styled(f"\n── {query_id} ──", "dim"))
         show_answer(answer, in_full=in_full)
+
+
+def _answer_batch(
+    file: Path, ask: Callable[..., Answer], show: Callable[[Answer, object], None]
+) -> None:
+    """Answer every query that can be read. The others are named, and the exit code says so."""
+    ask("")  # so that a wrong option is refused once, and not for each query
+    failed = False
+    with open_log(file) as log:
+        for value in values_in(log):
+            try:
+                query_id, text, dates = _read_query(value)
+                show(ask(text, **dates), query_id)
+            except InputError as problem:
+                warn(f"{log.name}:{value.line}: {problem}")
+                failed = True
+    if failed:
+        raise typer.Exit(TROUBLE)
+
+
+def _read_query(value: Value | Broken) -> tuple[object, str, dict[str, str]]:
+    if isinstance(value, Broken):
+        raise InputError(value.reason)
+    query = value.content
+    if not isinstance(query, dict) or not isinstance(query.get("text"), str):
+        raise InputError('A query is an object with a "text", such as {"id": 1, "text": "..."}.')
+    dates = {name: str(query[name]) for name in ("before", "after") if query.get(name)}
+    return query.get("id"), query["text"], dates

@@ -1,11 +1,26 @@
-"""The options that commands share."""
+"""The options that commands share, and the databases that `--db` and `--url` stand for."""
 
+import os
+import shlex
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
-from knownfix.cli.databases import DATABASE_VARIABLE, DEFAULT_DATABASE
+from knownfix.cli.terminal import progress_shown, warn
+from knownfix.exceptions import DatabaseError, InputError, KnownfixError
+from knownfix.ingest.database import open_as_declared
+from knownfix.store.connection import explained, snapshot
+
+if TYPE_CHECKING:
+    from knownfix.knowledge_base import KnowledgeBase
+    from knownfix.search.remote import RemoteSite
+
+DATABASE_VARIABLE = "KNOWNFIX_DB"
+DEFAULT_DATABASE = Path("index/knownfix.db")
 
 DatabaseOption = Annotated[
     Path | None,
@@ -51,6 +66,90 @@ FormatOption = Annotated[
     Literal["text", "json", "markdown"] | None,
     typer.Option("--format", case_sensitive=False, help="How to print.", show_default="text"),
 ]
-WeightsOption = Annotated[
-    Path | None, typer.Option("--out", metavar="FILE", help="Write the weights.")
-]
+Form = TypeVar("Form", bound=str)
+
+
+def chosen_format(form: Form | None, wants_json: bool) -> Form | Literal["text", "json"]:
+    if wants_json and form not in (None, "json"):
+        raise InputError(f"Give only one of --json and --format {form}.")
+    return "json" if wants_json else form or "text"
+
+
+def writing_path(db: Path | None) -> Path:
+    return (db or DEFAULT_DATABASE).expanduser()
+
+
+def reading_path(db: Path | None) -> Path:
+    """The named database, else the default one, else the one pulled site, else the examples."""
+    if db or DEFAULT_DATABASE.exists():
+        return writing_path(db)
+    from knownfix.ingest.bundle import examples_database
+    from knownfix.share.library import copies
+
+    missing = f"No database at {DEFAULT_DATABASE}"
+    match copies():
+        case []:
+            warn(f"{missing}, so this uses the bundled examples.")
+            return examples_database()
+        case [copy]:
+            warn(f"{missing}, so this uses your copy of {copy.site}.")
+            return copy.path
+        case several:
+            choices = "".join(f"\n  {c.site}: --db {shlex.quote(str(c.path))}" for c in several)
+            raise InputError(f"{missing}. Choose one of the sites that you pulled:{choices}")
+
+
+@contextmanager
+def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
+    """A snapshot of the database that `reading_path` chooses."""
+    path = reading_path(db)
+    with progress_shown() as progress:
+        conn = open_as_declared(path, progress)
+    with closing(conn), explained(path), snapshot(conn):
+        yield conn
+
+
+def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list[Path]:
+    """The databases to search, each brought up to date while the user can see the progress."""
+    if url is not None:
+        if named:
+            raise InputError("Give only one of --db and --url.")
+        return []
+    if not named and (variable := os.environ.get(DATABASE_VARIABLE)):
+        named = [Path(variable)]
+    if named:
+        return [_up_to_date(path.expanduser()) for path in named]
+    own = [_up_to_date(DEFAULT_DATABASE)] if DEFAULT_DATABASE.exists() else []
+    return [*own, *_library_paths(is_all=not own)] or [reading_path(None)]
+
+
+def opened(paths: Sequence[Path], url: str | None) -> "KnowledgeBase | RemoteSite":
+    """What a lookup asks: the site if there is one, else the databases."""
+    if url is not None:
+        from knownfix.search.remote import RemoteSite
+
+        return RemoteSite(url)
+    from knownfix.knowledge_base import KnowledgeBase
+
+    return KnowledgeBase(*paths)
+
+
+def _library_paths(*, is_all: bool) -> list[Path]:
+    """The pulled copies that can be used. A damaged one is named and passed over."""
+    from knownfix.share.library import copies
+
+    usable, found = [], copies()
+    for copy in found:
+        try:
+            usable.append(_up_to_date(copy.path))
+        except KnownfixError:
+            warn(f"The copy of {copy.site} cannot be used: `knownfix pull` replaces it.")
+    if is_all and found and not usable:
+        raise DatabaseError("No database can be searched.")
+    return usable
+
+
+def _up_to_date(path: Path) -> Path:
+    with progress_shown() as progress:
+        open_as_declared(path, progress).close()
+    return path

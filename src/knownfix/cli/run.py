@@ -1,4 +1,4 @@
-"""`knownfix run`."""
+"""`knownfix run`: run a command, and look up its error if it fails."""
 
 import os
 import sys
@@ -10,8 +10,14 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.asking import opened, searched_paths
-from knownfix.cli.options import DatabasesOption, FullOption, HaveOption, UrlOption
+from knownfix.cli.options import (
+    DatabasesOption,
+    FullOption,
+    HaveOption,
+    UrlOption,
+    opened,
+    searched_paths,
+)
 from knownfix.cli.terminal import TROUBLE, say, styled, warn
 from knownfix.exceptions import InputError
 from knownfix.ingest.workers import keep_numpy_to_one_thread
@@ -19,7 +25,7 @@ from knownfix.model import wording
 from knownfix.model.answer import Answer
 
 # From the command's name on, every option is the command's.
-CONTEXT_SETTINGS = {"allow_interspersed_args": False}
+SETTINGS = {"run": {"context_settings": {"allow_interspersed_args": False}}}
 
 _MOST_RESULTS = 3
 # As shells have them.
@@ -42,7 +48,7 @@ def run(
     """
     if os.name != "posix":
         raise InputError("`knownfix run` needs a Unix: pipe the output to `knownfix similar`.")
-    from knownfix.cli.running.command import end_with, run_command
+    from knownfix.cli.process import end_with, run_command
 
     try:
         ending = run_command(command)

@@ -1,5 +1,6 @@
-"""`knownfix serve`."""
+"""The commands that make a site: `publish` and `serve`."""
 
+import shlex
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -7,16 +8,62 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.databases import reading, reading_path
-from knownfix.cli.options import DatabaseOption
-from knownfix.cli.progress import progress_shown
-from knownfix.cli.terminal import warn
+from knownfix.cli.options import DatabaseOption, reading, reading_path
+from knownfix.cli.terminal import progress_shown, say, warn
 from knownfix.exceptions import InputError
+from knownfix.http.urls import site_address
 from knownfix.ingest.bundle import bundled
+from knownfix.ingest.decisions import catch_up
 from knownfix.model.wording import counted
 from knownfix.share.library import DATABASE
+from knownfix.share.publish import (
+    contents_of,
+    is_for_members,
+    is_publication,
+    metadata_of,
+    open_to_all,
+    publish_to,
+)
+from knownfix.store.public_copy import PublishCounts
 from knownfix.store.queries.pages import table_names
 from knownfix.store.queries.reports import count_private_threads
+
+
+def publish(
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="A new folder, or an earlier publication.")
+    ],
+    url: Annotated[
+        str,
+        typer.Option(
+            metavar="SITE", help="The live site's address, to compare with if DIR is new."
+        ),
+    ] = "",
+    members: Annotated[
+        bool, typer.Option("--members", help="Only for those who sign in: write DIR.members.")
+    ] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Publish even if most threads have gone.")
+    ] = False,
+    db: DatabaseOption = None,
+) -> None:
+    """Write a folder to host: a cleaned copy of the database, its metadata and a Dockerfile.
+
+    knownfix publish site/
+    """
+    named, site = folder.expanduser(), url and site_address(url, "--url")
+    path = reading_path(db)
+    with progress_shown() as progress:
+        catch_up(path, progress)
+    with reading(path) as conn, progress_shown() as progress:
+        counts = publish_to(
+            named, conn, progress, members=members, site=site, force=force, warn=warn
+        )
+    home = contents_of(named)
+    say(f"Published {counted(counts.threads, 'thread')} to {home}{_left_out(counts)}.")
+    if home != named:
+        say(f"It is for members, so {folder} holds none of it, and its metadata is in {home}.")
+    say(f"Look it over with: knownfix serve {shlex.quote(str(folder))}")
 
 
 def serve(
@@ -43,15 +90,7 @@ def serve(
 
     knownfix serve --port 8001
     """
-    from knownfix.ingest.decisions import catch_up
     from knownfix.share.metadata import DEFAULT_NAME, has_rule, read_metadata
-    from knownfix.share.publish import (
-        contents_of,
-        is_for_members,
-        is_publication,
-        metadata_of,
-        open_to_all,
-    )
     from knownfix.web.server import make_datasette, run_server, signing_secret
 
     home = folder and contents_of(folder)
@@ -77,6 +116,14 @@ def serve(
             is_published=is_published,
             showing=progress_shown,
         )
+
+
+def _left_out(counts: PublishCounts) -> str:
+    amounts = {"private thread": counts.private_threads, "hidden post": counts.hidden_posts}
+    parts = [counted(amount, noun) for noun, amount in amounts.items() if amount]
+    if notes := counts.private_notes:
+        parts.append(f"{counted(notes, 'note')} for no public source")
+    return f", without {' and '.join(parts)}" if parts else ""
 
 
 def _announce(private_threads: int, url: str, is_copy: bool) -> None:

@@ -12,7 +12,7 @@ from support.communities import ERROR, QUESTION, topic
 from support.databases import store
 from support.loopback import Site
 
-from knownfix.cli.running.transcript import Transcript
+from knownfix.cli.process import Transcript
 
 pty = pytest.importorskip("pty")
 termios = pytest.importorskip("termios")

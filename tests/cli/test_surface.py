@@ -57,10 +57,24 @@ def test_every_command_and_option_has_help_and_is_in_the_manual(name):
         assert all(flag in manual for flag in option.opts if flag.startswith("--"))
 
 
-def test_a_lookup_imports_nothing_slow(db_path, environment):
+@pytest.mark.parametrize("options", [[], ["--json", "--limit", "2", "--db", "knownfix.db"]])
+def test_a_lookup_imports_nothing_slow(db_path, environment, options):
     add_issues(db_path, solved(1, FULL_DISK))
     command = [sys.executable, "-X", "importtime", "-m", "knownfix", "similar", FULL_DISK]
-    report = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    report = subprocess.run(
+        [*command, *options],
+        cwd=db_path.parent,
+        env=environment,
+        capture_output=True,
+        text=True,
+        check=True,
+    )
     imported = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
     assert "numpy" in imported
-    assert not imported & {*SLOW_IMPORTS, "typer"}
+    assert not imported & SLOW_IMPORTS
+    assert not imported & {
+        "knownfix.maintain",
+        "knownfix.mcp",
+        "knownfix.web",
+        "knownfix.evaluation",
+    }

@@ -6,11 +6,8 @@ import os
 import pty
 
 import pytest
-import typer
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
 
-from knownfix.cli.app import build_app
-from knownfix.cli.shortcut import plain_lookup
 from knownfix.store.connection import writable
 from knownfix.store.save import mark_pending
 
@@ -30,14 +27,6 @@ SAVED_AS = {
 def _threads(db_path):
     add_issues(
         db_path, solved(1, FULL_DISK, title="Disk fills up"), failing(2, NO_YAML), solved(3, QUOTED)
-    )
-
-
-def spelled(value):
-    return (
-        [str(item) for item in value or ()]
-        if isinstance(value, list | tuple | None)
-        else str(value)
     )
 
 
@@ -188,20 +177,20 @@ def test_extract_says_when_a_log_is_clean(call):
     "arguments",
     [
         [],
-        ["two", "words"],
-        ["--json", "oops", "--limit", "2"],
-        ["--file", "a.log", "--db", "b.db", "--db", "c.db"],
+        ["No space", "left on device"],
+        ["--json", FULL_DISK, "-n", "1"],
+        ["--file=build.log", "--full", "--db", "knownfix.db", "--db", "knownfix.db"],
+        ["--limit", "many"],
+        ["--db"],
     ],
 )
-def test_the_shortcut_reads_arguments_as_typer_does(arguments):
-    command = typer.main.get_command(build_app("similar")).commands["similar"]
-    by_typer = command.make_context("similar", list(arguments)).params
-    for name, value in plain_lookup(arguments).items():
-        assert spelled(by_typer[name]) == spelled(value)
-
-
-@pytest.mark.parametrize(
-    "arguments", [["--help"], ["--db"], ["--limit", "many"], ["--fixed", "oops"], ["-"]]
-)
-def test_the_shortcut_leaves_the_rest_to_typer(arguments):
-    assert plain_lookup(arguments) is None
+def test_everyday_options_mean_the_same_beside_any_other(call, tmp_path, arguments):
+    (tmp_path / "build.log").write_text(LOG, encoding="utf-8")
+    alone = call("similar", *arguments, stdin=NO_YAML)
+    beside = call("similar", "--after", "2000", *arguments, stdin=NO_YAML)
+    assert alone.stdout or alone.returncode == 2
+    assert (alone.returncode, alone.stdout, alone.stderr) == (
+        beside.returncode,
+        beside.stdout,
+        beside.stderr,
+    )

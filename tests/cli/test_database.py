@@ -17,7 +17,7 @@ from support.issues import (
     write_issues,
 )
 
-from knownfix.cli.tables import say_table
+from knownfix.cli.terminal import say_table
 from knownfix.ingest.bundle import EXAMPLES_SITE, bundled
 
 NO_NAME = {"KNOWNFIX_DB": None}
@@ -95,6 +95,15 @@ def test_a_table_too_wide_for_the_window_becomes_a_list(capsys, monkeypatch):
     monkeypatch.setenv("COLUMNS", "20")
     say_table(["Source", "Threads"], [("forum.example.org", 1200)])
     assert capsys.readouterr().out == "forum.example.org\n   Threads: 1,200\n"
+
+
+def test_a_table_shows_markup_as_text_and_lines_up_wide_letters(capsys):
+    say_table(["Source", "Threads"], [("[red]:x:[/b]\x1b", 1200), ("磁盘", 7)])
+    assert capsys.readouterr().out.splitlines() == [
+        "Source        Threads",
+        "[red]:x:[/b]    1,200",
+        "磁盘                7",
+    ]
 
 
 def test_with_no_database_reading_uses_the_examples_and_says_so(call, tmp_path):

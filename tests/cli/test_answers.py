@@ -8,7 +8,7 @@ from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved
 
 from knownfix import Answer, Error, Searched
 from knownfix.cli.answers import show_answer
-from knownfix.cli.screen import rows_of
+from knownfix.cli.terminal import rows_of
 
 STRANGE = "ZebraError: the stripes do not line up"
 NOTHING = "Nothing on this in tools/widget, 2 threads up to March 2024."

@@ -1,1 +1,0 @@
-"""Running a command as if knownfix were not there, while listening to what it prints."""
