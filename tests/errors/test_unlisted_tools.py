@@ -8,6 +8,9 @@ STORE = "/nix/store/9w2x7cq1m5v8bz4nhs6lfyrjgpai3k0d"
 
 # (words of the first error, output)
 UNLABELLED = [
+    ('unsupported op', '/src/cart.cu:640: unsupported op: MUL\n[New LWP 77]\n30\t../linux/wait4.c: No such file or directory.\n#0  0x00007f3a10c158a7 in wait4 ()\n#1  0x000055d1c0a1b2c4 in shop_abort ()\nAborted'),
+    ('out of memory', 'CUDA error: out of memory\n/src/cart.cu:102: CUDA error\n[New LWP 77]\n30\t../linux/wait4.c: No such file or directory.\n#0  0x00007f3a10c158a7 in wait4 ()\n#1  0x000055d1c0a1b2c4 in shop_abort ()\nAborted'),
+    ('Segmentation', 'init: size (4) < limit (9) -- the shelf will not be full\nSegmentation fault'),
     ('size % 4 == 0', 'loading ... done\nSHOP_ASSERT(size % 4 == 0) failed\nAborted (core dumped)'),
     ('size % 4 == 0', '/src/cart.c:58: SHOP_CHECK(size % 4 == 0) failed\nptrace: Operation not permitted.\nNo stack.\nAborted'),
     ('this is only version', 'Checking\nShop::Cart version 2.10 required--this is only version 1.94 at lib/Shop.pm line 6.'),
@@ -209,6 +212,7 @@ LOGGERS = [
 ]
 
 NO_ERRORS = [
+    "Ignore import error when loading shop.paint: No module named 'brush'\nLoading the shelves\nThe shop is ready",
     "numpy: 1.26.4\npandas: Module Not Found\nrequests: 2.32.3",
     "meta: layers = 24\nmeta: scaled = unknown",
     "main: build = 17 (unknown)\nmain: seed = 42",

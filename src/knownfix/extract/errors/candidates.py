@@ -117,6 +117,8 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
     )
     record, end = output.records.get(match.row), _end_of_output(last, output)
     above, before = context.line_above(lines, first), _output_above(first, output)
+    is_ignored = _is_ignored(match, above if before else "")
+    may_end_well = rule.is_guess or is_ignored or record is not None
     return Candidate(
         error=error,
         rule=rule,
@@ -130,12 +132,12 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         is_wrapper=_is_wrapper(error, rule),
         is_survived=not (rule.kind == "test" or rule.is_summary)
         and context.ends_in_a_pass(lines, last),
-        is_ignored=_is_ignored(match, above if before else ""),
+        is_ignored=is_ignored,
         is_logged=_is_logged(output, first),
         fields_above=lookalikes.share_of_fields(before) if rule.is_guess else 0,
         lines_before=len(before),
         lines_after=end - last - 1,
-        ends_well=rule.is_guess and context.ends_well(lines[max(last + 1, end - 4) : end]),
+        ends_well=may_end_well and context.ends_well(lines[max(last + 1, end - 4) : end]),
     )
 
 

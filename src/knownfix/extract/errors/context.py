@@ -81,7 +81,8 @@ _PASSED = Pattern(
     r"|Tests run: \d+, Failures: 0, Errors: 0|\S+ > .* PASSED$)"
 )
 _SUCCESS = Pattern(
-    r"(?i)\b(?:success\w*|succeeded|finished|completed?|done|started in|listening on|running on)\b"
+    r"(?i)\b(?:success\w*|succeeded|finished|completed|done|started in|listening on|running on)\b",
+    r"\b(?:(?:is|and) ready\b|(?i:complete)\W*$)",
 )
 
 _MOST_FRAMES = 5

@@ -64,7 +64,7 @@ _REMARK = Pattern(
     r"\s*+(?:File \".*, line \d|Traceback \(most recent call last\):?$|raise \w|self\.\w+[.(])",
 )
 _CODE_LINE = Pattern(
-    r"^(?:[$%+#@}{<|]|/[/*]|\*/|\d+ *\||\w+ = |\S+ \$ |\S+[$#] )",
+    r"^(?:[$%+#@}{<|]|/[/*]|\*/|\d+ *\||\d+(?:\t|  )|\w+ = |\S+ \$ |\S+[$#] )",
     r"^(?:at \S|File \"|\d+: +\S+::|frame #|@ +0x|Crashed Thread|Exception Codes)",
     r"^\w+: <\w+ .*>$",  # an object, printed
     r"  \| [^|]*+\| [^|]*+\||^\w++(?:  ++\w++){2,}$|Std\. Error",  # a table

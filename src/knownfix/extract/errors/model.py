@@ -99,6 +99,7 @@ def doubt_features(candidate: Candidate, model: ErrorModel) -> Features:
         "short paste": candidate.lines_before + candidate.lines_after <= _CLOSING_LINES,
         "opens the text": candidate.lines_before < _ADJACENT,
         "signed": is_signed(line) and candidate.lines_after <= _CLOSING_LINES,
+        "ends by failing": "fail" in line.lower() and candidate.lines_after <= 1,
         "below a report": candidate.fields_above,
         "indented": bool(candidate.indent),
         "has frames": bool(candidate.error.frames),

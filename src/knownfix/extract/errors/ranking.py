@@ -15,6 +15,7 @@ MOST_ERRORS = 1000
 
 _BESIDE_A_FAILURE = -2.5  # the log odds that the wording of a guess must reach
 _REASON_GAP = 4  # lines between an error and the reason that is printed below it
+_AFTERMATH = 12  # lines between an error and what a debugger says of it
 _NEXT_TO = 2  # lines
 _LONGEST_TRACE = 300  # lines
 _NEIGHBOURS = 20  # candidates on either side of a wrapper
@@ -110,20 +111,24 @@ def _with_causes_first(
     """The model's scores, with a failed step first, outlived lines last, and causes raised."""
     scores = model.scores(candidates, steps)
     span = max(scores) - min(scores) + _JUST_ABOVE
-    has_error = any(c.rule.is_sure or c.level == "error" for c in candidates if not c.is_mild)
-    tiers = (_tier(candidate, steps, has_error=has_error) for candidate in candidates)
-    raised = [score + span * tier for score, tier in zip(scores, tiers, strict=True)]
+    raised = [s + span * tier for s, tier in zip(scores, _tiers(candidates, steps), strict=True)]
     for effect, cause in _explanations(candidates, raised.copy(), steps):
         raised[cause] = max(raised[cause], raised[effect] + _JUST_ABOVE)
     return raised
 
 
-def _tier(candidate: Candidate, steps: CiSteps, *, has_error: bool) -> int:
+def _tiers(candidates: Sequence[Candidate], steps: CiSteps) -> Iterator[int]:
     """A program outlives what it ignores, what it only warns of, and sentences in mid-output."""
-    went_on = steps.summary_after(candidate.last_row) - candidate.last_row > _NEXT_TO
-    only_warned = has_error and candidate.is_mild and candidate.is_doubtful
-    is_outlived = candidate.is_ignored or only_warned or (went_on and candidate.is_talk)
-    return 2 * (steps.has_failed and is_suspect(candidate, steps)) - is_outlived
+    has_error = any(c.rule.is_sure or c.level == "error" for c in candidates if not c.is_mild)
+    has_crash = any(c.rule.crash for c in candidates)
+    for found in candidates:
+        is_outlived = (
+            found.is_ignored
+            or (has_error and found.is_mild and found.is_doubtful)
+            or (has_crash and found.rule.strength == HINT)
+            or (steps.summary_after(found.last_row) - found.last_row > _NEXT_TO and found.is_talk)
+        )
+        yield 2 * (steps.has_failed and is_suspect(found, steps)) - is_outlived
 
 
 def _explanations(
@@ -147,9 +152,17 @@ def _explanations(
         for outer in {previous, last_sure}:
             if outer is not None and _explains(candidates[inner], candidates[outer]):
                 yield outer, inner
-    for cause, effect in reversed([*pairwise(causes)]):  # Python prints the innermost first
-        if candidates[effect].above.startswith("The above exception was the direct cause"):
+    for cause, effect in reversed([*pairwise(causes)]):
+        if _follows_from(candidates[effect], candidates[cause]):
             yield effect, cause
+
+
+def _follows_from(effect: Candidate, cause: Candidate) -> bool:
+    """Python prints the innermost exception first, and a dying program its reason."""
+    is_aftermath = effect.rule.kind == "backtrace" or cause.rule.kind == "assertion"
+    is_near = effect.row - cause.last_row <= _AFTERMATH and cause.rule.strength != HINT
+    is_chained = effect.above.startswith("The above exception was the direct cause")
+    return is_chained or (is_aftermath and is_near and not effect.rule.is_sure)
 
 
 def _could_explain(candidate: Candidate) -> bool:
@@ -159,6 +172,8 @@ def _could_explain(candidate: Candidate) -> bool:
 
 
 def _is_near(wrapper: Candidate, cause: Candidate, steps: CiSteps) -> bool:
+    if wrapper.rule.crash and cause.rule.strength == HINT:
+        return False
     first, last = sorted((wrapper.row, cause.row))
     is_weak = cause.rule.is_guess or (cause.is_logged and steps.has_failed)
     reach = 2 * _REASON_GAP if is_weak else _LONGEST_TRACE

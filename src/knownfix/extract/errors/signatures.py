@@ -142,6 +142,7 @@ _VERDICT = CuedPatterns(
     ),
     (") ", r"^(?:\w+\(\S*\) ?){2,}(?:<n> ?)*$"),  # the fields of a job, and no words
     ("error: ", r"(?:Compil|Build|Link)\w*Error: [\w.-]+\.\w+$"),  # it names only the file
+    ("error ", r"(?i)^\w+: error (?:compiling|building) [a-z ]+$"),
     ("total time", r"(?i)^total time"),
     (
         "<n> ",

@@ -6,22 +6,10 @@ from knownfix.extract.errors.rules.rule import SYMPTOM, Rule
 RULES = (
     Rule(
         "make",
-        "stop",
-        r"(?:make(?:\.exe)?(?:\[\d+\])?|\S:\d+): \*\*\* (?=.*Stop)",
+        "stop rule+target",
+        r"(?:make(?:\.exe)?(?:\[\d+\])?|\S:\d+): \*\*\* (?=.*Stop)|(?=No rule to make target )",
         signature="make: *** {rest}",
         examples=[("Makefile:4: *** missing separator.  Stop.", "make: *** missing separator")],
-    ),
-    Rule(
-        "make",
-        "rule+target",
-        r"No rule to make target ",
-        signature="make: *** {head}{rest}",
-        examples=[
-            (
-                "No rule to make target 'cart.o', needed by 'shop'.",
-                "make: *** No rule to make target 'cart.o', needed by 'shop'",
-            )
-        ],
     ),
     Rule(
         "cmake",

@@ -88,18 +88,6 @@ RULES = (
     ),
     Rule(
         "assertion",
-        "assertion",
-        r"Assertion failed: (?P<test>(?:(?!Assertion ).)+?), (?:function|file) ",
-        signature="Assertion '{test}' failed",
-        examples=[
-            (
-                "Assertion failed: (n > 0), function main, file a.c, line 4.",
-                "Assertion '(n > 0)' failed",
-            )
-        ],
-    ),
-    Rule(
-        "assertion",
         "failed+assert failed+check failed+verify failed+ensure failed+require",
         r"\b[A-Z_]*(?:ASSERT|CHECK|VERIFY|ENSURE|REQUIRE)\w*\((?P<test>.{1,400}?)\) failed",
         signature="Assertion '{test}' failed",
@@ -108,9 +96,13 @@ RULES = (
     Rule(
         "assertion",
         "assert assertion",
-        r"\b(?:[A-Z_]*_ASSERT|ASSERT(?:ION)? FAILED): (?:\S+:\d+: )?(?P<test>\S.*)",
+        r"\b(?:[A-Z_]*_ASSERT|ASSERT(?:ION)? FAILED|Assertion failed(?=.*, (?:function|file) )):"
+        r" (?:\S+:\d+: )?(?P<test>\S.*?)(?:, (?:function|file) |$)",
         signature="Assertion '{test}' failed",
-        examples=[("SHOP_ASSERT: a.c:4: n > 0", "Assertion 'n > 0' failed")],
+        examples=[
+            ("SHOP_ASSERT: a.c:4: n > 0", "Assertion 'n > 0' failed"),
+            ("Assertion failed: n > 0, file a.c, line 4.", "Assertion 'n > 0' failed"),
+        ],
     ),
     Rule(
         "assertion",

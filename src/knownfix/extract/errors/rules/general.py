@@ -214,8 +214,8 @@ LABEL_RULES = (
     Rule(
         "other",
         "error+LOCATION",
-        r"(?<![\w.-])(?P<file>[\w.-]++):\d+: (?P<label>(?:\w+ )?error)$",
-        strength=LABELLED,
+        r"(?<![\w.-])(?P<file>[\w.-]++):\d+: (?P<label>(?:fatal )?error)$",
+        strength=SYMPTOM,
         signature="{file}: {label}",
         examples=[("/src/cart.cu:9: fatal error", "cart.cu: fatal error")],
     ),

@@ -79,12 +79,7 @@ RULES = (
         examples=[("make[1]: *** [Makefile:4: shop] Error 1", "make: *** [shop] Error 1")],
     ),
     _summary(
-        "make",
-        "recipe",
-        r"recipe for target .* failed",
-        examples=[
-            ("Makefile:4: recipe for target 'shop' failed", "recipe for target 'shop' failed")
-        ],
+        "make", "recipe", r"recipe for target .* failed", examples=["recipe for target 'a' failed"]
     ),
     _summary(
         "ninja",
@@ -198,8 +193,8 @@ RULES = (
     ),
     _summary(
         "exit",
-        "zero+had",
-        r"^\w[^:]{0,120} had non-zero exit status",
+        "zero+had solve+failed",
+        r"^\w[^:]{0,120} had non-zero exit status|failed to solve: process \"",
         examples=["installation of package 'shelf' had non-zero exit status"],
     ),
     _summary(
@@ -299,9 +294,9 @@ RULES = (
     ),
     _summary(
         "compiler",
-        "error+many compilation+aborted compilation+require",
+        "error+many compilation+aborted compilation+require error+LOCATION",
         r"(?:^|: )(?:too many errors(?:$| emitted)|BEGIN failed--compilation aborted"
-        r"|Compilation failed in require)",
+        r"|Compilation failed in require|(?<=\d: )(?!fatal|syntax|parse)\w+ error$)",
         examples=[("cart.go:9: too many errors", "too many errors")],
     ),
     _summary(
