@@ -55,7 +55,7 @@ _JOB_PRIOR = _PASTE_PRIOR | {
 _DOUBT_PRIOR = {
     INTERCEPT: -1.5, "diagnosis": 1.5, "labelled": 1.0, "hint": -0.5, "wording": 2.0,
     "short paste": 1.0, "opens the text": 0.5, "closing": 0.5, "signed": 0.5,
-    "ignored": -2.5, "ends well": -5.0, "outlived": -0.3, "logged as info": -1.0,
+    "ignored": -3.5, "ends well": -5.0, "outlived": -0.3, "logged as info": -1.0,
     "ends by failing": 1.0, "below a report": -2.0, "indented": -0.3,
 }
 # fmt: on

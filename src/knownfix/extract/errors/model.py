@@ -32,7 +32,7 @@ _MANY = 8
 _RUN_GAP = 25  # lines between errors that are still one run
 _CLOSING_LINES = 4
 # Log odds. Below 0, since about a third of the blocks that the fit takes for harmless are not.
-_BELIEVED = -1.4
+_BELIEVED = -1.8
 
 
 @dataclass(frozen=True, slots=True)

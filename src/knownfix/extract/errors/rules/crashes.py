@@ -126,6 +126,15 @@ RULES = (
         ],
     ),
     Rule(
+        "sanitizer",
+        "invalid+size uninitialised",
+        r"^==\d+== (?=Invalid (?:read|write) of size|Conditional jump or move depends)",
+        strength=LABELLED,
+        signature="{rest}",
+        crash=True,
+        examples=[("==41== Invalid read of size 8", "Invalid read of size <n>")],
+    ),  # Valgrind
+    Rule(
         "c++",
         "terminate terminating",
         r"(?:terminate called after throwing an instance of '|terminating (?:with|due to) uncaught"

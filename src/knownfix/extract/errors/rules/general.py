@@ -215,7 +215,7 @@ LABEL_RULES = (
         "other",
         "error+LOCATION",
         r"(?<![\w.-])(?P<file>[\w.-]++):\d+: (?P<label>(?:fatal )?error)$",
-        strength=SYMPTOM,
+        strength=LABELLED,
         signature="{file}: {label}",
         examples=[("/src/cart.cu:9: fatal error", "cart.cu: fatal error")],
     ),
