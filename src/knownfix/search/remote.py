@@ -1,19 +1,18 @@
 """Asking a published site, while telling it as little as possible."""
 
-import math
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, is_dataclass, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from operator import attrgetter
-from types import NoneType, UnionType
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin, get_type_hints
+from typing import Self, TypeVar
 from urllib.parse import urlencode
 
 import httpx
+from pydantic import BaseModel, StrictBool, StrictInt, StrictStr, ValidationError
 
 from knownfix.exceptions import FetchError
 from knownfix.http.transport import Request, Response, exchange, open_connections
 from knownfix.http.urls import fit_to_show, origin, site_address
-from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Json, Match, Result
+from knownfix.model.answer import Answer, Json
 from knownfix.model.error import Error
 from knownfix.privacy import cleaned, public_answer
 from knownfix.search.installed import Have, Installed
@@ -23,40 +22,41 @@ MOST_ERRORS = 10
 
 _ROUTE = "/-/similar.json"
 _THREAD_ROUTE = "/-/thread.json"
-_HEADERS = {"Accept": "application/json"}  # without it, a site answers as for 0.1.0
+_HEADERS = {"Accept": "application/json"}
 _NO_SUCH_ROUTE = (404, 405, 501)
 _WAIT_SECONDS = 20
 _MOST_BYTES = 8 << 20
 _QUOTED_CHARACTERS = 300
-# Rough stand-ins, for a site that gives no chance.
-_CHANCES: dict[Match, float] = {"same": 0.8, "similar": 0.2, "related": 0.05}
-_SHARED_FIELDS = ("chance", "title", "source", "asked", "line", "private")
 
 Read = TypeVar("Read")
 
 
-# What a thread's JSON must hold at least.
-@dataclass
-class _Post:
-    url: str
-    number: int
-    author: str
-    created_at: str
-    text: str
+class _AnswerReply(BaseModel, allow_inf_nan=False):
+    """Fields that a later release has added are passed over."""
+
+    answer: Answer
 
 
-@dataclass
-class _Fix:
-    url: str
-    known: bool
+class _Post(BaseModel):
+    url: StrictStr
+    number: StrictInt
+    author: StrictStr
+    created_at: StrictStr
+    text: StrictStr
 
 
-@dataclass
-class _Thread:
-    url: str
-    title: str
-    posts: tuple[_Post, ...]
-    fixes: tuple[_Fix, ...]
+class _Fix(BaseModel):
+    url: StrictStr
+    known: StrictBool
+
+
+class _Thread(BaseModel):
+    """What a thread's JSON must hold at least."""
+
+    url: StrictStr
+    title: StrictStr
+    posts: list[_Post]
+    fixes: list[_Fix]
 
 
 class RemoteSite:
@@ -87,7 +87,7 @@ class RemoteSite:
         given = {name: value for name, value in options.items() if value not in (None, "")}
         response = self._send(_ROUTE, {"text": _excerpt(errors), **given})
         answer = self._read(
-            response, _read_answer, "does not answer as a knownfix site: check the address"
+            response, self._read_answer, "does not answer as a knownfix site: check the address"
         )
         answer = installed.applied_to(_with_own_errors(answer, errors), query.environment)
         return public_answer(answer) if public else answer
@@ -103,7 +103,7 @@ class RemoteSite:
         self._connections.close()
 
     def _send(self, route: str, question: Json | None = None) -> Response:
-        """Once, and to this address only: somebody is waiting, and chose where their errors go."""
+        """No retry and no redirect: the user is waiting, and chose where their errors go."""
         request = Request(self._site + route, _HEADERS, json=question, max_bytes=_MOST_BYTES)
         try:
             return exchange(self._connections, request)
@@ -118,7 +118,7 @@ class RemoteSite:
         if response.status == 200:
             try:
                 return reader(body)
-            except (TypeError, RecursionError, OverflowError):
+            except ValidationError:
                 pass
         elif 300 <= response.status < 400 and origin(
             target := response.headers.get("location", "")
@@ -129,6 +129,14 @@ class RemoteSite:
             reason = _quoted(body.get("error") or f"HTTP {response.status}.")
             raise FetchError(f"{self._name} refused the lookup: {reason}")
         raise FetchError(f"{self._name} {if_foreign}.")
+
+    def _read_answer(self, body: Json) -> Answer:
+        if "results" in body and "advice" not in body:
+            raise FetchError(
+                f"{self._name} runs an older knownfix: ask its maintainers to upgrade it,"
+                " or `knownfix pull` it instead."
+            )
+        return _AnswerReply.model_validate({"answer": body}).answer
 
 
 def _excerpt(errors: Sequence[Error]) -> str:
@@ -141,7 +149,7 @@ def _excerpt(errors: Sequence[Error]) -> str:
 
 
 def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
-    """The site numbered the lines of the excerpt, and the user needs those of the log."""
+    """Put back the log's own lines and line numbers, since the site saw only an excerpt."""
     own = {error.signature: error for error in errors}
     listed = tuple(own.get(error.signature, error) for error in answer.errors or errors)
     lines = {sent.line: mine.line for sent, mine in zip(answer.errors, listed, strict=False)}
@@ -154,68 +162,8 @@ def _with_own_errors(answer: Answer, errors: Sequence[Error]) -> Answer:
 
 
 def _read_thread(body: Json) -> Json:
-    _checked(_Thread, body)
+    _Thread.model_validate(body)
     return body
-
-
-def _read_answer(body: Json) -> Answer:
-    answer: Answer = _checked(Answer, body)
-    if "verdict" not in body:
-        results = sorted(map(_judged, answer.results), key=lambda result: not result.offered)
-        answer = replace(answer, results=tuple(results))
-    return answer if "advice" in body else replace(answer, advice=_advice_in(answer.offered))
-
-
-def _advice_in(results: Sequence[Result]) -> tuple[Advice, ...]:
-    """A site of 0.2.0 or earlier gives a reply for each thread, and no advice."""
-    advice = (
-        Advice(
-            **asdict(result.reply),
-            **{name: getattr(result, name) for name in _SHARED_FIELDS},
-            threads=(result.url, *result.same_fix),
-            confirmed_in=(result.url, *result.same_fix) if result.is_fixed else (),
-            likely=True,
-        )
-        for result in sorted(results, key=lambda result: not result.is_fixed)
-        if result.reply
-    )
-    return tuple(advice)[:MOST_ADVICE]
-
-
-def _judged(result: Result) -> Result:
-    """A result of 0.1.0, which offered any look-alike and called any guess a fix."""
-    reply = None if not result.fix or result.fix.is_weak else result.fix
-    return replace(
-        result,
-        chance=_CHANCES[result.match],
-        offered=result.match == "same",
-        fix=reply if reply and reply.is_known else None,
-        suggestion=reply if reply and not reply.is_known else None,
-    )
-
-
-def _checked(kind: Any, value: Any) -> Any:
-    """A JSON value as the type that a field declares. Raises `TypeError` if it is another."""
-    form, parts = get_origin(kind), get_args(kind)
-    if form is UnionType:
-        return None if value is None and NoneType in parts else _checked(parts[0], value)
-    if form is tuple and isinstance(value, list):
-        return tuple(_checked(parts[0], item) for item in value)
-    if form is Mapping and isinstance(value, dict):
-        return {name: _checked(parts[1], item) for name, item in value.items()}
-    if is_dataclass(kind) and isinstance(kind, type) and isinstance(value, dict):
-        # Fields that a later release has added are passed over.
-        hints = get_type_hints(kind)
-        return kind(**{name: _checked(hints[name], value[name]) for name in hints.keys() & value})
-    if form is Literal:
-        fits = value in parts
-    elif kind is float:
-        fits = type(value) in (int, float) and math.isfinite(value)
-    else:
-        fits = type(value) is kind
-    if not fits:
-        raise TypeError(kind)
-    return value
 
 
 def _quoted(words: object) -> str:

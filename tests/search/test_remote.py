@@ -23,7 +23,7 @@ RESULT = {
 
 
 def answer(**changes):
-    return {"errors": [], "results": [RESULT | changes]}
+    return {"errors": [], "advice": [], "results": [RESULT | changes]}
 
 
 def ask(url):
@@ -33,7 +33,7 @@ def ask(url):
 
 def test_only_the_errors_are_sent_and_without_secrets(call):
     log = f"{LOG}PermissionError: {TOKEN} is not valid for asker@example.org\nBye, narwhal\n"
-    with Site({ROUTE: answer()}) as site:
+    with Site({ROUTE: answer(offered=True)}) as site:
         asked = call("similar", "--url", site.url, "--fixed", "-n", "2", stdin=log)
     [request] = site.requests
     assert (asked.returncode, request.target) == (0, ROUTE)
@@ -52,28 +52,19 @@ def test_what_a_members_site_calls_private_is_labelled_and_not_passed_on(call):
 
 def test_versions_are_compared_here_and_never_sent():
     fix = {"url": "u", "text": "t", "evidence": "merged", "confidence": 1, "fixed_in": "2.4"}
-    reply = answer(source="tools/widget", fix=fix, offered=True) | {"verdict": "fixed"}
+    remedy = fix | {"chance": 0.9, "threads": [RESULT["url"]], "source": "tools/widget"}
+    reply = answer(source="tools/widget", fix=fix, offered=True) | {"advice": [remedy]}
     with Site({ROUTE: reply}) as site, RemoteSite(site.url) as asked:
         [advice] = asked.similar(LOG, have=["widget=2.1"]).advice
     assert (advice.release, json.loads(site.requests[0].body)) == ("upgrade", {"text": ERROR})
 
 
-@pytest.mark.parametrize(
-    ("match", "evidence", "confidence", "verdict", "is_quoted"),
-    [
-        ("same", "accepted", 1, "fixed", True),
-        ("same", "suggested", 0.7, "reported", True),
-        ("same", "confirmed", 0.05, "reported", False),
-        ("similar", "accepted", 1, "unknown", False),
-    ],
-)
-def test_a_site_of_the_first_release_gets_a_verdict(
-    match, evidence, confidence, verdict, is_quoted
-):
-    fix = {"url": "u", "text": "t", "evidence": evidence, "confidence": confidence}
-    with Site({ROUTE: answer(match=match, fix=fix)}) as site:
-        found = ask(site.url)
-    assert (found.verdict, bool(found.advice)) == (verdict, is_quoted)
+@pytest.mark.parametrize("reply", [{}, {"verdict": "reported"}], ids=["0.1.0", "0.2.0"])
+def test_an_older_site_gets_one_message(call, reply):
+    with Site({ROUTE: {"errors": [], "results": [RESULT]} | reply}) as site:
+        asked = call("similar", "--url", site.url, ERROR)
+    assert (asked.returncode, asked.stdout, asked.stderr.count("\n")) == (2, "", 1)
+    assert "runs an older knownfix: ask its maintainers to upgrade it" in asked.stderr
 
 
 def test_a_site_says_what_it_searched():
@@ -133,6 +124,7 @@ def test_what_is_no_site_is_refused(url):
         (answer(title=None), "does not answer as a knownfix site"),
         (answer(match="perfect"), "does not answer as a knownfix site"),
         (answer(score=10**400), "does not answer as a knownfix site"),
+        (answer(chance=float("nan")), "does not answer as a knownfix site"),
         (answer(fix={"url": 1}), "does not answer as a knownfix site"),
         (BAD_GATEWAY, "HTTP 502"),
         (Reply({"error": "Too\nmany."}, 429), "refused the lookup: Too many"),
