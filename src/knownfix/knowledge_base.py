@@ -26,8 +26,8 @@ from knownfix.search.merge import TermCounts, merged
 from knownfix.search.notes import (
     notes_within,
     read_noted_query,
+    with_noted_errors,
     with_notes_first,
-    with_taught,
     without_ignored,
 )
 from knownfix.search.query import Filters, Query, read_query, thread_query, with_stored_signature
@@ -82,7 +82,7 @@ class _Searcher:
     @contextmanager
     def reading(self) -> Iterator[sqlite3.Connection]:
         with self._turn, explained(self.path):
-            self._declarations.obey(self._conn)
+            self._declarations.apply(self._conn)
             with snapshot(self._conn):
                 yield self._conn
 
@@ -175,7 +175,7 @@ class KnowledgeBase:
 
         filters, installed = _filters(source, fixed, before, after, public), Installed(have)
         _check(limit)
-        query = with_taught(self._notebook(), self._from_each(query_in)[0])
+        query = with_noted_errors(self._notebook(), self._from_each(query_in)[0])
         return self._answer(query, filters, limit, installed, like=url)
 
     def thread(self, url: str) -> Json:
@@ -251,7 +251,7 @@ class KnowledgeBase:
         return merged(answers, [searcher.term_counts(query.words) for searcher in searchers], limit)
 
     def _notebook(self) -> Notebook:
-        return Notebook.joining([searcher.notebook() for searcher in self._searchers])
+        return Notebook.joined([searcher.notebook() for searcher in self._searchers])
 
     def _from_each(self, read: Callable[[_Searcher], Found]) -> list[Found]:
         """A source or a thread need only be in one of the databases."""

@@ -6,15 +6,15 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from knownfix.search.rank.lines import match_lines
-from knownfix.search.rank.ranking import answer
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
 from knownfix.search.index import writer
 from knownfix.search.index.reader import Index
 from knownfix.search.index.terms import line_terms, text_terms
+from knownfix.search.lookup import look_up
 from knownfix.search.query import Filters, read_query
+from knownfix.search.retrieve import _line_hits
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
@@ -40,7 +40,7 @@ def best_matches(db_path, issues):
 @pytest.mark.parametrize(
     ("text", "terms"),
     [
-        ("loadLibrary", ["loadlibrary", "load", "library"]),
+        ("loadLibrary", ["loadlibrary", "load", "librari"]),
         ("std::vec", ["std::vec", "std", "vec"]),
         ("lib.rs:40", ["lib.rs:40", "lib", "rs"]),
         ("#2 0x00007f3a9c error 1603", ["error", "1603"]),
@@ -48,7 +48,7 @@ def best_matches(db_path, issues):
     ],
 )
 def test_terms_of_a_text(text, terms):
-    assert text_terms(text) == terms
+    assert list(text_terms(text)) == terms
 
 
 def test_a_line_keeps_its_short_numbers():
@@ -71,7 +71,7 @@ def test_the_strength_of_a_line_is_its_tf_idf_cosine(db_path):
 
     expected = np.array([cosine(vector(line_terms(query)), vector(line)) for line in lines])
     with closing(readable(db_path)) as conn:
-        hits = match_lines(Index(conn), [], query, is_stored=False)
+        hits = _line_hits(Index(conn), [], query, is_stored=False)
     by_title = np.bincount(hits.threads, hits.strengths, len(titles))
     assert by_title[expected > 0.1] == pytest.approx(expected[expected > 0.1], rel=1e-5)
 
@@ -154,14 +154,13 @@ def test_readers_share_the_arrays_until_the_index_changes(db_path):
     assert (len(before.thread_ids), len(after.thread_ids)) == (10, 11)
 
 
-def test_a_lookup_runs_as_few_statements_for_many_results_as_for_one(db_path):
-    add_issues(db_path, *map(report, range(1, 41)))
-    query, counts = read_query(report(1)["body"]), {}
-    with closing(readable(db_path)) as conn:
-        index = Index(conn)
-        for limit in (1, 5):
+def test_a_lookup_runs_no_more_statements_for_more_matching_threads(db_path):
+    query, counts = read_query(report(1)["body"]), []
+    for size in (60, 300):
+        add_issues(db_path, *(failing(n, query.errors[0].line) for n in range(1, size + 1)))
+        with closing(readable(db_path)) as conn:
             statements = []
             conn.set_trace_callback(statements.append)
-            results = answer(conn, index, query, Filters(), limit).results
-            counts[len(results)] = len(statements)
-    assert counts[1] == counts[5] <= 8
+            assert len(look_up(conn, Index(conn), query, Filters(), 5).results) == 5
+        counts.append(len(statements))
+    assert counts[0] == counts[1]

@@ -64,7 +64,10 @@ _entry = lru_cache(maxsize=10_000)(Entry)
 
 
 class Notebook:
-    """An error belongs to one note: that with the longest entry, where mere joining comes last."""
+    """A set of notes. An error belongs to the note with the longest entry that fits it.
+
+    Notes that only group errors, with no body, come after the others.
+    """
 
     def __init__(self, notes: Iterable[Note] = ()) -> None:
         self.notes = tuple(notes)
@@ -75,7 +78,7 @@ class Notebook:
         )
 
     @classmethod
-    def joining(cls, notebooks: Sequence["Notebook"]) -> "Notebook":
+    def joined(cls, notebooks: Sequence["Notebook"]) -> "Notebook":
         """What one database ignores, another may answer, so each does its own ignoring."""
         if len(notebooks) == 1:
             return notebooks[0]
@@ -96,22 +99,22 @@ class Notebook:
                 return note
         return None
 
-    def sight(self, cleaned_text: str, first_line: int = 1) -> Iterator[Error]:
+    def errors_in(self, cleaned_text: str, first_line: int = 1) -> Iterator[Error]:
         """An error for the first line that holds each entry, whatever extraction makes of it."""
         text = cleaned_text.lower()
         entries = [e for e, note in self._entries if not note.ignore and e.may_be_in(text)]
         lines = cleaned_text.split("\n") if entries else []
         for entry in entries:
             for row in _rows_with(entry.longest_word, text):
-                if error := _taught_error(entry, lines[row], first_line + row):
+                if error := _noted_error(entry, lines[row], first_line + row):
                     yield error
                     break
 
-    def with_taught(self, errors: Sequence[Error], sighted: Iterable[Error]) -> list[Error]:
-        """Add a sighted error for each note that has none yet."""
-        errors, sighted = list(errors), list(sighted)
-        had = {None, *(self.note_of(e.line, e.signature) for e in errors if sighted)}
-        for error in sighted:
+    def with_noted_errors(self, errors: Sequence[Error], noted: Iterable[Error]) -> list[Error]:
+        """Add a noted error for each note that has none yet."""
+        errors, noted = list(errors), list(noted)
+        had = {None, *(self.note_of(e.line, e.signature) for e in errors if noted)}
+        for error in noted:
             if (note := self.note_of(error.line, error.signature)) not in had:
                 had.add(note)
                 errors = [other for other in errors if other.signature != error.signature]
@@ -130,9 +133,9 @@ class Notebook:
         return bool(note and note.ignore)
 
 
-def _outranks(taught: Error, other: Error) -> bool:
-    """Whether the other says little, or only introduces it."""
-    return not is_specific(other) or taught.line in tidied(other.context)
+def _outranks(noted: Error, other: Error) -> bool:
+    """Whether the other error is generic, or only introduces the noted one."""
+    return not is_specific(other) or noted.line in tidied(other.context)
 
 
 def _rows_with(word: str, text: str) -> Iterator[int]:
@@ -145,7 +148,7 @@ def _rows_with(word: str, text: str) -> Iterator[int]:
         row += 1
 
 
-def _taught_error(entry: Entry, line: str, number: int) -> Error | None:
+def _noted_error(entry: Entry, line: str, number: int) -> Error | None:
     if not (span := entry.literal.span(folded(line))):
         return None
     line = tidied(line)

@@ -1,4 +1,4 @@
-"""Adding files to the database: read, store, then index."""
+"""Add files to the database: read, store, then index."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence

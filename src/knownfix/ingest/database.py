@@ -29,31 +29,31 @@ DEFAULT_SOURCES = Path("corpus/sources.toml")
 
 
 class Declarations:
-    """The default sources file and any that a sync has read, for a reader that stays open."""
+    """The `private` settings of the default sources file, and of any that a sync has read."""
 
     def __init__(self, database: Path) -> None:
         self._database, self._default = database.absolute(), DEFAULT_SOURCES.absolute()
-        self._obeyed: object = None
+        self._applied: object = None
 
-    def obey(self, conn: sqlite3.Connection) -> None:
+    def apply(self, conn: sqlite3.Connection) -> None:
         """Call it outside a transaction. It is cheap while nothing has changed."""
         files = (self._default, *subscriptions.source_files(conn))
         found = {file: file.stat() for file in files if file.is_file()}
         state = data_version(conn), [(f, s.st_mtime_ns, s.st_size) for f, s in found.items()]
-        if found and state != self._obeyed:
+        if found and state != self._applied:
             from knownfix.ingest.config import read_configs  # most lookups have no such file
 
             configs = [config for file in found for config in read_configs(file)]
             if thread_ids := declared_private(conn, configs):
                 _make_private(self._database, thread_ids)
-        self._obeyed = state
+        self._applied = state
 
 
 def open_as_declared(path: Path, progress: Progress = quietly) -> sqlite3.Connection:
-    """A reading connection, after obeying the database's sources files."""
+    """A reading connection, after applying the database's sources files."""
     with explained(path), ExitStack() as unless_returned:
         conn = unless_returned.enter_context(closing(open_up_to_date(path, progress)))
-        Declarations(path).obey(conn)
+        Declarations(path).apply(conn)
         unless_returned.pop_all()
         return conn
 

@@ -27,7 +27,7 @@ from knownfix.store.save import delete_thread
 from knownfix.store.subscriptions import Subscription
 from knownfix.store.threads import load_marks, load_thread
 
-FILE_NAME = "decisions.txt"
+_FILE_NAME = "decisions.txt"
 
 _HEADER = """\
 # What `knownfix mark` and `knownfix remove` were told. Commit this file: a new database follows it.
@@ -109,7 +109,7 @@ def _marked(conn: sqlite3.Connection, target: Target) -> Marked:
 def decisions_file(database: Path) -> Path:
     """`corpus/` is beside `index/`, or else beside the database, wherever a command is run."""
     folder = database.absolute().parent
-    return (folder.parent if folder.name == "index" else folder) / "corpus" / FILE_NAME
+    return (folder.parent if folder.name == "index" else folder) / "corpus" / _FILE_NAME
 
 
 @contextmanager
@@ -124,7 +124,7 @@ def maintained(
 
     `corpus` is the folder that declares the database's sources, in case that is another.
     """
-    files = [decisions_file(path), *([corpus / FILE_NAME] if corpus else [])]
+    files = [decisions_file(path), *([corpus / _FILE_NAME] if corpus else [])]
     missing = {file.resolve() for file in files if not file.exists()}
     with writable(path) as db:
         for file in files:

@@ -191,7 +191,9 @@ def _read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost
     texts = [block.text for block in read.blocks]
     if post is thread.posts[0]:
         texts.append(thread.title)  # which may be all that is left of an error in a screenshot
-    errors = notebook.with_taught(read.errors, notebook.sight(clean_text("\n\n".join(texts))))
+    errors = notebook.with_noted_errors(
+        read.errors, notebook.errors_in(clean_text("\n\n".join(texts)))
+    )
     return read._replace(errors=notebook.without_ignored(errors))
 
 

@@ -18,14 +18,14 @@ from knownfix.sources.fields import clean
 from knownfix.store import notes as stored
 from knownfix.store.pending import mark_pending
 
-NoteOutcome = Literal["added", "updated", "unchanged", "deleted"]
+_NoteOutcome = Literal["added", "updated", "unchanged", "deleted"]
 
 # Among fewer threads than this, most may well have one error.
 _ENOUGH_THREADS = 100
 
 
 class NoteChange(NamedTuple):
-    outcome: NoteOutcome
+    outcome: _NoteOutcome
     note: Note
 
 
@@ -37,27 +37,31 @@ class NoteChanges(NamedTuple):
 def store_notes(
     conn: sqlite3.Connection, files: Sequence[NoteFile], deleted: Iterable[str] = ()
 ) -> NoteChanges:
-    """Inside a transaction, which `refresh` must follow. A refused note leaves its old self."""
+    """Inside a transaction, which `refresh` must follow. A refused note keeps its old text."""
     before = {note.name: note for note in stored.load_notes(conn)}
     paths, result, deleted = stored.note_files(conn), NoteChanges([], []), set(deleted)
     named = list(_named(files, before, paths))
-    fresh = [one.note for one in named if _reach(one.note) != _reach(before.get(one.note.name))]
+    fresh = [
+        one.note
+        for one in named
+        if _match_rules(one.note) != _match_rules(before.get(one.note.name))
+    ]
     old = [before[name] for name in {*deleted, *(note.name for note in fresh)} if name in before]
-    survey = _Survey(conn, [*old, *fresh])
+    matches = _NoteMatches(conn, [*old, *fresh])
     for one in named:
         note, was = one.note, before.get(one.note.name)
         deleted.discard(note.name)
-        if _reach(note) != _reach(was):
-            if problem := survey.refusal(one):
+        if _match_rules(note) != _match_rules(was):
+            if problem := matches.refusal(one):
                 result.problems.append(problem)
                 continue
-            survey.mark_threads(note, was)
+            matches.mark_threads(note, was)
         stored.save_note(conn, note, _file_of(one))
-        outcome: NoteOutcome = "unchanged" if note == was else "updated" if was else "added"
+        outcome: _NoteOutcome = "unchanged" if note == was else "updated" if was else "added"
         result.changes.append(NoteChange(outcome, note))
     for name in sorted(deleted):
         stored.delete_note(conn, name)
-        survey.mark_threads(before[name])
+        matches.mark_threads(before[name])
         result.changes.append(NoteChange("deleted", before[name]))
     return result
 
@@ -134,12 +138,12 @@ def _is_copy(note: Note, other: Note) -> bool:
     return note.source == other.source and not set(note.errors).isdisjoint(other.errors)
 
 
-def _reach(note: Note | None) -> object:
-    """All of a note that decides which errors are its own."""
+def _match_rules(note: Note | None) -> object:
+    """The fields that decide which errors belong to a note."""
     return note and (note.errors, note.ignore, bool(note.body), note.source)
 
 
-class _Survey:
+class _NoteMatches:
     """Which threads may have each entry of some notes, from one pass over all their text."""
 
     def __init__(self, conn: sqlite3.Connection, notes: Sequence[Note]) -> None:
@@ -158,7 +162,7 @@ class _Survey:
                     self._matches[example] += any(map(entry.literal.span, map(folded, lines)))
 
     def refusal(self, one: NoteFile) -> Problem | None:
-        """A line that most threads have is no one problem, though it may be one to ignore."""
+        """Refuse a line that most threads have, unless the note only ignores it."""
         if one.note.ignore or self._threads < _ENOUGH_THREADS:
             return None
         for example, line in zip(one.note.errors, one.lines, strict=True):

@@ -42,7 +42,7 @@ _SECONDS_BETWEEN_REFRESHES = 30
 
 
 class Watcher(Protocol):
-    """Whoever waits for a sync."""
+    """Shows a sync's progress, remarks and pauses to the user."""
 
     def progress(self, task: str, done: int, total: int | None) -> None: ...
 

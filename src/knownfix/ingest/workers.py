@@ -69,7 +69,7 @@ def keep_numpy_to_one_thread() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
-class Cluster:
+class _Cluster:
     """Workers that share no file with us. Dask gives a dead one's job to another."""
 
     def __init__(self, client: Any) -> None:
@@ -97,7 +97,7 @@ class Cluster:
                     self._client.wait_for_workers(1, timeout=_WAIT_SECONDS)
 
 
-cluster_in_use: ContextVar[Cluster | None] = ContextVar("cluster_in_use", default=None)
+cluster_in_use: ContextVar[_Cluster | None] = ContextVar("cluster_in_use", default=None)
 
 
 @contextmanager
@@ -117,7 +117,7 @@ def using_cluster(address: str | None) -> Iterator[None]:
     with _cluster_failures():
         client = Client(address, timeout=_WAIT_SECONDS, set_as_default=False)
     with client:
-        token = cluster_in_use.set(Cluster(client))
+        token = cluster_in_use.set(_Cluster(client))
         try:
             yield
         finally:

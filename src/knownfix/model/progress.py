@@ -1,4 +1,4 @@
-"""How long work tells whoever waits for it how far it has got."""
+"""The callback by which long work reports its progress."""
 
 from collections.abc import Callable
 

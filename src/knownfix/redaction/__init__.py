@@ -1,4 +1,4 @@
-"""Taking secrets and personal details out of text that is about to leave this machine."""
+"""Take secrets and personal details out of text that is about to leave this machine."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""Finding where posts quote or repeat words that are withheld, and cutting those lines."""
+"""Find where posts quote or repeat hidden words, and cut those lines."""
 
 import re
 from collections.abc import Callable, Iterable, Sequence

@@ -25,15 +25,15 @@ def read_noted_query(notebook: Notebook, text: str | Iterable[str]) -> Query:
     """As `read_query`, with the errors too that only a note knows."""
     if not notebook:
         return read_query(text)
-    sighted: dict[Note | None, Error] = {}
-    query = read_query(_watched(notebook, [text] if isinstance(text, str) else text, sighted))
-    return _with_errors(query, notebook.with_taught(query.errors, sighted.values()))
+    noted: dict[Note | None, Error] = {}
+    query = read_query(_watched(notebook, [text] if isinstance(text, str) else text, noted))
+    return _with_errors(query, notebook.with_noted_errors(query.errors, noted.values()))
 
 
-def with_taught(notebook: Notebook, query: Query) -> Query:
+def with_noted_errors(notebook: Notebook, query: Query) -> Query:
     """For a query that holds all of its text."""
-    sighted = notebook.sight(clean_text(query.words)) if notebook else ()
-    return _with_errors(query, notebook.with_taught(query.errors, sighted))
+    noted = notebook.errors_in(clean_text(query.words)) if notebook else ()
+    return _with_errors(query, notebook.with_noted_errors(query.errors, noted))
 
 
 def without_ignored(notebook: Notebook, query: Query) -> Query:
@@ -138,13 +138,13 @@ def _with_errors(query: Query, errors: Sequence[Error]) -> Query:
 
 
 def _watched(
-    notebook: Notebook, text: Iterable[str], sighted: dict[Note | None, Error]
+    notebook: Notebook, text: Iterable[str], noted: dict[Note | None, Error]
 ) -> Iterator[str]:
-    """The same text, of which each note's first line is put in `sighted` as it passes."""
+    """The same text, of which each note's first line is put in `noted` as it passes."""
 
     def read(lines: str) -> None:
-        for error in notebook.sight(clean_text(lines), first_line):
-            sighted.setdefault(notebook.note_of(error.line, error.signature), error)
+        for error in notebook.errors_in(clean_text(lines), first_line):
+            noted.setdefault(notebook.note_of(error.line, error.signature), error)
 
     waiting, size, first_line = [], 0, 1
     for chunk in text:

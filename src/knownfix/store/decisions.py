@@ -20,7 +20,7 @@ from knownfix.store.connection import is_up_to_date
 from knownfix.store.derived import load_errors, load_fixes
 from knownfix.store.hidden import absent_hidden_posts, apply_hiding, revealed
 from knownfix.store.pending import mark_pending
-from knownfix.store.post_identity import has_makeshift_key
+from knownfix.store.post_identity import has_positional_key
 from knownfix.store.rows import insert_all, json_list, row_ids
 from knownfix.store.threads import load_mark_details, load_marks, load_thread
 
@@ -172,7 +172,7 @@ def unrecorded_decisions(conn: sqlite3.Connection) -> list[Decision]:
         Name(digest(key), ""): "remove" for (key,) in conn.execute("SELECT key FROM removed")
     }
     for thread_key, post in absent_hidden_posts(conn):
-        wanted[_post_name(thread_key, post, is_makeshift=post.markup == "text")] = "hide"
+        wanted[_post_name(thread_key, post, is_positional=post.markup == "text")] = "hide"
     recorded = set(conn.execute("SELECT subject, item FROM decisions"))
     return [Decision(now(), wanted[name], *name) for name in wanted.keys() - recorded]
 
@@ -241,7 +241,7 @@ def _resulting_mark(
     old: StoredMark | None,
 ) -> StoredMark | None:
     if old and old.created_at > decision.made_at and decision.action != "hide":
-        return old  # in a pulled copy, its publisher has spoken since
+        return old  # in a pulled copy, the publisher has marked it since
     match decision.action:
         case "fix" | "not_fix" | "hide" as mark:
             errors = load_errors(conn, thread_id) if is_up_to_date(conn) else []
@@ -264,14 +264,14 @@ def _derived_changes(conn: sqlite3.Connection, thread_id: int) -> set[str]:
 def _own_name(thread: Thread, key: str) -> Name:
     for post in thread.posts:
         if post.key == key:
-            return _post_name(thread.key, post, is_makeshift=has_makeshift_key(post, thread))
+            return _post_name(thread.key, post, is_positional=has_positional_key(post, thread))
     return _name(thread.key, key.lower())
 
 
 def _names_in(thread: Thread, changes: Iterable[str]) -> Iterator[tuple[Name, str]]:
     """Each name that a post or a change may go by, with its key."""
     for post in thread.posts:
-        yield _post_name(thread.key, post, is_makeshift=has_makeshift_key(post, thread)), post.key
+        yield _post_name(thread.key, post, is_positional=has_positional_key(post, thread)), post.key
         # It may have been marked in text that was copied from the screen.
         yield _name(thread.key, "", *words_of(_text_of(post))), post.key
     for url in set(changes) - {post.key for post in thread.posts}:
@@ -279,10 +279,10 @@ def _names_in(thread: Thread, changes: Iterable[str]) -> Iterator[tuple[Name, st
             yield _name(key, url.lower()), url
 
 
-def _post_name(thread_key: str, post: Post, *, is_makeshift: bool) -> Name:
+def _post_name(thread_key: str, post: Post, *, is_positional: bool) -> Name:
     if post.key.startswith(_MESSAGE_ID):  # its thread's key changes when an earlier mail arrives
         return _name(post.key, post.key)
-    if is_makeshift:
+    if is_positional:
         return _name(thread_key, "", *words_of(post.body))
     return _name(thread_key, post.key)
 

@@ -1,4 +1,4 @@
-"""Keeping what moderators hid out of the tables that everything else reads.
+"""Keep what moderators hid out of the tables that everything else reads.
 
 A hidden post's row is blanked, quotations of it are cut from the rows of other posts, and the
 originals wait in `withheld_posts` and `withheld_links`. So no reader has to filter, not even a
@@ -179,7 +179,7 @@ def erase_hidden(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> None:
 
 
 def purge_search_tables(conn: sqlite3.Connection) -> None:
-    """A full-text index keeps the words of deleted rows until its pieces are joined."""
+    """Optimize the full-text tables, which otherwise keep the words of deleted rows."""
     rows = conn.execute("SELECT name FROM sqlite_master WHERE sql LIKE 'CREATE VIRTUAL%FTS5%'")
     for (table,) in rows.fetchall():
         conn.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
@@ -243,7 +243,7 @@ def _quoting_threads(conn: sqlite3.Connection, thread_id: int) -> list[int]:
 
 
 def _recount(conn: sqlite3.Connection, thread_id: int) -> None:
-    """What a thread's own row says of its posts."""
+    """Update the thread's author and post count from its visible posts."""
     conn.execute(
         """
         UPDATE threads SET

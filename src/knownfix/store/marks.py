@@ -58,7 +58,7 @@ def set_mark(
 ) -> list[Target]:
     """Mark what is at this address, or with None clear its mark. Call `refresh` afterwards."""
     with db.atomic():
-        targets = find_targets(db.conn, url, thread)
+        targets = _find_targets(db.conn, url, thread)
         for target in targets:
             _store(db.conn, target, word, errors)
     return targets
@@ -100,7 +100,7 @@ def _plain(text: str) -> str:
     return " ".join(text.casefold().split())
 
 
-def find_targets(conn: sqlite3.Connection, url: str, thread_url: str | None) -> list[Target]:
+def _find_targets(conn: sqlite3.Connection, url: str, thread_url: str | None) -> list[Target]:
     """The one post at an address, hidden or not, or a change in each thread that has it."""
     url = url.strip().strip("<>").encode(errors="replace").decode()
     if change := _CHANGE.fullmatch(url.lower()):

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from knownfix.model.thread import Post, State, Thread
 from knownfix.model.urls import is_web_address
-from knownfix.store.post_identity import aligned, has_makeshift_key
+from knownfix.store.post_identity import aligned, has_positional_key
 
 Warn = Callable[[str], None]
 
@@ -56,7 +56,7 @@ def _fidelity(copy: Thread) -> tuple[bool, bool]:
 
 
 def _is_screen_text(copy: Thread) -> bool:
-    return all(post.markup == "text" and has_makeshift_key(post, copy) for post in copy.posts)
+    return all(post.markup == "text" and has_positional_key(post, copy) for post in copy.posts)
 
 
 def _last_change(copy: Thread) -> str:
@@ -73,7 +73,7 @@ def _newest_whole(copies: Sequence[Thread]) -> int:
 
 
 def _by_dates(copies: Sequence[Thread], warn: Warn) -> Thread:
-    """Only a copy that is known to be older gives way. An undated one may be the newest."""
+    """Merge, dropping only copies that are known to be older. An undated one may be the newest."""
     last = copies[-1]
     copies = sorted(copies, key=_last_change)
     whole = copies[_newest_whole(copies)]
@@ -140,7 +140,7 @@ def _laid_over(copies: Sequence[Thread]) -> Iterable[Post]:
     posts: dict[str, Post] = {}
     accepted: set[str] = set()
     for copy in copies:
-        # Only one page of a topic names its answer, so silence takes no mark away.
+        # Only one page of a topic names its answer, so a page without one clears nothing.
         accepted = {post.key for post in copy.posts if post.accepted} or accepted
         for post in copy.posts:
             posts[post.key] = _updated(posts[post.key], post) if post.key in posts else post
@@ -173,7 +173,7 @@ def _merge_messages(
         for key, fresh in _best_copies(arrived).items():
             posts[key] = replace(posts[key], body=fresh.body)
     in_order = _in_reading_order(posts)
-    named = min(copies, key=lambda copy: _claim_to_title(copy, posts))
+    named = min(copies, key=lambda copy: _title_rank(copy, posts))
     return replace(
         named,
         key=in_order[0].key,
@@ -221,7 +221,7 @@ def _in_reading_order(posts: Mapping[str, Post]) -> list[Post]:
     replies = defaultdict(list)
     for post in posts.values():
         replies[post.reply_to if post.reply_to in posts else None].append(post)
-    opening = min(replies[None] or posts.values(), key=_claim_to_open)
+    opening = min(replies[None] or posts.values(), key=_opening_rank)
     waiting = [_by_date(post) for post in replies[None]]
     heapq.heapify(waiting)
     # Replies that form a loop are never reached from outside it: the earliest breaks it.
@@ -242,12 +242,12 @@ def _by_date(post: Post) -> tuple[bool, str, str]:
     return not post.created_at, post.created_at, post.key
 
 
-def _claim_to_open(post: Post) -> tuple[bool, bool, str, str]:
+def _opening_rank(post: Post) -> tuple[bool, bool, str, str]:
     return bool(post.reply_to), *_by_date(post)
 
 
-def _claim_to_title(copy: Thread, posts: Mapping[str, Post]) -> tuple[object, ...]:
+def _title_rank(copy: Thread, posts: Mapping[str, Post]) -> tuple[object, ...]:
     """Only a thread's title is stored, not each subject, so the choice never rests on others."""
-    first = min(_claim_to_open(posts.get(post.key, post)) for post in copy.posts)
+    first = min(_opening_rank(posts.get(post.key, post)) for post in copy.posts)
     source = not copy.source.url, copy.source.has_local_name, copy.source.name
     return copy.is_flattened, first, -_completeness(copy.title)[0], copy.title, source

@@ -1,7 +1,7 @@
-"""Knowing a post again in another copy of its thread, when its key does not tell.
+"""Recognise a post in another copy of its thread, when its key is only its position.
 
-Copied text, and an export without ids, can only count their posts. Such a makeshift key means
-another post as soon as one is deleted, so these posts go by their words, author and time.
+Copied text, and an export without ids, can only count their posts. Such a positional key means
+another post as soon as one is deleted, so these posts are matched by words, author and time.
 """
 
 import re
@@ -18,13 +18,13 @@ from knownfix.model.words import phrases_of, words_of
 _COUNTED_KEY = re.compile(r"\d+(?:~\w+)?")
 _NUMBER_AT_END = re.compile(r"(?:(?<=/)|(?<=#post-))\d+\Z")
 _PHRASE_WORDS = 3
-_MOST_SHARING_A_CLUE = 30  # what more posts have points to none of them
+_MOST_SHARING_A_CLUE = 30  # a clue that more posts share identifies none of them
 _LEAST_LIKENESS = 0.6
 _PAIRS_THAT_OUTWEIGH_A_NAME = 8  # a screen may show a person's full name, and the API a login
 _SCREEN_DATE_ERROR = timedelta(days=2)  # in the reader's time zone, and perhaps without an hour
 
 
-def has_makeshift_key(post: Post, thread: Thread) -> bool:
+def has_positional_key(post: Post, thread: Thread) -> bool:
     # A forum's page gives an excerpt of its accepted answer as text, under its true number.
     is_copied = post.markup == "text" and not post.accepted
     has_no_address = post.url == thread.url and post.number > 1
@@ -33,13 +33,13 @@ def has_makeshift_key(post: Post, thread: Thread) -> bool:
 
 def successors(old: Thread, new: Thread) -> dict[str, Post]:
     """For each key of the old copy, the same post in the new one, if that has it."""
-    lasting = {post.key: post for post in new.posts if not has_makeshift_key(post, new)}
+    lasting = {post.key: post for post in new.posts if not has_positional_key(post, new)}
     found = {
         post.key: lasting[post.key]
         for post in old.posts
-        if post.key in lasting and not has_makeshift_key(post, old)
+        if post.key in lasting and not has_positional_key(post, old)
     }
-    if any(has_makeshift_key(post, copy) for copy in (old, new) for post in copy.posts):
+    if any(has_positional_key(post, copy) for copy in (old, new) for post in copy.posts):
         ours, theirs = ([p for p in copy.posts if p.key not in found] for copy in (old, new))
         found |= paired(ours, theirs)
     return found
@@ -47,9 +47,9 @@ def successors(old: Thread, new: Thread) -> dict[str, Post]:
 
 def aligned(copies: Sequence[Thread]) -> list[Thread]:
     """The copies, with one key, number and address for each post in all of them."""
-    if not any(has_makeshift_key(post, copy) for copy in copies for post in copy.posts):
+    if not any(has_positional_key(post, copy) for copy in copies for post in copy.posts):
         return list(copies)
-    lasting = {p.key: p for copy in copies for p in copy.posts if not has_makeshift_key(p, copy)}
+    lasting = {p.key: p for copy in copies for p in copy.posts if not has_positional_key(p, copy)}
     known = sorted(lasting.values(), key=lambda post: post.number)
     keys = []
     for copy in copies:
@@ -112,7 +112,7 @@ class _Wording:
 
     def score(self, other: "_Wording") -> float:
         """0 unless they are the same post; then the more they agree in, the higher."""
-        if not _could_be_of_one_time(self.post, other.post):
+        if not _have_compatible_times(self.post, other.post):
             return 0
         shared = len(self.pairs & other.pairs)
         fewer, more = sorted([len(self.pairs), len(other.pairs)])
@@ -132,7 +132,7 @@ class _Wording:
         return likeness + same_author + same_minute if is_same else 0
 
 
-def _could_be_of_one_time(one: Post, other: Post) -> bool:
+def _have_compatible_times(one: Post, other: Post) -> bool:
     if one.created_at == other.created_at or not (one.created_at and other.created_at):
         return True
     gap = datetime.fromisoformat(one.created_at) - datetime.fromisoformat(other.created_at)
@@ -141,7 +141,7 @@ def _could_be_of_one_time(one: Post, other: Post) -> bool:
 
 def _with_posts_of(copy: Thread, known: Sequence[Post]) -> tuple[list[Post], dict[str, str]]:
     """The known posts with this copy's new ones among them, and the keys there of its posts."""
-    keys = {post.key: post.key for post in copy.posts if not has_makeshift_key(post, copy)}
+    keys = {post.key: post.key for post in copy.posts if not has_positional_key(post, copy)}
     twins = paired(*([p for p in posts if p.key not in keys] for posts in (copy.posts, known)))
     keys |= {key: twin.key for key, twin in twins.items()}
     taken = {post.key for post in known}
@@ -157,7 +157,7 @@ def _with_posts_of(copy: Thread, known: Sequence[Post]) -> tuple[list[Post], dic
 
 
 def _numbered(posts: Sequence[Post], lasting: dict[str, Post]) -> dict[str, Post]:
-    """By key. A post with a makeshift key moves on as far as those before it need."""
+    """By key. A post with a positional key moves on as far as those before it need."""
     numbered, last = {}, 0
     for post in posts:
         number = post.number if post.key in lasting else max(post.number, last + 1)

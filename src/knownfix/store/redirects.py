@@ -1,4 +1,4 @@
-"""Leading an error's old address on to its new one.
+"""Redirect an error's old address to its new one.
 
 The address holds a hash of the signature, and signatures change as extraction improves. So
 the errors are noted before all are derived again, and afterwards each signature that has gone

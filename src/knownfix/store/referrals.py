@@ -99,7 +99,7 @@ def _inherit_fixes(conn: sqlite3.Connection, thread_id: int) -> None:
 def _nearest_fix(
     conn: sqlite3.Connection, asker_id: int, target_id: int, signatures: tuple[str, ...]
 ) -> Fix | None:
-    """The surest fix for these errors among the threads that the target leads to."""
+    """The strongest fix for these errors among the threads that the target leads to."""
     offers = [
         (fix, other_id)
         for other_id in _reachable(conn, asker_id, target_id)
@@ -141,7 +141,7 @@ def _reachable(conn: sqlite3.Connection, asker_id: int, target_id: int) -> Itera
 
 
 def _pointers(conn: sqlite3.Connection, thread_id: int) -> list[_Pointer]:
-    """Where a thread says its answer is, latest word first."""
+    """The threads that this one refers to for its answer, latest first."""
     rows = conn.execute(
         "SELECT kind, target_id, created_at, signatures FROM referrals"
         " WHERE thread_id = ? AND +target_id IS NOT NULL AND kind != 'link'"

@@ -63,6 +63,6 @@ def unused_ids(conn: sqlite3.Connection, table: str, count: int) -> range:
 
 
 def link_id(link: Link, *, from_thread: bool) -> int:
-    """A link can be stored before its thread, and so cannot go by that one's id."""
+    """A hash, since a link can be stored before its thread has an id."""
     name = f"{link.thread_key} {link.url} {from_thread}".encode(errors="replace")
     return int.from_bytes(blake2b(name, digest_size=8).digest()) >> 11

@@ -105,7 +105,7 @@ def delete_thread(db: Database, thread_id: int, *, for_good: bool = False) -> No
             {"id": thread_id},
         )
     keep_orphans(db.conn, thread_id)
-    delete_rows(db.conn, thread_id)
+    _delete_rows(db.conn, thread_id)
 
 
 def withdraw(db: Database, key: str, outcomes: Outcomes) -> None:
@@ -140,7 +140,7 @@ def _keys_of(record: Record) -> tuple[str, ...]:
 def _add(conn: sqlite3.Connection, threads: Sequence[Thread], outcomes: Outcomes) -> None:
     """New threads are written together, which takes half as long as one by one."""
     is_anything_hidden = has_withheld(conn)
-    added = dict(zip(add_threads(conn, threads), threads, strict=True))
+    added = dict(zip(_add_threads(conn, threads), threads, strict=True))
     for thread_id, thread in added.items():
         if is_anything_hidden:
             hide_returned(conn, thread_id, thread)
@@ -177,7 +177,7 @@ def _replace(
     """Write a thread over revealed ones, with their marks, and conceal it."""
     kept, *absorbed = stored
     outcomes.warnings += carry_marks(conn, stored, thread)
-    overwrite_threads(conn, stored, thread)
+    _overwrite_threads(conn, stored, thread)
     conceal(conn, kept)
     if decisions.is_decided(conn, thread):
         decisions.apply_decisions(conn, kept)
@@ -205,7 +205,7 @@ def _save_link(conn: sqlite3.Connection, link: Link) -> Outcome:
         return "removed"
     ids = ids_of(conn, [link.thread_key])
     revealed = [thread_id for thread_id in ids if reveal(conn, thread_id)]
-    has_changed = write_link(conn, link, from_thread=False)
+    has_changed = _write_link(conn, link, from_thread=False)
     for thread_id in ids if has_changed else revealed:
         conceal(conn, thread_id)
         mark_pending(conn, thread_id)
@@ -238,7 +238,7 @@ class _Placed(NamedTuple):
     post_ids: Mapping[str, int]
 
 
-def add_threads(conn: sqlite3.Connection, threads: Sequence[Thread]) -> list[int]:
+def _add_threads(conn: sqlite3.Connection, threads: Sequence[Thread]) -> list[int]:
     """Store threads whose keys are new, and return their ids."""
     return _write(conn, [_Placed(thread, None, {}) for thread in threads])
 
@@ -250,7 +250,7 @@ def write_thread(
     _write(conn, [_Placed(thread, thread_id, post_ids)])
 
 
-def overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thread) -> None:
+def _overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thread) -> None:
     """Store one thread in place of these, under the first one's id. The others' ids lead to it.
 
     Each post that is still there keeps its id.
@@ -263,7 +263,7 @@ def overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], ne
     for old_id in absorbed:
         conn.execute("UPDATE moved_threads SET thread_id = ? WHERE thread_id = ?", [kept, old_id])
         conn.execute("INSERT INTO moved_threads VALUES (?, ?)", [old_id, kept])
-        delete_rows(conn, old_id)
+        _delete_rows(conn, old_id)
     conn.execute(
         "DELETE FROM links WHERE thread_key = ? AND from_thread"
         " AND url NOT IN (SELECT value FROM json_each(?))",
@@ -274,7 +274,7 @@ def overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], ne
     write_thread(conn, new, kept, ids)
 
 
-def write_link(conn: sqlite3.Connection, link: Link, *, from_thread: bool) -> bool:
+def _write_link(conn: sqlite3.Connection, link: Link, *, from_thread: bool) -> bool:
     """Returns whether it is new or has changed."""
     written = conn.execute(
         f"""
@@ -289,7 +289,7 @@ def write_link(conn: sqlite3.Connection, link: Link, *, from_thread: bool) -> bo
     return bool(written.rowcount)
 
 
-def delete_rows(conn: sqlite3.Connection, thread_id: int) -> None:
+def _delete_rows(conn: sqlite3.Connection, thread_id: int) -> None:
     for table in _BY_THREAD_KEY:
         conn.execute(
             f"DELETE FROM {table} WHERE thread_key = (SELECT key FROM threads WHERE id = ?)",
@@ -315,7 +315,7 @@ def _write(conn: sqlite3.Connection, placed: Sequence[_Placed]) -> list[int]:
     _write_posts(conn, dict(zip(ids, placed, strict=True)))
     for thread_id, thread in zip(ids, threads, strict=True):
         for link in thread.links:
-            write_link(conn, link, from_thread=True)
+            _write_link(conn, link, from_thread=True)
         aliases = [(alias, thread_id) for alias in thread.aliases]
         insert_all(conn, "aliases", ("alias", "thread_id"), aliases)
         mark_pending(conn, thread_id)
@@ -352,6 +352,6 @@ def _source_id(conn: sqlite3.Connection, source: Source) -> int:
             " RETURNING id, url, licence",
             [*unused_ids(conn, "sources", 1), *_source_values(source)],
         )
-    if source.licence and not row[2]:  # one that was declared for it stands
+    if source.licence and not row[2]:  # a declared licence is not overwritten
         set_licence(conn, source.name, source.licence)
     return int(row[0])

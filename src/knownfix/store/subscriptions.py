@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
-NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
+_NOW = "strftime('%Y-%m-%dT%H:%M:%SZ', 'now')"
 
 
 WithdrawalReason = Literal["deleted", "private", "closed"]
@@ -71,7 +71,7 @@ def unsubscribe(conn: sqlite3.Connection, subscription: Subscription, *, for_goo
 
 def record_finished(conn: sqlite3.Connection, subscription: Subscription) -> None:
     conn.execute(
-        f"UPDATE sync_subscriptions SET last_sync = {NOW}, failed_at = '', last_failure = ''"
+        f"UPDATE sync_subscriptions SET last_sync = {_NOW}, failed_at = '', last_failure = ''"
         " WHERE id = ?",
         [subscription.id],
     )
@@ -79,7 +79,7 @@ def record_finished(conn: sqlite3.Connection, subscription: Subscription) -> Non
 
 def record_failure(conn: sqlite3.Connection, subscription: Subscription, reason: str) -> None:
     conn.execute(
-        f"UPDATE sync_subscriptions SET failed_at = {NOW}, last_failure = ? WHERE id = ?",
+        f"UPDATE sync_subscriptions SET failed_at = {_NOW}, last_failure = ? WHERE id = ?",
         [reason, subscription.id],
     )
 
@@ -190,7 +190,7 @@ def record_failed(
 ) -> None:
     conn.execute(
         "INSERT INTO sync_failures (subscription_id, item, reason, first_failed_at)"
-        f" VALUES (?, ?, ?, {NOW})"
+        f" VALUES (?, ?, ?, {_NOW})"
         " ON CONFLICT (subscription_id, item) DO UPDATE SET reason = excluded.reason",
         [subscription.id, item, reason],
     )
@@ -215,7 +215,7 @@ def record_withdrawn(
 ) -> int:
     """Note that these threads are about to be withdrawn. Returns how many are public."""
     return conn.execute(
-        f"INSERT OR REPLACE INTO sync_withdrawals SELECT key, ?, {NOW} FROM threads"
+        f"INSERT OR REPLACE INTO sync_withdrawals SELECT key, ?, {_NOW} FROM threads"
         f" WHERE NOT private AND id {_AMONG}",
         [reason, json.dumps(thread_ids)],
     ).rowcount

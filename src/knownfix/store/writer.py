@@ -21,7 +21,7 @@ class Writer(Database):
     def __init__(self, conn: sqlite3.Connection, wait_seconds: float, *, is_migrated: bool) -> None:
         super().__init__(conn, execute_plugins=False)
         self._wait_seconds = wait_seconds
-        # SQLite's own waiting is deaf to Ctrl-C, so it gets only a moment at a time.
+        # SQLite ignores Ctrl-C while it waits, so it waits briefly and we retry.
         conn.execute("PRAGMA busy_timeout = 500")
         # With the log, lookups go on during a write, and see the state before it.
         self._when_free("PRAGMA journal_mode = WAL")

@@ -44,7 +44,7 @@ class PublicCopy:
         if self._renewal and self._seconds < _LONGEST_WAIT_SECONDS:
             await asyncio.shield(self._renewal)  # it may have begun before the latest change
         with explained(self._database):
-            self._declarations.obey(self._watcher)
+            self._declarations.apply(self._watcher)
             version = data_version(self._watcher)
         if version == self._version or not (self.made or await self._is_open()):
             return

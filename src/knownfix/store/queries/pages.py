@@ -9,7 +9,7 @@ from knownfix.model.fix import Evidence, Fix
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 
 # The rows of the thread `:id`, and then those of its duplicates.
-IN_GROUP = (
+_IN_GROUP = (
     "thread_id IN (SELECT :id UNION ALL SELECT thread_id FROM duplicates WHERE original_id = :id)"
     " ORDER BY thread_id != :id"
 )
@@ -84,7 +84,7 @@ def duplicates_of(conn: sqlite3.Connection, thread_id: int) -> list[Heading]:
 def find_fix(conn: sqlite3.Connection, thread_id: int, url: str) -> int | None:
     """The id of the fix with this address, in a thread or else in one of its duplicates."""
     row = conn.execute(
-        f"SELECT id FROM fixes WHERE url = :url AND {IN_GROUP}", {"id": thread_id, "url": url}
+        f"SELECT id FROM fixes WHERE url = :url AND {_IN_GROUP}", {"id": thread_id, "url": url}
     ).fetchone()
     return int(row[0]) if row else None
 
@@ -92,7 +92,7 @@ def find_fix(conn: sqlite3.Connection, thread_id: int, url: str) -> int | None:
 def load_fix(conn: sqlite3.Connection, thread_id: int, fix_id: int) -> Fix | None:
     """What `find_fix` found, unless it is gone or no longer worth showing."""
     row = conn.execute(
-        f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE id = :fix AND NOT weak AND {IN_GROUP}",
+        f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE id = :fix AND NOT weak AND {_IN_GROUP}",
         {"id": thread_id, "fix": fix_id},
     ).fetchone()
     return fix_from_row(row) if row else None
@@ -154,7 +154,7 @@ def load_occurrences(conn: sqlite3.Connection, signature_id: int) -> list[Occurr
 def line_in_thread(conn: sqlite3.Connection, signature_id: int, thread_id: int) -> str:
     """As a thread or else one of its duplicates prints the error; `""` if none does."""
     row = conn.execute(
-        f"SELECT line FROM errors WHERE signature_id = :signature AND {IN_GROUP}",
+        f"SELECT line FROM errors WHERE signature_id = :signature AND {_IN_GROUP}",
         {"signature": signature_id, "id": thread_id},
     ).fetchone()
     return str(row[0]) if row else ""
@@ -184,7 +184,7 @@ def load_remedies(conn: sqlite3.Connection, signature: Signature) -> list[Remedy
 
 
 def best_answered(conn: sqlite3.Connection, limit: int) -> list[tuple[str, str | None]]:
-    """The kind and a short line of some errors, first those whose fixes people vouched for."""
+    """The kind and a short line of some errors, first those with confirmed fixes."""
     return conn.execute(
         """
         SELECT kind, (SELECT line FROM errors WHERE signature_id = often.id

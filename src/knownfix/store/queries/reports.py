@@ -8,7 +8,7 @@ from typing import NamedTuple
 from knownfix.model.dates import END_OF_TIME
 
 # `:sources` is a JSON list of ids, where none means all.
-IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
+_IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
 _THREADS = "threads JOIN sources ON sources.id = source_id"
 
 
@@ -50,7 +50,7 @@ def count_sources(
             sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
             sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
             sum(private), max(max(created_at, updated_at))
-        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {IN_SOURCES}
+        FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {_IN_SOURCES}
             AND NOT (private AND :public)
         GROUP BY sources.id ORDER BY 3 DESC, name
         """,
@@ -153,7 +153,7 @@ def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> l
         LEFT JOIN fixes ON fixes.id = fix_id
         LEFT JOIN thread_versions AS had
             ON had.thread_id = threads.id AND had.position = 1 AND errors.post = 1
-        WHERE {IN_SOURCES} ORDER BY threads.created_at DESC, threads.id
+        WHERE {_IN_SOURCES} ORDER BY threads.created_at DESC, threads.id
         """,
         {"sources": json.dumps(source_ids)},
     )
@@ -172,7 +172,7 @@ def load_waiting_threads(
         f"""
         SELECT threads.id, threads.url, title, name, threads.created_at, post_count - 1, private
         FROM threads JOIN sources ON sources.id = source_id
-        WHERE threads.created_at BETWEEN :start AND :end AND {IN_SOURCES} AND +state = 'open'
+        WHERE threads.created_at BETWEEN :start AND :end AND {_IN_SOURCES} AND +state = 'open'
             AND EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id AND post = 1)
             AND NOT EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND NOT weak)
             AND NOT EXISTS (SELECT 1 FROM duplicates WHERE thread_id = threads.id)

@@ -16,8 +16,8 @@ JSON_LIST_COLUMNS = ("tags", "frames", "signatures")
 _FOLDER = Path(__file__).parent
 
 
-# SQLite words these tables itself, and may do so differently in each release.
-_NOT_OUR_WORDS = ("_fts_data", "_fts_idx", "_fts_docsize", "_fts_config", "sqlite_sequence")
+# SQLite writes the SQL of these tables itself, and may do so differently in each release.
+_INTERNAL_TABLES = ("_fts_data", "_fts_idx", "_fts_docsize", "_fts_config", "sqlite_sequence")
 _FORMAT_1_TRIGGERS = ("threads_ai", "threads_ad", "threads_au")  # the first migration drops them
 
 
@@ -121,6 +121,6 @@ def _parts(conn: sqlite3.Connection) -> dict[str, _Part]:
         "SELECT lower(name), lower(type), lower(tbl_name), sql FROM sqlite_master WHERE sql NOTNULL"
     )
     return {
-        name: _Part(kind, table, "" if name.endswith(_NOT_OUR_WORDS) else sql)
+        name: _Part(kind, table, "" if name.endswith(_INTERNAL_TABLES) else sql)
         for name, kind, table, sql in rows
     }
