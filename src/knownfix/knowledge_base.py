@@ -16,6 +16,7 @@ from knownfix.extract.notes import Notebook
 from knownfix.ingest.database import Declarations, open_up_to_date
 from knownfix.model.answer import Answer, Json
 from knownfix.model.dates import moment
+from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
 from knownfix.privacy import Privacy, cleaned
@@ -43,66 +44,6 @@ FilePath = str | os.PathLike[str]
 Found = TypeVar("Found")
 
 
-class _Searcher:
-    """One open database, with its index kept in memory. It serves one caller at a time."""
-
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._conn = open_up_to_date(path)
-        self._declarations = Declarations(path)
-        self._turn = threading.Lock()
-        self._loaded: tuple[int, Index] | None = None
-        self._notes: tuple[int, Notebook] | None = None
-
-    def answer(
-        self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
-    ) -> Answer:
-        """`like` is the address of the thread that the query was made from, if it was."""
-        with self.reading() as conn:
-            if like:
-                filters = replace(filters, except_thread=find_thread(conn, like) or 0)
-            else:
-                query = with_stored_signature(conn, query)
-            notebook = notes_within(conn, self._notebook(), filters)
-            query = without_ignored(notebook, query)
-            found = look_up(conn, self._index(), query, filters, limit, installed)
-            noted = with_notes_first(conn, notebook, found, limit)
-        if noted is found:
-            return found
-        return installed.applied_to(noted, query.environment, filters.before)
-
-    def term_counts(self, text: str) -> TermCounts:
-        with self.reading():
-            return TermCounts.of(self._index(), text)
-
-    def notebook(self) -> Notebook:
-        with self.reading():
-            return self._notebook()
-
-    @contextmanager
-    def reading(self) -> Iterator[sqlite3.Connection]:
-        with self._turn, explained(self.path):
-            self._declarations.apply(self._conn)
-            with snapshot(self._conn):
-                yield self._conn
-
-    def close(self) -> None:
-        with self._turn:
-            self._conn.close()
-
-    def _index(self) -> Index:
-        version = data_version(self._conn)
-        if self._loaded is None or self._loaded[0] != version:
-            self._loaded = (version, Index(self._conn))
-        return self._loaded[1]
-
-    def _notebook(self) -> Notebook:
-        version = data_version(self._conn)
-        if self._notes is None or self._notes[0] != version:
-            self._notes = (version, Notebook(load_notes(self._conn)))
-        return self._notes[1]
-
-
 class KnowledgeBase:
     """One open database or several. It sees each finished write, and threads may share it.
 
@@ -110,14 +51,21 @@ class KnowledgeBase:
     ...     answer = known.similar("OSError: [Errno 28] No space left on device")
     """
 
-    def __init__(self, path: FilePath, *others: FilePath, create: bool = False) -> None:
-        """`add` and `mark` change the first database, and `create` makes it if it is missing."""
+    def __init__(
+        self, path: FilePath, *others: FilePath, create: bool = False, progress: Progress = quietly
+    ) -> None:
+        """`add` and `mark` change the first database, and `create` makes it if it is missing.
+
+        `progress` is called while a database from another release is brought up to date.
+        """
         self._first = Path(path).absolute()
         if create and not self._first.exists():
             self.add()
         paths = {os.path.realpath(given): Path(given) for given in (path, *others)}
         with ExitStack() as opened:
-            self._searchers = [opened.enter_context(closing(_Searcher(p))) for p in paths.values()]
+            self._searchers = [
+                opened.enter_context(closing(_Searcher(one, progress))) for one in paths.values()
+            ]
             self._opened = opened.pop_all()
 
     def similar(
@@ -253,7 +201,7 @@ class KnowledgeBase:
     def _notebook(self) -> Notebook:
         return Notebook.joined([searcher.notebook() for searcher in self._searchers])
 
-    def _from_each(self, read: Callable[[_Searcher], Found]) -> list[Found]:
+    def _from_each(self, read: Callable[["_Searcher"], Found]) -> list[Found]:
         """A source or a thread need only be in one of the databases."""
         found, refusals = [], {}
         for searcher in self._searchers:
@@ -266,6 +214,66 @@ class KnowledgeBase:
         if len(reasons := set(refusals.values())) == 1:
             raise InputError(*reasons)
         raise InputError("\n".join(f"{path}: {reason}" for path, reason in refusals.items()))
+
+
+class _Searcher:
+    """One open database, with its index kept in memory. It serves one caller at a time."""
+
+    def __init__(self, path: Path, progress: Progress) -> None:
+        self.path = path
+        self._conn = open_up_to_date(path, progress)
+        self._declarations = Declarations(path)
+        self._turn = threading.Lock()
+        self._loaded: tuple[int, Index] | None = None
+        self._notes: tuple[int, Notebook] | None = None
+
+    def answer(
+        self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
+    ) -> Answer:
+        """`like` is the address of the thread that the query was made from, if it was."""
+        with self.reading() as conn:
+            if like:
+                filters = replace(filters, except_thread=find_thread(conn, like) or 0)
+            else:
+                query = with_stored_signature(conn, query)
+            notebook = notes_within(conn, self._notebook(), filters)
+            query = without_ignored(notebook, query)
+            found = look_up(conn, self._index(), query, filters, limit, installed)
+            noted = with_notes_first(conn, notebook, found, limit)
+        if noted is found:
+            return found
+        return installed.applied_to(noted, query.environment, filters.before)
+
+    def term_counts(self, text: str) -> TermCounts:
+        with self.reading():
+            return TermCounts.of(self._index(), text)
+
+    def notebook(self) -> Notebook:
+        with self.reading():
+            return self._notebook()
+
+    @contextmanager
+    def reading(self) -> Iterator[sqlite3.Connection]:
+        with self._turn, explained(self.path):
+            self._declarations.apply(self._conn)
+            with snapshot(self._conn):
+                yield self._conn
+
+    def close(self) -> None:
+        with self._turn:
+            self._conn.close()
+
+    def _index(self) -> Index:
+        version = data_version(self._conn)
+        if self._loaded is None or self._loaded[0] != version:
+            self._loaded = (version, Index(self._conn))
+        return self._loaded[1]
+
+    def _notebook(self) -> Notebook:
+        version = data_version(self._conn)
+        if self._notes is None or self._notes[0] != version:
+            self._notes = (version, Notebook(load_notes(self._conn)))
+        return self._notes[1]
 
 
 def _filters(

@@ -153,6 +153,18 @@ def test_an_owners_own_views_and_indexes_may_stay(call, db_path):
     assert [call("index").returncode, call("similar", FULL_DISK).returncode] == [0, 0]
 
 
+def test_a_lookup_opens_its_database_once(call, db_path, monkeypatch):
+    add_issues(db_path, solved(1, FULL_DISK))
+    opened, connect = [], sqlite3.connect
+    monkeypatch.setattr(
+        sqlite3,
+        "connect",
+        lambda *given, **named: opened.append(given[0]) or connect(*given, **named),
+    )
+    assert call("similar", FULL_DISK).returncode == 0
+    assert sum(db_path.name in name for name in opened) == 1
+
+
 def test_an_empty_file_is_a_new_database(db_path):
     db_path.touch()
     with pytest.raises(DatabaseError, match="is empty"):

@@ -99,13 +99,13 @@ def show(
     """
     with ExitStack() as stack:
         conns = [stack.enter_context(reading(path)) for path in searched_paths(db)]
-        dossier = newest_details(conns, url)
+        details = newest_details(conns, url)
     if as_json:
-        say_json(dossier.to_json())
+        say_json(details.to_json())
     else:
-        _show_heading(dossier)
-        _show_posts(dossier)
-        _show_fixes(dossier)
+        _show_heading(details)
+        _show_posts(details)
+        _show_fixes(details)
 
 
 def export(db: DatabaseOption = None) -> None:
@@ -180,22 +180,22 @@ def _show_sync(subscription: Subscription, missing: Sequence[FailedItem]) -> Non
         say(styled(failure, "red" if is_current else "dim"))
 
 
-def _show_heading(dossier: ThreadDetails) -> None:
-    thread = dossier.thread
+def _show_heading(details: ThreadDetails) -> None:
+    thread = details.thread
     say(styled(thread.title, "bold"))
-    posts = counted(len(dossier.posts), "post")
+    posts = counted(len(details.posts), "post")
     label = styled(PRIVATE, "bold", "red") if thread.private else ""
     state = thread.state.replace("_", " ")
     say(dotted(label, thread.source.name, thread.created_at[:10], posts, state))
     say(styled(thread.url, "blue"))
-    if dossier.duplicate_of:
-        say(joined("Duplicate of ", styled(dossier.duplicate_of, "blue")))
+    if details.duplicate_of:
+        say(joined("Duplicate of ", styled(details.duplicate_of, "blue")))
 
 
-def _show_posts(dossier: ThreadDetails) -> None:
-    traits = dossier.thread.source.traits
-    numbers = {post.key: post.number for post, _ in dossier.posts}
-    for post, blocks in dossier.posts:
+def _show_posts(details: ThreadDetails) -> None:
+    traits = details.thread.source.traits
+    numbers = {post.key: post.number for post, _ in details.posts}
+    for post, blocks in details.posts:
         say()
         accepted = styled("accepted answer", "green") if post.accepted else ""
         parent = f"in reply to #{numbers[post.reply_to]}" if post.reply_to in numbers else ""
@@ -206,12 +206,12 @@ def _show_posts(dossier: ThreadDetails) -> None:
             say(line)
 
 
-def _show_fixes(dossier: ThreadDetails) -> None:
-    if dossier.errors:
+def _show_fixes(details: ThreadDetails) -> None:
+    if details.errors:
         say()
-    for error in dossier.errors:
+    for error in details.errors:
         say(joined(styled(f"Error in #{error.post}: ", "bold", "red"), error.line))
-    fixes = [fix for fix in dossier.fixes if not fix.is_weak]
+    fixes = [fix for fix in details.fixes if not fix.is_weak]
     for fix in fixes:
         say()
         for line in fix_lines(fix):

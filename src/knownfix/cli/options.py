@@ -110,7 +110,7 @@ def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
 
 
 def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list[Path]:
-    """The databases to search, each brought up to date while the user can see the progress."""
+    """The databases to search: the named ones, or else the user's own and the pulled copies."""
     if url is not None:
         if named:
             raise InputError("Give only one of --db and --url.")
@@ -118,8 +118,8 @@ def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list
     if not named and (variable := os.environ.get(DATABASE_VARIABLE)):
         named = [Path(variable)]
     if named:
-        return [_up_to_date(path.expanduser()) for path in named]
-    own = [_up_to_date(DEFAULT_DATABASE)] if DEFAULT_DATABASE.exists() else []
+        return [path.expanduser() for path in named]
+    own = [DEFAULT_DATABASE] if DEFAULT_DATABASE.exists() else []
     return [*own, *_library_paths(is_all=not own)] or [reading_path(None)]
 
 
@@ -131,7 +131,8 @@ def opened(paths: Sequence[Path], url: str | None) -> "KnowledgeBase | RemoteSit
         return RemoteSite(url)
     from knownfix.knowledge_base import KnowledgeBase
 
-    return KnowledgeBase(*paths)
+    with progress_shown() as progress:
+        return KnowledgeBase(*paths, progress=progress)
 
 
 def _library_paths(*, is_all: bool) -> list[Path]:
@@ -141,15 +142,11 @@ def _library_paths(*, is_all: bool) -> list[Path]:
     usable, found = [], copies()
     for copy in found:
         try:
-            usable.append(_up_to_date(copy.path))
+            with progress_shown() as progress:
+                open_as_declared(copy.path, progress).close()
+            usable.append(copy.path)
         except KnownfixError:
             warn(f"The copy of {copy.site} cannot be used: `knownfix pull` replaces it.")
     if is_all and found and not usable:
         raise DatabaseError("No database can be searched.")
     return usable
-
-
-def _up_to_date(path: Path) -> Path:
-    with progress_shown() as progress:
-        open_as_declared(path, progress).close()
-    return path

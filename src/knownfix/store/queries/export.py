@@ -104,7 +104,7 @@ def newest_details(conns: Sequence[sqlite3.Connection], url: str) -> ThreadDetai
     if not copies:
         holders = "The databases have" if conns[1:] else "The database has"
         raise InputError(f"{holders} no thread at {url[:200]}.")
-    return max(copies, key=lambda dossier: dossier.thread.updated_at)
+    return max(copies, key=lambda details: details.thread.updated_at)
 
 
 def threads_with_error(conn: sqlite3.Connection, signature: str) -> list[Json]:
