@@ -78,6 +78,8 @@ def test_where_each_kind_of_host_keeps_its_api(site, api):
         ({}, ["general", None]),
         ({"GH_HOST": "git.example.org"}, [None, "general"]),
         ({"GITHUB_API_URL": f"{ENTERPRISE}/api/v3"}, [None, "general"]),
+        ({"GH_TOKEN": "first"}, ["first", None]),
+        ({"GH_HOST": "git.example.org", "GITHUB_ENTERPRISE_TOKEN": "own"}, ["general", "own"]),
         ({"GH_ENTERPRISE_TOKEN": "own"}, ["general", None]),
         ({"GH_HOST": "git.example.org", "GH_ENTERPRISE_TOKEN": "own"}, ["general", "own"]),
     ],

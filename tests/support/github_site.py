@@ -22,6 +22,7 @@ class GitHub(Site):
         self.threads = {}
         self.facts = {"isPrivate": False, "hasIssuesEnabled": True, "hasDiscussionsEnabled": True}
         self.token_sees_private = True
+        self.assignable = []
         self.unserved = {}  # (number, field) -> the type of the error that asking for it brings
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
 
@@ -58,6 +59,8 @@ class GitHub(Site):
     def answer(self, request):
         if request.path == "/api/graphql":
             return self._graphql(request)
+        if request.path == "/api/v3/repos/acme/widget/assignees":
+            return [{"login": login} for login in self.assignable]
         route = re.fullmatch(r"/api/v3/repos/acme/widget(/issues)?(?:/(\d+))?(/\w+)?", request.path)
         if not route or self.facts["isPrivate"]:
             return NOT_FOUND
@@ -66,6 +69,8 @@ class GitHub(Site):
         if not route[2]:
             assert (request.value("state"), request.value("direction")) == ("all", "desc")
             issues = self._newest("Issue", request.value("since"))
+            if request.value("sort") == "comments":
+                issues = _by_comments(issues)
             return self._rest_page([*map(_rest_issue, issues)], request)
         return self._rest_issue_route(self._only("Issue", int(route[2])), route[3], request)
 
@@ -84,7 +89,8 @@ class GitHub(Site):
         if request.value("page"):
             return Reply({"message": "Pagination with the page parameter is not supported"}, 422)
         start = int(request.value("after", 0))
-        kept = {n: request.value(n) for n in ("state", "direction", "since") if request.value(n)}
+        names = ("state", "sort", "direction", "since")
+        kept = {name: request.value(name) for name in names if request.value(name)}
         following = f"{self.url}{request.path}?{urlencode(kept | {'after': start + REST_PAGE})}"
         link = {"Link": f'<{following}>; rel="next"'} if start + REST_PAGE < len(items) else {}
         return Reply(items[start : start + REST_PAGE], headers=link)
@@ -93,7 +99,8 @@ class GitHub(Site):
         if request.headers["Authorization"] != f"Bearer {TOKEN}":
             return Reply({"message": f"Bad credentials: {request.headers['Authorization']}"}, 401)
         repository = self.facts | {
-            "issues": lambda **_: self._newest("Issue"),
+            "issues": self._issues,
+            "assignableUsers": Connection({"login": login} for login in self.assignable),
             "discussions": lambda answered=False, **_: Connection(
                 d for d in self._newest("Discussion") if d.get("answer") or not answered
             ),
@@ -104,10 +111,15 @@ class GitHub(Site):
         root = {
             "repository": lambda owner, name: repository if name == "widget" and is_seen else None,
             "node": self._node,
+            "search": lambda **_: self._newest("Discussion"),
             "nodes": lambda ids: [*map(self._node, ids)],
         }
         payload = json.loads(request.body)
         return execute(payload["query"], payload["variables"], root, self._error_type)
+
+    def _issues(self, **arguments):
+        issues = self._newest("Issue")
+        return _by_comments(issues) if arguments["orderBy"]["field"] == "COMMENTS" else issues
 
     def _error_type(self, node, field):
         return self.unserved.get((node.get("number"), field))
@@ -155,6 +167,10 @@ class GitHub(Site):
     def _tick(self):
         self._clock += timedelta(hours=1)
         return self._clock
+
+
+def _by_comments(issues):
+    return Connection(sorted(issues, key=lambda issue: len(issue["comments"]), reverse=True))
 
 
 def _rest_post(node):

@@ -106,10 +106,55 @@ def test_the_newest_come_first_and_later_runs_fill_in(github, succeed, stored, e
     assert len(github.requests) <= (7 if env else 2 + 30 * 2)  # with 30 issues rechecked
 
 
-def test_a_limit_takes_the_newest_of_issues_and_discussions_alike(github, succeed, stored):
+@pytest.mark.parametrize(("env", "first"), [(WITH_TOKEN, {1, 4}), ({}, {1, 3})])
+def test_a_first_limit_takes_the_most_useful_threads(github, succeed, stored, env, first):
+    for comments in (9, 1, 5):
+        github.open_issue(comments=comments)
+    answered = github.threads[github.open_discussion(comments=1)]
+    answered["answer"] = answered["comments"][0]
+    github.open_discussion(comments=2)
+    unanswered = github.open_issue()
+    succeed("add", github.repository, "--limit", 2, env=env)
+    assert set(stored()) == first
+    succeed("sync", "--limit", 1, env=env)
+    assert (len(stored()), unanswered in stored()) == (3, False)
+    succeed("sync", env=env)
+    assert unanswered in stored()
+
+
+def test_a_later_limit_takes_the_newest_of_issues_and_discussions_alike(github, succeed, stored):
+    succeed("add", github.repository, env=WITH_TOKEN)
+    github.open_issue(comments=9)
     numbers = [opened() for opened in [github.open_issue, github.open_discussion] * 4]
-    succeed("add", github.repository, "--limit", 3, env=WITH_TOKEN)
+    succeed("sync", "--limit", 3, env=WITH_TOKEN)
     assert set(stored()) == set(numbers[-3:])
+
+
+@BOTH_APIS
+def test_a_maintainer_whose_membership_is_private_is_staff(github, succeed, stored, env):
+    github.assignable = ["maintainer"]
+    first = github.open_issue(comments=1)
+    succeed("add", github.repository, env=env)
+    second = github.open_issue(comments=1)
+    github.requests.clear()
+    succeed("sync", env=env)
+    for number in (first, second):
+        assert [post.role for post in stored()[number].posts] == ["member", "staff"]
+    assert not any("assign" in f"{r.path}{r.body}".lower() for r in github.requests)
+
+
+@pytest.mark.parametrize("path", ["/orgs/acme/discussions", "/orgs/acme/discussions/2"])
+def test_an_organizations_discussions_are_its_repositorys(github, call, succeed, stored, path):
+    github.facts["nameWithOwner"] = "acme/widget"
+    github.open_issue()
+    github.threads[github.open_discussion()]["url"] = f"{github.url}/orgs/acme/discussions/2"
+    env = {"GH_HOST": github.host}
+    assert "only with a token" in call("add", github.url + path, env=env).stderr
+    succeed("add", github.url + path, env=env | WITH_TOKEN)
+    assert stored()[2].url == f"{github.repository}/discussions/2"
+    succeed("add", github.repository, env=env | WITH_TOKEN)
+    succeed("sync", env=env | WITH_TOKEN)
+    assert [thread.source.name for thread in stored().values()] == ["acme/widget"] * 2
 
 
 def test_an_answer_is_noticed_without_an_update(github, succeed, stored):

@@ -70,6 +70,12 @@ class Api(Protocol):
     def page(self, name: str, cursor: str | None, since: str) -> ListPage:
         """A page of a list. It may hold records from before `since`."""
 
+    def most_useful(self, name: str) -> Iterator[Json]:
+        """A list's issues with the most comments first, or its answered discussions."""
+
+    def assignable(self) -> Iterator[str]:
+        """The logins of the collaborators and members, even if their membership is private."""
+
     def completed(self, record: Json) -> Json | None:
         """A listed record with all of its comments and events, or None if it has just gone."""
 
@@ -85,6 +91,12 @@ class RepositoryUrl(NamedTuple):
     repository: str
     section: str = ""
     number: int = 0
+
+    @property
+    def organization(self) -> str:
+        """Its name, if this is the address of an organization's Discussions."""
+        owner, _, name = self.repository.partition("/")
+        return name if owner.lower() == "orgs" else ""
 
     @property
     def address(self) -> str:
@@ -174,8 +186,9 @@ def _owns_token(site: str) -> bool:
 
 
 def _token_for(site: str) -> str:
-    general = secret_in("GITHUB_TOKEN") or secret_in("GH_TOKEN")
-    enterprise = secret_in("GH_ENTERPRISE_TOKEN")
+    """The variables rank as they do for gh."""
+    general = secret_in("GH_TOKEN") or secret_in("GITHUB_TOKEN")
+    enterprise = secret_in("GH_ENTERPRISE_TOKEN") or secret_in("GITHUB_ENTERPRISE_TOKEN")
     if site == PUBLIC:
         return general if enterprise or _owns_token(site) else ""
     return (enterprise or general) if _owns_token(site) else ""

@@ -8,9 +8,9 @@ newest update seen, and `gaps`: the unread stretches below it, newest first. A g
 from __future__ import annotations
 
 import heapq
-from collections import defaultdict
-from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Generator, Iterator
+from contextlib import suppress
+from itertools import zip_longest
 from typing import NamedTuple
 
 from knownfix.exceptions import FetchError, InputError
@@ -19,37 +19,29 @@ from knownfix.http.transport import RefusedError
 from knownfix.http.urls import host_of, origin
 from knownfix.model.answer import Json
 from knownfix.model.dates import END_OF_TIME
-from knownfix.model.thread import Thread
-from knownfix.model.urls import is_github_shorthand, thread_key
+from knownfix.model.urls import is_github_shorthand
 from knownfix.sources.document import Problem
 from knownfix.sources.fetcher import (
     LOCAL_FAILURES,
-    UNREADABLE,
     Batch,
-    Failures,
     Job,
     MissingError,
     Target,
-    recheck_in_turn,
 )
 from knownfix.sources.github.api import (
     Api,
-    EventsMissingError,
     ListPage,
     RepositoryUrl,
     host_at,
     is_known_host,
     repository_url,
-    section_of,
     updated_at,
 )
-from knownfix.sources.github.graphql import Endpoint, GraphQL
-from knownfix.sources.github.reader import read_record
+from knownfix.sources.github.graphql import Endpoint, GraphQL, repository_of_discussions
 from knownfix.sources.github.rest import REST_LIST, Rest
+from knownfix.sources.github.threads import Threads
 
 _UNREADABLE_ENTRY = "GitHub would not even give its number. `knownfix sync --full` asks again."
-
-_MEMO = "thread "
 
 
 class _Step(NamedTuple):
@@ -83,7 +75,9 @@ def probe(address: str, http: Http, secret: str) -> Target | None:
 
 
 def fetch(job: Job) -> Iterator[Batch]:
-    named = repository_url(job.address)
+    if _followed(job).organization:
+        yield Batch(remember={"repository": _repository_of_discussions(job)})
+    named = _followed(job)
     api = _api(named, job)
     if isinstance(api, Rest):
         job.tell(
@@ -93,19 +87,35 @@ def fetch(job: Job) -> Iterator[Batch]:
         )
     try:
         if named.number:
-            yield _Threads(named, api, job).fetch_alone()
+            yield Threads(named, api, job).fetch_alone()
         else:
             yield from _Walk(named, api, job).batches()
     except MissingError:
         if job.memory and api.is_closed():
-            yield _access_change(_Threads(named, api, job), job, private=True)
+            yield _access_change(Threads(named, api, job), job, private=True)
         raise
 
 
 def recheck(job: Job) -> Iterator[Batch]:
-    named = repository_url(job.address)
+    named = _followed(job)
     if not (named.number or (job.public_only and job.memory.get("private"))):
-        yield from _Threads(named, _api(named, job), job).recheck()
+        yield from Threads(named, _api(named, job), job).recheck()
+
+
+def _followed(job: Job) -> RepositoryUrl:
+    named = repository_url(job.address)
+    return named._replace(repository=job.memory.get("repository", named.repository))
+
+
+def _repository_of_discussions(job: Job) -> str:
+    named = repository_url(job.address)
+    host = host_at(named.site, job.secret)
+    if not host.key:
+        raise MissingError(
+            f"GitHub shows Discussions only with a token. {host.token_advice} first."
+        )
+    endpoint = Endpoint(host.graphql_url, host.key, job.http)
+    return repository_of_discussions(named.organization, endpoint)
 
 
 def _api(named: RepositoryUrl, job: Job) -> Api:
@@ -119,7 +129,7 @@ def _target(named: RepositoryUrl) -> Target:
     return Target(named.address, named.repository)
 
 
-def _access_change(threads: _Threads, job: Job, *, private: bool) -> Batch:
+def _access_change(threads: Threads, job: Job, *, private: bool) -> Batch:
     """Forget all progress, so that each thread is public again only once it has been read anew."""
     lists = {name: None for name in job.memory if name.startswith("list ")}
     memos = {"private": private, **lists, **threads.made_due(threads.memos())}
@@ -133,7 +143,7 @@ class _Walk:
         self._url = url
         self._api = api
         self._job = job
-        self._threads = _Threads(url, api, job)
+        self._threads = Threads(url, api, job)
         self._repository = api.repository()
         self._failed_lists: dict[str, FetchError] = {}
 
@@ -143,6 +153,9 @@ class _Walk:
             self._job.tell(f"{self._url.repository} is private, so it is not fetched.")
             return
         yield self._switched_off()
+        is_first = not any(name.startswith("list ") for name in self._job.memory)
+        if is_first and self._job.limited and not (self._job.since or self._job.full):
+            yield from self._most_useful()
         is_complete = yield from self._updated()
         sections = set(self._repository.sections) - self._failed_lists.keys()
         answered = self._with_other_answer() if "discussions" in sections else set()
@@ -169,6 +182,18 @@ class _Walk:
         memos = {n: memo for n, memo in self._threads.memos().items() if memo["section"] in off}
         keys = [memo["key"] for memo in memos.values()]
         return Batch(restricted=keys, remember=self._threads.made_due(memos))
+
+    def _most_useful(self) -> Iterator[Batch]:
+        """An issue and a discussion in turn, of those that were never fetched."""
+        fetched = {number for number, memo in self._threads.memos().items() if memo["key"]}
+        for records in zip_longest(*map(self._useful_in, self._repository.lists)):
+            for record in records:
+                if record and record["number"] not in fetched:
+                    yield self._threads.fetch_listed(record)
+
+    def _useful_in(self, name: str) -> Iterator[Json]:
+        with suppress(*LOCAL_FAILURES):  # the walk that follows reports it
+            yield from self._api.most_useful(name)
 
     def _updated(self) -> Generator[Batch, None, bool]:
         """Yield the unread threads of all lists, newest first. Return whether none is left."""
@@ -275,146 +300,3 @@ def _pages_of_gap(gap: Json, api: Api, name: str) -> Iterator[tuple[str | None, 
         visited.add(cursor)
         page = api.page(name, cursor, gap["floor"])
         yield cursor, page
-
-
-class _Threads:
-    """The threads of one run. Each has a memo in the job's memory.
-
-    It holds the thread's `key`, its `section`, its `id`, the id of its `answer`, and whether it is
-    `due` to be fetched again. One that is gone is still rechecked, in case it returns.
-    """
-
-    def __init__(self, url: RepositoryUrl, api: Api, job: Job) -> None:
-        self.tried: set[int] = set()
-        self._url = url
-        self._api = api
-        self._job = job
-        self._failures = Failures(job, api.check)
-
-    def memos(self) -> dict[int, Json]:
-        named = self._job.memory.items()
-        return {int(name[len(_MEMO) :]): memo for name, memo in named if name.startswith(_MEMO)}
-
-    def made_due(self, numbers: Iterable[int]) -> Json:
-        return {f"{_MEMO}{number}": self._memo(number) | {"due": True} for number in numbers}
-
-    def fetch_listed(self, record: Json) -> Batch:
-        number, section = record["number"], section_of(record)
-
-        def fetch() -> Batch:
-            if complete := self._api.completed(record):
-                return self._read(complete, number)
-            # It can go while being read. Whether for good is asked once the lists are done.
-            self.tried.remove(number)
-            return Batch(remember=self._made_due(number, section))
-
-        return self._attempt(number, section, fetch)
-
-    def fetch_unlisted(self, number: int, section: str) -> Batch:
-        def fetch() -> Batch:
-            record = self._api.thread(number, section)
-            # A transfer to another repository gives it a new number. A renaming does not.
-            if record and record["number"] == number:
-                return self._read(record, number)
-            return self._gone(number)
-
-        return self._attempt(number, section, fetch)
-
-    def fetch_alone(self) -> Batch:
-        """Follow the one thread that the address names."""
-        number, memo = self._url.number, self._memo(self._url.number)
-        try:
-            record = self._api.thread(number, self._url.section)
-        except EventsMissingError as error:
-            return self._without_events(error, number)
-        if record and "pull_request" not in record:
-            return self._failures.succeeded(self._name(number), self._read(record, number))
-        if memo and memo["section"] in self._api.repository().sections:
-            return self._gone(number)
-        raise MissingError(f"{self._url.repository} shows no issue or discussion {number}.")
-
-    def recheck(self) -> Iterator[Batch]:
-        sections = self._api.repository().sections
-        memos = self.memos().items()
-        names = [f"{_MEMO}{n}" for n, memo in memos if memo["key"] and memo["section"] in sections]
-        return recheck_in_turn(
-            self._job,
-            names,
-            self._recheck,
-            together=self._api.threads_at_once,
-            may_go_on=self._api.has_requests_to_spare,
-        )
-
-    def _recheck(self, names: Sequence[str]) -> Iterator[Batch]:
-        memos = {int(name.removeprefix(_MEMO)): self._job.memory[name] for name in names}
-        ids: dict[str, list[str]] = defaultdict(list)
-        for memo in memos.values():
-            if memo.get("id"):
-                ids[memo["section"]].append(memo["id"])
-        records = (record for section in ids for record in self._api.by_ids(ids[section], section))
-        found = {thread_key(record["url"]): record for record in records}
-        for number, memo in memos.items():
-            record = found.get(memo["key"])
-            yield (
-                self.fetch_listed(record)
-                if record
-                else self.fetch_unlisted(number, memo["section"])
-            )
-
-    def _attempt(self, number: int, section: str, fetch: Callable[[], Batch]) -> Batch:
-        """One thread that fails does not stop the others, and is due in the next run."""
-        self.tried.add(number)
-        name = self._name(number)
-        try:
-            try:
-                return self._failures.succeeded(name, fetch())
-            except EventsMissingError as error:
-                return self._without_events(error, number)
-        except (*LOCAL_FAILURES, InputError) as error:
-            report = self._failures.report(name, error)
-        except UNREADABLE:
-            report = self._failures.report(
-                name, FetchError("GitHub's answer has an unknown shape.")
-            )
-        return report.remembering(self._made_due(number, section))
-
-    def _without_events(self, error: EventsMissingError, number: int) -> Batch:
-        """The thread as a piece, so that the links of a stored copy stay."""
-        batch = self._read(error.record, number)
-        return replace(
-            batch,
-            records=[replace(r, partial=True) for r in batch.records if isinstance(r, Thread)],
-            remember={name: memo | {"due": True} for name, memo in batch.remember.items()},
-            problems=[Problem(self._name(number), str(error))],
-        )
-
-    def _read(self, record: Json, number: int) -> Batch:
-        records = list(read_record(record))
-        thread = next((found for found in records if isinstance(found, Thread)), None)
-        if thread is None:  # a pull request
-            return Batch(records=records, remember={f"{_MEMO}{number}": None})
-        memo = {
-            "key": thread.key,
-            "section": thread.url.split("/")[-2],
-            "id": record.get("node_id") or record.get("id"),
-            "answer": (record.get("answer") or {}).get("id"),
-        }
-        # The key changes when a repository is renamed.
-        old_key = self._memo(number).get("key") or thread.key
-        gone = [old_key] if old_key != thread.key else []
-        return Batch(records=records, gone=gone, remember={f"{_MEMO}{number}": memo})
-
-    def _gone(self, number: int) -> Batch:
-        memo = self._memo(number)
-        left = {"key": memo["key"], "section": memo["section"]} if memo.get("key") else None
-        return Batch(gone=[memo.get("key", "")], remember={f"{_MEMO}{number}": left})
-
-    def _made_due(self, number: int, section: str) -> Json:
-        memo = self._memo(number) or {"key": "", "section": section}
-        return {f"{_MEMO}{number}": memo | {"due": True}}
-
-    def _memo(self, number: int) -> Json:
-        return dict(self._job.memory.get(f"{_MEMO}{number}", {}))
-
-    def _name(self, number: int) -> str:
-        return f"{self._url.repository}#{number}"

@@ -23,6 +23,10 @@ class Page(NamedTuple):
     number: str
 
     @property
+    def is_of_organization(self) -> bool:
+        return self.repository.startswith("orgs/")
+
+    @property
     def repository_url(self) -> str:
         return f"{self.host}/{self.repository}"
 
@@ -48,7 +52,9 @@ def page_of(record: Json) -> Page:
         raise InputError(
             "the record has no http(s) address of an issue or discussion in `html_url` or `url`"
         )
-    return page
+    # An organization's Discussions are kept in a repository, and have an address there too.
+    holder = text_at(object_at(record, "repository"), "nameWithOwner")
+    return page._replace(repository=holder) if holder and page.is_of_organization else page
 
 
 def web_url(record: Json) -> str:

@@ -24,6 +24,7 @@ from knownfix.sources.github.api import (
     section_of,
     updated_at,
 )
+from knownfix.sources.github.fields import page_at
 
 _THREADS_AT_ONCE = 25
 _ITEMS_AT_ONCE = 100
@@ -144,12 +145,28 @@ class GraphQL:
         raise CommentsMissingError
 
     def answers(self) -> Iterator[tuple[int, dict[int, str]]]:
-        cursor = None
-        while True:
-            data = self._endpoint.ask_page("Answers", _ITEMS_AT_ONCE, **self._named, after=cursor)
-            page = self._inside(data)["discussions"]
+        for page in self._pages("Answers", "discussions", _ITEMS_AT_ONCE):
             answered = (node for node in _nodes(page) if node.get("answer"))
             yield page.get("totalCount", -1), {n["number"]: n["answer"]["id"] for n in answered}
+
+    def most_useful(self, name: str) -> Iterator[Json]:
+        for page in self._pages(f"Useful{name.title()}", name, _THREADS_AT_ONCE):
+            records = [record for record in _nodes(page) if _nodes(record["comments"])]
+            if not records:
+                return
+            self._count_reactions(records if name == "issues" else [])
+            yield from records
+
+    def assignable(self) -> Iterator[str]:
+        for page in self._pages("Assignable", "assignableUsers", _ITEMS_AT_ONCE):
+            yield from (user["login"] for user in _nodes(page))
+
+    def _pages(self, query: str, field: str, size: int) -> Iterator[Json]:
+        """The pages of one of the repository's connections."""
+        cursor = None
+        while True:
+            data = self._endpoint.ask_page(query, size, **self._named, after=cursor)
+            yield (page := self._inside(data)[field])
             if not (cursor := _next_cursor(page)):
                 return
 
@@ -221,6 +238,21 @@ class GraphQL:
                 raise UnavailableError(f"GitHub gives the same page of {field} again and again.")
             connection["nodes"] += more["nodes"]
             connection["pageInfo"] = more["pageInfo"]
+
+
+def repository_of_discussions(organization: str, endpoint: Endpoint) -> str:
+    """The repository that holds an organization's Discussions, which no field names."""
+    cursor, words = None, f"org:{organization}"
+    while True:
+        page = endpoint.ask_page("DiscussionPlaces", _ITEMS_AT_ONCE, words=words, after=cursor)
+        for found in _nodes(page["search"]):
+            if (place := page_at(found["url"])) and place.is_of_organization:
+                return str(found["repository"]["nameWithOwner"])
+        if not (cursor := _next_cursor(page["search"])):
+            raise MissingError(
+                f"No Discussions of the organization {organization} were found."
+                " Add the repository that holds them."
+            )
 
 
 def _nodes(connection: Json) -> list[Json]:

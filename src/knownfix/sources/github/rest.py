@@ -1,6 +1,7 @@
 """Issues through REST, for those who have no token."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice, takewhile
 from urllib.parse import urlencode
 
 from knownfix.exceptions import FetchError
@@ -21,6 +22,7 @@ REST_LIST = "rest"
 
 _HEADERS = {"Accept": "application/vnd.github+json", "X-GitHub-Api-Version": "2022-11-28"}
 _RESERVED_REQUESTS = 15
+_MOST_ASSIGNABLE = 300  # three of the hour's requests
 _LISTING = {"state": "all", "sort": "updated", "direction": "desc", "per_page": 100}
 
 
@@ -68,6 +70,15 @@ class Rest:
                 ) from None
             raise
         return ListPage(_records(response), response.next_url)
+
+    def most_useful(self, name: str) -> Iterator[Json]:
+        listed = self._each(f"{self._issues}?{urlencode(_LISTING | {'sort': 'comments'})}")
+        with_comments = takewhile(lambda record: record["comments"], listed)
+        return (record for record in with_comments if "pull_request" not in record)
+
+    def assignable(self) -> Iterator[str]:
+        users = self._each(f"{self._repository}/assignees?per_page=100")
+        return (user["login"] for user in islice(users, _MOST_ASSIGNABLE))
 
     def completed(self, record: Json) -> Json | None:
         return self._completed(record, f"{self._issues}/{record['number']}")
@@ -127,19 +138,20 @@ class Rest:
         return record | {"comments": len(comments), "comment_data": comments, "timeline": timeline}
 
     def _all(self, url: str) -> list[Json] | None:
-        records: list[Json] = []
+        try:
+            return [*self._each(f"{url}?per_page=100")]
+        except NotFoundError as error:
+            _raise_unless_deleted(error)
+            return None
+
+    def _each(self, url: str) -> Iterator[Json]:
         visited = set()
-        next_url: str | None = f"{url}?per_page=100"
+        next_url: str | None = url
         while next_url and next_url not in visited:
             visited.add(next_url)
-            try:
-                response = self._get(next_url)
-            except NotFoundError as error:
-                _raise_unless_deleted(error)
-                return None
-            records += _records(response)
+            response = self._get(next_url)
+            yield from _records(response)
             next_url = response.next_url
-        return records
 
     def _get(self, url: str) -> Response:
         response = self._http.get(url, headers=_HEADERS, robots=False)
