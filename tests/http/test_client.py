@@ -8,6 +8,7 @@ from knownfix.exceptions import FetchError, InputError
 from knownfix.http.client import Http
 from knownfix.http.transport import ForbiddenByRobotsError, RefusedError, UnavailableError
 from knownfix.http.urls import Key, secret_in
+from knownfix.sources.discourse.api import Forum
 
 SITE = "https://forum.example.org"
 NOON = {"date": "Mon, 01 Jan 2024 12:00:00 GMT"}
@@ -150,3 +151,14 @@ def test_a_malformed_key_is_refused_without_being_quoted(monkeypatch):
     with pytest.raises(InputError, match="FORUM_KEY") as refusal:
         secret_in("FORUM_KEY")
     assert "second" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(("secret", "delay", "pause"), [("", None, 1), ("k", None, 2), ("k", 1, 1)])
+def test_a_forums_key_takes_half_of_what_all_its_keys_may_ask(secret, delay, pause):
+    script = Script(*[httpx.Response(200, json={})] * 2)
+    if delay:
+        script.http.set_delay(SITE, delay)
+    forum = Forum(SITE, script.http, secret)
+    forum.get("/latest.json")
+    forum.get("/latest.json")
+    assert script.pauses[-1] == pause

@@ -62,6 +62,7 @@ def topics_asked(forum):
 
 
 def test_six_nights_read_every_topic_and_a_second_sync_reads_few(forum, succeed, next_night):
+    forum.feed = None
     topics = [forum.open_topic() for _ in range(240)]
     succeed("add", forum.base)
     asked = []
@@ -75,6 +76,27 @@ def test_six_nights_read_every_topic_and_a_second_sync_reads_few(forum, succeed,
     forum.requests.clear()
     succeed("sync")
     assert len(topics_asked(forum)) == 30
+
+
+@KEY_OR_NOT
+def test_a_copied_forum_is_copied_again_within_a_week(
+    forum, succeed, stored, public, next_night, env
+):
+    staff = forum.add_category(read_restricted=True)
+    *_, deleted, unlisted, moved, edited, flagged = [forum.open_topic(posts=2) for _ in range(299)]
+    succeed("add", forum.base, env=env)
+    del forum.topics[deleted]
+    forum.topics[unlisted]["visible"] = False
+    forum.topics[moved]["category_id"] = staff
+    forum.posts(edited)[1]["cooked"] = "<p>Edited</p>"
+    forum.posts(flagged)[1]["hidden"] = True
+    for _ in range(6):
+        next_night()
+        forum.requests.clear()
+        succeed("sync", "--limit", 9, env=env)
+    assert len(forum.requests) < 70
+    assert public() == set(forum.topics) - {unlisted, moved}
+    assert (stored()[edited].posts[1].body, len(stored()[flagged].posts)) == ("<p>Edited</p>", 1)
 
 
 def test_a_limit_does_not_put_off_withdrawals(forum, succeed, public):

@@ -10,6 +10,7 @@ NOT_PERMITTED = Reply({"errors": ["You are not permitted."], "error_type": "inva
 NOT_LOGGED_IN = Reply({"errors": ["Log in first."], "error_type": "not_logged_in"}, 403)
 CHUNK = 20
 PAGE = 30
+FEED_PAGE = 50
 PARENT = "parent_category_id"
 
 
@@ -27,6 +28,8 @@ class Forum(Site):
         self.mega_from = 10_000
         self.last_page = 2000
         self.pages_categories = False
+        self.feed = "current"  # or "window", as on old servers, or None
+        self._last_post_id = 0
         self._folder = folder
         self._key = key
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
@@ -50,9 +53,10 @@ class Forum(Site):
     def reply(self, topic_id, cooked, **fields):
         posts, now = self.posts(topic_id), self._tick()
         number = len(posts) + 1
+        self._last_post_id += 1
         posts.append(
             {
-                "id": topic_id * 100_000 + number,
+                "id": self._last_post_id,
                 "post_number": number,
                 "post_type": 1,
                 "username": "maintainer" if posts else "asker",
@@ -95,9 +99,25 @@ class Forum(Site):
             return {"category": self._with_child_ids(self.categories[int(category[1])])}
         if path.startswith("/sitemap"):
             return self._sitemap(path)
+        if path == "/posts.json" and self.feed:
+            return {"latest_posts": self._feed_page(visible.values(), request)}
         wanted = self._filter_for(path, request)
         listed = (topic for topic in visible.values() if key or topic.get("visible", True))
         return self._list([*filter(wanted, listed)], request) if wanted else NOT_FOUND
+
+    def _feed_page(self, topics, request):
+        posts = [
+            post | {"topic_id": topic["id"], "category_id": topic["category_id"]}
+            for topic in topics
+            for post in topic["post_stream"]["posts"]
+            if topic.get("visible", True) and post["post_type"] == 1 and not post.get("hidden")
+        ]
+        posts.sort(key=lambda post: post["id"], reverse=True)
+        if self.feed == "window":
+            last = int(request.value("before", self._last_post_id))
+            return [post for post in posts if last - FEED_PAGE < post["id"] <= last]
+        before = int(request.value("before", self._last_post_id + 1))
+        return [post for post in posts if post["id"] < before][:FEED_PAGE]
 
     def _category_page(self, listed, request):
         """Paged, 20 parents come with five children each, flat. Otherwise all come, nested."""
@@ -143,6 +163,8 @@ class Forum(Site):
             items = [item for item in items if item["closed"]]
         if request.value("order") == "created":
             items.sort(key=lambda item: item["created_at"], reverse=True)
+        elif request.value("order") == "views":
+            items.sort(key=lambda item: item["views"] or 0, reverse=True)
         else:
             items.sort(key=lambda item: (bool(item["pinned"]), item["bumped_at"]), reverse=True)
         page = int(request.value("page", 0))
@@ -158,7 +180,11 @@ class Forum(Site):
     def _item(self, topic):
         names = (
             "id",
+            "slug",
             "title",
+            "views",
+            "visible",
+            "last_posted_at",
             "category_id",
             "created_at",
             "bumped_at",

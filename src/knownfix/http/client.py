@@ -46,7 +46,7 @@ _LONGEST_GUESS = 900
 
 @dataclass(slots=True)
 class _Site:
-    delay: float
+    delay: float | None = None  # if the user has set one
     last_request: float = float("-inf")
     spent_until: float = float("-inf")
     robots: Protego | FetchError | None = None
@@ -133,7 +133,7 @@ class Http:
     def _within_limits(self, request: Request) -> Response:
         host = host_of(request.url)
         for times_limited in range(_MOST_LIMITS):
-            self._pace(request.url)
+            self._pace(request)
             response = exchange(self._connections, request)
             seconds = _wait_asked(response, times_limited)
             if seconds is None:
@@ -152,12 +152,13 @@ class Http:
         if _is_spent(response) and (seconds := _seconds_to_reset(response)):
             self._site(response.url).spent_until = time.monotonic() + min(seconds, _LONGEST_WAIT)
 
-    def _pace(self, url: str) -> None:
-        site = self._site(url)
+    def _pace(self, request: Request) -> None:
+        url, site = request.url, self._site(request.url)
         if (early := site.spent_until - time.monotonic()) > 0:
             self._wait(early, f"{host_of(url)}: rate limit reached")
         asked = site.robots.crawl_delay(_ROBOT_NAME) if isinstance(site.robots, Protego) else None
-        delay = min(max(site.delay, asked or 0), _LONGEST_WAIT)
+        chosen = _usual_delay(request) if site.delay is None else site.delay
+        delay = min(max(chosen, asked or 0), _LONGEST_WAIT)
         if (early := site.last_request + delay - time.monotonic()) > 0:
             self._wait(early, "")
         site.last_request = time.monotonic()
@@ -185,7 +186,11 @@ class Http:
         return Protego.parse(decode(content))
 
     def _site(self, url: str) -> _Site:
-        return self._sites.setdefault(origin(url), _Site(0 if is_loopback(url) else _DELAY))
+        return self._sites.setdefault(origin(url), _Site())
+
+
+def _usual_delay(request: Request) -> float:
+    return 0 if is_loopback(request.url) else max(_DELAY, request.key.delay if request.key else 0)
 
 
 def _accepted(response: Response) -> Response:

@@ -27,6 +27,7 @@ class Key:
     origin: str
     secret: str = field(repr=False)
     headers: Mapping[str, str] = field(repr=False)
+    delay: float = 0  # the seconds between its requests, if it needs more than the usual
 
 
 def origin(url: str) -> str:

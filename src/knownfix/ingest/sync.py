@@ -283,6 +283,7 @@ class _Run:
             failing=writer.failing,
             fresh=writer.fresh,
             since=self._scope.since,
+            limited=self._scope.limit is not None,
             full=self._scope.full,
             public_only=self._scope.public_only,
             secret=_declared_secret(config, subscription),

@@ -63,6 +63,7 @@ class Job:
     failing: Set[str] = frozenset()  # the `where` of every problem so far that has not recovered
     fresh: Set[str] = frozenset()  # the names of the memos that this run has written
     since: str = ""  # leave what was last active before this UTC time to a later run
+    limited: bool = False  # the run ends after some threads, so a first one takes the useful ones
     full: bool = False  # trust nothing remembered: read everything again
     public_only: bool = False  # private threads will not be stored, so need not be fetched
     secret: str = field(default="", repr=False)  # the key that was declared for this target
@@ -95,7 +96,7 @@ class Fetcher(Protocol):
         """The target, if the site turns out to be of this kind. May raise a FetchError."""
 
     def fetch(self, job: Job) -> Iterator[Batch]:
-        """What changed, newest first. The caller may stop after any batch, or be killed."""
+        """What changed. The caller may stop after any batch, or be killed."""
 
     def recheck(self, job: Job) -> Iterator[Batch]:
         """What became of a share of the stored threads. Follows `fetch`, however far that got."""
@@ -146,6 +147,7 @@ def recheck_in_turn(
     recheck: Callable[[Sequence[str]], Iterable[Batch]],
     *,
     fewest: int = _FEWEST_THREADS,
+    only_fewest: bool = False,
     together: int = 1,
     may_go_on: Callable[[], bool] = lambda: True,
 ) -> Iterator[Batch]:
@@ -158,7 +160,7 @@ def recheck_in_turn(
     if not queue:
         return
     share = fewest
-    if abs(time.time() - job.memory.get(_LAST_SHARE, 0)) > _REST_SECONDS:
+    if not only_fewest and abs(time.time() - job.memory.get(_LAST_SHARE, 0)) > _REST_SECONDS:
         share = min(max(math.ceil(len(queue) / _NIGHTS), share), _MOST_IN_A_RUN)
         yield Batch(remember={_LAST_SHARE: time.time()})
     chosen = [name for name in queue[:share] if name not in job.fresh]

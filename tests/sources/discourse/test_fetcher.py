@@ -94,10 +94,28 @@ def test_changes_are_found_behind_a_pin_and_without_a_bump(forum, succeed, store
     assert sum(request.path.startswith("/t/") for request in forum.requests) <= 4 + RECHECKED
 
 
-def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(forum, succeed, stored):
+@pytest.mark.parametrize("has_solved_plugin", [True, False])
+def test_a_first_limit_takes_the_most_useful_topics(forum, succeed, stored, has_solved_plugin):
+    forum.has_solved_plugin = has_solved_plugin
+    forum.open_topic(posts=2, pinned=True, views=9000)
+    forum.open_topic(posts=1, views=9000)
+    solved, most, second = (forum.open_topic(posts=2, views=n) for n in (200, 900, 500))
+    forum.accept(solved, 2)
+    fill(forum, 40)
+    succeed("add", forum.base, "--limit", 2)
+    assert set(stored()) == {most, solved if has_solved_plugin else second}
+    succeed("sync", "--limit", 1)
+    assert set(stored()) == {most, solved, second}
+    succeed("sync")
+    *_, newest = forum.open_topic(posts=2, views=9000), forum.open_topic()
+    succeed("sync", "--limit", 1)
+    assert set(stored()) == set(forum.topics) - {newest - 1}
+
+
+def test_since_takes_the_newest_and_a_later_run_the_rest(forum, succeed, stored):
     forum.open_topic(pinned=True)
     topics = fill(forum, 70)
-    succeed("add", forum.base, "--limit", 5)
+    succeed("add", forum.base, "--limit", 5, "--since", "2024-01-01")
     assert set(stored()) == set(topics[-5:])
     succeed("sync", "--since", forum.topics[topics[-35]]["bumped_at"])
     assert set(stored()) == set(topics[-35:])
@@ -105,15 +123,18 @@ def test_limit_and_since_take_the_newest_and_a_later_run_the_rest(forum, succeed
     assert set(stored()) == set(forum.topics)
 
 
-def test_a_deletion_during_the_walk_hides_no_other_topic(forum, succeed, stored):
+@pytest.mark.parametrize(("feed", "moment"), [(None, "/t/20.json"), ("current", "page=1&")])
+def test_a_deletion_during_the_walk_hides_no_other_topic(forum, succeed, stored, feed, moment):
+    forum.feed = feed
     fill(forum, 40)
     forum.pages["/sitemap.xml"] = NOT_FOUND
-    forum.fail("/t/20.json", lambda request: forum.topics.pop(39) and None)
+    forum.fail(moment, lambda request: forum.topics.pop(39) and None)
     succeed("add", forum.base)
     assert set(stored()) >= set(forum.topics)
 
 
 def test_limits_failures_and_a_kill_change_nothing(forum, succeed, stored, interrupt, tmp_path):
+    forum.feed = None
     fill(forum, 40)
     long = forum.open_topic(posts=50)
     succeed("add", forum.base, "--db", tmp_path / "calm.db")
@@ -157,6 +178,7 @@ def test_topics_that_stay_broken_do_not_bar_the_way_to_older_ones(forum, call, s
 
 
 def test_a_forum_whose_topics_all_fail_is_left_alone(forum, call):
+    forum.feed = None
     fill(forum, 25)
     forum.fail("/t/", *[Reply("Gone wrong", 422)] * 25)
     assert call("add", forum.base).returncode == 2

@@ -36,6 +36,7 @@ def test_without_a_sitemap_the_oldest_topics_are_named_as_missing(forum, call, s
 
 
 def test_a_page_that_fails_does_not_bar_the_later_ones(forum, call, succeed, stored, missing):
+    forum.feed = None
     forum.pages["/sitemap.xml"] = NOT_FOUND
     topics = fill(forum, 70)
     forum.fail("page=1&per_page=100&order=activity", *[BAD_GATEWAY] * 5)
@@ -146,6 +147,7 @@ def test_a_first_sync_gets_past_the_newest_topics_when_they_are_broken(
 
 @pytest.mark.parametrize("refusal", [Reply("No", 403), Reply("<html>Oops</html>")])
 def test_a_page_that_is_refused_does_not_bar_the_later_ones(forum, call, stored, refusal):
+    forum.feed = None
     forum.pages["/sitemap.xml"] = NOT_FOUND
     topics = fill(forum, 61)
     forum.fail("page=1&per_page=100&order=activity", refusal)
@@ -180,6 +182,7 @@ def test_a_broken_part_of_the_sitemap_costs_only_itself(forum, call, succeed, st
 
 
 def test_an_old_topic_with_no_page_is_missing_for_as_long_as_it_is_listed(forum, call, succeed):
+    forum.feed = None
     oldest, *_ = fill(forum, 31)
     forum.pages[f"/t/{oldest}.json"] = NOT_FOUND
     call("add", forum.base)

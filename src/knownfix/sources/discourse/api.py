@@ -33,6 +33,8 @@ _SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
 _SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
 
 _MOST_LEVELS = 3
+# All of a forum's keys share 60 requests a minute. Half is left for its other programs.
+_DELAY_WITH_KEY = 2.0
 
 
 class ForumUrl(NamedTuple):
@@ -192,6 +194,12 @@ class Forum:
         stream["posts"] = sorted(posts.values(), key=lambda post: post["post_number"])
         return topic
 
+    def posts_before(self, post_id: int | None) -> list[Json]:
+        """A page of the newest posts of all topics. Some servers include the one named."""
+        query = {"before": post_id} if post_id else {}
+        posts = self._request("/posts.json", query).json()["latest_posts"]
+        return [post for post in posts if not post_id or post["id"] < post_id]
+
     def sitemap_parts(self) -> list[str]:
         """The paths of the sitemap's files. A forum need not have any."""
         try:
@@ -256,7 +264,8 @@ def _key_for(base: str, declared: str) -> Key | None:
         return None
     user = secret_in("DISCOURSE_API_USERNAME")
     # A key that was made for one user needs no name, and is refused with any other.
-    return Key(origin(base), secret, {"Api-Key": secret} | ({"Api-Username": user} if user else {}))
+    headers = {"Api-Key": secret} | ({"Api-Username": user} if user else {})
+    return Key(origin(base), secret, headers, _DELAY_WITH_KEY)
 
 
 def read_categories(forum: Forum) -> dict[int, Category]:

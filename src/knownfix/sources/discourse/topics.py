@@ -1,4 +1,4 @@
-"""Fetch Discourse topics one at a time, and remember the state of each."""
+"""Fetch Discourse topics, and remember the state of each."""
 
 import hashlib
 import json
@@ -76,6 +76,9 @@ class Topics:
         named = self._memory.items()
         return {int(name[len(_MEMO) :]): memo for name, memo in named if name.startswith(_MEMO)}
 
+    def fetched(self) -> list[int]:
+        return [topic_id for topic_id, memo in self.memos().items() if "fetched" in memo]
+
     def made_due(self, topic_ids: list[int]) -> Json:
         """The memos to remember so that these are fetched again, in this run or a later one."""
         due = {"due": True, "listed": False}
@@ -117,11 +120,14 @@ class Topics:
     def key_of(self, topic_id: int) -> str:
         return thread_key(f"{self.forum.base}/t/{topic_id}")
 
-    def fetch(self, topic_id: int, item: Json | None = None) -> Batch:
-        """Fetch a topic, perhaps as a list's `item`. One that fails does not stop the others."""
+    def fetch(self, topic_id: int, item: Json | None = None, copy: Json | None = None) -> Batch:
+        """Fetch a topic, perhaps as a list's `item`, unless the feed has given a `copy`.
+
+        One that fails does not stop the others.
+        """
         self.tried.add(topic_id)
         try:
-            topic = self.forum.topic(topic_id)
+            topic = copy or self.forum.topic(topic_id)
             batch = self._found(topic, item) if topic else self._missing(topic_id, bool(item))
         except AccessError as error:
             if item or not denies_access(error.response):
@@ -144,9 +150,9 @@ class Topics:
                 f"{self.forum.base} shows no topic {topic_id}: it is deleted, moved or private."
             )
 
-    def recheck(self) -> Iterator[Batch]:
+    def recheck(self, *, only_fewest: bool) -> Iterator[Batch]:
         names = [name for name, memo in self._memory.items() if _is_rechecked(name, memo)]
-        return recheck_in_turn(self._job, names, self._recheck)
+        return recheck_in_turn(self._job, names, self._recheck, only_fewest=only_fewest)
 
     def _recheck(self, names: Sequence[str]) -> Iterator[Batch]:
         if not self.tried:
