@@ -52,19 +52,32 @@ class KnowledgeBase:
     """
 
     def __init__(
-        self, path: FilePath, *others: FilePath, create: bool = False, progress: Progress = quietly
+        self,
+        *paths: FilePath,
+        create: bool = False,
+        ask: str | Iterable[str] = (),
+        progress: Progress = quietly,
     ) -> None:
         """`add` and `mark` change the first database, and `create` makes it if it is missing.
 
+        `ask` names sources as `--from` does. `similar` sends each a few words of the error.
         `progress` is called while a database from another release is brought up to date.
         """
-        self._first = Path(path).absolute()
+        self._paths = [Path(path).absolute() for path in paths]
         if create and not self._first.exists():
             self.add()
-        paths = {os.path.realpath(given): Path(given) for given in (path, *others)}
+        self._live = None
+        if names := [ask] if isinstance(ask, str) else list(ask):
+            from knownfix.ingest.live import LiveSources  # the HTTP client is slow to import
+
+            self._live = LiveSources(names)
+        caches = self._live.databases() if self._live else []
+        if not (paths or caches):
+            raise InputError(self._live.problems if self._live else "Name a database or a source.")
+        files = {os.path.realpath(given): Path(given) for given in (*paths, *caches)}
         with ExitStack() as opened:
             self._searchers = [
-                opened.enter_context(closing(_Searcher(one, progress))) for one in paths.values()
+                opened.enter_context(closing(_Searcher(one, progress))) for one in files.values()
             ]
             self._opened = opened.pop_all()
 
@@ -96,9 +109,9 @@ class KnowledgeBase:
         if error and not chosen:
             raise InputError(f"The text has no error with the signature {error[:80]!r}.")
         if not chosen:
-            return self._answer(query, filters, limit, installed)
+            return self._live_answer(query, filters, limit, installed)
         narrowed = replace(query, errors=chosen, words=chosen[0].context)
-        answer = self._answer(narrowed, filters, limit, installed)
+        answer = self._live_answer(narrowed, filters, limit, installed)
         others = [found for found in query.errors if found.signature != error]
         errors = (*chosen, *others)
         return replace(answer, errors=cleaned(errors) if public else errors)
@@ -183,6 +196,20 @@ class KnowledgeBase:
 
     def __exit__(self, *exception: object) -> None:
         self.close()
+
+    @property
+    def _first(self) -> Path:
+        if not self._paths:
+            raise InputError("Only a database can be changed, and none was named.")
+        return self._paths[0]
+
+    def _live_answer(
+        self, query: Query, filters: Filters, limit: int, installed: Installed
+    ) -> Answer:
+        searches = self._live.ask(query) if self._live else ()
+        answer = self._answer(query, filters, limit, installed)
+        # Others need not learn which sources the user has, and one may be private.
+        return answer if filters.public else replace(answer, live=searches)
 
     def _answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""

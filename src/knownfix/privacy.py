@@ -10,6 +10,7 @@ for other people calls them: a publication, an open site, Markdown, a reply, a l
 import re
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import fields, is_dataclass, replace
 from functools import cached_property, partial
 from html import escape
@@ -45,6 +46,20 @@ _LINK = (
     rf"|\[[^\[\]]{{0,300}}\]\(({_TARGET})\)|(https?://{_REST})"
 )
 
+_LIBRARY = r"(?:lib[\w+-]{1,80}\.(?:so|dylib)(?:\.\d+){0,3}|[\w+-]{1,80}\.dll)"
+_QUOTED = r"'[^'\n]{0,500}'|\"[^\"\n]{0,500}\""
+# A path can have spaces, so it runs on to a further piece with a slash.
+_PLACE = r"(?<!\S)(?:\S*[/\\@]\S*(?:(?: [^\s/\\:]+){0,3} [^\s/\\]+[/\\]\S*)*|\S+:\d\S*)"
+_NETWORK = (
+    r"(?i)host|connect|resolv|lookup|dns|getaddrinfo|certificate|server|proxy|ssh|dial|socket"
+    r"|unreachable|service not known|login|authenticat|\buser"
+)
+_BEFORE_HOST = (
+    r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|not|lookup|resolve|user(?:name)?))"
+)
+_WORD = r"(?<![\w.-])-*([^\W\d](?:[\w.+-]*\w)?)"
+_LONGEST_LINE, _LONGEST_WORD = 1000, 40
+
 
 def cleaned(value: Value, *, from_archive: bool = False) -> Value:
     """A text, or anything made of texts, without secrets, mail addresses or local paths.
@@ -60,6 +75,40 @@ def cleaned_url(url: str, title: str = "") -> str:
 
     url = redacted_url(url, title)
     return url if is_web_address(url) and redacted(url) == url else ""
+
+
+def outgoing_words(text: str) -> list[str]:
+    """The words of a message that a site's search may be sent.
+
+    None is from a secret, an address, a path or a file's name, or names a host or the user.
+    Only a shared library's name is kept, since it is the same on every machine.
+    """
+    from getpass import getuser
+    from socket import gethostname
+
+    own = {gethostname().partition(".")[0].lower()}
+    with suppress(OSError, KeyError):
+        own.add(getuser().lower())
+    words = []
+    for line in (line[:_LONGEST_LINE] for line in cleaned(text).splitlines()):
+        libraries = re.findall(rf"(?<![\w.+-]){_LIBRARY}\b", line)
+        line = re.sub(r"\[[a-z ]+ removed\]", " ", line)
+        line = re.sub(_QUOTED, lambda quoted: _unless_place(quoted[0]), line)
+        line = re.sub(_PLACE, " ", line)
+        if is_network := bool(re.search(_NETWORK, line)):
+            line = re.sub(
+                rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST}\b)\S+|^\S+:", _unless_error, line
+            )
+        is_import = bool(re.search(r"(?i)\bmodule\b|\bimport", line))
+        words += libraries + [
+            word
+            for word in re.findall(_WORD, line)
+            if 1 < len(word) <= _LONGEST_WORD
+            and word.lower() not in own
+            and not (is_network and re.search(r"[.\d-]", word))
+            and (is_import or not _may_be_file_or_host(word))
+        ]
+    return list(dict.fromkeys(words))
 
 
 def public_answer(answer: Answer) -> Answer:
@@ -190,6 +239,20 @@ class Privacy:
     def _lists(self) -> set[str]:
         sources = load_source_names(self._conn)
         return {name for _, name, _, kind in sources if kind in TRAITS and TRAITS[kind].is_mail}
+
+
+def _unless_place(quoted: str) -> str:
+    return " " if re.search(r"[/\\]|\s.*\.\w{1,4}.$", quoted) else quoted
+
+
+def _unless_error(found: re.Match[str]) -> str:
+    return found[0] if found[0].endswith(("Error:", "Exception:")) else " "
+
+
+def _may_be_file_or_host(word: str) -> bool:
+    """A dotted name, unless it ends as only a name in a program does."""
+    _, dot, last = word.rpartition(".")
+    return bool(dot) and not re.search(r"_|[a-z][A-Z]|^[A-Z][a-z]{4}", last)
 
 
 def _cleaned_text(text: str, field: str, from_archive: bool) -> str:

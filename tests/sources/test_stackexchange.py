@@ -9,7 +9,7 @@ import pytest
 from py7zr import SevenZipFile
 
 from knownfix.sources import archives
-from knownfix.sources.stackexchange import host_of_dump
+from knownfix.sources.stackexchange.reader import host_of_dump
 from knownfix.store.connection import readable
 from knownfix.store.threads import load_thread, thread_ids
 
@@ -229,7 +229,7 @@ def test_a_7z_bomb_is_stopped_with_its_thread(call, tmp_path, monkeypatch):
 
 
 def test_a_row_past_the_limit_costs_only_itself(call, stored, tmp_path, monkeypatch):
-    monkeypatch.setattr("knownfix.sources.stackexchange.MAX_ROW_CHARACTERS", 100_000)
+    monkeypatch.setattr("knownfix.sources.stackexchange.reader.MAX_ROW_CHARACTERS", 100_000)
     posts = table("posts", question(1, Body="a" * 3_000_000), question(2))
     (tmp_path / "Posts.xml").write_bytes(posts.encode())
     assert "the row is longer" in call("add", "Posts.xml", "--site", "example.org").stderr

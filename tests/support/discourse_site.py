@@ -4,6 +4,7 @@ import re
 from datetime import UTC, datetime, timedelta
 
 from support.loopback import Reply, Site
+from support.word_search import WordSearch
 
 NOT_FOUND = Reply({"errors": ["Not found."], "error_type": "not_found"}, 404)
 NOT_PERMITTED = Reply({"errors": ["You are not permitted."], "error_type": "invalid_access"}, 403)
@@ -11,6 +12,7 @@ NOT_LOGGED_IN = Reply({"errors": ["Log in first."], "error_type": "not_logged_in
 CHUNK = 20
 PAGE = 30
 FEED_PAGE = 50
+MAPPED = 10_000  # topics in one file of the sitemap
 PARENT = "parent_category_id"
 
 
@@ -18,7 +20,11 @@ class Forum(Site):
     """`topics` maps ids to topic JSON with every post; change it between runs at will."""
 
     def __init__(self, *, folder="", key=None):
-        super().__init__({"/robots.txt": f"User-agent: *\nDisallow: {folder}/admin/\n"})
+        super().__init__(
+            {
+                "/robots.txt": f"User-agent: *\nDisallow: {folder}/admin/\nDisallow: {folder}/search\n"
+            }
+        )
         self.base = self.url + folder
         self.topics = {}
         self.categories = {1: {"id": 1, "name": "Help", "slug": "help"}}
@@ -30,6 +36,7 @@ class Forum(Site):
         self.pages_categories = False
         self.feed = "current"  # or "window", as on old servers, or None
         self._last_post_id = 0
+        self.index = WordSearch(self._posts_to_search, stems=True)
         self._folder = folder
         self._key = key
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
@@ -97,6 +104,8 @@ class Forum(Site):
             return {"category_list": {"categories": self._category_page(listed, request)}}
         if category := re.fullmatch(r"/c/(\d+)/show\.json", path):
             return {"category": self._with_child_ids(self.categories[int(category[1])])}
+        if path == "/search.json":
+            return self._search(request.value("q"), visible)
         if path.startswith("/sitemap"):
             return self._sitemap(path)
         if path == "/posts.json" and self.feed:
@@ -118,6 +127,19 @@ class Forum(Site):
             return [post for post in posts if last - FEED_PAGE < post["id"] <= last]
         before = int(request.value("before", self._last_post_id + 1))
         return [post for post in posts if post["id"] < before][:FEED_PAGE]
+
+    def _search(self, query, visible):
+        found = [(i, text) for i, text in self.index.find(query.split()) if i in visible][:50]
+        return {
+            "posts": [{"topic_id": i, "blurb": text[:300]} for i, text in found],
+            "topics": [self._item(visible[i]) for i, _ in found],
+        }
+
+    def _posts_to_search(self):
+        for i, topic in self.topics.items():
+            yield from (
+                (i, topic["title"], re.sub("<[^>]*>", " ", p["cooked"])) for p in self.posts(i)
+            )
 
     def _category_page(self, listed, request):
         """Paged, 20 parents come with five children each, flat. Otherwise all come, nested."""
@@ -215,7 +237,11 @@ class Forum(Site):
     def _sitemap(self, path):
         public = [topic for topic in self.topics.values() if not self._is_restricted(topic)]
         parts = [f"t/{topic['slug']}/{topic['id']}" for topic in public]
-        paths = ["sitemap_1.xml"] if path == "/sitemap.xml" else parts
+        files = {
+            f"sitemap_{n + 1}.xml": parts[n * MAPPED :][:MAPPED]
+            for n in range(len(parts) // MAPPED + 1)
+        }
+        paths = files.get(path[1:], files)
         return "<urlset>" + "".join(f"<loc>{self.base}/{p}</loc>" for p in paths) + "</urlset>"
 
     def _is_restricted(self, topic):

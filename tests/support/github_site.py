@@ -7,6 +7,7 @@ from urllib.parse import urlencode
 
 from support.graphql_answers import Connection, execute
 from support.loopback import Reply, Site
+from support.word_search import WordSearch
 
 TOKEN = "token-of-the-test"
 NOT_FOUND = Reply({"message": "Not Found"}, 404, {"X-GitHub-Request-Id": "1"})
@@ -24,6 +25,8 @@ class GitHub(Site):
         self.token_sees_private = True
         self.assignable = []
         self.unserved = {}  # (number, field) -> the type of the error that asking for it brings
+        self.name = "acme/widget"
+        self.index = WordSearch(self._posts_to_search)
         self._clock = datetime(2024, 1, 1, tzinfo=UTC)
 
     def open_issue(self, *, comments=0):
@@ -61,11 +64,15 @@ class GitHub(Site):
             return self._graphql(request)
         if request.path == "/api/v3/repos/acme/widget/assignees":
             return [{"login": login} for login in self.assignable]
-        route = re.fullmatch(r"/api/v3/repos/acme/widget(/issues)?(?:/(\d+))?(/\w+)?", request.path)
+        if request.path == "/api/v3/search/issues":
+            return self._rest_search(request.value("q"), int(request.value("per_page", 30)))
+        route = re.fullmatch(
+            rf"/api/v3/repos/{self.name}(/issues)?(?:/(\d+))?(/\w+)?", request.path
+        )
         if not route or self.facts["isPrivate"]:
             return NOT_FOUND
         if not route[1]:
-            return {"full_name": "acme/widget"}
+            return {"full_name": self.name}
         if not route[2]:
             assert (request.value("state"), request.value("direction")) == ("all", "desc")
             issues = self._newest("Issue", request.value("since"))
@@ -73,6 +80,25 @@ class GitHub(Site):
                 issues = _by_comments(issues)
             return self._rest_page([*map(_rest_issue, issues)], request)
         return self._rest_issue_route(self._only("Issue", int(route[2])), route[3], request)
+
+    def _rest_search(self, query, size):
+        if self.facts["isPrivate"] or not {f"repo:{self.name}", "is:issue"} <= {*query.split()}:
+            return Reply({"message": "Validation Failed"}, 422)
+        return {"items": [*map(_rest_issue, self._search(query, "Issue")[:size])]}
+
+    def _search(self, query, kind):
+        if not (words := [word for word in query.split() if ":" not in word]):
+            return self._newest(kind)
+        assert len(" ".join(words)) <= 256
+        found = self.index.find(words) if f"repo:{self.name}" in query.split() else []
+        threads = filter(None, (self._only(kind, number) for number, _ in found))
+        return [thread | {"closed": thread.get("state") == "CLOSED"} for thread in threads]
+
+    def _posts_to_search(self):
+        for number, thread in self.threads.items():
+            yield number, thread["title"], thread["body"]
+            for comment in thread["comments"]:
+                yield from ((number, "", post["body"]) for post in (comment, *comment["replies"]))
 
     def _rest_issue_route(self, issue, part, request):
         if not issue:
@@ -109,9 +135,11 @@ class GitHub(Site):
         }
         is_seen = self.token_sees_private or not self.facts["isPrivate"]
         root = {
-            "repository": lambda owner, name: repository if name == "widget" and is_seen else None,
+            "repository": lambda owner, name: (
+                repository if name == self.name.split("/")[1] and is_seen else None
+            ),
+            "search": lambda query, type, **_: Connection(self._search(query, type.title())),
             "node": self._node,
-            "search": lambda **_: self._newest("Discussion"),
             "nodes": lambda ids: [*map(self._node, ids)],
         }
         payload = json.loads(request.body)

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -44,6 +45,7 @@ class Site:
     def __init__(self, pages=None):
         self.pages = dict(pages or {})
         self.requests = []
+        self.delay = 0  # seconds before each reply
         self._faults = []
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
         self._server.site = self
@@ -73,6 +75,7 @@ class Site:
 
     def reply_to(self, request):
         self.requests.append(request)
+        time.sleep(self.delay)
         reply = self._fault_for(request) or self.pages.get(request.path)
         reply = self.answer(request) if reply is None else reply
         return reply if isinstance(reply, Reply) else Reply(reply)

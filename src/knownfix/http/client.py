@@ -28,12 +28,15 @@ from knownfix.http.transport import (
 )
 from knownfix.http.urls import Key, fit_to_show, host_of, is_loopback, is_same_site, origin
 from knownfix.markup.charset import decode
+from knownfix.model.wording import counted
 
 Wait = Callable[[float, str], None]  # sleeps for so many seconds, and may show the reason
 
 ATTEMPTS = 5
+TOO_SLOW = "It did not answer in time."
 _ROBOT_NAME = "knownfix"
 _DELAY = 1.0
+_LOOKUP_DELAY = 0.1  # Discourse, the strictest, allows 12 requests a second and 50 in ten
 _FIRST_PAUSE, _FIRST_LOOPBACK_PAUSE = 2.0, 0.1  # before a retry; each later one is twice as long
 _MOST_REDIRECTS = 10
 _MOST_LIMITS = 10
@@ -54,6 +57,10 @@ class _Site:
 
 def _sleep(seconds: float, reason: str) -> None:
     time.sleep(seconds)
+
+
+class BudgetError(FetchError):
+    """A lookup has made as many requests as it may."""
 
 
 class Http:
@@ -191,6 +198,47 @@ class Http:
 
 def _usual_delay(request: Request) -> float:
     return 0 if is_loopback(request.url) else max(_DELAY, request.key.delay if request.key else 0)
+
+
+class LookupHttp(Http):
+    """For a short burst that somebody is waiting for. It never retries or sits out a limit."""
+
+    def __init__(self, requests: int, deadline: float) -> None:
+        """`deadline` is a time of `time.monotonic`."""
+        super().__init__(self._pause)
+        self._requests_left, self._deadline = requests, deadline
+
+    def _with_retries(self, request: Request, attempts: int) -> Response:
+        host = host_of(request.url)
+        if not self._requests_left:
+            raise BudgetError(f"{host} has had all the requests of one lookup.")
+        self._pace(request)
+        self._pause(0, "")
+        self._requests_left -= 1
+        try:
+            response = exchange(self._connections, request)
+        except httpx.RequestError as error:
+            raise FetchError(f"{host} cannot be reached: {_describe(error)}.") from None
+        if response.is_bot_check and response.status != 200:
+            raise BotCheckError(response)
+        if (seconds := _wait_asked(response, 0)) is not None:
+            minutes = counted(math.ceil(seconds / 60), "minute")
+            raise FetchError(f"The rate limit of {host} is reached. Try again in {minutes}.")
+        if response.status >= 500:
+            raise UnavailableError(f"{host} is failing: {response.summary()}.")
+        return response
+
+    def _pause(self, seconds: float, reason: str) -> None:
+        if time.monotonic() + seconds > self._deadline:
+            raise FetchError(
+                "Its robots.txt asks for longer pauses than a lookup has time for."
+                if seconds > _LOOKUP_DELAY
+                else TOO_SLOW
+            )
+        time.sleep(seconds)
+
+    def _site(self, url: str) -> _Site:
+        return self._sites.setdefault(origin(url), _Site(_LOOKUP_DELAY))
 
 
 def _accepted(response: Response) -> Response:

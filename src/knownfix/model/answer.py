@@ -93,6 +93,18 @@ class Searched:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class LiveSearch:
+    """What a lookup asked of one source, and how that went."""
+
+    source: str
+    sent: tuple[str, ...] = ()  # each query, exactly as it left this machine
+    threads: int = 0  # how many were fetched
+    cached: bool = False  # it was asked the same within a day, so not again
+    note: str = ""
+    failure: str = ""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Answer:
     """The errors of a text, what to do about them, and the threads that match: each best first."""
 
@@ -102,6 +114,7 @@ class Answer:
     searched: tuple[Searched, ...] = ()  # given only if nothing was found
     filtered_out: int = 0  # threads that would be offered, but for a filter
     versions: Mapping[str, str] = field(default_factory=dict, hash=False)  # that the user has
+    live: tuple[LiveSearch, ...] = ()
 
     @property
     def offered(self) -> tuple[Result, ...]:
@@ -123,6 +136,7 @@ class Answer:
             "searched": [_fields(searched) for searched in self.searched],
             "filtered_out": self.filtered_out,
             "versions": dict(self.versions),
+            "live": [_fields(search) for search in self.live],
         }
 
 
@@ -142,6 +156,6 @@ def _result_json(result: Result) -> Json:
     }
 
 
-def _fields(value: Error | Fix | Result | Searched, without: str = "") -> Json:
+def _fields(value: Error | Fix | Result | Searched | LiveSearch, without: str = "") -> Json:
     # `dataclasses.asdict` copies deeply, and would take longer than the lookup.
     return {name: getattr(value, name) for name in value.__dataclass_fields__ if name != without}

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 from knownfix.exceptions import InputError
 from knownfix.markup.charset import decode_stream
 from knownfix.model.progress import Progress, quietly
-from knownfix.sources import json_records, notes, stackexchange
+from knownfix.sources import json_records, notes
 from knownfix.sources import text as copied_text
 from knownfix.sources.archives import (
     DAMAGE,
@@ -39,6 +39,7 @@ from knownfix.sources.github import exports as github_exports
 from knownfix.sources.mail import pages as mail_pages
 from knownfix.sources.mail import reader as mail_reader
 from knownfix.sources.spool import Spool
+from knownfix.sources.stackexchange import reader as stackexchange
 
 _NO_THREAD = "no thread found: not an export or a dump, a mail, a saved or a copied page"
 

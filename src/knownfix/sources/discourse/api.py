@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from itertools import count
 from typing import NamedTuple
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import unquote, urlencode, urlsplit
 
 from knownfix.http.client import Http
 from knownfix.http.transport import (
@@ -30,7 +30,7 @@ _FRONT_PAGE = re.compile(r"(.*?)(?:/(?:latest|categories|top|new|hot|tags|about)
 _POSTS_AT_ONCE = 20
 _LATEST = "/l/latest"
 _SITEMAP_PART = re.compile(rb"/(sitemap_\d+\.xml)</loc>")
-_SITEMAP_TOPIC = re.compile(rb"/t/[^/<]{1,600}/(\d{1,18})[?<]")
+_SITEMAP_TOPIC = re.compile(rb"/t/([^/<]{1,600})/(\d{1,18})[?<]")
 
 _MOST_LEVELS = 3
 # All of a forum's keys share 60 requests a minute. Half is left for its other programs.
@@ -212,7 +212,11 @@ class Forum:
 
     def topics_mapped_in(self, part: str) -> list[int]:
         """The ids of listed public topics, even those that a muted tag keeps off all lists."""
-        return [*map(int, _SITEMAP_TOPIC.findall(self._request(part, {}).content))]
+        return [topic_id for topic_id, _ in self.slugs_in(part)]
+
+    def slugs_in(self, part: str) -> list[tuple[int, str]]:
+        found = _SITEMAP_TOPIC.findall(self._request(part, {}).content)
+        return [(int(topic_id), unquote(slug)) for slug, topic_id in found]
 
     def _posts_by_id(self, topic: Json) -> Iterator[Json]:
         have = {post["id"] for post in topic["post_stream"]["posts"]}

@@ -47,6 +47,7 @@ class Repository(NamedTuple):
     sections: tuple[str, ...]  # where a missing thread is a deleted one: issues, discussions
     private: bool | None  # None if this API cannot tell
     switched_off: tuple[str, ...] = ()  # the sections that its owner does not use
+    name: str = ""  # `owner/repo` as it is called now, if this API says
 
 
 class Api(Protocol):

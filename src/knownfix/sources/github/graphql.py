@@ -84,7 +84,8 @@ class GraphQL:
         switches = {"issues": "hasIssuesEnabled", "discussions": "hasDiscussionsEnabled"}
         sections = tuple(name for name, switch in switches.items() if facts.get(switch, True))
         switched_off = tuple(name for name in switches if name not in sections)
-        return Repository(sections, sections, bool(facts.get("isPrivate")), switched_off)
+        name = facts.get("nameWithOwner") or ""
+        return Repository(sections, sections, bool(facts.get("isPrivate")), switched_off, name)
 
     def check(self) -> None:
         self.repository()

@@ -6,6 +6,7 @@ Each file's rows go to the spool. Threads are assembled from it once all files a
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing
 from itertools import chain
 from operator import itemgetter
 from typing import NamedTuple
@@ -40,7 +41,7 @@ _ROWS_AT_ONCE = 1000
 SpoolEntry = tuple[str, Key, object]  # a table of the spool, a key and a value
 
 _LABEL = r"[a-z\d]{1,63}\."
-_NETWORK_HOST = re.compile(
+NETWORK_HOST = re.compile(
     rf"(?<![a-z\d])(?:{_LABEL}){{0,2}}(?:{_LABEL}stackexchange\.com|mathoverflow\.net"
     r"|(?:stackoverflow|stackapps|askubuntu|serverfault|superuser)\.com)"
 )
@@ -117,6 +118,17 @@ def read_stream(chunks: Iterable[str], name: str, site: str | None) -> ItemsOrPa
     yield from _parts(entries, host)
 
 
+def read_rows(host: str, **tables: Iterable[Json]) -> list[Thread]:
+    """The threads in a few rows of a site's `posts`, `comments` and `users`."""
+    entries = (
+        entry for name, rows in tables.items() for row in rows for entry in _READERS[name](row)
+    )
+    with closing(Spool()) as spool:
+        for table, key, value in entries:
+            spool.add(f"{host} {table}", [(key, value)])
+        return list(_Site(host, spool).threads())
+
+
 def _parts(entries: list[SpoolEntry], host: str) -> Iterator[Parts]:
     tables: dict[str, list[tuple[Key, object]]] = defaultdict(list)
     for table, key, value in entries:
@@ -188,9 +200,9 @@ def host_of_dump(path: str, site: str | None) -> str:
     outermost = next((n for n, part in enumerate(parts) if _ARCHIVE.search(part)), -2)
     above, own_name = "/".join(parts[:outermost]), "/".join(parts[outermost:])
     hosts = (
-        _NETWORK_HOST.findall(own_name)
+        NETWORK_HOST.findall(own_name)
         or _HOST_IN_URL.findall((site or "").lower())[:1]
-        or _NETWORK_HOST.findall(above)
+        or NETWORK_HOST.findall(above)
         or _ANY_HOST.findall(own_name)
     )
     if not hosts:

@@ -1,0 +1,1 @@
+"""Stack Exchange: its data dumps, and searching through its API."""
