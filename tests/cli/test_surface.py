@@ -72,9 +72,5 @@ def test_a_lookup_imports_nothing_slow(db_path, environment, options):
     imported = {line.rpartition("|")[2].strip() for line in report.stderr.splitlines()}
     assert "numpy" in imported
     assert not imported & SLOW_IMPORTS
-    assert not imported & {
-        "knownfix.maintain",
-        "knownfix.mcp",
-        "knownfix.web",
-        "knownfix.evaluation",
-    }
+    others = ("evaluation", "maintain", "mcp", "sources.json_records", "web")
+    assert not imported & {f"knownfix.{name}" for name in others}

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 # For each command: the module that has the function of its name, and its heading in the help.
+# A module's `SETTINGS`, if it has any, holds further arguments for Typer, by command.
 COMMANDS = {
     "similar": ("lookup", "Find a fix"),
     "run": ("run", "Find a fix"),
@@ -36,7 +37,8 @@ def build_app(wanted: str = "") -> typer.Typer:
     app = typer.Typer(
         no_args_is_help=True,
         add_completion=False,
-        add_help_option=wanted not in COMMANDS,  # of no use then, and Typer checks it with pydantic
+        # A command has its own help option, and Typer would import pydantic to check this one.
+        add_help_option=wanted not in COMMANDS,
         pretty_exceptions_enable=False,
         # Rich groups the commands well, but would show each flag as taking a `<bool>`.
         rich_markup_mode=None if wanted in COMMANDS else "rich",

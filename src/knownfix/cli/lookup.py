@@ -29,7 +29,6 @@ from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
-from knownfix.sources.json_records import Broken, Value, values_in
 from knownfix.store.pending import count_pending
 
 Format = Literal["text", "json", "markdown", "reply"]
@@ -203,12 +202,16 @@ def _answer_batch(
     file: Path, ask: Callable[..., Answer], show: Callable[[Answer, object], None]
 ) -> None:
     """Answer every query that can be read. The others are named, and the exit code says so."""
+    from knownfix.sources.json_records import Broken, values_in  # it imports every JSON reader
+
     ask("")  # so that a wrong option is refused once, and not for each query
     failed = False
     with open_log(file) as log:
         for value in values_in(log):
             try:
-                query_id, text, dates = _read_query(value)
+                if isinstance(value, Broken):
+                    raise InputError(value.reason)
+                query_id, text, dates = _read_query(value.content)
                 show(ask(text, **dates), query_id)
             except InputError as problem:
                 warn(f"{log.name}:{value.line}: {problem}")
@@ -217,10 +220,7 @@ def _answer_batch(
         raise typer.Exit(TROUBLE)
 
 
-def _read_query(value: Value | Broken) -> tuple[object, str, dict[str, str]]:
-    if isinstance(value, Broken):
-        raise InputError(value.reason)
-    query = value.content
+def _read_query(query: object) -> tuple[object, str, dict[str, str]]:
     if not isinstance(query, dict) or not isinstance(query.get("text"), str):
         raise InputError('A query is an object with a "text", such as {"id": 1, "text": "..."}.')
     dates = {name: str(query[name]) for name in ("before", "after") if query.get(name)}
