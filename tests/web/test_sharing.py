@@ -3,6 +3,7 @@
 from urllib.parse import unquote_plus
 
 import pytest
+from httpx import URL
 from support.databases import store
 from support.site_threads import DISK_FULL, EXPORT, LOG, NO_YAML, fenced, mark, topic
 
@@ -60,9 +61,9 @@ def test_a_question_in_words_shares_only_the_words_that_its_threads_have(site):
 def test_the_text_of_a_link_is_read_as_the_same_error(site, database, error, is_stored):
     posted = error.replace("visitor", "asker").replace("12", "34")
     store(database, topic(7, "Reel", fenced(posted if is_stored else f"{posted} today")))
-    text_only = link_of(site.paste(error)).partition("&")[0]  # as 0.1.0 made them
-    found = site.get(text_only)
-    assert link_of(found).startswith(f"{text_only}&")
+    text = URL(link_of(site.paste(error))).params["text"]
+    found = site.get("/-/similar", params={"text": text})
+    assert URL(link_of(found)).params["text"] == text
     assert found.page.find("a", string="Reel")
 
 
@@ -82,7 +83,7 @@ def test_a_link_shows_no_fix_that_was_hidden_since_and_says_what_is_gone(site, d
 
 @pytest.mark.parametrize("seen", ["1-s", "1-x-0-0", "f" * 16, "1." * 103 + "1", "w-1-2"])
 def test_a_mangled_link_says_so_and_keeps_its_text(site, seen):
-    response = site.get("/-/similar", params={"text": DISK_FULL, "seen": seen})
+    response = site.get(URL(link_of(site.paste(DISK_FULL))).copy_set_param("seen", seen))
     assert response.status_code == 400
     assert "cut short" in response.page.select_one("[role=alert]").text
     assert DISK_FULL in response.page.textarea.text
@@ -101,3 +102,35 @@ def test_a_link_holds_no_password_even_if_a_thread_does(site, database, line, is
     if is_stored:
         store(database, topic(7, "No dump", fenced(line)))
     assert "swordf" not in link_of(site.paste(line)).lower()
+
+
+def test_a_link_that_is_cut_anywhere_says_so(site):
+    link = link_of(site.paste(DISK_FULL, before="2025", fixed="1"))
+    for end in range(len("/-/similar?check=") + 1, len(link), 7):
+        assert "cut short" in site.get(link[:end]).page.select_one("[role=alert]").text
+
+
+def test_a_link_keeps_the_picked_error_and_the_versions(site):
+    pasted = site.paste(f"{LOG}\n$ ./report.sh\n{NO_YAML}\n", error=DISK_FULL, have="reel=1.1")
+    shared = site.get(link_of(pasted))
+    assert seen_in(shared) == seen_in(pasted)
+    assert shared.page.select_one(".your-error code").text == DISK_FULL
+    assert shared.page.select_one("[name=have]")["value"] == "reel=1.1"
+
+
+def test_a_link_outlasts_the_renaming_of_its_topics(site, database):
+    def threads(slug):
+        posts = fenced(error), "Run `pip install -U gate`.", "Thanks, that fixed it!"
+        return [topic(n, "Gate", *posts, url=f"https://forum.example.org/t/{slug}/{n}") for n in (7, 8)]  # fmt: skip
+
+    error = "ValueError: the gate is jammed shut"
+    store(database, *threads("gate"))
+    pasted = site.paste(error)
+    assert pasted.page.select(".remedy")
+    store(database, *threads("solved-gate"))
+    assert seen_in(site.get(link_of(pasted))) == seen_in(pasted)
+
+
+def test_a_link_with_no_checksum_makes_a_new_search(site):
+    found = site.get("/-/similar", params={"text": DISK_FULL, "seen": "1"})
+    assert seen_in(found) == seen_in(site.paste(DISK_FULL))

@@ -22,6 +22,11 @@ def is_github_shorthand(text: str) -> bool:
     return text.lower().startswith(GITHUB_PREFIX)
 
 
+def without_slug(url: str) -> str:
+    """A post's address in a form that outlasts the renaming of its Discourse topic."""
+    return re.sub(rf"/t/{SLUG}/(?=\d)", "/t/", url, count=1)
+
+
 def thread_key(url: str) -> str:
     """The key of the thread at this address, whichever of its posts or pages it names."""
     if not is_web_address(url):

@@ -28,7 +28,7 @@ from knownfix.store.queries.pages import (
 )
 from knownfix.store.threads import find_thread
 from knownfix.web.readers import Reader
-from knownfix.web.sharing import MOST_RESULTS, as_seen, to_share
+from knownfix.web.sharing import CUT_SHORT, MOST_RESULTS, as_seen, to_share
 from knownfix.web.site import RefusedRequestError, Site, status_of
 
 _LONG_BODY = 50_000  # a body above this size waits in the slow queue
@@ -78,6 +78,7 @@ class Question:
     have: tuple[str, ...] = ()  # each is NAME=VERSION
     error: str = ""  # the signature of the error that the visitor picked from the text
     seen: str = ""  # the threads of a shared link: see `sharing.py`
+    check: str = ""  # a shared link's checksum
 
     @property
     def is_filtered(self) -> bool:
@@ -109,10 +110,11 @@ class Question:
         if self.after and self.before and moment(self.after) >= moment(self.before):
             raise InputError("No thread can match: “Opened from” must be earlier than “before”.")
 
-    def as_arguments(self) -> dict[str, str]:
-        """For a link, which leaves out the empty ones."""
-        names = ("text", "source", "after", "before", "seen")
-        return {name: getattr(self, name) for name in names} | {"fixed": "1" * self.fixed}
+    def as_link(self) -> dict[str, str]:
+        """A shared link's arguments. Their checksum comes first, so that a cut shows."""
+        arguments = {name: getattr(self, name) for name in ("text", "source", "after", "before")}
+        arguments |= {"fixed": "1" * self.fixed, "have": ",".join(self.have), "seen": self.seen}
+        return {"check": f"{crc32(json.dumps(arguments).encode()):08x}", **arguments}
 
 
 async def lookup_page(site: Site, request: Request) -> Response:
@@ -138,6 +140,8 @@ async def lookup_json(site: Site, request: Request) -> Response:
 
 def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     question, conn = _from_form(request, body), reader.conn
+    if question.check and question.check != question.as_link()["check"]:
+        return _home(question, InputError(CUT_SHORT), reader)
     if not question.text.strip():
         blank = replace(question, text="")
         return _home(blank, None, reader) | {"was_empty": request.method == "POST"}
@@ -175,7 +179,7 @@ def _home(question: Question, problem: InputError | None, reader: Reader) -> dic
 
 def _shared(conn: sqlite3.Connection, question: Question, answer: Answer) -> Question | None:
     text, seen = to_share(conn, question.text, answer)
-    return replace(question, text=text, seen=seen, error="", have=()) if text else None
+    return replace(question, text=text, seen=seen, error="") if text else None
 
 
 def _advice_threads(conn: sqlite3.Connection, answer: Answer) -> dict[str, Heading | None]:
@@ -257,7 +261,8 @@ def _question(request: Request, posted: Mapping[str, Any]) -> Question:
         after=_text(fields, "after").strip(),
         have=_versions(fields["have"]),
         error=_text(fields, "error"),
-        seen=_text(fields, "seen"),
+        seen=_text(fields, "seen") if fields.get("check") else "",
+        check=_text(fields, "check"),
     )
 
 

@@ -18,22 +18,22 @@ from knownfix.extract.errors import find_errors, mask
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Match, Result
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME
+from knownfix.model.urls import without_slug
 from knownfix.model.wording import other_error
 from knownfix.privacy import cleaned, public_answer
 from knownfix.search.notes import advice_of, fix_of
-from knownfix.store.derived import load_passages, load_quotation, signature_id
+from knownfix.store.derived import load_fixes, load_passages, load_quotation, signature_id
 from knownfix.store.notes import load_notes, note_id
 from knownfix.store.queries.pages import (
     duplicates_of,
-    find_fix,
     line_in_thread,
-    load_fix,
     load_heading,
     load_signature,
 )
 from knownfix.store.threads import find_thread
 
 MOST_RESULTS = 100  # of an answer on the site
+CUT_SHORT = "This link was cut short or changed. Search to see today's answer."
 
 _NO_THREADS = "0"
 _MOST_WORDS = 12
@@ -61,7 +61,7 @@ def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer
     """The answer as a link has it, and how many of the link's threads and remedies have gone."""
     items = [] if seen == _NO_THREADS else seen.split(".")
     if len(items) > MOST_RESULTS + MOST_ADVICE or not all(map(_ITEM.fullmatch, items)):
-        raise InputError("This link was cut short or changed. Search to see today's answer.")
+        raise InputError(CUT_SHORT)
     threads = [item.split("-") for item in items if item[0] not in "wW"]
     remedies = [item.split("-") for item in items if item[0] in "wW"][:MOST_ADVICE]
     results = tuple(filter(None, (_result(conn, parts, answer) for parts in threads)))
@@ -101,7 +101,7 @@ def _item(conn: sqlite3.Connection, answer: Answer, result: Result) -> str:
     letter = _LETTERS[result.match]
     ids = [
         result.signature and signature_id(result.signature),
-        result.reply and find_fix(conn, result.thread_id, result.reply.url),
+        result.reply and _hash(result.reply.url),
     ]
     letter = letter.upper() if other_error(answer, result) else letter
     return "-".join([f"{result.thread_id:x}", letter, *(f"{id_ or 0:x}" for id_ in ids)])
@@ -114,7 +114,7 @@ def _advice_item(conn: sqlite3.Connection, answer: Answer, advice: Advice) -> st
     signature = next(matched, "") or "".join(e.signature for e in find_errors(advice.line)[:1])
     ids = [
         _LIKELY * advice.likely | _OTHER_NAME * advice.other_name | _HISTORY * advice.history,
-        _hash(advice.url + advice.text),
+        _hash(advice.url, advice.text),
         _hash(advice.confirmation_url),
         signature_id(signature) if signature else 0,
         *(2 * thread_id + (url in advice.confirmed_in) for url, thread_id in threads),
@@ -126,7 +126,7 @@ def _advice(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Advic
     flags, words, confirmation, matched, *marked = (int(part, 16) for part in parts[1:])
     headings = {one: heading for one in marked if (heading := load_heading(conn, one // 2))}
     quotations = _quotations(conn, [marked[0] // 2] if marked[0] in headings else [])
-    if not (fix := next((one for one in quotations if _hash(one.url + one.text) == words), None)):
+    if not (fix := next((one for one in quotations if _hash(one.url, one.text) == words), None)):
         return None
     first, confirming = headings[marked[0]], [one for at, one in headings.items() if at % 2]
     if _hash(fix.confirmation_url) != confirmation:  # somebody vouched for it in another thread
@@ -154,8 +154,8 @@ def _quotations(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator
     return (Fix(**load_quotation(conn, one.passage_id)) for one in load_passages(conn, thread_ids))
 
 
-def _hash(text: str) -> int:
-    return crc32(text.encode(errors="replace"))
+def _hash(url: str, text: str = "") -> int:
+    return crc32((without_slug(url) + text).encode(errors="replace"))
 
 
 def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Result | None:
@@ -166,8 +166,9 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
     result = Result(**heading._asdict(), score=0, match="related")
     if not parts[1:]:
         return result
-    letter, (matched, fix_id, *_) = parts[1], (int(part, 16) for part in parts[2:])
-    signature, reply = load_signature(conn, matched), load_fix(conn, heading.thread_id, fix_id)
+    letter, (matched, place, *_) = parts[1], (int(part, 16) for part in parts[2:])
+    signature, fixes = load_signature(conn, matched), load_fixes(conn, heading.thread_id)
+    reply = next((fix for fix in fixes if _hash(fix.url) == place), None)
     line = line_in_thread(conn, matched, heading.thread_id)
     return replace(
         result,
