@@ -310,6 +310,8 @@ def _filters(
     after: str | date | None,
     public: bool,
 ) -> Filters:
+    if after and before and moment(after) >= moment(before):
+        raise InputError(f"No thread can match: {after} is not earlier than {before}.")
     return Filters(
         source=source or "",
         fixed=fixed,

@@ -17,7 +17,6 @@ from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.markup.charset import decode
 from knownfix.model.answer import Answer, Json, Verdict
-from knownfix.model.dates import moment
 from knownfix.store.derived import signature_id
 from knownfix.store.queries.pages import (
     Heading,
@@ -106,10 +105,6 @@ class Question:
             error=self.error,
         )
 
-    def check_dates(self) -> None:
-        if self.after and self.before and moment(self.after) >= moment(self.before):
-            raise InputError("No thread can match: “Opened from” must be earlier than “before”.")
-
     def as_link(self) -> dict[str, str]:
         """A shared link's arguments. Their checksum comes first, so that a cut shows."""
         arguments = {name: getattr(self, name) for name in ("text", "source", "after", "before")}
@@ -146,7 +141,6 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
         blank = replace(question, text="")
         return _home(blank, None, reader) | {"was_empty": request.method == "POST"}
     try:
-        question.check_dates()
         answer, gone = question.look_up_in(reader.known), 0
         if question.seen:
             answer, gone = as_seen(conn, question.seen, answer)
