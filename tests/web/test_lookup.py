@@ -9,6 +9,7 @@ from support.databases import store
 from support.site_threads import DISK_FULL, EXPORT, LOG, NO_YAML, UNSOLVED, fenced, topic
 
 from knownfix import KnowledgeBase
+from knownfix.ingest.bundle import bundled
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
 
@@ -314,3 +315,10 @@ def test_other_sites_may_call_it_only_with_cors_on(site, visit, database):
     headers = visit(database, cors=True).request("OPTIONS", PATH).headers
     assert headers["access-control-allow-origin"] == "*"
     assert "Content-Type" in headers["access-control-allow-headers"]
+
+
+def test_each_sample_of_the_demo_finds_advice(call, visit, db_path):
+    call("add", bundled("corpus/examples"))
+    site = visit(db_path)
+    samples = [button["value"] for button in site.page("/").select(".choices button")]
+    assert [bool(site.paste(line).page.select(".remedy")) for line in samples] == [True] * 4

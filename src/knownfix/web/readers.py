@@ -5,8 +5,8 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
-from itertools import chain, zip_longest
+from functools import cached_property, partial
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
@@ -24,6 +24,7 @@ from knownfix.store.queries.reports import (
 _MAIN_SUBJECTS = 12
 _SAMPLES = 4
 _CANDIDATES = 200
+_MOST_TRIED = 12
 _SAMPLE_LENGTHS = range(25, 111)
 
 T = TypeVar("T")
@@ -52,10 +53,10 @@ class Overview(NamedTuple):
 class Reader:
     """One thread's connections. A `KnowledgeBase` serves one caller at a time."""
 
-    def __init__(self, path: Path, overview: Callable[[], Overview]) -> None:
+    def __init__(self, path: Path, overview: Callable[[KnowledgeBase], Overview]) -> None:
         self.known = KnowledgeBase(path)
         self.conn = readable(path)
-        self.overview = overview
+        self.overview = partial(overview, self.known)
 
 
 class Readers:
@@ -87,11 +88,11 @@ class _OverviewCache:
         self._turn = threading.Lock()
         self._loaded: tuple[int, Overview] | None = None
 
-    def current(self) -> Overview:
+    def current(self, known: KnowledgeBase) -> Overview:
         with self._turn, snapshot(self._conn):
             version = data_version(self._conn)
             if self._loaded is None or self._loaded[0] != version:
-                self._loaded = (version, _load_overview(self._conn))
+                self._loaded = (version, _load_overview(self._conn, known))
             return self._loaded[1]
 
     @cached_property
@@ -100,16 +101,19 @@ class _OverviewCache:
         return readable(self._path)
 
 
-def _load_overview(conn: sqlite3.Connection) -> Overview:
-    return Overview(count_sources(conn), count_categories(conn), count_tags(conn), _samples(conn))
+def _load_overview(conn: sqlite3.Connection, known: KnowledgeBase) -> Overview:
+    return Overview(
+        count_sources(conn), count_categories(conn), count_tags(conn), _samples(conn, known)
+    )
 
 
-def _samples(conn: sqlite3.Connection) -> list[str]:
-    """Short lines of errors, of as many kinds as there are."""
+def _samples(conn: sqlite3.Connection, known: KnowledgeBase) -> list[str]:
+    """Short lines of errors that a lookup has advice for, of as many kinds as there are."""
     candidates = best_answered(conn, _CANDIDATES)
     fitting = [(kind, line) for kind, line in candidates if line and len(line) in _SAMPLE_LENGTHS]
     first_of_kind: dict[str, str] = {}
     for kind, line in fitting:
         first_of_kind.setdefault(kind, line)
     lines = dict.fromkeys([*first_of_kind.values(), *(line for _, line in fitting)])
-    return list(lines)[:_SAMPLES]
+    answered = (line for line in islice(lines, _MOST_TRIED) if known.similar(line).advice)
+    return list(islice(answered, _SAMPLES))
