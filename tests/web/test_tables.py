@@ -189,3 +189,50 @@ def test_the_owners_templates_come_before_ours(visit, database, tmp_path):
     page = visit(database, template_dir=str(tmp_path / "templates")).page("/")
     assert "Our wiki" in page.text
     assert page.textarea
+
+
+@pytest.mark.parametrize("table", ["threads", "errors", "fixes"])
+def test_the_sorted_column_can_be_hidden(site, table):
+    page = site.page(f"/knownfix/{table}?_nocol=created_at&_size=2")
+    assert site.page(page.find("a", string="Next page")["href"]).select("tbody tr")
+
+
+def test_a_search_and_the_next_page_keep_a_blank_facet_chosen(site, database):
+    store(database, topic(7, "Lens in a category", "Why?", category="Optics"))
+    form = "_search=lens&_filter_column_1=category&_filter_op_1=exact&_filter_value_1="
+    page = site.page(f"/knownfix/threads?{form}&_size=1")
+    assert site.page(page.find("a", string="Next page")["href"]).h3.text.split()[0] == "2"
+    undone = site.page(page.select_one("#facet-category li a.cross")["href"])
+    assert undone.h3.text.split()[0] == "3"
+
+
+@pytest.mark.parametrize(
+    ("query", "heading"),
+    [
+        ("source_id=users", '1 row where source = "users"'),
+        ("source_id__in=users, forum.example.org", '6 rows where source in "users", "forum.example.org"'),
+        ("source_id__notin=users", '5 rows where source not in "users"'),
+    ],
+)  # fmt: skip
+def test_filters_take_and_show_sources_by_name(site, query, heading):
+    assert " ".join(site.page(f"/knownfix/threads?{query}").h3.text.split()).startswith(heading)
+
+
+def test_the_rest_of_a_facet_is_under_base_url(visit, database):
+    site = visit(database, settings={"base_url": "/help/"})
+    link = site.page("/help/knownfix/threads?_facet_size=1").select_one(".facet-truncated a")
+    assert link["href"] == "/help/knownfix/threads?_facet_size=max"
+
+
+def test_a_row_links_only_to_tables_that_open(visit, database, metadata):
+    metadata["databases"]["knownfix"]["tables"]["duplicates"]["allow"] = False
+    site = visit(database)
+    links = site.page("/knownfix/threads/1").select("h2 + ul a")
+    assert {site.get(link["href"]).status_code for link in links} == {200}
+
+
+@pytest.mark.parametrize("path", ["", "/threads", "/threads/1", "?sql=select+1", "/nothing"])
+def test_titles_have_the_sites_own_name(visit, database, metadata, path):
+    metadata["title"] = "Reel help"
+    title = visit(database).get(f"/knownfix{path}").page.title.text
+    assert (title.endswith(" · Reel help"), "knownfix" in title) == (True, False)

@@ -183,6 +183,25 @@ def allow_other_origins(response: Response) -> None:
     response.headers["Access-Control-Allow-Headers"] = "Authorization, Content-Type"
 
 
+def link_with(datasette: "Datasette", request: Request, arguments: Json) -> str:
+    """This page with some arguments replaced, under `base_url`. None removes an argument."""
+    return datasette.urls.path(utils.path_with_replaced_args(request, arguments))  # type: ignore[no-any-return]
+
+
+def allow_hiding_the_sorted_column() -> None:
+    """For the next page's link, Datasette expects an IndexError from a row that lacks it."""
+    from datasette.views import table
+
+    class NoSuchColumnError(KeyError, IndexError):
+        pass
+
+    class Row(utils.CustomRow):  # type: ignore[misc]
+        def __missing__(self, column: str) -> None:
+            raise NoSuchColumnError(column)
+
+    table.CustomRow = Row
+
+
 def can_sign_in() -> bool:
     """Whether an installed plugin says who a visitor is."""
     return _has_plugin_for("actor_from_request")

@@ -4,6 +4,7 @@ import logging
 import re
 import traceback
 from collections.abc import Awaitable, Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ from knownfix.web.site import (
     status_of,
     wants_json,
 )
-from knownfix.web.tables import FLAGS, tables_route
+from knownfix.web.tables import FLAGS, may_open, tables_route, with_labels
 
 View = Callable[[Site, Request], Awaitable[Response]]
 
@@ -200,5 +201,8 @@ def prepare_templates(env: Environment, site: Site) -> None:
         "is_web_address": is_web_address,
         "signature_id": signature_id,
         "flags": FLAGS,
+        "with_labels": partial(with_labels, site),
+        "may_open": partial(may_open, site),
+        "link_with": partial(compat.link_with, site.datasette),
         "most_megabytes": MOST_MEGABYTES,
     }

@@ -51,6 +51,7 @@ class Site:
         with closing(database.connect()) as conn:
             _complete_metadata(datasette, database.name, table_names(conn))
         compat.keep_page_links_relative(datasette)
+        compat.allow_hiding_the_sorted_column()
         compat.print_plain_tracebacks()
         if not self._neighbours:  # Datasette has one set of settings for all databases
             # Trying each column costs a large table a second, and the metadata names the facets.

@@ -45,6 +45,7 @@ _LABEL_PATTERNS = {
     "startswith": "{}%",
     "endswith": "%{}",
 }
+_ID_FILTER = re.compile(rf'\b({"|".join(LABELS)})( (?:=|!=|in|not in) )(\d+|\["[\d", ]+"\])')
 _LONGEST_LABEL = 5000  # SQLite refuses a much longer pattern
 _MOST_NAMED_ROWS = 500  # their ids must fit in the next page's address
 
@@ -151,12 +152,20 @@ def _stored(conn: sqlite3.Connection, name: str, value: str) -> Iterator[Argumen
     test, shown = test or "exact", value.strip()
     if name.startswith("_search") and not shown.strip('"'):
         return  # no words are no valid search
+    if column and not name.startswith("_") and test == "exact":
+        # A facet knows that it is chosen only by the bare name of its column.
+        name = column
+        if not value:  # Datasette's links drop an argument that is blank
+            yield f"{column}__isblank", "1"
+            return
     if column in FLAGS:
         yield name, _FLAG_VALUES.get(shown.lower(), value)
     elif column in _TIMES and _PERIOD.fullmatch(shown):
         yield _in_period(column, test, shown)
     elif column in LABELS and test in _LABEL_PATTERNS and shown and not shown.isdecimal():
         yield _labelled(conn, column, test, shown) or (name, value)
+    elif column in LABELS and test in ("in", "notin") and not shown.startswith("["):
+        yield name, ",".join(_id_of(conn, column, item.strip()) for item in shown.split(","))
     elif column in JSON_LIST_COLUMNS and test == "exact" and shown and not shown.startswith("["):
         yield from ((f"{column}__arraycontains", item) for item in shown.split(", "))
     elif column in _ADDRESSES and test == "exact" and re.fullmatch(r"[\w-]+(\.[\w-]+)+", shown):
@@ -175,6 +184,11 @@ def _in_period(column: str, test: str, period: str) -> Argument:
     return f"{column}__{test}", value
 
 
+def _id_of(conn: sqlite3.Connection, column: str, shown: str) -> str:
+    found = None if shown.isdecimal() else _labelled(conn, column, "exact", shown)
+    return found[1] if found else shown
+
+
 def _labelled(conn: sqlite3.Connection, column: str, test: str, shown: str) -> Argument | None:
     """A cell ends a long label with an ellipsis, which stands for the rest."""
     label = re.sub(r"[\\%_]", r"\\\g<0>", shown[:_LONGEST_LABEL])
@@ -185,7 +199,6 @@ def _labelled(conn: sqlite3.Connection, column: str, test: str, shown: str) -> A
         raise RefusedRequestError(400, f"Over {_MOST_NAMED_ROWS} values of {column} fit: {advice}.")
     if len(ids) > 1:
         return f"{column}__{'notin' if test == 'not' else 'in'}", ",".join(map(str, ids))
-    # A facet knows that it is chosen only by the bare name of its column.
     return (f"{column}__not" if test == "not" else column, str(ids[0])) if ids else None
 
 
@@ -239,6 +252,23 @@ def _as_text(cell: re.Match[bytes]) -> bytes:
         return cell[0]
     quote = cell["quote"] or b""
     return quote + b"'" + cell[0].removeprefix(quote)
+
+
+async def with_labels(site: Site, table: str, description: str) -> str:
+    """Datasette's description of a table's filters, with names in place of ids."""
+    pieces = _ID_FILTER.split(description)
+    for place in range(1, len(pieces), 4):
+        column, test, given = pieces[place : place + 3]
+        ids = [int(digits) for digits in ROW_ID.findall(given)]
+        labels = await site.datasette.expand_foreign_keys(site.database, table, column, ids)
+        names = (f'"{shortened(str(labels.get((column, id_), id_)), 80)}"' for id_ in ids)
+        pieces[place : place + 3] = column.removesuffix("_id"), test, ", ".join(names)
+    return "".join(pieces)
+
+
+async def may_open(site: Site, actor: Any, table: str) -> bool:
+    """Whether a link to this table would lead anywhere."""
+    return not is_guarded(table) and await site.may_see(actor, [table])
 
 
 def cell(links: Links, table: str, row: Any, column: str, value: Any) -> str | None:
