@@ -272,3 +272,10 @@ def test_a_shared_link_keeps_a_note_for_another_error_of_the_paste(published):
 def test_a_client_gets_the_note(published, serve, tmp_path):
     with RemoteSite(serve(tmp_path / "site").url) as site:
         assert site.similar(FULL_DISK).results[0].fix.evidence == "note"
+
+
+def test_a_hidden_reply_leaves_a_marker(site, database):
+    mark(database, f"{EXPORT.url}/2", "hide")
+    page = site.page(thread_page(database, EXPORT.title))
+    assert [post["id"] for post in page.select("[id^=post-]")] == ["post-1", "post-2", "post-3"]
+    assert page.select_one("#post-2").text == "Post #2 is hidden or left out."

@@ -4,6 +4,7 @@ import sqlite3
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import pairwise
 from math import ceil
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -62,6 +63,7 @@ class ShownPost(NamedTuple):
     parent: Post | None  # the post that it answers
     errors: list[StoredError]  # those that first appear here
     fix: Fix | None
+    missing: range  # the numbers just before it that have no post, as a hidden one has none
 
 
 async def browse_page(site: Site, request: Request) -> Response:
@@ -235,8 +237,9 @@ def _shown_posts(
             by_key.get(post.reply_to),
             [error for error in errors if error.post == post.number],
             fix_at.get(post.number),
+            range(previous.number + 1, post.number),
         )
-        for post in thread.posts
+        for previous, post in pairwise((thread.posts[0], *thread.posts))
         if page_of(post.number) == page
     ]
 
