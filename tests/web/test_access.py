@@ -160,3 +160,18 @@ def test_a_rule_that_would_not_hold_is_refused_by_its_line(call, database, tmp_p
     assert done.returncode == 2
     assert f"ours.yml, line {line}: " in done.stderr
     assert cause in done.stderr
+
+
+@pytest.mark.parametrize("home", ["/", "/help/"])
+@pytest.mark.parametrize("page", ["-/thread/1", "-/similar?text=no+space%3A+100%25&fixed=1"])
+def test_signing_in_leads_to_the_page_that_was_asked_for(visit, database, metadata, home, page):
+    account = {"ada_password_hash": hash_password("tea", iterations=10)}
+    metadata |= {"allow": {"id": "ada"}, "plugins": {"datasette-auth-passwords": account}}
+    site = visit(database, settings={"base_url": home})
+    assert site.get(home + page, headers={"Accept": "text/html"}).status_code == 403
+    token = site.page(f"{home}-/login").select_one("[name=csrftoken]")["value"]
+    for password in "coffee", "tea":
+        form = {"username": "ada", "password": password, "csrftoken": token}
+        response = site.request("POST", f"{home}-/login", data=form)
+    assert response.headers["location"] == home + page
+    assert "knownfix_asked" not in site.client.cookies

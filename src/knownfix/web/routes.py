@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote, unquote
 
 from datasette import Forbidden, NotFound, Request, Response
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
@@ -43,6 +44,8 @@ _log = logging.getLogger("knownfix")
 
 _DOWNLOAD_TYPES = {ARCHIVE: "application/gzip", MANIFEST: "application/json"}
 
+_ASKED_COOKIE = "knownfix_asked"
+_LOGIN_SECONDS = 900
 _CACHEABLE = (b"cache-control", b"private, no-cache")
 
 # Not at the top of `templates`, where they would also restyle a Datasette that is not ours.
@@ -157,11 +160,40 @@ def wrapped(site: Site, app: App) -> App:
         path = scope.get("path", "")
         if _needs_base_url(base_url, database, path):
             scope = _with_prefix(base_url.rstrip("/"), scope)
+        if scope["type"] == "http":
+            send = _returning_after_login(site, Request(scope, receive), send)
         await app(scope, receive, send_cacheable if path.endswith("/-/similar") else send)
         if scope["type"] == "lifespan":  # the server has stopped
             site.public_copy.close()
 
     return outer
+
+
+def _returning_after_login(site: Site, request: Request, send: Send) -> Send:
+    """Login plugins redirect to the home page, so a cookie remembers the page that was refused."""
+    home, asked = site.datasette.urls.instance(), request.cookies.get(_ASKED_COOKIE)
+
+    def remembering(page: str, seconds: int) -> tuple[bytes, bytes]:
+        cookie = f"{_ASKED_COOKIE}={quote(page, safe='')}; Max-Age={seconds}; Path={home}"
+        return b"set-cookie", f"{cookie}; HttpOnly; SameSite=Lax".encode()
+
+    def changed(status: int, headers: list[Any]) -> list[Any]:
+        is_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+        if status == 403 and is_page and compat.can_sign_in():
+            return [*headers, remembering(request.full_path.removeprefix(home), _LOGIN_SECONDS)]
+        cookies = (value for name, value in headers if name.lower() == b"set-cookie")
+        if asked and status == 302 and any(value.startswith(b"ds_actor=") for value in cookies):
+            page = home + quote(unquote(asked), safe="/?&=%+~").lstrip("/")
+            others = [header for header in headers if header[0].lower() != b"location"]
+            return [*others, (b"location", page.encode()), remembering("", 0)]
+        return headers
+
+    async def send_changed(message: Json) -> None:
+        if message["type"] == "http.response.start":
+            message = message | {"headers": changed(message["status"], message["headers"])}
+        await send(message)
+
+    return send_changed
 
 
 def _needs_base_url(base_url: str, database: str, path: str) -> bool:
