@@ -311,7 +311,7 @@ def _filters(
     public: bool,
 ) -> Filters:
     if after and before and moment(after) >= moment(before):
-        raise InputError(f"No thread can match: {after} is not earlier than {before}.")
+        raise InputError("No thread can match: the “after” date must be earlier than “before”.")
     return Filters(
         source=source or "",
         fixed=fixed,

@@ -275,7 +275,7 @@ def test_json_is_read_whatever_its_type_or_encoding(site, encoding):
         ("POST", '{"text": "x", "limit": true}', 400, '"limit"'),
         ("POST", '{"text": "x", "fixed": "perhaps"}', 400, '"fixed"'),
         ("POST", '{"text": "x", "after": "soon"}', 400, "not a date"),
-        ("POST", '{"text": "x", "after": "2025", "before": "2024"}', 400, "not earlier"),
+        ("POST", '{"text": "x", "after": "2025", "before": "2024"}', 400, "must be earlier"),
         ("POST", '{"text": "x", "source": "nowhere"}', 400, "No source"),
         ("PUT", "{}", 405, "POST"),
         pytest.param("POST", "x" * (8 * 2**20 + 1), 413, "8 MB", id="huge"),

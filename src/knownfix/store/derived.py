@@ -16,7 +16,7 @@ from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_b
 from knownfix.extract.versions import mistyped
 from knownfix.model.fix import PASSAGE_FEATURES, Fix, Passage
 from knownfix.model.thread import Thread
-from knownfix.model.urls import thread_key
+from knownfix.model.urls import thread_key, without_slug
 from knownfix.store.rows import Row, insert_all, json_list, row_ids
 
 if TYPE_CHECKING:
@@ -240,7 +240,7 @@ def _fix_rows(thread_id: int, fixes: Sequence[Fix]) -> list[Row]:
 
 def _row_keys(thread_id: int, urls: Sequence[str]) -> list[Row]:
     """The values of `_KEY_COLUMNS` for a thread's rows, each of which its URL names."""
-    ids = enumerate(row_ids(thread_id, urls), 1)
+    ids = enumerate(row_ids(thread_id, map(without_slug, urls)), 1)
     return [(row_id, thread_id, position) for position, row_id in ids]
 
 

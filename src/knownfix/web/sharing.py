@@ -22,11 +22,13 @@ from knownfix.model.urls import without_slug
 from knownfix.model.wording import other_error
 from knownfix.privacy import cleaned, public_answer
 from knownfix.search.notes import advice_of, fix_of
-from knownfix.store.derived import load_fixes, load_passages, load_quotation, signature_id
+from knownfix.store.derived import load_passages, load_quotation, signature_id
 from knownfix.store.notes import load_notes, note_id
 from knownfix.store.queries.pages import (
     duplicates_of,
+    find_fix,
     line_in_thread,
+    load_fix,
     load_heading,
     load_signature,
 )
@@ -101,7 +103,7 @@ def _item(conn: sqlite3.Connection, answer: Answer, result: Result) -> str:
     letter = _LETTERS[result.match]
     ids = [
         result.signature and signature_id(result.signature),
-        result.reply and _hash(result.reply.url),
+        result.reply and find_fix(conn, result.thread_id, result.reply.url),
     ]
     letter = letter.upper() if other_error(answer, result) else letter
     return "-".join([f"{result.thread_id:x}", letter, *(f"{id_ or 0:x}" for id_ in ids)])
@@ -166,9 +168,8 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
     result = Result(**heading._asdict(), score=0, match="related")
     if not parts[1:]:
         return result
-    letter, (matched, place, *_) = parts[1], (int(part, 16) for part in parts[2:])
-    signature, fixes = load_signature(conn, matched), load_fixes(conn, heading.thread_id)
-    reply = next((fix for fix in fixes if _hash(fix.url) == place), None)
+    letter, (matched, fix_id, *_) = parts[1], (int(part, 16) for part in parts[2:])
+    signature, reply = load_signature(conn, matched), load_fix(conn, heading.thread_id, fix_id)
     line = line_in_thread(conn, matched, heading.thread_id)
     return replace(
         result,

@@ -173,8 +173,8 @@ class Links:
         self._urls = urls
         self._database = database
 
-    def similar(self, text: str = "", **more: str) -> str:
-        return self._path("/-/similar", text=text, **more)
+    def similar(self, text: str = "", check: str = "", **more: str) -> str:
+        return self._path("/-/similar", check=check, text=text, **more)
 
     def browse(self) -> str:
         return self._path("/-/browse")
