@@ -279,3 +279,17 @@ def test_a_hidden_reply_leaves_a_marker(site, database):
     page = site.page(thread_page(database, EXPORT.title))
     assert [post["id"] for post in page.select("[id^=post-]")] == ["post-1", "post-2", "post-3"]
     assert page.select_one("#post-2").text == "Post #2 is hidden or left out."
+
+
+def test_an_error_that_a_note_ignores_is_gone_and_not_unknown(site, database, call, tmp_path):
+    page = error_page(database, UNSOLVED)
+    assert call("add", write_note(tmp_path / "lens.md", UNSOLVED, ignore=True)).returncode == 0
+    assert site.get(page).status_code == 410
+
+
+def test_hiding_the_question_keeps_the_fix_that_its_asker_confirmed(site, database):
+    replies = "Which version?", "Version 2.", "Run `pip install -U gate`, it opens again.", "Thanks, that fixed it!"  # fmt: skip
+    thread = topic(8, "Gate jam", fenced("ValueError: the gate is jammed shut"), *replies)
+    store(database, thread)
+    mark(database, f"{thread.url}/1", "hide")
+    assert "confirmed by" in site.page(thread_page(database, thread.title)).select_one(".fix").text

@@ -17,6 +17,7 @@ from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
 from knownfix.store import notes as stored
 from knownfix.store.pending import mark_pending
+from knownfix.store.redirects import remember_errors_of
 
 _NoteOutcome = Literal["added", "updated", "unchanged", "deleted"]
 
@@ -174,4 +175,5 @@ class _NoteMatches:
     def mark_threads(self, *notes: Note | None) -> None:
         for example in (example for note in notes if note for example in note.errors):
             for thread_id in self._candidates[example]:
+                remember_errors_of(self._conn, thread_id)
                 mark_pending(self._conn, thread_id)

@@ -14,6 +14,8 @@ State = Literal["open", "closed", "not_planned", "duplicate"]
 LinkKind = Literal["pull_request", "commit", "duplicate"]
 Mark = Literal["fix", "not_fix", "hide"]
 
+PLACEHOLDER = "[post hidden]"  # the body of a hidden post, which has no author
+
 
 class Block(NamedTuple):
     """A paragraph, a piece of verbatim text, or somebody else's words, as plain text."""
@@ -148,3 +150,7 @@ TRAITS = {
     "mail": Traits(is_mail=True),
     "stackexchange": Traits(nests_replies=True, ranks_by_votes=True),
 }
+
+
+def is_placeholder(post: Post) -> bool:
+    return post.body == PLACEHOLDER and not post.author

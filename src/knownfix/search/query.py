@@ -10,11 +10,12 @@ from numpy.typing import NDArray
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import clean_text, errors_in_blocks, scan_with_opening
 from knownfix.model.error import Error
+from knownfix.model.thread import is_placeholder
 from knownfix.search.index.segment import UNDATED, Flags, seconds
 from knownfix.store.derived import boilerplate_among, signature_id
 from knownfix.store.queries.candidates import load_signature, load_source_names
 from knownfix.store.queries.privacy import private_thread_ids
-from knownfix.store.threads import is_placeholder, load_thread, require_thread
+from knownfix.store.threads import load_thread, require_thread
 
 # Up to this size a text is a paste: somebody chose all of it, so all of it is searched.
 _PASTE_LINES = 150

@@ -13,7 +13,7 @@ from dataclasses import replace
 from itertools import filterfalse
 from typing import Any
 
-from knownfix.model.thread import Link, Mark, Post, Thread
+from knownfix.model.thread import PLACEHOLDER, Link, Mark, Post, Thread, is_placeholder
 from knownfix.redaction.quotations import (
     digested,
     is_digested,
@@ -23,7 +23,7 @@ from knownfix.redaction.quotations import (
 )
 from knownfix.store.pending import mark_pending
 from knownfix.store.rows import insert_all, json_list
-from knownfix.store.threads import PLACEHOLDER, is_placeholder, load_marks, load_thread
+from knownfix.store.threads import load_marks, load_thread
 
 _COLUMNS = ("key", "number", "author", "created_at", "markup", "body")
 _LISTED = ", ".join(_COLUMNS)

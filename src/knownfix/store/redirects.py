@@ -13,6 +13,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
+_REMEMBER = "INSERT OR IGNORE INTO former_errors SELECT signature_id, thread_id, line FROM errors"
 _MOST_THREADS_TRACED = 9
 # The share of the shorter line's words that the other must have, to be the same line.
 _LEAST_OVERLAP = 0.6
@@ -42,10 +43,12 @@ def remember_errors(conn: sqlite3.Connection) -> None:
     tables = conn.execute("SELECT 1 FROM sqlite_master WHERE name = 'errors' AND type = 'table'")
     if tables.fetchall():
         with suppress(sqlite3.OperationalError):  # a damaged table must not stop its own mending
-            conn.execute(
-                "INSERT OR IGNORE INTO former_errors"
-                " SELECT signature_id, thread_id, line FROM errors"
-            )
+            conn.execute(_REMEMBER)
+
+
+def remember_errors_of(conn: sqlite3.Connection, thread_id: int) -> None:
+    """Call when a note changes how one thread's errors are read."""
+    conn.execute(f"{_REMEMBER} WHERE thread_id = ?", [thread_id])
 
 
 def redirect_former_errors(conn: sqlite3.Connection) -> None:

@@ -11,7 +11,7 @@ from typing import Literal, NamedTuple
 
 from sqlite_utils import Database
 
-from knownfix.model.thread import Link, Post, Record, Source, Thread, group_copies
+from knownfix.model.thread import Link, Post, Record, Source, Thread, group_copies, is_placeholder
 from knownfix.model.urls import thread_key
 from knownfix.store import decisions
 from knownfix.store.hidden import conceal, has_withheld, keep_orphans, reveal
@@ -23,7 +23,6 @@ from knownfix.store.rows import insert_all, json_list, link_id, unused_ids
 from knownfix.store.threads import (
     LINK_COLUMNS,
     POST_COLUMNS,
-    is_placeholder,
     load_post_ids,
     load_thread,
     set_licence,

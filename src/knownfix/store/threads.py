@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from knownfix.exceptions import InputError
 from knownfix.model.fix import MarkDetails
 from knownfix.model.progress import Progress, quietly
-from knownfix.model.thread import Link, Mark, Post, Source, Thread
+from knownfix.model.thread import PLACEHOLDER, Link, Mark, Post, Source, Thread, is_placeholder
 from knownfix.model.urls import thread_key
 
 POST_COLUMNS = (
@@ -15,9 +15,6 @@ POST_COLUMNS = (
     "likes", "accepted",
 )  # fmt: skip
 LINK_COLUMNS = ("thread_key", "kind", "url", "title", "body", "author", "created_at")
-
-# The body of a hidden post's row, which has no author.
-PLACEHOLDER = "[post hidden]"
 
 
 def find_thread(conn: sqlite3.Connection, url: str) -> int | None:
@@ -186,7 +183,3 @@ def delete_if_empty(conn: sqlite3.Connection, source: str) -> None:
         " AND NOT EXISTS (SELECT 1 FROM threads WHERE source_id = sources.id)",
         [source],
     )
-
-
-def is_placeholder(post: Post) -> bool:
-    return post.body == PLACEHOLDER and not post.author

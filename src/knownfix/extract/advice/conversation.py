@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import log1p
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from knownfix.extract.advice.excerpts import own_words, update_in
 from knownfix.extract.advice.roles import RoleModel, Roles, role_terms, words_of
 from knownfix.model.error import Error
 from knownfix.model.scorer import Features, Scorer
-from knownfix.model.thread import Block, Link, Mark, Post, Thread
+from knownfix.model.thread import Block, Link, Mark, Post, Thread, is_placeholder
 
 LIKELY = 0.5
 _LEAST_REACTION = 0.1
@@ -246,6 +246,9 @@ def _as_spoken(posts: Sequence[ReadPost], marks: Mapping[str, Mark]) -> list[Rea
     ]
     if all(read.post.created_at for read in replies):
         replies.sort(key=lambda read: read.post.created_at)
+    if is_placeholder(opening.post):  # its asker is hidden too, but is often the second to reply
+        authors = [*dict.fromkeys(read.post.author for read in replies), "", ""]
+        opening = opening._replace(post=replace(opening.post, author=authors[1]))
     update = update_in(opening.blocks)
     return [opening, *replies, *[ReadPost(opening.post, update, ())] * bool(update)]
 

@@ -10,7 +10,7 @@ from knownfix.extract.quotation import as_text
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json, fix_json
 from knownfix.model.fix import Fix
-from knownfix.model.thread import Block, Post, Thread
+from knownfix.model.thread import Block, Post, Thread, is_placeholder
 from knownfix.store.derived import (
     FIX_COLUMNS,
     StoredError,
@@ -20,7 +20,7 @@ from knownfix.store.derived import (
     signature_id,
 )
 from knownfix.store.queries.pages import original_of
-from knownfix.store.threads import is_placeholder, load_marks, load_thread, require_thread
+from knownfix.store.threads import load_marks, load_thread, require_thread
 
 _KEYS = ("url", "title", "source", "created_at", "line", "private")
 
