@@ -2,13 +2,15 @@
 
 import os
 import signal
+import threading
 
 import httpx
 import pytest
 from datasette_auth_passwords.utils import hash_password
 from support.databases import store
-from support.site_threads import fenced, topic
+from support.site_threads import fenced, mark, topic
 
+from knownfix.share.public_copy import write_public_copy
 from knownfix.web.server import make_datasette
 
 ERROR = "KeyError: 'okapi'"
@@ -175,3 +177,27 @@ def test_signing_in_leads_to_the_page_that_was_asked_for(visit, database, metada
         response = site.request("POST", f"{home}-/login", data=form)
     assert response.headers["location"] == home + page
     assert "knownfix_asked" not in site.client.cookies
+
+
+@pytest.mark.parametrize("change", ["private", "hide", "addition"])
+def test_a_slow_copy_never_leaves_what_was_withdrawn_on_show(visit, database, monkeypatch, change):
+    store(database, STAFF_TOPIC, topic(8, "A question", "Hello.", "A tapir."))
+    site, release = visit(database), threading.Event()
+    assert "tapir" in site.get("/knownfix/posts.json").text
+
+    def write_slowly(*arguments):
+        release.wait(60)
+        return write_public_copy(*arguments)
+
+    monkeypatch.setattr("knownfix.web.public_copy._LONGEST_WAIT_SECONDS", 0)
+    monkeypatch.setattr("knownfix.share.public_copy.write_public_copy", write_slowly)
+    if change == "hide":
+        mark(database, "https://forum.example.org/t/topic/8/2", "hide")
+    else:
+        store(database, topic(8, "A question", "Hello.", "A tapir.", "More.", private=change == "private"))  # fmt: skip
+    responses = [site.get(path) for path in ("/", "/.json", "/-/thread/8", "/knownfix/posts.json")]
+    release.set()
+    expected = (200, None) if change == "addition" else (503, "60")
+    assert {(one.status_code, one.headers.get("retry-after")) for one in responses} == {expected}
+    monkeypatch.setattr("knownfix.web.public_copy._LONGEST_WAIT_SECONDS", 60)
+    assert ("tapir" in site.page("/knownfix/posts").text) == (change == "addition")

@@ -62,7 +62,7 @@ _FAILURES = {
     "403": "The visitor may not see this site.",
     "413": f"The body is over {MOST_MEGABYTES} MB.",
     "500": "A bug in knownfix.",
-    "503": "The database cannot be read.",
+    "503": "The database cannot be read, or the site is being updated.",
 }
 
 

@@ -16,9 +16,9 @@ from tempfile import TemporaryDirectory
 from knownfix.ingest.database import Declarations, open_up_to_date
 from knownfix.model.progress import Progress, quietly
 from knownfix.store.connection import data_version, explained, readable, snapshot
-from knownfix.store.queries.privacy import holds_private
+from knownfix.store.queries.privacy import holds_private, public_rows
 
-# If a copy takes longer than this, visitors are given the last one until it is made.
+# If a copy takes longer than this, visitors do not wait for it.
 _LONGEST_WAIT_SECONDS = 5
 
 
@@ -38,19 +38,28 @@ class PublicCopy:
         self._opened = ExitStack()
         self._version: int | None = None  # of the database, when it was last found fit to serve
         self._seconds = 0.0  # that the last copy took
+        self._rows: set[int | str] = set()  # those that the last copy was made from
+        self._checked: tuple[object, bool] = None, False
         self._renewal: asyncio.Task[None] | None = None
 
-    async def keep_current(self, progress: Progress = quietly) -> None:
-        if self._renewal and self._seconds < _LONGEST_WAIT_SECONDS:
-            await asyncio.shield(self._renewal)  # it may have begun before the latest change
-        with explained(self._database):
-            self._declarations.apply(self._watcher)
-            version = data_version(self._watcher)
-        if version == self._version or not (self.made or await self._is_open()):
-            return
-        self._renewal = self._renewal or asyncio.create_task(self._renew(version, progress))
-        if self._seconds < _LONGEST_WAIT_SECONDS:
-            await asyncio.shield(self._renewal)
+    async def keep_current(self, progress: Progress = quietly) -> bool:
+        """Begin a new copy if the database has changed. Returns whether the site may answer.
+
+        The last copy may answer meanwhile, unless it holds something that was withdrawn since.
+        """
+        has_waited = False
+        while (version := self._latest_version()) != self._version:
+            if not (self.made or await self._is_open()):
+                break
+            self._renewal = self._renewal or asyncio.create_task(self._renew(version, progress))
+            renewal, is_slow = self._renewal, self._seconds >= _LONGEST_WAIT_SECONDS
+            if (has_waited or is_slow) and await self._is_still_public(version):
+                break
+            if is_slow:
+                return False
+            await asyncio.shield(renewal)  # it may have begun before the latest change
+            has_waited = True
+        return True
 
     def close(self) -> None:
         self._opened.close()
@@ -64,20 +73,40 @@ class PublicCopy:
         folder = TemporaryDirectory(prefix="knownfix-site-", ignore_cleanup_errors=True)
         return Path(self._opened.enter_context(folder))
 
+    def _latest_version(self) -> int:
+        with explained(self._database):
+            self._declarations.apply(self._watcher)
+            return data_version(self._watcher)
+
+    async def _is_still_public(self, version: int) -> bool:
+        """Whether all that is being served may still be shown."""
+        state = version, self.made
+        if self._checked[0] != state:
+            self._checked = state, await asyncio.to_thread(self._compare)
+        return self._checked == ((version, self.made), True)  # a new copy may have come meanwhile
+
+    def _compare(self) -> bool:
+        with closing(readable(self._database)) as conn, explained(self._database), snapshot(conn):
+            return self._rows <= public_rows(conn) if self.made else not self._is_needed(conn)
+
+    def _is_needed(self, conn: Connection) -> bool:
+        return bool(self.always or self.made or holds_private(conn))
+
     async def _renew(self, version: int, progress: Progress) -> None:
         """After a failure, the next request tries again."""
         started = time.monotonic()
         try:
-            if copy := await asyncio.to_thread(self._write, progress):
+            if written := await asyncio.to_thread(self._write, progress):
+                copy, self._rows = written
                 self._use(copy)
                 self.made, self._seconds = self.made + 1, time.monotonic() - started
             self._version = version
         finally:
             self._renewal = None
 
-    def _write(self, progress: Progress) -> Path | None:
+    def _write(self, progress: Progress) -> tuple[Path, set[int | str]] | None:
         with closing(readable(self._database)) as conn, explained(self._database), snapshot(conn):
-            if not (self.always or self.made or holds_private(conn)):
+            if not self._is_needed(conn):
                 return None
             from knownfix.share.public_copy import write_public_copy  # slow to import
 
@@ -87,4 +116,4 @@ class PublicCopy:
             copy = self._scratch / str(self.made) / self._database.name
             copy.parent.mkdir()
             write_public_copy(conn, copy, progress)
-        return copy
+            return copy, public_rows(conn)

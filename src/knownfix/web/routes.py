@@ -26,6 +26,7 @@ from knownfix.web.lookup import MOST_MEGABYTES, lookup_json, lookup_page, openap
 from knownfix.web.pages import browse_page, error_page, note_page, thread_json, thread_page
 from knownfix.web.reports import reports_page, triage_page
 from knownfix.web.site import (
+    RefusedRequestError,
     Site,
     ensure_downloadable,
     ensure_visible,
@@ -66,9 +67,9 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
         ("^/-/triage$", _guarded(site, triage_page, _READ)),
         (r"^/-/metadata(?:\.json)?$", _guarded(site, _metadata_page, _READ)),
-        _listings_route(site),
-        _downloads_route(site),
-        tables_route(site),
+        _with_refusals(site, *_listings_route(site)),
+        _with_refusals(site, *_downloads_route(site)),
+        _with_refusals(site, *tables_route(site)),
     ]
 
 
@@ -86,6 +87,18 @@ def _guarded(site: Site, view: View, methods: tuple[str, ...]) -> Any:
         return response
 
     return respond
+
+
+def _with_refusals(site: Site, pattern: str, view: Any) -> tuple[str, Any]:
+    """For a route that leaves its methods and other failures to Datasette."""
+
+    async def respond(request: Request, send: Send) -> Any:
+        try:
+            return await view(request, send)
+        except RefusedRequestError as refusal:
+            return await failure(site, request, refusal.status, str(refusal))
+
+    return pattern, respond
 
 
 async def _attempt(site: Site, view: View, request: Request) -> Response:

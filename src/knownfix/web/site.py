@@ -253,7 +253,8 @@ async def _ensure_tables(site: Site, request: Request, tables: Sequence[str]) ->
     """Every request for data passes here, so this is also where the public copy is updated."""
     if not await site.may_see(request.actor, tables):
         raise Forbidden("You do not have permission to view this.")
-    await site.public_copy.keep_current()
+    if not await site.public_copy.keep_current():
+        raise RefusedRequestError(503, "The site is being updated. Try again in a minute.")
 
 
 class RefusedRequestError(InputError):
@@ -270,8 +271,12 @@ def status_of(problem: InputError) -> int:
 
 async def failure(site: Site, request: Request, status: int, sentence: str) -> Response:
     if wants_json(request):
-        return Response.json({"ok": False, "error": sentence, "status": status}, status=status)
-    return await site.page(request, "failure", status, sentence=sentence)
+        response = Response.json({"ok": False, "error": sentence, "status": status}, status=status)
+    else:
+        response = await site.page(request, "failure", status, sentence=sentence)
+    if status == 503:
+        response.headers["Retry-After"] = "60"
+    return response
 
 
 def wants_json(request: Request) -> bool:

@@ -30,7 +30,6 @@ from knownfix.web.site import (
     ensure_all_visible,
     ensure_downloadable,
     ensure_visible,
-    failure,
 )
 
 Argument = tuple[str, str]
@@ -82,8 +81,6 @@ def tables_route(site: Site) -> tuple[str, Any]:
             if "table" in request.url_vars and "pks" not in request.url_vars:
                 request = await _with_stored_values(site, request)
             return await _finished(await view(request, send), request, send)
-        except RefusedRequestError as refusal:
-            return await failure(site, request, refusal.status, str(refusal))
         finally:
             _table_request.reset(asked)
 

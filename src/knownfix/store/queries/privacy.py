@@ -62,6 +62,20 @@ def holds_private(conn: sqlite3.Connection) -> bool:
     return bool(found)
 
 
+def public_rows(conn: sqlite3.Connection) -> set[int | str]:
+    """A name for each post, link and note that a public copy draws on."""
+    rows = conn.execute(
+        """
+        SELECT posts.id FROM threads JOIN posts ON thread_id = threads.id WHERE NOT private
+        EXCEPT SELECT posts.id FROM marks JOIN posts ON posts.thread_id = marks.thread_id
+            AND key = post_key WHERE mark = 'hide'
+        UNION ALL SELECT thread_key || ' ' || url FROM links
+        UNION ALL SELECT name || ' ' || source FROM notes
+        """
+    )
+    return {name for (name,) in rows}
+
+
 def public_source_names(conn: sqlite3.Connection) -> dict[str, str]:
     """A name that says nothing for each list that is named after a file or a folder."""
     is_local = dict(conn.execute("SELECT name, has_local_name FROM sources ORDER BY id"))
