@@ -52,7 +52,7 @@ def test_a_private_thread_that_arrives_while_it_runs_is_left_out(serve, database
     scratch = tmp_path / "scratch"
     scratch.mkdir()
     environment["TMPDIR"] = str(scratch)
-    server = serve()
+    server = serve("--uncleaned")
     with client_of(server) as client:
         before = client.get("/knownfix/threads.json").json()["filtered_table_rows_count"]
         store(database, STAFF_TOPIC)
@@ -64,9 +64,10 @@ def test_a_private_thread_that_arrives_while_it_runs_is_left_out(serve, database
     assert not list(scratch.glob("knownfix-site-*"))
 
 
-def test_a_site_for_others_has_no_secrets_either(serve, database):
+@pytest.mark.parametrize("options", [[], ["--base-url", "/help/"]])
+def test_an_open_site_has_no_secrets_either_even_on_loopback(serve, database, options):
     store(database, topic(7, "My token", f"It is {TOKEN}"))
-    with client_of(serve("--base-url", "/help/")) as client:
+    with client_of(serve(*options)) as client:
         assert "It is [token removed]" in client.get("knownfix/posts.json").text
 
 

@@ -20,7 +20,7 @@ def client_of(server):
 
 
 def test_it_serves_on_loopback_as_plain_datasette_does_and_logs_nothing(serve, database):
-    server = serve()
+    server = serve("--uncleaned")
     assert server.url.startswith("http://127.0.0.1:")
     plain = [sys.executable, "-m", "datasette", database, "-m", bundled("metadata.yml"), "--get", "/"]  # fmt: skip
     with client_of(server) as client:
@@ -76,6 +76,7 @@ def test_a_port_in_use_is_one_sentence(call, database):
         (["--db", "missing.db"], "There is no database"),
         (["--db", "metadata.yml"], "not a knownfix database"),
         (["--db", "c#.db"], "its path has"),
+        (["--uncleaned", "--base-url", "/help/"], "this machine alone"),
         (["missing"], "knownfix publish"),
         (["."], "not Datasette metadata"),
         (["-m", "missing.yml"], "missing.yml: No such file"),

@@ -84,6 +84,10 @@ def serve(
         Path | None,
         typer.Option("--metadata", "-m", metavar="FILE", help="Your own copy of metadata.yml."),
     ] = None,
+    uncleaned: Annotated[
+        bool,
+        typer.Option("--uncleaned", help="For yourself alone: start at once, secrets included."),
+    ] = False,
     db: DatabaseOption = None,
 ) -> None:
     """Start the site: a page to paste errors into, and the tables to browse.
@@ -114,6 +118,7 @@ def serve(
             port,
             partial(_announce, private),
             is_published=is_published,
+            uncleaned=uncleaned,
             showing=progress_shown,
         )
 

@@ -61,6 +61,7 @@ def run_server(
     announce: Callable[[str, bool], None],
     *,
     is_published: bool,
+    uncleaned: bool,
     showing: Callable[[], AbstractContextManager[Progress]],
 ) -> None:
     """Serve until interrupted. `announce` is given the address, and whether a copy is served."""
@@ -68,9 +69,10 @@ def run_server(
         address, port = listener.getsockname()[:2]
         site, path = site_of(datasette), datasette.urls.instance()
         assert site
-        # A path is given only for a proxy, through which other machines come in.
-        is_for_others = not ip_address(address).is_loopback or path != "/"
-        site.public_copy.always = is_for_others and not is_published
+        if uncleaned and (not ip_address(address).is_loopback or path != "/"):
+            raise InputError("--uncleaned is for this machine alone: drop --host and --base-url.")
+        # Even on loopback, since nothing tells a proxy's requests from the user's own.
+        site.public_copy.always = not (is_published or uncleaned)
         with showing() as progress:
             asyncio.run(site.public_copy.keep_current(progress))
         name = f"[{host}]" if ":" in host else host
