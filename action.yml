@@ -40,6 +40,7 @@ runs:
     # Apart from saving, since actions/cache itself saves nothing in a job that has failed.
     - name: Restore the databases
       id: restore
+      if: steps.install.outcome == 'success'
       uses: actions/cache/restore@v6
       continue-on-error: true
       with:
@@ -48,9 +49,11 @@ runs:
 
     - name: Pull the databases
       id: pull
+      if: steps.install.outcome == 'success'
       shell: bash
       continue-on-error: true
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         SITES: ${{ inputs.sites }}
       run: bash "$GITHUB_ACTION_PATH/action/steps.sh" pull
 
@@ -65,9 +68,11 @@ runs:
 
     - name: Look it up
       id: answer
-      if: inputs.log || github.event.issue # with neither, the run only fills the cache
+      # With no log and no issue, the run only fills the cache.
+      if: steps.install.outcome == 'success' && (inputs.log || github.event.issue)
       shell: bash
       continue-on-error: true
       env:
+        PYTHON: ${{ steps.python.outputs.python-path }}
         LOG: ${{ inputs.log }}
       run: bash "$GITHUB_ACTION_PATH/action/steps.sh" answer

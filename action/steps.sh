@@ -7,6 +7,26 @@ export XDG_DATA_HOME=$home/data PATH=$home/venv/bin:$PATH
 # The job's own settings and modules, such as a json.py in its folder, are not for us.
 unset KNOWNFIX_DB PYTHONPATH PYTHONHOME
 export PYTHONSAFEPATH=1
+# In a container or on a self-hosted runner, setup-python's builds do not find their own library.
+if [[ -n ${PYTHON:-} ]]; then
+    export LD_LIBRARY_PATH=${PYTHON%/bin/*}/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+fi
+
+give_up() {
+    echo "::warning::knownfix $1"
+    exit 1
+}
+
+# The job's own Python will do where setup-python has no build that starts, as on Alpine.
+usable_python() {
+    for python in "${PYTHON:-}" python3; do
+        if [[ -n $python ]] && "$python" -c 'import sys; sys.exit(sys.version_info < (3, 11))'; then
+            echo "$python"
+            return
+        fi
+    done
+    return 1
+}
 
 digest() {
     python -c 'import hashlib, sys; print(hashlib.file_digest(sys.stdin.buffer, "md5").hexdigest())'
@@ -18,8 +38,12 @@ cache_prefix() {
 
 install() {
     if [[ ! -x $home/venv/bin/knownfix ]]; then
-        "${PYTHON:-python3}" -m venv "$home/venv"
-        python -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH"
+        python=$(usable_python) ||
+            give_up "found no Python 3.11 or later that starts. Install one in the job's container."
+        "$python" -m venv "$home/venv" ||
+            give_up "could not make a virtual environment. On Debian, install python3-venv."
+        "$home/venv/bin/python" -m pip install --quiet --disable-pip-version-check "$GITHUB_ACTION_PATH" ||
+            give_up "could not be installed. The log of this step has the reason."
     fi
     echo "cache-prefix=$(cache_prefix)" >>"$GITHUB_OUTPUT"
 }

@@ -95,6 +95,31 @@ def test_a_site_that_cannot_be_pulled_gives_no_answer(act, site):
     assert (given.get("verdict"), given.get("reply"), summary) == (None, None, "")
 
 
+def install_with(tmp_path, script):
+    """Run the install step where this script is every Python."""
+    (tmp_path / "tool/bin").mkdir(parents=True)
+    python = tmp_path / "tool/bin/python3"
+    python.write_text(f"#!/bin/sh\n{script}\n")
+    python.chmod(0o755)
+    given = {"PYTHON": python, "RUNNER_TEMP": tmp_path, "PATH": f"{python.parent}:/usr/bin:/bin"}
+    steps = ["bash", ROOT / "action" / "steps.sh", "install"]
+    return subprocess.run(steps, env=given, capture_output=True, text=True)
+
+
+def test_python_is_told_where_its_library_is(tmp_path):
+    done = install_with(tmp_path, '[ "$1" = -c ] || { echo "$LD_LIBRARY_PATH"; exit 1; }')
+    assert done.stdout.startswith(f"{tmp_path}/tool/lib\n::warning::knownfix could not make")
+    assert all("PYTHON" in step["env"] for step in STEPS if "run" in step)
+
+
+def test_a_python_that_does_not_start_is_named_as_the_cause(tmp_path):
+    done = install_with(tmp_path, "exit 127")
+    assert (done.returncode, done.stdout.count("::warning::")) == (1, 1)
+    assert "no Python 3.11 or later that starts" in done.stdout
+    later = [step for step in STEPS[2:] if "run" in step]
+    assert all("steps.install.outcome == 'success'" in step["if"] for step in later)
+
+
 def test_no_step_fails_the_job_or_has_an_expression_in_its_script():
     assert all(step["continue-on-error"] and "${{" not in step.get("run", "") for step in STEPS)
 
