@@ -72,6 +72,12 @@ def test_output_that_cannot_be_written_is_a_failure(start):
     assert process.returncode == 2
 
 
+@pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="needs Linux's /proc")
+def test_the_awaited_signals_have_handlers_without_which_macos_discards_them(run):
+    caught = int(run(*shell("grep SigCgt /proc/$PPID/status")).stdout.split()[1], 16)
+    assert [caught >> (number - 1) & 1 for number in (signal.SIGCHLD, signal.SIGWINCH)] == [1, 1]
+
+
 def test_a_site_may_be_asked_instead(run):
     result = {"thread_id": 1, "url": "https://forum.example.org/t/1", "title": "Import fails"}
     result |= {"source": "forum", "created_at": "", "score": 1, "match": "same"}

@@ -49,7 +49,9 @@ class Ending:
 def run_command(command: Sequence[str]) -> Ending:
     """Run it to its end, with our input and output. Raises `OSError` if it cannot start."""
     relays = _open_relays()
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # if it were ignored, the status would be lost
+    # A signal that is ignored, even by default, may be discarded before anybody waits for it.
+    for number in (signal.SIGCHLD, signal.SIGWINCH):
+        signal.signal(number, lambda *_: None)
     old_mask = signal.pthread_sigmask(signal.SIG_BLOCK, _AWAITED)
     try:
         pid = _spawn(command, relays, old_mask)
