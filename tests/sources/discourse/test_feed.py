@@ -70,6 +70,17 @@ def test_a_copy_that_was_killed_goes_on_from_there(forum, succeed, stored, inter
     assert stored() == stored(tmp_path / "calm.db")
 
 
+@pytest.mark.parametrize("counts_notices", [True, False])
+def test_a_closing_notice_is_told_from_a_moderators_post(forum, succeed, stored, counts_notices):
+    topics = [forum.open_topic(closed=True) for _ in range(60)]
+    forum.reply(topics[20], "<p>A moderator's advice</p>", post_type=2)
+    for topic in topics if counts_notices else ():
+        forum.reply(topic, "", post_type=3)
+    succeed("add", forum.base)
+    assert len(stored()[topics[20]].posts) == 2
+    assert len(asked(forum, "/t/")) <= 6
+
+
 @pytest.mark.usefixtures("varied")
 def test_a_public_copy_has_nothing_of_a_private_topic(forum, succeed, db_path):
     succeed("add", forum.base, "--since", "1d")

@@ -5,7 +5,7 @@ It has only the ordinary, visible posts of listed topics. A list's item supplies
 topic, and says how many posts it has. A topic that does not add up is fetched by itself.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from knownfix.model.answer import Json
@@ -19,6 +19,7 @@ _FEWEST_WAITING = 20  # fewer topics than this are cheaper to fetch one by one
 # An old server answers with those of the last 50 ids that are public, which may be none.
 _WINDOW = 49
 _MOST_EMPTY_WINDOWS = 20
+_FEWEST_NOTICES = 5  # closed topics that must lack one post before it is taken for a notice
 _UNUSED_FIELDS = ("raw", "excerpt")
 
 
@@ -35,6 +36,7 @@ class Feed:
         self._empty_windows = 0
         self._posts: dict[int, dict[int, Json]] = defaultdict(dict)  # by topic and number
         self._waiting: dict[int, Json] = {}
+        self._lacking_in_closed: Counter[int] = Counter()
 
     def fetch(self, items: list[Json], back_to: str) -> Iterator[Batch]:
         """Read as far back as this time. Items that are older wait for a later call."""
@@ -76,11 +78,23 @@ class Feed:
 
     def _take(self, topic_id: int) -> Batch:
         item, posts = self._waiting.pop(topic_id), self._posts.pop(topic_id, {})
-        if not _adds_up(item, posts):
+        if not self._adds_up(item, posts):
             return self._topics.fetch(topic_id, item)
         self.copied += 1
         topic = item | {"post_stream": {"posts": list(posts.values())}}
         return self._topics.fetch(topic_id, item, topic)
+
+    def _adds_up(self, item: Json, posts: dict[int, Json]) -> bool:
+        is_solved = any(post.get("accepted_answer") for post in posts.values())
+        if 1 not in posts or is_solved != bool(item.get("has_accepted_answer")):
+            return False
+        lacking = item.get("posts_count", 0) - len(posts)
+        if not item.get("closed"):
+            return not lacking
+        # Some servers count the notice that a topic was closed. Then most closed ones lack a post.
+        seen = self._lacking_in_closed
+        seen[lacking] += 1
+        return not lacking or (lacking == 1 and seen[1] > seen[0] + _FEWEST_NOTICES)
 
     def _read_page(self) -> None:
         try:
@@ -99,14 +113,3 @@ class Feed:
             self._empty_windows += 1
         else:
             self.has_ended = True
-
-
-def _adds_up(item: Json, posts: dict[int, Json]) -> bool:
-    """Many servers count the notice that a topic was closed among its posts."""
-    notices = (0, 1) if item.get("closed") else (0,)
-    is_solved = any(post.get("accepted_answer") for post in posts.values())
-    return (
-        1 in posts
-        and any(item.get("posts_count") == len(posts) + extra for extra in notices)
-        and is_solved == bool(item.get("has_accepted_answer"))
-    )
