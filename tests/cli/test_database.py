@@ -1,7 +1,10 @@
 """`add`, `show`, `export`, `status`, `index` and `evaluate`, and which database they use."""
 
 import json
+import shutil
+import socket
 import sys
+from unittest.mock import patch
 
 import pytest
 from support.exports import discourse_topic
@@ -56,6 +59,33 @@ def test_add_reads_a_pipe(run):
     assert run("add", "-", stdin=json.dumps(solved(1, FULL_DISK))).stdout == "Added 1 thread.\n"
     again = run("add", "-", "--db", "other.db", stdin=run("export").stdout)
     assert again.stdout == "Added 1 thread.\n"
+
+
+def test_add_reads_an_input_that_has_no_name_in_the_file_system(start):
+    ours, theirs = socket.socketpair()  # which /dev/stdin cannot open
+    with ours, theirs:
+        ours.sendall(json.dumps(solved(1, FULL_DISK)).encode())
+        ours.shutdown(socket.SHUT_WR)
+        assert start("add", "-", stdin=theirs).communicate()[0] == b"Added 1 thread.\n"
+
+
+def test_a_database_that_was_just_built_is_found_from_any_folder(call, tmp_path, monkeypatch):
+    def in_folder(name, *arguments):
+        (tmp_path / name).mkdir(parents=True, exist_ok=True)
+        monkeypatch.chdir(tmp_path / name)
+        return call(*arguments, env={"KNOWNFIX_DB": None})
+
+    for name, error in (("first", NO_YAML), ("second", FULL_DISK)):
+        in_folder(name, "add", write_issues(tmp_path / "issues.json", [solved(1, error)]))
+    first, second = (str(tmp_path / name / "index/knownfix.db") for name in ("first", "second"))
+    answer = in_folder("elsewhere", "similar", FULL_DISK)
+    assert (answer.returncode, second in answer.stderr.replace("\n", "")) == (0, True)
+    assert json.loads(in_folder("first/src", "status", "--json").stdout)["database"] == first
+    with patch("knownfix.mcp.make_server"):
+        for command in (["publish", "site"], ["mcp"]):  # which pass threads on to others
+            assert "second" not in in_folder("elsewhere", *command).stderr
+    shutil.rmtree(tmp_path / "second")
+    assert json.loads(in_folder("elsewhere", "status", "--json").stdout)["database"] == first
 
 
 def test_a_copied_page_takes_nothing_from_a_stored_topic(run, tmp_path):

@@ -5,17 +5,21 @@ import gzip
 import hashlib
 import json
 import lzma
+import os
 import shlex
 import sqlite3
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import patch
 
+import httpx
 import pytest
 from support.issues import FULL_DISK, NO_YAML, add_issues, solved, url_of
 from support.loopback import BAD_GATEWAY, Reply, Site
 
 from knownfix import KnowledgeBase
 from knownfix.share.download import ARCHIVE, MANIFEST, write_download
+from knownfix.share.projects import project_named
 
 NO_DATABASE = {"KNOWNFIX_DB": None}
 
@@ -59,6 +63,78 @@ def test_a_pulled_site_is_searched_and_kept_up_to_date(call, site, editions, ver
     site.pages |= published(editions[1])
     assert call("pull").returncode == 0
     assert verdict(NO_YAML) == "fixed"
+
+
+@pytest.fixture
+def web(monkeypatch):
+    """Every host, as a folder of one site on loopback."""
+
+    class Rerouted(httpx.HTTPTransport):
+        def handle_request(self, request):
+            place = f"{site.url}/{request.url.host}{request.url.path}"
+            return super().handle_request(httpx.Request("GET", place))
+
+    monkeypatch.setattr(
+        "knownfix.share.pull.open_connections", lambda _: httpx.Client(transport=Rerouted())
+    )
+    with Site() as site:
+        yield site
+
+
+@pytest.fixture
+def widget(tmp_path, monkeypatch):
+    """An installed package, which names its repository and a site."""
+    record = tmp_path / "packages" / "widget-1.0.dist-info"
+    record.mkdir(parents=True)
+    (record / "METADATA").write_text(
+        "Name: widget\nVersion: 1.0\n"
+        "Project-URL: Bug Tracker, https://github.com/Acme/widget/issues\n"
+        "Project-URL: knownfix, https://fixes.example.org/\n"
+    )
+    monkeypatch.syspath_prepend(record.parent)
+
+
+@pytest.mark.usefixtures("widget")
+@pytest.mark.parametrize(
+    ("name", "place"),
+    [
+        ("widget", "fixes.example.org"),
+        ("Widget", "github.com/acme/widget/releases/download/knownfix"),
+        ("github:Acme/widget", "acme.github.io/widget"),
+        ("https://github.com/Acme/widget.git", "acme.github.io/widget/knownfix"),
+        ("github:git.example.org/a/b", "git.example.org/a/b/releases/download/knownfix"),
+    ],
+)
+def test_a_project_is_pulled_by_its_name(call, web, editions, verdict, name, place):
+    web.pages = {f"/{place}{path}": page for path, page in published(editions[0]).items()}
+    assert project_named(name).pulled_copy is None
+    assert call("pull", name).stdout.startswith(f"Pulled https://{place}: 1 thread")
+    assert verdict(FULL_DISK) == "fixed"
+    assert "up to date" in call("pull").stdout
+
+
+@pytest.mark.usefixtures("widget")
+def test_a_declared_site_is_mentioned_until_it_is_pulled(call, web, editions, environment):
+    web.pages = {f"/fixes.example.org{path}": page for path, page in published(editions[0]).items()}
+    with patch.dict(os.environ, environment):
+        assert "`knownfix pull widget`" in project_named("widget").pull_advice
+        assert not web.requests
+        call("pull", "widget")
+        project = project_named("widget")
+        assert (project.pull_advice, project.pulled_copy.site) == ("", "https://fixes.example.org")
+
+
+@pytest.mark.usefixtures("widget")
+def test_a_project_with_no_database_says_how_to_build_one(call, web):
+    done = call("pull", "widget")
+    assert done.returncode == 2
+    assert "widget publishes no database" in done.stderr
+    assert "knownfix add https://github.com/acme/widget --limit 300" in done.stderr
+    web.pages[f"/fixes.example.org/{MANIFEST}"] = BAD_GATEWAY
+    assert "HTTP 502" in call("pull", "widget").stderr
+    web.requests.clear()
+    assert "No package called wigdet is installed" in call("pull", "wigdet").stderr
+    assert not web.requests
 
 
 def test_a_site_with_no_manifest_gives_its_plain_database(call, editions, verdict):
@@ -170,7 +246,7 @@ def test_a_site_that_lost_most_threads_replaces_a_copy_only_by_force(call, shrun
     site.pages = published(empty, **manifest)
     refused = call("pull")
     assert (refused.returncode, verdict(FULL_DISK)) == (2, "fixed")
-    insisting = shlex.split(refused.stderr.partition("anyway: knownfix")[2])
+    insisting = shlex.split(refused.stderr.partition("anyway: knownfix")[2].splitlines()[0])
     assert call(*insisting).stdout.startswith(f"Pulled {site.url}: 0 threads")
 
 

@@ -4,17 +4,17 @@ import os
 from collections.abc import Sequence
 from contextlib import ExitStack, closing, suppress
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from knownfix.cli.answers import block_lines, dotted, fix_lines, indented, not_indexed
 from knownfix.cli.options import (
     DATABASE_VARIABLE,
-    DEFAULT_DATABASE,
     DatabaseOption,
     DatabasesOption,
     JsonOption,
+    own_path,
     reading,
     searched_paths,
     writing_path,
@@ -41,6 +41,9 @@ from knownfix.store.queries.reports import SourceCount, count_rows, count_source
 from knownfix.store.subscriptions import FailedItem, Subscription, failed_items, subscriptions
 from knownfix.store.threads import thread_ids
 
+if TYPE_CHECKING:
+    from knownfix.share.projects import Project
+
 _COUNTED = {
     "threads": ("thread",),
     "posts": ("post",),
@@ -55,7 +58,7 @@ _MISSING_FIELDS = ("item", "reason", "first_failed_at")
 
 def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     """Show what the database holds, and how each source's last sync went."""
-    if not db and not DEFAULT_DATABASE.exists() and copies():  # the library is all there is
+    if not db and not own_path() and copies():  # the library is all there is
         if as_json:
             say_json({"database": None, "library": _library_json(db)})
         else:
@@ -128,24 +131,22 @@ def backup(
 def pull(
     sites: Annotated[
         list[str] | None,
-        typer.Argument(metavar="SITE", help="A published site. Without it, all in the library."),
+        typer.Argument(
+            metavar="PROJECT_OR_SITE",
+            help="An installed package, github:OWNER/REPO or a site. By default, every copy.",
+        ),
     ] = None,
     force: Annotated[
         bool, typer.Option("--force", help="Replace a copy even if most of its threads have gone.")
     ] = False,
 ) -> None:
-    """Download a site's database into your library, which is searched from any folder.
+    """Download a project's database into your library, which is searched from any folder.
 
-    knownfix pull https://fixes.example.org
+    knownfix pull github:owner/repo https://fixes.example.org
     """
-    from knownfix.http.urls import site_address
-
-    # A name without a scheme keeps the one that it was first pulled with.
-    known = [(None if "://" in given else copy_named(given), given) for given in sites or ()]
-    addresses = [copy.site if copy else site_address(given, "pull") for copy, given in known]
-    if not (addresses := addresses or [copy.site for copy in copies()]):
+    if not (wanted := [*map(_project_or_site, sites or ())] or [copy.site for copy in copies()]):
         raise InputError("The library is empty: name a site, as in `knownfix pull SITE`.")
-    succeeded = [_pull(address, force) for address in dict.fromkeys(addresses)]
+    succeeded = [_pull(one, force) for one in dict.fromkeys(wanted)]
     if os.environ.get(DATABASE_VARIABLE):
         warn(f"While {DATABASE_VARIABLE} is set, lookups search that file and not the library.")
     if not all(succeeded):
@@ -223,10 +224,21 @@ def _show_fixes(details: ThreadDetails) -> None:
         say(styled(NO_FIX, "yellow"))
 
 
-def _pull(site: str, force: bool) -> bool:
-    from knownfix.share.pull import pull_site
+def _project_or_site(given: str) -> "Project | str":
+    from knownfix.http.urls import site_address
+    from knownfix.share.projects import project_named
+
+    # A name without a scheme keeps the one that it was first pulled with.
+    if "://" not in given and (copy := copy_named(given)):
+        return copy.site
+    return project_named(given.strip()) or site_address(given, "pull")
+
+
+def _pull(wanted: "Project | str", force: bool) -> bool:
+    from knownfix.share.pull import find_site, pull_site
 
     try:
+        site = wanted if isinstance(wanted, str) else find_site(wanted)
         with progress_shown() as progress:
             copy, is_changed = pull_site(site, progress, force=force)
     except FetchError as problem:

@@ -25,8 +25,9 @@ from knownfix.model.note import Note
 from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
-from knownfix.share.library import copy_named
+from knownfix.share.library import copy_named, record_project_folder
 from knownfix.sources.discourse.reader import forum_at
+from knownfix.sources.document import STANDARD_INPUT
 from knownfix.store import subscriptions
 from knownfix.store.connection import file_of, readable
 from knownfix.store.files import exclusive
@@ -79,14 +80,15 @@ def add(
     knownfix add issues.json https://forum.example.org github:owner/repo
     """
     addresses = [given for given in inputs if is_web_address(given) or is_github_shorthand(given)]
-    paths = [_path(given) for given in inputs if given not in addresses]
+    paths = [Path(given) for given in inputs if given not in addresses]
     if site:
         forum_at(site)  # refused now, and not for each topic
     if (since or limit) and not addresses:
         raise InputError("--since and --limit apply to addresses, and only files were given.")
-    if paths and not addresses and not any(path.exists() for path in paths):
+    if paths and not addresses and not any(p == STANDARD_INPUT or p.exists() for p in paths):
         raise InputError(f"{', '.join(map(without_login, inputs))}: no such file or folder.")
     with using_cluster(dask), maintained(writing_path(db), tell=warn) as database:
+        _record_project(db)
         read_well = not paths or _add_paths(database, paths, site)
         fetched_well = not addresses or _add_addresses(database, addresses, since, limit)
     if not (read_well and fetched_well):
@@ -135,6 +137,7 @@ def sync(
             maintained(writing_path(db), tell=warn, corpus=corpus) as database,
             exclusive(writing_path(db), "sync"),
         ):
+            _record_project(db)
             try:
                 keep_unfollowed(database, [config.url for config in declared])
                 _apply_private(database, path, declared)
@@ -208,8 +211,10 @@ def _remove_copies(names: Sequence[str]) -> list[str]:
     return others
 
 
-def _path(given: str) -> Path:
-    return Path("/dev/stdin" if given == "-" else given)
+def _record_project(db: Path | None) -> None:
+    """So that a database with the default name is found from other folders."""
+    if not db:
+        record_project_folder(Path.cwd())
 
 
 def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:

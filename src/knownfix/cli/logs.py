@@ -18,8 +18,7 @@ from knownfix.extract.errors import scan_log
 from knownfix.markup.charset import decode_stream
 from knownfix.model.answer import error_json
 from knownfix.model.error import Error
-
-STANDARD_INPUT = Path("-")
+from knownfix.sources.document import STANDARD_INPUT
 
 # The control characters that no terminal program prints. Compressed data is a tenth these.
 _UNPRINTED = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f]")
@@ -97,7 +96,7 @@ def open_log(file: Path) -> Iterator[Log]:
     elif sys.stdin is None:
         raise InputError("Standard input is closed: name a file instead.")
     elif sys.stdin.isatty():
-        warn("Paste the error, then press Ctrl-D on a line of its own.")
+        warn("Paste the error, then press Ctrl-D on a line of its own (Windows: Ctrl-Z, Enter).")
         # In one go: a terminal says only once that it has ended, and a second read would wait.
         opened = BytesIO(sys.stdin.buffer.read())
     else:

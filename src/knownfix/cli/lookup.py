@@ -12,7 +12,7 @@ import typer
 from typer.core import TyperCommand
 
 from knownfix.cli.answers import not_indexed, show_answer
-from knownfix.cli.logs import STANDARD_INPUT, open_log
+from knownfix.cli.logs import open_log
 from knownfix.cli.options import (
     DatabasesOption,
     FullOption,
@@ -29,6 +29,7 @@ from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
+from knownfix.sources.document import STANDARD_INPUT
 from knownfix.store.pending import count_pending
 
 Format = Literal["text", "json", "markdown", "reply"]
@@ -145,9 +146,11 @@ def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
     from knownfix.mcp import make_server
 
     # If it cannot be used, say so now. It is opened again for each call, to see each new pull.
-    with opened(searched_paths(db, url), url):
+    # An agent at work on one project is not given the private threads of another.
+    paths = partial(searched_paths, db, url, of_any_project=False)
+    with opened(paths(), url):
         pass
-    make_server(lambda: opened(searched_paths(db, url), url)).run()
+    make_server(lambda: opened(paths(), url)).run()
 
 
 def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:

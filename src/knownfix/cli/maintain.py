@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.logs import STANDARD_INPUT, open_log
+from knownfix.cli.logs import open_log
 from knownfix.cli.options import (
     DatabaseOption,
     FormatOption,
@@ -61,6 +61,7 @@ from knownfix.model.thread import Mark
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
 from knownfix.share.library import copies, library_folder
+from knownfix.sources.document import STANDARD_INPUT
 from knownfix.store.connection import file_of
 from knownfix.store.notes import note_files
 

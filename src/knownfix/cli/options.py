@@ -79,6 +79,26 @@ def writing_path(db: Path | None) -> Path:
     return (db or DEFAULT_DATABASE).expanduser()
 
 
+def own_path(*, of_any_project: bool = True) -> Path | None:
+    """The default database: here, else of the project that we are in, else the last one built."""
+    if DEFAULT_DATABASE.exists():
+        return DEFAULT_DATABASE
+    from knownfix.share.library import project_folders
+
+    built = [
+        folder for folder in project_folders() if os.access(folder / DEFAULT_DATABASE, os.R_OK)
+    ]
+    above = [folder for folder in Path.cwd().parents if folder in built] if built else []
+    folders = above + built if of_any_project else above
+    return folders[0] / DEFAULT_DATABASE if folders else None
+
+
+def _announced(path: Path | None) -> Path | None:
+    if path not in (None, DEFAULT_DATABASE):
+        warn(f"No database at {DEFAULT_DATABASE}, so this uses {path}.")
+    return path
+
+
 def reading_path(db: Path | None) -> Path:
     """The named database, else the default one, else the one pulled site, else the examples."""
     if db or DEFAULT_DATABASE.exists():
@@ -101,15 +121,17 @@ def reading_path(db: Path | None) -> Path:
 
 @contextmanager
 def reading(db: Path | None) -> Iterator[sqlite3.Connection]:
-    """A snapshot of the database that `reading_path` chooses."""
-    path = reading_path(db)
+    """A snapshot of the named database, the user's own, or the one that `reading_path` chooses."""
+    path = reading_path(db or _announced(own_path()))
     with progress_shown() as progress:
         conn = open_as_declared(path, progress)
     with closing(conn), explained(path), snapshot(conn):
         yield conn
 
 
-def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list[Path]:
+def searched_paths(
+    named: Sequence[Path] | None, url: str | None = None, *, of_any_project: bool = True
+) -> list[Path]:
     """The databases to search: the named ones, or else the user's own and the pulled copies."""
     if url is not None:
         if named:
@@ -119,7 +141,7 @@ def searched_paths(named: Sequence[Path] | None, url: str | None = None) -> list
         named = [Path(variable)]
     if named:
         return [path.expanduser() for path in named]
-    own = [DEFAULT_DATABASE] if DEFAULT_DATABASE.exists() else []
+    own = [path] if (path := _announced(own_path(of_any_project=of_any_project))) else []
     return [*own, *_library_paths(is_all=not own)] or [reading_path(None)]
 
 

@@ -1,9 +1,10 @@
-"""The library: the user's copies of published databases, and where each came from."""
+"""The library: the user's copies of published databases, and the places of their own."""
 
 import hashlib
 import json
 import re
 import shutil
+from contextlib import suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -12,6 +13,8 @@ from platformdirs import user_data_path
 DATABASE = "knownfix.db"  # in the library, and in a published folder
 
 _RECORD = "origin.json"
+_PROJECTS = "projects.json"
+_MOST_PROJECTS = 50
 _READABLE_CHARACTERS = 60
 
 
@@ -59,6 +62,21 @@ def copy_named(name: str) -> Copy | None:
     return next(
         (copy for copy in copies() if _place(copy.site).lower() == _place(name).lower()), None
     )
+
+
+def project_folders() -> list[Path]:
+    """The folders in which the user has built a database, the latest first."""
+    try:
+        return [*map(Path, json.loads(library_folder().with_name(_PROJECTS).read_bytes()))]
+    except (OSError, ValueError, TypeError):
+        return []
+
+
+def record_project_folder(folder: Path) -> None:
+    folders = [*dict.fromkeys(map(str, [folder, *project_folders()]))][:_MOST_PROJECTS]
+    with suppress(OSError):  # a server's account may have no home
+        library_folder().parent.mkdir(parents=True, exist_ok=True)
+        library_folder().with_name(_PROJECTS).write_text(json.dumps(folders), encoding="utf-8")
 
 
 def _place(site: str) -> str:

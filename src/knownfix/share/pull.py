@@ -35,6 +35,7 @@ from knownfix.share.download import (
     save,
 )
 from knownfix.share.library import DATABASE, Copy, copy_named, library_folder
+from knownfix.share.projects import Project
 from knownfix.store.connection import explained, is_intact, readable, remove_journals, writable
 from knownfix.store.decisions import forget_decisions
 
@@ -51,6 +52,23 @@ class _Manifest(NamedTuple):
     sha256: str
     size: int
     withdrawn: int
+
+
+def find_site(project: Project) -> str:
+    """The first of the project's addresses that has a published database."""
+    failure = None
+    with _workspace() as draft, open_connections(None) as client:
+        for site in project.sites:
+            try:
+                if _manifest(client, f"{site}/{MANIFEST}", draft):
+                    return site
+            except FetchError as error:
+                failure = failure or error
+    source = project.repository.address if project.repository else "ADDRESS_OF_ITS_FORUM_OR_TRACKER"
+    raise FetchError(
+        f"{failure or f'{project.name} publishes no database.'} To build your own:\n"
+        f"  knownfix add {source} --limit 300"
+    )
 
 
 def pull_site(site: str, progress: Progress, *, force: bool = False) -> Pulled:

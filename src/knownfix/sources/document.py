@@ -3,6 +3,7 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from knownfix.exceptions import InputError
@@ -11,6 +12,7 @@ from knownfix.model.note import NoteFile
 from knownfix.model.thread import Post, Record
 from knownfix.sources.spool import Key, Spool
 
+STANDARD_INPUT = Path("-")
 HEAD_BYTES = 256_000
 # After so many bad records, a reader gives its file up.
 MAX_PROBLEMS_IN_A_ROW = 1000

@@ -1,6 +1,7 @@
 """Read the files, folders and archives that `add` is given. `FORMATS` lists the readers."""
 
 import io
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain
@@ -24,6 +25,7 @@ from knownfix.sources.archives import (
 from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import (
     HEAD_BYTES,
+    STANDARD_INPUT,
     Assembler,
     Document,
     Items,
@@ -111,9 +113,10 @@ def _read_files(paths: Iterable[str | Path], site: str | None, progress: Progres
         if not isinstance(entry, _File):
             yield entry
             continue
-        name = clean(str(entry.path))
+        is_piped = entry.path == STANDARD_INPUT and entry.named
+        name = "stdin" if is_piped else clean(str(entry.path))
         try:
-            with entry.path.open("rb") as file:
+            with open(0 if is_piped else entry.path, "rb", closefd=not is_piped) as file:
                 findings = _read_file(file, name, entry, site)
                 for finding in _expecting_threads(findings, name) if entry.named else findings:
                     if entry.size:
@@ -129,7 +132,9 @@ def _read_files(paths: Iterable[str | Path], site: str | None, progress: Progres
 
 def _list(path: Path, named: bool = True) -> Iterator[_File | Problem | PassedOver]:
     try:
-        if path.is_dir() and (named or not path.is_symlink()):
+        if path == STANDARD_INPUT and named:
+            yield _File(path, os.fstat(0).st_size, named)
+        elif path.is_dir() and (named or not path.is_symlink()):
             for child in sorted(path.iterdir()):
                 if not child.name.startswith("."):
                     yield from _list(child, named=False)
