@@ -80,8 +80,8 @@ def test_the_awaited_signals_have_handlers_without_which_macos_discards_them(run
 
 def test_a_site_may_be_asked_instead(run):
     result = {"thread_id": 1, "url": "https://forum.example.org/t/1", "title": "Import fails"}
-    result |= {"source": "forum", "created_at": "", "score": 1, "match": "same"}
-    with Site({"/-/similar.json": {"errors": [], "results": [result]}}) as site:
+    result |= {"source": "forum", "created_at": "", "score": 1, "match": "same", "offered": True}
+    with Site({"/-/similar.json": {"errors": [], "advice": [], "results": [result]}}) as site:
         failed = run("run", "--url", site.url, sys.executable, "-c", "import frobnicate")
     assert (failed.returncode, "Import fails" in failed.stderr) == (1, True)
 
