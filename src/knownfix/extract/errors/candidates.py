@@ -1,7 +1,6 @@
 """Turn a matched line into a candidate, with its whole message, context and signature."""
 
 from collections.abc import Mapping, Sequence, Set
-from itertools import takewhile
 from typing import NamedTuple
 
 from knownfix.extract.errors import context, lookalikes
@@ -115,7 +114,8 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
         context=belonging,
         generic=generic,
     )
-    record, end = output.records.get(match.row), _end_of_output(last, output)
+    record, after = output.records.get(match.row), range(last + 1, len(lines))
+    end = _up_to_prose(after, output).stop if output.prose else len(lines)
     above, before = context.line_above(lines, first), _output_above(first, output)
     is_ignored = _is_ignored(match, above if before else "")
     may_end_well = rule.is_guess or is_ignored or record is not None
@@ -176,20 +176,16 @@ def _is_ignored(match: RuleMatch, above: str) -> bool:
 
 def _output_above(row: int, output: Output) -> list[str]:
     rows = range(row - 1, max(row - 1 - _LINES_ABOVE, -1), -1)
-    return [output.lines[r] for r in takewhile(lambda r: r not in output.prose, rows)]
+    return [output.lines[r] for r in _up_to_prose(rows, output)]
 
 
 def _output_below(row: int, ceiling: int, output: Output) -> list[str]:
     rows = range(row + 1, min(row + 1 + _LINES_BELOW, ceiling))
-    return [output.lines[r][:300] for r in takewhile(lambda r: r not in output.prose, rows)]
+    return [output.lines[r][:300] for r in _up_to_prose(rows, output)]
 
 
-def _end_of_output(row: int, output: Output) -> int:
-    """The row at which the text ends, or a person's words resume."""
-    rows = len(output.lines)
-    if not output.prose:
-        return rows
-    return next(filter(output.prose.__contains__, range(row + 1, rows)), rows)
+def _up_to_prose(rows: range, output: Output) -> range:
+    return range(rows.start, next(filter(output.prose.__contains__, rows), rows.stop), rows.step)
 
 
 def _language(belonging: str) -> str:

@@ -126,7 +126,7 @@ def _match_across_wrap(row: int, lines: Sequence[str], rules: Sequence[Rule]) ->
 def _match(row: int, printed: str, rules: Sequence[Rule]) -> RuleMatch | None:
     line = straighten(printed)
     for rule in rules:
-        if (found := rule.pattern.compiled.search(line)) and rule.only_if(line):
+        if (found := rule.pattern.search(line)) and rule.only_if(line):
             if is_lookalike(rule, line, found.start(), line[found.end() :]):
                 return None
             return RuleMatch(row, rule, found, printed)

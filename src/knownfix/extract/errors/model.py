@@ -80,8 +80,10 @@ def wording(message: str) -> Collection[str]:
     message = message[:_LONGEST_READ].strip().lower()
     words = _WORD.compiled.findall(message)
     terms = [*words, *map(" ".join, pairwise(words)), *_MARK.compiled.findall(message)]
-    terms += [f"^{word}" for word in words[:1]]
-    terms += [f"{end}$" for end in message[-1:] if not end.isalnum()]
+    if words:
+        terms.append(f"^{words[0]}")
+    if message and not message[-1].isalnum():
+        terms.append(f"{message[-1]}$")
     return dict.fromkeys(terms)
 
 
@@ -175,7 +177,7 @@ def _traits(candidate: Candidate) -> Iterator[str]:
         "failed test": is_failed_test(candidate),
         "names a cause": names_a_cause(candidate),
     }
-    yield from (name for name, holds in traits.items() if holds)
+    yield from filter(traits.get, traits)
 
 
 def _neighbours(candidates: Sequence[Candidate], place: int) -> Iterator[str]:
