@@ -26,6 +26,7 @@ def test_the_sitemap_has_what_lies_past_the_last_page(forum, succeed, stored):
 
 
 def test_without_a_sitemap_the_oldest_topics_are_named_as_missing(forum, call, stored, missing):
+    forum.feed = None
     forum.last_page, forum.pages["/sitemap.xml"] = 1, NOT_FOUND
     topics = fill(forum, 70)
     assert "Add its categories" in call("add", forum.base).stderr
