@@ -140,3 +140,26 @@ def test_every_page_fits_a_phone_and_is_dark_when_asked(open_site, database):
         assert page.evaluate("document.documentElement.scrollWidth") <= 340, path
         colour = page.evaluate("getComputedStyle(document.body).backgroundColor.match(/\\d+/g)")
         assert max(map(int, colour)) < 60, path
+
+
+def test_a_picked_error_does_not_stick_to_the_next_paste(open_site):
+    page = open_site()
+    log, box = f"{LOG}\n$ ./report.sh\n{NO_YAML}\n", page.get_by_label("Error or log")
+    box.fill(log)
+    box.press("Control+Enter")
+    picked = page.locator(".your-error code")
+    first = picked.inner_text()
+    page.locator(".other-errors button").click()
+    expect(picked).not_to_have_text(first)
+    box.fill(f"{log}done\n")
+    page.get_by_role("button", name="Find the fix").click()
+    expect(picked).to_have_text(first)
+
+
+def test_large_text_neither_overlaps_nor_overflows(open_site):
+    page = open_site(viewport={"width": 380, "height": 700})
+    page.goto(f"/-/similar?text={DISK_FULL}&fixed=1")
+    page.add_style_tag(content="html { font-size: 200% }")
+    a, b = (page.locator(f".controls {part}").bounding_box() for part in ("summary", "> button"))
+    assert a["x"] + a["width"] <= b["x"] or b["y"] + b["height"] <= a["y"]
+    assert page.evaluate("document.documentElement.scrollWidth") <= 380
