@@ -197,6 +197,12 @@ def test_the_sorted_column_can_be_hidden(site, table):
     assert site.page(page.find("a", string="Next page")["href"]).select("tbody tr")
 
 
+def test_so_can_that_of_a_table_whose_key_has_a_label(site, database):
+    store(database, *(topic(n, "Reel", f"I use Python 3.{n}.1 and numpy 1.{n}.0.") for n in (7, 8)))
+    page = site.page("/knownfix/thread_versions?_sort=name&_nocol=name&_size=1")
+    assert site.page(page.find("a", string="Next page")["href"]).select("tbody tr")
+
+
 def test_a_search_and_the_next_page_keep_a_blank_facet_chosen(site, database):
     store(database, topic(7, "Lens in a category", "Why?", category="Optics"))
     form = "_search=lens&_filter_column_1=category&_filter_op_1=exact&_filter_value_1="

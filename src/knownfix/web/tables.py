@@ -204,6 +204,10 @@ async def _checked_query(
 ) -> Any:
     """Run a query of Datasette's, and mend two ways in which it loses rows without a word."""
     request = _table_request.get()
+    if request and arguments and isinstance(arguments[0], dict):
+        # To page by a hidden column, Datasette looks a row up by keys that it has labelled.
+        keys = {name: _key(v) for name, v in arguments[0].items() if isinstance(v, dict)}
+        arguments = (arguments[0] | keys, *arguments[1:])
     if not (request and options.get("truncate")):  # only a page's own rows may be truncated
         return await execute(sql, *arguments, **options)
     table = request.url_vars.get("table")
