@@ -6,7 +6,7 @@ The names here are the whole public interface. The modules behind them may chang
 from typing import TYPE_CHECKING
 
 from knownfix.exceptions import DatabaseError, InputError, KnownfixError
-from knownfix.model.answer import Advice, Answer, Result, Searched
+from knownfix.model.answer import Advice, Answer, LiveSearch, Result, Searched
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
 
@@ -22,6 +22,7 @@ __all__ = [
     "InputError",
     "KnowledgeBase",
     "KnownfixError",
+    "LiveSearch",
     "Result",
     "Searched",
 ]

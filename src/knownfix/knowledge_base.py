@@ -20,7 +20,7 @@ from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark
 from knownfix.model.urls import thread_key
 from knownfix.privacy import Privacy, cleaned
-from knownfix.search.index.reader import Index
+from knownfix.search.index.reader import Index, SampleIndex
 from knownfix.search.installed import Have, Installed
 from knownfix.search.lookup import look_up
 from knownfix.search.merge import TermCounts, merged
@@ -53,7 +53,8 @@ class KnowledgeBase:
 
     def __init__(
         self,
-        *paths: FilePath,
+        path: FilePath | None = None,
+        *others: FilePath,
         create: bool = False,
         ask: str | Iterable[str] = (),
         progress: Progress = quietly,
@@ -61,23 +62,24 @@ class KnowledgeBase:
         """`add` and `mark` change the first database, and `create` makes it if it is missing.
 
         `ask` names sources as `--from` does. `similar` sends each a few words of the error.
-        `progress` is called while a database from another release is brought up to date.
+        `progress` is called while they answer, and while an older database is brought up to date.
         """
-        self._paths = [Path(path).absolute() for path in paths]
+        self._path = None if path is None else Path(path).absolute()
         if create and not self._first.exists():
             self.add()
         self._live = None
         if names := [ask] if isinstance(ask, str) else list(ask):
             from knownfix.ingest.live import LiveSources  # the HTTP client is slow to import
 
-            self._live = LiveSources(names)
+            self._live = LiveSources(names, progress)
+        paths = {os.path.realpath(one): Path(one) for one in (path, *others) if one is not None}
         caches = self._live.databases() if self._live else []
         if not (paths or caches):
             raise InputError(self._live.problems if self._live else "Name a database or a source.")
-        files = {os.path.realpath(given): Path(given) for given in (*paths, *caches)}
         with ExitStack() as opened:
             self._searchers = [
-                opened.enter_context(closing(_Searcher(one, progress))) for one in files.values()
+                opened.enter_context(closing(_Searcher(one, progress, is_cache=one in caches)))
+                for one in (*paths.values(), *caches)
             ]
             self._opened = opened.pop_all()
 
@@ -199,17 +201,25 @@ class KnowledgeBase:
 
     @property
     def _first(self) -> Path:
-        if not self._paths:
+        if not self._path:
             raise InputError("Only a database can be changed, and none was named.")
-        return self._paths[0]
+        return self._path
 
     def _live_answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed
     ) -> Answer:
         searches = self._live.ask(query) if self._live else ()
         answer = self._answer(query, filters, limit, installed)
-        # Others need not learn which sources the user has, and one may be private.
-        return answer if filters.public else replace(answer, live=searches)
+        if filters.public:
+            searches = cleaned(tuple(one for one in searches if not self._is_private(one.url)))
+        return replace(answer, live=searches)
+
+    def _is_private(self, url: str) -> bool:
+        def is_private_in(searcher: _Searcher) -> bool:
+            with searcher.reading() as conn:
+                return Privacy(conn).is_private_url(url)
+
+        return any(map(is_private_in, self._searchers))
 
     def _answer(
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
@@ -246,8 +256,9 @@ class KnowledgeBase:
 class _Searcher:
     """One open database, with its index kept in memory. It serves one caller at a time."""
 
-    def __init__(self, path: Path, progress: Progress) -> None:
+    def __init__(self, path: Path, progress: Progress, *, is_cache: bool) -> None:
         self.path = path
+        self._index_type = SampleIndex if is_cache else Index
         self._conn = open_up_to_date(path, progress)
         self._declarations = Declarations(path)
         self._turn = threading.Lock()
@@ -293,7 +304,7 @@ class _Searcher:
     def _index(self) -> Index:
         version = data_version(self._conn)
         if self._loaded is None or self._loaded[0] != version:
-            self._loaded = (version, Index(self._conn))
+            self._loaded = (version, self._index_type(self._conn))
         return self._loaded[1]
 
     def _notebook(self) -> Notebook:

@@ -163,6 +163,7 @@ def make_server(opener: Opener) -> MCPServer[None]:
 def fix_reply(answer: Answer) -> FixReply:
     """Near misses come only where no thread matches, and without advice: an agent would try it."""
     notes = [wording.headline(answer), wording.hidden_by_filters(answer)]
+    notes += map(wording.live_search, answer.live)
     if not answer.errors:
         notes.append("The text has no error line.")
     if answer.verdict == "unknown":

@@ -46,18 +46,32 @@ _LINK = (
     rf"|\[[^\[\]]{{0,300}}\]\(({_TARGET})\)|(https?://{_REST})"
 )
 
-_LIBRARY = r"(?:lib[\w+-]{1,80}\.(?:so|dylib)(?:\.\d+){0,3}|[\w+-]{1,80}\.dll)"
+# Names with dots that are the same on every machine: libraries, headers and Python's modules.
+_SHARED_NAME = (
+    r"(?<![\w.+-])(?:lib[\w+-]{1,40}\.(?:so|dylib)(?:\.\d{1,3}){0,3}|[\w+-]{1,40}\.dll)\b"
+    r"|(?<![\w./\\+-])[\w+-]{1,40}\.(?:h|hpp|pxd)\b(?!\.|:\d)"
+    r"|(?i:(?<=module named ')|(?<=module '))\w{1,40}(?:\.\w{1,40}){1,4}(?=')"
+)
 _QUOTED = r"'[^'\n]{0,500}'|\"[^\"\n]{0,500}\""
-# A path can have spaces, so it runs on to a further piece with a slash.
-_PLACE = r"(?<!\S)(?:\S*[/\\@]\S*(?:(?: [^\s/\\:]+){0,3} [^\s/\\]+[/\\]\S*)*|\S+:\d\S*)"
+# A path, an address, `user@host` or `host:port`. A path can have spaces, so it runs on to a
+# further piece with a slash. A linker's `symbol@VERSION` is none of these.
+_PLACE = (
+    r"(?<!\S)(?:\S*(?:[/\\]|@(?![A-Z]{3,9}\d?_))\S*(?:(?: [^\s/\\:]+){0,3} [^\s/\\]+[/\\]\S*)*"
+    r"|\S+:\d\S*)"
+)
 _NETWORK = (
-    r"(?i)host|connect|resolv|lookup|dns|getaddrinfo|certificate|server|proxy|ssh|dial|socket"
-    r"|unreachable|service not known|login|authenticat|\buser"
+    r"(?i)host|connect|\bresolv|lookup|dns|getaddrinfo|certificate|server|proxy|ssh|\bdial\b|socket"
+    r"|unreachable|service not known|login|authenticat|\buser(?:name)?\b"
 )
 _BEFORE_HOST = (
-    r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|not|lookup|resolve|user(?:name)?))"
+    r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|lookup|resolve|user(?:name)?)\b)"
 )
-_WORD = r"(?<![\w.-])-*([^\W\d](?:[\w.+-]*\w)?)"
+_MAY_BE_HOST = (
+    rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+(?<!Error)(?<!Exception):"
+)
+# A name, a code or a release. Other numbers are counts, ports and ids.
+_WORD = r"(?<![\w.])(?:[^\W\d](?:[\w.+-]*\w)?|(?:0x[\da-fA-F]{8}|\d{3,4}|\d\d?\.\d\d?)(?!\w|\.\d))"
+_DOTTED_NAME = r"[^.]*\d\.\d+|[\w.]+\.(?:\w*_\w*|\w*[a-z][A-Z]\w*)"
 _LONGEST_LINE, _LONGEST_WORD = 1000, 40
 
 
@@ -81,7 +95,6 @@ def outgoing_words(text: str) -> list[str]:
     """The words of a message that a site's search may be sent.
 
     None is from a secret, an address, a path or a file's name, or names a host or the user.
-    Only a shared library's name is kept, since it is the same on every machine.
     """
     from getpass import getuser
     from socket import gethostname
@@ -89,26 +102,9 @@ def outgoing_words(text: str) -> list[str]:
     own = {gethostname().partition(".")[0].lower()}
     with suppress(OSError, KeyError):
         own.add(getuser().lower())
-    words = []
-    for line in (line[:_LONGEST_LINE] for line in cleaned(text).splitlines()):
-        libraries = re.findall(rf"(?<![\w.+-]){_LIBRARY}\b", line)
-        line = re.sub(r"\[[a-z ]+ removed\]", " ", line)
-        line = re.sub(_QUOTED, lambda quoted: _unless_place(quoted[0]), line)
-        line = re.sub(_PLACE, " ", line)
-        if is_network := bool(re.search(_NETWORK, line)):
-            line = re.sub(
-                rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST}\b)\S+|^\S+:", _unless_error, line
-            )
-        is_import = bool(re.search(r"(?i)\bmodule\b|\bimport", line))
-        words += libraries + [
-            word
-            for word in re.findall(_WORD, line)
-            if 1 < len(word) <= _LONGEST_WORD
-            and word.lower() not in own
-            and not (is_network and re.search(r"[.\d-]", word))
-            and (is_import or not _may_be_file_or_host(word))
-        ]
-    return list(dict.fromkeys(words))
+    lines = (line[:_LONGEST_LINE] for line in cleaned(text).splitlines())
+    words = dict.fromkeys(word for line in lines for word in _words_of_line(line))
+    return [word for word in words if 1 < len(word) <= _LONGEST_WORD and word.lower() not in own]
 
 
 def public_answer(answer: Answer) -> Answer:
@@ -241,18 +237,25 @@ class Privacy:
         return {name for _, name, _, kind in sources if kind in TRAITS and TRAITS[kind].is_mail}
 
 
-def _unless_place(quoted: str) -> str:
-    return " " if re.search(r"[/\\]|\s.*\.\w{1,4}.$", quoted) else quoted
+def _words_of_line(line: str) -> list[str]:
+    shared = re.findall(_SHARED_NAME, line)
+    is_of_network = re.search(_NETWORK, line)
+    line = re.sub(r"\[[a-z ]+ removed\]", " ", line)
+    line = re.sub(_QUOTED, lambda text: " " if _is_path(text[0][1:-1]) else text[0], line)
+    line = re.sub(_PLACE, " ", line)
+    if is_of_network:
+        words = re.findall(_WORD, re.sub(_MAY_BE_HOST, " ", line))
+        return shared + [word for word in words if not re.search(r"[.\d-]", word)]
+    return shared + [word for word in re.findall(_WORD, line) if not _may_be_file_or_host(word)]
 
 
-def _unless_error(found: re.Match[str]) -> str:
-    return found[0] if found[0].endswith(("Error:", "Exception:")) else " "
+def _is_path(quoted: str) -> bool:
+    return bool(re.search(r"[/\\]|\.[a-zA-Z]\w{0,4}$", quoted))
 
 
 def _may_be_file_or_host(word: str) -> bool:
-    """A dotted name, unless it ends as only a name in a program does."""
-    _, dot, last = word.rpartition(".")
-    return bool(dot) and not re.search(r"_|[a-z][A-Z]|^[A-Z][a-z]{4}", last)
+    """A dotted name, unless it ends as only a release or a name in a program does."""
+    return "." in word and not re.fullmatch(_DOTTED_NAME, word)
 
 
 def _cleaned_text(text: str, field: str, from_archive: bool) -> str:

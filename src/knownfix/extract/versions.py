@@ -75,11 +75,15 @@ _NOT_IN_USE_BEFORE = re.compile(
     r"|unlike|from|starting|deprecated|removed|added|introduced|fixed|new in|will|would|should"
     r"|if|for|compatible|downgrad\w+|revert\w*|back to|e\.g\.?|example|such as|upcoming|future"
     r"|between|used to build|pass(?:es|ed)"
-    r"|(?<!not )(?<!n't )(?<!longer )work(?:s|ed|ing)?|fine|ok)\b(?:[^.,;:!?\n]|\.\S)*$"
+    r"|(?<!not )(?<!n't )(?<!longer )work(?:s|ed|ing)?|fine|ok)\b(?:[^.,;:!?\n]|\.\S)*\Z"
 )
 _NOT_IN_USE_AFTER = re.compile(
     r"\+(?!\w)| ?\(?(?:or|and) (?:later|newer|higher|above|greater|up|earlier|older|below|lower)"
     r"| (?:is|was) (?:required|needed|fine|ok|released)| (?:works|worked|adds|added|introduc\w+)"
+)
+# pip names what was asked for, then where it is, and last the version that is there.
+_SATISFIED = re.compile(
+    r"requirement already satisfied: ([\w.-]{1,100})[^\n]{0,1000}\((\d[^\s()]{0,40})\)"
 )
 _IN_ADDRESS = re.compile(r"://\S*$")
 _WINDOWS_PYTHON = re.compile(r"python(?<=[\\/]python)([23])(\d\d?)(?:-32)?[\\/]")
@@ -208,7 +212,7 @@ def _is_projects_release(release: str, project: str, reported: dict[str, str]) -
 def versions_in(text: str, projects: Iterable[str] = ()) -> dict[str, str]:
     """The version of each of these projects, and then of each platform, if the text is clear."""
     text = text[:_MOST_CHARACTERS].replace("\r", "").replace("\t", " ").replace("\xa0", " ")
-    text = text.lower()
+    text = _SATISFIED.sub(r"\1==\2", text.lower())
     candidates: dict[str, list[_Candidate]] = defaultdict(list)
     for name, spelling in _spellings_of(tuple(projects)):
         if spelling in text:

@@ -25,6 +25,7 @@ from knownfix.http.client import TOO_SLOW, BudgetError, LookupHttp
 from knownfix.http.urls import origin_of_host
 from knownfix.ingest.config import tidy_address
 from knownfix.model.answer import LiveSearch
+from knownfix.model.progress import Progress
 from knownfix.model.thread import Record, Thread
 from knownfix.model.urls import GITHUB_PREFIX, is_github_shorthand
 from knownfix.search.keywords import closeness, site_queries
@@ -43,6 +44,7 @@ MOST_REQUESTS = 20
 # Any other address is taken for a forum's, so that comes last.
 _SEARCHERS: tuple[Searcher, ...] = (github, stackexchange, discourse)
 _SECONDS = 8  # for all requests. Indexing and the lookup itself take the rest of ten.
+_TICK_SECONDS = 0.1
 _FRESH_SECONDS = 24 * 60 * 60
 _READABLE_CHARACTERS = 60
 
@@ -50,14 +52,15 @@ _READABLE_CHARACTERS = 60
 class LiveSources:
     """The sources that the user named. A name that means none does not silence the others."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], progress: Progress) -> None:
+        self._progress = progress
         self._sources: list[LiveSource] = []
         self._unknown: list[LiveSearch] = []
         for name in dict.fromkeys(names):
             try:
                 source = locate(name)
             except InputError as problem:
-                self._unknown.append(LiveSearch(source="", failure=str(problem)))
+                self._unknown.append(LiveSearch(url="", failure=str(problem)))
                 continue
             if all(source.address != other.address for other in self._sources):
                 self._sources.append(source)
@@ -75,7 +78,7 @@ class LiveSources:
         """Ask the sources side by side, and store the threads that they give."""
         if not (queries := site_queries(query)):
             note = "No error line has words that may be sent."
-            return (*self._unknown, *(LiveSearch(source=s.name, note=note) for s in self._sources))
+            return (*self._unknown, *(LiveSearch(url=s.address, note=note) for s in self._sources))
         deadline = time.monotonic() + _SECONDS
         unasked = (source for source in self._sources if _digest(queries) not in source.memory())
         lookups = {source: _Lookup(source, query, queries, deadline) for source in unasked}
@@ -84,8 +87,14 @@ class LiveSources:
         if lookups:  # indexing needs these, and they load while the sites answer
             import_module("knownfix.ingest.derive")
             import_module("sklearn.feature_extraction.text")
+        while time.monotonic() < deadline and (
+            busy := [x for x in lookups.values() if x.is_alive()]
+        ):
+            fetched = sum(len(lookup.records) for lookup in lookups.values())
+            self._progress(f"Fetching threads from {busy[0].source.name}", fetched, None)
+            busy[0].join(_TICK_SECONDS)
         searches = (
-            lookups[s].finish() if s in lookups else LiveSearch(source=s.name, cached=True)
+            lookups[s].finish() if s in lookups else LiveSearch(url=s.address, cached=True)
             for s in self._sources
         )
         return (*self._unknown, *searches)
@@ -148,7 +157,7 @@ class _Lookup(threading.Thread):
         self, source: LiveSource, query: Query, queries: list[str], deadline: float
     ) -> None:
         super().__init__(daemon=True)
-        self._source, self._deadline = source, deadline
+        self.source = source
         self._known = {name: value for name, (_, value) in source.memory().items()}
         self._job = Search(
             address=source.address,
@@ -157,14 +166,14 @@ class _Lookup(threading.Thread):
             closeness=partial(closeness, query),
             memory=dict(self._known),
         )
-        self._records: list[Record] = []
+        self.records: list[Record] = []
         self._failure = TOO_SLOW
 
     def run(self) -> None:
         try:
             with closing(self._job.http), suppress(BudgetError):
-                for record in self._source.searcher.search(self._job):
-                    self._records.append(record)
+                for record in self.source.searcher.search(self._job):
+                    self.records.append(record)
             self._failure = ""
         except KnownfixError as failure:
             self._failure = str(failure)
@@ -172,16 +181,15 @@ class _Lookup(threading.Thread):
             self._failure = "Its reply is not what that kind of site gives."
 
     def finish(self) -> LiveSearch:
-        self.join(max(self._deadline - time.monotonic(), 0))
-        job, failure, records = self._job, self._failure, [*self._records]
+        job, failure, records = self._job, self._failure, [*self.records]
         keys = [record.key for record in records if isinstance(record, Thread)]
         learnt = {k: value for k, value in {**job.memory}.items() if self._known.get(k) != value}
         # With a remark, such as that a token would find more, it is worth asking again.
         is_settled = not (failure or job.notes)
         learnt |= dict.fromkeys([*keys, _digest(job.queries)] if is_settled else keys, True)
-        self._source.save(records, learnt)
+        self.source.save(records, learnt)
         return LiveSearch(
-            source=self._source.name,
+            url=self.source.address,
             sent=tuple(dict.fromkeys(job.sent)),
             threads=len(keys),
             note=" ".join(job.notes),

@@ -96,7 +96,7 @@ class Searched:
 class LiveSearch:
     """What a lookup asked of one source, and how that went."""
 
-    source: str
+    url: str  # of the source; empty if its name was not understood
     sent: tuple[str, ...] = ()  # each query, exactly as it left this machine
     threads: int = 0  # how many were fetched
     cached: bool = False  # it was asked the same within a day, so not again

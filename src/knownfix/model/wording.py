@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 
-from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Match, Result, Searched
+from knownfix.model.answer import MOST_ADVICE, Advice, Answer, LiveSearch, Match, Result, Searched
 from knownfix.model.fix import VOUCHED, Evidence, Fix
 
 # Sets off a word that is not ours, such as a version, where a format needs that.
@@ -104,6 +104,23 @@ def _searched(sources: Sequence[Searched]) -> str:
     newest = re.match(r"(\d{4})-(0[1-9]|1[0-2])", max(one.until for one in sources))
     until = f" up to {_MONTHS[int(newest[2]) - 1]} {newest[1]}" if newest else ""
     return f"{names}, {counted(sum(one.threads for one in sources), 'thread')}{until}"
+
+
+def live_search(search: LiveSearch) -> str:
+    """Which words went to a source, and what came of it."""
+    place = search.url.partition("://")[2]
+    words = ", then ".join(f'"{query}"' for query in search.sent)
+    if search.failure:
+        sent = f" (It was sent {words}.)" if words else ""
+        return f"{place}: {search.failure}{sent}" if place else search.failure
+    threads = counted(search.threads, "new thread")
+    if search.cached:
+        done = f"Asked {place} the same within a day, so nothing was sent."
+    elif words:
+        done = f"Asked {place} for {words}, and read {threads}."
+    else:
+        done = f"Sent no words to {place}" + (f", and read {threads}." if search.threads else ".")
+    return f"{done} {search.note}".strip()
 
 
 def hidden_by_filters(answer: Answer) -> str:

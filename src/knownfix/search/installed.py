@@ -12,7 +12,7 @@ from knownfix.model.answer import Advice, Answer, Result
 Have = Mapping[str, str] | Iterable[str] | str | None
 
 _MOST_STATED = 100
-_PAIR = re.compile(r"\s*([^=]{1,100}?)\s*==?\s*[vV]?(\S{1,100})\s*")
+_PAIR = re.compile(r"\s*([^=]{1,100}?)(?:\s*==?\s*|\s+)[vV]?([^\s=]{1,100})\s*")
 # Where the user's version is not known, a change this old is taken to be in it.
 _HISTORY = timedelta(days=3 * 365)
 

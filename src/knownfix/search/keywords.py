@@ -12,7 +12,7 @@ from knownfix.search.model import shipped_model
 from knownfix.search.query import Query
 from knownfix.search.retrieve import LONGEST_QUESTION
 
-_MOST_WORDS = 6
+_MOST_WORDS, _FEW_WORDS = 6, 3
 _MOST_QUERIES = 4
 _QUESTION_LINES = 3
 _PLACEHOLDER = re.compile(r"<[a-z]+>")
@@ -26,17 +26,22 @@ def site_queries(query: Query) -> list[str]:
     """From strict to loose, since a site wants every word. A log without an error gives none."""
     if query.errors:
         main, *others = query.errors
-        second = [_words_of(error)[:_MOST_WORDS] for error in others[:1] if is_specific(error)]
         words = _words_of(main)
         # A name in the message may be the user's own, which nobody else has written.
         unnamed = [word for word in words if word in main.family]
-        ladder = [words[:_MOST_WORDS], words[:3], unnamed[:4], *second, words[:2], words[:1]]
+        second = [_words_of(error)[:_FEW_WORDS] for error in others[:1] if is_specific(error)]
+        looser = [
+            words[: 1 if words and _rarity(term_of(words[0])) == 1 else 2],
+            unnamed[:4],
+            *second,
+        ]
     elif len(query.words) <= LONGEST_QUESTION and query.words.strip().count("\n") < _QUESTION_LINES:
         words = _rarest_first(outgoing_words(query.words))
-        ladder = [words[:_MOST_WORDS], words[:3], words[:2], words[1:4], words[:1]]
+        looser = [words[:2], words[-_FEW_WORDS:], words[:1]]
     else:
         return []
-    return [*dict.fromkeys(" ".join(words) for words in ladder if words)][:_MOST_QUERIES]
+    ladder = (" ".join(chosen) for chosen in (words[:_MOST_WORDS], words[:_FEW_WORDS], *looser))
+    return [*dict.fromkeys(filter(None, ladder))][:_MOST_QUERIES]
 
 
 def closeness(query: Query, texts: Sequence[str]) -> list[float]:
@@ -72,10 +77,8 @@ def _words_of(error: Error) -> list[str]:
 
 def _rarest_first(words: Sequence[str]) -> list[str]:
     terms = {term_of(word): word for word in words}
-    ranked = sorted(
-        terms.keys() - STOP_TERMS, key=lambda term: (-_rarity(term), [*terms].index(term))
-    )
-    return [terms[term] for term in ranked]
+    ranked = sorted(terms, key=_rarity, reverse=True)
+    return [terms[term] for term in ranked if term not in STOP_TERMS]
 
 
 def _rarity(term: str) -> float:

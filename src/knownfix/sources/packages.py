@@ -67,6 +67,22 @@ def find_package(name: str, program: str = "") -> Package | None:
     return None
 
 
+def versions_of(sources: Iterable[str], names: Iterable[str], program: str = "") -> dict[str, str]:
+    """For each source, the version of the first of these packages that links to it.
+
+    A name alone proves nothing: PyPI's `slicer` is not the program of discourse.slicer.org.
+    """
+    packages = [one for name in dict.fromkeys(names) if (one := find_package(name, program))]
+    versions = {}
+    for source in sources:
+        place = re.escape(source if "/" in source else ".".join(source.split(".")[-2:]))
+        for one in reversed(packages):
+            links = " ".join([*one.urls.values(), one.repository])
+            if one.version and re.search(rf"[/.]{place}(?![\w-])", links, re.IGNORECASE):
+                versions[source] = one.version
+    return versions
+
+
 def packages_in(traceback: str) -> list[str]:
     """The names of the packages whose files a traceback runs through, the innermost first."""
     names = _IMPORTED.findall(traceback) + _REQUIRED.findall(traceback)

@@ -25,11 +25,13 @@ from knownfix.search.index.segment import (
     unpacked,
 )
 from knownfix.search.index.terms import term_hashes
+from knownfix.search.model import RAREST_SHARE, shipped_model
 
 # Common terms cost the most to read and tell the least, so a query reads only so many
 # postings: this share of the number of documents, within these bounds.
 _SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
 _FEWEST_READ, _MOST_READ = 20_000, 60_000
+_UNSAMPLED_THREADS = 2000
 _loading = threading.Lock()
 
 
@@ -125,6 +127,26 @@ class Index:
             [json.dumps(keys.ravel().tolist())],
         )
         return [value for (value,) in rows]
+
+
+class SampleIndex(Index):
+    """Of threads that a site's search chose. They share the query's words, however rare those are.
+
+    So terms are counted as if the site's other threads were there too, in everyday language.
+    """
+
+    def document_count(self, level: Level) -> int:
+        return super().document_count(level) + _UNSAMPLED_THREADS * (level == Level.THREADS)
+
+    def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
+        found = super().postings(level, terms, needs)
+        if level != Level.THREADS:
+            return found
+        rarities = shipped_model().rarities
+        shares = RAREST_SHARE ** np.array([rarities.get(term, 1.0) for term in terms])
+        frequency = found.frequency + _UNSAMPLED_THREADS * shares * (found.frequency > 0)
+        rarity = inverse_frequency(frequency, self.document_count(level))
+        return found._replace(frequency=frequency, rarity=rarity)
 
 
 class Catalog:

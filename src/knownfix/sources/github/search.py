@@ -25,7 +25,7 @@ from knownfix.sources.github.api import (
     section_of,
 )
 from knownfix.sources.github.fields import nodes_in, web_url
-from knownfix.sources.github.graphql import Endpoint, GraphQL
+from knownfix.sources.github.graphql import Endpoint, GraphQL, repository_of_discussions
 from knownfix.sources.github.reader import read_record
 from knownfix.sources.github.rest import Rest
 from knownfix.sources.search import Hit, Search
@@ -72,6 +72,8 @@ def _token_of_gh(site: str) -> str:
 
 
 def _by_graphql(job: Search, url: RepositoryUrl, endpoint: Endpoint) -> Iterator[Record]:
+    if url.organization:
+        url = url._replace(repository=repository_of_discussions(url.organization, endpoint))
     api = GraphQL(url, endpoint)
     repository = api.repository()
 

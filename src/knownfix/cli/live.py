@@ -1,0 +1,96 @@
+"""`--from` at the command line: which sources to ask, what they were sent, and how to begin."""
+
+import os
+import shlex
+from collections.abc import Sequence
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from knownfix.cli.terminal import rows_of, styled, warn
+from knownfix.exceptions import InputError, KnownfixError
+from knownfix.model import wording
+from knownfix.model.answer import Answer
+from knownfix.store.connection import readable
+from knownfix.store.threads import source_urls
+
+FROM_VARIABLE = "KNOWNFIX_FROM"
+
+FromOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--from",
+        metavar="SOURCE",
+        help="Also ask a package's tracker, github:OWNER/REPO, a forum or stackoverflow. It is sent"
+        f" a few words of the error. May be given several times. Also {FROM_VARIABLE}.",
+    ),
+]
+
+_MOST_SUGGESTED = 2
+_MOST_LOOKED_UP = 10
+
+
+def named_sources(given: Sequence[str] | None, *, instead: str = "") -> list[str]:
+    """Only the user's own word counts. `instead` is an option that leaves no source to ask."""
+    if given and instead:
+        raise InputError(f"Give only one of --from and {instead}.")
+    return [] if instead else list(given or os.environ.get(FROM_VARIABLE, "").split())
+
+
+def with_pulled_copies(paths: Sequence[Path], names: Sequence[str]) -> tuple[list[Path], list[str]]:
+    """The databases to search and the sources to ask. A source that was pulled is not asked."""
+    if not names:
+        return [*paths], []
+    from knownfix.ingest.live import locate
+    from knownfix.share.library import copies
+
+    pulled = {}
+    for copy in copies():
+        with suppress(KnownfixError), closing(readable(copy.path)) as conn:
+            pulled |= dict.fromkeys(map(str.lower, source_urls(conn)), copy)
+    searched, asked = [*paths], []
+    for name in names:
+        source = ""
+        with suppress(InputError):  # the lookup says what is wrong with it
+            source = locate(name).name.lower()
+        if source in pulled:
+            copy = pulled[source]
+            _remark(f"{source} is read from your copy of {copy.site}, pulled {copy.pulled_at[:10]}.")
+            searched.append(copy.path)
+        else:
+            asked.append(name)
+    return searched, asked
+
+
+def show_searches(answer: Answer) -> int:
+    """Print a line for each source. Returns how many rows of the terminal they take."""
+    lines = [*map(wording.live_search, answer.live)]
+    for search, line in zip(answer.live, lines, strict=True):
+        warn(styled(line, "yellow" if search.failure else "dim"))
+    return rows_of(lines)
+
+
+def has_failed(answer: Answer) -> bool:
+    """Whether nothing was found, and a source that could not be asked may be why."""
+    return answer.verdict == "unknown" and any(search.failure for search in answer.live)
+
+
+def first_steps(text: str, command: str, program: str = "") -> str:
+    """What to type with no database. `command` is the user's own, with `{}` for the sources."""
+    from knownfix.sources.packages import find_package, packages_in
+
+    packages = (find_package(name, program) for name in packages_in(text)[:_MOST_LOOKED_UP])
+    names = dict.fromkeys(one.name.lower() for one in packages if one and one.repository)
+    options = [f"--from {shlex.quote(name)}" for name in names][:_MOST_SUGGESTED]
+    typed = command.replace("{}", " ".join(options) or "--from PROJECT", 1)
+    return (
+        f"There is no database to search yet. To ask the project itself:\n\n    {typed}\n\n"
+        "--from takes an installed package, github:OWNER/REPO, a forum's address or stackoverflow,\n"
+        "and sends it a few words of the error. `knownfix pull` or `add` gets a whole database."
+    )
+
+
+def _remark(line: str) -> None:
+    warn(styled(line, "dim"))
