@@ -136,9 +136,11 @@ def test_a_table_shows_markup_as_text_and_lines_up_wide_letters(capsys):
     ]
 
 
-def test_with_no_database_reading_uses_the_examples_and_says_so(call, tmp_path):
-    done = call("similar", FULL_DISK, "--json", env=NO_NAME)
-    assert "bundled examples" in done.stderr
+def test_the_examples_answer_only_when_asked_for(call, tmp_path):
+    for command in ("similar", FULL_DISK), ("report",), ("show", "https://forum.example.org/t/1"):
+        done = call(*command, env=NO_NAME)
+        assert (done.returncode, done.stdout, "o database" in done.stderr) == (2, "", True)
+    done = call("similar", FULL_DISK, "--json", "--db", "examples", env=NO_NAME)
     assert json.loads(done.stdout)["results"][0]["fix"]
     assert not (tmp_path / "index").exists()
 

@@ -21,6 +21,8 @@ from knownfix.model.thread import Post, Source, Thread
         ('File "/usr/lib/python3.10/site-packages/widget/a.py"', {"python": "3.10"}),
         (r'File "C:\Python311\Lib\os.py"', {"python": "3.11"}),
         ("/usr/lib/python3.10/os.py, with Python 3.10.12", {"python": "3.10.12"}),
+        ("Requirement already satisfied: Widget>=0.29 in ./v/lib (from gadget==1.2) (3.0.2)", {"widget": "3.0.2"}),
+        ("what it needs\nwidget 3.0.2", {"widget": "3.0.2"}),
         ("go version go1.21.3 linux/amd64", {"go": "1.21.3"}),
         ("rustc 1.2.0-nightly (2f5683913 2015-06-18)", {"rust": "1.2.0-nightly"}),
         ('openjdk version "17.0.1" 2021-10-19', {"java": "17.0.1"}),

@@ -1,5 +1,6 @@
 """`--from`: asking a project's own sites, with no database."""
 
+import asyncio
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import time
 from pathlib import Path
 
 import pytest
+from mcp import Client, StdioServerParameters
 from support.discourse_site import Forum
 from support.github_site import TOKEN
 from support.loopback import BAD_GATEWAY, Reply, Site
@@ -107,7 +109,7 @@ def test_a_log_is_answered_and_only_the_words_shown_are_sent(call, github):
         ("curl: (6) Could not resolve host: skunkworks", "resolve"),
         ("ssh: connect to host skunk-works port 22: Connection refused", "refused"),
         ("ConnectionError: HTTPConnectionPool(host='skunkworks', port=80): Max retries exceeded", "retries"),
-        ("dial tcp: lookup skunk.works.internal on 10.0.0.2:53: no such host", "tcp"),
+        ("dial tcp: lookup skunk.works.internal on 10.0.0.2:53: no such host", "dial"),
         ("error: replica skunk.works.corp is lagging", "lagging"),
         ("error: cannot reach skunkworks:5432 in time", "reach"),
         ("error: quota exceeded for skunk@works.example.org", "quota"),
@@ -168,8 +170,14 @@ def test_the_cache_answers_again_and_offline(call, github, tmp_path):
     assert github.requests == []
     github.fail("", BAD_GATEWAY)
     done = call(*arguments, "libfrob.so.3 cannot be opened")
-    assert (done.returncode, "HTTP 502" in done.stderr, "/issues/1" in done.stdout) == (0, True, True)
-    kept = b"".join(file.read_bytes() for file in (tmp_path / "cache").rglob("*.*") if file.is_file())
+    assert (done.returncode, "HTTP 502" in done.stderr, "/issues/1" in done.stdout) == (
+        0,
+        True,
+        True,
+    )
+    kept = b"".join(
+        file.read_bytes() for file in (tmp_path / "cache").rglob("*.*") if file.is_file()
+    )
     assert b"skunkworks" not in kept
     assert TOKEN.encode() not in kept
 
@@ -214,7 +222,9 @@ def test_stack_overflow_needs_no_dump_and_its_backoff_is_obeyed(call):
     with StackExchange() as api:
         api.solved("Can&#39;t load libfrob", f"<pre>{ERROR}</pre>", f"<p>{FIX}</p>", THANKS)
         env = {"STACKEXCHANGE_API_URL": api.url}
-        answer = json.loads(call("similar", "--from", "stackoverflow", ERROR, "--json", env=env).stdout)
+        answer = json.loads(
+            call("similar", "--from", "stackoverflow", ERROR, "--json", env=env).stdout
+        )
         assert answer["advice"][0]["url"] == "https://stackoverflow.com/a/11"
         assert answer["results"][0]["title"] == "Can't load libfrob"
         api.requests.clear()
@@ -281,7 +291,11 @@ def test_a_pulled_copy_is_used_in_place_of_its_source(call, github, tmp_path):
         assert call("pull", site.url).returncode == 0
     github.requests.clear()
     done = call("similar", "--from", "acme/widget", ERROR)
-    assert ("libfrob3" in done.stdout, "your copy" in done.stderr, github.requests) == (True, True, [])
+    assert ("libfrob3" in done.stdout, "your copy" in done.stderr, github.requests) == (
+        True,
+        True,
+        [],
+    )
 
 
 def test_run_asks_and_knows_the_installed_version(run, github, tmp_path):
@@ -292,6 +306,28 @@ def test_run_asks_and_knows_the_installed_version(run, github, tmp_path):
     done = run("run", "--from", "widget", "--", "sh", "-c", f"echo '{ERROR}'; exit 3", env=env)
     assert done.returncode == 3
     assert "You have 3.0.2: upgrade" in done.stderr
+
+
+def test_a_version_may_be_typed_with_a_space(github):
+    with KnowledgeBase(ask="acme/widget") as known:
+        assert known.similar(ERROR, have="widget 3.0.2").versions == {"widget": "3.0.2"}
+
+
+def test_an_agent_asks_only_the_sources_of_its_server(github, forum, environment):
+    report(github)
+    arguments = ["-m", "knownfix", "mcp", "--from", "acme/widget"]
+    server = StdioServerParameters(command=sys.executable, args=arguments, env=environment)
+
+    async def session():
+        async with Client(server) as client:
+            await client.call_tool("find_fix", {"text": ERROR, "source": forum.base})
+            found = (await client.call_tool("find_fix", {"text": LOG})).structured_content
+            return found, await client.call_tool("read_thread", {"url": found["advice"][0]["url"]})
+
+    found, thread = asyncio.run(session())
+    assert 'Asked github.com/acme/widget for "' in found["summary"]
+    assert "libfrob3" in thread.structured_content["quoted"]["posts"][1]["text"]
+    assert forum.requests == []
 
 
 def test_a_program_with_only_sources_cannot_write():

@@ -129,7 +129,7 @@ def test_the_unpacked_wheel_publishes_the_same_wheel(tmp_path, environment):
     wheel = write_wheel(tmp_path)
     with ZipFile(wheel) as packed:
         packed.extractall(tmp_path / "installed")
-    environment.pop("KNOWNFIX_DB")  # so that it needs its bundled examples
+    environment["KNOWNFIX_DB"] = "examples"  # which the wheel must have bundled
     subprocess.run(
         [sys.executable, "-m", "knownfix", "publish", tmp_path / "again"],
         cwd=tmp_path / "installed",

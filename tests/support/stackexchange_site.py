@@ -25,7 +25,9 @@ class StackExchange(Site):
             | {"question_id": number, "title": title, "body": body, "tags": ["widget"]}
             | {"answer_count": 1, "accepted_answer_id": number + 1}
         )
-        self.answers.append(_item({}) | {"question_id": number, "answer_id": number + 1, "body": answer})
+        self.answers.append(
+            _item({}) | {"question_id": number, "answer_id": number + 1, "body": answer}
+        )
         self.comments.append(asker | {"post_id": number + 1, "comment_id": number, "body": thanks})
 
     def answer(self, request):

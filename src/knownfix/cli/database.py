@@ -16,6 +16,7 @@ from knownfix.cli.options import (
     JsonOption,
     own_path,
     reading,
+    reading_path,
     searched_paths,
     writing_path,
 )
@@ -101,7 +102,10 @@ def show(
     knownfix show https://forum.example.org/t/12
     """
     with ExitStack() as stack:
-        conns = [stack.enter_context(reading(path)) for path in searched_paths(db)]
+        conns = [
+            stack.enter_context(reading(path))
+            for path in searched_paths(db) or [reading_path(None)]
+        ]
         details = newest_details(conns, url)
     if as_json:
         say_json(details.to_json())

@@ -17,6 +17,10 @@ from knownfix.store.connection import readable
 from knownfix.store.threads import source_urls
 
 FROM_VARIABLE = "KNOWNFIX_FROM"
+HOW_TO_BEGIN = (
+    "--from takes an installed package, github:OWNER/REPO, a forum's address or stackoverflow,\n"
+    "and sends it a few words of the error. `knownfix pull` or `add` gets a whole database."
+)
 
 FromOption = Annotated[
     list[str] | None,
@@ -44,23 +48,28 @@ def with_pulled_copies(paths: Sequence[Path], names: Sequence[str]) -> tuple[lis
     if not names:
         return [*paths], []
     from knownfix.ingest.live import locate
-    from knownfix.share.library import copies
+    from knownfix.share.library import Copy, copies
+    from knownfix.share.projects import project_named
 
-    pulled = {}
-    for copy in copies():
-        with suppress(KnownfixError), closing(readable(copy.path)) as conn:
-            pulled |= dict.fromkeys(map(str.lower, source_urls(conn)), copy)
+    holders: dict[str, Copy] = {}
+    for one in copies():
+        with suppress(KnownfixError), closing(readable(one.path)) as conn:
+            holders |= dict.fromkeys(map(str.lower, source_urls(conn)), one)
     searched, asked = [*paths], []
     for name in names:
-        source = ""
-        with suppress(InputError):  # the lookup says what is wrong with it
-            source = locate(name).name.lower()
-        if source in pulled:
-            copy = pulled[source]
-            _remark(f"{source} is read from your copy of {copy.site}, pulled {copy.pulled_at[:10]}.")
+        copy = project = None
+        with suppress(InputError):  # the lookup says what is wrong with the name
+            copy = holders.get(locate(name).name.lower())
+        with suppress(InputError):
+            project = project_named(name)
+        if copy := copy or (project.pulled_copy if project else None):
+            remark = f"Using your copy of {copy.site}, pulled on {copy.pulled_at[:10]}."
             searched.append(copy.path)
         else:
+            remark = project.pull_advice if project else ""
             asked.append(name)
+        if remark:
+            warn(styled(remark, "dim"))
     return searched, asked
 
 
@@ -70,6 +79,22 @@ def show_searches(answer: Answer) -> int:
     for search, line in zip(answer.live, lines, strict=True):
         warn(styled(line, "yellow" if search.failure else "dim"))
     return rows_of(lines)
+
+
+def with_versions_installed(
+    answer: Answer, names: Sequence[str], output: str, program: str
+) -> Answer:
+    """Judge each release by the version that is installed, where the output shows none."""
+    from knownfix.extract.versions import parsed, project_of
+    from knownfix.search.installed import Installed
+    from knownfix.sources.packages import packages_in, versions_of
+
+    sources = {one.source for one in answer.advice} | {one.source for one in answer.offered}
+    unknown = [source for source in sources if project_of(source) not in answer.versions]
+    likely = [*map(project_of, unknown), *names, *packages_in(output)[:_MOST_LOOKED_UP]]
+    found = versions_of(unknown, likely, program) if unknown else {}
+    have = {project_of(source): version for source, version in found.items() if parsed(version)}
+    return Installed(have | dict(answer.versions)).applied_to(answer, "") if have else answer
 
 
 def has_failed(answer: Answer) -> bool:
@@ -85,12 +110,4 @@ def first_steps(text: str, command: str, program: str = "") -> str:
     names = dict.fromkeys(one.name.lower() for one in packages if one and one.repository)
     options = [f"--from {shlex.quote(name)}" for name in names][:_MOST_SUGGESTED]
     typed = command.replace("{}", " ".join(options) or "--from PROJECT", 1)
-    return (
-        f"There is no database to search yet. To ask the project itself:\n\n    {typed}\n\n"
-        "--from takes an installed package, github:OWNER/REPO, a forum's address or stackoverflow,\n"
-        "and sends it a few words of the error. `knownfix pull` or `add` gets a whole database."
-    )
-
-
-def _remark(line: str) -> None:
-    warn(styled(line, "dim"))
+    return f"There is no database yet. To ask the project itself:\n\n    {typed}\n\n{HOW_TO_BEGIN}"

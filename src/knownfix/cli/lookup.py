@@ -1,7 +1,9 @@
 """The commands that search: `similar` and `mcp`."""
 
 import os
+import shlex
 import sys
+from collections import deque
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.util import find_spec
@@ -12,6 +14,7 @@ import typer
 from typer.core import TyperCommand
 
 from knownfix.cli.answers import not_indexed, show_answer
+from knownfix.cli.live import FromOption, first_steps, has_failed, named_sources, show_searches
 from knownfix.cli.logs import open_log
 from knownfix.cli.options import (
     DatabasesOption,
@@ -34,9 +37,11 @@ from knownfix.store.pending import count_pending
 
 Format = Literal["text", "json", "markdown", "reply"]
 
+_LONGEST_REPEATED = 200
+_LAST_CHUNKS = 4  # of a log, where its traceback is
 # The parameters of an everyday lookup, and how each is made from what Typer has parsed.
 _PLAIN_TYPES: dict[str, Callable[[Any], object]] = {
-    "text": list, "file": Path, "limit": int, "as_json": bool, "full": bool,
+    "text": list, "file": Path, "limit": int, "as_json": bool, "full": bool, "sources": list,
     "db": lambda names: list(map(Path, names)),
 }  # fmt: skip
 
@@ -46,6 +51,7 @@ def similar(
         list[str] | None,
         typer.Argument(metavar="TEXT", help="The error. Without it, standard input is read."),
     ] = None,
+    sources: FromOption = None,
     file: Annotated[
         Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read a log from this file.")
     ] = None,
@@ -81,7 +87,7 @@ def similar(
 ) -> None:
     """Find the known fixes for an error or a whole log.
 
-    make 2>&1 | knownfix similar
+    make 2>&1 | knownfix similar --from cython
     """
     if sum(map(bool, (text, file, thread, batch))) > 1:
         raise InputError("Give only one of TEXT, --file, --thread and --batch.")
@@ -95,7 +101,11 @@ def similar(
         "have": have, "public": form in ("markdown", "reply"),
     }  # fmt: skip
     paths = searched_paths(db, url)
-    with opened(paths, url) as known:
+    instead = "--url" if url else "--thread" if thread else "--batch" if batch else ""
+    sources = named_sources(sources, instead=instead)
+    if not (paths or sources or instead):
+        raise InputError(_first_steps(text, file))
+    with opened(paths, url, sources) as known:
         ask = partial(known.similar, **options)
         if batch:
             _answer_batch(batch, ask, show)
@@ -105,6 +115,8 @@ def similar(
         else:
             answer = _ask_about(text, file, ask)
     show(answer, None)
+    if has_failed(answer) and not answer.results:
+        sys.exit(TROUBLE)
     if form == "reply":
         from knownfix.maintain.replies import sure_advice
 
@@ -136,7 +148,7 @@ class SimilarCommand(TyperCommand):
 SETTINGS = {"similar": {"cls": SimilarCommand}}
 
 
-def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
+def mcp(sources: FromOption = None, url: UrlOption = None, db: DatabasesOption = None) -> None:
     """Let a coding agent look up errors: an MCP server on standard input and output.
 
     knownfix mcp --db index/knownfix.db
@@ -145,12 +157,13 @@ def mcp(url: UrlOption = None, db: DatabasesOption = None) -> None:
         raise InputError("This needs the MCP SDK: run `pip install '.[mcp]'` in knownfix's clone.")
     from knownfix.mcp import make_server
 
+    sources = named_sources(sources, instead="--url" if url else "")
     # If it cannot be used, say so now. It is opened again for each call, to see each new pull.
     # An agent at work on one project is not given the private threads of another.
     paths = partial(searched_paths, db, url, of_any_project=False)
-    with opened(paths(), url):
+    with opened(paths(), url, sources):
         pass
-    make_server(lambda: opened(paths(), url)).run()
+    make_server(lambda: opened(paths(), url, sources)).run()
 
 
 def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Answer]) -> Answer:
@@ -164,6 +177,20 @@ def _ask_about(text: list[str] | None, file: Path | None, ask: Callable[..., Ans
     if not answer.errors:
         log.refuse_if_binary()
     return answer
+
+
+def _first_steps(text: list[str] | None, file: Path | None) -> str:
+    if text and text != ["-"]:
+        words = " ".join(text)
+        is_short = len(words) < _LONGEST_REPEATED and words.isprintable()
+        return first_steps(words, f"knownfix similar {{}} {shlex.quote(words) * is_short}".strip())
+    if not file and sys.stdin.isatty():  # nobody should paste a log in vain
+        return first_steps("", "knownfix similar {}")
+    with open_log(file or STANDARD_INPUT) as log:
+        ending = "".join(deque(log, _LAST_CHUNKS))
+    if file:
+        return first_steps(ending, f"knownfix similar {{}} --file {shlex.quote(str(file))}")
+    return first_steps(ending, "COMMAND 2>&1 | knownfix similar {}")
 
 
 def _warn_of_unindexed(paths: Sequence[Path]) -> None:
@@ -180,9 +207,10 @@ def _show(
     nothing_sent = is_remote and not answer.errors
     if nothing_sent:
         warn("No error line found, so nothing was sent. To search by words, use the site's page.")
+    rows_taken = show_searches(answer)
     if form == "json":
         say_json({"id": query_id} | answer.to_json())
-    elif nothing_sent:
+    elif nothing_sent or (has_failed(answer) and not answer.searched):
         return
     elif form == "reply":
         from knownfix.maintain.replies import draft_reply
@@ -198,7 +226,7 @@ def _show(
     else:
         if query_id is not None:
             say(styled(f"\n── {query_id} ──", "dim"))
-        show_answer(answer, in_full=in_full)
+        show_answer(answer, in_full=in_full, rows_taken=rows_taken)
 
 
 def _answer_batch(

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Literal, TypeVar
 
 import typer
 
+from knownfix.cli.live import HOW_TO_BEGIN, with_pulled_copies
 from knownfix.cli.terminal import progress_shown, warn
 from knownfix.exceptions import DatabaseError, InputError, KnownfixError
 from knownfix.ingest.database import open_as_declared
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 DATABASE_VARIABLE = "KNOWNFIX_DB"
 DEFAULT_DATABASE = Path("index/knownfix.db")
+EXAMPLES = Path("examples")  # as a database's name, unless there is such a file
 
 DatabaseOption = Annotated[
     Path | None,
@@ -100,17 +102,22 @@ def _announced(path: Path | None) -> Path | None:
 
 
 def reading_path(db: Path | None) -> Path:
-    """The named database, else the default one, else the one pulled site, else the examples."""
+    """The named database, else the default one, else the one pulled site."""
+    if db == EXAMPLES and not EXAMPLES.is_file():
+        from knownfix.ingest.bundle import examples_database
+
+        return examples_database()
     if db or DEFAULT_DATABASE.exists():
         return writing_path(db)
-    from knownfix.ingest.bundle import examples_database
     from knownfix.share.library import copies
 
     missing = f"No database at {DEFAULT_DATABASE}"
     match copies():
         case []:
-            warn(f"{missing}, so this uses the bundled examples.")
-            return examples_database()
+            raise InputError(
+                f"{missing}. Get one with `knownfix pull` or `knownfix add`,"
+                f" or try the bundled examples with --db {EXAMPLES}."
+            )
         case [copy]:
             warn(f"{missing}, so this uses your copy of {copy.site}.")
             return copy.path
@@ -140,21 +147,26 @@ def searched_paths(
     if not named and (variable := os.environ.get(DATABASE_VARIABLE)):
         named = [Path(variable)]
     if named:
-        return [path.expanduser() for path in named]
+        return [*map(reading_path, named)]
     own = [path] if (path := _announced(own_path(of_any_project=of_any_project))) else []
-    return [*own, *_library_paths(is_all=not own)] or [reading_path(None)]
+    return [*own, *_library_paths(is_all=not own)]
 
 
-def opened(paths: Sequence[Path], url: str | None) -> "KnowledgeBase | RemoteSite":
-    """What a lookup asks: the site if there is one, else the databases."""
+def opened(
+    paths: Sequence[Path], url: str | None, sources: Sequence[str] = ()
+) -> "KnowledgeBase | RemoteSite":
+    """What a lookup asks: the site if there is one, else the databases and the sources."""
     if url is not None:
         from knownfix.search.remote import RemoteSite
 
         return RemoteSite(url)
     from knownfix.knowledge_base import KnowledgeBase
 
+    if not (paths or sources):
+        raise InputError(f"There is no database to search yet. {HOW_TO_BEGIN}")
+    paths, sources = with_pulled_copies(paths, sources)
     with progress_shown() as progress:
-        return KnowledgeBase(*paths, progress=progress)
+        return KnowledgeBase(*paths, ask=sources, progress=progress)
 
 
 def _library_paths(*, is_all: bool) -> list[Path]:

@@ -1,6 +1,7 @@
 """`knownfix run`: run a command, and look up its error if it fails."""
 
 import os
+import shlex
 import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import replace
@@ -10,6 +11,14 @@ from typing import Annotated
 
 import typer
 
+from knownfix.cli.live import (
+    FromOption,
+    first_steps,
+    has_failed,
+    named_sources,
+    show_searches,
+    with_versions_installed,
+)
 from knownfix.cli.options import (
     DatabasesOption,
     FullOption,
@@ -37,6 +46,7 @@ def run(
     command: Annotated[
         list[str], typer.Argument(metavar="COMMAND", help="The command and its arguments.")
     ],
+    sources: FromOption = None,
     full: FullOption = False,
     have: HaveOption = None,
     url: UrlOption = None,
@@ -48,6 +58,7 @@ def run(
     """
     if os.name != "posix":
         raise InputError("`knownfix run` needs a Unix: pipe the output to `knownfix similar`.")
+    sources = named_sources(sources, instead="--url" if url else "")
     from knownfix.cli.process import end_with, run_command
 
     try:
@@ -64,22 +75,37 @@ def run(
         end_with(ending.status if ending.is_failure else TROUBLE)
     if ending.is_failure and ending.output.strip():
         with suppress(Exception), redirect_stdout(sys.stderr):
-            _advise(ending.output, db, url, have, full)
+            _advise(command, ending.output, sources, db, url, have, full)
     end_with(ending.status)
 
 
 def _advise(
-    output: bytes, db: list[Path] | None, url: str | None, have: list[str] | None, in_full: bool
+    command: list[str],
+    output: bytes,
+    sources: list[str],
+    db: list[Path] | None,
+    url: str | None,
+    have: list[str] | None,
+    in_full: bool,
 ) -> None:
     """Whatever goes wrong here, the command's exit code must stand."""
     # Only now, so that the command neither waits for NumPy nor inherits its setting.
     keep_numpy_to_one_thread()
+    from knownfix.extract.errors import find_errors
     from knownfix.markup.charset import decode_stream
 
     say("" if output.endswith(b"\n") else "\n")
     try:
-        with opened(searched_paths(db, url), url) as known:
-            answer = known.similar(decode_stream(BytesIO(output)), limit=_MOST_RESULTS, have=have)
+        text, paths = "".join(decode_stream(BytesIO(output))), searched_paths(db, url)
+        if not (paths or sources or url):
+            say(first_steps(text, f"knownfix run {{}} -- {shlex.join(command)}", command[0]))
+            return
+        if sources and not find_errors(text):  # output is no question, to be sent as it is
+            _show(Answer(errors=(), results=()), in_full)
+            return
+        with opened(paths, url, sources) as known:
+            answer = known.similar(text, limit=_MOST_RESULTS, have=have)
+        answer = with_versions_installed(answer, sources, text, command[0])
     except Exception as problem:
         say(f"knownfix could not look this up. {problem}")
     else:
@@ -90,6 +116,9 @@ def _show(answer: Answer, in_full: bool) -> None:
     from knownfix.cli.answers import show_answer
     from knownfix.extract.errors import locale_advice
 
+    rows_taken = 2 + show_searches(answer)
+    if has_failed(answer) and not answer.searched:
+        return
     if not answer.errors:
         say(styled("knownfix found no error line in that output.", "dim"))
     elif answer.verdict == "unknown":
@@ -99,4 +128,4 @@ def _show(answer: Answer, in_full: bool) -> None:
     else:
         say(styled("── knownfix ──", "dim"))
         # Nobody asked a question, so threads that only share words would be noise.
-        show_answer(replace(answer, results=answer.offered), in_full=in_full, rows_taken=2)
+        show_answer(replace(answer, results=answer.offered), in_full=in_full, rows_taken=rows_taken)

@@ -2,9 +2,10 @@
 
 import os
 import subprocess
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from typing import Any
 from urllib.parse import urlencode
 
 from knownfix.http.client import BudgetError, Http
@@ -127,7 +128,7 @@ def _name_now(http: Http, host: Host, repository: str) -> str:
         raise MissingError(f"There is no public repository {repository}.") from None
 
 
-def _hit(record: Json) -> Hit:
+def _hit(record: Mapping[str, Any]) -> Hit:
     return Hit(thread_key(web_url(record)), record["title"], record.get("body") or "", record)
 
 
