@@ -46,10 +46,11 @@ _LINK = (
     rf"|\[[^\[\]]{{0,300}}\]\(({_TARGET})\)|(https?://{_REST})"
 )
 
-# Names with dots that are the same on every machine: libraries, headers and Python's modules.
+# Names that are the same on every machine: of libraries, headers, exceptions and Python's modules.
 _SHARED_NAME = (
     r"(?<![\w.+-])(?:lib[\w+-]{1,40}\.(?:so|dylib)(?:\.\d{1,3}){0,3}|[\w+-]{1,40}\.dll)\b"
     r"|(?<![\w./\\+-])[\w+-]{1,40}\.(?:h|hpp|pxd)\b(?!\.|:\d)"
+    r"|(?<![\w/\\-])[A-Z][A-Za-z]{1,40}(?:Error|Exception)\b"
     r"|(?i:(?<=module named ')|(?<=module '))\w{1,40}(?:\.\w{1,40}){1,4}(?=')"
 )
 _QUOTED = r"'[^'\n]{0,500}'|\"[^\"\n]{0,500}\""
@@ -66,9 +67,7 @@ _NETWORK = (
 _BEFORE_HOST = (
     r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|lookup|resolve|user(?:name)?)\b)"
 )
-_MAY_BE_HOST = (
-    rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+(?<!Error)(?<!Exception):"
-)
+_MAY_BE_HOST = rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+:"
 # A name, a code or a release. Other numbers are counts, ports and ids.
 _WORD = r"(?<![\w.])(?:[^\W\d](?:[\w.+-]*\w)?|(?:0x[\da-fA-F]{8}|\d{3,4}|\d\d?\.\d\d?)(?!\w|\.\d))"
 _DOTTED_NAME = r"[^.]*\d\.\d+|[\w.]+\.(?:\w*_\w*|\w*[a-z][A-Z]\w*)"
