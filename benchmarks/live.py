@@ -5,7 +5,8 @@
 
 The database holds one repository or forum. A case has the `id` (address) of the thread that it is
 from, which is left out, a `text`, `answerable`, and `patterns` that helpful advice matches.
-Each case begins with an empty cache. `--timed` runs the command, with replies that take 200 ms.
+Each case begins with an empty cache. The search was tuned on the even cases, so the odd ones are
+the measure. `--timed` runs the command, with replies that take 200 ms.
 """
 
 import argparse
@@ -18,6 +19,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -40,21 +42,31 @@ _REPLY_SECONDS = 0.2
 _FIRST_SCREEN = 700
 
 
+class _LargeGitHub(GitHub):
+    """It finds a node by its id without a walk through all threads."""
+
+    @cached_property
+    def _by_id(self) -> dict[str, Json]:
+        return {node["id"]: node for node in self._nodes()}
+
+    def _node(self, id: str) -> Json | None:
+        return self._by_id.get(id)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawTextHelpFormatter
     )
     parser.add_argument("db", type=Path)
     parser.add_argument("cases", type=Path)
-    parser.add_argument("--half", type=int, choices=(0, 1), help="only the even or the odd cases")
     parser.add_argument("--anonymous", action="store_true", help="GitHub without a token")
     parser.add_argument("--search", action="store_true", help="a forum that allows /search")
+    parser.add_argument("--live-only", action="store_true", help="leave the whole database out")
     parser.add_argument("--timed", type=int, default=0, metavar="N", help="time N lookups instead")
     args = parser.parse_args()
     with lzma.open(args.cases, "rt", encoding="utf-8") as lines:
         cases = [*map(json.loads, lines)]
     left_out = [case["id"] for case in cases]
-    cases = cases if args.half is None else cases[args.half :: 2]
     os.environ |= {"GH_TOKEN": "" if args.anonymous else TOKEN, "GITHUB_TOKEN": ""}
     with closing(readable(args.db)) as conn:
         threads = [load_thread(conn, thread_id) for thread_id in thread_ids(conn)]
@@ -67,6 +79,8 @@ def main() -> None:
             _time(site, name, cases[: args.timed])
             return
         _show("live", cases, [*_live_answers(site, name, cases)])
+    if args.live_only:
+        return
     with tempfile.TemporaryDirectory() as folder:
         whole = Path(folder, "whole.db")
         knownfix("backup", whole, "--db", args.db)
@@ -109,6 +123,11 @@ def _empty_cache(site: Any) -> Iterator[None]:
 
 
 def _show(label: str, cases: list[Json], answers: list[Answer]) -> None:
+    for start, half in enumerate(("even", "odd")):
+        _show_row(f"{label}, {half}", cases[start::2], answers[start::2])
+
+
+def _show_row(label: str, cases: list[Json], answers: list[Answer]) -> None:
     rows = [
         (c, [_helps(c, one.text) for one in a.advice]) for c, a in zip(cases, answers, strict=True)
     ]
@@ -128,7 +147,7 @@ def _helps(case: Json, advice: str) -> bool:
 
 
 def _repository(threads: list[Thread]) -> Any:
-    site = GitHub()
+    site = _LargeGitHub()
     for thread in threads:
         kind = "Discussion" if "/discussions/" in thread.url else "Issue"
         opening, *replies = (_node(post, kind) for post in thread.posts)

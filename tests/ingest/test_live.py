@@ -260,6 +260,21 @@ def test_a_site_that_hangs_is_left_behind(call, monkeypatch):
     assert f"{site.host}: It did not answer in time." in done.stderr
 
 
+def test_a_forums_crawl_delay_is_obeyed(call, forum):
+    post(forum)
+    forum.pages["/robots.txt"] += "Crawl-delay: 60\n"
+    done = call("similar", "--from", forum.base, ERROR)
+    assert (done.returncode, len(forum.requests)) == (2, 1)
+    assert "robots.txt asks for longer pauses" in done.stderr
+    assert "was sent" not in done.stderr
+
+
+def test_a_renamed_repository_is_followed(call, github):
+    report(github)
+    github.pages["/api/v3/repos/acme/old"] = {"full_name": "acme/widget"}
+    assert "libfrob3" in call("similar", "--from", "acme/old", ERROR).stdout
+
+
 def test_a_missing_repository_is_named(call):
     done = call("similar", "--from", "github:acme/gadget", ERROR)
     assert (done.returncode, done.stdout) == (2, "")

@@ -2,6 +2,7 @@
 
 import os
 import shlex
+import sys
 from collections.abc import Sequence
 from contextlib import closing, suppress
 from pathlib import Path
@@ -9,7 +10,7 @@ from typing import Annotated
 
 import typer
 
-from knownfix.cli.terminal import rows_of, styled, warn
+from knownfix.cli.terminal import styled, warn, wrapped
 from knownfix.exceptions import InputError, KnownfixError
 from knownfix.model import wording
 from knownfix.model.answer import Answer
@@ -75,10 +76,13 @@ def with_pulled_copies(paths: Sequence[Path], names: Sequence[str]) -> tuple[lis
 
 def show_searches(answer: Answer) -> int:
     """Print a line for each source. Returns how many rows of the terminal they take."""
-    lines = [*map(wording.live_search, answer.live)]
-    for search, line in zip(answer.live, lines, strict=True):
-        warn(styled(line, "yellow" if search.failure else "dim"))
-    return rows_of(lines)
+    rows = 0
+    for search in answer.live:
+        line = wording.live_search(search)
+        for row in wrapped(line, margin=0) if sys.stderr.isatty() else [line]:
+            warn(styled(row, "yellow" if search.failure else "dim"))
+            rows += 1
+    return rows
 
 
 def with_versions_installed(

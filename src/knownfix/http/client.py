@@ -108,7 +108,7 @@ class Http:
             if request.key and request.key.origin != origin(request.url):
                 request = replace(request, key=None)
             if robots:
-                self._check_robots(request.url)
+                self.check_robots(request.url)
             response = self._with_retries(request, attempts)
             if response.status not in (301, 302, 303, 307, 308):
                 return _accepted(response)
@@ -170,7 +170,8 @@ class Http:
             self._wait(early, "")
         site.last_request = time.monotonic()
 
-    def _check_robots(self, url: str) -> None:
+    def check_robots(self, url: str) -> None:
+        """Raise a FetchError unless the site's robots.txt allows this address."""
         site = self._site(url)
         if site.robots is None:
             site.robots = self._read_robots(url)

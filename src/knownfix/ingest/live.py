@@ -109,36 +109,35 @@ class LiveSource:
         self._folder = (
             user_cache_path("knownfix") / "live" / f"{readable}-{_digest([self.address])}"
         )
+        self._path, self._memory_path = self._folder / "knownfix.db", self._folder / "memory.json"
 
     def database(self) -> Path:
         """It is made if missing. Only the user may read it, as it can hold private threads."""
-        path = self._folder / "knownfix.db"
-        if not path.exists():
+        if not (self._path.exists() and self._memory_path.exists()):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.save([], {})
-        return path
+        return self._path
 
     def memory(self) -> dict[str, Any]:
         """What the lookups of the last day have learnt, each value with its time."""
         with suppress(OSError, ValueError, TypeError, AttributeError):
-            entries = json.loads((self._folder / "memory.json").read_bytes()).items()
+            entries = json.loads(self._memory_path.read_bytes()).items()
             return {k: (at, v) for k, (at, v) in entries if abs(time.time() - at) < _FRESH_SECONDS}
         return {}
 
     def save(self, records: Sequence[Record], learnt: dict[str, Any]) -> None:
-        path = self._folder / "knownfix.db"
         with FileLock(self._folder / "lock"):  # lookups that end together take turns
-            memory = self.memory() if path.exists() else {}
-            if records or not path.exists():
+            memory = self.memory() if self._path.exists() else {}
+            if records or not self._path.exists():
                 from knownfix.ingest.derive import refresh
                 from knownfix.store.save import save_all
 
-                with writable(path) as db:
+                with writable(self._path) as db:
                     with db.atomic():
                         save_all(db, records, current=True)
                     refresh(db)
             memory |= {name: (time.time(), value) for name, value in learnt.items()}
-            (self._folder / "memory.json").write_text(json.dumps(memory), encoding="utf-8")
+            self._memory_path.write_text(json.dumps(memory), encoding="utf-8")
 
 
 def locate(name: str) -> LiveSource:

@@ -30,11 +30,8 @@ def site_queries(query: Query) -> list[str]:
         # A name in the message may be the user's own, which nobody else has written.
         unnamed = [word for word in words if word in main.family]
         second = [_words_of(error)[:_FEW_WORDS] for error in others[:1] if is_specific(error)]
-        looser = [
-            words[: 1 if words and _rarity(term_of(words[0])) == 1 else 2],
-            unnamed[:4],
-            *second,
-        ]
+        is_first_enough = words and _rarity(term_of(words[0])) == 1
+        looser = [words[: 1 if is_first_enough else 2], unnamed[:4], *second]
     elif len(query.words) <= LONGEST_QUESTION and query.words.strip().count("\n") < _QUESTION_LINES:
         words = _rarest_first(outgoing_words(query.words))
         looser = [words[:2], words[-_FEW_WORDS:], words[:1]]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import partial
 
 from knownfix.exceptions import FetchError, InputError
-from knownfix.http.transport import ForbiddenByRobotsError, NotFoundError
+from knownfix.http.transport import NotFoundError
 from knownfix.http.urls import origin
 from knownfix.model.thread import Record
 from knownfix.model.urls import thread_key
@@ -19,6 +19,7 @@ from knownfix.sources.search import Hit, Search
 _MOST_TOPICS = 16
 _MOST_NEW_PARTS = 6  # of a sitemap, in one lookup. Each lists 10,000 topics.
 _BETWEEN_SEARCHES = 0.5  # a visitor may make two a second
+_SEARCH = "/search.json"
 _SITEMAP = "sitemap"
 
 
@@ -32,10 +33,10 @@ def locate(name: str) -> Target | None:
 def search(job: Search) -> Iterator[Record]:
     forum = Forum(job.address, job.http, "")
     try:
+        if not forum.key:
+            job.http.check_robots(forum.base + _SEARCH)
         hits = job.hits(partial(_search_posts, job, forum))
-    except FetchError as refusal:
-        if isinstance(refusal, ForbiddenByRobotsError):
-            job.sent.clear()
+    except FetchError:
         hits = _from_sitemap(job, forum)
     categories = read_categories(forum) if forum.key else {}
     # Only the first page of each: one long topic would take the requests of ten others.
@@ -50,7 +51,7 @@ def search(job: Search) -> Iterator[Record]:
 
 def _search_posts(job: Search, forum: Forum, query: str) -> Iterator[Hit]:
     time.sleep(_BETWEEN_SEARCHES * (len(job.sent) > 1))
-    found = forum.get("/search.json", q=query)
+    found = forum.get(_SEARCH, q=query)
     if (found.get("grouped_search_result") or {}).get("error"):
         raise FetchError("Its search is overloaded.")
     blurbs = {post["topic_id"]: post.get("blurb") or "" for post in found.get("posts") or []}
