@@ -269,6 +269,20 @@ def test_a_forums_crawl_delay_is_obeyed(call, forum):
     assert "was sent" not in done.stderr
 
 
+def test_a_site_that_is_no_forum_is_sent_no_words(call):
+    with Site() as site:
+        done = call("similar", "--from", site.host, ERROR)
+    assert (done.returncode, "no search or sitemap" in done.stderr) == (2, True)
+    assert "libfrob" not in everything_sent(site)
+
+
+def test_a_thread_that_could_not_be_fetched_is_asked_for_again(call, github):
+    report(github)
+    github.fail("/comments", BAD_GATEWAY)
+    assert call("similar", "--from", "acme/widget", ERROR).returncode == 2
+    assert call("similar", "--from", "acme/widget", ERROR).returncode == 0
+
+
 def test_a_renamed_repository_is_followed(call, github):
     report(github)
     github.pages["/api/v3/repos/acme/old"] = {"full_name": "acme/widget"}

@@ -33,9 +33,7 @@ def locate(name: str) -> Target | None:
 def search(job: Search) -> Iterator[Record]:
     forum = Forum(job.address, job.http, "")
     try:
-        if not forum.key:
-            job.http.check_robots(forum.base + _SEARCH)
-        hits = job.hits(partial(_search_posts, job, forum))
+        hits = _from_search(job, forum)
     except FetchError:
         hits = _from_sitemap(job, forum)
     categories = read_categories(forum) if forum.key else {}
@@ -47,6 +45,15 @@ def search(job: Search) -> Iterator[Record]:
             category = categories.get(topic.get("category_id") or 0)
             is_restricted = bool(forum.key) and (category is None or category.private)
             yield replace(thread, private=thread.private or is_restricted)
+
+
+def _from_search(job: Search, forum: Forum) -> list[Hit]:
+    """No words are sent until the site is known to be a forum that allows it."""
+    if not forum.key:
+        job.http.check_robots(forum.base + _SEARCH)
+    if not forum.true_base():
+        raise FetchError("It is not a Discourse forum.")
+    return job.hits(partial(_search_posts, job, forum))
 
 
 def _search_posts(job: Search, forum: Forum, query: str) -> Iterator[Hit]:

@@ -14,7 +14,7 @@ from knownfix.http.urls import host_of
 from knownfix.model.answer import Json
 from knownfix.model.thread import Record
 from knownfix.model.urls import thread_key
-from knownfix.sources.fetcher import LOCAL_FAILURES, MissingError, Target
+from knownfix.sources.fetcher import MissingError, Target
 from knownfix.sources.github import fetcher
 from knownfix.sources.github.api import (
     Api,
@@ -139,6 +139,6 @@ def _threads(api: Api, records: Iterable[Json]) -> Iterator[Record]:
             complete = api.completed(record)
         except EventsMissingError as error:
             complete = error.record
-        except (BudgetError, *LOCAL_FAILURES):
+        except BudgetError:
             continue
         yield from read_record(complete) if complete else ()
