@@ -42,7 +42,8 @@ class Search:
         for query in self.queries:
             self.sent.append(query)
             try:
-                found |= {hit.key: hit for hit in ask(query) if hit.key not in found}
+                for hit in ask(query):
+                    found.setdefault(hit.key, hit)
             except FetchError as failure:
                 if not found:
                     raise

@@ -83,20 +83,17 @@ def _by_graphql(job: Search, url: RepositoryUrl, endpoint: Endpoint) -> Iterator
             kind, qualifier = _SEARCH_TYPES[section]
             words = f"repo:{repository.name or url.repository}{qualifier} {query}"
             found = endpoint.ask("Search", words=words, type=kind, size=_HITS_AT_ONCE)["search"]
-            yield from (
-                _hit(node)
-                for node in nodes_in(found)
-                if node["comments"]["totalCount"] or node["closed"]
-            )
+            for node in nodes_in(found):
+                if node["comments"]["totalCount"] or node["closed"]:  # or it has no answer
+                    yield _hit(node)
 
     chosen = [hit.record for hit in job.unfetched(job.hits(ask)[:_MOST_THREADS])]
-    whole: dict[str, Json] = {}
+    # A record that stays without an `id` is asked for by its number.
+    records = {node["id"]: {"number": node["number"], "url": node["url"]} for node in chosen}
     for section in repository.sections:
-        if ids := [record["id"] for record in chosen if section_of(record) == section]:
-            whole |= {record["id"]: record for record in api.by_ids(ids, section)}
-    # One that is missing here has no `id`, and so is asked for by its number.
-    bare = ({"number": record["number"], "url": record["url"]} for record in chosen)
-    yield from _threads(api, map(whole.get, (record["id"] for record in chosen), bare))
+        if ids := [node["id"] for node in chosen if section_of(node) == section]:
+            records |= {record["id"]: record for record in api.by_ids(ids, section)}
+    yield from _threads(api, records.values())
 
 
 def _by_rest(job: Search, url: RepositoryUrl, host: Host) -> Iterator[Record]:
@@ -114,16 +111,13 @@ def _by_rest(job: Search, url: RepositoryUrl, host: Host) -> Iterator[Record]:
 def _search_issues(http: Http, host: Host, repository: str, query: str) -> Iterator[Hit]:
     fields = {"q": f"repo:{repository} is:issue {query}", "per_page": _HITS_AT_ONCE}
     found = http.get(f"{host.rest_url}/search/issues?{urlencode(fields)}", robots=False).json()
-    return (
-        _hit(issue) for issue in found["items"] if issue["comments"] or issue["state"] == "closed"
-    )
+    return (_hit(one) for one in found["items"] if one["comments"] or one["state"] == "closed")
 
 
 def _name_now(http: Http, host: Host, repository: str) -> str:
+    url = f"{host.rest_url}/repos/{repository}"
     try:
-        return str(
-            http.get(f"{host.rest_url}/repos/{repository}", robots=False).json()["full_name"]
-        )
+        return str(http.get(url, robots=False).json()["full_name"])
     except NotFoundError:
         raise MissingError(f"There is no public repository {repository}.") from None
 
