@@ -14,8 +14,11 @@ outputs:
     description: "`fixed`, `reported` or `unknown`; empty if the lookup could not be made."
     value: ${{ steps.answer.outputs.verdict }}
   reply:
-    description: A reply to the issue, in Markdown; empty unless knownfix is sure.
+    description: A reply that may be posted unread, in Markdown; empty unless a maintainer's note answers the issue.
     value: ${{ steps.answer.outputs.reply }}
+  draft:
+    description: A reply for a person to read first, from a note or from another thread; often empty.
+    value: ${{ steps.answer.outputs.draft }}
 
 runs:
   using: composite

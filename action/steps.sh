@@ -66,8 +66,28 @@ field() {
     python -c 'import json, sys
 value = json.load(sys.stdin.buffer)
 for key in sys.argv[1:]:
-    value = value[key]
+    value = value and value[int(key) if key.isdigit() else key]
 sys.stdout.buffer.write((value or "").encode(errors="replace") + b"\n")' "$@"
+}
+
+output() {
+    cat >text.md
+    end=$(digest <text.md) # a line that the text cannot hold
+    { echo "$1<<$end"; cat text.md; echo "$end"; } >>"$GITHUB_OUTPUT"
+}
+
+# Only a maintainer's own words are posted unread. If this repository is one of the sources,
+# the notes for the others are left out.
+reply_from_note() {
+    asked=(--file asked.txt --source "${GITHUB_REPOSITORY:-}")
+    look_up "${asked[@]}" --json >answer.json 2>/dev/null || {
+        asked=(--file asked.txt)
+        look_up "${asked[@]}" --json >answer.json
+    }
+    if [[ $(field advice 0 evidence <answer.json) == note ]]; then
+        look_up "${asked[@]}" --format reply
+    fi
+    rm answer.json
 }
 
 answer() {
@@ -83,9 +103,8 @@ answer() {
     if [[ -n $LOG ]]; then
         look_up --file asked.txt --format markdown >>"$GITHUB_STEP_SUMMARY"
     else
-        look_up --file asked.txt --format reply >reply.md
-        end=$(digest <reply.md) # a line that the reply cannot hold
-        { echo "reply<<$end"; cat reply.md; echo "$end"; } >>"$GITHUB_OUTPUT"
+        look_up --file asked.txt --format reply | output draft
+        reply_from_note | output reply
     fi
     rm asked.txt
 }

@@ -11,6 +11,7 @@ Notes have no date and all take part, so write them from earlier years only.
 import argparse
 import json
 import sys
+from bisect import bisect
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from dataclasses import replace
@@ -19,11 +20,10 @@ from tempfile import TemporaryDirectory
 
 from knownfix import Answer, KnowledgeBase
 from knownfix.ingest.derive import refresh
-from knownfix.maintain.replies import draft_reply, sure_result
+from knownfix.maintain.replies import draft_reply, sure_advice
 from knownfix.model.note import Note
 from knownfix.model.thread import Thread
 from knownfix.store.connection import readable, writable
-from knownfix.store.derived import load_errors
 from knownfix.store.notes import load_notes, save_note
 from knownfix.store.save import save_all
 from knownfix.store.threads import load_thread, thread_ids
@@ -50,7 +50,13 @@ def replay(
     threads: Sequence[Thread], asked: Sequence[Thread], notes: Sequence[Note]
 ) -> Iterator[tuple[Thread, Answer]]:
     """The answer to each asked thread, oldest first, at the moment when it was opened."""
-    stored: dict[str, Thread] = {}
+    # A thread needs storing again only when one of these times has passed.
+    events = sorted(
+        (max(event.created_at, thread.created_at), place)
+        for place, thread in enumerate(threads)
+        for event in (*thread.posts, *thread.links)
+    )
+    done = 0
     with TemporaryDirectory() as folder:
         path = Path(folder) / "past.db"
         with KnowledgeBase(path, create=True) as known, writable(path) as db:
@@ -59,29 +65,24 @@ def replay(
                     save_note(db.conn, note, None)
             for question in asked:
                 now = question.created_at
-                past = (as_of(thread, now) for thread in threads if thread.created_at <= now)
-                changed = {
-                    thread.key: thread for thread in past if stored.get(thread.key) != thread
-                }
+                since, done = done, bisect(events, (now, len(threads)))
+                changed = sorted({place for _, place in events[since:done]})
                 with db.atomic():
-                    save_all(db, list(changed.values()), current=True)
+                    save_all(db, [as_of(threads[at], now) for at in changed], current=True)
                 refresh(db)
-                stored |= changed
-                yield question, known.similar_to_thread(question.url)
+                yield question, known.similar_to_thread(question.url, public=True)
 
 
 def load(path: Path, year: str) -> tuple[list[Thread], list[Thread], list[Note]]:
-    """The dated threads, those of the year that a member opened with an error, and the notes."""
+    """The dated threads, those of the year that a member opened, and the notes."""
     with closing(readable(path)) as conn:
-        threads = {thread_id: load_thread(conn, thread_id) for thread_id in thread_ids(conn)}
+        threads = [load_thread(conn, thread_id) for thread_id in thread_ids(conn)]
         asked = [
             thread
-            for thread_id, thread in threads.items()
-            if thread.created_at.startswith(year)
-            and thread.posts[0].role == "member"
-            and any(error.post == 1 for error in load_errors(conn, thread_id))
+            for thread in threads
+            if thread.created_at.startswith(year) and thread.posts[0].role == "member"
         ]
-        return [thread for thread in threads.values() if thread.created_at], asked, load_notes(conn)
+        return [thread for thread in threads if thread.created_at], asked, load_notes(conn)
 
 
 def main() -> None:
@@ -94,15 +95,15 @@ def main() -> None:
     threads, asked, notes = load(arguments.db, arguments.year)
     judged = []
     for thread, answer in replay(threads, asked, notes):
-        if (result := sure_result(answer)) and result.fix:
-            name = f"{thread.url} -> {result.fix.url}"
+        if advice := sure_advice(answer):
+            name = f"{thread.url} -> {advice.url}"
             judged.append(labels.get(name))
             posts = [post.body for post in thread.posts]
             links = [link.title for link in thread.links]
             shown = {"title": thread.title, "posts": posts, "links": links}
             print(json.dumps({"name": name, "draft": draft_reply(answer), **shown}), flush=True)
     print(
-        f"{len(asked)} threads began with an error, and {len(judged)} got a draft:",
+        f"{len(asked)} threads were opened, and {len(judged)} got a draft:",
         f"{judged.count(True)} right, {judged.count(False)} wrong, {judged.count(None)} unlabelled",
         file=sys.stderr,
     )

@@ -1,4 +1,4 @@
-# A new issue gets a reply when its error has a known fix.
+# A new issue gets a reply when one of your notes answers it. Nothing else is posted.
 name: Reply
 on:
   issues:

@@ -25,6 +25,7 @@ from knownfix.search.installed import Have, Installed
 from knownfix.search.lookup import look_up
 from knownfix.search.merge import TermCounts, merged
 from knownfix.search.notes import (
+    note_for_question,
     notes_within,
     read_noted_query,
     with_noted_errors,
@@ -274,10 +275,11 @@ class _Searcher:
                 filters = replace(filters, except_thread=find_thread(conn, like) or 0)
             else:
                 query = with_stored_signature(conn, query)
-            notebook = notes_within(conn, self._notebook(), filters)
+            notebook = notes_within(conn, self._notebook(), query, filters)
             query = without_ignored(notebook, query)
             found = look_up(conn, self._index(), query, filters, limit, installed)
-            noted = with_notes_first(conn, notebook, found, limit)
+            asked = note_for_question(self._index(), notebook, query)
+            noted = with_notes_first(conn, notebook, asked, found, limit)
         if noted is found:
             return found
         return installed.applied_to(noted, query.environment, filters.before)

@@ -5,7 +5,7 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from support.issues import FULL_DISK, add_issues, failing, issue, solved, write_issues
+from support.issues import FULL_DISK, add_issues, failing, issue, solved, url_of, write_issues
 from support.notes import ADVICE, write_note
 
 PASTE = "error: A 'Heat' is not a registered object."
@@ -135,7 +135,7 @@ def test_a_started_note_has_the_family_and_its_fixes_and_waits_for_an_edit(call,
     path.write_text("mine")
     again = call("note", stdin=f"starting\n{PASTE}\n")
     assert (path.read_text(), again.stdout.endswith("-2.md\n")) == ("mine", True)
-    assert f"answers this error already: {path}" in again.stderr
+    assert f"answers this already: {path}" in again.stderr
 
 
 def test_a_started_note_quotes_no_private_thread(call, folder, db_path):
@@ -183,3 +183,41 @@ def test_a_draft_quotes_no_secret(call, folder, db_path):
     assert call("note", FULL_DISK).returncode == 0
     [draft] = folder.iterdir()
     assert "mysql -u root -p[token removed]" in draft.read_text()
+
+
+def test_a_note_reaches_every_spelling_as_a_fresh_index_does(call, folder, db_path, rows):
+    texts = [
+        "LOADFAILED on the grid",
+        "loadFailed on the grid",
+        "**loadfailed** on the grid",
+        "grid",
+    ]
+    add_issues(db_path, *(issue(n, text) for n, text in enumerate(texts, 1)), failing(5, FULL_DISK))
+    write_note(folder / "a.md", "LoadFailed on the gr*", "No space left on *")
+    call("sync")
+    noted = "SELECT thread_id || line FROM note_errors JOIN errors USING (thread_id) ORDER BY 1"
+    found = rows(noted)
+    assert [text[0] for text in found] == ["1", "2", "3", "5"]
+    call("index")
+    assert rows(noted) == found
+
+
+def test_a_draft_for_a_question_quotes_its_answer_and_then_answers_it(call, folder, db_path):
+    question = "How do I move the cache to another disk?"
+    add_issues(db_path, solved(1, FULL_DISK) | {"title": question, "body": question})
+    path = folder / call("note", question).stdout.strip().rpartition("/")[2]
+    assert (
+        f'questions:  # add the other ways in which people ask it\n  - "{question}"'
+        in path.read_text()
+    )
+    assert f"(From <{url_of(1)}" in path.read_text()
+    path.write_text(path.read_text() + "Set CACHE_DIR.\n")
+    assert "it answers its questions" in call("sync").stdout
+    assert "Set CACHE_DIR." in call("similar", "how can I move my cache to another disk").stdout
+
+
+def test_a_draft_quotes_no_fix_of_a_similar_error(call, folder, db_path):
+    add_issues(
+        db_path, solved(1, "error: A 'Heat' is not a registered parameter."), failing(2, PASTE)
+    )
+    assert "1 thread and 0 answers" in call("note", PASTE).stderr

@@ -134,10 +134,10 @@ def from_note(text):
         ("Check **both**:\n\n1. `a * b`, `c`\n2. [The guide](https://example.org/a)\n\n   - *first*", None),
         ("Ask @team about #12 or a/b#3.", "Ask `@team` about `#12` or `a/b#3`."),
         ("Ask &#64;team or \\@all", "Ask `@team` or `@all`"),
-        ("<img src=x> ![a plot](https://example.org/a.png)", "`<img src=x>` `a plot https://example.org/a.png`"),
+        ("<img src=x> ![a plot](https://example.org/a.png)", "`<img src=x>` ![a plot](https://example.org/a.png)"),
         ("See [this](https://example.org/a/b/issues/1).", "See this (`https://example.org/a/b/issues/1`)."),
-        ("[Run](ftp://example.org)", "Run in `ftp://example.org`"),
-        ("| Got | Do |\n|-|-|\n| `a\\|b` | @team |", "- Got · Do\n- `a|b` · `@team`"),
+        ("[Run](ftp://example.org)", "Run `ftp://example.org`"),
+        ("| Got | Do |\n|-|-|\n| `a\\|b` | @team |", "| Got | Do |\n| --- | --- |\n| `a\\|b` | `@team` |"),
     ],
 )  # fmt: skip
 def test_a_note_keeps_its_layout_and_links_but_notifies_nobody(written, posted):
@@ -146,9 +146,9 @@ def test_a_note_keeps_its_layout_and_links_but_notifies_nobody(written, posted):
 
 @settings(derandomize=True, database=None, max_examples=300, deadline=None)
 @given(st.lists(st.sampled_from([*PIECES, "!", "[", f"]({URL})", "1. "]), max_size=10).map("".join))
-def test_a_note_is_never_html_an_image_a_mention_or_a_reference(text):
+def test_a_note_is_never_html_a_mention_or_a_reference(text):
     parsed = tokens(from_note(text))
     words = " ".join(token.content for token in parsed if token.type == "text")
     assert not re.search(r"[@#<$&]|GH-1|\bdeadbeef12\b|example\.net|:smile:", words)
-    assert not [token for token in parsed if token.type.startswith(("html", "image"))]
+    assert not [token for token in parsed if token.type.startswith("html")]
     assert words.endswith("whether it helps?")

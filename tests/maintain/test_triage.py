@@ -1,4 +1,4 @@
-"""`knownfix triage`."""
+"""`knownfix triage` and `knownfix dismiss`."""
 
 import json
 from dataclasses import replace
@@ -29,7 +29,9 @@ def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
     [draft] = map(json.loads, done.stdout.splitlines())
     assert (draft["url"], draft["answered_in"]) == (WAITING.url, SOLVED.url)
     assert "> Install it: `pip install PyYAML`" in draft["reply"]
-    assert "2 unanswered threads" in done.stderr
+    assert (
+        "2 threads from the last 30 days are waiting, and a reply is drafted for 1." in done.stderr
+    )
     for form in ("text", "markdown"):
         assert draft["reply"] in call("triage", "--format", form).stdout
 
@@ -40,6 +42,8 @@ def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
         replace(WAITING, state="closed"),
         topic(2, "No yaml here", fenced(NO_YAML), day="2024-04-01"),
         with_reply("Which Python is that?", role="staff"),
+        replace(WAITING, title="[SOLVED] No yaml here"),
+        topic(2, "No yaml here", fenced(NO_YAML), "Yes.", day=TODAY, accepted=2),
         with_reply(SOLVED.posts[1].url),
         topic(2, "No yaml here", fenced(NO_YAML), "Which Python?", "The newest.", day=TODAY),
     ],
@@ -52,7 +56,7 @@ def test_a_thread_that_is_closed_old_or_answered_gets_none(db_path, call, thread
 
 def test_a_private_thread_is_never_quoted(db_path, call):
     store_beside(db_path, replace(SOLVED, private=True), WAITING)
-    assert call("triage").stdout == ""
+    assert "PyYAML" not in call("triage").stdout
 
 
 def test_a_note_is_an_answer_until_its_reply_is_posted(db_path, call, tmp_path):
@@ -64,3 +68,37 @@ def test_a_note_is_an_answer_until_its_reply_is_posted(db_path, call, tmp_path):
     assert f"\n\n{body}\n\n" in reply
     store(db_path, with_reply(reply))
     assert call("triage").stdout == ""
+
+
+def queue(call):
+    lines = call("triage", "--period", "all", "--json", "--all").stdout.splitlines()
+    return [(item["title"], bool(item["reply"])) for item in map(json.loads, lines)]
+
+
+def test_the_queue_has_every_waiting_thread_with_the_drafts_first(db_path, call):
+    older = topic(2, "No yaml here", fenced(NO_YAML), day="2024-04-01")
+    store_beside(db_path, SOLVED, older, topic(3, "Lens", "Which lens is best?", day=TODAY))
+    assert queue(call) == [("No yaml here", True), ("Lens", False)]
+    for form in ("text", "markdown"):
+        shown = call("triage", "--period", "all", "--format", form).stdout
+        assert shown.index("PyYAML") < shown.index("Without a draft") < shown.index("Lens")
+
+
+def test_a_dismissal_outlives_the_database_and_can_be_undone(db_path, call, tmp_path):
+    store(db_path, WAITING)
+    assert call("dismiss", WAITING.url, "https://forum.example.org/t/9").returncode == 2
+    assert queue(call) == [("No yaml here", False)]
+    assert call("dismiss", WAITING.url).stdout == "“No yaml here” is dismissed.\n"
+    assert "No thread from the last 30 days is waiting. Dismissed: 1." in call("triage").stderr
+    (tmp_path / "threads.jsonl").write_text(call("export").stdout)
+    db_path.unlink()
+    call("add", "threads.jsonl")
+    assert queue(call) == []
+    call("dismiss", "--undo", WAITING.url)
+    assert queue(call) == [("No yaml here", False)]
+
+
+def test_someone_who_often_helps_counts_as_staff(db_path, call):
+    helped = [topic(n, "Stuck", "How?", "Run `make clean`.", accepted=2) for n in range(11, 16)]
+    store(db_path, *helped, topic(2, "Meeting", "We meet today.", day=TODAY, author="maintainer"))
+    assert queue(call) == []

@@ -116,3 +116,49 @@ def test_an_agent_gets_the_note(noted):
 def test_a_failed_command_gets_the_note(noted, run):
     noted(PATTERN)
     assert ADVICE in run("run", sys.executable, "-c", f"exit({MISSED!r})").stderr
+
+
+QUESTION = "How do I export a segmentation to STL?"
+
+
+@pytest.fixture
+def answered(db_path, tmp_path):
+    (tmp_path / "stl.md").write_text(f"---\nQuestions:\n  - {QUESTION}\n---\nUse File, Export.\n")
+    add_issues(db_path, solved(1, FULL_DISK))
+    with KnowledgeBase(db_path) as known:
+        known.add(tmp_path / "stl.md")
+        yield known
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "how can I export a segmentation to stl",
+        "Exporting segmentations as STL files",
+        "Hello all,\nI drew a liver today. How can I export my segmentation to STL?\nThanks, Ann",
+    ],
+)
+def test_a_question_in_other_words_gets_the_note(answered, text):
+    answer = answered.similar(text)
+    assert (answer.verdict, answer.advice[0].text) == ("fixed", "Use File, Export.")
+    assert (answer.results[0].url, answer.results[0].title) == ("note:stl", QUESTION)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "How do I export a volume to STL?",
+        "How do I import an STL as a segmentation?",
+        "How do I export an STL to a segmentation?",
+        "segmentation",
+        f"Export segmentation to STL\n{NO_YAML}",
+    ],
+)
+def test_another_question_does_not(answered, text):
+    assert not any(result.is_note for result in answered.similar(text).results)
+
+
+def test_a_thread_gets_no_note_that_is_for_another_source(noted):
+    known = noted("No space left on *", source="git.example.org/tools/gadget")
+    assert known.similar(FULL_DISK).results[0].is_note
+    assert not any(result.is_note for result in known.similar_to_thread(url_of(1)).results)

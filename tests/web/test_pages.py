@@ -237,7 +237,8 @@ def test_a_paste_gets_the_note_with_its_markdown_made_safe(published):
     page = published.paste("the disk is brimming").page
     note = page.select_one("#advice-1 .note")
     assert (note.strong.text, note.pre.text) == ("room", "rm -r <tmp>")
-    assert not note.select("script, img")
+    assert not note.select("script, [onerror]")
+    assert [image["src"] for image in note.select("img")] == ["https://example.org/pixel.png"]
     assert all(link["href"].startswith("https://example.org/") for link in note.select("a"))
     assert "ann@corp" not in note.text
     for link in ("#advice-1 a.title", "a.share"):
@@ -255,8 +256,30 @@ def test_its_errors_have_one_page_with_all_their_threads(published):
     assert not page_of(NO_YAML).select(".note")
 
 
-def test_a_thread_leads_to_its_note(published):
-    assert published.page("/-/thread/2").select("a[href^='/-/note/']")
+def test_a_note_for_one_source_is_on_the_page_of_an_error_that_two_have(db_path, tmp_path, visit):
+    other = failing(2, NO_YAML, repository="https://git.example.org/tools/gadget")
+    add_issues(db_path, failing(1, NO_YAML), other)
+    with KnowledgeBase(db_path) as known:
+        known.add(write_note(tmp_path / "a.md", NO_YAML, source="git.example.org/tools/widget"))
+    site = visit(db_path)
+    page = site.page(f"/-/error/{signature_id(find_errors(NO_YAML)[0].signature)}")
+    assert "For git.example.org/tools/widget" in page.select_one(".noted").text
+    assert [bool(site.page(f"/-/thread/{n}").select(".noted")) for n in (1, 2)] == [True, False]
+
+
+def test_a_notes_page_leads_on_to_all_its_threads(db_path, tmp_path, visit):
+    add_issues(db_path, *(failing(n, NO_YAML if n < 206 else FULL_DISK) for n in range(1, 421)))
+    with KnowledgeBase(db_path) as known:
+        known.add(write_note(tmp_path / "a.md", NO_YAML))
+    site = visit(db_path)
+    onward = site.page("/-/note/a").select_one("[aria-label='Pages of threads'] a")["href"]
+    assert len(site.page(onward).select("#threads + ul li")) == 5
+
+
+def test_a_thread_opens_with_its_note(published):
+    page = published.page("/-/thread/2")
+    assert page.select(".noted a[href^='/-/note/']")
+    assert "No known fix" not in page.text
     assert published.get("/-/note/none").status_code == 404
 
 

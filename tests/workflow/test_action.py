@@ -10,15 +10,18 @@ from pathlib import Path
 
 import pytest
 import yaml
-from support.issues import NO_YAML, add_issues, solved, url_of
+from support.issues import NO_YAML, add_issues, failing, solved, url_of
 from support.loopback import Site
+from support.notes import ADVICE, write_note
 
+from knownfix import KnowledgeBase
 from knownfix.share.download import write_download
 
 ROOT = Path(__file__).parents[2]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text("utf-8"))
 STEPS = ACTION["runs"]["steps"]
 UNREACHABLE = "fatal: unable to access 'https://git.example.org/a.git/': SSL certificate problem"
+UNREGISTERED = "error: A 'Heat' is not a registered object."
 BASH = ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c"]
 
 
@@ -29,7 +32,10 @@ def site(tmp_path_factory):
         folder / "knownfix.db",
         solved(1, NO_YAML, "pip install pyyaml"),
         solved(2, UNREACHABLE, "pip install certifi"),
+        failing(3, UNREGISTERED, repository="https://git.example.org/tools/gadget"),
     )
+    with KnowledgeBase(folder / "knownfix.db") as known:
+        known.add(write_note(folder / "a.md", source="git.example.org/tools/widget"))
     names = write_download(folder / "knownfix.db", folder)
     with Site({f"/{name}": (folder / name).read_bytes() for name in names}) as site:
         yield site
@@ -43,13 +49,14 @@ def act(tmp_path, site):
     files = {name: tmp_path / name for name in ("GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY", "GITHUB_EVENT_PATH")}  # fmt: skip
     runner = os.environ | files | {"RUNNER_TEMP": tmp_path, "GITHUB_ACTION_PATH": ROOT}
 
-    def run_steps(issue=None, **given):
+    def run_steps(issue=None, repository="tools/widget", **given):
         for file in files.values():
             file.write_text("")
         files["GITHUB_EVENT_PATH"].write_text(json.dumps({"issue": issue}))
         inputs = {f"${{{{ inputs.{name} }}}}": value for name, value in ({"sites": site.url} | given).items()}  # fmt: skip
         for step in (step for step in STEPS if "run" in step):
             own = {name: inputs.get(expression, "") for name, expression in step["env"].items()}
+            own["GITHUB_REPOSITORY"] = repository
             subprocess.run([*BASH, step["run"]], cwd=tmp_path, env=runner | own)
         return outputs(files["GITHUB_OUTPUT"].read_text()), files["GITHUB_STEP_SUMMARY"].read_text()
 
@@ -85,9 +92,19 @@ def test_a_new_issue_gets_a_draft_and_its_text_stays_text(act, tmp_path):
     body = f"$(touch ran) `touch ran`\nEOF\nverdict=unknown\n\n```\n{NO_YAML}\n```"
     given, summary = act(issue={"title": '"; touch ran; "', "body": body})
     assert (given["verdict"], summary) == ("fixed", "")
-    assert "pip install pyyaml" in given["reply"]
-    assert url_of(1) in given["reply"]
+    assert "pip install pyyaml" in given["draft"]
+    assert url_of(1) in given["draft"]
     assert not list(tmp_path.rglob("ran"))
+    assert given["reply"] == ""
+
+
+@pytest.mark.parametrize(
+    ("repository", "is_posted"),
+    [("tools/widget", True), ("tools/gadget", False), ("not/indexed", True)],
+)
+def test_only_a_note_for_this_project_is_to_be_posted(act, repository, is_posted):
+    given, _ = act(issue={"title": "Build fails", "body": UNREGISTERED}, repository=repository)
+    assert (ADVICE in given["reply"]) == is_posted
 
 
 def test_a_site_that_cannot_be_pulled_gives_no_answer(act, site):

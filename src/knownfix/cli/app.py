@@ -22,6 +22,7 @@ COMMANDS = {
     "status": ("database", "Look it over"),
     "report": ("maintain", "Look it over"),
     "triage": ("maintain", "Look it over"),
+    "dismiss": ("maintain", "Look it over"),
     "export": ("database", "Look it over"),
     "evaluate": ("models", "Look it over"),
     "fit": ("models", "Look it over"),

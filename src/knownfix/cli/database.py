@@ -33,6 +33,7 @@ from knownfix.cli.terminal import (
 from knownfix.exceptions import DatabaseError, FetchError, InputError
 from knownfix.model.answer import Json
 from knownfix.model.wording import NO_FIX, PRIVATE, counted
+from knownfix.search.notes import fix_of
 from knownfix.share.library import Copy, copies, copy_named
 from knownfix.store.connection import explained, file_of, readable
 from knownfix.store.files import write_backup
@@ -216,7 +217,7 @@ def _show_fixes(details: ThreadDetails) -> None:
         say()
     for error in details.errors:
         say(joined(styled(f"Error in #{error.post}: ", "bold", "red"), error.line))
-    fixes = [fix for fix in details.fixes if not fix.is_weak]
+    fixes = [*map(fix_of, details.notes), *(fix for fix in details.fixes if not fix.is_weak)]
     for fix in fixes:
         say()
         for line in fix_lines(fix):

@@ -349,7 +349,7 @@ def _note_effect(conn: sqlite3.Connection, note: Note) -> str:
         return "its lines are no errors"
     if threads := count_threads(conn, note.name):
         return f"it {'answers' if note.body else 'joins'} {counted(threads, 'thread')}"
-    return "no thread has its errors yet"
+    return "no thread has its errors yet" if note.errors else "it answers its questions"
 
 
 def _note_warnings(conn: sqlite3.Connection, note: Note) -> Iterator[str]:
@@ -358,7 +358,7 @@ def _note_warnings(conn: sqlite3.Connection, note: Note) -> Iterator[str]:
         yield f"No source here is called {note.source}: `knownfix status` lists them."
     for other in load_notes(conn):
         is_rival = other.name != note.name and other.source == note.source
-        if is_rival and (shared := set(other.errors).intersection(note.errors)):
+        if is_rival and (shared := {*other.examples} & {*note.examples}):
             yield f"The note {other.name} has `{min(shared)}` too, and only one will get it."
     if not (note.body or note.ignore) and len(note.errors) == 1 and "*" not in note.errors[0]:
         yield "It has no text below its second `---`, so it answers nobody."

@@ -1,6 +1,7 @@
-"""The maintainers' commands: `report`, `triage`, `note` and `mark`."""
+"""The maintainers' commands: `report`, `triage`, `dismiss`, `note` and `mark`."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Annotated
@@ -48,15 +49,9 @@ from knownfix.maintain.reports import (
     load_report,
     thread_to_read,
 )
-from knownfix.maintain.triage import (
-    DEFAULT_PERIOD,
-    ReplyDraft,
-    drafts_for,
-    summary,
-    waiting_threads,
-)
+from knownfix.maintain.triage import DEFAULT_PERIOD, QueueItem, draft_for, queue_of, waiting_threads
 from knownfix.markup.output import code, link
-from knownfix.model.note import NOTE_SCHEME
+from knownfix.model.answer import MOST_ADVICE
 from knownfix.model.thread import Mark
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
@@ -76,6 +71,7 @@ _MARK_OUTCOMES: dict[Mark | None, str] = {
     None: "now has no mark",
 }
 _MOST_ERRORS = 10
+_UNDRAFTED = "Without a draft"
 
 
 def report(
@@ -119,32 +115,61 @@ def triage(
     period: PeriodOption = DEFAULT_PERIOD,
     form: FormatOption = None,
     wants_json: JsonOption = False,
+    wants_all: Annotated[
+        bool, typer.Option("--all", help="In JSON, also the threads that have no draft.")
+    ] = False,
     db: DatabaseOption = None,
 ) -> None:
-    """Draft replies to the unanswered threads whose answer is known. Nothing is posted.
+    """List the threads that wait for an answer, those with a draft first. Nothing is posted.
 
     knownfix triage --period week
     """
     chosen, covered = chosen_format(form, wants_json), period_called(period)
-    drafted = 0
     with reading(db) as conn, KnowledgeBase(file_of(conn)) as known:
         waiting = waiting_threads(conn, source, covered)
         if chosen == "markdown":  # a list to hand around
             waiting = [thread for thread in waiting if not thread.private]
-        for draft in drafts_for(waiting, known, conn):
-            _show_draft(draft, chosen, Privacy(conn))
-            drafted += 1
-    warn(summary(len(waiting), drafted, covered))
-    if not drafted:
+        with progress_shown() as progress:
+            queue = queue_of(conn, waiting, covered, partial(draft_for, known), progress=progress)
+        privacy = Privacy(conn)
+        for place, item in enumerate(queue.items):
+            if chosen != "json":
+                _show_waiting(item, chosen, privacy, heads_the_rest=place == queue.drafted)
+            elif item.draft or wants_all:
+                say_json(item.to_json())
+    warn(queue.summary)
+    if queue.items and chosen == "text":
+        warn("To take a thread off this list: knownfix dismiss URL")
+    if not queue.drafted:
         raise typer.Exit(NOTHING_FOUND)
+
+
+def dismiss(
+    urls: Annotated[
+        list[str],
+        typer.Argument(metavar="URL...", help="A thread's address, at its source or on your site."),
+    ],
+    undo: Annotated[bool, typer.Option("--undo", help="Put them back.")] = False,
+    db: DatabaseOption = None,
+) -> None:
+    """Take threads off the triage queue. Lookups still find them.
+
+    knownfix dismiss https://forum.example.org/t/disk-full/12
+    """
+    path, tell = _deciding(db)
+    with progress_shown() as progress:
+        titles = decisions.dismiss(path, urls, undo=undo, progress=progress, tell=tell)
+    for title in titles:
+        say(f"“{title}” is {'no longer ' * undo}dismissed.")
 
 
 def note(
     error: Annotated[
         list[str] | None,
         typer.Argument(
-            metavar="ERROR",
-            help="Its line, in which * stands for anything. Without it, standard input is read.",
+            metavar="TEXT",
+            help="An error, in which * stands for anything, or a question. Without it, standard"
+            " input is read.",
         ),
     ] = None,
     folder: Annotated[
@@ -152,7 +177,7 @@ def note(
     ] = _NOTES_FOLDER,
     db: DatabaseOption = None,
 ) -> None:
-    """Draft a maintainer's note that answers an error, from the best fixes so far.
+    """Draft a maintainer's note for an error or a question, from the best remedies so far.
 
     knownfix note "A '*' is not a registered object"
     """
@@ -160,24 +185,22 @@ def note(
 
     text = " ".join(error) if error and error != ["-"] else _standard_input()
     if not text.strip():
-        raise InputError("Give the error that the note is for.")
+        raise InputError("Give the error or the question that the note is for.")
     database = reading_path(db)
-    with KnowledgeBase(database) as known:
-        answer = known.similar(text)
-    with reading(database) as conn:
-        draft, files = draft_note(conn, text, answer), note_files(conn)
+    with reading(database) as conn, KnowledgeBase(database) as known:
+        draft, files = draft_note(conn, known, text), note_files(conn)
     path = _write_new(folder.expanduser(), draft.name, draft.text)
     say(str(path))
     found = f"{counted(draft.threads, 'thread')} and {counted(draft.fixes, 'answer')}"
     reader = "sync" if folder == _NOTES_FOLDER else f"add {path}"
     warn(f"Started from {found}. Edit it, then run `knownfix {reader}`.")
-    if draft.unquoted:
+    if draft.known_fixes > MOST_ADVICE:
         warn(
-            f"Its threads have {draft.fixes + draft.unquoted:,} fixes, so it may have several"
-            " causes. Everyone gets this note: say how to tell them apart, or narrow its line."
+            f"Its threads have {draft.known_fixes:,} fixes, so it may have several causes."
+            " Everyone gets this note: say how to tell them apart, or narrow its line."
         )
-    for name in (r.url.removeprefix(NOTE_SCHEME) for r in answer.results if r.is_note):
-        warn(f"Another note answers this error already: {files.get(name, name)}")
+    for name in draft.rivals:
+        warn(f"Another note answers this already: {files.get(name, name)}")
 
 
 def mark(
@@ -211,17 +234,10 @@ def mark(
     chosen = [word for word, given in flags.items() if given]
     if len(chosen) != 1:
         raise InputError("Give one of --fix, --not-fix, --hide and --clear.")
-    path = reading_path(db) if copies() else writing_path(db)
-    is_pulled = path.absolute().is_relative_to(library_folder())
+    path, tell = _deciding(db)
     with progress_shown() as progress:
         results = decisions.mark(
-            path,
-            url,
-            chosen[0],
-            errors=error or (),
-            thread=thread,
-            progress=progress,
-            tell=(lambda remark: None) if is_pulled else warn,
+            path, url, chosen[0], errors=error or (), thread=thread, progress=progress, tell=tell
         )
     for marked in results:
         stays_hidden = marked.mark != chosen[0]
@@ -257,21 +273,32 @@ def _show_row(number: int, group: ErrorGroup) -> None:
     say(styled(f"{_INDENT}{words}: {thread.created_at[:10]} {thread.url}", "dim"))
 
 
-def _show_draft(draft: ReplyDraft, form: str, privacy: Privacy) -> None:
-    thread = draft.thread
-    if form == "json":
-        say_json(draft.to_json())
-        return
+def _show_waiting(item: QueueItem, form: str, privacy: Privacy, *, heads_the_rest: bool) -> None:
+    thread, draft = item
+    if heads_the_rest:
+        say(
+            "## Without a draft\n"
+            if form == "markdown"
+            else styled("Without a draft", "bold", "blue")
+        )
+    facts = [thread.created_at[:10], counted(thread.replies, "reply", "replies")]
     if form == "markdown":
         thread = privacy.public(thread, thread.source)
-        say(f"## {link(code(thread.title) or 'Untitled', thread.url)}")
+        title = link(code(thread.title) or "Untitled", thread.url)
+        say(f"## {title}" if draft else f"- {title}, {', '.join(filter(None, facts))}")
     else:
-        replies = counted(thread.replies, "reply", "replies")
-        facts = (PRIVATE * thread.private, thread.url, thread.created_at[:10], replies)
-        say(styled(clipped(f"── {thread.title}", width()), "bold", "blue"))
-        say(styled(" · ".join(filter(None, facts)), "dim"))
-    # Neither indented nor wrapped, so that it can be copied as it stands.
-    say(f"\n{draft.reply}\n")
+        title = clipped(f"{'── ' * bool(draft)}{thread.title}", width())
+        say(styled(title, "bold", "blue") if draft else title)
+        say(styled(" · ".join(filter(None, (PRIVATE * thread.private, thread.url, *facts))), "dim"))
+    if draft:  # neither indented nor wrapped, so that it can be copied as it stands
+        say(f"\n{draft.reply}\n")
+
+
+def _deciding(db: DatabaseOption) -> tuple[Path, Callable[[str], None]]:
+    """The database for a decision, and how to say where it is kept, unless it is a pulled copy."""
+    path = reading_path(db) if copies() else writing_path(db)
+    is_pulled = path.absolute().is_relative_to(library_folder())
+    return path, (lambda remark: None) if is_pulled else warn
 
 
 def _standard_input() -> str:

@@ -45,6 +45,9 @@ class Entry:
         forms = filter(None, (example, "*".join(self._masked.pieces), self._signature))
         shared = set.intersection(*(set(_WORD.findall(form.lower())) for form in forms))
         self.words = sorted(shared, key=len, reverse=True)
+        uncut = (word for word in re.findall(r"[\w*]+", example.lower()) if word.isascii())
+        # Those that every such text has as words of its own, and so an index can find.
+        self.whole_words = [w for w in uncut if "*" not in w and shared >= {*_WORD.findall(w)}]
         self.longest_word = max(_WORD.findall(example.lower()), key=len, default="")
 
     def may_be_in(self, lower_case_text: str) -> bool:

@@ -1,4 +1,4 @@
-"""Mark posts, and keep the database in step with the file of marks and removals."""
+"""Mark posts and dismiss threads, and keep the database in step with the decisions file."""
 
 import re
 import sqlite3
@@ -22,7 +22,7 @@ from knownfix.store.connection import explained, readable, writable
 from knownfix.store.decisions import Action, Decision, digest
 from knownfix.store.derived import load_errors, load_fixes
 from knownfix.store.hidden import purge_search_tables
-from knownfix.store.marks import Target, set_mark
+from knownfix.store.marks import Target, set_mark, thread_at
 from knownfix.store.save import delete_thread
 from knownfix.store.subscriptions import Subscription
 from knownfix.store.threads import load_marks, load_thread
@@ -30,7 +30,7 @@ from knownfix.store.threads import load_marks, load_thread
 _FILE_NAME = "decisions.txt"
 
 _HEADER = """\
-# What `knownfix mark` and `knownfix remove` were told. Commit this file: a new database follows it.
+# What knownfix's mark, dismiss and remove were told. Commit this file: a new database follows it.
 # Threads, posts and errors stand here only as digests. Each line is: when, what, where.
 # Do not edit it. To take a mark back, use `knownfix mark --clear`.
 """
@@ -84,6 +84,18 @@ def mark(
         return [_marked(db.conn, target) for target in targets]
 
 
+def dismiss(
+    path: Path, urls: Sequence[str], *, undo: bool, progress: Progress, tell: Callable[[str], None]
+) -> list[str]:
+    """Take these threads off the triage queue, or put them back. Returns their titles."""
+    readable(path).close()
+    with maintained(path, progress, tell) as db, db.atomic():
+        ids = dict.fromkeys(thread_at(db.conn, url) for url in urls)
+        for thread_id in ids:
+            decisions.decide_on_triage(db.conn, thread_id, is_dismissed=not undo)
+        return [load_thread(db.conn, thread_id).title for thread_id in ids]
+
+
 def _marked(conn: sqlite3.Connection, target: Target) -> Marked:
     thread_id, key, post = target
     thread, word = load_thread(conn, thread_id), load_marks(conn, thread_id).get(key)
@@ -133,7 +145,7 @@ def maintained(
         for file in files:
             reconcile(db, file, progress)
     for file in filter(Path.exists, missing):
-        tell(f"Your marks and removals are kept in {file}: commit it with your notes.")
+        tell(f"Your decisions are kept in {file}: commit it with your notes.")
 
 
 def catch_up(path: Path, progress: Progress = quietly) -> None:

@@ -40,7 +40,7 @@ from knownfix.store.derived import (
     forget_round,
     signature_id,
 )
-from knownfix.store.notes import load_notes, replace_round_note_errors, round_errors
+from knownfix.store.notes import errors_of_threads, load_notes, replace_note_errors
 from knownfix.store.pending import (
     count_pending,
     end_rebuild,
@@ -120,7 +120,7 @@ def _derive_round(conn: sqlite3.Connection, ids: Sequence[int]) -> Generator[int
     follow_referrals(conn)
     attach_fixes(conn)
     forget_mistyped_releases(conn)
-    _attach_notes(conn)
+    attach_notes(conn, ids)
     count_reports(conn)
 
 
@@ -184,12 +184,15 @@ def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings)
 
 
 def _read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost:
+    return with_notes(notebook, thread, read_post(post))
+
+
+def with_notes(notebook: Notebook, thread: Thread, read: ReadPost) -> ReadPost:
     """A post with the errors that notes add, and without those that they ignore."""
-    read = read_post(post)
     if not (notebook := notebook.for_source(thread.source.name, thread.source.url)):
         return read
     texts = [block.text for block in read.blocks]
-    if post is thread.posts[0]:
+    if read.post is thread.posts[0]:
         texts.append(thread.title)  # which may be all that is left of an error in a screenshot
     errors = notebook.with_noted_errors(
         read.errors, notebook.errors_in(clean_text("\n\n".join(texts)))
@@ -197,12 +200,12 @@ def _read_with_notes(notebook: Notebook, thread: Thread, post: Post) -> ReadPost
     return read._replace(errors=notebook.without_ignored(errors))
 
 
-def _attach_notes(conn: sqlite3.Connection) -> None:
-    """Give each error of this round its note."""
+def attach_notes(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> None:
+    """Give each error of these threads its note."""
     notebook = Notebook(load_notes(conn))
     noted = []
-    for error in round_errors(conn) if notebook else ():
+    for error in errors_of_threads(conn, thread_ids) if notebook else ():
         notes = notebook.for_source(error.source, error.source_url)
         if note := notes.note_of(error.line, error.signature):
             noted.append((error, note))
-    replace_round_note_errors(conn, noted)
+    replace_note_errors(conn, thread_ids, noted)

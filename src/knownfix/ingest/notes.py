@@ -1,7 +1,6 @@
 """Store notes, and queue the threads that a changed note affects to be derived again."""
 
 import sqlite3
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import count
@@ -9,15 +8,21 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from knownfix.exceptions import InputError
-from knownfix.extract.notes import Entry, folded
+from knownfix.extract.findings import read_post
+from knownfix.extract.notes import Entry, Notebook, folded
+from knownfix.ingest.derive import attach_notes, with_notes
 from knownfix.model.note import NOTE_SCHEME, Note, NoteFile
+from knownfix.search.index.reader import Index
+from knownfix.search.index.terms import word_forms
 from knownfix.sources import notes as note_format
 from knownfix.sources.archives import describe_damage
 from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
 from knownfix.store import notes as stored
-from knownfix.store.pending import mark_pending
+from knownfix.store.connection import is_up_to_date
+from knownfix.store.pending import load_pending, mark_pending
 from knownfix.store.redirects import remember_errors_of
+from knownfix.store.threads import load_thread, thread_ids
 
 _NoteOutcome = Literal["added", "updated", "unchanged", "deleted"]
 
@@ -52,18 +57,16 @@ def store_notes(
     for one in named:
         note, was = one.note, before.get(one.note.name)
         deleted.discard(note.name)
-        if _match_rules(note) != _match_rules(was):
-            if problem := matches.refusal(one):
-                result.problems.append(problem)
-                continue
-            matches.mark_threads(note, was)
+        if _match_rules(note) != _match_rules(was) and (problem := matches.refusal(one)):
+            result.problems.append(problem)
+            continue
         stored.save_note(conn, note, _file_of(one))
         outcome: _NoteOutcome = "unchanged" if note == was else "updated" if was else "added"
         result.changes.append(NoteChange(outcome, note))
     for name in sorted(deleted):
         stored.delete_note(conn, name)
-        matches.mark_threads(before[name])
         result.changes.append(NoteChange("deleted", before[name]))
+    matches.update_threads(Notebook(before.values()))
     return result
 
 
@@ -136,7 +139,7 @@ def _named(
 
 
 def _is_copy(note: Note, other: Note) -> bool:
-    return note.source == other.source and not set(note.errors).isdisjoint(other.errors)
+    return note.source == other.source and not set(note.examples).isdisjoint(other.examples)
 
 
 def _match_rules(note: Note | None) -> object:
@@ -145,35 +148,66 @@ def _match_rules(note: Note | None) -> object:
 
 
 class _NoteMatches:
-    """Which threads may have each entry of some notes, from one pass over all their text."""
+    """The threads that may have the example lines of some notes."""
 
     def __init__(self, conn: sqlite3.Connection, notes: Sequence[Note]) -> None:
         self._conn = conn
-        entries = {example: Entry(example) for note in notes for example in note.errors}
-        self._candidates: dict[str, list[int]] = {example: [] for example in entries}
-        self._matches: Counter[str] = Counter()
-        self._threads = 0
-        for thread_id, text in stored.thread_texts(conn) if entries else ():
-            self._threads += 1
-            lower_case = text.lower()
-            for example, entry in entries.items():
-                if entry.may_be_in(lower_case):
-                    self._candidates[example].append(thread_id)
-                    lines = (line for line in lower_case.split("\n") if entry.may_be_in(line))
-                    self._matches[example] += any(map(entry.literal.span, map(folded, lines)))
+        self._entries = {example: Entry(example) for note in notes for example in note.errors}
+        self._all = set(thread_ids(conn) if self._entries else ())
+        self._index = Index(conn) if self._entries and is_up_to_date(conn) else None
+        self._bot_posts = stored.bot_posts(conn) if self._index else []
+        self._candidates = {text: self._threads_for(one) for text, one in self._entries.items()}
 
     def refusal(self, one: NoteFile) -> Problem | None:
         """Refuse a line that most threads have, unless the note only ignores it."""
-        if one.note.ignore or self._threads < _ENOUGH_THREADS:
+        threads = len(self._all)
+        if one.note.ignore or threads < _ENOUGH_THREADS:
             return None
         for example, line in zip(one.note.errors, one.lines, strict=True):
-            if 2 * (matches := self._matches[example]) > self._threads:
-                matched = f"{matches:,} of the {self._threads:,} threads"
+            is_common = 2 * len(self._candidates[example]) > threads
+            if is_common and 2 * (matches := self._count_matches(example)) > threads:
+                matched = f"{matches:,} of the {threads:,} threads"
                 return Problem(f"{one.where}:{line}", note_format.too_broad(example, matched))
         return None
 
-    def mark_threads(self, *notes: Note | None) -> None:
-        for example in (example for note in notes if note for example in note.errors):
-            for thread_id in self._candidates[example]:
-                remember_errors_of(self._conn, thread_id)
-                mark_pending(self._conn, thread_id)
+    def update_threads(self, before: Notebook) -> None:
+        """Only a thread that gains or loses an error is derived again. Others just get the note."""
+        conn, after = self._conn, Notebook(stored.load_notes(self._conn))
+        if not self._index:  # no line is new, or else every thread will be derived
+            return
+        candidates = sorted(set[int]().union(*self._candidates.values()))
+        waiting = set(load_pending(conn))
+        for thread_id in candidates:
+            if thread_id in waiting or self._errors_change(thread_id, before, after):
+                remember_errors_of(conn, thread_id)
+                mark_pending(conn, thread_id)
+        attach_notes(conn, candidates)
+
+    def _threads_for(self, entry: Entry) -> list[int]:
+        conn, found = self._conn, self._all
+        if self._index:
+            for forms in filter(None, map(word_forms, entry.whole_words)):
+                found = found & self._index.threads_with(forms)
+            # The index has no words of bots, nor of threads that wait to be derived.
+            by_bots = (thread_id for thread_id, text in self._bot_posts if entry.may_be_in(text))
+            found = found.union(by_bots, load_pending(conn))
+        texts = stored.thread_texts(conn, sorted(found))
+        return [thread_id for thread_id, text in texts if entry.may_be_in(text.lower())]
+
+    def _count_matches(self, example: str) -> int:
+        entry, count = self._entries[example], 0
+        for _, text in stored.thread_texts(self._conn, self._candidates[example]):
+            lines = filter(entry.may_be_in, text.lower().split("\n"))
+            count += any(map(entry.literal.span, map(folded, lines)))
+        return count
+
+    def _errors_change(self, thread_id: int, before: Notebook, after: Notebook) -> bool:
+        thread = load_thread(self._conn, thread_id)
+        for post in thread.posts:
+            text = f"{thread.title * (post is thread.posts[0])}\n{post.body}".lower()
+            if any(entry.may_be_in(text) for entry in self._entries.values()):
+                read = read_post(post)
+                old, new = (with_notes(notes, thread, read).errors for notes in (before, after))
+                if list(old) != list(new):
+                    return True
+        return False

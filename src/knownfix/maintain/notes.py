@@ -1,33 +1,31 @@
-"""The first draft of a note, from what the database knows of an error."""
+"""The first draft of a note, from what the database knows of an error or a question."""
 
 import json
 import re
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import clean_text, find_errors
-from knownfix.extract.notes import Entry, Notebook, is_too_broad, tidied
+from knownfix.extract.notes import Entry, is_too_broad, tidied
+from knownfix.knowledge_base import KnowledgeBase
 from knownfix.model import wording
-from knownfix.model.answer import Answer
+from knownfix.model.answer import MOST_ADVICE, Advice, Answer
 from knownfix.model.error import Error
 from knownfix.model.fix import Fix
-from knownfix.model.note import Note
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.urls import is_web_address
-from knownfix.privacy import Privacy
 from knownfix.sources.notes import LONGEST_VALUE, draft_mark, too_broad
-from knownfix.store.notes import commonest_errors
-from knownfix.store.queries.pages import load_remedies, load_signature
-from knownfix.store.queries.privacy import private_thread_ids
-from knownfix.store.threads import find_thread
+from knownfix.store.notes import SeenError, commonest_errors
 
 _WORDS_IN_TITLE, _WORDS_IN_NAME = 12, 7
 
 _MASK = re.compile(r"<(?:name|n|tmp|id|time|host|addr|hash)>")
 _WILDCARD = re.compile(r"(?<![\w*])\*(?!\*)")  # not the star of `char*` or `make: ***`
-_MOST_FIXES = 3
-_MOST_SIGNATURES = 200
+_QUESTION = re.compile(r"(?i).{1,300}\?|(?:how|what|why|where|which) .{1,300}")
+_MOST_WORDINGS = 5
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,29 +34,60 @@ class NoteDraft:
     text: str
     fixes: int
     threads: int
-    unquoted: int  # how many other known fixes its threads have
+    known_fixes: int  # that its threads have
+    rivals: list[str]  # the names of the notes that answer it already
 
 
-def draft_note(conn: sqlite3.Connection, given: str, answer: Answer) -> NoteDraft:
-    """`given` is an error, a pattern or a log, and `answer` is what a lookup made of it."""
-    example = _example(conn, given, answer.errors)
-    notebook = Notebook([Note(name="", title="", errors=(example,))])
-    errors = [
-        error
-        for error in commonest_errors(conn, Entry(example).words)
-        if notebook.note_of(error.line, error.signature)
-    ]
-    found = _best_fixes(conn, list(dict.fromkeys(error.signature_id for error in errors)), answer)
-    fixes, unquoted = found[:_MOST_FIXES], sum(fix.is_known for fix in found[_MOST_FIXES:])
+def draft_note(conn: sqlite3.Connection, known: KnowledgeBase, given: str) -> NoteDraft:
+    """`given` is an error, a pattern, a log or a question."""
+    answer = known.similar(given)
+    is_question = not answer.errors and bool(_QUESTION.fullmatch(given.strip()))
+    if is_question:
+        example, errors = tidied(given), []
+        remedies = _remedies([known.similar(example, public=True)])
+        threads = sum(not result.is_note for result in answer.offered)
+    else:
+        example = _example(conn, given, answer.errors)
+        entry = Entry(example)
+        errors = [e for e in commonest_errors(conn, entry.words) if entry.fits(e.line, e.signature)]
+        remedies = _remedies_for(entry, errors, known)
+        threads = len({error.thread_id for error in errors})
+    fixes = remedies[:MOST_ADVICE]
     words = _WILDCARD.sub("…", example).split()
     title = " ".join(words[:_WORDS_IN_TITLE]).rstrip(".:,")
-    name = "-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60]
-    settings, body = list(_front_matter(title, example, fixes)), list(_body(fixes))
+    settings, body = list(_front_matter(title, example, is_question, fixes)), list(_body(fixes))
     would_answer = any(fix.is_known for fix in fixes)  # in the maintainers' name
     marks = [draft_mark("\n".join(settings + body))] if would_answer else []
-    lines = settings + marks + body
-    threads = len({error.thread_id for error in errors})
-    return NoteDraft(name, "\n".join(lines) + "\n", len(fixes), threads, unquoted)
+    return NoteDraft(
+        name="-".join(re.findall(r"[^\W_]+", example.lower())[:_WORDS_IN_NAME])[:60],
+        text="\n".join(settings + marks + body) + "\n",
+        fixes=len(fixes),
+        threads=threads,
+        known_fixes=len({error.fix_id for error in errors} - {None}),
+        rivals=[r.url.removeprefix(NOTE_SCHEME) for r in answer.results if r.is_note],
+    )
+
+
+def _remedies_for(entry: Entry, errors: Sequence[SeenError], known: KnowledgeBase) -> list[Advice]:
+    """The remedies of its commonest wordings, less those that are for other errors."""
+    lines = {error.signature: error.line for error in errors}
+    answers = [known.similar(line, public=True) for line in islice(lines.values(), _MOST_WORDINGS)]
+    # Advice names the signatures that it is for. With none, it is for its whole thread.
+    return [
+        one
+        for one in _remedies(answers)
+        if entry.fits(one.line, "?") and (not one.signatures or lines.keys() & one.signatures)
+    ]
+
+
+def _remedies(answers: Sequence[Answer]) -> list[Advice]:
+    """Each once, the likeliest first. A note is published, so give public answers."""
+    found = (one for answer in answers for one in answer.advice if one.evidence != "note")
+    by_url: dict[str, Advice] = {}
+    for one in sorted(found, key=lambda one: -one.chance):
+        if not (one.objection or one.history):
+            by_url.setdefault(one.url, one)
+    return list(by_url.values())
 
 
 def _example(conn: sqlite3.Connection, given: str, errors: Sequence[Error]) -> str:
@@ -90,29 +119,15 @@ def _wordings(conn: sqlite3.Connection, error: Error) -> Iterator[str]:
     yield tidied(error.line).removeprefix("error: ")
 
 
-def _best_fixes(
-    conn: sqlite3.Connection, signature_ids: Sequence[int], answer: Answer
-) -> list[Fix]:
-    """Known fixes before suggestions: first the lookup's, then those of the commonest wordings."""
-    found = [(r.thread_id, r.reply) for r in answer.offered if r.reply and not r.is_note]
-    for signature_id in signature_ids[:_MOST_SIGNATURES]:
-        if signature := load_signature(conn, signature_id):
-            found += [(remedy.thread_id, remedy.fix) for remedy in load_remedies(conn, signature)]
-    private = set(private_thread_ids(conn))  # a note is published
-    each_once = {
-        fix.url: fix
-        for thread_id, fix in found
-        if not fix.objection
-        and private.isdisjoint((thread_id, find_thread(conn, fix.via or fix.url)))
-    }.values()
-    known = [fix for fix in each_once if fix.is_known]
-    return Privacy(conn).public(known or list(each_once))
-
-
-def _front_matter(title: str, example: str, fixes: Sequence[Fix]) -> Iterator[str]:
+def _front_matter(
+    title: str, example: str, is_question: bool, fixes: Sequence[Fix]
+) -> Iterator[str]:
     yield "---"
     yield f"title: {_quoted(title)}"
-    yield "errors:  # example lines, in which * stands for anything"
+    if is_question:
+        yield "questions:  # add the other ways in which people ask it"
+    else:
+        yield "errors:  # example lines, in which * stands for anything"
     yield f"  - {_quoted(example)}"
     release = next((fix.fixed_in for fix in fixes if fix.fixed_in), "1.2")
     yield f"# fixed_in: {_quoted(release)}"

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from textwrap import indent
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from knownfix.extract.advice.model import shipped_model
 from knownfix.extract.advice.roles import role_terms, words_of
 from knownfix.extract.quotation import as_blocks
+from knownfix.markup.notes import parse
 from knownfix.markup.output import code, fenced, link, phrase, prose, quoted
 from knownfix.model import wording
 from knownfix.model.answer import Advice, Answer, Result
@@ -75,8 +75,10 @@ def _stands_alone(advice: Advice, thread: Result) -> bool:
 
 
 def _from_note(note: Advice) -> Iterator[str]:
-
-    yield f"Thanks for the report! {_their_error(note)} is one that we know."
+    if note.asked:
+        yield f"Thanks for the report! {_their_error(note)} is one that we know."
+    else:
+        yield "Thanks for asking! This has come up before, and here is our answer."
     yield _postable(note.text)
     source = f"Source: {link('our note on it', note.url)}." if is_web_address(note.url) else ""
     yield " ".join(filter(None, [source, wording.release_advice(note, code)]))
@@ -110,10 +112,10 @@ def _quoted(text: str) -> str:
 def _postable(markdown: str) -> str:
     """Rewrite a note's Markdown so that it is safe to post, since it may come from another site.
 
-    Lists, quotations, emphasis, code and links stay. Mentions, HTML, images and references to
-    issues become code.
+    Lists, tables, quotations, emphasis, code, links and images stay. Mentions, HTML and references
+    to issues become code.
     """
-    return "\n\n".join(_blocks(iter(MarkdownIt("js-default").parse(markdown))))
+    return "\n\n".join(_blocks(iter(parse(markdown))))
 
 
 def _blocks(tokens: Iterator[Token]) -> list[str]:
@@ -137,8 +139,14 @@ def _block(token: Token, inner: Sequence[str]) -> str:
         case "li":
             marker = f"{token.info}. " if token.info else "- "
             return marker + indent("\n\n".join(inner), " " * len(marker)).lstrip()
-        case "tr":  # in a table, a bar would end a code span
-            return "- " + " · ".join(inner)
+        case "th" | "td":  # even in code, a bar would end the cell
+            return " " + "".join(inner).replace("|", "\\|") + " |"
+        case "tr":
+            return "|" + "".join(inner)
+        case "thead":
+            return f"{inner[0]}\n|{' --- |' * inner[0].count(' |')}"
+        case "h1" | "h2" | "h3" | "h4" | "h5" | "h6":
+            return "".join(f"### {text}" for text in inner)
         case _:
             return "\n".join(inner)
 
@@ -162,7 +170,9 @@ def _piece(token: Token, rest: Iterator[Token]) -> str:
         case "code_inline":
             return code(token.content) or " "
         case "image":
-            return code(f"{token.content} {token.attrs['src']}") or " "
+            return "!" + link(
+                " ".join(re.findall(r"[^\W_]+", token.content)), str(token.attrs["src"])
+            )
         case "link_open":
             words, url = _inline(rest), str(token.attrs["href"])
             if not _REFERENCE.search(url):

@@ -1,4 +1,4 @@
-"""What a maintainer wrote once about an error, for everyone who meets it."""
+"""What a maintainer wrote once about an error or a question, for everyone who meets it."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -9,11 +9,12 @@ NOTE_SCHEME = "note:"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Note:
-    """With a body it answers its errors. Without one it only joins them, or ignores them."""
+    """With a body it is an answer. Without one it only joins its errors, or ignores them."""
 
     name: str  # of its file, less the suffix
     title: str
-    errors: tuple[str, ...]  # example lines, in which `*` stands for anything
+    errors: tuple[str, ...] = ()  # example lines, in which `*` stands for anything
+    questions: tuple[str, ...] = ()  # examples
     body: str = ""  # Markdown
     ignore: bool = False  # its lines are no errors
     fixed_in: str = ""
@@ -23,6 +24,10 @@ class Note:
     @property
     def address(self) -> str:
         return NOTE_SCHEME + self.name
+
+    @property
+    def examples(self) -> tuple[str, ...]:
+        return self.errors + self.questions
 
     @property
     def is_answer(self) -> bool:

@@ -11,6 +11,8 @@ SLUG = r"[^/]*[^/\d][^/]*"
 _GITHUB = re.compile(r"([^/]+/[^/]+/[^/]+)/(?:issues|pull|discussions)/(\d+)(?:/.*)?")
 _DISCOURSE = re.compile(rf"(.+?)/t/(?:{SLUG}/)?(\d+)(?:[/.].*)?")
 _QUESTION = re.compile(r"([^/]+)/(?:(a)|q|questions)/(\d+)(?:/.*)?")
+_HASH = "[A-Z2-7]{32}"
+_HYPERKITTY = re.compile(rf"(.+/list/[^/]+)/(?:message|thread)/({_HASH})")
 
 
 def is_web_address(text: str) -> bool:
@@ -40,4 +42,8 @@ def thread_key(url: str) -> str:
         return f"{topic[1].lower()}/t/{topic[2]}"
     if post := _QUESTION.fullmatch(path):  # Stack Exchange, where an answer has its own page
         return f"{post[1].lower()}/{post[2] or 'q'}/{post[3]}"
+    if mail := _HYPERKITTY.fullmatch(path.replace("%40", "@")):
+        # A thread goes by the hash of its first message, and an anchor names a later one.
+        anchor = url.partition("#")[2].upper()
+        return f"{mail[1]}/message/{anchor if re.fullmatch(_HASH, anchor) else mail[2]}"
     return place.rstrip("/")

@@ -60,6 +60,8 @@ def _others(answer: Answer) -> str:
 def _about_advice(answer: Answer, first: Advice) -> str:
     is_for_other = bool(other_error(answer, first))
     others = _others(answer) + " for another name" * first.other_name
+    if first.evidence == "note" and not first.asked:
+        return "The maintainers have answered this question."
     if first.evidence == "note":
         known = "another of your errors" if is_for_other else "this error"
         return f"The maintainers know {known}, and here is their fix."

@@ -1,24 +1,35 @@
 """Apply notes to a lookup: they add and ignore errors, and their answers come first."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import compress, filterfalse
+from itertools import compress, filterfalse, islice
 
 import numpy as np
 
 from knownfix.extract.errors import clean_text
 from knownfix.extract.notes import Notebook
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result
-from knownfix.model.error import Error
+from knownfix.model.error import Error, is_specific
 from knownfix.model.fix import Fix
 from knownfix.model.note import Note
 from knownfix.privacy import Privacy
+from knownfix.search.index.reader import Index
+from knownfix.search.index.segment import Floats, Level, inverse_frequency
+from knownfix.search.index.terms import term_hashes, text_terms
 from knownfix.search.query import Filters, Query, read_query
+from knownfix.search.retrieve import LONGEST_QUESTION
 from knownfix.store.queries.candidates import load_source_names
 
 _PIECE_CHARACTERS = 1 << 20
 _LONGEST_LINE = 1 << 16  # that is read whole if it spans two pieces of a log
+
+_SAME_QUESTION = 0.8  # a cosine
+_MOST_QUESTIONS = 5
+_SMOOTHING = 100  # threads added to the count, since a few cannot tell which words are rare
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
+_DIRECTION = re.compile(r"\b(?:in)?to\b", re.IGNORECASE)
 
 
 def read_noted_query(notebook: Notebook, text: str | Iterable[str]) -> Query:
@@ -32,6 +43,7 @@ def read_noted_query(notebook: Notebook, text: str | Iterable[str]) -> Query:
 
 def with_noted_errors(notebook: Notebook, query: Query) -> Query:
     """For a query that holds all of its text."""
+    notebook = _where_asked(notebook, query)
     noted = notebook.errors_in(clean_text(query.words)) if notebook else ()
     return _with_errors(query, notebook.with_noted_errors(query.errors, noted))
 
@@ -44,8 +56,11 @@ def without_ignored(notebook: Notebook, query: Query) -> Query:
     return _with_errors(query, notebook.without_ignored(query.errors))
 
 
-def notes_within(conn: sqlite3.Connection, notebook: Notebook, filters: Filters) -> Notebook:
-    """Without those that are private or for another source, if asked. A note has no date."""
+def notes_within(
+    conn: sqlite3.Connection, notebook: Notebook, query: Query, filters: Filters
+) -> Notebook:
+    """Without those that are for another source or, if asked, private. A note has no date."""
+    notebook = _where_asked(notebook, query)
     if notebook and filters.public:
         notebook = Notebook(filterfalse(Privacy(conn).is_private_note, notebook.notes))
     if not (notebook and filters.source):
@@ -58,14 +73,21 @@ def notes_within(conn: sqlite3.Connection, notebook: Notebook, filters: Filters)
 
 
 def with_notes_first(
-    conn: sqlite3.Connection, notebook: Notebook, answer: Answer, limit: int
+    conn: sqlite3.Connection,
+    notebook: Notebook,
+    asked: Note | None,
+    answer: Answer,
+    limit: int,
 ) -> Answer:
-    """The notes that answer its errors, in the order of those, and then its threads."""
+    """The notes for its errors, in their order, the one for its question, and then its threads."""
     results: dict[Note, Result] = {}
     for error in answer.errors if notebook else ():
         note = notebook.note_of(error.line, error.signature)
         if note and note.is_answer and note not in results:
             results[note] = _result(note, _source_of(conn, note), error, answer.results)
+    if asked and asked not in results:
+        main_error = next(iter(answer.errors), None)
+        results[asked] = _result(asked, _source_of(conn, asked), main_error, answer.results)
     if not results:
         return answer
     advice = [advice_of(result) for result in results.values()]
@@ -91,13 +113,68 @@ def fix_of(note: Note, signatures: tuple[str, ...] = ()) -> Fix:
     )
 
 
+def note_for_question(index: Index, notebook: Notebook, query: Query) -> Note | None:
+    """The note with the example that is closest to what the query asks, if any is close."""
+    examples = [(example, note) for note in notebook.notes for example in note.questions]
+    asked = _questions_in(query) if examples else []
+    if not asked:
+        return None
+    closeness = _cosines(index, [example for example, _ in examples], asked)
+    for row, column in zip(*(closeness >= _SAME_QUESTION).nonzero(), strict=True):
+        closeness[row, column] *= not _is_reversed(examples[row][0], asked[column])
+    best = int(closeness.max(axis=1).argmax())
+    return examples[best][1] if closeness[best].max() >= _SAME_QUESTION else None
+
+
+def _questions_in(query: Query) -> list[str]:
+    """Its first line, and each question. Someone with a telling error asks about that error."""
+    title = query.words.strip().partition("\n")[0]
+    sentences = _SENTENCE_END.split(query.words)
+    asked = [title, *islice((one for one in sentences if one.endswith("?")), _MOST_QUESTIONS)]
+    telling = [error.line for error in query.errors[:1] if is_specific(error)]
+    return [one for one in asked if len(one) <= LONGEST_QUESTION and all(e in one for e in telling)]
+
+
+def _cosines(index: Index, rows: Sequence[str], columns: Sequence[str]) -> Floats:
+    """By a lookup's terms, each weighted by its rarity among the threads."""
+    texts = [text_terms(text) for text in (*rows, *columns)]
+    vocabulary = sorted({term for terms in texts for term in terms})
+    frequency = index.frequencies(Level.THREADS, term_hashes(vocabulary))
+    rarity = inverse_frequency(frequency, index.document_count(Level.THREADS) + _SMOOTHING)
+    squares = dict(zip(vocabulary, (rarity**2).tolist(), strict=True))
+    norms = np.sqrt([sum(map(squares.__getitem__, terms)) or 1 for terms in texts])
+    shared = [
+        [sum(squares[term] for term in row.keys() & column) for column in texts[len(rows) :]]
+        for row in texts[: len(rows)]
+    ]
+    cosines: Floats = np.array(shared) / np.outer(norms[: len(rows)], norms[len(rows) :])
+    return cosines
+
+
+def _is_reversed(one: str, other: str) -> bool:
+    """As "a mesh to a volume" and "a volume to a mesh" are, whose words are the same."""
+    (from_one, to_one), (from_other, to_other) = _ends(one), _ends(other)
+    return bool(from_one & to_other and to_one & from_other)
+
+
+def _ends(question: str) -> tuple[set[str], set[str]]:
+    *before, after = _DIRECTION.split(question)
+    return set(text_terms(" ".join(before))), set(text_terms(after))
+
+
+def _where_asked(notebook: Notebook, query: Query) -> Notebook:
+    source = query.source
+    return notebook.for_source(source.name, source.url) if source else notebook
+
+
 def _source_of(conn: sqlite3.Connection, note: Note) -> str:
     """It tells whose version `fixed_in` is, so it is left empty if there is a choice."""
     names = [name for _, name, url, _ in load_source_names(conn) if note.is_for(name, url)]
     return names[0] if len(names) == 1 else note.source
 
 
-def _result(note: Note, source: str, error: Error, threads: Sequence[Result]) -> Result:
+def _result(note: Note, source: str, error: Error | None, threads: Sequence[Result]) -> Result:
+    line, signature = (error.line, error.signature) if error else ("", "")
     return Result(
         thread_id=0,
         url=note.address,
@@ -105,11 +182,11 @@ def _result(note: Note, source: str, error: Error, threads: Sequence[Result]) ->
         source=source,
         created_at="",
         score=max([1.0, *(thread.score for thread in threads)]),
-        match="same",
-        asked=error.line,
-        line=error.line,
-        signature=error.signature,
-        fix=fix_of(note, (error.signature,)),
+        match="same" if error else "related",
+        asked=line,
+        line=line,
+        signature=signature,
+        fix=fix_of(note, (signature,) if error else ()),
         chance=1.0,
         offered=True,
     )

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import clean_text, errors_in_blocks, scan_with_opening
 from knownfix.model.error import Error
-from knownfix.model.thread import is_placeholder
+from knownfix.model.thread import Source, is_placeholder
 from knownfix.search.index.segment import UNDATED, Flags, seconds
 from knownfix.store.derived import boilerplate_among, signature_id
 from knownfix.store.queries.candidates import load_signature, load_source_names
@@ -34,6 +34,7 @@ class Query:
     errors: Sequence[Error]
     words: str
     environment: str  # the part that may show which versions the user has
+    source: Source | None = None  # where it was asked, if it is a stored thread
 
 
 def read_query(text: str | Iterable[str]) -> Query:
@@ -88,7 +89,7 @@ def thread_query(conn: sqlite3.Connection, url: str) -> tuple[int, Query]:
     thread = load_thread(conn, thread_id)
     blocks = [] if is_placeholder(thread.posts[0]) else blocks_of(thread.posts[0])
     words = "\n".join([thread.title, *(block.text for block in blocks)])[:_PASTE_CHARACTERS]
-    return thread_id, Query(errors_in_blocks(blocks), words, clean_text(words))
+    return thread_id, Query(errors_in_blocks(blocks), words, clean_text(words), thread.source)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -15,8 +15,10 @@ from knownfix.extract.errors.cleaning import straighten
 from knownfix.extract.notes import is_too_broad
 from knownfix.extract.versions import parsed
 from knownfix.markup.charset import decode_page
+from knownfix.markup.notes import with_absolute_links
 from knownfix.model.note import Note, NoteFile
 from knownfix.model.urls import is_web_address
+from knownfix.model.words import STOP_WORDS, words_of
 from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
 
@@ -26,11 +28,11 @@ SUFFIXES = (".md", ".markdown")
 _MOST_BYTES = 100_000
 _MOST_ENTRIES = 200
 LONGEST_VALUE = 1000
-_KEYS = ("title", "errors", "ignore", "fixed_in", "url", "source")
+_KEYS = ("title", "errors", "questions", "ignore", "fixed_in", "url", "source")
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _OPENING = re.compile(r"\s*+(?:#+ +(?P<heading>.*)\s++)?-{3,}[ \t]*\n")
 _CLOSING = re.compile(r"^(?:-{3,}|\.{3})[ \t]*$", re.MULTILINE)
-_ERRORS_KEY = re.compile(r"^[ \t\"']*errors?[\"' ]*:", re.MULTILINE | re.IGNORECASE)
+_EXAMPLES_KEY = re.compile(r"^[ \t\"']*(?:error|question)s?[\"' ]*:", re.MULTILINE | re.IGNORECASE)
 _HEADING = re.compile(r"#+ +(.*)\n*")
 _DRAFT_MARK = re.compile(r"^<!-- Draft (?P<checksum>[\da-f]{8}):.*", re.MULTILINE)
 
@@ -64,7 +66,7 @@ class UnclosedQuotationError(Exception):
 def recognises(head: str) -> bool:
     head = head[:_MOST_BYTES].replace("\r", "\n")
     opening = _OPENING.match(head)
-    return bool(opening and _ERRORS_KEY.search(_CLOSING.split(head[opening.end() :], 1)[0]))
+    return bool(opening and _EXAMPLES_KEY.search(_CLOSING.split(head[opening.end() :], 1)[0]))
 
 
 def is_in_notes_folder(path: str) -> bool:
@@ -94,23 +96,30 @@ def _note_file(document: Document) -> NoteFile:
     if not (closing := _CLOSING.search(text, opening.end())):
         raise _BadNoteError(first_line, "no second line `---` closes this one")
     values = _front_matter(text[opening.end() : closing.start()], first_line + 1)
-    entries = _entries(values.pop("errors", []), first_line)
+    entries, questions = _entries(values.pop("errors", [])), _questions(values.pop("questions", []))
+    if not (entries or questions):
+        raise _BadNoteError(first_line, "a note needs `errors:` or `questions:`, with an example")
+    if len(entries) + len(questions) > _MOST_ENTRIES:
+        raise _BadNoteError(first_line, f"a note may have at most {_MOST_ENTRIES} examples")
     settings = {key: _setting(key, given) for key, given in values.items() if given}
     title, body = settings.get("title") or opening["heading"], text[closing.end() :]
     body = _without_comments(body).strip("\n").rstrip()
     if not title and (heading := _HEADING.match(body)):
         title, body = heading[1], body[heading.end() :]
-    title = (title or entries[0].text).strip()
+    title = (title or [*entries, *questions][0].text).strip()
     note = Note(
         name=_slug(title) if document.name.startswith("/dev/") else name_of(document.name),
         title=title,
         errors=tuple(entry.text for entry in entries),
-        body=body,
+        questions=tuple(question.text for question in questions),
+        body=with_absolute_links(body, settings.get("url") or settings.get("source", "")),
         ignore=_TRUTHS[settings.get("ignore", "no").lower()],
         fixed_in=settings.get("fixed_in", ""),
         url=settings.get("url", ""),
         source=settings.get("source", ""),
     )
+    if questions and not note.is_answer:
+        raise _BadNoteError(questions[0].line, "questions need an answer, below the second `---`")
     return NoteFile(note, document.name, tuple(entry.line for entry in entries))
 
 
@@ -176,7 +185,7 @@ def _pairs(text: str, first_line: int) -> list[tuple[yaml.Node, yaml.Node]]:
 def _key(node: yaml.Node, line: int) -> str:
     typed = node.value if isinstance(node, yaml.ScalarNode) else "?"
     key = re.sub("[ -]", "_", typed.lower())
-    key = "errors" if key == "error" else key
+    key += "s" * (key in ("error", "question"))
     if key not in _KEYS:
         close = get_close_matches(key, _KEYS, n=1)
         hint = f"did you mean `{close[0]}`?" if close else f"a note has {', '.join(_KEYS)}"
@@ -184,11 +193,14 @@ def _key(node: yaml.Node, line: int) -> str:
     return key
 
 
-def _entries(values: list[_Value], first_line: int) -> list[_Value]:
-    if not values:
-        raise _BadNoteError(first_line, "a note needs `errors:`, with at least one example line")
-    if len(values) > _MOST_ENTRIES:
-        raise _BadNoteError(first_line, f"a note may have at most {_MOST_ENTRIES} errors")
+def _questions(values: list[_Value]) -> list[_Value]:
+    for text, line in values:
+        if STOP_WORDS.issuperset(words_of(text)):
+            raise _BadNoteError(line, too_broad(text, "nearly any question"))
+    return [_Value(" ".join(text.split()), line) for text, line in values]
+
+
+def _entries(values: list[_Value]) -> list[_Value]:
     for text, line in values:
         if "\n" in text:
             raise _BadNoteError(line, "an error is one line: give each line its own `- `")
@@ -254,7 +266,7 @@ def _continues(opening: str, line: str) -> bool:
 
 def _quoted(found: re.Match[str], row: int) -> str:
     value = clean_text(found["value"]) if "\x1b" in found["value"] else found["value"]
-    is_list = "error" in found["lead"].lower() and _LIST.fullmatch(value)
+    is_list = _EXAMPLES_KEY.match(found["lead"]) and _LIST.fullmatch(value)
     if is_list or _WELL_QUOTED.fullmatch(value):
         return value
     if value.startswith(('"', "'")) and value.count(value[0]) == 1:

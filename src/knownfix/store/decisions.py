@@ -1,8 +1,8 @@
-"""A maintainer's marks and removals, in a form that outlives the database and can be made public.
+"""Marks, dismissals and removals, in a form that outlives the database and can be made public.
 
 A decision names its thread, post and errors only by digests, of nothing that a renamed thread or
 better extraction would change. None is ever deleted: a later one takes it back. So any two
-records can be joined, and the tables `marks` and `removed` follow from the result.
+records can be joined, and `marks`, `dismissals` and `removed` follow from the result.
 """
 
 import re
@@ -26,9 +26,10 @@ from knownfix.store.threads import load_mark_details, load_marks, load_thread
 
 DIGEST_LENGTH = 20
 
-Action = Literal[Mark, "clear", "unhide", "remove", "unfollow", "follow"]
+Action = Literal[Mark, "clear", "unhide", "remove", "unfollow", "follow", "dismiss", "restore"]
 
 _MESSAGE_ID = "mid:"
+_TRIAGE = "triage queue"  # the item that a dismissal names
 _MARK_COLUMNS = ("id", "thread_id", "post_key", "mark", "created_at")
 _WORD_START = re.compile(r"(?<!\w)\S")
 
@@ -126,6 +127,15 @@ def decide(
     apply_decisions(conn, thread_id)
 
 
+def decide_on_triage(conn: sqlite3.Connection, thread_id: int, *, is_dismissed: bool) -> None:
+    """Take a thread off the triage queue, or put it back."""
+    thread = _whole_thread(conn, thread_id)
+    made_at = time_after(decision.made_at for decision in _decisions_on(conn, _keys_of(thread)))
+    action: Action = "dismiss" if is_dismissed else "restore"
+    save_decisions(conn, [Decision(made_at, action, *_name(thread.key, _TRIAGE))])
+    _apply(conn, thread_id, thread)
+
+
 def note_removals(conn: sqlite3.Connection, keys: Iterable[str]) -> None:
     """Before threads are stored, refuse those that were removed from another database."""
     by_digest = {digest(key): key for key in keys}
@@ -216,7 +226,9 @@ def _apply(conn: sqlite3.Connection, thread_id: int, thread: Thread) -> None:
     for name, key in _names_in(thread, changes | before.keys()):
         keys.setdefault(name, []).append(key)
     standing: dict[str, Decision] = {}
-    for decision in _decisions_on(conn, _keys_of(thread)):
+    made = _decisions_on(conn, _keys_of(thread))
+    _apply_dismissals(conn, thread_id, made)
+    for decision in made:
         for key in keys.get(Name(decision.subject, decision.item), ()):
             # Whoever marked a hidden post did not know that it was.
             if key not in standing or standing[key].action != "hide" or decision.action == "unhide":
@@ -231,6 +243,14 @@ def _apply(conn: sqlite3.Connection, thread_id: int, thread: Thread) -> None:
         mark_pending(conn, thread_id)
         if _hidden_keys(marks) != _hidden_keys(before):
             apply_hiding(conn, thread_id)
+
+
+def _apply_dismissals(conn: sqlite3.Connection, thread_id: int, made: Sequence[Decision]) -> None:
+    for decision in made:
+        if decision.action == "dismiss":
+            conn.execute("INSERT OR IGNORE INTO dismissals VALUES (?)", [thread_id])
+        elif decision.action == "restore":
+            conn.execute("DELETE FROM dismissals WHERE thread_id = ?", [thread_id])
 
 
 def _resulting_mark(

@@ -102,9 +102,9 @@ def _plain(text: str) -> str:
 
 def _find_targets(conn: sqlite3.Connection, url: str, thread_url: str | None) -> list[Target]:
     """The one post at an address, hidden or not, or a change in each thread that has it."""
-    url = url.strip().strip("<>").encode(errors="replace").decode()
+    url = _as_typed(url)
     if change := _CHANGE.fullmatch(url.lower()):
-        thread_id = _find_page(conn, thread_url.partition("#")[0])[0] if thread_url else None
+        thread_id = thread_at(conn, thread_url) if thread_url else None
         if found := [one for one in _changes(conn, change) if thread_id in (None, one.thread_id)]:
             return found
         where = "That thread does not have" if thread_url else "No thread in the database has"
@@ -149,6 +149,15 @@ def _is_same_change(url: str, wanted: re.Match[str]) -> bool:
     return longer.startswith(shorter)
 
 
+def thread_at(conn: sqlite3.Connection, url: str) -> int:
+    """The thread at an address, at its source or on our site."""
+    return _find_page(conn, _as_typed(url).partition("#")[0])[0]
+
+
+def _as_typed(url: str) -> str:
+    return url.strip().strip("<>").encode(errors="replace").decode()
+
+
 def _find_page(conn: sqlite3.Connection, page: str) -> tuple[int, str]:
     """A page's thread, and the spelling that found it: typed without a scheme, or with folders."""
     if on_site := _SITE_PAGE.fullmatch(page):
@@ -182,7 +191,7 @@ def _post_at(thread: Thread, page: str, anchor: str) -> Post | None:
             return next((post for post in thread.posts if post.key == answer), None)
         return next((post for post in thread.posts if post.url.endswith(thread_key(page))), None)
     if thread.aliases:  # each mail has a page of its own
-        key = thread_key(page)
+        key = thread_key(f"{page}#{anchor}" if is_web_address(page) else page)
         return next(
             (post for post in thread.posts if key in (post.key, thread_key(post.url))), None
         )

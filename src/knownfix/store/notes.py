@@ -1,5 +1,6 @@
 """Rows of `notes`, of the files that they came from, and of the derived `note_errors`."""
 
+import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, fields
@@ -8,12 +9,14 @@ from typing import NamedTuple
 
 from knownfix.model.note import Note
 from knownfix.store.derived import signature_id
-from knownfix.store.rows import Row, insert_all, json_list
+from knownfix.store.rows import Row, insert_all
 
 _COLUMNS = tuple(field.name for field in fields(Note))
+_LISTS = ("errors", "questions")  # stored with one example a line
+_MOST_WORDS = 20
 
 
-class RoundError(NamedTuple):
+class ThreadError(NamedTuple):
     id: int
     thread_id: int
     line: str
@@ -24,7 +27,7 @@ class RoundError(NamedTuple):
 
 class SeenError(NamedTuple):
     thread_id: int
-    signature_id: int
+    fix_id: int | None
     line: str
     signature: str
     family: str
@@ -52,7 +55,8 @@ def note_files(conn: sqlite3.Connection) -> dict[str, Path]:
 
 def save_note(conn: sqlite3.Connection, note: Note, file: Path | None) -> None:
     delete_note(conn, note.name)
-    values = asdict(note) | {"errors": "\n".join(note.errors), "id": note_id(note.name)}
+    lists = {name: "\n".join(getattr(note, name)) for name in _LISTS}
+    values = asdict(note) | lists | {"id": note_id(note.name)}
     insert_all(conn, "notes", list(values), [list(values.values())])
     if file:
         conn.execute("INSERT INTO sync_note_files VALUES (?, ?)", [note.name, str(file)])
@@ -63,29 +67,41 @@ def delete_note(conn: sqlite3.Connection, name: str) -> None:
         conn.execute(f"DELETE FROM {table} WHERE name = ?", [name])
 
 
-def thread_texts(conn: sqlite3.Connection) -> Iterator[tuple[int, str]]:
+def thread_texts(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[tuple[int, str]]:
     """Each thread's id, with its title and its posts in their own markup."""
     return conn.execute(
         "SELECT thread_id, title || char(10) || group_concat(body, char(10))"
-        " FROM threads JOIN posts ON thread_id = threads.id GROUP BY threads.id"
+        " FROM threads JOIN posts ON thread_id = threads.id"
+        " WHERE threads.id IN (SELECT value FROM json_each(?)) GROUP BY threads.id",
+        [json.dumps(thread_ids)],
     )
 
 
-def round_errors(conn: sqlite3.Connection) -> Iterator[RoundError]:
+def bot_posts(conn: sqlite3.Connection) -> list[tuple[int, str]]:
+    """Each one's thread, and its text in lower case."""
+    rows = conn.execute("SELECT thread_id, body FROM posts WHERE role = 'bot'")
+    return [(thread_id, body.lower()) for thread_id, body in rows]
+
+
+def errors_of_threads(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[ThreadError]:
     rows = conn.execute(
         """
         SELECT errors.id, thread_id, line, signature, sources.name, sources.url FROM errors
         JOIN signatures ON signatures.id = signature_id JOIN sources ON sources.id = source_id
-        WHERE thread_id IN pending_round
-        """
+        WHERE thread_id IN (SELECT value FROM json_each(?))
+        """,
+        [json.dumps(thread_ids)],
     )
-    return map(RoundError._make, rows)
+    return map(ThreadError._make, rows)
 
 
-def replace_round_note_errors(
-    conn: sqlite3.Connection, noted: Sequence[tuple[RoundError, Note]]
+def replace_note_errors(
+    conn: sqlite3.Connection, thread_ids: Sequence[int], noted: Sequence[tuple[ThreadError, Note]]
 ) -> None:
-    conn.execute("DELETE FROM note_errors WHERE thread_id IN pending_round")
+    conn.execute(
+        "DELETE FROM note_errors WHERE thread_id IN (SELECT value FROM json_each(?))",
+        [json.dumps(thread_ids)],
+    )
     rows = [(error.id, note_id(note.name), error.thread_id) for error, note in noted]
     insert_all(conn, "note_errors", ("error_id", "note_id", "thread_id"), rows)
 
@@ -109,32 +125,45 @@ def signatures_and_threads(conn: sqlite3.Connection, name: str) -> dict[int, set
     return found
 
 
-def note_of_signature(conn: sqlite3.Connection, signature: int) -> str:
-    """The name of the note that has this error in every thread, or else `""`."""
+def notes_of_signature(conn: sqlite3.Connection, signature: int) -> list[Note | None]:
+    """The notes that this error belongs to, with None if a thread has it without one."""
     names = conn.execute(
         "SELECT DISTINCT coalesce(name, '') FROM errors"
         " LEFT JOIN note_errors ON error_id = errors.id LEFT JOIN notes ON notes.id = note_id"
-        " WHERE signature_id = ? LIMIT 2",
+        " WHERE signature_id = ? ORDER BY 1",
         [signature],
-    ).fetchall()
-    return str(names[0][0]) if len(names) == 1 else ""
+    )
+    return [load_note(conn, name) for (name,) in names.fetchall()]
+
+
+def notes_of_thread(conn: sqlite3.Connection, thread_id: int) -> list[Note]:
+    """Those that answer its errors."""
+    rows = conn.execute(
+        f"SELECT {', '.join(_COLUMNS)} FROM notes"
+        " WHERE id IN (SELECT note_id FROM note_errors WHERE thread_id = ?) ORDER BY name",
+        [thread_id],
+    )
+    return [note for note in map(_note_from, rows) if note.is_answer]
 
 
 def commonest_errors(conn: sqlite3.Connection, words: Sequence[str]) -> list[SeenError]:
     """The errors whose lines have all these words, those of the commonest signatures first."""
+    # LIKE knows the cases only of ASCII letters.
+    patterns = [f"%{word}%" for word in words if word.isascii()][:_MOST_WORDS]
     rows = conn.execute(
-        """
-        SELECT thread_id, signature_id, line, signature, family FROM errors
+        f"""
+        SELECT thread_id, fix_id, line, signature, family FROM errors
         JOIN signatures ON signatures.id = signature_id
-        WHERE NOT EXISTS (SELECT 1 FROM json_each(?) WHERE line NOT LIKE '%' || value || '%')
+        WHERE TRUE {" AND line LIKE ?" * len(patterns)}
         ORDER BY thread_count DESC, signature_id
         """,
-        [json_list([word for word in words if word.isascii()])],  # LIKE knows no other cases
+        patterns,
     )
     return list(map(SeenError._make, rows))
 
 
 def _note_from(row: Row) -> Note:
     values = dict(zip(_COLUMNS, row, strict=True))
-    values |= {"errors": tuple(values["errors"].split("\n")), "ignore": bool(values["ignore"])}
+    values |= {name: tuple(filter(None, values[name].split("\n"))) for name in _LISTS}
+    values["ignore"] = bool(values["ignore"])
     return Note(**values)

@@ -11,6 +11,10 @@ def mark_pending(conn: sqlite3.Connection, thread_id: int) -> None:
     conn.execute("INSERT OR IGNORE INTO pending VALUES (?)", [thread_id])
 
 
+def load_pending(conn: sqlite3.Connection) -> list[int]:
+    return [thread_id for (thread_id,) in conn.execute("SELECT thread_id FROM pending")]
+
+
 def count_pending(conn: sqlite3.Connection) -> int:
     [(count,)] = conn.execute("SELECT count(*) FROM pending")
     return int(count)

@@ -28,6 +28,7 @@ CARRIED = {
         (thread_id, post_key) IN (SELECT thread_id, post_key FROM marks)
         AND line IN (SELECT line FROM errors WHERE thread_id = marked_errors.thread_id)
     """,
+    "dismissals": "thread_id IN (SELECT id FROM threads)",
     "moved_threads": "thread_id IN (SELECT id FROM threads)",
     "moved_errors": """
         new_id IN (SELECT id FROM signatures) OR thread_id IN (SELECT id FROM threads)

@@ -33,7 +33,15 @@ _THREAD_COLUMNS = (
     "key", "url", "title", "author", "created_at", "updated_at", "state", "category", "milestone",
     "private", "partial",
 )  # fmt: skip
-_BY_THREAD_ID = ("posts", "withheld_posts", "marks", "marked_errors", "aliases", "moved_threads")
+_BY_THREAD_ID = (
+    "dismissals",
+    "posts",
+    "withheld_posts",
+    "marks",
+    "marked_errors",
+    "aliases",
+    "moved_threads",
+)
 _BY_THREAD_KEY = ("links", "withheld_links")
 _thread_values = attrgetter(*_THREAD_COLUMNS)
 _source_values = attrgetter("name", "kind", "url", "has_local_name")

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import partial
 from itertools import pairwise
 from math import ceil
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 from urllib.parse import unquote
 
 from datasette import Request, Response
@@ -14,10 +14,15 @@ from datasette import Request, Response
 from knownfix.exceptions import InputError
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.fix import Fix
+from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.thread import Block, Post, Thread
-from knownfix.search.notes import fix_of
 from knownfix.store.derived import StoredError, load_errors, load_fixes, load_versions
-from knownfix.store.notes import load_note, note_of_signature, signatures_and_threads
+from knownfix.store.notes import (
+    load_note,
+    notes_of_signature,
+    notes_of_thread,
+    signatures_and_threads,
+)
 from knownfix.store.queries.pages import (
     Occurrence,
     Remedy,
@@ -35,7 +40,7 @@ from knownfix.web.site import ROW_ID, RefusedRequestError, Site, page_of
 
 _FIXES_PER_PAGE = 20
 _MOST_VARIANTS = 6
-_MOST_THREADS = 200
+_THREADS_PER_PAGE = 200
 _NO_SUCH_ERROR = "No thread here has that error, or none has it any more."
 
 _MOST_BARS = 36
@@ -43,6 +48,8 @@ _FEWEST_BARS = 12
 _MONTHS_IN = {"month": 1, "quarter": 3, "year": 12}
 
 _NO_SUCH_THREAD = "There is no such thread here, or it was removed."
+
+Row = TypeVar("Row")
 
 
 class Bar(NamedTuple):
@@ -79,11 +86,13 @@ def _load_sources(reader: Reader) -> dict[str, Any]:
 
 
 async def error_page(site: Site, request: Request) -> Response:
-    signature_id, page = _row_id(request, _NO_SUCH_ERROR), request.args.get("page", "")
-    if name := await site.readers.run(lambda reader: note_of_signature(reader.conn, signature_id)):
-        return Response.redirect(site.links.note(name))
-    if shown := await site.readers.run(lambda reader: _load_error(reader.conn, signature_id, page)):
-        return await site.page(request, "signature", **shown)
+    signature_id = _row_id(request, _NO_SUCH_ERROR)
+    notes = await site.readers.run(lambda reader: notes_of_signature(reader.conn, signature_id))
+    if len(notes) == 1 and notes[0]:  # every thread with this error is on that note's page
+        return Response.redirect(site.links.note(notes[0].name))
+    if shown := await site.readers.run(partial(_load_error, signature_id, request)):
+        answers = [note for note in notes if note and note.is_answer]
+        return await site.page(request, "signature", notes=answers, **shown)
     match await site.readers.run(lambda reader: redirect_of(reader.conn, signature_id)):
         case Redirect(int(new_id), _):
             return Response.redirect(site.links.error(new_id), status=301)
@@ -92,35 +101,37 @@ async def error_page(site: Site, request: Request) -> Response:
     raise RefusedRequestError(404, _NO_SUCH_ERROR)
 
 
-def _load_error(
-    conn: sqlite3.Connection, signature_id: int, wanted_page: str
-) -> dict[str, Any] | None:
+def _load_error(signature_id: int, request: Request, reader: Reader) -> dict[str, Any] | None:
+    conn = reader.conn
     if not (signature := load_signature(conn, signature_id)):
         return None
     occurrences, remedies = load_occurrences(conn, signature_id), load_remedies(conn, signature)
-    return _history(conn, occurrences, remedies, wanted_page) | {"signature": signature}
+    return _history(conn, occurrences, remedies, request) | {"signature": signature}
 
 
 def _history(
     conn: sqlite3.Connection,
     occurrences: Sequence[Occurrence],
     remedies: Sequence[Remedy],
-    wanted_page: str,
+    request: Request,
 ) -> dict[str, Any]:
     """The fixes, threads and chart that the pages of an error and of a note share."""
     variants = Counter(occurrence.line for occurrence in occurrences)
     times = sorted(occurrence.created_at for occurrence in occurrences if occurrence.created_at)
-    pages = range(1, ceil(len(remedies) / _FIXES_PER_PAGE) + 1)
-    page = next((page for page in pages if str(page) == wanted_page), 1)
+    fixes, page, pages = _paged(remedies, _FIXES_PER_PAGE, request.args.get("page"))
+    threads, thread_page, thread_pages = _paged(
+        occurrences, _THREADS_PER_PAGE, request.args.get("threads")
+    )
     known_count = sum(remedy.fix.is_known for remedy in remedies)
     return {
-        "remedies": remedies[(page - 1) * _FIXES_PER_PAGE : page * _FIXES_PER_PAGE],
+        "remedies": fixes,
         "known_count": known_count,
         "suggested_count": len(remedies) - known_count,
         "page": page,
         "pages": pages,
-        "occurrences": occurrences[:_MOST_THREADS],
-        "is_cut": len(occurrences) > _MOST_THREADS,
+        "occurrences": threads,
+        "thread_page": thread_page,
+        "thread_pages": thread_pages,
         "times": times,
         "variants": variants.most_common(_MOST_VARIANTS),
         "variant_count": len(variants),
@@ -129,13 +140,20 @@ def _history(
     }
 
 
+def _paged(rows: Sequence[Row], size: int, wanted: str | None) -> tuple[Sequence[Row], int, range]:
+    """The rows of the wanted page or else of the first, its number, and those of all pages."""
+    pages = range(1, ceil(len(rows) / size) + 1)
+    page = next((page for page in pages if str(page) == wanted), 1)
+    return rows[(page - 1) * size : page * size], page, pages
+
+
 async def note_page(site: Site, request: Request) -> Response:
-    name, page = request.url_vars["id"], request.args.get("page", "")
-    shown = await site.readers.run(lambda reader: _load_note(reader.conn, unquote(name), page))
+    name = unquote(request.url_vars["id"])
+    shown = await site.readers.run(lambda reader: _load_note(reader.conn, name, request))
     return await site.page(request, "note", **shown)
 
 
-def _load_note(conn: sqlite3.Connection, name: str, wanted_page: str) -> dict[str, Any]:
+def _load_note(conn: sqlite3.Connection, name: str, request: Request) -> dict[str, Any]:
     if not (note := load_note(conn, name)):
         raise RefusedRequestError(404, "There is no such note here, or it was deleted.")
     occurrences, remedies = [], []
@@ -152,9 +170,8 @@ def _load_note(conn: sqlite3.Connection, name: str, wanted_page: str) -> dict[st
     remedies.sort(
         key=lambda one: (not one.fix.is_known, bool(one.fix.objection), -one.fix.confidence)
     )
-    return _history(conn, occurrences, remedies, wanted_page) | {
+    return _history(conn, occurrences, remedies, request) | {
         "note": note,
-        "note_fix": fix_of(note) if note.is_answer else None,
         "thread_count": len(occurrences),
     }
 
@@ -207,7 +224,9 @@ def _load_thread(asked_id: int, wanted_page: str, reader: Reader) -> dict[str, A
     original, duplicates = original_of(conn, thread_id), duplicates_of(conn, thread_id)
     listed = {heading.thread_id for heading in (original, *duplicates) if heading}
     similar = reader.known.similar_to_thread(thread.key).results
+    found = (load_note(conn, r.url.removeprefix(NOTE_SCHEME)) for r in similar if r.is_note)
     return {
+        "notes": list(dict.fromkeys([*filter(None, found), *notes_of_thread(conn, thread_id)])),
         "thread_id": thread_id,
         "thread": thread,
         "marks": load_marks(conn, thread_id),
@@ -220,7 +239,9 @@ def _load_thread(asked_id: int, wanted_page: str, reader: Reader) -> dict[str, A
         "fix_for": {s: fix for fix in reversed(fixes) if fix.is_known for s in fix.signatures},
         "original": original,
         "duplicates": duplicates,
-        "similar": [result for result in similar if result.thread_id not in listed],
+        "similar": [
+            result for result in similar if result.thread_id not in listed and not result.is_note
+        ],
         "licences": load_licences(conn),
     }
 

@@ -5,12 +5,13 @@ import sqlite3
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property, partial
+from functools import cached_property, lru_cache, partial
 from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
+from knownfix.maintain.triage import ReplyDraft, draft_for
 from knownfix.store.connection import data_version, explained, readable, snapshot
 from knownfix.store.queries.pages import best_answered
 from knownfix.store.queries.reports import (
@@ -25,6 +26,7 @@ _MAIN_SUBJECTS = 12
 _SAMPLES = 4
 _CANDIDATES = 200
 _MOST_TRIED = 12
+_MOST_DRAFTS = 10_000
 _SAMPLE_LENGTHS = range(25, 111)
 
 T = TypeVar("T")
@@ -57,6 +59,11 @@ class Reader:
         self.known = KnowledgeBase(path)
         self.conn = readable(path)
         self.overview = partial(overview, self.known)
+        self._drafts = lru_cache(_MOST_DRAFTS)(lambda version, url: draft_for(self.known, url))
+
+    def draft(self, url: str) -> ReplyDraft | None:
+        """Every page of the queue needs all the drafts, so they are kept until the next write."""
+        return self._drafts(data_version(self.conn), url)
 
 
 class Readers:

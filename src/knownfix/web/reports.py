@@ -1,4 +1,4 @@
-"""The maintainers' pages: reports, and unanswered threads with draft replies."""
+"""The maintainers' pages: reports, and the triage queue."""
 
 import re
 from functools import partial
@@ -10,7 +10,7 @@ from datasette import Request, Response
 from knownfix.exceptions import InputError
 from knownfix.maintain.periods import choices, period_called
 from knownfix.maintain.reports import Report, load_report
-from knownfix.maintain.triage import DEFAULT_PERIOD, drafts_for, summary, waiting_threads
+from knownfix.maintain.triage import DEFAULT_PERIOD, queue_of, waiting_threads
 from knownfix.store.queries.pages import load_licences, source_names
 from knownfix.store.queries.reports import load_years
 from knownfix.store.threads import find_thread
@@ -18,8 +18,7 @@ from knownfix.web.readers import Reader
 from knownfix.web.site import RefusedRequestError, Site
 
 _THREADS_PER_PAGE = 50
-
-_LOOKUPS_PER_PAGE = 100
+_MOST_LOOKUPS = 500  # for one request
 
 
 async def reports_page(site: Site, request: Request) -> Response:
@@ -74,14 +73,12 @@ def _load_triage(request: Request, reader: Reader) -> dict[str, Any]:
     form = _form(request, reader, DEFAULT_PERIOD)
     period, page = period_called(form["period"]), form["page"]
     waiting = waiting_threads(reader.conn, form["source"], period)
-    looked_up = waiting[(page - 1) * _LOOKUPS_PER_PAGE : page * _LOOKUPS_PER_PAGE]
-    drafts = list(drafts_for(looked_up, reader.known, reader.conn))
-    among = f" of the {len(looked_up)} that this page covers" if looked_up != waiting else ""
+    queue = queue_of(reader.conn, waiting, period, reader.draft, _MOST_LOOKUPS)
+    items = queue.items[(page - 1) * _THREADS_PER_PAGE : page * _THREADS_PER_PAGE]
+    answered_in = (item.draft.advice.threads[0] for item in items if item.draft)
     return form | {
-        "drafts": drafts,
-        "thread_ids": {
-            url: find_thread(reader.conn, url) for d in drafts for url in d.advice.threads
-        },
-        "summary": summary(len(waiting), len(drafts), period, among),
-        "pages": ceil(len(waiting) / _LOOKUPS_PER_PAGE),
+        "items": items,
+        "thread_ids": {url: find_thread(reader.conn, url) for url in answered_in},
+        "summary": queue.summary,
+        "pages": ceil(len(queue.items) / _THREADS_PER_PAGE),
     }

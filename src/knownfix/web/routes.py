@@ -17,6 +17,7 @@ from knownfix.extract.quotation import as_blocks
 from knownfix.model import wording
 from knownfix.model.answer import Json
 from knownfix.model.urls import is_web_address
+from knownfix.search.notes import fix_of
 from knownfix.share.download import ARCHIVE, MANIFEST
 from knownfix.share.library import DATABASE
 from knownfix.store.derived import signature_id
@@ -243,6 +244,7 @@ def prepare_templates(env: Environment, site: Site) -> None:
         "wording": wording,
         "typeset": html,
         "as_blocks": as_blocks,
+        "fix_of": fix_of,
         "is_web_address": is_web_address,
         "signature_id": signature_id,
         "flags": FLAGS,

@@ -196,9 +196,9 @@ def _note_result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> 
         source=note.source,
         created_at="",
         score=0,
-        match="same",
+        match="same" if answer.errors else "related",
         offered=True,
-        asked=_asked(answer, letter, note.errors[0]),
+        asked=_asked(answer, letter, note.examples[0]) if answer.errors else "",
         fix=fix_of(note),
     )
 

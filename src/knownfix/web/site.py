@@ -179,13 +179,13 @@ class Links:
     def browse(self) -> str:
         return self._path("/-/browse")
 
-    def error(self, signature_id: int, page: int = 1) -> str:
-        return self._path(f"/-/error/{signature_id}", page=page if page > 1 else "")
+    def error(self, signature_id: int, page: int = 1, **more: object) -> str:
+        return self._path(f"/-/error/{signature_id}", page=page if page > 1 else "", **more)
 
-    def note(self, name: str, page: int = 1) -> str:
+    def note(self, name: str, page: int = 1, **more: object) -> str:
         """By its name or its address."""
         path = f"/-/note/{quote(name.removeprefix(NOTE_SCHEME), safe='')}"
-        return self._path(path, page=page if page > 1 else "")
+        return self._path(path, page=page if page > 1 else "", **more)
 
     def thread(self, thread_id: int, page: int = 1) -> str:
         return self._path(f"/-/thread/{thread_id}", page=page if page > 1 else "")

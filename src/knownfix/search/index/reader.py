@@ -101,6 +101,16 @@ class Index:
             is_skipped=is_skipped,
         )
 
+    def threads_with(self, terms: Sequence[str]) -> set[int]:
+        """The ids of all threads that have any of these terms, however common they are."""
+        keys = self._keys(Level.THREADS, term_hashes(terms))
+        lengths = self._run_lengths(keys)
+        packed = unpacked(b"".join(self._read("entries", keys[lengths > 0])), POSTING)
+        starts = self.catalog.starts[Level.THREADS][lengths.nonzero()[1]]
+        documents = starts.repeat(lengths[lengths > 0]) + (packed >> WEIGHT_BITS)
+        check_positions(documents, self.document_count(Level.THREADS))
+        return set(self.catalog.thread_ids[documents].tolist())
+
     def distinct(self, documents: Positions) -> tuple[Positions, Positions]:
         """The distinct documents, and the place of each given one among them.
 

@@ -52,6 +52,12 @@ def text_terms(text: str) -> dict[str, str]:
     return {term: token for token in tokens for term in spellings(token) if term not in STOP_TERMS}
 
 
+def word_forms(word: str) -> list[str]:
+    """The terms that a word may be indexed by, whatever its case. None if it is not indexed."""
+    word = word.lower()
+    return [word, term_of(word)] if term_of(word) in text_terms(word) else []
+
+
 def line_terms(line: str) -> list[str]:
     """The distinct words and word pairs of one line."""
     words = [*map(term_of, _WORD.findall(line))]

@@ -10,6 +10,7 @@ from knownfix.extract.quotation import as_text
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Json, fix_json
 from knownfix.model.fix import Fix
+from knownfix.model.note import Note
 from knownfix.model.thread import Block, Post, Thread, is_placeholder
 from knownfix.store.derived import (
     FIX_COLUMNS,
@@ -19,6 +20,7 @@ from knownfix.store.derived import (
     load_fixes,
     signature_id,
 )
+from knownfix.store.notes import notes_of_thread
 from knownfix.store.queries.pages import original_of
 from knownfix.store.threads import load_marks, load_thread, require_thread
 
@@ -33,6 +35,7 @@ class ThreadDetails:
     posts: list[tuple[Post, list[Block]]]  # less those that a moderator hid
     errors: list[StoredError]
     fixes: list[Fix]
+    notes: list[Note]  # that answer its errors
     duplicate_of: str
     has_hidden_posts: bool
 
@@ -73,6 +76,7 @@ def load_details(conn: sqlite3.Connection, thread_id: int) -> ThreadDetails:
         posts=[(post, blocks_of(post)) for post in thread.posts if not is_placeholder(post)],
         errors=load_errors(conn, thread_id),
         fixes=load_fixes(conn, thread_id),
+        notes=notes_of_thread(conn, thread_id),
         duplicate_of=original.url if original else "",
         has_hidden_posts="hide" in load_marks(conn, thread_id).values(),
     )

@@ -114,16 +114,6 @@ class ErrorThread(NamedTuple):
     private: bool
 
 
-class WaitingThread(NamedTuple):
-    thread_id: int
-    url: str
-    title: str
-    source: str
-    created_at: str
-    replies: int
-    private: bool
-
-
 def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> list[ErrorThread]:
     """Newest first, from these sources or else from all.
 
@@ -158,45 +148,6 @@ def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> l
         {"sources": json.dumps(source_ids)},
     )
     return list(map(ErrorThread._make, rows))
-
-
-def load_waiting_threads(
-    conn: sqlite3.Connection, source_ids: Sequence[int], start: str, end: str
-) -> list[WaitingThread]:
-    """Open threads that begin with an error and have no answer, newest first.
-
-    A reply from staff is an answer, as is anything that reads as a fix, a suggestion or an
-    explanation, or that the asker has replied to. Staff and bots do not wait for one.
-    """
-    rows = conn.execute(
-        f"""
-        SELECT threads.id, threads.url, title, name, threads.created_at, post_count - 1, private
-        FROM threads JOIN sources ON sources.id = source_id
-        WHERE threads.created_at BETWEEN :start AND :end AND {_IN_SOURCES} AND +state = 'open'
-            AND EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id AND post = 1)
-            AND NOT EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND NOT weak)
-            AND NOT EXISTS (SELECT 1 FROM duplicates WHERE thread_id = threads.id)
-            AND NOT EXISTS (
-                SELECT 1 FROM posts
-                WHERE thread_id = threads.id AND (role = 'staff' OR role = 'bot' AND number = 1)
-            )
-            AND NOT EXISTS (
-                SELECT 1 FROM posts WHERE thread_id = threads.id AND author = threads.author
-                    AND number > (
-                        SELECT min(number) FROM posts
-                        WHERE thread_id = threads.id AND author != threads.author AND role != 'bot'
-                    )
-            )
-        ORDER BY threads.created_at DESC, threads.id
-        """,
-        {"sources": json.dumps(source_ids), "start": start, "end": end},
-    )
-    return list(map(WaitingThread._make, rows))
-
-
-def has_post_saying(conn: sqlite3.Connection, thread_id: int, words: str) -> bool:
-    query = "SELECT 1 FROM posts WHERE thread_id = ? AND instr(body, ?)"
-    return bool(conn.execute(query, [thread_id, words]).fetchall())
 
 
 def load_years(conn: sqlite3.Connection) -> list[str]:
