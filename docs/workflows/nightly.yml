@@ -1,5 +1,6 @@
 # Each night, fetch what changed in the sources of corpus/sources.toml, follow corpus/notes/ and
-# corpus/decisions.txt, and publish on GitHub Pages, where `knownfix pull` and the action can get it.
+# corpus/decisions.txt, and publish on GitHub Pages: an FAQ, and the database for `knownfix pull`
+# and the action.
 name: Publish known fixes
 on:
   schedule:
@@ -64,7 +65,7 @@ jobs:
           path: index
           key: knownfix-public-${{ github.run_id }}-${{ github.run_attempt }}
 
-      # With the live site's address, it refuses to publish a database that has lost most threads.
+      # With the site's address, it writes the FAQ, and refuses a database that has lost most threads.
       - name: Publish
         env:
           SITE: ${{ steps.pages.outputs.base_url }}

@@ -9,6 +9,8 @@ from markdown_it import MarkdownIt
 from support.databases import store
 from support.site_threads import LIST, NO_YAML, UNSOLVED, fenced, topic
 
+from knownfix import KnowledgeBase
+from knownfix.ingest import decisions
 from knownfix.maintain.periods import period_called
 from knownfix.model.thread import Link, Source
 
@@ -51,12 +53,31 @@ def rows(shown, *fields):
     return [tuple(row[field] for field in ("error", *fields)) for row in shown["rows"]]
 
 
-def test_a_family_is_one_row_and_one_fix_does_not_hide_its_backlog(db_path, listed):
+def test_one_fix_does_not_hide_a_backlog(db_path, listed):
     solved = topic(1, "No yaml", fenced(NO_YAML), "Run `pip install PyYAML`.", accepted=2)
-    store(db_path, solved, asked(2, NO_YAML), asked(3, NO_LXML, state="closed"))
-    expected = [("ModuleNotFoundError: No module named <name>", 3, 2, 1)]
+    store(db_path, solved, asked(2, NO_YAML), asked(3, NO_YAML, state="closed"), asked(4, NO_LXML))
     for name in ("unfixed", "most-reported"):
+        expected = [(NO_YAML, 3, 2, 1), (NO_LXML, 1, 1, 1)]
         assert rows(listed(name), "count", "unfixed", "open") == expected
+
+
+def test_a_fix_for_a_later_error_does_not_fix_the_first(db_path, listed):
+    posts = [fenced(UNSOLVED), "Which lens?", fenced(NO_YAML), "Run `pip install PyYAML`."]
+    store(db_path, topic(1, "It stops", *posts))
+    with KnowledgeBase(db_path) as known:
+        decisions.mark(db_path, "https://forum.example.org/t/topic/1/4", "fix", errors=["yaml"])
+        assert known.thread("https://forum.example.org/t/topic/1")["fixes"][0]["known"]
+    assert rows(listed("most-reported"), "unfixed") == [(UNSOLVED, 1)]
+
+
+def test_a_row_has_its_remedy_in_every_format(db_path, call, listed):
+    solved = topic(1, "No yaml", fenced(NO_YAML), "Run `pip install PyYAML`.", accepted=2)
+    store(db_path, solved, asked(2, NO_YAML, "2026-01-05"))
+    [row] = listed("repeated")["rows"]
+    assert row["trend"] == {"2024": 1, "2025": 0, "2026": 1}
+    assert row["advice"][0]["url"] == solved.posts[1].url
+    for options in ([], ["--format", "markdown"]):
+        assert "pip install PyYAML" in call("report", *options).stdout
 
 
 def test_a_family_is_repeated_only_if_one_note_could_fit_it(db_path, listed):
@@ -110,7 +131,7 @@ def test_a_cut_list_gives_its_totals_and_its_next_page(db_path, call, listed):
     assert (first["errors"], first["threads"], first["next_page"]) == (3, 6, 2)
     assert (len(rows(first) + rows(last)), last["next_page"]) == (3, None)
     assert (
-        "1 to 2 of 3 errors in 6 threads. More: --list repeated" in call("report", "-n", 2).stdout
+        "1 to 2 of 3 problems in 6 threads. More: --list repeated" in call("report", "-n", 2).stdout
     )
 
 

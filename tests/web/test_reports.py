@@ -1,5 +1,6 @@
-"""The reports, a row's threads, and the triage page."""
+"""The reports, a problem's page, and the triage page."""
 
+from dataclasses import replace
 from datetime import UTC, datetime
 
 import pytest
@@ -48,14 +49,30 @@ def test_the_pages_of_a_list_have_each_row_once(site, database):
     summary = site.page("/-/reports?period=2020")
     first = site.page(summary.select_one("#most-reported .totals a")["href"])
     second = site.page(first.select_one("a[rel=next]")["href"])
-    assert texts(second, ".totals") == ["21 to 21 of 21 errors in 21 threads."]
+    assert texts(second, ".totals") == ["21 to 21 of 21 problems in 21 threads."]
     assert sorted(texts(first, "tbody a") + texts(second, "tbody a")) == errors
 
 
 def test_a_row_leads_to_its_threads(site):
     row = site.page(site.page("/-/reports").select_one("#unfixed tbody a")["href"])
     assert texts(row, ".card h3") == ["Lens trouble again", "Lens will not load"]
-    assert site.get("/-/reports?error=7").status_code == 404
+    assert texts(site.page("/-/problem/5"), "h1") == texts(row, "h1") == [UNSOLVED]
+    for wanted in ("999", "lens", "9" * 30):
+        assert site.get(f"/-/problem/{wanted}").status_code == 404
+
+
+def test_a_problem_shows_its_remedies(site):
+    assert "export TMPDIR=/data/tmp" in texts(site.page("/-/problem/1"), ".remedy pre")
+
+
+def test_a_years_report_stays_in_that_year(site, database):
+    late = topic(7, "Dies", fenced("Segmentation fault"), day="2023-05-01")
+    store(database, replace(late, updated_at="2025-02-02T10:00:00Z"))
+    page = site.page("/-/reports?period=2023")
+    assert {day[:4] for day in texts(page, "main time")} == {"2023"}
+    assert all("period=2023" in link["href"] for link in page.select("main a[href^='/-/']"))
+    [with_error] = texts(page, "#coverage + table tbody td:nth-of-type(2)")
+    assert f"in 2023, {with_error.split()[0]} with an error" in page.select_one(".lede").text
 
 
 @pytest.mark.parametrize("path", ["/-/reports", "/-/triage"])

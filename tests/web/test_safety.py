@@ -9,8 +9,8 @@ from support.databases import store
 from support.site_threads import DISK_FULL, LOG, error_page, fenced, thread_page, topic
 
 from knownfix import DatabaseError, KnowledgeBase
+from knownfix.markup import typeset
 from knownfix.model.thread import Source
-from knownfix.web import html as typeset
 
 ONLY_ROOT = {"id": "root"}
 HOSTILE = """"'><img src=x onerror=alert(1)></textarea><script>alert(1)</script>{{ 1234*2 }}"""

@@ -37,15 +37,16 @@ from knownfix.ingest import decisions
 from knownfix.ingest.database import DEFAULT_SOURCES
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.maintain.periods import period_called
+from knownfix.maintain.problems import Problem, load_problems
 from knownfix.maintain.reports import (
-    ErrorGroup,
-    ErrorList,
     ListName,
+    ProblemList,
     Report,
     as_json,
     as_markdown,
     counts_of,
     facts_of,
+    gist,
     load_report,
     thread_to_read,
 )
@@ -89,25 +90,25 @@ def report(
     wants_json: JsonOption = False,
     db: DatabaseOption = None,
 ) -> None:
-    """List the errors that are asked again and again, are rising, or are back after their fix.
+    """List the errors and questions that are asked again and again, rising, or back after a fix.
 
     knownfix report --period quarter
     """
     chosen, covered = chosen_format(form, wants_json), period_called(period)
-    with reading(db) as conn:
-        loaded = load_report(conn, source, covered, public=chosen == "markdown")
+    public = chosen == "markdown"
+    with reading(db) as conn, KnowledgeBase(file_of(conn)) as known:
+        problems = load_problems(conn, source, public=public)
+        loaded = load_report(conn, problems, source, covered, public=public)
         lists = loaded.lists(only or "", page, limit)
-        if chosen == "markdown":
-            say("\n\n".join(as_markdown(loaded, lists, Privacy(conn))))
-            return
-    if chosen == "json":
-        say_json(as_json(loaded, lists))
-    else:
-        _show_report(
-            loaded, [shown for shown in lists if only or shown.name not in _LISTS_ON_REQUEST]
-        )
-        if loaded.groups and not only:
-            say(styled(f"\nOther lists: --list {', --list '.join(_LISTS_ON_REQUEST)}", "dim"))
+        if public:
+            say("\n\n".join(as_markdown(loaded, lists, known, Privacy(conn))))
+        elif chosen == "json":
+            say_json(as_json(loaded, lists, known))
+        else:
+            shown = [one for one in lists if only or one.name not in _LISTS_ON_REQUEST]
+            _show_report(loaded, shown, known)
+            if loaded.problems and not only:
+                say(styled(f"\nOther lists: --list {', --list '.join(_LISTS_ON_REQUEST)}", "dim"))
 
 
 def triage(
@@ -250,26 +251,29 @@ def mark(
             _list_errors("It does not count for (choose with --error):", marked.other_errors)
 
 
-def _show_report(loaded: Report, lists: Sequence[ErrorList]) -> None:
+def _show_report(loaded: Report, lists: Sequence[ProblemList], known: KnowledgeBase) -> None:
     say("\n".join(wrapped(loaded.summary, margin=0)))
-    for shown in lists if loaded.groups else ():
+    for shown in lists if loaded.problems else ():
         say()
         say(styled(shown.title, "bold", "blue"))
         say(styled("\n".join(wrapped(shown.advice, margin=0)), "dim"))
-        for number, group in enumerate(shown.rows, shown.skipped + 1):
-            _show_row(number, group)
+        for number, problem in enumerate(shown.rows, shown.skipped + 1):
+            _show_row(number, problem, known)
         more = f"--page {shown.page + 1}" if len(lists) == 1 else f"--list {shown.name}"
         say(styled(shown.totals + f" More: {more}" * (shown.page < shown.pages), "dim"))
 
 
-def _show_row(number: int, group: ErrorGroup) -> None:
+def _show_row(number: int, problem: Problem, known: KnowledgeBase) -> None:
     room = width() - len(_INDENT)
-    words, thread = thread_to_read(group)
-    facts = (counts_of(group), styled(group.remark, "yellow"), *facts_of(group))
-    say(joined(f"{number:3}. ", styled(clipped(group.label, room), "bold")))
+    words, thread = thread_to_read(problem)
+    facts = (counts_of(problem), styled(problem.remark, "yellow"), *facts_of(problem))
+    say(joined(f"{number:3}. ", styled(clipped(problem.title, room), "bold")))
     say(joined(_INDENT, joined(*facts, between=" · ")))
-    if len(group.signatures) > 1 and not group.is_answered:
-        say(styled(_INDENT + clipped(f"Such as: {group.commonest}", room), "dim"))
+    if len(problem.variants) > 1 and not problem.is_answered:
+        say(styled(_INDENT + clipped(f"Such as: {problem.example}", room), "dim"))
+    for remedy in problem.remedies(known)[:1]:
+        label, text = gist(remedy)
+        say(_INDENT + clipped(f"{label}{f' ({PRIVATE})' * remedy.private}: {text}", room))
     say(styled(f"{_INDENT}{words}: {thread.created_at[:10]} {thread.url}", "dim"))
 
 

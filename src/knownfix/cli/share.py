@@ -15,6 +15,7 @@ from knownfix.http.urls import site_address
 from knownfix.ingest.bundle import bundled
 from knownfix.ingest.decisions import catch_up
 from knownfix.model.wording import counted
+from knownfix.share.faq import FOLDER, INDEX
 from knownfix.share.library import DATABASE
 from knownfix.share.publish import (
     contents_of,
@@ -36,7 +37,7 @@ def publish(
     url: Annotated[
         str,
         typer.Option(
-            metavar="SITE", help="The live site's address, to compare with if DIR is new."
+            metavar="SITE", help="Where DIR will be on the web. Also writes an FAQ there."
         ),
     ] = "",
     members: Annotated[
@@ -61,6 +62,8 @@ def publish(
         )
     home = contents_of(named)
     say(f"Published {counted(counts.threads, 'thread')} to {home}{_left_out(counts)}.")
+    if url and (home / FOLDER).is_dir():
+        say(f"Its FAQ starts at {home / INDEX}.")
     if home != named:
         say(f"It is for members, so {folder} holds none of it, and its metadata is in {home}.")
     say(f"Look it over with: knownfix serve {shlex.quote(str(folder))}")

@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass
 
+# What a signature or a family has in place of a part that varies.
+MASK = r"<(?:addr|dir|hash|host|id|n|name|time|tmp|user)>"
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Error:

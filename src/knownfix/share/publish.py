@@ -32,6 +32,7 @@ from knownfix.share.download import (
     save,
     write_download,
 )
+from knownfix.share.faq import faq_files, write_faq
 from knownfix.share.library import DATABASE
 from knownfix.share.metadata import DEFAULT_NAME, find_metadata, has_rule, read_metadata
 from knownfix.share.public_copy import write_public_copy
@@ -72,7 +73,8 @@ def publish_to(
     """Make every file aside, then rename each into place. Other files in the folder stay.
 
     So a failure changes nothing, and a server never sees a file that is being written.
-    `site` is the live site's address, and `force` publishes however many threads were lost.
+    With `site`, the live site's address, a public folder also gets the FAQ's pages.
+    `force` publishes however many threads were lost.
     """
     _check_free(folder, file_of(conn))
     home = contents_of(folder)
@@ -92,7 +94,8 @@ def publish_to(
         for abandoned in home.glob(f"{_DRAFT_PREFIX}*"):
             shutil.rmtree(abandoned)
         with tempfile.TemporaryDirectory(prefix=_DRAFT_PREFIX, dir=home) as draft:
-            return _publish(conn, Path(draft), home, progress, members)
+            faq_site = "" if members or is_closed else site
+            return _publish(conn, Path(draft), home, progress, members, faq_site, warn)
 
 
 def contents_of(folder: Path) -> Path:
@@ -126,17 +129,27 @@ def open_to_all(metadata: Path) -> InputError:
 
 
 def _publish(
-    conn: sqlite3.Connection, draft: Path, folder: Path, progress: Progress, members: bool
+    conn: sqlite3.Connection,
+    draft: Path,
+    folder: Path,
+    progress: Progress,
+    members: bool,
+    site: str,
+    warn: Callable[[str], None],
 ) -> PublishCounts:
     # The metadata is the publisher's to edit, and may by now hold their rules of access.
     missing = [] if find_metadata(folder) else [DEFAULT_NAME]
     default = bundled(DEFAULT_NAME).read_text(encoding="utf-8")
     (draft / DEFAULT_NAME).write_text(default + _ANY_MEMBER * members, encoding="utf-8")
     counts = write_public_copy(conn, draft / DATABASE, progress)
+    if site:
+        title = read_metadata(find_metadata(folder) or draft / DEFAULT_NAME).get("title")
+        write_faq(draft / DATABASE, draft, site, title, progress)
     download = write_download(draft / DATABASE, draft, count_left_out(conn))
     wheel = write_wheel(draft).name
     (draft / "Dockerfile").write_text(dockerfile(wheel), encoding="utf-8")
     _move_in(draft, folder, ["Dockerfile", wheel, *missing, DATABASE, *download])
+    _replace_faq(draft, folder, warn)
     return counts
 
 
@@ -171,6 +184,7 @@ def _move_out(folder: Path, home: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     home.mkdir(mode=0o700, exist_ok=True)
     (folder / _NOTICE).write_text(_NOTICE_TEXT, encoding="utf-8")
+    _remove(faq_files(folder), folder)
     ours = [folder / name for name in ("Dockerfile", DATABASE, ARCHIVE, MANIFEST)]
     for file in [*ours, *folder.glob(_WHEELS), *_owners_files(folder)]:
         if file.is_dir():
@@ -187,6 +201,29 @@ def _move_in(draft: Path, folder: Path, names: list[str]) -> None:
     for wheel in folder.glob(_WHEELS):
         if wheel.name not in names:
             wheel.unlink()
+
+
+def _replace_faq(draft: Path, folder: Path, warn: Callable[[str], None]) -> None:
+    """The earlier pages go even if there are no new ones: they may quote what was withdrawn."""
+    earlier = faq_files(folder)
+    for page in sorted(faq_files(draft)):
+        target = folder / page.relative_to(draft)
+        if target.exists() and target not in earlier:
+            warn(f"{target} is your own, so it was kept in place of the FAQ's.")
+        else:
+            target.parent.mkdir(exist_ok=True)
+            page.replace(target)
+            earlier.discard(target)
+    _remove(earlier, folder)
+
+
+def _remove(files: set[Path], folder: Path) -> None:
+    """With the subfolders that this leaves empty."""
+    for file in files:
+        file.unlink()
+    for parent in {file.parent for file in files} - {folder}:
+        if not any(parent.iterdir()):
+            parent.rmdir()
 
 
 def _refuse_loss(

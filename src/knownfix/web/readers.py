@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from knownfix.knowledge_base import KnowledgeBase
+from knownfix.maintain.problems import Problem, load_problems
 from knownfix.maintain.triage import ReplyDraft, draft_for
 from knownfix.store.connection import data_version, explained, readable, snapshot
 from knownfix.store.queries.pages import best_answered
@@ -24,6 +25,7 @@ from knownfix.store.queries.reports import (
 
 _MAIN_SUBJECTS = 12
 _SAMPLES = 4
+_SOURCES_KEPT = 2
 _CANDIDATES = 200
 _MOST_TRIED = 12
 _MOST_DRAFTS = 10_000
@@ -60,6 +62,13 @@ class Reader:
         self.conn = readable(path)
         self.overview = partial(overview, self.known)
         self._drafts = lru_cache(_MOST_DRAFTS)(lambda version, url: draft_for(self.known, url))
+        self._problems = lru_cache(_SOURCES_KEPT)(
+            lambda source, _: load_problems(self.conn, source)
+        )
+
+    def problems(self, source: str) -> list[Problem]:
+        """Grouping reads every thread, so its result is kept until the database changes."""
+        return self._problems(source, data_version(self.conn))
 
     def draft(self, url: str) -> ReplyDraft | None:
         """Every page of the queue needs all the drafts, so they are kept until the next write."""

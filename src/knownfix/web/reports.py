@@ -1,4 +1,4 @@
-"""The maintainers' pages: reports, and the triage queue."""
+"""The maintainers' pages: reports, known problems, and the triage queue."""
 
 import re
 from functools import partial
@@ -9,13 +9,13 @@ from datasette import Request, Response
 
 from knownfix.exceptions import InputError
 from knownfix.maintain.periods import choices, period_called
-from knownfix.maintain.reports import Report, load_report
+from knownfix.maintain.reports import load_report
 from knownfix.maintain.triage import DEFAULT_PERIOD, queue_of, waiting_threads
 from knownfix.store.queries.pages import load_licences, source_names
 from knownfix.store.queries.reports import load_years
-from knownfix.store.threads import find_thread
+from knownfix.store.threads import current_thread_id, find_thread
 from knownfix.web.readers import Reader
-from knownfix.web.site import RefusedRequestError, Site
+from knownfix.web.site import ROW_ID, RefusedRequestError, Site
 
 _THREADS_PER_PAGE = 50
 _MOST_LOOKUPS = 500  # for one request
@@ -23,7 +23,12 @@ _MOST_LOOKUPS = 500  # for one request
 
 async def reports_page(site: Site, request: Request) -> Response:
     shown = await site.readers.run(partial(_load_report, request), slow=True)
-    return await site.page(request, "report_row" if "group" in shown else "reports", **shown)
+    return await site.page(request, "reports", **shown)
+
+
+async def problem_page(site: Site, request: Request) -> Response:
+    shown = await site.readers.run(partial(_load_problem, request), slow=True)
+    return await site.page(request, "problem", **shown)
 
 
 async def triage_page(site: Site, request: Request) -> Response:
@@ -48,22 +53,28 @@ def _form(request: Request, reader: Reader, default_period: str) -> dict[str, An
 
 def _load_report(request: Request, reader: Reader) -> dict[str, Any]:
     form, only = _form(request, reader, "all"), request.args.get("list", "")
-    report = load_report(reader.conn, form["source"], period_called(form["period"]))
-    form |= {"report": report, "only": only}
-    if row_id := request.args.get("error"):
-        return form | _report_row(report, only or "most-reported", row_id, form["page"])
-    return form | {"lists": report.lists(only, form["page"])}
+    source, period = form["source"], period_called(form["period"])
+    report = load_report(reader.conn, reader.problems(source), source, period)
+    return form | {"report": report, "only": only, "lists": report.lists(only, form["page"])}
 
 
-def _report_row(report: Report, list_name: str, row_id: str, page: int) -> dict[str, Any]:
-    [shown] = report.lists(list_name)
-    group = next((group for group in shown.groups if str(group.id) == row_id), None)
-    if group is None:
-        raise RefusedRequestError(404, "That error is no longer in this list.")
-    backlog_first = sorted(group.threads, key=lambda thread: (thread.is_fixed, not thread.is_open))
-    return {
-        "shown": shown,
-        "group": group,
+def _load_problem(request: Request, reader: Reader) -> dict[str, Any]:
+    """Any of a problem's threads names it, so an address outlasts a new grouping."""
+    form, wanted = _form(request, reader, "all"), request.url_vars["id"]
+    period, page = period_called(form["period"]), form["page"]
+    thread_id = ROW_ID.fullmatch(wanted) and current_thread_id(reader.conn, int(wanted))
+    for problem in reader.problems(form["source"]):
+        if any(thread.thread_id == thread_id for thread in problem.threads):
+            break
+    else:
+        raise RefusedRequestError(404, "There is no such problem here, or not any more.")
+    recent = problem.among(thread for thread in problem.threads if period.holds(thread.created_at))
+    backlog_first = sorted(recent.threads, key=lambda thread: (thread.is_fixed, not thread.is_open))
+    return form | {
+        "problem": problem,
+        "recent": recent,
+        "when": period.label,
+        "remedies": problem.remedies(reader.known),
         "threads": backlog_first[(page - 1) * _THREADS_PER_PAGE : page * _THREADS_PER_PAGE],
         "pages": ceil(len(backlog_first) / _THREADS_PER_PAGE),
     }

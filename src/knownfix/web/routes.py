@@ -13,19 +13,16 @@ from datasette import Forbidden, NotFound, Request, Response
 from jinja2 import ChoiceLoader, Environment, FileSystemLoader
 
 from knownfix.exceptions import DatabaseError, InputError, InternalError
-from knownfix.extract.quotation import as_blocks
-from knownfix.model import wording
 from knownfix.model.answer import Json
-from knownfix.model.urls import is_web_address
-from knownfix.search.notes import fix_of
 from knownfix.share.download import ARCHIVE, MANIFEST
+from knownfix.share.faq import TEMPLATE_NAMES
 from knownfix.share.library import DATABASE
 from knownfix.store.derived import signature_id
-from knownfix.web import compat, html
+from knownfix.web import compat
 from knownfix.web.compat import App, Send
 from knownfix.web.lookup import MOST_MEGABYTES, lookup_json, lookup_page, openapi_json
 from knownfix.web.pages import browse_page, error_page, note_page, thread_json, thread_page
-from knownfix.web.reports import reports_page, triage_page
+from knownfix.web.reports import problem_page, reports_page, triage_page
 from knownfix.web.site import (
     RefusedRequestError,
     Site,
@@ -66,6 +63,7 @@ def routes(site: Site) -> list[tuple[str, Any]]:
         ("^/-/browse$", _guarded(site, browse_page, _READ)),
         (r"^/-/openapi\.json$", _guarded(site, openapi_json, _READ)),
         ("^/-/reports$", _guarded(site, reports_page, _READ)),
+        (f"^/-/problem/{_ID}$", _guarded(site, problem_page, _READ)),
         ("^/-/triage$", _guarded(site, triage_page, _READ)),
         (r"^/-/metadata(?:\.json)?$", _guarded(site, _metadata_page, _READ)),
         _with_refusals(site, *_listings_route(site)),
@@ -238,14 +236,9 @@ def prepare_templates(env: Environment, site: Site) -> None:
     # The owner's `--template-dir` still comes first.
     folders = [folder for folder in (site.datasette.template_dir, _OVERRIDES) if folder]
     env.loader = ChoiceLoader([FileSystemLoader(folders), env.loader])
-    env.globals["knownfix"] = {
+    env.globals["knownfix"] = TEMPLATE_NAMES | {
         "site": site,
         "links": site.links,
-        "wording": wording,
-        "typeset": html,
-        "as_blocks": as_blocks,
-        "fix_of": fix_of,
-        "is_web_address": is_web_address,
         "signature_id": signature_id,
         "flags": FLAGS,
         "with_labels": partial(with_labels, site),

@@ -196,6 +196,9 @@ class Links:
     def reports(self, source: str = "", **more: object) -> str:
         return self._path("/-/reports", source=source, **more)
 
+    def problem(self, thread_id: int, source: str = "", **more: object) -> str:
+        return self._path(f"/-/problem/{thread_id}", source=source, **more)
+
     def triage(self, source: str = "", **more: object) -> str:
         return self._path("/-/triage", source=source, **more)
 

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 from knownfix.extract.quotation import as_blocks
 from knownfix.markup.blocks import blocks_of
+from knownfix.markup.typeset import outward_link, shortened, verbatim
 from knownfix.model.answer import Json
 from knownfix.model.thread import Post
 from knownfix.store.hidden import is_guarded
@@ -21,7 +22,6 @@ from knownfix.store.schema import JSON_LIST_COLUMNS
 from knownfix.store.threads import current_thread_id
 from knownfix.web import compat
 from knownfix.web.compat import Send
-from knownfix.web.html import outward_link, shortened, verbatim
 from knownfix.web.site import (
     ROW_ID,
     Links,

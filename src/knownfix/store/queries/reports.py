@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from knownfix.model.dates import END_OF_TIME
@@ -49,7 +49,7 @@ def count_sources(
         SELECT name, kind, count(*), sum(post_count),
             sum(EXISTS (SELECT 1 FROM errors WHERE thread_id = threads.id)),
             sum(EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)),
-            sum(private), max(max(created_at, updated_at))
+            sum(private), max(iif(updated_at <= :end, max(created_at, updated_at), created_at))
         FROM {_THREADS} WHERE +created_at BETWEEN :start AND :end AND {_IN_SOURCES}
             AND NOT (private AND :public)
         GROUP BY sources.id ORDER BY 3 DESC, name
@@ -91,20 +91,25 @@ def count_rows(conn: sqlite3.Connection, table: str) -> int:
     return int(count)
 
 
-class ErrorThread(NamedTuple):
-    """A thread with its main error."""
+class ProblemThread(NamedTuple):
+    """A thread with its main error. If it has none, the fields from `line` to `note` are empty."""
 
     thread_id: int
+    key: str
     url: str
     title: str
+    author: str
     source: str
     created_at: str
-    is_fixed: bool  # it has a known fix
+    replies: int
+    is_fixed: bool  # it has a known fix for its error, or else for its question
     is_open: bool
     line: str
     signature: str
     family: str
     kind: str
+    post: int  # that has the error
+    is_specific: bool  # the error is neither generic nor a consequence
     note: str  # the name of the note that the error belongs to
     fix_url: str  # this and the next two are of the known fix for the error, in this thread
     fixed_at: str
@@ -114,40 +119,69 @@ class ErrorThread(NamedTuple):
     private: bool
 
 
-def load_error_threads(conn: sqlite3.Connection, source_ids: Sequence[int]) -> list[ErrorThread]:
+def load_problem_threads(
+    conn: sqlite3.Connection, source_ids: Sequence[int], *, public: bool = False
+) -> list[ProblemThread]:
     """Newest first, from these sources or else from all.
 
     The main error is the most telling of the first post that has any, or one there that has a
-    note. A generic line, or one that only follows from another, needs a note to count.
+    note. A generic line, or one that only follows from another, is the last resort.
     """
     rows = conn.execute(
         f"""
-        SELECT threads.id, threads.url, threads.title, sources.name, threads.created_at,
-            EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known), state = 'open',
-            line, signature, family, errors.kind, coalesce(notes.name, ''),
+        SELECT threads.id, threads.key, threads.url, threads.title, threads.author, sources.name,
+            threads.created_at, post_count - 1,
+            CASE WHEN errors.id IS NULL
+                THEN EXISTS (SELECT 1 FROM fixes WHERE thread_id = threads.id AND known)
+                ELSE fixes.id IS NOT NULL
+            END,
+            state = 'open', coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
+            coalesce(errors.kind, ''), coalesce(errors.post, 0),
+            coalesce(NOT (generic OR consequence), 0), coalesce(notes.name, ''),
             coalesce(fixes.url, ''), coalesce(fixes.created_at, ''), coalesce(fixes.fixed_in, ''),
             coalesce(had.name, ''), coalesce(had.version, ''), threads.private
         FROM threads
-        CROSS JOIN errors ON errors.id = (
-            SELECT errors.id FROM errors
-            JOIN signatures ON signatures.id = signature_id
-            LEFT JOIN note_errors ON error_id = errors.id
-            WHERE errors.thread_id = threads.id
-                AND (note_id IS NOT NULL OR NOT (generic OR consequence))
-            ORDER BY post, note_id IS NULL, position LIMIT 1
+        CROSS JOIN sources ON sources.id = threads.source_id
+        LEFT JOIN errors ON errors.id = (
+            SELECT id FROM (
+                SELECT errors.id, post, position, note_id,
+                    note_id IS NULL AND (generic OR consequence) AS is_weak
+                FROM errors
+                JOIN signatures ON signatures.id = signature_id
+                LEFT JOIN note_errors ON error_id = errors.id
+                WHERE errors.thread_id = threads.id
+            )
+            WHERE post = 1 OR NOT is_weak ORDER BY is_weak, post, note_id IS NULL, position LIMIT 1
         )
-        JOIN sources ON sources.id = threads.source_id
-        JOIN signatures ON signatures.id = signature_id
+        LEFT JOIN signatures ON signatures.id = signature_id
         LEFT JOIN note_errors ON error_id = errors.id
         LEFT JOIN notes ON notes.id = note_id
-        LEFT JOIN fixes ON fixes.id = fix_id
+        LEFT JOIN fixes ON fixes.id = fix_id AND known
         LEFT JOIN thread_versions AS had
             ON had.thread_id = threads.id AND had.position = 1 AND errors.post = 1
-        WHERE {_IN_SOURCES} ORDER BY threads.created_at DESC, threads.id
+        WHERE {_IN_SOURCES} AND NOT (threads.private AND :public)
+        ORDER BY threads.created_at DESC, threads.key DESC
         """,
-        {"sources": json.dumps(source_ids)},
+        {"sources": json.dumps(source_ids), "public": public},
     )
-    return list(map(ErrorThread._make, rows))
+    return list(map(ProblemThread._make, rows))
+
+
+def opening_posts(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+    """Each thread's id, with its title and the start of its first post as it was written."""
+    return conn.execute(
+        "SELECT threads.id, title || char(10) || substr(body, 1, 4000)"
+        " FROM json_each(?) CROSS JOIN threads ON threads.id = value"
+        " CROSS JOIN posts ON thread_id = threads.id AND number = 1",
+        [json.dumps(sorted(thread_ids))],
+    )
+
+
+def load_referrals(conn: sqlite3.Connection) -> list[tuple[int, int, bool]]:
+    """Each link's thread and target, and whether the one was called a duplicate of the other."""
+    return conn.execute(
+        "SELECT thread_id, target_id, kind = 'duplicate' FROM referrals WHERE target_id IS NOT NULL"
+    ).fetchall()
 
 
 def load_years(conn: sqlite3.Connection) -> list[str]:
