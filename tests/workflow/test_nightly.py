@@ -86,6 +86,7 @@ def test_a_hidden_post_is_neither_published_nor_readable_in_the_cache(call, foru
     folder, failed = night()
     assert (failed, (folder / "site" / DATABASE).exists()) == ([], False)
     assert b"Zebrafish" not in gzip.decompress((folder / "site" / ARCHIVE).read_bytes())
+    assert "FAQ" in (folder / "site" / "index.html").read_text("utf-8")
     assert {step["with"]["path"] for step in STEPS if "cache" in step.get("uses", "")} == {"index"}
     assert (folder / "outputs").read_text() == "ended=true\n"
     assert b"zebrafish" not in readable_text(folder)
