@@ -34,6 +34,7 @@ from knownfix.store.connection import readable
 from knownfix.store.threads import load_thread, thread_ids
 
 sys.path.append(str(Path(__file__).parent.parent / "tests"))
+from support import github_site
 from support.discourse_site import Forum
 from support.github_site import TOKEN, GitHub
 from support.graphql_answers import Connection
@@ -75,6 +76,7 @@ def main() -> None:
     is_forum = threads[0].source.kind == "discourse"
     with _forum(threads, args.search) if is_forum else _repository(threads) as site:
         name = site.base if is_forum else f"github:{site.repository}"
+        site.index.find(["once"])  # a real site has its index already
         if args.timed:
             _time(site, name, cases[: args.timed])
             return
@@ -102,7 +104,6 @@ def _live_answers(site: Any, name: str, cases: list[Json]) -> Iterator[Answer]:
 
 
 def _time(site: Any, name: str, cases: list[Json]) -> None:
-    site.index.find(["once"])  # a real site has its index already
     site.delay = _REPLY_SECONDS
     first, again = [], []
     for case in cases:
@@ -148,6 +149,7 @@ def _helps(case: Json, advice: str) -> bool:
 
 def _repository(threads: list[Thread]) -> Any:
     site = _LargeGitHub()
+    github_site.REST_PAGE = 100  # as GitHub has it; the tests page sooner
     for thread in threads:
         kind = "Discussion" if "/discussions/" in thread.url else "Issue"
         opening, *replies = (_node(post, kind) for post in thread.posts)
