@@ -1,6 +1,8 @@
 """The plain pages that `knownfix publish --url` writes."""
 
 import re
+import sqlite3
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -59,6 +61,13 @@ def test_an_answered_problem_has_a_page_that_needs_no_server(publish, host):
     addresses = re.findall("<loc>(.*?)</loc>", (folder / "sitemap.xml").read_text())
     assert addresses == [f"{host}/", shown.select_one("[rel=canonical]")["href"]]
     assert addresses[1] == f"{host}/{path}"
+
+
+def test_a_remedy_names_its_licence(publish, db_path):
+    with closing(sqlite3.connect(db_path)) as conn, conn:
+        conn.execute("UPDATE sources SET licence = 'CC BY-SA 4.0'")
+    folder = publish()
+    assert "CC BY-SA 4.0" in page(folder / listed(folder)[NO_YAML]).select_one(".remedy").text
 
 
 def test_a_note_has_the_page_of_its_problem(publish, call, tmp_path):

@@ -6,6 +6,7 @@ They are made from the public copy alone, with the site's own templates and styl
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing
+from dataclasses import replace
 from hashlib import sha256
 from importlib.resources import files
 from pathlib import Path
@@ -114,16 +115,23 @@ def faq_files(folder: Path) -> set[Path]:
 
 def _pages(conn: sqlite3.Connection, known: KnowledgeBase, progress: Progress) -> Iterator[Page]:
     problems = load_problems(conn, public=True)
-    noted = {problem.note: problem for problem in reversed(problems) if problem.is_answered}
     for note in load_notes(conn):
         if note.is_answer:
-            yield Page(_note_path(note), note.title, note, noted.get(note))
+            answered = [problem for problem in problems if problem.note == note]
+            yield Page(_note_path(note), note.title, note, _joined(answered) if answered else None)
     repeated = [one for one in problems if len(one.threads) > 1 and not one.is_answered]
     for done, problem in enumerate(repeated):
         progress("Writing the FAQ", done, len(repeated))
         remedies = problem.remedies(known, public=True)
         if any(remedy.chance >= _ANSWERED_FROM for remedy in remedies):
             yield Page(_path_of(problem.first.key), problem.heading, None, problem, remedies)
+
+
+def _joined(problems: Sequence[Problem]) -> Problem:
+    """One note may answer an error and several questions."""
+    threads = [thread for problem in problems for thread in problem.threads]
+    threads.sort(key=lambda thread: thread.created_at, reverse=True)
+    return replace(problems[0], first=threads[-1], threads=threads)
 
 
 def _path_of(key: str) -> str:
