@@ -43,6 +43,7 @@ class Reply:
     acceptable: float
     signatures: tuple[str, ...]
     role_model: RoleModel
+    is_aside: bool = False  # the likeliest reply speaks to other errors
 
     @cached_property
     def parts(self) -> list[list[Block]]:
@@ -95,9 +96,9 @@ class Reply:
 
     @property
     def confidence(self) -> float:
-        """The models learn one answer a thread, so they underrate the fix of an earlier error."""
+        """The models learn one answer a thread, so they underrate the fix of any other error."""
         vouched = max(self.features["confirmed"], self.turn.roles.solved)
-        by_word = (vouched * self.helpful) ** 0.5 if vouched > LIKELY else 0
+        by_word = vouched if self.is_aside and vouched > LIKELY else 0
         return min(max(self.acceptable, by_word), _MOST_CONFIDENCE)
 
 
@@ -105,13 +106,17 @@ def assess(conversation: Conversation, problems: Problems, model: AdviceModel) -
     """The replies that no moderator refused, in order."""
     features = reply_features(conversation)
     chances = (scorer.chances(features).tolist() for scorer in (model.helpful, model.accepted))
-    return [
+    replies = [
         Reply(turn, row, helpful, acceptable, problems.addressed_by(turn), model.roles)
         for turn, row, helpful, acceptable in zip(
             conversation.replies, features, *chances, strict=True
         )
         if not turn.is_refused
     ]
+    answered = max(((reply.acceptable, reply.signatures) for reply in replies), default=(0, ()))[1]
+    for reply in replies:
+        reply.is_aside = not set(answered).issuperset(reply.signatures)
+    return replies
 
 
 def with_reports(fix: Fix, confirmation: Turn | None, objection: Turn | None) -> Fix:
