@@ -35,9 +35,7 @@ _SETTINGS = (
     (), ("is:last",), ("in:tracker",), ("is:first", "is:last"), ("in:tracker", "is:last"),
     ("in:tracker", "is:first"), ("is:last",),
 )  # fmt: skip
-_PENALTY = 30
-# Threads that were cut off show what an unsolved one looks like.
-_CUT_OFF_WEIGHT = 2
+_PENALTY = 15
 
 
 class Labelled(NamedTuple):
@@ -114,7 +112,7 @@ def fit(lessons: Lessons) -> AdviceModel:
         conversation.link_reactions(subject)
         rows = zip(reply_features(conversation), conversation.replies, strict=True)
         answers.append(
-            [(row, turn.post.number in (labels.answers or ()), 1.0) for row, turn in rows]
+            [(row, turn.post.number in (labels.answers or ())) for row, turn in rows]
         )
     # Where nobody can accept an answer, the labels stand in.
     marking = {case.thread.source.name for case in accepted}
@@ -124,12 +122,12 @@ def fit(lessons: Lessons) -> AdviceModel:
     )
 
 
-_Rows = list[tuple[Features, bool, float]]  # each with its label and its weight
+_Rows = list[tuple[Features, bool]]  # each with its label
 
 
 def _fit_rows(threads: Iterable[_Rows]) -> Scorer:
-    features, labels, weights = zip(*(row for rows in threads for row in rows), strict=True)
-    return fit_scorer(Examples(as_columns(features), np.array(labels), np.array(weights)), _PENALTY)
+    features, labels = zip(*(row for rows in threads for row in rows), strict=True)
+    return fit_scorer(Examples(as_columns(features), np.array(labels), np.ones(len(labels))), _PENALTY)
 
 
 def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
@@ -166,7 +164,7 @@ def _fit_subject(labelled: Sequence[Labelled]) -> Scorer:
     reactions = {"thanks", "worked", "solved", "progress", "failed"}
     return _fit_rows(
         [
-            (features, other.post.number == one.labels.subjects.get(turn.post.number), 1.0)
+            (features, other.post.number == one.labels.subjects.get(turn.post.number))
             for other, features in one.conversation.subjects(turn).items()
         ]
         for one in labelled
@@ -178,13 +176,13 @@ def _fit_subject(labelled: Sequence[Labelled]) -> Scorer:
 def _fit_accepted(
     cases: Sequence[Case], others: Sequence[_Rows], roles: RoleModel, subject: Scorer
 ) -> Scorer:
-    def rows(case: Case, weight: float) -> _Rows:
+    def rows(case: Case) -> _Rows:
         conversation = Conversation(case.thread, case.posts, {})
         conversation.classify(roles)
         conversation.link_reactions(subject)
         pairs = zip(reply_features(conversation), conversation.replies, strict=True)
-        return [(features, turn.post.number in case.answers, weight) for features, turn in pairs]
+        return [(features, turn.post.number in case.answers) for features, turn in pairs]
 
+    # Threads that were cut off show what an unsolved one looks like.
     cut_off = filter(None, (case.before_answer() for case in cases))
-    whole = [rows(case, 1) for case in cases]
-    return _fit_rows([*others, *whole, *(rows(case, _CUT_OFF_WEIGHT) for case in cut_off)])
+    return _fit_rows([*others, *map(rows, cases), *map(rows, cut_off)])

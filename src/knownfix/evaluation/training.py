@@ -1,7 +1,6 @@
 """Fit a `Scorer` with scikit-learn."""
 
 import json
-import re
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -59,7 +58,9 @@ def fit_scorer(examples: Examples, penalty: float) -> Scorer:
     )
 
 
-def weights_text(model: Mapping[str, Any]) -> str:
+def weights_text(model: Any) -> str:
     """JSON with a line for each feature or term, so that a refit reads as a diff."""
-    text = json.dumps(model, ensure_ascii=False, separators=(",", ":"))
-    return re.sub(r'(?<=[]}],)(?=")|(?<=[^\\]",)(?=")', "\n", text) + "\n"
+    if not isinstance(model, Mapping):
+        return json.dumps(model, ensure_ascii=False, separators=(",", ":"))
+    lines = (f"{weights_text(key)}:{weights_text(value)}" for key, value in model.items())
+    return "{\n" + ",\n".join(lines) + "\n}"

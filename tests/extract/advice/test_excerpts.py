@@ -1,7 +1,7 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from knownfix.extract.fixes.excerpt import quote_fix
+
 from support.conversations import ADVICE, ISSUE, TOPIC, VOTED, asked, said, thread_of
 
 from knownfix.extract.findings import examine

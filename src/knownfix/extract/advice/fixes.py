@@ -17,6 +17,8 @@ _CONFIDENCE_WHEN_EMPTY = 0.4
 # A reply that is this likely to be only a request, thanks or a complaint is no fix by itself.
 _EMPTY = 0.7
 _LEAST_SUGGESTION = 0.15
+# Words of success are often about something else, so the model of answers has to agree.
+_LEAST_TO_VOUCH = 0.6
 
 
 def find_fixes(
@@ -59,7 +61,7 @@ def _inferred(
             if answer is not reply and answer.turn.post.number in taken:
                 continue
             taken |= {fix.post, answer.turn.post.number}
-            is_unsure = fix.evidence in VOUCHED and fix.confidence < LIKELY
+            is_unsure = fix.evidence in VOUCHED and fix.confidence < _LEAST_TO_VOUCH
             fixes.append(replace(fix, evidence="suggested") if is_unsure else fix)
     return fixes[:_MOST_INFERRED]
 
