@@ -24,13 +24,14 @@ from knownfix.model.thread import Block, Thread
 from knownfix.store.queries.reports import thread_keys
 from knownfix.store.threads import answered_threads, load_thread
 
-_FOLDS = 4
+_FOLDS = 3
 _LEAST_CASES = 20
 _LEAST_LABELLED = 300  # with fewer threads, the shipped models are kept
 # A term must be in so many posts, of so many communities, so that it is no project's jargon.
 _LEAST_POSTS, _LEAST_COMMUNITIES = 5, 3
 _MOST_TERMS = 10_000
-_ROLES_C = 5
+_ROLES_C = 4
+_EXAMPLE_WEIGHT = 3
 _SETTINGS = (
     (), ("is:last",), ("in:tracker",), ("is:first", "is:last"), ("in:tracker", "is:last"),
     ("in:tracker", "is:first"), ("is:last",),
@@ -138,6 +139,7 @@ def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
             roles.append(Roles._fields.index(role))
             for term in posts[-1]:
                 sources[term].append(one.source)
+    real = len(posts)
     for at, (role, by_opener, text) in enumerate(example_replies()):
         # In turn with each of the tags that say nothing of its words, so that none stands in.
         tags = ["by:opener" if by_opener else "by:other", *_SETTINGS[at % len(_SETTINGS)]]
@@ -153,7 +155,8 @@ def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
     )
     counts = CountVectorizer(analyzer=iter, lowercase=False, vocabulary=terms).transform(posts)
     table = counts.multiply(np.array([[len(post) ** -0.5] for post in posts])).tocsr()
-    fitted = LogisticRegression(C=_ROLES_C, max_iter=400, tol=5e-4).fit(table, roles)
+    fitted = LogisticRegression(C=_ROLES_C, max_iter=400, tol=5e-4)
+    fitted.fit(table, roles, np.where(np.arange(len(posts)) < real, 1, _EXAMPLE_WEIGHT))
     weights = np.rint(fitted.coef_.T * WEIGHT_UNIT).astype(int)
     kept = np.sort(np.argsort(-(weights**2).sum(axis=1), kind="stable")[:_MOST_TERMS])
     base = np.rint(fitted.intercept_ * WEIGHT_UNIT).astype(int).tolist()

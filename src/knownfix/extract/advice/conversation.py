@@ -78,6 +78,11 @@ class Turn:
         return any(block.kind == "code" for block in self.own)
 
     @property
+    def is_voted_answer(self) -> bool:
+        """Whether it is one of a question's rival answers, and no comment."""
+        return "is:voted answer" in self.tags
+
+    @property
     def is_refused(self) -> bool:
         return self.mark == "not_fix"
 

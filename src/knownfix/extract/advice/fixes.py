@@ -53,10 +53,11 @@ def _inferred(
         is_vouched = reply.evidence in VOUCHED
         is_suggested = len(fixes) < suggestions and reply.features["disputed"] < LIKELY
         is_suggested &= reply.confidence >= _LEAST_SUGGESTION or not fixes
+        is_suggested &= reply.turn.is_voted_answer or not conversation.ranks_by_votes
         if reply.turn.post.number in taken or reply.turn.post.likes < 0:
             continue
         answer = (is_vouched or is_suggested) and _answer_for(reply, replies, conversation)
-        if answer and (answer.says_something or conversation.ranks_by_votes):
+        if answer and answer.says_something:
             fix = _fix_of(reply, replies, conversation)
             if answer is not reply and answer.turn.post.number in taken:
                 continue
@@ -95,7 +96,8 @@ def _answer_for(reply: Reply, replies: Sequence[Reply], conversation: Conversati
     """
     turn, roles = reply.turn, reply.turn.roles
     is_empty = roles.request + roles.problem + roles.thanks + roles.worked + roles.failed > _EMPTY
-    if conversation.ranks_by_votes and not turn.post.reply_to:
+    is_empty |= set(turn.words) == {"NAME"}
+    if turn.is_voted_answer:
         return reply
     if conversation.has_branches and not turn.parent:
         beneath = [other for other in replies if other.turn.parent is turn and other.says_something]

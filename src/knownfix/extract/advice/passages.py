@@ -18,17 +18,19 @@ from knownfix.extract.advice.model import AdviceModel
 from knownfix.extract.advice.problems import Problems
 from knownfix.extract.advice.referrals import pointed_to
 from knownfix.extract.advice.roles import RoleModel, Roles, role_terms, words_of
-from knownfix.model.fix import PASSAGE_FEATURES, Evidence, Fix, Passage
+from knownfix.model.fix import PASSAGE_FEATURES, VOUCHED, Evidence, Fix, Passage
 from knownfix.model.scorer import Features
 from knownfix.model.thread import Block
 
-_LEAST_WORTH = 0.33  # of its chances to answer and to help, for a reply to be stored
+_LEAST_WORTH = 0.35  # of its chances to answer and to help, for a reply to be stored
 _SHORTEST = 16  # characters: "Yes" means nothing away from its thread
 _MOST_PARTS = 3
 _MOST_PARTS_READ = 30
 _MOST_PASSAGES = 24
 _MOST_CONFIDENCE = 0.94  # below what is on record
 _ACCEPTED = 0.97
+_VOTED_AND_VOUCHED = 0.85
+_DOUBT_WITHOUT_VOTES, _VOTES = 0.7, 3
 # Advice that failed for somebody is still worth trying, but is no longer sure.
 _MOST_CONFIDENCE_WHEN_DISPUTED = 0.7
 
@@ -66,7 +68,8 @@ class Reply:
 
     @property
     def says_something(self) -> bool:
-        return self.turn.roles.answer + self.helpful >= _LEAST_WORTH
+        answer = self.turn.roles.answer
+        return answer + min(self.helpful, answer) >= _LEAST_WORTH or self.turn.is_voted_answer
 
     @property
     def evidence(self) -> Evidence:
@@ -74,7 +77,9 @@ class Reply:
         roles = self.turn.roles
         if self.features["confirmed"] > LIKELY and self.says_something:
             return "confirmed"
-        if roles.solved > LIKELY:
+        meets_new_error = "has:new error" in self.turn.tags and bool(self.signatures)
+        is_own_answer = self.turn.is_voted_answer and self.turn.by_opener
+        if (roles.solved > LIKELY and not meets_new_error) or is_own_answer:
             return "self_solved"
         is_ruling = roles.explanation > roles.advice and self.turn.post.role == "staff"
         return "explained" if is_ruling else "suggested"
@@ -99,6 +104,10 @@ class Reply:
         """The models learn one answer a thread, so they underrate the fix of any other error."""
         vouched = max(self.features["confirmed"], self.turn.roles.solved)
         by_word = vouched if self.is_aside and vouched > LIKELY else 0
+        if self.turn.is_voted_answer:  # rivals are judged by their readers, and not by their order
+            votes = max(self.turn.post.likes, 0)
+            by_votes = 1 - _DOUBT_WITHOUT_VOTES * (_VOTES + votes / 3) / (_VOTES + votes)
+            return max(by_votes, _VOTED_AND_VOUCHED * (self.evidence in VOUCHED))
         return min(max(self.acceptable, by_word), _MOST_CONFIDENCE)
 
 

@@ -52,12 +52,13 @@ class Roles(NamedTuple):
 
     @property
     def success(self) -> float:
-        return self.worked + self.solved + self.progress
+        """Who runs into a new error may only have moved the old one, so that counts half."""
+        return self.worked + self.solved + self.progress / 2
 
     @property
     def reaction(self) -> float:
         """The chance that it responds to an earlier reply's advice."""
-        return self.success + self.thanks + self.failed
+        return self.thanks + self.worked + self.solved + self.progress + self.failed
 
 
 class RoleModel:
@@ -66,12 +67,12 @@ class RoleModel:
     def __init__(self, weights: Mapping[str, Sequence[int]], base: Sequence[int]) -> None:
         self.weights, self.base = weights, base
         self._rows = {term: row for row, term in enumerate(weights)}
-        self._table = np.array([*weights.values()]).reshape(-1, len(base)) / WEIGHT_UNIT
-        self._base = np.array(base) / WEIGHT_UNIT
+        self._table = np.array([*weights.values()]).reshape(-1, len(base))
 
     def roles(self, terms: Collection[str]) -> Roles:
         rows = [*map(self._rows.__getitem__, filter(self._rows.__contains__, terms))]
-        odds = np.exp(self._base + self._table[rows].sum(axis=0) / len(terms) ** 0.5)
+        # Whole numbers add up the same in any order.
+        odds = np.exp((self._table[rows].sum(axis=0) / len(terms) ** 0.5 + self.base) / WEIGHT_UNIT)
         return Roles._make((odds / odds.sum()).tolist())
 
 
