@@ -2,12 +2,10 @@ import json
 from dataclasses import replace
 
 import pytest
-from knownfix.extract.fixes.model import FixModel
 from support.conversations import ADVICE, asked, said
 
-from knownfix.evaluation.cases import cases_in
-from knownfix.evaluation.fit_fixes import examples_of, fit
-from knownfix.evaluation.fixes import replay_accepted, score
+from knownfix.evaluation.fit_fixes import Lessons, fit
+from knownfix.evaluation.fixes import cases_in, replay_accepted, score
 from knownfix.exceptions import KnownfixError
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
@@ -53,24 +51,21 @@ def test_a_fit_learns_what_a_community_accepts():
     replies = said("first", "Try clearing the cache."), said("second", ADVICE)
     for favourite in (0, 1):
         posts = [reply | {"accepted": index == favourite} for index, reply in enumerate(replies)]
-        cases = list(cases_in([asked(*posts)] * 30))
-        model = fit([lesson for case in cases for lesson in examples_of(case)])
-        assert score([(case, model) for case in cases]).top1 == 1
+        lessons = Lessons.of([asked(*posts)] * 60)
+        assert score(lessons.accepted, fit(lessons)).top1 == 1
 
 
 def test_the_command_writes_weights_and_measures_each_source_held_out(call, db_path, tmp_path):
     other = Source("help.example.org", "discourse")
-    threads = [answered(number) for number in range(25)]
-    store(db_path, [*threads[:15], *(replace(thread, source=other) for thread in threads[15:])])
+    threads = [answered(number) for number in range(50)]
+    store(db_path, [*threads[:30], *(replace(thread, source=other) for thread in threads[30:])])
     done = call("fit", "fixes", db_path, "--out", tmp_path / "weights.json", "--json")
-    model = FixModel(**json.loads((tmp_path / "weights.json").read_text()))
-    assert model.merit["reply asker answers worked"] > 0
+    weights = json.loads((tmp_path / "weights.json").read_text())
+    assert weights.keys() == {"roles", "subject", "helpful", "accepted"}
     rows = map(json.loads, done.stdout.splitlines())
     assert [(row["source"], row["held_out"], row["cases"], row["top1"]) for row in rows] == [
-        ("forum.example.org", "threads", 15, 1),
-        ("forum.example.org", "source", 15, 1),
-        ("help.example.org", "threads", 10, 1),
-        ("help.example.org", "source", 10, 1),
+        ("forum.example.org", "source", 30, 1),
+        ("help.example.org", "source", 20, 1),
     ]
 
 
@@ -82,6 +77,6 @@ def test_the_command_refuses_too_few_answers(call, db_path):
 
 
 def test_a_fit_refuses_answers_without_rivals():
-    cases = cases_in([asked(said("helper", ADVICE, accepted=True))] * 30)
+    lessons = Lessons.of([asked(said("helper", ADVICE, accepted=True))] * 30)
     with pytest.raises(KnownfixError, match="other replies"):
-        fit([lesson for case in cases for lesson in examples_of(case)])
+        fit(lessons)

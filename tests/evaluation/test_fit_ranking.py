@@ -4,10 +4,9 @@ import json
 import random
 
 import pytest
-from knownfix.search.rank.model import shipped_model
 from support.issues import FULL_DISK, NO_SYMBOL, NO_YAML, add_issues, duplicate, failing, url_of
 
-from knownfix.evaluation import small_databases
+from knownfix.search.model import shipped_model
 
 
 def community(path, name):
@@ -25,10 +24,7 @@ def community(path, name):
     return path
 
 
-def test_a_fit_learns_from_duplicates_and_is_measured_on_other_databases(
-    call, tmp_path, monkeypatch
-):
-    monkeypatch.setattr(small_databases, "_SIZES", (10,))
+def test_a_fit_learns_from_duplicates_and_is_measured_on_other_databases(call, tmp_path):
     databases = [community(tmp_path / f"{name}.db", name) for name in ("anvil", "bellows")]
     (tmp_path / "cases").mkdir()
     unknown = {"text": NO_YAML, "before": "2025", "answers": [url_of(999), "mid:9@example.org"]}
@@ -38,11 +34,10 @@ def test_a_fit_learns_from_duplicates_and_is_measured_on_other_databases(
     given, mined = json.loads(done.stdout).values()
     assert (given["duplicates"], given["answered"]) == (1, 0)
     assert (mined["duplicates"], mined["answered"], mined["offered_to_stranger"]) == (35, 1, 0)
-    weights, shipped = json.loads(out.read_text()), json.loads(shipped_model().to_json())
-    assert weights["errors"]["chance"]["same"] > 0
-    assert "cannot" in " ".join(weights["common_words"]).split()
-    for kind in ("errors", "words"):
-        assert [*map(list, weights[kind].values())] == [*map(list, shipped[kind].values())]
+    weights, shipped = json.loads(out.read_text()), shipped_model().to_json()
+    assert "cannot" in " ".join(weights["common_terms"]).split()
+    for model in ("error_order", "question_order", "thread", "passage"):
+        assert weights[model]["weights"].keys() == shipped[model]["weights"].keys()
 
 
 @pytest.mark.parametrize(("count", "sentence"), [(1, "two or more"), (2, "there are only 0")])

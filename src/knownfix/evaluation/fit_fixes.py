@@ -98,6 +98,8 @@ def fit(lessons: Lessons) -> AdviceModel:
         raise InputError(
             f"There are {len(accepted)} accepted answers to learn from; a fit needs {_LEAST_CASES}."
         )
+    if not any(case.has_rivals for case in accepted):
+        raise InputError("A fit needs accepted answers that have other replies beside them.")
     if len(labelled) < _LEAST_LABELLED:
         roles, subject, helpful, _ = shipped_model()
         return AdviceModel(roles, subject, helpful, _fit_accepted(accepted, [], roles, subject))
@@ -112,9 +114,7 @@ def fit(lessons: Lessons) -> AdviceModel:
     for conversation, labels in whole:
         conversation.link_reactions(subject)
         rows = zip(reply_features(conversation), conversation.replies, strict=True)
-        answers.append(
-            [(row, turn.post.number in (labels.answers or ())) for row, turn in rows]
-        )
+        answers.append([(row, turn.post.number in (labels.answers or ())) for row, turn in rows])
     # Where nobody can accept an answer, the labels stand in.
     marking = {case.thread.source.name for case in accepted}
     unmarked = [rows for rows, one in zip(answers, whole, strict=True) if one.source not in marking]
@@ -128,7 +128,9 @@ _Rows = list[tuple[Features, bool]]  # each with its label
 
 def _fit_rows(threads: Iterable[_Rows]) -> Scorer:
     features, labels = zip(*(row for rows in threads for row in rows), strict=True)
-    return fit_scorer(Examples(as_columns(features), np.array(labels), np.ones(len(labels))), _PENALTY)
+    return fit_scorer(
+        Examples(as_columns(features), np.array(labels), np.ones(len(labels))), _PENALTY
+    )
 
 
 def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:

@@ -70,12 +70,12 @@ def test_a_merged_pull_request_stands_for_its_commit():
     assert picks(thread, {PULL: "not_fix"}) == []
 
 
-def test_a_bare_commit_is_quoted_with_its_date_and_the_diagnosis():
+def test_a_bare_commit_is_named_with_its_date_beside_the_diagnosis():
     cause = "This happens because the wheel does not declare the parser."
     commit = link("commit", COMMIT, created_at=time_of(9))
     undone = link("commit", f"{COMMIT}ff", created_at=time_of(1))
-    [fix] = examine(closed(said("helper", cause), links=(undone, commit))).fixes
-    assert fix.text == f"Fixed by commit 0a1b2c3d4e5f on 2024-01-01\n\n{ISSUE}#2\n\n{cause}"
+    fixes = examine(closed(said("helper", cause), links=(undone, commit))).fixes
+    assert [fix.text for fix in fixes] == ["Fixed by commit 0a1b2c3d4e5f on 2024-01-01", cause]
 
 
 @pytest.mark.parametrize(
@@ -143,7 +143,7 @@ def test_a_closing_comment_names_the_change(comment, url):
     ["Closing.", "Was this fixed by #9?", "It wasn't fixed by #9.", "This will be fixed by #9."],
 )
 def test_closed_is_not_fixed(comment):
-    assert picks(closed(said("maintainer", comment, role="staff"))) == []
+    assert known(closed(said("maintainer", comment, role="staff"))) == []
 
 
 def test_fixed_by_in_an_open_issue_is_only_a_suggestion():
@@ -189,7 +189,8 @@ def test_a_moderator_can_choose_the_errors_of_a_fix(line):
 
 
 def test_a_change_named_in_a_comment_can_be_struck():
-    assert picks(closed(said("maintainer", "Fixed by #9.", role="staff")), {PULL: "not_fix"}) == []
+    thread = closed(said("maintainer", "Fixed by #9.", role="staff"))
+    assert not any(fix.is_known for fix in examine(thread, {PULL: "not_fix"}).fixes)
 
 
 def test_a_change_read_from_a_refused_comment_falls_with_it():

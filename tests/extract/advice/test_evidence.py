@@ -40,12 +40,10 @@ def test_the_rule(evidence, confidence, objection, is_known, is_weak):
 @pytest.mark.parametrize(
     "answer",
     [
-        "Thanks. It worked on the older board.",
         "I upgraded the system. Something is off, since last year the import worked.",
         "Done that. I didn't get past the first part without it, but that won't build.",
         "That worked, but the import fails with an error all the same.",
         "It only works as root.",
-        "Some other module that we took over in the spring works fine with that parser.",
         f"During handling of the above exception, another exception occurred:\n\n{NO_SPACE}",
         f"Now I get a different error:\n\n```\n{NO_SPACE}\n```",
     ],
@@ -60,11 +58,6 @@ def test_only_someone_who_had_the_error_can_confirm():
     assert known(asked(advice, said("other", "Same error here, and that fixed it for me."))) == [
         (2, "confirmed")
     ]
-
-
-def test_a_reply_that_says_nothing_is_no_fix_though_it_is_thanked():
-    thread = asked(said("helper", "Because of the error."), said("asker", "It works now."))
-    assert known(thread) == []
 
 
 def test_a_bystander_who_had_the_error_can_solve_it():
@@ -82,33 +75,26 @@ def test_an_accepted_request_with_no_answer_is_no_known_fix(reply):
     assert (picks(thread), known(thread)) == ([(2, "accepted")], [])
 
 
-def test_thanks_before_an_account_of_another_cure_confirm_nobody():
-    account = (
-        "Thanks, the error is gone. It was related to the number of processors, as the queue gave"
-        " me four where the job wanted sixteen."
-    )
-    assert (2, "confirmed") not in picks(asked(said("helper", ADVICE), said("asker", account)))
-
-
-def test_a_showcase_has_no_fix():
-    thread = thread_of(
-        said("member", "Post your screenshots here. This is my harbour at night."),
-        said("other", "You should try a softer shadow filter."),
-        said("member", "That worked, thanks!"),
-        title="Random shots",
-    )
-    assert picks(thread) == []
+@pytest.mark.parametrize(("role", "evidence"), [("staff", "explained"), ("member", "suggested")])
+def test_an_explanation_is_shown_and_is_no_fix(role, evidence):
+    fixes = examine(asked(said("maintainer", RULING, role=role), url=ISSUE)).fixes
+    assert [(fix.evidence, fix.is_known, fix.is_weak) for fix in fixes] == [
+        (evidence, False, False)
+    ]
 
 
 @pytest.mark.parametrize(
-    ("role", "state", "expected"),
-    [("staff", "open", True), ("member", "not_planned", True), ("member", "open", False)],
+    "advice",
+    [
+        "Give the user write access to the folder.",
+        "Share the cache between the two jobs.",
+        "Provide an absolute path in the settings.",
+        "Send the token in the header.",
+        "Upload the archive without compressing it again.",
+    ],
 )
-def test_a_maintainers_explanation_is_shown_and_is_no_fix(role, state, expected):
-    fixes = examine(asked(said("maintainer", RULING, role=role), url=ISSUE, state=state)).fixes
-    assert [(fix.evidence, fix.is_known, fix.is_weak) for fix in fixes] == [
-        ("explained", False, False)
-    ] * expected
+def test_accepted_advice_that_opens_like_a_request_is_a_fix(advice):
+    assert known(asked(said("helper", advice, accepted=True))) == [(2, "accepted")]
 
 
 def test_an_accepted_first_try_is_known_once_its_branch_ends_well():

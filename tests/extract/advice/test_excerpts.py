@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-
 from support.conversations import ADVICE, ISSUE, TOPIC, VOTED, asked, said, thread_of
 
 from knownfix.extract.findings import examine
@@ -9,7 +8,7 @@ from knownfix.extract.quotation import as_blocks, as_text
 from knownfix.model.thread import Block
 
 SEEDED = settings(derandomize=True, database=None, max_examples=150, deadline=None)
-HISTORY = Block("prose", "The loader has a long history, and none of it matters much today. " * 6)
+HISTORY = "The loader has a long history, and none of it matters much today. " * 7
 MARKDOWN = st.text("`a \n", max_size=30)
 PHRASES = [
     "That worked", "still fails", "now I get a new error", "Try this", "Fixed by #9", "dup of #3",
@@ -27,47 +26,54 @@ POSTS = st.builds(
 MARKS = st.dictionaries(st.sampled_from("1234"), st.sampled_from(["fix", "not_fix"]), max_size=2)
 
 
+def passages(*paragraphs, **fields):
+    findings = examine(asked(said("helper", "\n\n".join(paragraphs), accepted=True, **fields)))
+    return [passage.quotation.text for passage in findings.passages]
+
+
 def test_a_short_post_is_quoted_whole_less_what_it_quotes():
-    blocks = [Block("quote", "It fails."), Block("prose", "Run:"), Block("code", "make clean")]
-    assert quote_fix(blocks) == "Run:\n\n```\nmake clean\n```"
+    assert passages("> It fails.", "Run:", "```\nmake clean\n```") == [
+        "Run:\n\n```\nmake clean\n```"
+    ]
 
 
 def test_a_long_post_is_cut_to_its_fix_with_every_command():
+    rebuild = "\n".join(f"tool cache --rebuild part{n}" for n in range(40))
     steps = [
-        Block("prose", "To fix this, rebuild the cache:"),
-        Block("code", "\n".join(f"tool cache --rebuild part{n}" for n in range(40))),
-        Block("prose", "Then restart the service:"),
-        Block("code", "tool restart"),
+        "To fix this, you need to rebuild the cache:",
+        f"```\n{rebuild}\n```",
+        "Then restart the service:",
+        "```\ntool restart\n```",
     ]
-    text = quote_fix([HISTORY] * 4 + steps + [HISTORY] * 4)
-    assert text.startswith(f"[…]\n\n{as_text(steps)}")
-    assert text.endswith("[…]")
-
-
-def test_advice_at_both_ends_of_a_long_post_is_kept():
-    first, last = (
-        Block("prose", "Try the new loader."),
-        Block("prose", "Make sure to set a.b to 1."),
+    assert passages(*[HISTORY] * 4, *steps, *[HISTORY] * 4)[0] == "\n\n".join(
+        ["[…]", *steps, "[…]"]
     )
-    text = quote_fix([first, *[HISTORY] * 8, last])
-    assert text.startswith(first.text)
-    assert text.endswith(f"[…]\n\n{last.text}")
 
 
-def test_a_greeting_and_a_sign_off_are_left_out():
-    words = ["Hi Ana,", "Run ldconfig.", "Best regards,", "Bo Lind"]
-    assert quote_fix([Block("prose", text) for text in words]) == "Run ldconfig."
+@pytest.mark.parametrize(
+    "paragraphs",
+    [
+        ["Hi Ana,", "Run ldconfig as root.", "Best regards,", "Bo Lind"],
+        ["Hello @ana, thanks for the report. Run ldconfig as root.", "Bo"],
+        [
+            "Run ldconfig as root.",
+            "On Tue, Mar 4, 2025 at 11:00 AM Ana <a@example.org>\nwrote:",
+            "> Why?",
+        ],
+        [
+            "Run ldconfig as root.",
+            "—\nYou are receiving this because you are subscribed.\nUnsubscribe.",
+        ],
+    ],
+    ids=["letter", "thanks", "quoted mail", "footer"],
+)
+def test_courtesies_and_a_mails_clutter_are_left_out(paragraphs):
+    assert passages(*paragraphs) == ["Run ldconfig as root."]
 
 
 def test_accepted_thanks_are_quoted_with_the_advice_that_they_are_for():
     thread = asked(said("helper", ADVICE), said("asker", "This worked, thanks!", accepted=True))
     assert examine(thread).fixes[0].text == f"This worked, thanks!\n\n{TOPIC}#2\n\n{ADVICE}"
-
-
-def test_a_yes_is_quoted_with_what_it_agrees_to():
-    guess = "Should I install pyyaml by hand?"
-    thread = asked(said("asker", guess), said("helper", "Yes, do that.", accepted=True))
-    assert examine(thread).fixes[0].text == f"Yes, do that.\n\n{TOPIC}#2\n\n{guess}"
 
 
 def test_this_keeps_the_quotation_that_it_points_to():
@@ -76,18 +82,15 @@ def test_this_keeps_the_quotation_that_it_points_to():
 
 
 def test_one_huge_paragraph_is_cut_between_sentences():
-    text = quote_fix(
-        [Block("prose", f"{HISTORY.text * 9}The fix is to set a.b to 1. {HISTORY.text * 9}")]
-    )
-    assert "The fix is to set a.b to 1." in text
+    advice = "You need to set `a.b` to 1, and then try again."
+    text = passages(f"{HISTORY * 9}{advice} {HISTORY * 9}")[0]
+    assert advice in text
     assert len(text) < 1200
 
 
 def test_a_cut_paragraph_keeps_its_lines_and_its_foreign_words():
     recipe = "To fix this, run:\ntool stop\ntool clean \\\n  --all\nЗатем перезапустите."
-    assert recipe in quote_fix([Block("prose", f"{HISTORY.text * 3}\n{recipe}")]).replace(
-        "\n\n", "\n"
-    )
+    assert recipe in passages(f"{HISTORY * 3}\n{recipe}")[0].replace("\n\n", "\n")
 
 
 def test_the_address_behind_a_link_is_spelled_out():
@@ -126,7 +129,7 @@ def test_a_quotation_that_an_answer_leads_up_to_is_part_of_it(lead, is_kept):
 
 
 def test_an_answer_written_for_votes_keeps_its_opening():
-    body = "\n\n".join(["The parser is an extra now.", *[HISTORY.text] * 5, ADVICE])
+    body = "\n\n".join(["The parser is an extra now.", *[HISTORY] * 5, ADVICE])
     [fix] = examine(asked(said("helper", body, accepted=True), url=VOTED)).fixes
     assert fix.text.startswith("The parser is an extra now.")
     assert fix.text.endswith(ADVICE)

@@ -28,7 +28,7 @@ def test_errors_solved_in_turn_each_get_their_own_fix():
     )
     assert solutions(thread) == {NO_YAML: 2, NO_SPACE: 4}
     assert [len(fix.signatures) for fix in examine(thread).fixes] == [1, 1]
-    assert sorted(picks(thread)) == [(2, "confirmed"), (4, "confirmed")]
+    assert picks(thread) == [(4, "confirmed"), (2, "suggested")]
 
 
 def test_an_error_that_came_after_the_fix_is_unsolved():
@@ -42,7 +42,7 @@ def test_an_accepted_answer_leaves_an_earlier_error_its_own_fix():
     thread = asked(
         said("helper", ADVICE), said("asker", NEXT_ERROR), said("helper", MAKE_ROOM, accepted=True)
     )
-    assert picks(thread) == [(4, "accepted"), (2, "confirmed")]
+    assert picks(thread) == [(4, "accepted"), (2, "suggested")]
     assert solutions(thread) == {NO_YAML: 2, NO_SPACE: 4}
 
 

@@ -10,7 +10,11 @@ OTHER_TOPIC = "https://help.example.org/t/missing-parser/31/4"
 
 
 def referrals(thread):
-    return [(referral.kind, referral.target_key) for referral in examine(thread).referrals]
+    return [
+        (referral.kind, referral.target_key)
+        for referral in examine(thread).referrals
+        if referral.kind != "link"
+    ]
 
 
 def commented(comment, state="closed"):
@@ -97,3 +101,8 @@ def test_what_names_no_other_thread_is_no_referral():
     comment = f"Solved here: https://example.org/docs, comment #2, #7, #12ab34 and {ISSUE}#top.\n\n```\n#4 main()\n```"
     assert referrals(commented(comment)) == []
     assert referrals(asked(said("helper", "Solved in #3."))) == []
+
+
+def test_a_link_in_passing_is_kept_as_one():
+    [referral] = examine(commented("Related to #3.")).referrals
+    assert (referral.kind, referral.target_key) == ("link", thread_key(ORIGINAL))

@@ -15,7 +15,7 @@ _MOST_MARKED, _MOST_INFERRED, _MOST_SUGGESTIONS = 100, 30, 3
 _PARTS_QUOTED = 2
 _CONFIDENCE_WHEN_EMPTY = 0.4
 # A reply that is this likely to be only a request, thanks or a complaint is no fix by itself.
-_EMPTY = 0.7
+_EMPTY = 0.6
 _LEAST_SUGGESTION = 0.15
 # Words of success are often about something else, so the model of answers has to agree.
 _LEAST_TO_VOUCH = 0.6
@@ -96,6 +96,7 @@ def _answer_for(reply: Reply, replies: Sequence[Reply], conversation: Conversati
     """
     turn, roles = reply.turn, reply.turn.roles
     is_empty = roles.request + roles.problem + roles.thanks + roles.worked + roles.failed > _EMPTY
+    is_empty &= "".join(turn.words).isascii()  # the roles know only English
     is_empty |= set(turn.words) == {"NAME"}
     if turn.is_voted_answer:
         return reply

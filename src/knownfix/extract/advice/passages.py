@@ -29,6 +29,7 @@ _MOST_PARTS_READ = 30
 _MOST_PASSAGES = 24
 _MOST_CONFIDENCE = 0.94  # below what is on record
 _ACCEPTED = 0.97
+_CLEAR = 0.55  # more than a toss-up between two replies
 _VOTED_AND_VOUCHED = 0.85
 _DOUBT_WITHOUT_VOTES, _VOTES = 0.7, 3
 # Advice that failed for somebody is still worth trying, but is no longer sure.
@@ -75,7 +76,7 @@ class Reply:
     def evidence(self) -> Evidence:
         """What the conversation says of it, apart from any mark."""
         roles = self.turn.roles
-        if self.features["confirmed"] > LIKELY and self.says_something:
+        if self.features["confirmed"] > _CLEAR and self.says_something:
             return "confirmed"
         meets_new_error = "has:new error" in self.turn.tags and bool(self.signatures)
         is_own_answer = self.turn.is_voted_answer and self.turn.by_opener

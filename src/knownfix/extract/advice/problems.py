@@ -14,7 +14,7 @@ from knownfix.model.error import Error, is_specific
 _POSTS_TO_FORGET = 3
 _TIME_TO_MOVE_ON = timedelta(days=14)
 _FIRST_REPLIES = 3
-_MAY_ADVISE = 0.35  # after such a reply, a new error is a new problem
+_MAYBE = 0.35  # after what may be advice, or with what may be progress, an error is a new problem
 _PROBLEMS_IN_MIND = 20
 # Such as `libfoo.so`, `CUDA_HOME` or `InflowBC`: no two people write these by chance.
 _NAME = re.compile(r"\b(?=\w*(?:[a-z][A-Z_]|[A-Z]_|[a-z]\.[a-z]))[A-Za-z][\w.]{4,40}\w")
@@ -48,7 +48,7 @@ class Problems:
         self._addressed: dict[Turn, tuple[str, ...]] = {opening: tuple(self._first.errors)}
         for turn in conversation.replies:
             self._addressed[turn] = self._signatures_for(turn)
-            if turn.is_marked or turn.roles.answer - turn.roles.solved > _MAY_ADVISE:
+            if turn.is_marked or turn.roles.answer - turn.roles.solved > _MAYBE:
                 for problems in self._by_asker.values():
                     problems[-1].is_advised |= problems[-1].last.speaker != turn.speaker
             self._note(turn)
@@ -149,4 +149,4 @@ def _continues(turn: Turn, problem: _Problem) -> bool:
         return False
     if not problem.errors:  # a log that was asked for
         return problem.posts_since < _POSTS_TO_FORGET
-    return not problem.is_advised
+    return not problem.is_advised and turn.roles.progress < _MAYBE

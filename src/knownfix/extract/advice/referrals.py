@@ -88,8 +88,9 @@ def pointed_to(turn: Turn, thread: Thread) -> str:
 
 
 def _is_pointer(turn: Turn, urls: list[str]) -> bool:
-    is_brief = len(turn.words) <= 2 * _WORDS_OF_A_POINTER
-    return is_brief and len(set(urls)) <= _LINKS_OF_A_POINTER and turn.objection()[1] < LIKELY
+    is_brief = len(turn.words) <= 2 * _WORDS_OF_A_POINTER and len(set(urls)) <= _LINKS_OF_A_POINTER
+    advises = turn.is_marked or turn.roles.advice + turn.roles.solved > LIKELY
+    return is_brief and advises and turn.objection()[1] < LIKELY
 
 
 def repository_of(thread: Thread) -> str:
