@@ -20,10 +20,16 @@ def mended(number, error, day, **details):
 
 
 def test_the_advice_is_quoted_and_not_the_thanks_that_were_accepted(known_of):
-    thread = failing(1, NO_YAML, "Which version is this?", INSTALL, ("asker", "Thanks, that worked!"))
+    thread = failing(
+        1, NO_YAML, "Which version is this?", INSTALL, ("asker", "Thanks, that worked!")
+    )
     answer = known_of(thread).similar(NO_YAML)
     [advice] = answer.advice
-    assert (answer.verdict, advice.text, advice.url) == ("fixed", INSTALL, f"{url_of(1)}#issuecomment-2")
+    assert (answer.verdict, advice.text, advice.url) == (
+        "fixed",
+        INSTALL,
+        f"{url_of(1)}#issuecomment-2",
+    )
     assert (advice.evidence, advice.confirmation) == ("confirmed", "Thanks, that worked!")
 
 
@@ -37,7 +43,10 @@ def test_threads_that_say_the_same_are_one_remedy_with_the_evidence_of_all(known
     again = f"You need to run this first:\n\n```\n{command}\n```"
     other = "Try downgrading the font package to `fontkit==1.9`, which packs them differently."
     known = known_of(
-        solved(1, ATLAS, command), solved(2, ATLAS, command), failing(3, ATLAS, again), failing(4, ATLAS, other)
+        solved(1, ATLAS, command),
+        solved(2, ATLAS, command),
+        failing(3, ATLAS, again),
+        failing(4, ATLAS, other),
     )
     first, second = known.similar(ATLAS).advice
     assert (command in first.text, second.text) == (True, other)
@@ -62,7 +71,9 @@ def test_a_reply_that_only_points_elsewhere_gives_way_to_what_it_points_to(known
 def test_a_name_does_not_matter_where_all_names_got_the_same_advice(known_of):
     line = "NameError: no visible binding for the global variable '{}'"
     command = "declare_globals --from-data"
-    threads = [solved(n, line.format(name), command) for n, name in enumerate(("cut", "depth", "hue"), 1)]
+    threads = [
+        solved(n, line.format(name), command) for n, name in enumerate(("cut", "depth", "hue"), 1)
+    ]
     advice = known_of(*threads).similar(line.format("carat")).advice[0]
     assert (command in advice.text, advice.other_name) == (True, True)
 
@@ -75,7 +86,9 @@ def test_a_change_of_years_ago_is_history(known_of, age, verdict):
 
 def test_advice_stands_above_a_change_that_is_history(known_of):
     workaround = "Declare the view as `const int[:]`, so that it takes a read-only buffer."
-    thread = failing(1, ATLAS, workaround, day="2018-01-01", state="closed", milestone={"title": "0.28"})
+    thread = failing(
+        1, ATLAS, workaround, day="2018-01-01", state="closed", milestone={"title": "0.28"}
+    )
     assert known_of(thread).similar(ATLAS).advice[0].text == workaround
 
 

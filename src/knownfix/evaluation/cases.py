@@ -1,6 +1,7 @@
 """Lookups whose right answer is known: from what became of a thread, or from labels."""
 
 import random
+import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -28,15 +29,16 @@ from knownfix.store.save import save_all
 from knownfix.store.threads import load_thread
 
 # A duplicate should find its original, and an echo, which is a stored thread's own error, that
-# thread. A new bug, and a stranger from another community, should be offered nothing. Of a
-# labelled case it is known which passages help.
-Kind = Literal["duplicate", "echo", "new_bug", "stranger", "labelled"]
+# thread. A new bug, a stranger from another community, and an echo with another name in it
+# should be offered nothing. Of a labelled case it is known which passages help.
+Kind = Literal["duplicate", "echo", "new_bug", "stranger", "renamed", "labelled"]
 
 MOST_DUPLICATES = 2000
 _MOST_NEW_BUGS = 200
 _MOST_STRANGERS = 150
 _MOST_ECHOES = 120
 _LONGEST_PASTE = 3000
+_NAME = re.compile(r"[A-Za-z]{3,}")
 _GIVEN_WEIGHT = 4  # a case that somebody chose is cleaner than one that was mined
 
 
@@ -132,6 +134,16 @@ def sample_of(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> Iterator[s
             refresh(db)
         with closing(readable(path)) as sample:
             yield sample
+
+
+def renamed(case: Case) -> Case | None:
+    """An echo with another name in its error. A name matters, unless other threads show not."""
+    if case.kind != "echo" or not case.query.errors:
+        return None
+    error = case.query.errors[0]
+    names = set(_NAME.findall(error.signature)) - set(_NAME.findall(error.family))
+    line = _NAME.sub(lambda word: word[0][::-1] if word[0] in names else word[0], error.line)
+    return Case("renamed", read_query(line)) if line != error.line else None
 
 
 def unfiltered(case: Case) -> Case:

@@ -17,6 +17,7 @@ from knownfix.evaluation.cases import (
     labelled_cases,
     labelled_ids,
     own_cases,
+    renamed,
     sample_of,
     stranger_cases,
     unfiltered,
@@ -44,7 +45,8 @@ _FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kep
 _COMMON_STEPS = 16
 _JUDGED = 10  # a thread's chance is learnt from the first so many of each lookup
 _RIVALS = 16  # and its order from the first so many, and as many again of the rest
-_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 300}
+_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 200}
+_LINEAR_SHARE = 0.6  # of the model of passages, whose labels are the noisiest
 # Duplicates with an error are few, and more features than these fit their communities only.
 _ERROR_ORDER = (
     "relevance", "presence", "error_words", "main_error", "crowd", "active_lately", "links_to_it",
@@ -63,8 +65,10 @@ _THREAD_WEIGHTS = {
     "echo": (1, 0.5),
     "new_bug": (0, 0.4),
     "stranger": (0, 0.6),
+    "renamed": (0, 1),
 }
-_PASSAGE_WEIGHTS = {"labelled": 1, "echo": 0.5, "stranger": 0.3}
+_PASSAGE_WEIGHTS = {"labelled": 1, "echo": 0.25, "stranger": 0.3, "renamed": 0.6}
+_SAMPLE_WEIGHT = 0.6  # of the passages of a small database
 _UNREAD_WEIGHT = 0.4  # of a passage that was ranked too low to be labelled
 
 
@@ -198,7 +202,9 @@ def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
         for one in lessons
         if one.lookup.case.kind in _PASSAGE_WEIGHTS
     )
-    return RankingModel(*orders, thread, fit_scorer(examples, _PENALTIES["passage"]), terms)
+    return RankingModel(
+        *orders, thread, fit_scorer(examples, _PENALTIES["passage"], _LINEAR_SHARE), terms
+    )
 
 
 def passage_examples(lookup: Lookup, thread: Scorer, rarities: Mapping[str, float]) -> Examples:
@@ -211,9 +217,10 @@ def passage_examples(lookup: Lookup, thread: Scorer, rarities: Mapping[str, floa
     # Only its own thread was read for an echo, and others may well answer it too.
     unread = 0 if case.kind == "echo" and not lookup.in_sample else _UNREAD_WEIGHT
     weights = np.array([1 if key in case.helps else unread for key in keys], np.float64)
+    weights *= _SAMPLE_WEIGHT if lookup.in_sample else 1
     labels = np.array([case.helps.get(key, False) for key in keys], bool)
     examples = Examples(passages.features, labels, weights * _PASSAGE_WEIGHTS[case.kind])
-    return examples.only(weights.nonzero()[0][: _JUDGED if case.kind == "stranger" else None])
+    return examples.only(weights.nonzero()[0][: _JUDGED if not case.helps else None])
 
 
 def _fit_order(lessons: Sequence[Lesson], *, of_errors: bool) -> Scorer:
@@ -275,7 +282,7 @@ def _samples(conn: sqlite3.Connection, cases: list[Case]) -> Iterator[tuple[set[
             size = min(rng.choice(_THREADS_OF_A_CASE), len(read))
             chosen.update(ids[key] for key in rng.sample(read, size))
         chosen -= {case.filters.except_thread for case in some}
-        yield chosen, [*map(unfiltered, some)]
+        yield chosen, [*map(unfiltered, some), *filter(None, map(renamed, some))]
 
 
 def _held_out(

@@ -16,7 +16,7 @@ from knownfix.search.installed import Installed
 from knownfix.search.model import RankingModel, shipped_model
 from knownfix.search.passages import Passages
 from knownfix.search.query import Filters, Query, with_boilerplate_last
-from knownfix.search.remedies import SHOWN_FROM, advice_of, remedies_among
+from knownfix.search.remedies import RUNNER_UP, SHOWN_FROM, advice_of, remedies_among
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import Candidates
 from knownfix.store.derived import load_versions
@@ -106,7 +106,8 @@ class _Ranking:
         is_for_it = self._chances[passages.places] >= OFFERED_FROM
         is_for_it &= passages.features["not_for_error"] == 0
         # A change may be all that the user lacks, which only their version can tell.
-        chances = chances.clip(SHOWN_FROM * is_for_it * passages.features["is_change"])
+        least = max(SHOWN_FROM, RUNNER_UP * chances.max(initial=0))
+        chances = chances.clip(least * is_for_it * passages.features["is_change"])
         # A moderator overrules the model.
         chances[is_for_it & np.array([one.is_moderated for one in passages.stored], bool)] = 1
         remedies = islice(remedies_among(passages, chances), MOST_ADVICE + _SPARE_REMEDIES)

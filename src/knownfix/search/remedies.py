@@ -8,15 +8,18 @@ from typing import NamedTuple
 import numpy as np
 
 from knownfix.model.answer import Advice
+from knownfix.model.scorer import chance_of
 from knownfix.search.index.segment import Floats
 from knownfix.search.passages import Passages
 from knownfix.search.threads import Candidates
 from knownfix.store.derived import load_quotation
 
-# The chance that the first remedy needs to be shown, and to be called the fix.
-SHOWN_FROM, LIKELY_FROM = 0.2, 0.6
-# Once there is one, a further remedy is worth a look at this share of that chance.
-_RUNNER_UP = 0.5
+# The chance that the first remedy needs to be shown: if a thread is probably about the problem,
+# and if none is. The labels that it is fitted on are strict, so these are low.
+SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.25
+_PROBABLE_THREAD = 0.33
+RUNNER_UP = 0.2  # a further remedy needs this share of the first one's chance
+_LIKELY_FROM, _LIKELY_IF_ONLY_REPORT = 0.3, 0.15
 # An error that many threads have may have many causes. One with so few is taken to have one.
 _FEW_REPORTS = 2
 _SAME_REMEDY = 0.4  # a cosine
@@ -32,9 +35,12 @@ class Remedy(NamedTuple):
 
 def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     """Each next one is the likeliest to help where those before it did not."""
+    is_probable = chance_of(passages.features["thread_odds"]).max(initial=0) >= _PROBABLE_THREAD
+    if chances.max(initial=0) < (SHOWN_FROM if is_probable else _SHOWN_ALONE_FROM):
+        return
     posts = np.array([one.post for one in passages.stored])
     is_reply = passages.features["is_change"] == 0  # each change has a release of its own
-    left = chances * (chances >= _RUNNER_UP * SHOWN_FROM) * (chances.max(initial=0) >= SHOWN_FROM)
+    left = chances * (chances >= RUNNER_UP * chances.max(initial=0))
     while left.any():
         best = int(left.argmax())
         likeness, in_thread = passages.likeness[best], passages.places == passages.places[best]
@@ -58,10 +64,7 @@ def advice_of(
     fields = load_quotation(conn, passages.stored[first].passage_id)
     if vouched and vouched[0] != first and not fields.get("objection"):
         fields |= _borrowed_evidence(load_quotation(conn, passages.stored[vouched[0]].passage_id))
-    features = passages.features
-    same_error = bool(candidates.features["main_error"][place] and features["for_error"][first])
-    is_only_report = same_error and features["thread_reports"][first] <= math.log1p(_FEW_REPORTS)
-    least = SHOWN_FROM if is_only_report else LIKELY_FROM
+    same_error = candidates.features["main_error"][place] and passages.features["for_error"][first]
     return Advice(
         **fields,
         chance=round(remedy.chance, 4),
@@ -71,10 +74,25 @@ def advice_of(
         source=thread.source,
         asked=asked.line if asked else "",
         line=thread.line if asked else "",
-        same_error=same_error,
+        same_error=bool(same_error),
         other_name=bool(candidates.features["other_name"][place]),
-        likely=remedy.chance >= least and not features["thread_side_error"][first],
+        likely=_is_likely(remedy, passages, bool(same_error)),
     )
+
+
+def _is_likely(remedy: Remedy, passages: Passages, same_error: bool) -> bool:
+    """Whether it is probably for the user's main error, and not for a side error or a look-alike."""
+
+    def feature(name: str) -> float:
+        return float(passages.features[name][remedy.passages[0]])
+
+    if same_error and feature("thread_reports") <= math.log1p(_FEW_REPORTS):
+        return remedy.chance >= _LIKELY_IF_ONLY_REPORT
+    needs_others = feature("thread_other_name") or feature("thread_is_vague")
+    is_alone = len(set(passages.places[remedy.passages])) == 1
+    if feature("thread_side_error") or feature("not_for_error") or (needs_others and is_alone):
+        return False
+    return remedy.chance >= _LIKELY_FROM and feature("thread_odds") >= 0
 
 
 def _borrowed_evidence(other: dict[str, object]) -> dict[str, object]:
