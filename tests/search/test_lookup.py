@@ -75,9 +75,10 @@ def test_among_equal_matches_an_old_fix_beats_a_new_question(known_of):
         solved(2, FULL_DISK, day="2015-01-01"),
         failing(3, FULL_DISK),
     )
-    results = known.similar(FULL_DISK).results
-    assert [result.url for result in results] == [url_of(2), url_of(1), url_of(3)]
-    assert [result.score for result in results] == sorted((r.score for r in results), reverse=True)
+    answer = known.similar(FULL_DISK)
+    assert (answer.verdict, answer.advice[0].threads) == ("fixed", (url_of(2),))
+    scores = [result.score for result in answer.results]
+    assert scores == sorted(scores, reverse=True)
 
 
 def test_a_thread_that_solved_one_error_offers_nothing_for_the_next(known_of):
@@ -87,8 +88,9 @@ def test_a_thread_that_solved_one_error_offers_nothing_for_the_next(known_of):
         f"That fixed it, thanks! Now I get a new error:\n\n```\n{FULL_DISK}\n```",
     )
     known = known_of(failing(1, NO_YAML, advice, next_error))
-    assert "pyyaml" in known.similar(NO_YAML).results[0].fix.text
-    assert known.similar(FULL_DISK).results[0].fix is None
+    assert "pyyaml" in known.similar(NO_YAML).advice[0].text
+    assert known.similar(FULL_DISK).results[0].reply is None
+    assert known.similar(FULL_DISK).verdict == "reported"
     assert known.similar(FULL_DISK, fixed=True).results == ()
 
 
@@ -179,10 +181,7 @@ def test_among_equal_matches_a_confirmed_fix_beats_a_suggestion(known_of):
     known = known_of(
         failing(1, FULL_DISK, advice, day=date.today().isoformat()), solved(2, FULL_DISK)
     )
-    assert [result.reply.evidence for result in known.similar(FULL_DISK).results] == [
-        "confirmed",
-        "suggested",
-    ]
+    assert [one.evidence for one in known.similar(FULL_DISK).advice] == ["confirmed", "suggested"]
 
 
 def test_sharing_only_a_consequence_is_no_similar_error(known_of):

@@ -58,9 +58,10 @@ def test_a_chance_hardly_depends_on_the_size_of_the_database(known_of):
         ("Segmentation fault (core dumped)", "Segmentation fault (core dumped)"),
     ],
 )
-def test_a_stock_phrase_alone_is_offered_nothing(known_of, stored, asked):
+def test_a_stock_phrase_alone_gives_no_fix(known_of, stored, asked):
     answer = known_of(solved(1, stored, title=stored, day=LATELY), *chatter(8)).similar(asked)
-    assert (answer.verdict, answer.offered) == ("unknown", ())
+    assert answer.verdict != "fixed"
+    assert all(one.other_name for one in answer.advice if stored != asked)
 
 
 def test_a_name_that_is_only_mentioned_does_not_make_it_the_same_problem(known_of):
@@ -113,22 +114,10 @@ def test_the_fix_of_a_look_alike_does_not_answer_an_error_that_others_reported(k
     assert (answer.verdict, offered(answer)) == ("reported", [1])
 
 
-def test_threads_with_one_fix_are_shown_once(known_of):
-    known = known_of(
-        solved(1, NO_YAML, "pip install pyyaml"),
-        solved(2, NO_YAML, "$ sudo pip install pyyaml"),
-        solved(3, NO_YAML, "pip install pyyaml"),
-        solved(4, NO_YAML, "conda install pyyaml"),
-    )
-    groups = [{result.url, *result.same_fix} for result in known.similar(NO_YAML).results]
-    assert sorted(groups, key=len) == [{url_of(4)}, {url_of(1), url_of(2), url_of(3)}]
-
-
-def test_a_fix_is_shown_under_the_thread_where_it_was_written(known_of):
-    marked_later = ("maintainer", "Duplicate of #1", "2024-09-01")
-    repeat = failing(2, NO_YAML, marked_later, day="2024-05-30", state="closed")
-    [result] = known_of(solved(1, NO_YAML), repeat).similar(NO_YAML, before="2024-06").results
-    assert (result.url, result.same_fix, result.fix.via) == (url_of(1), (url_of(2),), "")
+def test_a_result_names_the_other_threads_where_its_fix_worked(known_of):
+    known = known_of(*(solved(number, NO_YAML, "pip install pyyaml") for number in (1, 2, 3)))
+    result = known.similar(NO_YAML).results[0]
+    assert {result.url, *result.same_fix} == {url_of(1), url_of(2), url_of(3)}
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def advice_of(
 
 
 def _is_likely(remedy: Remedy, passages: Passages, same_error: bool) -> bool:
-    """Whether it is probably for the user's main error, and not for a side error or a look-alike."""
+    """Whether it is probably for the user's main error, not for a side error or a look-alike."""
 
     def feature(name: str) -> float:
         return float(passages.features[name][remedy.passages[0]])

@@ -76,7 +76,7 @@ def test_the_sources_own_record_of_a_duplicate_is_not_doubled():
 
 
 @pytest.mark.parametrize(
-    "reply", [f"Solved here: {OTHER_TOPIC}", f"The solution is in [this topic]({OTHER_TOPIC})."]
+    "reply", [f"Solved here: {OTHER_TOPIC}", f"Try the steps in [this topic]({OTHER_TOPIC})."]
 )
 def test_solved_here_carries_the_errors_to_another_source(reply):
     findings = examine(asked(said("helper", reply), url=ISSUE))
