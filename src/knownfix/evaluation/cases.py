@@ -38,7 +38,8 @@ _MOST_NEW_BUGS = 200
 _MOST_STRANGERS = 150
 _MOST_ECHOES = 120
 _LONGEST_PASTE = 3000
-_NAME = re.compile(r"[A-Za-z]{3,}")
+_WORD = re.compile(r"[A-Za-z]{3,}")
+_WORDS_OF_A_STOCK_PHRASE = 6
 _GIVEN_WEIGHT = 4  # a case that somebody chose is cleaner than one that was mined
 
 
@@ -136,14 +137,23 @@ def sample_of(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> Iterator[s
             yield sample
 
 
-def renamed(case: Case) -> Case | None:
-    """An echo with another name in its error. A name matters, unless other threads show not."""
+def altered(case: Case) -> Case | None:
+    """An echo with a word changed: the name in a stock phrase, or a word of a long message.
+
+    The first is another problem, unless other threads show that the name does not matter.
+    """
     if case.kind != "echo" or not case.query.errors:
         return None
     error = case.query.errors[0]
-    names = set(_NAME.findall(error.signature)) - set(_NAME.findall(error.family))
-    line = _NAME.sub(lambda word: word[0][::-1] if word[0] in names else word[0], error.line)
-    return Case("renamed", read_query(line)) if line != error.line else None
+    wording = _WORD.findall(re.sub(r"<\w+>", "", error.family))
+    is_stock = len(wording) <= _WORDS_OF_A_STOCK_PHRASE
+    changed = (
+        set(_WORD.findall(error.signature)).difference(wording) if is_stock else wording[-2:-1]
+    )
+    line = _WORD.sub(lambda word: word[0][::-1] if word[0] in changed else word[0], error.line)
+    if line == error.line:
+        return None
+    return Case("renamed", read_query(line)) if is_stock else replace(case, query=read_query(line))
 
 
 def unfiltered(case: Case) -> Case:

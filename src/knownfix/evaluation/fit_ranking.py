@@ -3,7 +3,7 @@
 import random
 import sqlite3
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -13,11 +13,11 @@ import numpy as np
 
 from knownfix.evaluation.cases import (
     Case,
+    altered,
     echo_cases,
     labelled_cases,
     labelled_ids,
     own_cases,
-    renamed,
     sample_of,
     stranger_cases,
     unfiltered,
@@ -33,7 +33,7 @@ from knownfix.model.urls import thread_key
 from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import Flags, Level
 from knownfix.search.index.terms import term_hashes, text_terms
-from knownfix.search.model import RARITY_STEPS, RankingModel, rarity_of, shipped_model
+from knownfix.search.model import RARITY_STEPS, CommonTerms, RankingModel, rarity_of, shipped_model
 from knownfix.search.passages import Passages
 from knownfix.search.query import with_boilerplate_last
 from knownfix.search.retrieve import Matches
@@ -102,7 +102,7 @@ class Lookup(NamedTuple):
     origin: str  # and that of the query
     in_sample: bool = False
 
-    def candidates(self, rarities: Mapping[str, float]) -> Candidates:
+    def candidates(self, rarities: CommonTerms) -> Candidates:
         query, filters = with_boilerplate_last(self.conn, self.case.query), self.case.filters
         matches = Matches(self.tfidf, query, is_stored=bool(filters.except_thread))
         return Candidates(self.conn, matches, filters, rarities)
@@ -172,7 +172,7 @@ def lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator
 
 
 def lessons_of(lookups: Sequence[Lookup], terms: list[str], progress: Progress) -> list[Lesson]:
-    rarities, lessons = RankingModel.rarities_of(terms), list[Lesson]()
+    rarities, lessons = CommonTerms(terms), list[Lesson]()
     for lookup in lookups:
         progress("Looking up cases", len(lessons), len(lookups))
         found, case = lookup.candidates(rarities), lookup.case
@@ -196,7 +196,7 @@ def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
     thread = fit_scorer(joined(map(_thread_examples, lessons)), _PENALTIES["thread"])
     if sum(one.lookup.case.kind == "labelled" for one in lessons) < _FEWEST_LABELLED:
         return RankingModel(*orders, thread, shipped_model().passage, terms)
-    rarities = RankingModel.rarities_of(terms)
+    rarities = CommonTerms(terms)
     examples = joined(
         passage_examples(one.lookup, thread, rarities)
         for one in lessons
@@ -207,7 +207,7 @@ def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
     )
 
 
-def passage_examples(lookup: Lookup, thread: Scorer, rarities: Mapping[str, float]) -> Examples:
+def passage_examples(lookup: Lookup, thread: Scorer, rarities: CommonTerms) -> Examples:
     found, case = lookup.candidates(rarities), lookup.case
     passages = Passages(lookup.conn, found, found.odds(thread))
     keys = [
@@ -282,7 +282,7 @@ def _samples(conn: sqlite3.Connection, cases: list[Case]) -> Iterator[tuple[set[
             size = min(rng.choice(_THREADS_OF_A_CASE), len(read))
             chosen.update(ids[key] for key in rng.sample(read, size))
         chosen -= {case.filters.except_thread for case in some}
-        yield chosen, [*map(unfiltered, some), *filter(None, map(renamed, some))]
+        yield chosen, [*map(unfiltered, some), *filter(None, map(altered, some))]
 
 
 def _held_out(

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from knownfix.model.scorer import Floats, Scorer
+from knownfix.search.index.terms import term_hashes
 
 # A word's rarity runs from 0, if every thread has it, to 1, if at most this share of them does.
 RAREST_SHARE = 1e-4
@@ -33,16 +34,20 @@ class RankingModel:
         return scorers | {"common_terms": self.common_terms}
 
     @cached_property
-    def rarities(self) -> dict[str, float]:
-        return self.rarities_of(self.common_terms)
+    def rarities(self) -> "CommonTerms":
+        return CommonTerms(self.common_terms)
 
-    @staticmethod
-    def rarities_of(common_terms: list[str]) -> dict[str, float]:
-        """Of the terms that are common everywhere. Any other has the rarity 1."""
-        found: dict[str, float] = {}
-        for step, terms in enumerate(common_terms):
-            found |= dict.fromkeys(terms.split(), step / RARITY_STEPS)
-        return found
+
+class CommonTerms:
+    """The rarity of the terms that are common in every community. Any other has the rarity 1."""
+
+    def __init__(self, steps: list[str]) -> None:
+        self.by_term: dict[str, float] = {}
+        for step, terms in enumerate(steps):
+            self.by_term |= dict.fromkeys(terms.split(), step / RARITY_STEPS)
+        hashes = term_hashes([*self.by_term])
+        order = hashes.argsort()
+        self.hashes, self.rarities = hashes[order], np.array([*self.by_term.values()])[order]
 
 
 @cache

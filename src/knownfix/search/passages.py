@@ -2,6 +2,7 @@
 
 import math
 import sqlite3
+from collections.abc import Container
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +15,7 @@ from knownfix.search.threads import Candidates
 from knownfix.store.derived import FEATURE_TYPE, load_passages, packed_signature
 
 _THREADS = 25
+_HOPELESS = 6  # log-odds below the best thread
 _PASSAGES = 70  # of theirs, the most promising are ranked
 _TERM = np.dtype("<u4")
 _MOST_TERMS = 64
@@ -26,6 +28,7 @@ _THREAD_FEATURES = (
     "is_vague", "coverage", "unknown_terms", "links_to_it", "votes", "errors", "error_post",
     "query_length", "database_size",
 )  # fmt: skip
+_WHERE_SAME = ("main_share", "shared", "helpful", "not_for_error")
 
 
 def packed_terms(passage: Passage) -> bytes:
@@ -39,16 +42,22 @@ class Passages:
     def __init__(self, conn: sqlite3.Connection, candidates: Candidates, odds: Floats) -> None:
         """`odds` are the log-odds that each candidate is about the user's problem."""
         self._candidates = candidates
-        best = np.argsort(-odds, kind="stable")[:_THREADS]
-        stored = load_passages(conn, [candidates.threads[at].thread_id for at in best.tolist()])
+        best = np.argsort(-odds, kind="stable")
+        best = best[odds[best] >= odds.max(initial=-math.inf) - _HOPELESS]
+        places = np.union1d(best, [target for _, target in candidates.links]).astype(np.intp)
+        stored = load_passages(conn, [candidates.threads[at].thread_id for at in places.tolist()])
+        homes = places[[one.thread for one in stored]]
+        matched = _stand_ins(candidates, odds, set(homes.tolist()))[homes]
         table = np.frombuffer(b"".join([one.features for one in stored]), FEATURE_TYPE)
         own = table.reshape(-1, len(PASSAGE_FEATURES)).T.astype(np.float64)
-        ranks = np.array([one.thread for one in stored], np.intp)
-        promise = _promise(odds[best][ranks], dict(zip(PASSAGE_FEATURES, own, strict=True)))
+        ranks = np.unique(-odds[matched], return_inverse=True)[1]
+        promise = _promise(odds[matched], dict(zip(PASSAGE_FEATURES, own, strict=True)))
         promise[[one.is_moderated > 0 for one in stored]] = 1
-        kept = np.argsort(-promise, kind="stable")[:_PASSAGES]
+        kept = np.argsort(-promise, kind="stable")
+        kept = kept[ranks[kept] < _THREADS][:_PASSAGES]
         self.stored = [stored[at] for at in kept.tolist()]
-        self.places: Positions = best[ranks[kept]]  # of their threads, among the candidates
+        self.places: Positions = homes[kept]  # of their threads, among the candidates
+        self._matched = matched = matched[kept]
 
         lengths = [len(one.terms) // _TERM.itemsize for one in self.stored]
         self._terms = np.frombuffer(b"".join([one.terms for one in self.stored]), _TERM)
@@ -56,17 +65,17 @@ class Passages:
         self.likeness = self._likeness()
         self.features: Columns = {
             **dict(zip(PASSAGE_FEATURES, own[:, kept], strict=True)),
-            **{
-                f"thread_{name}": candidates.features[name][self.places]
-                for name in _THREAD_FEATURES
-            },
-            "thread_odds": odds[self.places],
-            "thread_behind": odds.max(initial=-math.inf) - odds[self.places],
+            **{f"thread_{name}": candidates.features[name][matched] for name in _THREAD_FEATURES},
+            "thread_odds": odds[matched],
+            "thread_behind": odds.max(initial=-math.inf) - odds[matched],
             "thread_rank": np.log1p(ranks[kept]),
             **self._error_features(),
             **self._query_features(),
             **self._agreement_features(promise[kept]),
         }
+        # Where the thread has the very error, a passage proves nothing by repeating it.
+        same = self.features["thread_same"]
+        self.features |= {f"same_{name}": same * self.features[name] for name in _WHERE_SAME}
 
     def _likeness(self) -> Floats:
         """The cosine of each two passages, by the rarity of their terms, less the query's."""
@@ -78,6 +87,9 @@ class Passages:
         rarity = np.full(len(terms), math.log(threads) / 2)
         frequencies = matches.index.frequencies(Level.THREADS, terms[is_shared])
         rarity[is_shared] = inverse_frequency(frequencies, threads)
+        at, common = _find(terms, self._candidates.common_terms.hashes)
+        elsewhere = self._candidates.common_terms.rarities[at] * math.log(threads)
+        rarity[common] = np.minimum(rarity[common], elsewhere)
         rarity[np.isin(terms, term_hashes(matches.terms))] /= 2
         weights = rarity[columns]
         weights /= np.sqrt(sum_by(self._owners, weights**2, count) + math.log(threads))[
@@ -92,8 +104,12 @@ class Passages:
         """Whether a passage speaks to the thread's error that matched, or to another."""
         candidates = self._candidates
         keys = candidates.matches.signatures[candidates.rows[self.places]].tolist()
+        is_own = (self._matched == self.places).tolist()
         rows = []
-        for one, place, key in zip(self.stored, self.places.tolist(), keys, strict=True):
+        for one, place, key, own in zip(
+            self.stored, self.places.tolist(), keys, is_own, strict=True
+        ):
+            key *= own
             is_for_it = bool(key) and packed_signature(key) in one.signatures
             after = one.post - candidates.threads[place].error_post if key and one.post else 0
             rows.append((is_for_it, key and not is_for_it, bool(one.signatures), after))
@@ -112,7 +128,9 @@ class Passages:
         matches, squares = candidates.matches, candidates.term_weights**2
         main = text_terms(matches.errors[0].signature) if matches.errors else matches.terms
         in_main = squares * [term in main for term in matches.terms]
-        places, has = _find(self._terms, term_hashes(matches.terms))
+        order = (hashes := term_hashes(matches.terms)).argsort()
+        at, has = _find(self._terms, hashes[order])
+        places = order[at]
         shared, of_main = (sum_by(self._owners[has], w[places], count) for w in (squares, in_main))
         names = {
             place: set(term_hashes([*candidates.names_in_line(place)]).tolist())
@@ -154,6 +172,20 @@ class Passages:
         }
 
 
+def _stand_ins(candidates: Candidates, odds: Floats, answered: Container[int]) -> Positions:
+    """For each candidate, the one whose match counts for its passages: itself, or a better one.
+
+    That is a duplicate of it, or a thread whose only answer is a link to it.
+    """
+    stand_ins = np.arange(len(odds))
+    for source, target in candidates.links:
+        thread_id = candidates.threads[source].thread_id
+        is_sent_there = source not in answered or thread_id in candidates.originals
+        if is_sent_there and odds[source] > odds[stand_ins[target]]:
+            stand_ins[target] = source
+    return stand_ins
+
+
 def _promise(thread_odds: Floats, features: Columns) -> Floats:
     """A rough chance, from the thread's match and the passage's own worth."""
     worth = features["helpful"] + features["part_answer"] / 4 + features["is_accepted"] / 4
@@ -161,8 +193,7 @@ def _promise(thread_odds: Floats, features: Columns) -> Floats:
 
 
 def _find(values: NDArray[np.uint32], among: NDArray[np.int64]) -> tuple[Positions, Positions]:
-    """For the values that are among the others: their places there, and their own."""
-    order = among.argsort()
-    at = among[order].searchsorted(values)
-    found = (np.append(among[order], -1)[at] == values).nonzero()[0]
-    return order[at[found]], found
+    """For the values that are among the others, which are sorted: their places there, and here."""
+    at = among.searchsorted(values).clip(max=len(among) - 1)
+    found = (among[at] == values).nonzero()[0] if len(among) else at[:0]
+    return at[found], found

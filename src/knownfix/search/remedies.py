@@ -1,6 +1,5 @@
 """Turn ranked passages into remedies: those that say the same are shown once, with all evidence."""
 
-import math
 import sqlite3
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -19,9 +18,9 @@ from knownfix.store.derived import load_quotation
 SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.25
 _PROBABLE_THREAD = 0.33
 RUNNER_UP = 0.2  # a further remedy needs this share of the first one's chance
-_LIKELY_FROM, _LIKELY_IF_ONLY_REPORT = 0.3, 0.15
-# An error that many threads have may have many causes. One with so few is taken to have one.
-_FEW_REPORTS = 2
+_LIKELY_FROM = 0.3
+# An error that got other advice in more threads than this may have many causes.
+_FEW_RIVALS = 1
 _SAME_REMEDY = 0.4  # a cosine
 _LEAST_LEFT = 0.1  # of its chance, for a passage that is like one shown above it
 
@@ -86,8 +85,10 @@ def _is_likely(remedy: Remedy, passages: Passages, same_error: bool) -> bool:
     def feature(name: str) -> float:
         return float(passages.features[name][remedy.passages[0]])
 
-    if same_error and feature("thread_reports") <= math.log1p(_FEW_REPORTS):
-        return remedy.chance >= _LIKELY_IF_ONLY_REPORT
+    has_error = passages.features["thread_same"] * passages.features["for_error"] > 0
+    rivals = set(passages.places[has_error]).difference(passages.places[remedy.passages])
+    if same_error and len(rivals) <= _FEW_RIVALS:
+        return True
     needs_others = feature("thread_other_name") or feature("thread_is_vague")
     is_alone = len(set(passages.places[remedy.passages])) == 1
     if feature("thread_side_error") or feature("not_for_error") or (needs_others and is_alone):

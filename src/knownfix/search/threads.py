@@ -6,7 +6,7 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from itertools import compress
 from typing import NamedTuple
@@ -17,7 +17,7 @@ from knownfix.model.error import Error, is_specific
 from knownfix.model.scorer import Columns, Scorer
 from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds
 from knownfix.search.index.terms import STOP_TERMS, spellings, term_of, text_terms
-from knownfix.search.model import rarity_of
+from knownfix.search.model import CommonTerms, rarity_of
 from knownfix.search.query import Filters
 from knownfix.search.retrieve import LONGEST_QUESTION, NO_ROW, Matches
 from knownfix.store.queries.candidates import (
@@ -87,11 +87,14 @@ class Candidates:
         conn: sqlite3.Connection,
         matches: Matches,
         filters: Filters,
-        rarities: Mapping[str, float],
+        common_terms: CommonTerms,
         count: int = _CANDIDATES,
     ) -> None:
-        """`rarities` are those of the terms that are common in every community."""
-        self.matches, self._rarities = matches, rarities
+        self.matches, self.common_terms, self._rarities = (
+            matches,
+            common_terms,
+            common_terms.by_term,
+        )
         records = matches.records()
         admitted = filters.admit(conn, *records).nonzero()[0]
         # Days are whole when counted back from today, so that a lookup gives the same all day.
@@ -121,6 +124,9 @@ class Candidates:
             conn, dict(zip(rows, signatures, strict=True)), filters.before
         )
         self.rows = np.array([rows[thread.thread_id] for thread in self.threads], np.intp)
+        places = {thread.thread_id: at for at, thread in enumerate(self.threads)}
+        pairs = ((ids[link.place], link.target_id) for link in links)
+        self.links = [(places[a], places[b]) for a, b in pairs if a in places and b in places]
         self.has_terms = matches.term_table(self.rows)
         self.features: Columns = {
             **{name: values[self.rows] for name, values in by_text.items()},
