@@ -68,7 +68,7 @@ def test_an_older_site_gets_one_message(call, reply):
 
 
 def test_a_site_says_what_it_searched():
-    searched = [{"source": "forum", "threads": 12, "until": ""}]
+    searched = [{"source": "forum", "threads": 12, "until": "", "sections": 0}]
     reply = answer() | {"verdict": "unknown", "advice": [], "searched": searched}
     with Site({ROUTE: reply}) as site:
         assert ask(site.url).to_json()["searched"] == searched

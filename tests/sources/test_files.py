@@ -126,12 +126,9 @@ def test_a_site_copiers_clutter_is_passed_over(tmp_path):
     (tmp_path / "t" / "7.json").write_text(json.dumps(discourse_topic()))
     (tmp_path / "up").symlink_to(tmp_path)
     os.mkfifo(tmp_path / "waiting")
-    assert summed_up(read_paths([tmp_path], SITE)) == [
-        *(PassedOver(str(tmp_path / name)) for name in clutter),
-        "It fails",
-        PassedOver(str(tmp_path / "up")),
-        PassedOver(str(tmp_path / "waiting")),
-    ]
+    found = summed_up(read_paths([tmp_path], SITE))
+    others = {PassedOver(str(tmp_path / name)) for name in (*clutter, "up", "waiting")}
+    assert len(found) == len(others) + 1 and set(found) == {"It fails", *others}
 
 
 @pytest.mark.parametrize(

@@ -39,7 +39,7 @@ from knownfix.store.connection import explained, file_of, readable
 from knownfix.store.files import write_backup
 from knownfix.store.pending import count_pending
 from knownfix.store.queries.export import ThreadDetails, load_details, newest_details
-from knownfix.store.queries.reports import SourceCount, count_rows, count_sources
+from knownfix.store.queries.reports import SourceCount, count_rows, count_sections, count_sources
 from knownfix.store.subscriptions import FailedItem, Subscription, failed_items, subscriptions
 from knownfix.store.threads import thread_ids
 
@@ -70,11 +70,12 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
         path, sources = file_of(conn), count_sources(conn)
         followed = {address: failed_items(conn, address) for address in subscriptions(conn)}
         totals = {table: count_rows(conn, table) for table in _COUNTED}
-        pending = count_pending(conn)
+        pending, sections = count_pending(conn), count_sections(conn)
     size = path.stat().st_size
     if as_json:
         lists = {
             "sources": [source._asdict() for source in sources],
+            "documentation": sections,
             "followed": [_subscription_json(*pair) for pair in followed.items()],
             "library": _library_json(db),
         }
@@ -84,6 +85,8 @@ def status(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
     shown = [table for table in _COUNTED if totals[table] or table != "notes"]
     say(", ".join(counted(totals[table], *_COUNTED[table]) for table in shown))
     _show_sources(sources)
+    for name, count in sections.items():
+        say(f"{name}: {counted(count, 'section')} of documentation")
     for subscription, missing in followed.items():
         _show_sync(subscription, missing)
     if pending:
@@ -192,7 +195,8 @@ def _show_heading(details: ThreadDetails) -> None:
     posts = counted(len(details.posts), "post")
     label = styled(PRIVATE, "bold", "red") if thread.private else ""
     state = thread.state.replace("_", " ")
-    say(dotted(label, thread.source.name, thread.created_at[:10], posts, state))
+    facts = ["documentation"] if thread.source.traits.is_documentation else [posts, state]
+    say(dotted(label, thread.source.name, thread.created_at[:10], *facts))
     say(styled(thread.url, "blue"))
     if details.duplicate_of:
         say(joined("Duplicate of ", styled(details.duplicate_of, "blue")))
@@ -224,7 +228,7 @@ def _show_fixes(details: ThreadDetails) -> None:
             say(line)
         for signature in fix.signatures:
             say(styled(f"{'Solves' if fix.is_known else 'For'}: {signature}", "dim"))
-    if not any(fix.is_known for fix in fixes):
+    if not (any(fix.is_known for fix in fixes) or details.thread.source.traits.is_documentation):
         say()
         say(styled(NO_FIX, "yellow"))
 

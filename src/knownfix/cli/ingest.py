@@ -75,7 +75,7 @@ def add(
     dask: DaskOption = None,
     db: DatabaseOption = None,
 ) -> None:
-    """Read threads and notes from files or from a site, and make them searchable.
+    """Read threads, notes and documentation from files or a site, and make them searchable.
 
     knownfix add issues.json https://forum.example.org github:owner/repo
     """
@@ -224,19 +224,24 @@ def _add_paths(database: Database, paths: list[Path], site: str | None) -> bool:
         )
     _show_warnings(counts.warnings)
     _show_note_changes(database.conn, counts.notes)
-    if counts.outcomes.total() or counts.problems or not counts.notes:
+    if counts.outcomes.total() or counts.sections or counts.problems or not counts.notes:
         say(_added_summary(counts))
     return not counts.problems
 
 
 def _added_summary(counts: AddCounts) -> str:
-    clauses = [f"Added {counted(counts.outcomes['added'], 'thread')}"]
-    clauses += _clauses_for(counts.outcomes, "updated", "unchanged", "removed", "link")
+    clauses = []
+    if counts.outcomes.total() or not counts.sections:
+        clauses.append(f"added {counted(counts.outcomes['added'], 'thread')}")
+        clauses += _clauses_for(counts.outcomes, "updated", "unchanged", "removed", "link")
+    if counts.sections:
+        clauses.append(f"added {counted(counts.sections['added'], 'section')} of documentation")
+        clauses += _clauses_for(counts.sections, "updated", "unchanged", "deleted", "removed")
     if counts.passed_over:
         clauses.append(f"passed over {counted(counts.passed_over, 'other file')}")
     if counts.problems:
         clauses.append(f"skipped {counts.problems:,} that could not be read")
-    return ", ".join(clauses) + "."
+    return "A" + ", ".join(clauses)[1:] + "."
 
 
 def _add_addresses(

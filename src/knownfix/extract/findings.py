@@ -7,7 +7,7 @@ from typing import NamedTuple
 from knownfix.extract.advice.conversation import Conversation, ReadPost
 from knownfix.extract.advice.fixes import find_fixes
 from knownfix.extract.advice.model import AdviceModel, shipped_model
-from knownfix.extract.advice.passages import assess, find_passages
+from knownfix.extract.advice.passages import assess, find_passages, section_passages
 from knownfix.extract.advice.problems import Problems
 from knownfix.extract.advice.referrals import find_referrals
 from knownfix.extract.errors import errors_in_blocks
@@ -45,6 +45,10 @@ def examine(
 ) -> Findings:
     """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
     model, posts = model or shipped_model(), tuple(map(read, thread.posts))
+    if thread.source.traits.is_documentation:
+        passages = tuple(section_passages(thread, posts[0]))
+        errors = _first_sightings(posts)
+        return Findings(posts=posts, errors=errors, fixes=(), passages=passages, referrals=())
     conversation = Conversation(thread, posts, marks or {})
     conversation.classify(model.roles)
     conversation.link_reactions(model.subject)

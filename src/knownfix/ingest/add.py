@@ -12,10 +12,10 @@ from knownfix.ingest.notes import NoteChange, store_notes
 from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Record
-from knownfix.sources.document import Item, Notice, PassedOver, Problem, Replies
+from knownfix.sources.document import Item, Manual, Notice, PassedOver, Problem, Replies
 from knownfix.sources.files import read_paths
-from knownfix.store.save import Outcome, Outcomes, as_piece, save_all
-from knownfix.store.threads import was_removed
+from knownfix.store.save import Outcome, Outcomes, as_piece, delete_thread, save_all
+from knownfix.store.threads import delete_if_empty, keys_from, was_removed
 
 Report = Callable[[Problem | Notice], None]
 
@@ -32,6 +32,7 @@ class AddCounts:
     passed_over: int = 0
     problems: int = 0
     notes: list[NoteChange] = field(default_factory=list)
+    sections: Counter[Outcome] = field(default_factory=Counter)  # of documentation
 
 
 def add_files(
@@ -50,7 +51,11 @@ def add_files(
             intake.commit()
     intake.commit()
     intake.commit_notes()
+    sources = intake.commit_manuals()
     refresh(db, progress)
+    with db.atomic():
+        for source in sources:
+            delete_if_empty(db.conn, source)
     return intake.counts
 
 
@@ -64,6 +69,7 @@ class _Intake:
         self._records: list[Record] = []
         self._replies: list[Replies] = []
         self._notes: list[NoteFile] = []
+        self._manuals: list[Manual] = []
         self._omissions: set[str] = set()
         self.counts = AddCounts(self._outcomes.counts, self._outcomes.warnings)
 
@@ -79,6 +85,8 @@ class _Intake:
                 self._replies.append(item)
             case NoteFile():
                 self._notes.append(item)
+            case Manual():
+                self._manuals.append(item)
             case _:
                 self._records.append(item)
 
@@ -101,6 +109,20 @@ class _Intake:
             self.counts.notes, refused = store_notes(self._db.conn, self._notes)
         for problem in refused:
             self._note(problem)
+
+    def commit_manuals(self) -> set[str]:
+        """Store the sections, and delete those that are gone. Returns the sources touched."""
+        db = self._db
+        sections = {one.key: one for manual in self._manuals for one in manual.sections}
+        replaced = {place for manual in self._manuals for place in manual.replaces}
+        with db.atomic():
+            self.counts.sections = save_all(db, [*sections.values()], current=True)
+            for source, prefix in replaced:
+                for key, thread_id in keys_from(db.conn, source, prefix).items():
+                    if key not in sections:
+                        delete_thread(db, thread_id)
+                        self.counts.sections["deleted"] += 1
+        return {source for source, _ in replaced}
 
     def _note(self, problem: Problem) -> None:
         self.counts.problems += 1

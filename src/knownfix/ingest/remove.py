@@ -88,7 +88,8 @@ def _remove(db: Database, name: str, removal: Removal) -> None:
     conn = db.conn
     known = subscriptions.subscriptions(conn, removed=True)
     subscription = subscription_at(name, known)
-    if (thread_id := find_thread(conn, name)) is not None:
+    # The address of a manual is also that of its first section.
+    if not _source_called(conn, name, []) and (thread_id := find_thread(conn, name)) is not None:
         delete_thread(db, thread_id, for_good=True)
         removal.threads += 1
         _unsubscribe(conn, [subscription] if subscription else [])

@@ -78,6 +78,13 @@ class Advice(Fix):
     private: bool = False
 
     @property
+    def is_known(self) -> bool:
+        """Documentation is vouched for only by a thread in which a link to it was the fix."""
+        if self.evidence == "documentation":
+            return bool(self.confirmed_in)
+        return super(Advice, self).is_known  # a class with slots must be named
+
+    @property
     def is_fix(self) -> bool:
         """Whether it may be called the fix of the user's problem."""
         return self.is_known and self.likely and not self.history
@@ -90,6 +97,7 @@ class Searched:
     source: str
     threads: int
     until: str  # when the newest was opened
+    sections: int = 0  # of documentation
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

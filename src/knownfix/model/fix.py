@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from knownfix.model.urls import thread_key
+from knownfix.model.urls import section_key, thread_key
 
 Evidence = Literal[
-    "note", "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested"
-]
+    "note", "moderator", "accepted", "merged", "confirmed", "self_solved", "explained", "suggested",
+    "documentation",
+]  # fmt: skip
 # The evidence that rests on the word of someone who had the error.
 VOUCHED = ("confirmed", "self_solved")
 
@@ -39,7 +40,7 @@ class Fix:
         """Whether it may be called a fix: somebody vouches for it, and nobody says it fails."""
         if self.evidence == "moderator":
             return True
-        is_vouched = self.evidence not in ("explained", "suggested")
+        is_vouched = self.evidence not in ("explained", "suggested", "documentation")
         return is_vouched and self.confidence >= _LEAST_CONFIDENCE_OF_KNOWN and not self.objection
 
     @property
@@ -56,18 +57,21 @@ class Referral:
     url: str
     created_at: str = ""
     signatures: tuple[str, ...] = ()  # the errors that it speaks of; none means all
+    is_page: bool = False  # it leads to no thread, but perhaps to a section of documentation
 
     @property
     def target_key(self) -> str:
-        return thread_key(self.url)
+        return section_key(self.url) if self.is_page else thread_key(self.url)
 
 
 class Passage(NamedTuple):
-    """A part of a reply, or a change, that a lookup may quote as advice."""
+    """A part of a reply or of a section, or a change, that a lookup may quote as advice."""
 
     quotation: Fix
     part: int  # its place among the parts of its post
-    points_to: str  # the address of the thread that it sends its reader to, if it does only that
+    # The thread's address or the section's key, if all that it does is send its reader there.
+    # A section of documentation points to itself.
+    points_to: str
     features: tuple[float, ...]  # see `PASSAGE_FEATURES`
 
 

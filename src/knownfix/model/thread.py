@@ -14,6 +14,7 @@ State = Literal["open", "closed", "not_planned", "duplicate"]
 LinkKind = Literal["pull_request", "commit", "duplicate"]
 Mark = Literal["fix", "not_fix", "hide"]
 
+DOCUMENTATION = "docs"  # the kind of source whose threads are sections of a manual
 PLACEHOLDER = "[post hidden]"  # the body of a hidden post, which has no author
 
 
@@ -36,6 +37,8 @@ class Traits(NamedTuple):
     numbers_posts: bool = False
     # Posts are mails, whose keys, authors and pages can hold email addresses.
     is_mail: bool = False
+    # Each thread is a section of documentation, in one post. It advises, and reports nothing.
+    is_documentation: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,6 +149,7 @@ def group_copies(threads: Iterable[Thread]) -> list[list[Thread]]:
 
 TRAITS = {
     "discourse": Traits(numbers_posts=True),
+    DOCUMENTATION: Traits(is_documentation=True),
     "github": Traits(is_tracker=True, nests_replies=True),
     "mail": Traits(is_mail=True),
     "stackexchange": Traits(nests_replies=True, ranks_by_votes=True),

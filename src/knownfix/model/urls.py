@@ -1,10 +1,12 @@
 """One identity for the many addresses of a thread."""
 
 import re
+from urllib.parse import unquote
 
 GITHUB_PREFIX = "github:"
 # What others are given for a file's name or a message id: it tells threads apart, and no more.
 OPAQUE_SCHEME = "opaque:"
+SECTION_SCHEME = "docs:"  # begins the key of a section of documentation
 # In a Discourse topic's path, /t/SLUG/ID/POST, the slug may be missing and is never a number.
 SLUG = r"[^/]*[^/\d][^/]*"
 
@@ -13,6 +15,8 @@ _DISCOURSE = re.compile(rf"(.+?)/t/(?:{SLUG}/)?(\d+)(?:[/.].*)?")
 _QUESTION = re.compile(r"([^/]+)/(?:(a)|q|questions)/(\d+)(?:/.*)?")
 _HASH = "[A-Z2-7]{32}"
 _HYPERKITTY = re.compile(rf"(.+/list/[^/]+)/(?:message|thread)/({_HASH})")
+_CURRENT_VERSION = re.compile(r"/(?:latest|stable)(?=/)")
+_PAGE_ENDING = re.compile(r"(?:/index)?(?:\.html?|\.md|\.rst)?/?$")
 
 
 def is_web_address(text: str) -> bool:
@@ -27,6 +31,13 @@ def is_github_shorthand(text: str) -> bool:
 def without_slug(url: str) -> str:
     """A post's address in a form that outlasts the renaming of its Discourse topic."""
     return re.sub(rf"/t/{SLUG}/(?=\d)", "/t/", url, count=1)
+
+
+def section_key(url: str) -> str:
+    """The key of the section of documentation at this address, however the site spells it."""
+    page, _, anchor = unquote(url).lower().partition("://")[2].partition("#")
+    page = _PAGE_ENDING.sub("", page.removeprefix("www.").partition("?")[0])
+    return f"{SECTION_SCHEME}{_CURRENT_VERSION.sub('', f'{page}/')}#{anchor}"
 
 
 def thread_key(url: str) -> str:

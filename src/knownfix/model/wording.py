@@ -23,6 +23,7 @@ EVIDENCE: dict[Evidence, str] = {
     "self_solved": "self-solved by the asker",
     "suggested": "suggested, but nobody confirmed it",
     "explained": "a maintainer's explanation",
+    "documentation": "from the documentation",
 }
 SEARCHED_AS_WORDS = "No error line found, so the text was searched as words."
 NO_FIX = "No known fix."
@@ -67,6 +68,9 @@ def _about_advice(answer: Answer, first: Advice) -> str:
         return f"The maintainers know {known}, and here is their fix."
     if is_for_other:
         return "The best advice is for another of your errors, not the main one."
+    if first.evidence == "documentation" and not first.is_known:
+        lead = f"{others}. " * bool(answer.offered)
+        return f"{lead}This section of the documentation may help."
     if first.history:
         return f"{others} before an old change, so your cause may be new."
     if first.is_fix:
@@ -105,7 +109,10 @@ def _searched(sources: Sequence[Searched]) -> str:
         names = counted(len(sources), "source")
     newest = re.match(r"(\d{4})-(0[1-9]|1[0-2])", max(one.until for one in sources))
     until = f" up to {_MONTHS[int(newest[2]) - 1]} {newest[1]}" if newest else ""
-    return f"{names}, {counted(sum(one.threads for one in sources), 'thread')}{until}"
+    threads, sections = sum(s.threads for s in sources), sum(s.sections for s in sources)
+    amounts = [counted(threads, "thread") + until] * bool(threads or not sections)
+    amounts += [counted(sections, "section")] * bool(sections)
+    return f"{names}, {' and '.join(amounts)}"
 
 
 def live_search(search: LiveSearch) -> str:
@@ -164,6 +171,8 @@ def agreement(advice: Advice) -> str:
     if len(advice.threads) < 2:
         return ""
     confirmed = f", confirmed in {len(advice.confirmed_in):,}" if advice.confirmed_in else ""
+    if advice.evidence == "documentation":
+        return f"linked from {counted(len(advice.threads) - 1, 'thread')}{confirmed}"
     return f"given in {len(advice.threads):,} threads{confirmed}"
 
 

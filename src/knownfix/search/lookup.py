@@ -10,6 +10,7 @@ import numpy as np
 
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result, Searched
 from knownfix.model.scorer import chance_of
+from knownfix.model.thread import DOCUMENTATION
 from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import UNDATED, Floats
 from knownfix.search.installed import Installed
@@ -89,13 +90,20 @@ class _Ranking:
         self._chances = chance_of(self._odds)
         order = model.error_order if matches.errors else model.question_order
         scores = order.log_odds(found.features)
-        least = _RUNNER_UP_FROM if self._chances.max(initial=0) >= OFFERED_FROM else OFFERED_FROM
+        # A section of documentation can be a remedy, but is no report of the problem.
+        is_thread = np.array([not thread.is_section for thread in found.threads], bool)
+        least = (
+            _RUNNER_UP_FROM
+            if self._chances[is_thread].max(initial=0) >= OFFERED_FROM
+            else OFFERED_FROM
+        )
         self._is_offered = self._chances >= least
         self._scores = np.logaddexp(0, scores + _SCORE_FLOOR) / _SCORE_UNIT
         places = {thread.thread_id: at for at, thread in enumerate(found.threads)}
         # For each original, the place of the one of its group that matched best.
         self._groups: dict[int, int] = {}
-        for at in np.lexsort((-scores, ~self._is_offered)).tolist():
+        ranked = np.lexsort((-scores, ~self._is_offered))
+        for at in ranked[is_thread[ranked]].tolist():
             original = found.originals.get(found.threads[at].thread_id, 0)
             self._groups.setdefault(places.get(original, at), at)
 
@@ -172,8 +180,9 @@ def _searched(conn: sqlite3.Connection, index: Index, filters: Filters) -> Itera
     catalog = index.catalog
     records = catalog.thread_ids, catalog.thread_sources, catalog.thread_times
     is_admitted = filters.admit(conn, *records)
-    for source_id, name, *_ in load_source_names(conn):
+    for source_id, name, _, kind in load_source_names(conn):
         if len(times := catalog.thread_times[is_admitted & (catalog.thread_sources == source_id)]):
             newest = times.max()
             until = "" if newest == UNDATED else f"{datetime.fromtimestamp(newest, UTC):%FT%TZ}"
-            yield Searched(name, len(times), until)
+            sections = len(times) * (kind == DOCUMENTATION)
+            yield Searched(name, len(times) - sections, until, sections)

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,7 +11,8 @@ from knownfix.model.scorer import chance_of
 from knownfix.search.index.segment import Floats
 from knownfix.search.passages import Passages
 from knownfix.search.threads import Candidates
-from knownfix.store.derived import load_quotation
+from knownfix.store.derived import load_passages, load_quotation
+from knownfix.store.queries.pages import load_heading
 
 # The chance that the first remedy needs to be shown: if a thread is probably about the problem,
 # and if none is. The labels that it is fitted on are strict, so these are low.
@@ -39,11 +40,14 @@ def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
         return
     posts = np.array([one.post for one in passages.stored])
     is_reply = passages.features["is_change"] == 0  # each change has a release of its own
+    sections = np.array([one.section_id for one in passages.stored])
     left = chances * (chances >= RUNNER_UP * chances.max(initial=0))
     while left.any():
         best = int(left.argmax())
         likeness, in_thread = passages.likeness[best], passages.places == passages.places[best]
         is_same = (likeness >= _SAME_REMEDY) & (left > 0) & is_reply & is_reply[best]
+        # A section is one remedy with the replies that only link to it, and with no others.
+        is_same = (is_same | bool(sections[best])) & (sections == sections[best]) & (left > 0)
         is_same[best] = False
         others = sorted(is_same.nonzero()[0].tolist(), key=lambda at: -chances[at])
         yield Remedy([best, *others], float(chances[best]))
@@ -61,16 +65,20 @@ def advice_of(
     urls = {at: candidates.threads[passages.places[at]].url for at in remedy.passages}
     vouched = [at for at in remedy.passages if passages.stored[at].is_known]
     fields = load_quotation(conn, passages.stored[first].passage_id)
-    if vouched and vouched[0] != first and not fields.get("objection"):
+    title, source, own = thread.title, thread.source, list[str]()
+    if section := load_heading(conn, passages.stored[first].section_id):
+        fields = _section_quotation(conn, section.thread_id, remedy, passages) or fields
+        title, source, own = section.title, section.source, [section.url]
+    elif vouched and vouched[0] != first and not fields.get("objection"):
         fields |= _borrowed_evidence(load_quotation(conn, passages.stored[vouched[0]].passage_id))
     same_error = candidates.features["main_error"][place] and passages.features["for_error"][first]
     return Advice(
         **fields,
         chance=round(remedy.chance, 4),
-        threads=tuple(dict.fromkeys(urls.values())),
+        threads=tuple(dict.fromkeys([*own, *urls.values()])),
         confirmed_in=tuple(dict.fromkeys(urls[at] for at in vouched)),
-        title=thread.title,
-        source=thread.source,
+        title=title,
+        source=source,
         asked=asked.line if asked else "",
         line=thread.line if asked else "",
         same_error=bool(same_error),
@@ -94,6 +102,15 @@ def _is_likely(remedy: Remedy, passages: Passages, same_error: bool) -> bool:
     if feature("thread_side_error") or feature("not_for_error") or (needs_others and is_alone):
         return False
     return remedy.chance >= _LIKELY_FROM and feature("thread_odds") >= 0
+
+
+def _section_quotation(
+    conn: sqlite3.Connection, section_id: int, remedy: Remedy, passages: Passages
+) -> dict[str, Any]:
+    """The part of a section that ranked best or, if only links to it did, its first."""
+    parts = [one.passage_id for one in load_passages(conn, [section_id])]
+    ranked = [one for at in remedy.passages if (one := passages.stored[at].passage_id) in parts]
+    return load_quotation(conn, (ranked or parts)[0]) if parts else {}
 
 
 def _borrowed_evidence(other: dict[str, object]) -> dict[str, object]:

@@ -9,7 +9,7 @@ from typing import Any
 from knownfix.exceptions import InputError
 from knownfix.markup.charset import decode_stream
 from knownfix.model.note import NoteFile
-from knownfix.model.thread import Post, Record
+from knownfix.model.thread import Post, Record, Thread
 from knownfix.sources.spool import Key, Spool
 
 STANDARD_INPUT = Path("-")
@@ -70,6 +70,14 @@ class Replies:
 
 
 @dataclass(frozen=True, slots=True)
+class Manual:
+    """The sections of a file or folder of documentation, which take the place of earlier ones."""
+
+    sections: tuple[Thread, ...]
+    replaces: tuple[tuple[str, str], ...]  # each a source's name, and the start of keys in it
+
+
+@dataclass(frozen=True, slots=True)
 class Parts:
     """Records that make threads only with others, which may lie in other files.
 
@@ -81,7 +89,7 @@ class Parts:
     rows: Sequence[tuple[Key, Any]]
 
 
-Item = Record | Replies | NoteFile | Problem | PassedOver | Notice
+Item = Record | Replies | Manual | NoteFile | Problem | PassedOver | Notice
 Items = Iterator[Item]
 ItemsOrParts = Iterator[Item | Parts]
 Assembler = Callable[[Spool], Items]

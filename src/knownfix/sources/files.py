@@ -2,7 +2,7 @@
 
 import io
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from itertools import chain
 from pathlib import Path
@@ -10,8 +10,9 @@ from typing import IO, NamedTuple, Protocol, cast, runtime_checkable
 
 from knownfix.exceptions import InputError
 from knownfix.markup.charset import decode_stream
+from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
-from knownfix.sources import json_records, notes
+from knownfix.sources import docs, json_records, notes
 from knownfix.sources import text as copied_text
 from knownfix.sources.archives import (
     DAMAGE,
@@ -106,13 +107,12 @@ def read_paths(
 
 
 def _read_files(paths: Iterable[str | Path], site: str | None, progress: Progress) -> ItemsOrParts:
-    listed = [entry for path in paths for entry in _list(Path(path))]
-    total = sum(entry.size for entry in listed if isinstance(entry, _File))
+    listed = [(path, [*_list(path)]) for path in map(Path, paths)]
+    total = sum(one.size for _, entries in listed for one in entries if isinstance(one, _File))
     done = 0
-    for entry in listed:
-        if not isinstance(entry, _File):
-            yield entry
-            continue
+
+    def read(entry: _File) -> ItemsOrParts:
+        nonlocal done
         is_piped = entry.path == STANDARD_INPUT and entry.named
         name = "stdin" if is_piped else clean(str(entry.path))
         try:
@@ -120,14 +120,56 @@ def _read_files(paths: Iterable[str | Path], site: str | None, progress: Progres
                 findings = _read_file(file, name, entry, site)
                 for finding in _expecting_threads(findings, name) if entry.named else findings:
                     if entry.size:
-                        read = done + min(file.tell(), entry.size)
-                        progress("Reading kB", read >> 10, total >> 10)
+                        reached = done + min(file.tell(), entry.size)
+                        progress("Reading kB", reached >> 10, total >> 10)
                     yield finding
         except InputError as error:
             yield Problem(name, str(error))
         except DAMAGE as error:
             yield Problem(name, describe_damage(error))
         done += entry.size
+
+    for path, entries in listed:
+        yield from _read_named(path, entries, read, site)
+
+
+def _read_named(
+    named: Path,
+    entries: Sequence[_File | Problem | PassedOver],
+    read: Callable[[_File], ItemsOrParts],
+    site: str | None,
+) -> ItemsOrParts:
+    """One file or folder. Beside threads, only a folder such as `docs` is documentation."""
+    files = [entry for entry in entries if isinstance(entry, _File)]
+    yield from (entry for entry in entries if not isinstance(entry, _File))
+    pages, has_threads = {file.path for file in files if _is_page(file)}, False
+    for file in files:
+        if pages and docs.is_by_product(file.path.relative_to(named)):
+            pages.discard(file.path)
+            yield PassedOver(clean(str(file.path)))
+        elif file.path not in pages:
+            for finding in read(file):
+                has_threads |= not isinstance(finding, NoteFile | PassedOver)
+                yield finding
+    others = {page for page in pages if has_threads and not docs.is_in_docs_folder(page, named)}
+    yield from (PassedOver(clean(str(page))) for page in others)
+    findings = docs.read_manual(named, sorted(pages - others), site)
+    yield from _expecting_threads(findings, clean(str(named))) if named in pages else findings
+
+
+def _is_page(file: _File) -> bool:
+    """Whether it is documentation, and not a note or a thread with the same suffix."""
+    suffix = file.path.suffix.lower()
+    if suffix not in docs.SUFFIXES or not file.size or notes.is_in_notes_folder(str(file.path)):
+        return False
+    try:
+        with file.path.open("rb") as stream:
+            head = head_of(stream.read(HEAD_BYTES))
+    except OSError:
+        return True  # so that its stored sections are kept
+    if "\0" in head or not head.strip():
+        return False
+    return suffix == ".rst" or not format_of(docs.without_code(head))
 
 
 def _list(path: Path, named: bool = True) -> Iterator[_File | Problem | PassedOver]:

@@ -16,8 +16,9 @@ from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_b
 from knownfix.extract.versions import mistyped
 from knownfix.model.fix import PASSAGE_FEATURES, Fix, Passage
 from knownfix.model.thread import Thread
-from knownfix.model.urls import thread_key, without_slug
+from knownfix.model.urls import SECTION_SCHEME, thread_key, without_slug
 from knownfix.store.rows import Row, insert_all, json_list, row_ids
+from knownfix.store.threads import is_no_section
 
 if TYPE_CHECKING:
     from knownfix.extract.findings import Findings, PostedError
@@ -115,9 +116,10 @@ def count_reports(conn: sqlite3.Connection) -> None:
         "INSERT INTO changed SELECT signature_id FROM errors WHERE thread_id IN pending_round"
     )
     conn.execute(
-        """
+        f"""
         UPDATE signatures SET (thread_count, fixed_count) = (
-            SELECT count(*), count(fix_id) FROM errors WHERE signature_id = signatures.id
+            SELECT count(*), count(fix_id) FROM errors
+            WHERE signature_id = signatures.id AND {is_no_section("errors")}
         )
         WHERE id IN changed
         """
@@ -256,6 +258,7 @@ class StoredPassage(NamedTuple):
     signatures: bytes
     features: bytes
     terms: bytes
+    section_id: int  # of the section of documentation that it is in or points to, or 0
 
 
 @dataclass(slots=True)
@@ -290,10 +293,10 @@ def load_passages(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[S
     """Without those that only point to a stored thread, whose own passages say more."""
     rows = conn.execute(
         "SELECT wanted.key, passages.id, coalesce(post, 0), part, known, moderated, signatures,"
-        " features, terms FROM json_each(?) AS wanted"
+        " features, terms, coalesce(target.id, 0) FROM json_each(?) AS wanted"
         f" CROSS JOIN passages ON passages.{_OF_THREAD.format('value')}"
-        " WHERE target_key = '' OR moderated"
-        " OR NOT EXISTS (SELECT 1 FROM threads WHERE threads.key = target_key)",
+        " LEFT JOIN threads AS target ON target.key = target_key AND NOT moderated"
+        f" WHERE target.id IS NULL OR target.key GLOB '{SECTION_SCHEME}*'",
         [json.dumps(thread_ids)],
     )
     return [*map(StoredPassage._make, rows)]

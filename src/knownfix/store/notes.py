@@ -10,6 +10,7 @@ from typing import NamedTuple
 from knownfix.model.note import Note
 from knownfix.store.derived import signature_id
 from knownfix.store.rows import Row, insert_all
+from knownfix.store.threads import is_no_section
 
 _COLUMNS = tuple(field.name for field in fields(Note))
 _LISTS = ("errors", "questions")  # stored with one example a line
@@ -85,10 +86,10 @@ def bot_posts(conn: sqlite3.Connection) -> list[tuple[int, str]]:
 
 def errors_of_threads(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> Iterator[ThreadError]:
     rows = conn.execute(
-        """
+        f"""
         SELECT errors.id, thread_id, line, signature, sources.name, sources.url FROM errors
         JOIN signatures ON signatures.id = signature_id JOIN sources ON sources.id = source_id
-        WHERE thread_id IN (SELECT value FROM json_each(?))
+        WHERE thread_id IN (SELECT value FROM json_each(?)) AND {is_no_section("errors")}
         """,
         [json.dumps(thread_ids)],
     )

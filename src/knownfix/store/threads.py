@@ -7,8 +7,17 @@ from collections.abc import Iterator, Sequence
 from knownfix.exceptions import InputError
 from knownfix.model.fix import MarkDetails
 from knownfix.model.progress import Progress, quietly
-from knownfix.model.thread import PLACEHOLDER, Link, Mark, Post, Source, Thread, is_placeholder
-from knownfix.model.urls import thread_key
+from knownfix.model.thread import (
+    DOCUMENTATION,
+    PLACEHOLDER,
+    Link,
+    Mark,
+    Post,
+    Source,
+    Thread,
+    is_placeholder,
+)
+from knownfix.model.urls import section_key, thread_key
 
 POST_COLUMNS = (
     "key", "number", "url", "body", "markup", "author", "role", "created_at", "reply_to",
@@ -17,14 +26,25 @@ POST_COLUMNS = (
 LINK_COLUMNS = ("thread_key", "kind", "url", "title", "body", "author", "created_at")
 
 
+def is_no_section(table: str) -> str:
+    """SQL for the rows of a table with a `source_id` that are not of documentation."""
+    return f"+{table}.source_id NOT IN (SELECT id FROM sources WHERE kind = '{DOCUMENTATION}')"
+
+
 def find_thread(conn: sqlite3.Connection, url: str) -> int | None:
     """The id of the thread that this address, or the address of one of its posts, names."""
     row = conn.execute(
-        "SELECT id FROM threads WHERE key = :key"
+        "SELECT id FROM threads WHERE key IN (:key, :section)"
         " UNION ALL SELECT thread_id FROM aliases WHERE alias = :key"
         " UNION ALL SELECT thread_id FROM posts WHERE url = 'https://' || :key AND url GLOB '*/a/*'"
+        " UNION ALL SELECT id FROM threads WHERE url = :url"
         " UNION ALL SELECT id FROM threads WHERE url = :page LIMIT 1",
-        {"key": thread_key(url), "page": url.partition("#")[0]},
+        {
+            "key": thread_key(url),
+            "section": section_key(url),
+            "url": url,
+            "page": url.partition("#")[0],
+        },
     ).fetchone()
     return int(row[0]) if row else None
 
@@ -167,6 +187,16 @@ def threads_in(conn: sqlite3.Connection, source: str, *, public_only: bool = Fal
         [source, public_only],
     )
     return [thread_id for (thread_id,) in rows]
+
+
+def keys_from(conn: sqlite3.Connection, source: str, prefix: str) -> dict[str, int]:
+    """The keys in a source that start so, with the ids of their threads."""
+    rows = conn.execute(
+        "SELECT key, threads.id FROM threads CROSS JOIN sources ON sources.id = source_id"
+        " WHERE key BETWEEN :prefix AND :prefix || char(1114111) AND name = :source",
+        {"source": source, "prefix": prefix},
+    )
+    return dict(rows)
 
 
 def was_removed(conn: sqlite3.Connection, key: str) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from math import log1p
 
-from knownfix.extract.advice.conversation import LIKELY, Conversation, Turn
+from knownfix.extract.advice.conversation import LIKELY, Conversation, ReadPost, Turn
 from knownfix.extract.advice.excerpts import (
     parts_of,
     quoted,
@@ -16,11 +16,11 @@ from knownfix.extract.advice.excerpts import (
 from knownfix.extract.advice.features import reply_features
 from knownfix.extract.advice.model import AdviceModel
 from knownfix.extract.advice.problems import Problems
-from knownfix.extract.advice.referrals import pointed_to
+from knownfix.extract.advice.referrals import pointed_to, section_pointed_to
 from knownfix.extract.advice.roles import RoleModel, Roles, role_terms, words_of
 from knownfix.model.fix import PASSAGE_FEATURES, VOUCHED, Evidence, Fix, Passage
 from knownfix.model.scorer import Features
-from knownfix.model.thread import Block
+from knownfix.model.thread import Block, Thread
 
 _LEAST_WORTH = 0.35  # of its chances to answer and to help, for a reply to be stored
 _SHORTEST = 16  # characters: "Yes" means nothing away from its thread
@@ -34,6 +34,12 @@ _VOTED_AND_VOUCHED = 0.85
 _DOUBT_WITHOUT_VOTES, _VOTES = 0.7, 3
 # Advice that failed for somebody is still worth trying, but is no longer sure.
 _MOST_CONFIDENCE_WHEN_DISPUTED = 0.7
+# A section of documentation is ranked as a maintainer's first answer, which nobody confirmed.
+_SECTION_FEATURES = {
+    "advice": 0.6, "explanation": 0.3, "other": 0.1, "part_advice": 0.6, "part_answer": 0.9,
+    "helpful": 0.85, "acceptable": 0.75, "by_staff": 1, "on_topic": log1p(4),
+    "position": log1p(1), "replies": log1p(1),
+}  # fmt: skip
 
 
 @dataclass(eq=False)
@@ -158,6 +164,33 @@ def find_passages(
     return [one for one in passages if _stands_alone(one.quotation)][:_MOST_PASSAGES]
 
 
+def section_passages(section: Thread, read: ReadPost) -> list[Passage]:
+    """The parts of a section of documentation."""
+    parts, passages = parts_of(read.blocks), []
+    for at, blocks in enumerate(parts[:_MOST_PASSAGES]):
+        quotation = Fix(
+            url=section.url,
+            text=quoted(parts, [at]),
+            evidence="documentation",
+            confidence=LIKELY,
+            signatures=tuple(dict.fromkeys(error.signature for error in read.errors)),
+        )
+        features = _SECTION_FEATURES | _form_features(quotation, blocks, at)
+        values = tuple(features.get(name, 0) for name in PASSAGE_FEATURES)
+        passages.append(Passage(quotation, at, section.key, values))
+    return passages
+
+
+def _form_features(quotation: Fix, blocks: Sequence[Block], part: int) -> Features:
+    return {
+        "is_later_part": part > 0,
+        "length": log1p(len(quotation.text)),
+        "has_code": any(block.kind == "code" for block in blocks),
+        "has_name": any("`" in block.text for block in blocks),
+        "has_link": any(block.links for block in blocks),
+    }
+
+
 def _stands_alone(quotation: Fix) -> bool:
     return len(quotation.text) >= _SHORTEST or quotation.is_known
 
@@ -178,19 +211,16 @@ def _of_reply(
             "part_advice": roles.advice + roles.solved,
             "part_answer": roles.answer,
             "part_behind": reply.part_roles[first].answer - roles.answer,
-            "is_later_part": at > 0,
             "is_change": quotation.evidence == "merged",
             "is_accepted": turn.is_marked or (conversation.has_branches and turn.branch.is_marked),
             "helpful": reply.helpful,
             "helpful_behind": best - reply.helpful,
             "acceptable": reply.acceptable,
-            "length": log1p(len(quotation.text)),
-            "has_code": any(block.kind == "code" for block in blocks),
-            "has_name": any("`" in block.text for block in blocks),
-            "has_link": any(block.links for block in blocks),
+            **_form_features(quotation, blocks, at),
             "is_pointer": bool(target),
         }
-        yield Passage(quotation, at, target, tuple(features[name] for name in PASSAGE_FEATURES))
+        points_to = target or section_pointed_to(turn)
+        yield Passage(quotation, at, points_to, tuple(features[name] for name in PASSAGE_FEATURES))
 
 
 def _of_change(fix: Fix, conversation: Conversation) -> Passage:

@@ -8,18 +8,21 @@ from knownfix.extract.advice.problems import Problems
 from knownfix.markup.text import urls_in
 from knownfix.model.fix import Referral
 from knownfix.model.thread import Block, Thread
-from knownfix.model.urls import thread_key
+from knownfix.model.urls import section_key, thread_key
 
 _MOST_REFERRALS = 200
 # A reply this short is little more than its link, and a post with more links is a list.
 _WORDS_OF_A_POINTER = 40
 _LINKS_OF_A_POINTER = 3
+# Fewer for a section, which replaces the reply's words rather than standing beside them.
+_WORDS_BEFORE_A_SECTION = 25
 _BY_STRENGTH = ("duplicate", "solved_there", "link")
 
 _THREAD_PAGE = re.compile(
     r"/(?:issues?|pull|discussions|merge_requests)/\d|/t/(?:[^/]+/)?\d+(?:[/.?#]|$)"
     r"|/\d{4}[^/]*/(?:\d\d/)?(?:msg)?\d+\.html|/msg\d+\.html|/(?:message|thread|msgid-search)/."
 )
+_MANUAL_PAGE = re.compile(r"#[^L]|\.(?:html?|md|rst)$|/$|docs?[./]|faq|guide|manual")
 _NUMBER = re.compile(r"#(\d{1,9})(?![^\W_])")
 _REPOSITORY = re.compile(r"(?<![\w./-])[\w.-]+/[\w.-]+$")
 # What people number besides issues.
@@ -73,6 +76,12 @@ def find_referrals(
             )
             for url in urls
         ]
+    referrals += [
+        Referral(kind="link", url=url, created_at=turn.post.created_at, is_page=True)
+        for turn in conversation.replies
+        if not turn.is_refused and turn.post.role != "bot"
+        for url in _pages_named(turn)
+    ]
     strongest: dict[str, Referral] = {}
     for referral in sorted(referrals, key=lambda referral: _BY_STRENGTH.index(referral.kind)):
         strongest.setdefault(referral.target_key, referral)
@@ -85,6 +94,19 @@ def pointed_to(turn: Turn, thread: Thread) -> str:
         return ""
     urls = [url for block in turn.own for url in _threads_named(block, thread)]
     return urls[0] if urls else ""
+
+
+def section_pointed_to(turn: Turn) -> str:
+    """The key that a reply's one link would have as a section, if it does little but give it."""
+    if len(turn.words) > _WORDS_BEFORE_A_SECTION or turn.has_code or "CODE" in turn.words:
+        return ""
+    keys = set(map(section_key, _pages_named(turn)))
+    return keys.pop() if len(keys) == 1 else ""
+
+
+def _pages_named(turn: Turn) -> list[str]:
+    urls = (url for block in turn.own for url in block.links)
+    return [url for url in urls if _MANUAL_PAGE.search(url) and not _THREAD_PAGE.search(url)]
 
 
 def _is_pointer(turn: Turn, urls: list[str]) -> bool:

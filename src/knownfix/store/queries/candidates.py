@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from knownfix.model.dates import END_OF_TIME
 from knownfix.model.fix import Fix
+from knownfix.model.thread import DOCUMENTATION
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
 
 
@@ -42,6 +43,7 @@ class Candidate(NamedTuple):
     frames: str  # a JSON list
     error_post: int
     error_position: int
+    is_section: bool  # of documentation
 
 
 def load_links(conn: sqlite3.Connection, thread_ids: Sequence[int], as_of: str) -> list[ThreadLink]:
@@ -82,14 +84,14 @@ def load_candidates(
             ),
             (SELECT count(*) FROM errors WHERE thread_id = threads.id),
             coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
-            coalesce(frames, '[]'), coalesce(post, 0), coalesce(position, 0)
+            coalesce(frames, '[]'), coalesce(post, 0), coalesce(position, 0), sources.kind = :docs
         FROM json_each(:wanted) AS wanted
         CROSS JOIN threads ON threads.id = 0 + wanted.key
         CROSS JOIN sources ON sources.id = threads.source_id
         LEFT JOIN errors ON thread_id = threads.id AND signature_id = wanted.value
         LEFT JOIN signatures ON signatures.id = signature_id
         """,
-        {"wanted": json.dumps(signature_ids), "until": as_of or END_OF_TIME},
+        {"wanted": json.dumps(signature_ids), "docs": DOCUMENTATION, "until": as_of or END_OF_TIME},
     )
     return [*map(Candidate._make, rows)]
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from knownfix.model.fix import Evidence, Fix
 from knownfix.store.derived import FIX_COLUMNS, fix_from_row
+from knownfix.store.threads import is_no_section
 
 # The rows of the thread `:id`, and then those of its duplicates.
 _IN_GROUP = (
@@ -139,12 +140,12 @@ def load_signature(conn: sqlite3.Connection, signature_id: int) -> Signature | N
 def load_occurrences(conn: sqlite3.Connection, signature_id: int) -> list[Occurrence]:
     """Newest first."""
     rows = conn.execute(
-        """
+        f"""
         SELECT threads.id, title, name, errors.post, line, errors.created_at, evidence FROM errors
         JOIN threads ON threads.id = errors.thread_id
         JOIN sources ON sources.id = errors.source_id
         LEFT JOIN fixes ON fixes.id = fix_id
-        WHERE signature_id = ? ORDER BY errors.created_at DESC
+        WHERE signature_id = ? AND {is_no_section("errors")} ORDER BY errors.created_at DESC
         """,
         [signature_id],
     )

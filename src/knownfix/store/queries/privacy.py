@@ -4,6 +4,7 @@ import sqlite3
 from itertools import count
 from typing import NamedTuple
 
+from knownfix.model.thread import DOCUMENTATION
 from knownfix.model.urls import thread_key
 
 
@@ -77,7 +78,11 @@ def public_rows(conn: sqlite3.Connection) -> set[int | str]:
 
 
 def public_source_names(conn: sqlite3.Connection) -> dict[str, str]:
-    """A name that says nothing for each list that is named after a file or a folder."""
-    is_local = dict(conn.execute("SELECT name, has_local_name FROM sources ORDER BY id"))
-    unused = (name for number in count(1) if (name := f"mailing list {number}") not in is_local)
-    return {name: next(unused) for name in is_local if is_local[name]}
+    """A name that says nothing for each source that is named after a file or a folder."""
+    rows = conn.execute("SELECT name, kind, has_local_name FROM sources ORDER BY id").fetchall()
+    taken, names = {name for name, *_ in rows}, {}
+    for name, kind, _ in (row for row in rows if row[2]):
+        noun = "documentation" if kind == DOCUMENTATION else "mailing list"
+        names[name] = next(new for at in count(1) if (new := f"{noun} {at}") not in taken)
+        taken.add(names[name])
+    return names

@@ -6,9 +6,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from knownfix.model.dates import END_OF_TIME
+from knownfix.model.thread import DOCUMENTATION
+from knownfix.model.urls import SECTION_SCHEME
+from knownfix.store.threads import is_no_section
 
 # `:sources` is a JSON list of ids, where none means all.
-_IN_SOURCES = "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
+_IN_SOURCES = (
+    "(:sources = '[]' OR threads.source_id IN (SELECT value FROM json_each(:sources)))"
+    f" AND {is_no_section('threads')}"
+)
 _THREADS = "threads JOIN sources ON sources.id = source_id"
 
 
@@ -87,8 +93,22 @@ def count_private_threads(conn: sqlite3.Connection) -> int:
 
 
 def count_rows(conn: sqlite3.Connection, table: str) -> int:
-    [(count,)] = conn.execute(f"SELECT count(*) FROM {table}")
+    """Sections of documentation count as no threads, posts or reports."""
+    reports = f"SELECT id FROM threads WHERE {is_no_section('threads')}"
+    condition = {
+        "threads": is_no_section(table),
+        "errors": is_no_section(table),
+        "posts": f"+thread_id IN ({reports})",
+        "signatures": "thread_count",
+    }.get(table, "1")
+    [(count,)] = conn.execute(f"SELECT count(*) FROM {table} WHERE {condition}")
     return int(count)
+
+
+def count_sections(conn: sqlite3.Connection) -> dict[str, int]:
+    """For each source of documentation, by its name."""
+    query = f"SELECT name, count(*) FROM {_THREADS} WHERE kind = ? GROUP BY name"
+    return dict(conn.execute(query, [DOCUMENTATION]))
 
 
 class ProblemThread(NamedTuple):
@@ -223,11 +243,13 @@ def repeated_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
 def first_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
     """The newest threads that open with an error, that a change fixed, and that name no other."""
     rows = conn.execute(
-        """
+        f"""
         SELECT id, url, created_at FROM threads
         WHERE id IN (SELECT thread_id FROM fixes WHERE evidence = 'merged' AND via = '')
             AND id IN (SELECT thread_id FROM errors WHERE post = 1)
-            AND id NOT IN (SELECT thread_id FROM referrals)
+            AND id NOT IN (
+                SELECT thread_id FROM referrals WHERE target_key NOT GLOB '{SECTION_SCHEME}*'
+            )
             AND created_at != ''
         ORDER BY created_at DESC LIMIT ?
         """,
@@ -239,7 +261,8 @@ def first_reports(conn: sqlite3.Connection, most: int) -> list[CaseThread]:
 def threads_with_errors(conn: sqlite3.Connection, most: int) -> list[int]:
     """The newest threads that open with an error."""
     rows = conn.execute(
-        "SELECT DISTINCT thread_id FROM errors WHERE post = 1 ORDER BY thread_id DESC LIMIT ?",
+        f"SELECT DISTINCT thread_id FROM errors WHERE post = 1 AND {is_no_section('errors')}"
+        " ORDER BY thread_id DESC LIMIT ?",
         [most],
     )
     return [thread_id for (thread_id,) in rows]
