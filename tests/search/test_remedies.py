@@ -127,7 +127,7 @@ def test_an_unknown_error_says_what_was_searched(known_of):
     answer = known_of(solved(1, NO_YAML), solved(2, FULL_DISK, day="2024-05-02")).similar(ATLAS)
     assert (answer.verdict, answer.advice) == ("unknown", ())
     assert answer.to_json()["searched"] == [
-        {"source": "tools/widget", "threads": 2, "until": "2024-05-02T10:00:00Z"}
+        {"source": "tools/widget", "threads": 2, "until": "2024-05-02T10:00:00Z", "sections": 0}
     ]
 
 
