@@ -3,7 +3,7 @@
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import count
+from itertools import count, pairwise
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -12,6 +12,7 @@ from knownfix.extract.findings import read_post
 from knownfix.extract.notes import Entry, Notebook, folded
 from knownfix.ingest.derive import attach_notes, with_notes
 from knownfix.model.note import NOTE_SCHEME, Note, NoteFile
+from knownfix.model.thread import Post, Thread
 from knownfix.search.index.reader import Index
 from knownfix.search.index.terms import word_forms
 from knownfix.sources import notes as note_format
@@ -20,6 +21,7 @@ from knownfix.sources.document import Document, Problem
 from knownfix.sources.fields import clean
 from knownfix.store import notes as stored
 from knownfix.store.connection import is_up_to_date
+from knownfix.store.derived import load_errors
 from knownfix.store.pending import load_pending, mark_pending
 from knownfix.store.redirects import remember_errors_of
 from knownfix.store.threads import load_thread, thread_ids
@@ -195,19 +197,37 @@ class _NoteMatches:
         return [thread_id for thread_id, text in texts if entry.may_be_in(text.lower())]
 
     def _count_matches(self, example: str) -> int:
-        entry, count = self._entries[example], 0
+        entry, matches = self._entries[example], 0
         for _, text in stored.thread_texts(self._conn, self._candidates[example]):
             lines = filter(entry.may_be_in, text.lower().split("\n"))
-            count += any(map(entry.literal.span, map(folded, lines)))
-        return count
+            matches += any(map(entry.literal.span, map(folded, lines)))
+        return matches
 
     def _errors_change(self, thread_id: int, before: Notebook, after: Notebook) -> bool:
         thread = load_thread(self._conn, thread_id)
+        source = thread.source.name, thread.source.url
+        before, after = before.for_source(*source), after.for_source(*source)
+        # A new note adds nothing to a post in which its error was found without it.
+        found = {
+            (error.post, example)
+            for error in load_errors(self._conn, thread_id)
+            if not before.note_of(error.line, error.signature)
+            if (note := after.note_of(error.line, error.signature)) and not note.ignore
+            for example in note.errors
+        }
         for post in thread.posts:
-            text = f"{thread.title * (post is thread.posts[0])}\n{post.body}".lower()
-            if any(entry.may_be_in(text) for entry in self._entries.values()):
+            entries = [e for text, e in self._entries.items() if (post.number, text) not in found]
+            if _may_have(thread, post, entries):
                 read = read_post(post)
                 old, new = (with_notes(notes, thread, read).errors for notes in (before, after))
                 if list(old) != list(new):
                     return True
         return False
+
+
+def _may_have(thread: Thread, post: Post, entries: Sequence[Entry]) -> bool:
+    """Whether two neighbouring lines have the words of an entry. A message may be wrapped."""
+    text = f"{thread.title * (post is thread.posts[0])}\n{post.body}".lower()
+    entries = [entry for entry in entries if entry.may_be_in(text)]
+    pairs = map(" ".join, pairwise(text.split("\n")))
+    return bool(entries) and any(entry.may_be_in(pair) for pair in pairs for entry in entries)
