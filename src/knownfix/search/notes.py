@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, replace
-from itertools import compress, filterfalse, islice
+from itertools import compress, filterfalse, islice, product
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from knownfix.model.fix import Fix
 from knownfix.model.note import Note
 from knownfix.privacy import Privacy
 from knownfix.search.index.reader import Index
-from knownfix.search.index.segment import Floats, Level, inverse_frequency
+from knownfix.search.index.segment import Level, inverse_frequency
 from knownfix.search.index.terms import term_hashes, text_terms
 from knownfix.search.query import Filters, Query, read_query
 from knownfix.search.retrieve import LONGEST_QUESTION
@@ -25,7 +25,8 @@ from knownfix.store.queries.candidates import load_source_names
 _PIECE_CHARACTERS = 1 << 20
 _LONGEST_LINE = 1 << 16  # that is read whole if it spans two pieces of a log
 
-_SAME_QUESTION = 0.8  # a cosine
+# A question may add a word to an example, but can leave out only a very common one.
+_SHARE_OF_EXAMPLE, _SHARE_OF_QUESTION = 0.9, 0.6
 _MOST_QUESTIONS = 5
 _SMOOTHING = 100  # threads added to the count, since a few cannot tell which words are rare
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n")
@@ -119,11 +120,25 @@ def note_for_question(index: Index, notebook: Notebook, query: Query) -> Note | 
     asked = _questions_in(query) if examples else []
     if not asked:
         return None
-    closeness = _cosines(index, [example for example, _ in examples], asked)
-    for row, column in zip(*(closeness >= _SAME_QUESTION).nonzero(), strict=True):
-        closeness[row, column] *= not _is_reversed(examples[row][0], asked[column])
-    best = int(closeness.max(axis=1).argmax())
-    return examples[best][1] if closeness[best].max() >= _SAME_QUESTION else None
+    terms = {text: text_terms(text).keys() for text in (*asked, *(text for text, _ in examples))}
+    vocabulary = sorted(set[str]().union(*terms.values()))
+    frequency = index.frequencies(Level.THREADS, term_hashes(vocabulary))
+    rarities = inverse_frequency(frequency, index.document_count(Level.THREADS) + _SMOOTHING)
+    rarity = dict(zip(vocabulary, rarities.tolist(), strict=True))
+
+    def share(text: str, other: str) -> float:
+        """How much of a text's rarity is in the terms that the other has too."""
+        whole: float = sum(rarity[term] for term in terms[text]) or 1
+        return sum(rarity[term] for term in terms[text] & terms[other]) / whole
+
+    matches = {
+        (share(question, example), note.name): note
+        for (example, note), question in product(examples, asked)
+        if share(example, question) >= _SHARE_OF_EXAMPLE
+        and share(question, example) >= _SHARE_OF_QUESTION
+        and not _is_reversed(example, question)
+    }
+    return matches[max(matches)] if matches else None
 
 
 def _questions_in(query: Query) -> list[str]:
@@ -133,22 +148,6 @@ def _questions_in(query: Query) -> list[str]:
     asked = [title, *islice((one for one in sentences if one.endswith("?")), _MOST_QUESTIONS)]
     telling = [error.line for error in query.errors[:1] if is_specific(error)]
     return [one for one in asked if len(one) <= LONGEST_QUESTION and all(e in one for e in telling)]
-
-
-def _cosines(index: Index, rows: Sequence[str], columns: Sequence[str]) -> Floats:
-    """By a lookup's terms, each weighted by its rarity among the threads."""
-    texts = [text_terms(text) for text in (*rows, *columns)]
-    vocabulary = sorted({term for terms in texts for term in terms})
-    frequency = index.frequencies(Level.THREADS, term_hashes(vocabulary))
-    rarity = inverse_frequency(frequency, index.document_count(Level.THREADS) + _SMOOTHING)
-    squares = dict(zip(vocabulary, (rarity**2).tolist(), strict=True))
-    norms = np.sqrt([sum(map(squares.__getitem__, terms)) or 1 for terms in texts])
-    shared = [
-        [sum(squares[term] for term in row.keys() & column) for column in texts[len(rows) :]]
-        for row in texts[: len(rows)]
-    ]
-    cosines: Floats = np.array(shared) / np.outer(norms[: len(rows)], norms[len(rows) :])
-    return cosines
 
 
 def _is_reversed(one: str, other: str) -> bool:
