@@ -38,7 +38,7 @@ PIECES = [
 
 def draft(error=ERROR, remedy=None, **changes):
     thread = replace(RESULT, **changes)
-    remedy = advice(thread, thread.reply, **remedy or {})
+    remedy = advice(thread, thread.reply, **{"same_error": True} | (remedy or {}))
     return draft_reply(Answer(errors=(error,), results=(thread,), advice=(remedy,)))
 
 
@@ -59,9 +59,9 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
     [
         {"offered": False},
         {"remedy": {"history": True}},
-        {"remedy": {"likely": False}},
+        {"remedy": {"likely": False, "chance": 0.25}},
         {"remedy": {"other_name": True}},
-        {"chance": 0.6},
+        {"chance": 0.5},
         {"match": "related"},
         {"fix": None, "suggestion": replace(FIX, evidence="suggested")},
         {"release": "installed"},
@@ -70,12 +70,14 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
         {"fix": replace(FIX, text="Which Python do you run? Try another.")},
         {"fix": replace(FIX, evidence="merged", fixed_in="2.4")},
         {"line": "SyntaxError: invalid syntax"},
-        {"fix": replace(FIX, signatures=("OSError: what that thread was about", LINE))},
+        {"fix": replace(FIX, signatures=("OSError: what that thread was about",))},
+        {"fix": replace(FIX, evidence="merged"), "release": "upgrade", "match": "similar"},
+        {"fix": replace(FIX, evidence="merged"), "release": "upgrade", "remedy": {"chance": 0.2}},
         {"fix": replace(FIX, text="This has been fixed. Please update the plugin.")},
         {"fix": replace(FIX, text="It was my own mistake, and all is well now.")},
         {"fix": replace(FIX, text="@jon you should use the other mesh.")},
         {"fix": replace(FIX, text="Use the settings from #12.")},
-        {"fix": replace(FIX, text="Use a finer mesh. " + "Your model bends near the inlet. " * 15)},
+        {"fix": replace(FIX, text="Use a finer mesh. " + "Your model bends near the inlet. " * 30)},
     ],
 )  # fmt: skip
 def test_nothing_is_drafted_when_unsure(doubt):

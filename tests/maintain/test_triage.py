@@ -102,3 +102,14 @@ def test_someone_who_often_helps_counts_as_staff(db_path, call):
     helped = [topic(n, "Stuck", "How?", "Run `make clean`.", accepted=2) for n in range(11, 16)]
     store(db_path, *helped, topic(2, "Meeting", "We meet today.", day=TODAY, author="maintainer"))
     assert queue(call) == []
+
+
+def test_a_question_gets_a_draft_only_from_a_note(db_path, call, tmp_path):
+    question = "How do I export a mesh?"
+    store(
+        db_path, topic(1, question, question, "Press Save.", accepted=2), topic(2, question, "Hi")
+    )
+    assert queue(call) == [(question, False)]
+    (tmp_path / "mesh.md").write_text(f"---\nquestions: {question}\n---\nUse File, Export.\n")
+    call("add", "mesh.md")
+    assert "here is our answer.\n\nUse File, Export." in call("triage", "--period", "all").stdout

@@ -19,12 +19,15 @@ from knownfix.privacy import public_answer
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
 _LONGEST_ECHO = 120
+_LEAST_CHANCE = 0.3  # of a remedy that is not called the fix
 # A reply goes out in the project's name, so its thread must be more than merely offered.
-_LEAST_CHANCE = 0.7
+_LEAST_THREAD_CHANCE = 0.6
+# Someone who may have a change already is more likely reporting a new bug.
+_LEAST_CHANCE_OF_CHANGE = 0.6
 # A shorter message, such as "expected expression", has too many causes.
 _FEWEST_WORDS = 5
 # More prose than this is a discussion of the other asker's case.
-_LONGEST_ADVICE = 400
+_LONGEST_ADVICE = 800
 # A question, a mention or "see #12" is a step in somebody else's conversation.
 _CONVERSATION = re.compile(r"\w\s?[?\uff1f](?!\w)|(?<![\w/])@\w|(?<!\w)#\d")
 # A link to one of these adds a cross-reference to it, as `#12` does.
@@ -41,33 +44,42 @@ def draft_reply(answer: Answer) -> str:
 
 
 def sure_advice(answer: Answer) -> Advice | None:
-    """The first remedy, if it is safe to post."""
-    if answer.verdict != "fixed":
-        return None
-    first = answer.advice[0]
-    if wording.other_error(answer, first) or first.release.endswith("installed"):
+    """The first remedy, if it is safe to post. Only a note can answer a question with no error."""
+    first = next(iter(answer.advice), None)
+    if not (first and may_be_posted(first)) or wording.other_error(answer, first):
         return None
     if first.evidence == "note":
         return first
     quoted_from = (r for r in answer.offered if {r.url, *r.duplicates} & {*first.threads[:1]})
     thread = next(quoted_from, None)
-    if not thread or thread.match != "same" or first.other_name:
+    if not thread or first.other_name:
         return None
-    return first if first.evidence == "moderator" or _stands_alone(first, thread) else None
+    if first.evidence == "moderator" and thread.match == "same":
+        return first
+    return first if _is_same_problem(first, thread) and _stands_alone(first, thread) else None
+
+
+def may_be_posted(advice: Advice) -> bool:
+    """What can be told from a remedy alone: it worked, may help, and is not in their version."""
+    is_had = advice.history or advice.release.endswith("installed")
+    return advice.is_known and (advice.likely or advice.chance >= _LEAST_CHANCE) and not is_had
+
+
+def _is_same_problem(advice: Advice, thread: Result) -> bool:
+    # A signature may add frames to a message, and a line may add a path.
+    words = min(len(text.split()) for text in (thread.signature, thread.line, advice.asked))
+    is_for_it = thread.signature in advice.signatures and thread.match != "related"
+    return is_for_it and words >= _FEWEST_WORDS and thread.chance >= _LEAST_THREAD_CHANCE
 
 
 def _stands_alone(advice: Advice, thread: Result) -> bool:
     """Whether the advice makes sense outside its thread. Most is written for one asker."""
-    # A signature may add frames to a message, and a line may add a path.
-    words = min(len(thread.signature.split()), len(thread.line.split()))
-    is_main_error_there = advice.signatures[:1] == (thread.signature,)
-    if thread.chance < _LEAST_CHANCE or words < _FEWEST_WORDS or not is_main_error_there:
-        return False
     blocks = as_blocks(advice.text)
     roles = shipped_model().roles.roles(role_terms(words_of(blocks), ()))
     if advice.evidence == "merged" or roles.patched == max(roles):
-        # Someone who may have the change already is more likely reporting a new bug.
-        return advice.release == "upgrade"
+        is_its_bug = thread.match == "same" and advice.signatures[0] == thread.signature
+        is_sure = is_its_bug and advice.chance >= _LEAST_CHANCE_OF_CHANGE
+        return is_sure and advice.release == "upgrade"
     if roles.worked > max(roles.advice, roles.solved):  # all is well, but it does not say how
         return False
     said = "\n\n".join(block.text for block in blocks if block.kind != "code")
@@ -86,7 +98,8 @@ def _from_note(note: Advice) -> Iterator[str]:
 
 def _from_thread(advice: Advice) -> Iterator[str]:
     other = link("another thread", advice.threads[0])
-    yield f"Thanks for the report! {_their_error(advice)} also came up in {other}."
+    came_up = "also came up" if advice.same_error else "is like one that came up"
+    yield f"Thanks for the report! {_their_error(advice)} {came_up} in {other}."
     yield "Your cause may be another, but this is what fixed it for others:"
     yield _quoted(advice.text)
     author = f", by {code(advice.author)}" if advice.author else ""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.maintain.periods import Period
-from knownfix.maintain.replies import LAST_SENTENCE, draft_reply, sure_advice
+from knownfix.maintain.replies import LAST_SENTENCE, draft_reply, may_be_posted, sure_advice
 from knownfix.model.answer import Advice, Json, fix_json
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.wording import counted
@@ -96,6 +96,9 @@ def queue_of(
 
 
 def draft_for(known: KnowledgeBase, url: str) -> ReplyDraft | None:
+    # Most threads get none, and cleaning an answer takes longer than finding it.
+    if not any(map(may_be_posted, known.similar_to_thread(url).advice)):
+        return None
     answer = known.similar_to_thread(url, public=True)
     advice = sure_advice(answer)
     return ReplyDraft(advice, draft_reply(answer)) if advice else None
