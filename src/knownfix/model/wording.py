@@ -122,13 +122,15 @@ def live_search(search: LiveSearch) -> str:
     if search.failure:
         sent = f" (It was sent {words}.)" if words else ""
         return f"{place}: {search.failure}{sent}" if place else search.failure
-    threads = counted(search.threads, "new thread")
+    read = (
+        f"read {counted(search.threads, 'new thread')}" if search.threads else "found nothing new"
+    )
     if search.cached:
         done = f"Asked {place} the same within a day, so nothing was sent."
     elif words:
-        done = f"Asked {place} for {words}, and read {threads}."
+        done = f"Asked {place} for {words}, and {read}."
     else:
-        done = f"Sent no words to {place}" + (f", and read {threads}." if search.threads else ".")
+        done = f"Sent no words to {place}, and {read}."
     return f"{done} {search.note}".strip()
 
 

@@ -80,4 +80,4 @@ def _rarest_first(words: Sequence[str]) -> list[str]:
 
 def _rarity(term: str) -> float:
     """From 0 to 1, in the communities that the ranking was fitted on."""
-    return shipped_model().rarities.get(term, 1.0)
+    return shipped_model().rarities.by_term.get(term, 1.0)

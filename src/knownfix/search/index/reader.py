@@ -152,7 +152,7 @@ class SampleIndex(Index):
         found = super().postings(level, terms, needs)
         if level != Level.THREADS:
             return found
-        rarities = shipped_model().rarities
+        rarities = shipped_model().rarities.by_term
         shares = RAREST_SHARE ** np.array([rarities.get(term, 1.0) for term in terms])
         frequency = found.frequency + _UNSAMPLED_THREADS * shares * (found.frequency > 0)
         rarity = inverse_frequency(frequency, self.document_count(level))
