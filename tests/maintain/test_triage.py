@@ -42,6 +42,7 @@ def test_a_waiting_thread_gets_the_known_answer(db_path, call, waiting):
         replace(WAITING, state="closed"),
         topic(2, "No yaml here", fenced(NO_YAML), day="2024-04-01"),
         with_reply("Which Python is that?", role="staff"),
+        replace(WAITING, category="Announcements"),
         replace(WAITING, title="[SOLVED] No yaml here"),
         topic(2, "No yaml here", fenced(NO_YAML), "Yes.", day=TODAY, accepted=2),
         with_reply(SOLVED.posts[1].url),

@@ -19,6 +19,10 @@ DEFAULT_PERIOD = "month"
 _SOLVED_TITLE = re.compile(
     r"[\[(](?:re)?solved[\])]|[\[(](?:fixed|answered)[\])]|^(?:re)?solved\b", re.IGNORECASE
 )
+# Categories in which nobody expects an answer.
+_ANNOUNCEMENTS = re.compile(
+    r"announcements?|news|show and tell|showcase|polls|jobs|opportunities", re.IGNORECASE
+)
 
 
 class ReplyDraft(NamedTuple):
@@ -71,7 +75,11 @@ def waiting_threads(conn: sqlite3.Connection, source: str, period: Period) -> li
     """`source` chooses who is waiting. Their answers may come from any source."""
     source_ids = sources_called(conn, source) if source else []
     threads = load_waiting_threads(conn, source_ids, period.start, period.end)
-    return [thread for thread in threads if not _SOLVED_TITLE.search(thread.title)]
+    return [
+        thread
+        for thread in threads
+        if not (_SOLVED_TITLE.search(thread.title) or _ANNOUNCEMENTS.fullmatch(thread.category))
+    ]
 
 
 def queue_of(

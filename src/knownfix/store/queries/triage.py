@@ -14,6 +14,7 @@ class WaitingThread(NamedTuple):
     url: str
     title: str
     source: str
+    category: str
     created_at: str
     replies: int
     private: bool
@@ -35,8 +36,8 @@ def load_waiting_threads(
             WHERE known AND via = '' AND fixes.author NOT IN ('', threads.author)
             GROUP BY 1, 2 HAVING count(DISTINCT thread_id) >= :fixes
         )
-        SELECT threads.id, threads.url, title, name, threads.created_at, post_count - 1, private,
-            threads.id IN dismissals
+        SELECT threads.id, threads.url, title, name, category, threads.created_at, post_count - 1,
+            private, threads.id IN dismissals
         FROM threads JOIN sources ON sources.id = source_id
         WHERE threads.created_at BETWEEN :start AND :end AND +state = 'open'
             AND (:sources = '[]' OR source_id IN (SELECT value FROM json_each(:sources)))
