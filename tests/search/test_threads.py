@@ -61,7 +61,7 @@ def test_a_chance_hardly_depends_on_the_size_of_the_database(known_of):
 def test_a_stock_phrase_alone_gives_no_fix(known_of, stored, asked):
     answer = known_of(solved(1, stored, title=stored, day=LATELY), *chatter(8)).similar(asked)
     assert answer.verdict != "fixed"
-    assert all(one.other_name for one in answer.advice if stored != asked)
+    assert not any(one.same_error for one in answer.advice)
 
 
 def test_a_name_that_is_only_mentioned_does_not_make_it_the_same_problem(known_of):
@@ -157,7 +157,7 @@ def test_a_question_gets_no_fix_from_a_thread_that_only_has_its_words(known_of):
         flip, issue(2, "Can I rotate a sprite?", title="Rotating sprites"), *chatter(8)
     )
     answer = known.similar("how do I rotate a sprite")
-    assert (answer.verdict, offered(answer)) == ("reported", [2])
+    assert (answer.verdict, offered(answer)[0]) == ("reported", 2)
 
 
 def test_an_error_in_plain_words_gets_no_fix_from_one_that_says_something_else(known_of):

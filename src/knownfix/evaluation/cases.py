@@ -35,7 +35,7 @@ Kind = Literal["duplicate", "echo", "new_bug", "stranger", "renamed", "labelled"
 
 MOST_DUPLICATES = 2000
 _MOST_NEW_BUGS = 200
-_MOST_STRANGERS = 150
+_MOST_STRANGERS = 200
 _MOST_ECHOES = 120
 _LONGEST_PASTE = 3000
 _WORD = re.compile(r"[A-Za-z]{3,}")

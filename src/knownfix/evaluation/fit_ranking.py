@@ -46,7 +46,7 @@ _COMMON_STEPS = 16
 _JUDGED = 10  # a thread's chance is learnt from the first so many of each lookup
 _RIVALS = 16  # and its order from the first so many, and as many again of the rest
 _PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 200}
-_LINEAR_SHARE = 0.6  # of the model of passages, whose labels are the noisiest
+_LINEAR_SHARE = 0.8  # of the model of passages, whose labels are the noisiest
 # Duplicates with an error are few, and more features than these fit their communities only.
 _ERROR_ORDER = (
     "relevance", "presence", "error_words", "main_error", "crowd", "active_lately", "links_to_it",
@@ -63,8 +63,8 @@ _THREAD_WEIGHTS = {
     "duplicate": (1, 0.12),
     "labelled": (0.4, 0.08),
     "echo": (1, 0.5),
-    "new_bug": (0, 0.4),
-    "stranger": (0, 0.6),
+    "new_bug": (0, 0.15),
+    "stranger": (0, 2),
     "renamed": (0, 1),
 }
 _PASSAGE_WEIGHTS = {"labelled": 1, "echo": 0.25, "stranger": 0.3, "renamed": 0.6}

@@ -92,17 +92,18 @@ class _Ranking:
         scores = order.log_odds(found.features)
         # A section of documentation can be a remedy, but is no report of the problem.
         is_thread = np.array([not thread.is_section for thread in found.threads], bool)
-        least = (
-            _RUNNER_UP_FROM
-            if self._chances[is_thread].max(initial=0) >= OFFERED_FROM
-            else OFFERED_FROM
-        )
+        is_known_here = self._chances[is_thread].max(initial=0) >= OFFERED_FROM
+        least = _RUNNER_UP_FROM if is_known_here else OFFERED_FROM
         self._is_offered = self._chances >= least
         self._scores = np.logaddexp(0, scores + _SCORE_FLOOR) / _SCORE_UNIT
         places = {thread.thread_id: at for at, thread in enumerate(found.threads)}
         # For each original, the place of the one of its group that matched best.
         self._groups: dict[int, int] = {}
         ranked = np.lexsort((-scores, ~self._is_offered))
+        # The best thread with each of the user's very errors stands above any look-alike.
+        errors, firsts = np.unique(matches.same_as[found.rows[ranked]], return_index=True)
+        leads = np.isin(np.arange(len(ranked)), firsts[errors >= 0]) & self._is_offered[ranked]
+        ranked = ranked[np.argsort(~leads, kind="stable")]
         for at in ranked[is_thread[ranked]].tolist():
             original = found.originals.get(found.threads[at].thread_id, 0)
             self._groups.setdefault(places.get(original, at), at)
@@ -116,6 +117,9 @@ class _Ranking:
         # A change may be all that the user lacks, which only their version can tell.
         least = max(SHOWN_FROM, RUNNER_UP * chances.max(initial=0))
         chances = chances.clip(least * is_for_it * passages.features["is_change"])
+        # However many threads have the very error, the one that solved it is worth a look.
+        is_known = np.array([one.is_known for one in passages.stored], bool)
+        chances = chances.clip(SHOWN_FROM * is_for_it * is_known * passages.features["thread_same"])
         # A moderator overrules the model.
         chances[is_for_it & np.array([one.is_moderated for one in passages.stored], bool)] = 1
         remedies = islice(remedies_among(passages, chances), MOST_ADVICE + _SPARE_REMEDIES)

@@ -16,12 +16,13 @@ from knownfix.store.queries.pages import load_heading
 
 # The chance that the first remedy needs to be shown: if a thread is probably about the problem,
 # and if none is. The labels that it is fitted on are strict, so these are low.
-SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.25
-_PROBABLE_THREAD = 0.33
+SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.45
+_PROBABLE_THREAD = 0.35
 RUNNER_UP = 0.2  # a further remedy needs this share of the first one's chance
 _LIKELY_FROM = 0.3
 # An error that got other advice in more threads than this may have many causes.
 _FEW_RIVALS = 1
+_VOUCHED_FOR = 1.15  # of two that are about as likely, the one that worked for somebody leads
 _SAME_REMEDY = 0.4  # a cosine
 _LEAST_LEFT = 0.1  # of its chance, for a passage that is like one shown above it
 
@@ -42,6 +43,7 @@ def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     is_reply = passages.features["is_change"] == 0  # each change has a release of its own
     sections = np.array([one.section_id for one in passages.stored])
     left = chances * (chances >= RUNNER_UP * chances.max(initial=0))
+    left *= np.where([one.is_known for one in passages.stored], _VOUCHED_FOR, 1)
     while left.any():
         best = int(left.argmax())
         likeness, in_thread = passages.likeness[best], passages.places == passages.places[best]
