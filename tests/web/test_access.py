@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from pathlib import Path
 
 import httpx
 import pytest
@@ -69,6 +70,19 @@ def test_an_open_site_has_no_secrets_either_even_on_loopback(serve, database, op
     store(database, topic(7, "My token", f"It is {TOKEN}"))
     with client_of(serve(*options)) as client:
         assert "It is [token removed]" in client.get("knownfix/posts.json").text
+
+
+def test_the_printed_key_opens_the_database_itself_and_others_get_a_copy(serve, database, environment):  # fmt: skip
+    store(database, topic(7, "My token", f"It is {TOKEN}"))
+    server = serve()
+    own_link = server.stderr.readline().split()[-1]
+    with client_of(server, follow_redirects=True) as owner, client_of(server) as visitor:
+        assert owner.get(own_link).url == server.url
+        assert TOKEN in owner.get("knownfix/posts.json").text
+        assert not list(Path(environment["TMPDIR"]).iterdir())
+        visitor.cookies = dict.fromkeys(owner.cookies, "old")
+        assert "It is [token removed]" in visitor.get("knownfix/posts.json").text
+        assert "set-cookie" not in visitor.get("?key=é").headers
 
 
 def test_a_working_database_in_a_folder_is_no_publication(serve, database):

@@ -89,7 +89,7 @@ def serve(
     ] = None,
     uncleaned: Annotated[
         bool,
-        typer.Option("--uncleaned", help="For yourself alone: start at once, secrets included."),
+        typer.Option("--uncleaned", help="For this machine alone: no copy, and no key."),
     ] = False,
     db: DatabaseOption = None,
 ) -> None:
@@ -134,8 +134,11 @@ def _left_out(counts: PublishCounts) -> str:
     return f", without {' and '.join(parts)}" if parts else ""
 
 
-def _announce(private_threads: int, url: str, is_copy: bool) -> None:
+def _announce(private_threads: int, url: str, is_copy: bool, own_link: str) -> None:
     warn(f"Serving on {url} (Ctrl-C stops it)")
+    if own_link:
+        warn(f"Open it at once, for yourself alone: {own_link}")
+        warn("Without that key, the first visit waits for a copy that is cleaned of secrets.")
     if is_copy:
         without = f", without {counted(private_threads, 'private thread')}" * (private_threads > 0)
         warn(f"Visitors need not sign in, so they see a cleaned copy{without}.")

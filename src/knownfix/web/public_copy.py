@@ -61,6 +61,14 @@ class PublicCopy:
             has_waited = True
         return True
 
+    async def ensure_made(self) -> None:
+        """Wait for the first copy. The database itself stays in use until then."""
+        self.always = True
+        while not self.made:
+            version = self._latest_version()
+            self._renewal = self._renewal or asyncio.create_task(self._renew(version, quietly))
+            await asyncio.shield(self._renewal)
+
     def close(self) -> None:
         self._opened.close()
 

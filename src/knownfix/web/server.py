@@ -12,18 +12,26 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial
 from ipaddress import ip_address
 from pathlib import Path
+from typing import Any
 
 import uvicorn
+from datasette import Request, Response
 from datasette.app import Datasette
 from platformdirs import user_state_path
 
-from knownfix.exceptions import InputError
+from knownfix.exceptions import InputError, KnownfixError
 from knownfix.model.answer import Json
 from knownfix.model.progress import Progress
 from knownfix.web import compat
-from knownfix.web.site import site_of
+from knownfix.web.compat import App, Send
+from knownfix.web.site import Site, site_of
 
 _VARIABLE = "DATASETTE_SECRET"
+_PAGE_WAIT = 8  # seconds
+_NOT_READY = """This site is being prepared for visitors. The page will load when it is ready.
+
+If you started it, you need not wait: open the link with a key that `knownfix serve` printed.
+"""
 
 
 def make_datasette(
@@ -58,32 +66,73 @@ def run_server(
     datasette: Datasette,
     host: str,
     port: int,
-    announce: Callable[[str, bool], None],
+    announce: Callable[[str, bool, str], None],
     *,
     is_published: bool,
     uncleaned: bool,
     showing: Callable[[], AbstractContextManager[Progress]],
 ) -> None:
-    """Serve until interrupted. `announce` is given the address, and whether a copy is served."""
+    """Serve until interrupted.
+
+    `announce` is given the address, whether a copy is served, and the user's own link, if any.
+    """
     with _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         site, path = site_of(datasette), datasette.urls.instance()
         assert site
-        if uncleaned and (not ip_address(address).is_loopback or path != "/"):
+        is_local = ip_address(address).is_loopback and path == "/"
+        if uncleaned and not is_local:
             raise InputError("--uncleaned is for this machine alone: drop --host and --base-url.")
-        # Even on loopback, since nothing tells a proxy's requests from the user's own.
-        site.public_copy.always = not (is_published or uncleaned)
+        needs_copy = not (is_published or uncleaned)
+        site.public_copy.always = needs_copy and not is_local
         with showing() as progress:
             asyncio.run(site.public_copy.keep_current(progress))
         name = f"[{host}]" if ":" in host else host
-        announce(f"http://{name}:{port}{path}", site.public_copy.made > 0)
+        url, app, own_link = f"http://{name}:{port}{path}", datasette.app(), ""
+        if needs_copy and not site.public_copy.made and asyncio.run(site.is_open()):
+            key = secrets.token_urlsafe(16)
+            app, own_link = _copy_on_demand(app, site, key, port), f"{url}?key={key}"
+        announce(url, site.public_copy.made > 0, own_link)
         # A short lookup takes turns with a long one at each query, so make the turns short.
         sys.setswitchinterval(0.0005)
         # A container's proxy has no fixed address. Its word decides only the scheme of links.
-        config = uvicorn.Config(
-            datasette.app(), log_level="warning", lifespan="on", forwarded_allow_ips="*"
-        )
+        config = uvicorn.Config(app, log_level="warning", lifespan="on", forwarded_allow_ips="*")
         uvicorn.Server(config).run([listener])
+
+
+def _copy_on_demand(app: App, site: Site, key: str, port: int) -> App:
+    """Show the database itself to whoever has the key. Anybody else waits for the cleaned copy.
+
+    It takes a key, since a proxy's requests come from loopback too, and need not say so.
+    """
+    cookie = f"knownfix_key_{port}"  # all ports of a host share their cookies
+
+    def is_key(text: str | None) -> bool:
+        return secrets.compare_digest(ascii(text), ascii(key))
+
+    async def instead(request: Request) -> Response | None:
+        if is_key(request.args.get("key")):
+            response = Response.redirect("/")
+            response.set_cookie(cookie, key, httponly=True)
+            return response
+        if site.public_copy.made or is_key(request.cookies.get(cookie)):
+            return None
+        is_page = request.method == "GET" and "text/html" in request.headers.get("accept", "")
+        try:
+            await asyncio.wait_for(site.public_copy.ensure_made(), _PAGE_WAIT if is_page else None)
+        except TimeoutError:
+            return Response.text(_NOT_READY, 503, {"Refresh": "5", "Retry-After": "5"})
+        except KnownfixError as problem:
+            return Response.text(str(problem).replace(str(site.path), "The file"), 503)
+        return None
+
+    async def outer(scope: Json, receive: Any, send: Send) -> None:
+        if scope["type"] == "http" and (response := await instead(Request(scope, receive))):
+            await response.asgi_send(send)
+        else:
+            await app(scope, receive, send)
+
+    return outer
 
 
 def _listen(host: str, port: int) -> socket.socket:

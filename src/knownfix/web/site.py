@@ -4,7 +4,7 @@ import re
 import sqlite3
 from collections.abc import Sequence
 from contextlib import closing, suppress
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
@@ -44,9 +44,7 @@ class Site:
         self.datasette = datasette
         self.database: str = database.name
         self.path = Path(database.path)
-        self.public_copy = PublicCopy(
-            self.path, self._use, partial(self.may_see, None, SHOWN_TABLES)
-        )
+        self.public_copy = PublicCopy(self.path, self._use, self.is_open)
         self.links = Links(datasette.urls, database.name)
         with closing(database.connect()) as conn:
             _complete_metadata(datasette, database.name, table_names(conn))
@@ -86,6 +84,10 @@ class Site:
         with suppress(KnownfixError):
             await self.public_copy.keep_current()
             await self.readers.run(lambda reader: reader.overview())
+
+    async def is_open(self) -> bool:
+        """Whether visitors need not sign in."""
+        return await self.may_see(None, SHOWN_TABLES)
 
     async def may_see(self, actor: Any, tables: Sequence[str]) -> bool:
         may_differ = compat.tables_may_differ(self.datasette, self.database)
