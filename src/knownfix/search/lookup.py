@@ -30,6 +30,7 @@ from knownfix.store.queries.candidates import (
 
 # The chance from which a thread is a report of the problem. Once there is one, less will do.
 OFFERED_FROM, _RUNNER_UP_FROM = 0.45, 0.2
+_FOR_ANOTHER_ERROR = 0.4
 _SPARE_REMEDIES = 2  # in case the user's version makes the first ones history
 _SHARED_TERMS_SHOWN = 8
 _SCORE_UNIT = 8  # so that a score is about 1 for a very good match
@@ -114,6 +115,8 @@ class _Ranking:
         chances: Floats = self._model.passage.chances(passages.features)
         is_for_it = self._chances[passages.places] >= OFFERED_FROM
         is_for_it &= passages.features["not_for_error"] == 0
+        # A thread with the very error says plainly which of its advice was for another.
+        chances[passages.features["same_not_for_error"] > 0] *= _FOR_ANOTHER_ERROR
         # A change may be all that the user lacks, which only their version can tell.
         least = max(SHOWN_FROM, RUNNER_UP * chances.max(initial=0))
         chances = chances.clip(least * is_for_it * passages.features["is_change"])

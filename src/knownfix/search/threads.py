@@ -33,6 +33,7 @@ _LINKED = 10  # so many more are added for the links that lead to them
 # Of the threads that have one of the query's errors, so many are checked for a fix, and so
 # many with one and so many without are candidates.
 _HOLDERS_CHECKED, _HOLDERS = 200, 12
+_SIDE_ERROR_ODDS = -0.5  # the least for a thread that has another of the errors
 _DAY = 24 * 3600
 _STALE_WEEKS = 5 * 52
 _FRESHNESS = 0.6  # how much more a new thread is worth as a candidate
@@ -140,9 +141,10 @@ class Candidates:
     def odds(self, model: Scorer) -> Floats:
         """The log-odds that each thread is about the user's problem.
 
-        A signature is the same for no other problem, so the very error is at least an even bet.
+        A signature is the same for no other problem, so the main error is at least an even bet.
         """
-        floor = np.where(self.features["main_error"], 0, -np.inf)
+        floor = np.where(self.features["same"], _SIDE_ERROR_ODDS, -np.inf)
+        floor[self.features["main_error"] > 0] = 0
         return np.maximum(model.log_odds(self.features), floor)
 
     def names_in_line(self, place: int) -> Terms:
