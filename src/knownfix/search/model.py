@@ -2,8 +2,10 @@
 
 import json
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -48,6 +50,9 @@ class CommonTerms:
         hashes = term_hashes([*self.by_term])
         order = hashes.argsort()
         self.hashes, self.rarities = hashes[order], np.array([*self.by_term.values()])[order]
+
+    def rarities_of(self, terms: Sequence[str]) -> Floats:
+        return np.fromiter(map(self.by_term.get, terms, repeat(1.0)), np.float64, len(terms))
 
 
 @cache

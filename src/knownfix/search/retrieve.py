@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -63,6 +64,7 @@ class Matches:
         self._tokens = text_terms(self.text)
         self.terms = list(self._tokens)
         self.postings = found = index.postings(Level.THREADS, self.terms)
+        self._by_rarity = found.frequency.argsort(kind="stable")
         hits = _line_hits(index, errors, self.text, is_stored)
 
         threads, places = index.distinct(np.concatenate([found.documents, hits.threads]))
@@ -125,9 +127,9 @@ class Matches:
 
     def rarest_words(self, chosen: Flags, count: int) -> tuple[str, ...]:
         """The rarest of the chosen terms, rarest first, as the query spells them."""
-        places = chosen.nonzero()[0]
-        rarest = places[self.postings.frequency[places].argsort(kind="stable")][:count]
-        return tuple(self._spelled(self.terms[at]) for at in rarest.tolist())
+        by_rarity = self._by_rarity
+        terms = [self.terms[at] for at in by_rarity[chosen[by_rarity]][:count].tolist()]
+        return tuple([_spelled(term, self._tokens[term]) for term in terms])
 
     def asked(self, row: int) -> Error | None:
         """The query's error that a thread has a line like."""
@@ -146,10 +148,6 @@ class Matches:
         A question in words is about the whole thread, unless it quotes a line.
         """
         return self.signatures[rows] * (bool(self.errors) | (self.cosines[rows] >= _SIMILAR_COSINE))
-
-    def _spelled(self, term: str) -> str:
-        words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", self._tokens[term])
-        return next((word.lower() for word in words if term_of(word) == term), term)
 
     def _choose_lines(self, hits: _LineHits, rows: Positions) -> None:
         """Find each thread's error line that is most like one of the query's."""
@@ -212,6 +210,12 @@ def _line_hits(index: Index, errors: Sequence[Error], words: str, is_stored: boo
         ranks = np.full(len(kept), rank)
         hits.append((ranks, threads, signatures[kept], strengths, cosines, is_identical))
     return _LineHits(*map(np.concatenate, zip(*hits, strict=True)))
+
+
+@lru_cache(maxsize=4096)
+def _spelled(term: str, token: str) -> str:
+    words = re.findall(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+", token)
+    return next((word.lower() for word in words if term_of(word) == term), term)
 
 
 def _question_terms(words: str) -> list[str]:

@@ -6,22 +6,21 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from functools import lru_cache
-from itertools import compress
+from itertools import chain, compress, repeat
 from typing import NamedTuple
 
 import numpy as np
 
-from knownfix.model.error import Error, is_specific
+from knownfix.model.error import is_specific
 from knownfix.model.scorer import Columns, Scorer
-from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds
+from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds, sum_by
 from knownfix.search.index.terms import STOP_TERMS, spellings, term_of, text_terms
 from knownfix.search.model import CommonTerms, rarity_of
 from knownfix.search.query import Filters
 from knownfix.search.retrieve import LONGEST_QUESTION, NO_ROW, Matches
 from knownfix.store.queries.candidates import (
-    Candidate,
     ThreadLink,
     have_known_fix,
     load_candidates,
@@ -47,39 +46,6 @@ _WORD = re.compile(r"<\w+>|(\w+)")  # a mask such as "<addr>" is passed over
 Terms = frozenset[str]
 
 
-class _Asked(NamedTuple):
-    """An error of the query, or its question."""
-
-    error: Error | None
-    terms: Terms
-    names: Terms  # the terms that its family masks
-    weight: float
-    wording: float  # the weight of the terms that are no names
-    beyond: Floats  # the weight of each of the query's terms, or 0 if this error has it
-
-
-class _Overlap(NamedTuple):
-    """What one thread's title and error line share with what it is to answer, and what not."""
-
-    title_shared: float  # how much of the whole query its title has
-    title_precision: float  # what share of the title that is
-    title_recall: float  # the share of the error or question that its title has
-    line_shared: float
-    line_precision: float
-    line_recall: float
-    absent: float  # the rarity of the most telling term that the whole thread lacks
-    absent_from_line: float
-    extra_in_line: float  # the rarity of the most telling term that only the thread's line has
-    same_family: float
-    other_name: float  # the wording is the same, and a name in it differs
-    lacks_name: float  # no post has a name that the error has
-    wording: float
-    is_vague: float  # unrelated problems print that error
-    beyond: float  # how much of the rest of the paste the thread has
-    other_frames: float  # both have a backtrace, with no function in common
-    same_frames: float
-
-
 class Candidates:
     """The most relevant threads that the filters admit, and those that they link to."""
 
@@ -91,11 +57,7 @@ class Candidates:
         common_terms: CommonTerms,
         count: int = _CANDIDATES,
     ) -> None:
-        self.matches, self.common_terms, self._rarities = (
-            matches,
-            common_terms,
-            common_terms.by_term,
-        )
+        self.matches, self.common_terms = matches, common_terms
         records = matches.records()
         admitted = filters.admit(conn, *records).nonzero()[0]
         # Days are whole when counted back from today, so that a lookup gives the same all day.
@@ -133,6 +95,7 @@ class Candidates:
             **{name: values[self.rows] for name, values in by_text.items()},
             **self._line_features(admitted, by_text["line"]),
             **self._term_features(),
+            **self._frame_features(),
             **self._activity_features(now),
             "opened_lately": freshness[self.rows],
             "votes": np.log1p([votes[thread.thread_id] for thread in self.threads]),
@@ -150,7 +113,8 @@ class Candidates:
     def names_in_line(self, place: int) -> Terms:
         """The names in a thread's error that the query does not have."""
         thread = self.threads[place]
-        return _terms(thread.signature).difference(_terms(thread.family), self.matches.terms)
+        names = _terms(thread.signature) - _terms(thread.family)
+        return names and names.difference(self.matches.terms)
 
     def _line_features(self, admitted: Positions, strengths: Floats) -> Columns:
         matches, rows = self.matches, self.rows
@@ -176,27 +140,78 @@ class Candidates:
         matches, found = self.matches, self.matches.postings
         threads = matches.index.document_count(Level.THREADS)
         others = found.frequency - matches.is_stored - _THREADS_OF_A_PROBLEM
-        elsewhere = np.array([self._rarities.get(term, 1.0) for term in matches.terms])
+        elsewhere = self.common_terms.rarities_of(matches.terms)
         self.term_weights = np.minimum(elsewhere, rarity_of(others / (threads + _UNSEEN_THREADS)))
-        squares = self.term_weights**2
-        self._weights = dict(zip(matches.terms, squares.tolist(), strict=True))
+        squares, count = self.term_weights**2, len(self.rows)
         may_have = self.has_terms | found.is_skipped
-        ranks = matches.like[self.rows].clip(0).tolist()
-        asked = {rank: self._asked(rank, squares) for rank in set(ranks)}
-        overlaps = [
-            self._overlap(thread, asked[rank], has)
-            for thread, rank, has in zip(self.threads, ranks, may_have, strict=True)
-        ]
-        columns = np.array(overlaps, np.float64).reshape(-1, len(_Overlap._fields)).T
         unknown = squares @ (found.frequency <= matches.is_stored) / (squares.sum() or 1)
-        return dict(zip(_Overlap._fields, columns, strict=True)) | {
+        return self._overlap_features(squares, may_have) | {
             "shared": np.log1p(may_have @ squares),
             "shared_elsewhere": np.log1p(may_have @ elsewhere**2),
             "coverage": may_have @ squares / (squares.sum() or 1),
-            "query_length": np.full(len(ranks), math.log1p(len(squares))),
-            "unknown_terms": np.full(len(ranks), unknown),
-            "database_size": np.full(len(ranks), math.log(min(threads, 20_000) + 1)),
+            "query_length": np.full(count, math.log1p(len(squares))),
+            "unknown_terms": np.full(count, unknown),
+            "database_size": np.full(count, math.log(min(threads, 20_000) + 1)),
         }
+
+    def _overlap_features(self, squares: Floats, may_have: Flags) -> Columns:
+        """What each thread's title and error line share with the error or question it answers.
+
+        Each table has a row for each thread, and a column for each term of the query.
+        """
+        matches, errors = self.matches, self.matches.errors
+        asked = [_terms(e.signature) for e in errors] or [_terms(matches.text[:LONGEST_QUESTION])]
+        terms = _Vocabulary(matches.terms, squares, asked, self.common_terms)
+        ranks = matches.like[self.rows].clip(0)
+        is_asked = terms.table(asked)[ranks]
+        families = [_terms(error.family) for error in errors] or asked
+        is_name = is_asked & ~terms.table(families)[ranks]  # the error's family masks it
+        titles = terms.compared([_title_terms(thread.title) for thread in self.threads])
+        lines = terms.compared([_terms(thread.signature) for thread in self.threads])
+        own = terms.table([text_terms(error.signature) for error in errors] or [set(matches.terms)])
+
+        searched = slice(len(squares))  # a masked or far-off error has terms that were not
+        weights, rarities = terms.weights, terms.rarities
+        whole = is_asked @ weights
+        in_title, in_line = titles.has[:, searched] @ squares, (lines.has & is_asked) @ weights
+        is_missing = (is_asked & ~lines.has)[:, searched]
+        is_absent = is_missing & ~may_have
+        same_family = np.array(
+            [
+                bool(errors) and errors[rank].family == thread.family
+                for thread, rank in zip(self.threads, ranks.tolist(), strict=True)
+            ],
+            bool,
+        )
+        return {
+            "title_shared": np.log1p(in_title),
+            "title_precision": _share(in_title, titles.weight),
+            "title_recall": _share((titles.has & is_asked) @ weights, whole),
+            "line_shared": np.log1p(in_line),
+            "line_precision": _share(in_line, lines.weight),
+            "line_recall": _share(in_line, whole),
+            # The rarity of the most telling term that the thread lacks, that its line lacks,
+            # and that only its line has.
+            "absent": _highest(is_absent * rarities[searched]),
+            "absent_from_line": _highest(is_missing * rarities[searched]) * (lines.length > 0),
+            "extra_in_line": _highest((lines.has & ~is_asked) * rarities).clip(lines.rarest_other),
+            "same_family": 1.0 * same_family,
+            "other_name": 1.0 * (same_family & (is_name & ~lines.has).any(axis=1)),
+            "lacks_name": 1.0 * (is_absent & is_name[:, searched]).any(axis=1),
+            "wording": np.log1p((is_asked & ~is_name) @ weights),
+            "is_vague": np.array([not is_specific(e) for e in errors] or [0], np.float64)[ranks],
+            # How much of the rest of the paste the thread has.
+            "beyond": np.log1p((may_have & ~own[ranks, searched]) @ squares),
+        }
+
+    def _frame_features(self) -> Columns:
+        """Whether the backtraces share a function, where both errors have one."""
+        errors, ranks = self.matches.errors, self.matches.like[self.rows].clip(0).tolist()
+        same, other = np.zeros((2, len(ranks)))
+        for at, (thread, rank) in enumerate(zip(self.threads, ranks, strict=True)):
+            if errors and errors[rank].frames and (frames := json.loads(thread.frames)):
+                (other if set(frames).isdisjoint(errors[rank].frames) else same)[at] = 1
+        return {"same_frames": same, "other_frames": other}
 
     def _activity_features(self, now: float) -> Columns:
         """Errors come in waves, so a live thread is likelier; so is one that others link to."""
@@ -213,49 +228,50 @@ class Candidates:
             "most_active": np.full(len(active), active.max(initial=0)),
         }
 
-    def _asked(self, rank: int, squares: Floats) -> _Asked:
-        error = self.matches.errors[rank] if self.matches.errors else None
-        terms = _terms(error.signature if error else self.matches.text[:LONGEST_QUESTION])
-        names = terms - _terms(error.family) if error else frozenset()
-        own = text_terms(error.signature) if error else self._weights
-        beyond = squares * [term not in own for term in self.matches.terms]
-        return _Asked(error, terms, names, self._weight(terms), self._weight(terms - names), beyond)
 
-    def _overlap(self, thread: Candidate, asked: _Asked, has_terms: Flags) -> _Overlap:
-        error, weight = asked.error, self._weight
-        title, line = _title_terms(thread.title), _terms(thread.signature)
-        in_title, in_line = weight(title.intersection(self._weights)), weight(line & asked.terms)
-        missing = (asked.terms - line).intersection(self._weights)
-        absent = missing.difference(compress(self.matches.terms, has_terms.tolist()))
-        same_family = bool(error and error.family == thread.family)
-        frames = set(json.loads(thread.frames)) if error and error.frames else set()
-        shares_frames = bool(error and frames.intersection(error.frames))
-        return _Overlap(
-            title_shared=math.log1p(in_title),
-            title_precision=in_title / (weight(title) or 1),
-            title_recall=weight(title & asked.terms) / (asked.weight or 1),
-            line_shared=math.log1p(in_line),
-            line_precision=in_line / (weight(line) or 1),
-            line_recall=in_line / (asked.weight or 1),
-            absent=self._rarest(absent),
-            absent_from_line=self._rarest(missing) if line else 0,
-            extra_in_line=self._rarest(line - asked.terms),
-            same_family=same_family,
-            other_name=same_family and not asked.names <= line,
-            lacks_name=not absent.isdisjoint(asked.names),
-            wording=math.log1p(asked.wording),
-            is_vague=bool(error and not is_specific(error)),
-            beyond=math.log1p(asked.beyond @ has_terms),
-            other_frames=bool(frames) and not shares_frames,
-            same_frames=shares_frames,
-        )
+class _Comparison(NamedTuple):
+    """Some titles or lines against a query's terms. The arrays have a row for each."""
 
-    def _weight(self, terms: Terms) -> float:
-        weights, rarities = self._weights, self._rarities
-        return sum([weights.get(term) or rarities.get(term, 1.0) ** 2 for term in terms])
+    has: Flags  # which of those terms
+    length: Positions
+    weight: Floats  # of all its own terms
+    rarest_other: Floats  # the rarity of its most telling term that is not the query's
 
-    def _rarest(self, terms: Terms) -> float:
-        return max([self._rarities.get(term, 1.0) for term in terms], default=0)
+
+class _Vocabulary:
+    """A query's terms as the columns of tables: those that were searched, then its errors' rest."""
+
+    def __init__(
+        self, searched: list[str], weights: Floats, asked: Sequence[Terms], common: CommonTerms
+    ) -> None:
+        terms = [*searched, *sorted(Terms().union(*asked).difference(searched))]
+        self._columns, self._common = {term: at for at, term in enumerate(terms)}, common
+        self.rarities = common.rarities_of(terms)
+        self.weights = np.append(weights, self.rarities[len(weights) :] ** 2)
+
+    def table(self, texts: Sequence[Collection[str]]) -> Flags:
+        """Which of the terms each text has."""
+        return np.array([[*map(text.__contains__, self._columns)] for text in texts], bool)
+
+    def compared(self, texts: Sequence[Terms]) -> _Comparison:
+        terms, lengths = [*chain(*texts)], np.array([*map(len, texts)], np.intp)
+        rows = np.arange(len(texts)).repeat(lengths)
+        columns = np.fromiter(map(self._columns.get, terms, repeat(-1)), np.intp, len(terms))
+        table = np.zeros((len(texts), len(self._columns) + 1), bool)  # the last is for any other
+        table[rows, columns] = True
+        others, rarest = self._common.rarities_of(terms) * (columns < 0), np.zeros(len(texts))
+        np.maximum.at(rarest, rows, others)
+        weight = table[:, :-1] @ self.weights + sum_by(rows, others**2, len(texts))
+        return _Comparison(table[:, :-1], lengths, weight, rarest)
+
+
+def _share(parts: Floats, wholes: Floats) -> Floats:
+    return parts / np.where(wholes, wholes, 1)
+
+
+def _highest(table: Floats) -> Floats:
+    highest: Floats = table.max(axis=1, initial=0)
+    return highest
 
 
 def _best_rows(

@@ -31,6 +31,7 @@ from knownfix.search.model import RAREST_SHARE, shipped_model
 # postings: this share of the number of documents, within these bounds.
 _SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
 _FEWEST_READ, _MOST_READ = 20_000, 60_000
+_MOST_COUNTED = 100_000  # terms whose frequencies are remembered
 _UNSAMPLED_THREADS = 2000
 _loading = threading.Lock()
 
@@ -59,15 +60,21 @@ class Index:
             np.array([first_key(id_, level) for id_, _ in segments], np.int64) for level in Level
         ]
         self._document_counts = len(self.catalog.thread_ids), len(self.catalog.line_threads)
+        self._counted: list[dict[int, int]] = [{} for _ in Level]
         self._scratch = np.empty(max(self._document_counts), np.intp)
 
     def document_count(self, level: Level) -> int:
         return self._document_counts[level]
 
     def frequencies(self, level: Level, hashes: NDArray[np.integer]) -> Floats:
-        """How many documents have each of the terms with these hashes."""
-        counts: Floats = self._run_lengths(self._keys(level, hashes)).sum(axis=1, dtype=np.float64)
-        return counts
+        """How many documents have each of the terms with these hashes. Most are asked for again."""
+        counted, wanted = self._counted[level], hashes.tolist()
+        if len(counted) > _MOST_COUNTED:
+            counted.clear()
+        if new := [one for one in wanted if one not in counted]:
+            counts = self._run_lengths(self._keys(level, np.array(new))).sum(axis=1)
+            counted.update(zip(new, counts.tolist(), strict=True))
+        return np.fromiter(map(counted.get, wanted), np.float64, len(wanted))
 
     def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
         """The postings of the terms, less those that are too common to help.
@@ -152,8 +159,7 @@ class SampleIndex(Index):
         found = super().postings(level, terms, needs)
         if level != Level.THREADS:
             return found
-        rarities = shipped_model().rarities.by_term
-        shares = RAREST_SHARE ** np.array([rarities.get(term, 1.0) for term in terms])
+        shares = RAREST_SHARE ** shipped_model().rarities.rarities_of(terms)
         frequency = found.frequency + _UNSAMPLED_THREADS * shares * (found.frequency > 0)
         rarity = inverse_frequency(frequency, self.document_count(level))
         return found._replace(frequency=frequency, rarity=rarity)
