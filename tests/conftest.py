@@ -8,11 +8,13 @@ import sys
 import threading
 from contextlib import closing
 from io import BytesIO, TextIOWrapper
+from pathlib import Path
 from unittest.mock import patch
 
 import pytest
 from support.discourse_site import Forum
 from support.github_site import GitHub
+from support.offline import sitecustomize as network_guard
 
 from knownfix.cli import main
 from knownfix.store.connection import readable
@@ -31,6 +33,26 @@ def nobodys_environment(tmp_path_factory):
     home = tmp_path_factory.mktemp("home")
     with patch.dict(os.environ, kept | {"HOME": str(home), "LANG": "C.UTF-8"}, clear=True):
         yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def refused_hosts(nobodys_environment, tmp_path_factory):
+    """The file in which this process and its children log each host that the guard refused."""
+    log = tmp_path_factory.mktemp("network") / "refused"
+    log.touch()
+    paths = [str(Path(network_guard.__file__).parent), os.environ.get("PYTHONPATH")]
+    os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, paths))
+    os.environ[network_guard.LOG_VARIABLE] = str(log)
+    return log
+
+
+@pytest.fixture(autouse=True)
+def loopback_only(refused_hosts):
+    """A test fails if it tried to reach another host, or to resolve its name."""
+    yield
+    hosts = set(refused_hosts.read_text().split())
+    refused_hosts.write_text("")
+    assert not hosts, "The test tried to leave this machine"
 
 
 @pytest.fixture(scope="session", autouse=True)
