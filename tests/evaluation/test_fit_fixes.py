@@ -4,8 +4,8 @@ from dataclasses import replace
 import pytest
 from support.conversations import ADVICE, asked, said
 
-from knownfix.evaluation.fit_fixes import Lessons, fit
-from knownfix.evaluation.fixes import cases_in, replay_accepted, score
+from knownfix.evaluation.fit_fixes import TrainingData, fit
+from knownfix.evaluation.fixes import replay_accepted, score, without_marks
 from knownfix.exceptions import KnownfixError
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
@@ -40,7 +40,7 @@ def test_a_replay_cannot_see_the_mark():
         title="[Solved] It fails",
     )
     assert replay_accepted([thread]).top1 == 0
-    assert next(cases_in([thread])).thread.title == "It fails"
+    assert next(without_marks([thread])).thread.title == "It fails"
 
 
 def test_a_replay_of_nothing_has_no_cases():
@@ -51,8 +51,8 @@ def test_a_fit_learns_what_a_community_accepts():
     replies = said("first", "Try clearing the cache."), said("second", ADVICE)
     for favourite in (0, 1):
         posts = [reply | {"accepted": index == favourite} for index, reply in enumerate(replies)]
-        lessons = Lessons.of([asked(*posts)] * 60)
-        assert score(lessons.accepted, fit(lessons)).top1 == 1
+        data = TrainingData.of([asked(*posts)] * 60)
+        assert score(data.accepted, fit(data)).top1 == 1
 
 
 def test_the_command_writes_weights_and_measures_each_source_held_out(call, db_path, tmp_path):
@@ -77,6 +77,6 @@ def test_the_command_refuses_too_few_answers(call, db_path):
 
 
 def test_a_fit_refuses_answers_without_rivals():
-    lessons = Lessons.of([asked(said("helper", ADVICE, accepted=True))] * 30)
+    data = TrainingData.of([asked(said("helper", ADVICE, accepted=True))] * 30)
     with pytest.raises(KnownfixError, match="other replies"):
-        fit(lessons)
+        fit(data)

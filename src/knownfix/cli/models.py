@@ -24,7 +24,7 @@ from knownfix.store.threads import answered_threads, load_thread, thread_ids
 if TYPE_CHECKING:
     from knownfix.evaluation.cases import Case
     from knownfix.evaluation.fixes import FixFigures
-    from knownfix.evaluation.lookups import Replay, Trust
+    from knownfix.evaluation.lookups import OfferFigures, RecallFigures
 
 fit = typer.Typer(no_args_is_help=True, add_completion=False)
 WeightsOption = Annotated[
@@ -54,14 +54,14 @@ def evaluate(as_json: JsonOption = False, db: DatabaseOption = None) -> None:
 
     with reading(db) as conn, progress_shown() as progress:
         lookups = replay_duplicates(conn, progress)
-        trust = replay_errors(conn, progress)
+        offers = replay_errors(conn, progress)
         fixes = replay_accepted(answered_threads(conn, progress))
     if as_json:
-        say_json({"lookup": asdict(lookups), "trust": asdict(trust), "fix": asdict(fixes)})
+        say_json({"lookup": asdict(lookups), "trust": asdict(offers), "fix": asdict(fixes)})
     else:
         _show_lookups(lookups)
         say()
-        _show_trust(trust)
+        _show_offers(offers)
         say()
         _show_fixes(fixes)
 
@@ -86,14 +86,14 @@ def fixes(
 
     Each source with accepted answers is measured by a fit that has not seen it.
     """
-    from knownfix.evaluation.fit_fixes import Lessons, fit_and_measure, instructive_threads
+    from knownfix.evaluation.fit_fixes import TrainingData, fit_and_measure, training_threads
     from knownfix.evaluation.training import weights_text
 
     threads: list[Thread] = []
     for database in databases:
         with reading(database) as conn, progress_shown() as progress:
-            threads += instructive_threads(conn, progress)
-    model, figures = fit_and_measure(Lessons.of(threads))
+            threads += training_threads(conn, progress)
+    model, figures = fit_and_measure(TrainingData.of(threads))
     if out:
         out.write_text(weights_text(model.to_json()), encoding="utf-8")
     if as_json:
@@ -187,7 +187,7 @@ def errors(
         say("Give two or more databases, and each is measured by a fit on the others.")
 
 
-def _show_lookups(replay: "Replay") -> None:
+def _show_lookups(replay: "RecallFigures") -> None:
     say(styled(f"Finding the original: {counted(replay.cases, 'duplicate')}", "bold"))
     if not replay.cases:
         say("No thread here is marked as a duplicate of an older one.")
@@ -202,20 +202,19 @@ def _show_lookups(replay: "Replay") -> None:
     )
 
 
-def _show_trust(trust: "Trust") -> None:
+def _show_offers(offers: "OfferFigures") -> None:
     duplicates, new_bugs = (
-        counted(trust.duplicates, "duplicate"),
-        counted(trust.new_bugs, "new bug"),
+        counted(offers.duplicates, "duplicate"),
+        counted(offers.new_bugs, "new bug"),
     )
     say(styled(f"Offering an answer to an error: {duplicates}, {new_bugs}", "bold"))
-    if trust.duplicates:
-        say(
-            f"The original was among the first three offered in {trust.answered:.0%} of duplicates."
-        )
-        say(f"Counting only those that got an offer, it was {trust.right_when_offered:.0%}.")
-    if trust.new_bugs:
-        say(f"Something was offered for {trust.offered_to_new_bug:.0%} of the new bugs.")
-    if not trust.duplicates and not trust.new_bugs:
+    if offers.duplicates:
+        share = f"{offers.answered:.0%}"
+        say(f"The original was among the first three offered in {share} of duplicates.")
+        say(f"Counting only those that got an offer, it was {offers.right_when_offered:.0%}.")
+    if offers.new_bugs:
+        say(f"Something was offered for {offers.offered_to_new_bug:.0%} of the new bugs.")
+    if not offers.duplicates and not offers.new_bugs:
         say("No report of an error here is marked as a duplicate, or was fixed by a change.")
 
 

@@ -1,1 +1,9 @@
-"""Measure the product on the marks that a database already holds."""
+"""Measure the product on a database's own marks, and fit its models."""
+
+from collections.abc import Iterable
+
+
+def share(flags: Iterable[bool]) -> float:
+    """The share that is true, or 0 if there are none."""
+    counted = list(flags)
+    return sum(counted) / len(counted) if counted else 0.0

@@ -28,15 +28,19 @@ from knownfix.store.queries.reports import (
 from knownfix.store.save import save_all
 from knownfix.store.threads import load_thread
 
-# A duplicate should find its original, and an echo, which is a stored thread's own error, that
-# thread. A new bug, a stranger from another community, and an echo with another name in it
-# should be offered nothing. Of a labelled case it is known which passages help.
-Kind = Literal["duplicate", "echo", "new_bug", "stranger", "renamed", "labelled"]
+# duplicate: a report that should find its original
+# self:      a stored thread's own error or title, which should find that thread
+# labelled:  a lookup for which the labels say which passages help
+# These should be offered nothing:
+# new_bug:   the first report of a bug
+# stranger:  a report from another community
+# renamed:   a self case with another name in its error
+Kind = Literal["duplicate", "self", "labelled", "new_bug", "stranger", "renamed"]
 
 MOST_DUPLICATES = 2000
 _MOST_NEW_BUGS = 200
 _MOST_STRANGERS = 200
-_MOST_ECHOES = 120
+_MOST_SELF_CASES = 120
 _LONGEST_PASTE = 3000
 _WORD = re.compile(r"[A-Za-z]{3,}")
 _WORDS_OF_A_STOCK_PHRASE = 6
@@ -45,6 +49,8 @@ _GIVEN_WEIGHT = 4  # a case that somebody chose is cleaner than one that was min
 
 @dataclass(frozen=True, slots=True)
 class Case:
+    """A query, and what a lookup should find for it."""
+
     kind: Kind
     query: Query
     filters: Filters = field(default_factory=Filters)
@@ -91,7 +97,7 @@ def labelled_cases(conn: sqlite3.Connection) -> Iterator[Case]:
             yield Case("labelled", query, Filters(except_thread=ids[key]), helps=helps)
 
 
-def echo_cases(conn: sqlite3.Connection) -> Iterator[Case]:
+def self_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     """The very error or question of a thread whose replies are labelled."""
     ids, labels = labelled_ids(conn), reply_labels()
     keys = [key for key in ids if key in labels and labels[key].answers is not None]
@@ -99,13 +105,13 @@ def echo_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     with_errors = set(threads_with_errors(conn, len(ids)))
     # Mostly errors, whose threads show that advice for a later error does not help.
     keys.sort(key=lambda key: ids[key] not in with_errors)
-    for key in dict.fromkeys(keys[:_MOST_ECHOES] + keys[-_MOST_ECHOES // 3 :]):
+    for key in dict.fromkeys(keys[:_MOST_SELF_CASES] + keys[-_MOST_SELF_CASES // 3 :]):
         thread, (roles, _, answers) = load_thread(conn, ids[key]), labels[key]
         helps = {f"{key} {post}.0": post in (answers or ()) for post in roles}
         error = next(iter(errors_in_blocks(blocks_of(thread.posts[0]))), None)
         query = read_query(error.line if error else thread.title)
         if not (error and error.generic):
-            yield Case("echo", query, originals=frozenset([thread.url]), helps=helps)
+            yield Case("self", query, originals=frozenset([thread.url]), helps=helps)
 
 
 def queries_of(thread: Thread) -> dict[str, Query]:
@@ -137,12 +143,12 @@ def sample_of(conn: sqlite3.Connection, thread_ids: Iterable[int]) -> Iterator[s
             yield sample
 
 
-def altered(case: Case) -> Case | None:
-    """An echo with a word changed: the name in a stock phrase, or a word of a long message.
+def with_word_changed(case: Case) -> Case | None:
+    """A self case with a word changed: the name in a stock phrase, or a word of a long message.
 
     The first is another problem, unless other threads show that the name does not matter.
     """
-    if case.kind != "echo" or not case.query.errors:
+    if case.kind != "self" or not case.query.errors:
         return None
     error = case.query.errors[0]
     wording = _WORD.findall(re.sub(r"<\w+>", "", error.family))

@@ -35,11 +35,11 @@ class LabelledOutput(NamedTuple):
 
 @dataclass(slots=True)
 class Labels:
-    """What one community, or one project's logs, can teach."""
+    """The labels from one community, or from one project's logs."""
 
     outputs: list[LabelledOutput] = field(default_factory=list)
     # The blocks whose candidates are all doubtful, and whether one of those is an error.
-    doubts: list[tuple[list[Candidate], bool]] = field(default_factory=list)
+    doubtful_blocks: list[tuple[list[Candidate], bool]] = field(default_factory=list)
     # Lines with a word of trouble, by their letters: error messages, and all the others.
     messages: dict[str, str] = field(default_factory=dict)
     others: dict[str, str] = field(default_factory=dict)
@@ -59,7 +59,9 @@ def mine_threads(threads: Iterable[Thread]) -> Labels:
             labels.messages, (c.message for c in ranking if c.rule.is_sure or quoted[c.error.line])
         )
         if quoted:
-            labels.doubts += _doubts(thread.title, blocks, is_quoted=bool(longest))
+            labels.doubtful_blocks += _doubtful_blocks(
+                thread.title, blocks, is_quoted=bool(longest)
+            )
         if not (longest or has_trouble(thread.title)):
             for block in blocks:
                 _collect(labels.others, _harmless_lines(block))
@@ -86,7 +88,7 @@ def _labelled_log(log: str, reason: str) -> LabelledOutput:
     return LabelledOutput(ranking, telling)
 
 
-def _doubts(
+def _doubtful_blocks(
     title: str, blocks: Sequence[Block], *, is_quoted: bool
 ) -> Iterator[tuple[list[Candidate], bool]]:
     """A block has an error if the title quotes it, or if the writer introduces it as one.

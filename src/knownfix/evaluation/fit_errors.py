@@ -10,8 +10,8 @@ from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from knownfix.evaluation import share
 from knownfix.evaluation.error_labels import Labels
-from knownfix.evaluation.fixes import share
 from knownfix.exceptions import InputError
 from knownfix.extract.errors.model import (
     INTERCEPT,
@@ -28,8 +28,8 @@ Vector = NDArray[np.float64]
 _SHARED_BY = 3  # groups that must use a term, or it is one community's jargon
 _LEAST_WEIGHT, _LEAST_WORDING_WEIGHT = 0.03, 0.2  # lesser ones are left out, for a quick start
 _WORDING_C = 0.3
-# How hard a weight is pulled towards its prior. There are few projects' logs, and few doubts.
-_PULL_IN_PASTES, _PULL_IN_JOBS, _PULL_IN_DOUBTS = 5.0, 4.0, 8.0
+# How hard a weight is pulled towards its prior, since the labels are few.
+_PULL_IN_PASTES, _PULL_IN_JOBS, _PULL_IF_DOUBTFUL = 5.0, 4.0, 8.0
 _PULL_OF_A_WORD = 0.3  # as a share of those
 _WRONG_LABELS = 0.05  # the share of labels that the fit may give up on
 _LARGEST_GROUP = 300  # a group with more outputs counts as this many
@@ -80,15 +80,16 @@ class _Choice:
 
 
 def fit_errors(groups: Sequence[Labels]) -> ErrorModel:
-    screen = ErrorModel(_fit_wording(groups))
-    screen = replace(screen, doubtful=_fit_doubts(groups, screen))
-    pastes = [list(_choices(group, screen, is_job=False)) for group in groups]
-    jobs = [list(_choices(group, screen, is_job=True)) for group in groups]
+    """Fit the parts in turn, since each uses the scores of those before it."""
+    partial = ErrorModel(_fit_wording(groups))
+    partial = replace(partial, doubtful=_fit_doubtful(groups, partial))
+    pastes = [list(_choices(group, partial, is_job=False)) for group in groups]
+    jobs = [list(_choices(group, partial, is_job=True)) for group in groups]
     if not any(pastes):
         raise InputError("No title in these databases quotes one error among several.")
     paste = _fit_order(pastes, _PASTE_PRIOR, _PULL_IN_PASTES)
     words = {name: weight for name, weight in paste.items() if name.startswith("word ")}
-    return replace(screen, paste=paste, job=_fit_order(jobs, words | _JOB_PRIOR, _PULL_IN_JOBS))
+    return replace(partial, paste=paste, job=_fit_order(jobs, words | _JOB_PRIOR, _PULL_IN_JOBS))
 
 
 def held_out_models(
@@ -143,19 +144,19 @@ def _fit_wording(groups: Sequence[Labels]) -> dict[str, float]:
     return _weights([INTERCEPT, *names.feature_names_], [fitted.intercept_[0], *weights])
 
 
-def _fit_doubts(groups: Sequence[Labels], screen: ErrorModel) -> dict[str, float]:
+def _fit_doubtful(groups: Sequence[Labels], partial: ErrorModel) -> dict[str, float]:
     """Each block is a choice between its candidates and "no error", which has no features."""
     choices = [
         _Choice(
-            [*(doubt_features(candidate, screen) for candidate in found), {}],
+            [*(doubt_features(candidate, partial) for candidate in found), {}],
             [*[is_error] * len(found), not is_error],
-            min(1, _LARGEST_GROUP / len(group.doubts)),
+            min(1, _LARGEST_GROUP / len(group.doubtful_blocks)),
         )
         for group in groups
-        for found, is_error in group.doubts
+        for found, is_error in group.doubtful_blocks
     ]
     names = {name for choice in choices for row in choice.features for name in row}
-    return _fit_choices(choices, names, _DOUBT_PRIOR, _PULL_IN_DOUBTS)
+    return _fit_choices(choices, names, _DOUBT_PRIOR, _PULL_IF_DOUBTFUL)
 
 
 def _fit_order(
@@ -196,13 +197,13 @@ def _fit_choices(
     return _weights(columns.feature_names_, minimize(loss, start, jac=True, bounds=bounds).x)
 
 
-def _choices(group: Labels, screen: ErrorModel, *, is_job: bool) -> Iterator[_Choice]:
+def _choices(group: Labels, partial: ErrorModel, *, is_job: bool) -> Iterator[_Choice]:
     weight = min(1, _LARGEST_GROUP / max(len(group.outputs), 1))
     for output in group.outputs:
-        candidates, steps = output.ranking.believed(screen)
+        candidates, steps = output.ranking.believed(partial)
         if steps.is_job != is_job:
             continue
-        features = features_of(candidates, steps, screen)
+        features = features_of(candidates, steps, partial)
         rivals = [
             (row, candidate.error.line in output.telling)
             for candidate, row in zip(candidates, features, strict=True)

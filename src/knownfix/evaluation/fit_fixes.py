@@ -9,7 +9,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from knownfix.evaluation.fixes import Case, FixFigures, cases_in, score
+from knownfix.evaluation.fixes import AnsweredThread, FixFigures, score, without_marks
 from knownfix.evaluation.labels import ReplyLabels, example_replies, label_key, reply_labels
 from knownfix.evaluation.training import Examples, as_columns, fit_scorer
 from knownfix.exceptions import InputError
@@ -32,14 +32,17 @@ _LEAST_POSTS, _LEAST_COMMUNITIES = 5, 3
 _MOST_TERMS = 10_000
 _ROLES_C = 4
 _EXAMPLE_WEIGHT = 3
-_SETTINGS = (
+# Where a written example is said to stand. Each gets the next in turn, so that no tag tells a role.
+_PLACE_TAGS = (
     (), ("is:last",), ("in:tracker",), ("is:first", "is:last"), ("in:tracker", "is:last"),
     ("in:tracker", "is:first"), ("is:last",),
 )  # fmt: skip
 _PENALTY = 15
 
 
-class Labelled(NamedTuple):
+class LabelledThread(NamedTuple):
+    """A thread whose replies have labels in `labels/replies.tsv`."""
+
     conversation: Conversation
     labels: ReplyLabels
 
@@ -52,29 +55,31 @@ class Labelled(NamedTuple):
         return ((t, roles[n]) for t in self.conversation.replies if (n := t.post.number) in roles)
 
 
-class Lessons(NamedTuple):
-    labelled: list[Labelled]
-    accepted: list[Case]
+class TrainingData(NamedTuple):
+    """The threads with labelled replies, and those with an accepted answer."""
+
+    labelled: list[LabelledThread]
+    accepted: list[AnsweredThread]
 
     @classmethod
-    def of(cls, threads: Iterable[Thread]) -> "Lessons":
+    def of(cls, threads: Iterable[Thread]) -> "TrainingData":
         threads, labels = sorted(threads, key=lambda thread: thread.key), reply_labels()
         labelled = [
-            Labelled(Conversation(thread, [*map(read_post, thread.posts)], {}), labels[key])
+            LabelledThread(Conversation(thread, [*map(read_post, thread.posts)], {}), labels[key])
             for thread in threads
             if (key := label_key(thread.key)) in labels
         ]
-        return cls(labelled, [*cases_in(threads)])
+        return cls(labelled, [*without_marks(threads)])
 
-    def without(self, source: str) -> "Lessons":
-        return Lessons(
+    def without(self, source: str) -> "TrainingData":
+        return TrainingData(
             [one for one in self.labelled if one.source != source],
             [case for case in self.accepted if case.thread.source.name != source],
         )
 
 
-def instructive_threads(conn: sqlite3.Connection, progress: Progress) -> list[Thread]:
-    """Those that have an accepted answer, or labelled replies."""
+def training_threads(conn: sqlite3.Connection, progress: Progress) -> list[Thread]:
+    """The threads that have an accepted answer, or labelled replies."""
     threads, labels = {t.key: t for t in answered_threads(conn, progress)}, reply_labels()
     for thread_id, key in thread_keys(conn).items():
         if label_key(key) in labels and key not in threads:
@@ -82,23 +87,25 @@ def instructive_threads(conn: sqlite3.Connection, progress: Progress) -> list[Th
     return [*threads.values()]
 
 
-def fit_and_measure(lessons: Lessons) -> tuple[AdviceModel, dict[str, FixFigures]]:
-    """The models that fit all, and the figures of each source under a fit without it."""
-    model, figures = fit(lessons), {}
-    for source in sorted({case.thread.source.name for case in lessons.accepted}):
-        cases = [case for case in lessons.accepted if case.thread.source.name == source]
-        if len((others := lessons.without(source)).accepted) >= _LEAST_CASES:
-            figures[source] = score([case for case in cases if case.has_rivals], fit(others))
+def fit_and_measure(data: TrainingData) -> tuple[AdviceModel, dict[str, FixFigures]]:
+    """The models fitted on all the data, and the figures of each source under a fit without it."""
+    model, figures = fit(data), {}
+    for source in sorted({case.thread.source.name for case in data.accepted}):
+        cases = [case for case in data.accepted if case.thread.source.name == source]
+        if len((others := data.without(source)).accepted) >= _LEAST_CASES:
+            figures[source] = score(
+                [case for case in cases if case.has_several_replies], fit(others)
+            )
     return model, figures
 
 
-def fit(lessons: Lessons) -> AdviceModel:
-    labelled, accepted = lessons
+def fit(data: TrainingData) -> AdviceModel:
+    labelled, accepted = data
     if len(accepted) < _LEAST_CASES:
         raise InputError(
             f"There are {len(accepted)} accepted answers to learn from; a fit needs {_LEAST_CASES}."
         )
-    if not any(case.has_rivals for case in accepted):
+    if not any(case.has_several_replies for case in accepted):
         raise InputError("A fit needs accepted answers that have other replies beside them.")
     if len(labelled) < _LEAST_LABELLED:
         roles, subject, helpful, _ = shipped_model()
@@ -115,7 +122,7 @@ def fit(lessons: Lessons) -> AdviceModel:
         conversation.link_reactions(subject)
         rows = zip(reply_features(conversation), conversation.replies, strict=True)
         answers.append([(row, turn.post.number in (labels.answers or ())) for row, turn in rows])
-    # Where nobody can accept an answer, the labels stand in.
+    # In sources that have no accepted answers, the labelled answers take their place.
     marking = {case.thread.source.name for case in accepted}
     unmarked = [rows for rows, one in zip(answers, whole, strict=True) if one.source not in marking]
     return AdviceModel(
@@ -133,7 +140,7 @@ def _fit_rows(threads: Iterable[_Rows]) -> Scorer:
     )
 
 
-def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
+def _fit_roles(labelled: Sequence[LabelledThread]) -> RoleModel:
     posts, roles, sources = [], [], defaultdict(list)
     for one in labelled:
         for turn, role in one.turns():
@@ -143,8 +150,7 @@ def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
                 sources[term].append(one.source)
     real = len(posts)
     for at, (role, by_opener, text) in enumerate(example_replies()):
-        # In turn with each of the tags that say nothing of its words, so that none stands in.
-        tags = ["by:opener" if by_opener else "by:other", *_SETTINGS[at % len(_SETTINGS)]]
+        tags = ["by:opener" if by_opener else "by:other", *_PLACE_TAGS[at % len(_PLACE_TAGS)]]
         posts.append(role_terms(words_of([Block("prose", text)]), tags))
         roles.append(Roles._fields.index(role))
         for term in posts[-1]:
@@ -165,7 +171,7 @@ def _fit_roles(labelled: Sequence[Labelled]) -> RoleModel:
     return RoleModel({terms[at]: weights[at].tolist() for at in kept}, base)
 
 
-def _fit_subject(labelled: Sequence[Labelled]) -> Scorer:
+def _fit_subject(labelled: Sequence[LabelledThread]) -> Scorer:
     reactions = {"thanks", "worked", "solved", "progress", "failed"}
     return _fit_rows(
         [
@@ -179,9 +185,9 @@ def _fit_subject(labelled: Sequence[Labelled]) -> Scorer:
 
 
 def _fit_accepted(
-    cases: Sequence[Case], others: Sequence[_Rows], roles: RoleModel, subject: Scorer
+    cases: Sequence[AnsweredThread], others: Sequence[_Rows], roles: RoleModel, subject: Scorer
 ) -> Scorer:
-    def rows(case: Case) -> _Rows:
+    def rows(case: AnsweredThread) -> _Rows:
         conversation = Conversation(case.thread, case.posts, {})
         conversation.classify(roles)
         conversation.link_reactions(subject)

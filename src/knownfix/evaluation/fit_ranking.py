@@ -11,20 +11,20 @@ from typing import NamedTuple
 
 import numpy as np
 
+from knownfix.evaluation import share
 from knownfix.evaluation.cases import (
     Case,
-    altered,
-    echo_cases,
     labelled_cases,
     labelled_ids,
     own_cases,
     sample_of,
+    self_cases,
     stranger_cases,
     unfiltered,
+    with_word_changed,
 )
-from knownfix.evaluation.fixes import share
 from knownfix.evaluation.labels import label_key, passage_key
-from knownfix.evaluation.lookups import offered_to, outcome_of, trust_of
+from knownfix.evaluation.lookups import offer_figures, offered_to, outcome_of
 from knownfix.evaluation.training import Examples, fit_scorer, joined
 from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
@@ -43,8 +43,8 @@ from knownfix.store.queries.reports import thread_keys, titles_and_signatures
 _FEWEST_DUPLICATES = 10
 _FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kept
 _COMMON_STEPS = 16
-_JUDGED = 10  # a thread's chance is learnt from the first so many of each lookup
-_RIVALS = 16  # and its order from the first so many, and as many again of the rest
+_TOP = 10  # a thread's chance is learnt from the first so many of each lookup
+_NEAREST = 16  # and its order from the first so many, and as many again of the rest
 _PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 200}
 _LINEAR_SHARE = 0.8  # of the model of passages, whose labels are the noisiest
 # Duplicates with an error are few, and more features than these fit their communities only.
@@ -62,12 +62,12 @@ _THREADS_OF_A_CASE = (1, 2, 4, 10)
 _THREAD_WEIGHTS = {
     "duplicate": (1, 0.12),
     "labelled": (0.4, 0.08),
-    "echo": (1, 0.5),
+    "self": (1, 0.5),
     "new_bug": (0, 0.15),
     "stranger": (0, 2),
     "renamed": (0, 1),
 }
-_PASSAGE_WEIGHTS = {"labelled": 1, "echo": 0.25, "stranger": 0.3, "renamed": 0.6}
+_PASSAGE_WEIGHTS = {"labelled": 1, "self": 0.25, "stranger": 0.3, "renamed": 0.6}
 _SAMPLE_WEIGHT = 0.6  # of the passages of a small database
 _UNREAD_WEIGHT = 0.4  # of a passage that was ranked too low to be labelled
 
@@ -97,7 +97,7 @@ class Lookup(NamedTuple):
 
     case: Case
     conn: sqlite3.Connection
-    tfidf: Index
+    tfidf: Index  # a tuple has a method called `index`
     home: str  # the community of the database
     origin: str  # and that of the query
     in_sample: bool = False
@@ -108,7 +108,7 @@ class Lookup(NamedTuple):
         return Candidates(self.conn, matches, filters, rarities)
 
 
-class Lesson(NamedTuple):
+class LabelledLookup(NamedTuple):
     """The candidates of a lookup, and which of them are known to be right."""
 
     lookup: Lookup
@@ -119,20 +119,20 @@ class Lesson(NamedTuple):
 def fit_and_measure(
     communities: Sequence[Community], progress: Progress = quietly
 ) -> tuple[RankingModel, dict[str, RankingFigures]]:
-    """The models that fit all, and the figures of each that the others are enough to fit."""
+    """The models fitted on all communities, and the figures of each under a fit without it."""
     if len(communities) < 2:
         raise InputError("Give two or more databases, each of another community.")
     with ExitStack() as samples:
         terms = common_terms(communities)
-        lessons = lessons_of([*lookups_in(communities, samples)], terms, progress)
-        model, figures = fit(lessons, terms), dict[str, RankingFigures]()
+        labelled = label_lookups([*lookups_in(communities, samples)], terms, progress)
+        model, figures = fit(labelled, terms), dict[str, RankingFigures]()
         for community in communities:
             progress("Measuring communities", len(figures), len(communities))
             try:
-                unseen = fit(without(lessons, community.name), terms)
+                unseen = fit(without(labelled, community.name), terms)
             except InputError:
                 continue
-            figures[community.name] = _held_out(community, lessons, unseen)
+            figures[community.name] = _held_out(community, labelled, unseen)
     return model, figures
 
 
@@ -156,25 +156,27 @@ def common_terms(communities: Sequence[Community]) -> list[str]:
 
 
 def lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator[Lookup]:
-    """`samples` keeps the small databases open."""
+    """Every case with its database. `samples` keeps the small databases open."""
     indexes = {community.name: Index(community.conn) for community in communities}
     for community in communities:
         name, conn = community.name, community.conn
-        labelled, echoes = [*labelled_cases(conn)], [*echo_cases(conn)]
-        for case in *community.given, *own_cases(conn), *labelled, *echoes:
+        labelled = [*labelled_cases(conn), *self_cases(conn)]
+        for case in *community.given, *own_cases(conn), *labelled:
             yield Lookup(case, conn, indexes[name], name, name)
         hosts = cycle(other for other in communities if other is not community)
         for case, host in zip(stranger_cases(conn), hosts, strict=False):
             yield Lookup(case, host.conn, indexes[host.name], host.name, name)
-        for ids, cases in _samples(conn, [*labelled, *echoes]):
+        for ids, cases in _samples(conn, labelled):
             sample = samples.enter_context(sample_of(conn, ids))
             yield from (Lookup(case, sample, Index(sample), name, name, True) for case in cases)
 
 
-def lessons_of(lookups: Sequence[Lookup], terms: list[str], progress: Progress) -> list[Lesson]:
-    rarities, lessons = CommonTerms(terms), list[Lesson]()
+def label_lookups(
+    lookups: Sequence[Lookup], terms: list[str], progress: Progress
+) -> list[LabelledLookup]:
+    rarities, labelled = CommonTerms(terms), list[LabelledLookup]()
     for lookup in lookups:
-        progress("Looking up cases", len(lessons), len(lookups))
+        progress("Looking up cases", len(labelled), len(lookups))
         found, case = lookup.candidates(rarities), lookup.case
         helpful = {key.rpartition(" ")[0] for key, helps in case.helps.items() if helps}
         ids = {one.thread_id for one in found.threads if one.url in case.originals}
@@ -183,23 +185,23 @@ def lessons_of(lookups: Sequence[Lookup], terms: list[str], progress: Progress) 
             or label_key(thread_key(one.url)) in helpful
             for one in found.threads
         ]
-        lessons.append(Lesson(lookup, found.features, np.array(is_right, bool)))
-    return lessons
+        labelled.append(LabelledLookup(lookup, found.features, np.array(is_right, bool)))
+    return labelled
 
 
-def without(lessons: Iterable[Lesson], community: str) -> list[Lesson]:
-    return [one for one in lessons if community not in (one.lookup.home, one.lookup.origin)]
+def without(labelled: Iterable[LabelledLookup], community: str) -> list[LabelledLookup]:
+    return [one for one in labelled if community not in (one.lookup.home, one.lookup.origin)]
 
 
-def fit(lessons: Sequence[Lesson], terms: list[str]) -> RankingModel:
-    orders = _fit_order(lessons, of_errors=True), _fit_order(lessons, of_errors=False)
-    thread = fit_scorer(joined(map(_thread_examples, lessons)), _PENALTIES["thread"])
-    if sum(one.lookup.case.kind == "labelled" for one in lessons) < _FEWEST_LABELLED:
+def fit(labelled: Sequence[LabelledLookup], terms: list[str]) -> RankingModel:
+    orders = _fit_order(labelled, of_errors=True), _fit_order(labelled, of_errors=False)
+    thread = fit_scorer(joined(map(_thread_examples, labelled)), _PENALTIES["thread"])
+    if sum(one.lookup.case.kind == "labelled" for one in labelled) < _FEWEST_LABELLED:
         return RankingModel(*orders, thread, shipped_model().passage, terms)
     rarities = CommonTerms(terms)
     examples = joined(
         passage_examples(one.lookup, thread, rarities)
-        for one in lessons
+        for one in labelled
         if one.lookup.case.kind in _PASSAGE_WEIGHTS
     )
     return RankingModel(
@@ -214,19 +216,19 @@ def passage_examples(lookup: Lookup, thread: Scorer, rarities: CommonTerms) -> E
         passage_key(thread_key(found.threads[place].url), one.post, one.part)
         for one, place in zip(passages.stored, passages.places, strict=True)
     ]
-    # Only its own thread was read for an echo, and others may well answer it too.
-    unread = 0 if case.kind == "echo" and not lookup.in_sample else _UNREAD_WEIGHT
+    # Only its own thread was read for a self case, and others may well answer it too.
+    unread = 0 if case.kind == "self" and not lookup.in_sample else _UNREAD_WEIGHT
     weights = np.array([1 if key in case.helps else unread for key in keys], np.float64)
     weights *= _SAMPLE_WEIGHT if lookup.in_sample else 1
     labels = np.array([case.helps.get(key, False) for key in keys], bool)
     examples = Examples(passages.features, labels, weights * _PASSAGE_WEIGHTS[case.kind])
-    return examples.only(weights.nonzero()[0][: _JUDGED if not case.helps else None])
+    return examples.only(weights.nonzero()[0][: _TOP if not case.helps else None])
 
 
-def _fit_order(lessons: Sequence[Lesson], *, of_errors: bool) -> Scorer:
+def _fit_order(labelled: Sequence[LabelledLookup], *, of_errors: bool) -> Scorer:
     found = [
         one
-        for one in lessons
+        for one in labelled
         if one.lookup.case.kind == "duplicate"
         and bool(one.lookup.case.query.errors) == of_errors
         and one.is_right.any()
@@ -243,28 +245,28 @@ def _fit_order(lessons: Sequence[Lesson], *, of_errors: bool) -> Scorer:
     return fit_scorer(examples, _PENALTIES["error_order" if of_errors else "question_order"])
 
 
-def _order_examples(lesson: Lesson, rng: np.random.Generator) -> Examples:
-    """The right threads, their nearest rivals, and a sample that stands for the rest."""
-    lookup, features, is_right = lesson
+def _order_examples(labelled: LabelledLookup, rng: np.random.Generator) -> Examples:
+    """The right threads, the best-matching wrong ones, and a weighted sample of the rest."""
+    lookup, features, is_right = labelled
     others = np.argsort(-features["relevance"], kind="stable")
-    nearest, rest = np.split(others[~is_right[others]], [_RIVALS])
+    nearest, rest = np.split(others[~is_right[others]], [_NEAREST])
     weights = np.where(is_right, 1 / is_right.sum(), 1)
-    weights[rest] = max(len(rest) / _RIVALS, 1)
-    kept = np.concatenate([is_right.nonzero()[0], nearest, rng.permutation(rest)[:_RIVALS]])
+    weights[rest] = max(len(rest) / _NEAREST, 1)
+    kept = np.concatenate([is_right.nonzero()[0], nearest, rng.permutation(rest)[:_NEAREST]])
     return Examples(features, is_right, weights * lookup.case.weight).only(kept)
 
 
-def _thread_examples(lesson: Lesson) -> Examples:
-    lookup, features, is_right = lesson
+def _thread_examples(labelled: LabelledLookup) -> Examples:
+    lookup, features, is_right = labelled
     kind = lookup.case.kind
     right, other = _THREAD_WEIGHTS[kind]
-    weights = np.where(is_right, right, other if kind != "echo" or lookup.in_sample else 0)
+    weights = np.where(is_right, right, other if kind != "self" or lookup.in_sample else 0)
     if is_right.any():  # what matches as well as a right thread may be just as right
         weights[~is_right & (features["relevance"] >= features["relevance"][is_right].max())] = 0
-    is_judged = features["relevance"].argsort(kind="stable")[::-1].argsort() < _JUDGED
+    is_top = features["relevance"].argsort(kind="stable")[::-1].argsort() < _TOP
     timeless = {name: values for name, values in features.items() if name not in AGE_FEATURES}
     return Examples(timeless, is_right, weights * lookup.case.weight).only(
-        (is_judged & (weights > 0)).nonzero()[0]
+        (is_top & (weights > 0)).nonzero()[0]
     )
 
 
@@ -282,25 +284,25 @@ def _samples(conn: sqlite3.Connection, cases: list[Case]) -> Iterator[tuple[set[
             size = min(rng.choice(_THREADS_OF_A_CASE), len(read))
             chosen.update(ids[key] for key in rng.sample(read, size))
         chosen -= {case.filters.except_thread for case in some}
-        yield chosen, [*map(unfiltered, some), *filter(None, map(altered, some))]
+        yield chosen, [*map(unfiltered, some), *filter(None, map(with_word_changed, some))]
 
 
 def _held_out(
-    community: Community, lessons: Sequence[Lesson], model: RankingModel
+    community: Community, labelled: Sequence[LabelledLookup], model: RankingModel
 ) -> RankingFigures:
     kinds = ("stranger",) if community.given else ("stranger", "duplicate", "new_bug")
-    lookups = (one.lookup for one in lessons if one.lookup.home == community.name)
+    lookups = (one.lookup for one in labelled if one.lookup.home == community.name)
     cases = [one.case for one in lookups if one.case.kind in kinds and one.case.query.errors]
     index = Index(community.conn)
     outcomes = [outcome_of(community.conn, index, c, model) for c in (*community.given, *cases)]
-    trust = trust_of(outcomes)
+    offers = offer_figures(outcomes)
     hits = [outcome.hits for outcome in outcomes if outcome.kind == "duplicate"]
     return RankingFigures(
-        duplicates=trust.duplicates,
+        duplicates=offers.duplicates,
         recall_at_1=share(any(found[:1]) for found in hits),
         recall_at_10=share(map(any, hits)),
-        answered=trust.answered,
-        right_when_offered=trust.right_when_offered,
-        offered_to_new_bug=trust.offered_to_new_bug,
+        answered=offers.answered,
+        right_when_offered=offers.right_when_offered,
+        offered_to_new_bug=offers.offered_to_new_bug,
         offered_to_stranger=offered_to("stranger", outcomes),
     )

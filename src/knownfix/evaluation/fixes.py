@@ -6,18 +6,19 @@ from dataclasses import dataclass, replace
 
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from knownfix.evaluation import share
 from knownfix.extract.advice.conversation import ReadPost
 from knownfix.extract.advice.model import AdviceModel, shipped_model
 from knownfix.extract.findings import examine, read_post
 from knownfix.model.fix import VOUCHED, Fix
 from knownfix.model.thread import Post, Thread
 
-SURE = 0.8
+_SURE = 0.8
 _SOLVED_TAG = re.compile(r"[\[(]? ?\b(?:re)?solved\b ?[\]):]?", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Case:
+class AnsweredThread:
     """A thread without its marks, and the numbers of the replies that had them."""
 
     thread: Thread
@@ -25,27 +26,28 @@ class Case:
     answers: frozenset[int]
 
     @property
-    def has_rivals(self) -> bool:
+    def has_several_replies(self) -> bool:
         """Whether there are two or more replies to pick from."""
         return len(self.posts) > 2
 
-    def before_answer(self) -> "Case | None":
+    def before_answer(self) -> "AnsweredThread | None":
         """The thread as it stood until its answer came, if anyone had replied by then."""
         opening, *replies = self.posts
         answered = min(_moment(read.post) for read in replies if read.post.number in self.answers)
         posts = (opening, *(read for read in replies if _moment(read.post) < answered))
         thread = replace(self.thread, posts=tuple(read.post for read in posts))
-        return Case(thread, posts, frozenset()) if posts[1:] else None
+        return AnsweredThread(thread, posts, frozenset()) if posts[1:] else None
 
 
-def cases_in(threads: Iterable[Thread]) -> Iterator[Case]:
+def without_marks(threads: Iterable[Thread]) -> Iterator[AnsweredThread]:
+    """The threads that have an accepted answer, with every sign of that removed."""
     for thread in threads:
         answers = frozenset(post.number for post in thread.posts[1:] if post.accepted)
         if answers:
             posts = tuple(replace(post, accepted=False) for post in thread.posts)
             title = _SOLVED_TAG.sub("", thread.title).strip()
             unmarked = replace(thread, title=title, posts=posts, links=())
-            yield Case(unmarked, tuple(map(read_post, posts)), answers)
+            yield AnsweredThread(unmarked, tuple(map(read_post, posts)), answers)
 
 
 def _moment(post: Post) -> tuple[str, int]:
@@ -54,11 +56,11 @@ def _moment(post: Post) -> tuple[str, int]:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class FixFigures:
-    """Shares of the cases, from 0 to 1. A share of nothing is 0."""
+    """Shares of the cases, from 0 to 1."""
 
     cases: int
     top1: float  # our first fix is the accepted answer
-    sure_share: float  # our first fix has a confidence of at least `SURE`
+    sure_share: float  # our first fix has a confidence of at least `_SURE`
     sure_right: float  # of those, how many are the accepted answer
     sure_unsolved: float  # how many get a sure fix when cut off before their answer
     vouched_share: float  # our first fix is called confirmed or self-solved
@@ -71,10 +73,12 @@ class FixFigures:
 
 def replay_accepted(threads: Iterable[Thread]) -> FixFigures:
     """Hide the accepted marks, and see which reply is picked where there are two or more."""
-    return score([case for case in cases_in(threads) if case.has_rivals], shipped_model())
+    return score(
+        [case for case in without_marks(threads) if case.has_several_replies], shipped_model()
+    )
 
 
-def score(cases: Sequence[Case], model: AdviceModel) -> FixFigures:
+def score(cases: Sequence[AnsweredThread], model: AdviceModel) -> FixFigures:
     picks = [(_first_fix(case, model), case.answers) for case in cases]
     early = [_first_fix(cut, model) for case in cases if (cut := case.before_answer())]
     sure = [fix.post in answers for fix, answers in picks if fix and _is_sure(fix)]
@@ -94,12 +98,7 @@ def score(cases: Sequence[Case], model: AdviceModel) -> FixFigures:
     )
 
 
-def share(flags: Iterable[bool]) -> float:
-    counted = list(flags)
-    return sum(counted) / len(counted) if counted else 0.0
-
-
-def _first_fix(case: Case, model: AdviceModel) -> Fix | None:
+def _first_fix(case: AnsweredThread, model: AdviceModel) -> Fix | None:
     read = {one.post.key: one for one in case.posts}
     fixes = examine(case.thread, read=lambda post: read[post.key], model=model).fixes
     urls = {post.url for post in case.thread.posts}
@@ -107,18 +106,18 @@ def _first_fix(case: Case, model: AdviceModel) -> Fix | None:
 
 
 def _is_sure(fix: Fix | None) -> bool:
-    return fix is not None and fix.confidence >= SURE
+    return fix is not None and fix.confidence >= _SURE
 
 
 def _is_vouched(fix: Fix | None) -> bool:
     return fix is not None and fix.evidence in VOUCHED
 
 
-def _most_liked(case: Case) -> int:
+def _most_liked(case: AnsweredThread) -> int:
     return max(case.thread.posts[1:], key=lambda post: post.likes).number
 
 
-def _closest_is_accepted(cases: Sequence[Case]) -> list[bool]:
+def _closest_is_accepted(cases: Sequence[AnsweredThread]) -> list[bool]:
     if not cases:
         return []
     texts = [text for case in cases for text in _texts(case)]
@@ -135,6 +134,6 @@ def _closest_is_accepted(cases: Sequence[Case]) -> list[bool]:
     return hits
 
 
-def _texts(case: Case) -> list[str]:
+def _texts(case: AnsweredThread) -> list[str]:
     question, *replies = ("\n".join(block.text for block in read.blocks) for read in case.posts)
     return [f"{case.thread.title}\n{question}", *replies]

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from knownfix.evaluation import share
 from knownfix.evaluation.cases import MOST_DUPLICATES, Case, Kind, case_of, own_cases
-from knownfix.evaluation.fixes import share
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.progress import Progress
 from knownfix.search.index.reader import Index
@@ -37,7 +37,9 @@ class CaseResult(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Trust:
+class OfferFigures:
+    """How often an error is offered its original, and how often a new bug is offered any."""
+
     duplicates: int = 0
     answered: float = 0.0  # the original is among the first three offered
     right_when_offered: float = 0.0  # the same, among the duplicates that got an offer
@@ -45,14 +47,14 @@ class Trust:
     offered_to_new_bug: float = 0.0
 
 
-def replay_errors(conn: sqlite3.Connection, progress: Progress) -> Trust:
+def replay_errors(conn: sqlite3.Connection, progress: Progress) -> OfferFigures:
     """Look up the errors of a database's own duplicates and new bugs, each on its day."""
     index, outcomes = Index(conn), list[CaseResult]()
     cases = [case for case in own_cases(conn) if case.query.errors]
     for case in cases:
         progress("Replaying errors", len(outcomes), len(cases))
         outcomes.append(outcome_of(conn, index, case))
-    return trust_of(outcomes)
+    return offer_figures(outcomes)
 
 
 def outcome_of(
@@ -63,9 +65,9 @@ def outcome_of(
     return CaseResult(case.kind, len(found.offered), hits)
 
 
-def trust_of(outcomes: Sequence[CaseResult]) -> Trust:
+def offer_figures(outcomes: Sequence[CaseResult]) -> OfferFigures:
     duplicates = [outcome for outcome in outcomes if outcome.kind == "duplicate"]
-    return Trust(
+    return OfferFigures(
         duplicates=len(duplicates),
         answered=share(outcome.is_answered for outcome in duplicates),
         right_when_offered=share(outcome.is_answered for outcome in duplicates if outcome.offers),
@@ -87,31 +89,26 @@ class Recall:
 
 
 @dataclass(frozen=True, slots=True)
-class Replay:
+class RecallFigures:
     cases: int = 0
     knownfix: Recall = Recall()
     plain_tfidf: Recall = Recall()
 
 
-def replay_duplicates(conn: sqlite3.Connection, progress: Progress) -> Replay:
+def replay_duplicates(conn: sqlite3.Connection, progress: Progress) -> RecallFigures:
     """The recall of knownfix and of plain TF-IDF.
 
     Each sees only older threads, so neither the duplicate nor its mark can help.
     """
-    cases = list(_cases(conn))
+    reports = repeated_reports(conn, MOST_DUPLICATES)
+    cases = [case_of(report, thread_query(conn, report.url)[1]) for report in reports]
     if not cases:
-        return Replay()
-    return Replay(
+        return RecallFigures()
+    return RecallFigures(
         cases=len(cases),
         knownfix=_recall(list(_our_results(conn, cases, progress))),
         plain_tfidf=_recall(list(_plain_results(conn, cases, progress))),
     )
-
-
-def _cases(conn: sqlite3.Connection) -> Iterator[Case]:
-    """The newest duplicates of an older thread, each with the threads that it was sent to."""
-    for report in repeated_reports(conn, MOST_DUPLICATES):
-        yield case_of(report, thread_query(conn, report.url)[1])
 
 
 def _our_results(

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from knownfix.extract.advice.conversation import Conversation, ReadPost
 from knownfix.extract.advice.fixes import find_fixes
 from knownfix.extract.advice.model import AdviceModel, shipped_model
-from knownfix.extract.advice.passages import assess, find_passages, section_passages
+from knownfix.extract.advice.passages import find_passages, score_replies, section_passages
 from knownfix.extract.advice.problems import Problems
 from knownfix.extract.advice.referrals import find_referrals
 from knownfix.extract.errors import errors_in_blocks
@@ -47,25 +47,25 @@ def examine(
     model, posts = model or shipped_model(), tuple(map(read, thread.posts))
     if thread.source.traits.is_documentation:
         passages = tuple(section_passages(thread, posts[0]))
-        errors = _first_sightings(posts)
+        errors = _first_reports(posts)
         return Findings(posts=posts, errors=errors, fixes=(), passages=passages, referrals=())
     conversation = Conversation(thread, posts, marks or {})
     conversation.classify(model.roles)
     conversation.link_reactions(model.subject)
     problems = Problems(conversation)
-    replies = assess(conversation, problems, model)
+    replies = score_replies(conversation, problems, model)
     fixes = find_fixes(conversation, problems, replies, details or {})
     answers = {fix.post for fix in fixes if not fix.is_weak and fix.evidence != "merged"}
     return Findings(
         posts=posts,
-        errors=_first_sightings(posts),
+        errors=_first_reports(posts),
         fixes=tuple(fixes),
         passages=tuple(find_passages(conversation, replies, fixes)),
         referrals=tuple(find_referrals(conversation, problems, answers)),
     )
 
 
-def _first_sightings(posts: Sequence[ReadPost]) -> tuple[PostedError, ...]:
+def _first_reports(posts: Sequence[ReadPost]) -> tuple[PostedError, ...]:
     errors: dict[str, PostedError] = {}
     for read in posts:
         for error in read.errors:

@@ -110,8 +110,9 @@ def _searched(sources: Sequence[Searched]) -> str:
     newest = re.match(r"(\d{4})-(0[1-9]|1[0-2])", max(one.until for one in sources))
     until = f" up to {_MONTHS[int(newest[2]) - 1]} {newest[1]}" if newest else ""
     threads, sections = sum(s.threads for s in sources), sum(s.sections for s in sources)
-    amounts = [counted(threads, "thread") + until] * bool(threads or not sections)
-    amounts += [counted(sections, "section")] * bool(sections)
+    amounts = [counted(threads, "thread") + until] if threads or not sections else []
+    if sections:
+        amounts.append(counted(sections, "section"))
     return f"{names}, {' and '.join(amounts)}"
 
 

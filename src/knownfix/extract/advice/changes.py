@@ -15,7 +15,8 @@ from knownfix.model.fix import Fix
 from knownfix.model.thread import Block, Link
 from knownfix.model.urls import thread_key
 
-_RECORDED, _TOLD, _UNSETTLED = 0.95, 0.85, 0.5
+# Confidence in a change that the tracker links, that a comment names, and whose issue is not fixed.
+_RECORDED, _STATED, _UNSETTLED = 0.95, 0.85, 0.5
 # Anyone may guess at what fixed an issue; whoever closes it speaks among the last.
 _CLOSING_TURNS = 3
 _MOST_CHANGES = 10
@@ -46,7 +47,9 @@ def changes_in(conversation: Conversation, problems: Problems) -> list[Fix]:
     release = fixed_in(thread, [(turn.post, turn.blocks) for turn in conversation.turns])
     fixes = [_recorded(link, conversation, problems) for link in _links(conversation)]
     if not any(link.kind != "duplicate" for link in thread.links):
-        fixes = [*_told(conversation, problems)] or [*_released(conversation, problems, release)]
+        fixes = [*_named_in_comment(conversation, problems)] or [
+            *_released(conversation, problems, release)
+        ]
     return [
         replace(fix, fixed_in=release if fix.evidence == "merged" else "")
         for fix in fixes[:_MOST_CHANGES]
@@ -67,7 +70,9 @@ def _links(conversation: Conversation) -> list[Link]:
     return chosen + [
         link
         for link in changes
-        if not (link in chosen or conversation.is_struck(link) or _is_hedged(link, conversation))
+        if not (
+            link in chosen or conversation.is_link_refused(link) or _is_hedged(link, conversation)
+        )
     ]
 
 
@@ -98,7 +103,7 @@ def _name_of(link: Link) -> str:
     return f"Fixed by {change}" + (f" on {link.created_at[:10]}" if link.created_at else "")
 
 
-def _told(conversation: Conversation, problems: Problems) -> Iterator[Fix]:
+def _named_in_comment(conversation: Conversation, problems: Problems) -> Iterator[Fix]:
     """The last comment of a closed issue that says "fixed by" and names the change."""
     thread, replies = conversation.thread, conversation.replies
     if thread.state != "closed" or not (repository := repository_of(thread)):
@@ -127,7 +132,7 @@ def _released(conversation: Conversation, problems: Problems, release: str) -> I
             url=thread.url,
             text=quoted([[Block("prose", f"Closed in milestone {thread.milestone}")]], [0]),
             evidence="merged",
-            confidence=_TOLD,
+            confidence=_STATED,
             created_at=max(thread.updated_at, *(t.post.created_at for t in conversation.turns)),
             signatures=problems.of_opener(),
         )
@@ -140,7 +145,7 @@ def _announced_in(turn: Turn, conversation: Conversation, problems: Problems) ->
         url=turn.post.url,
         text=quoted(parts_of(without_courtesies(turn.own)), [0]),
         evidence="merged",
-        confidence=_TOLD,
+        confidence=_STATED,
         author=turn.post.author,
         created_at=when,
         post=turn.post.number,

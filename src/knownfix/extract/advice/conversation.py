@@ -8,14 +8,14 @@ from math import log1p
 from typing import NamedTuple
 
 from knownfix.extract.advice.excerpts import own_words, update_in
-from knownfix.extract.advice.roles import RoleModel, Roles, role_terms, words_of
+from knownfix.extract.advice.roles import NO_ROLES, RoleModel, Roles, role_terms, words_of
 from knownfix.model.error import Error
 from knownfix.model.scorer import Features, Scorer
 from knownfix.model.thread import Block, Link, Mark, Post, Thread, is_placeholder
 
 LIKELY = 0.5
 _LEAST_REACTION = 0.1
-_REPLIES_IN_MIND = 12  # a reaction that names no post is about one of the last few
+_RECENT_REPLIES = 12  # a reaction that names no post is about one of the last few
 _QUOTE_OPENING, _SHORTEST_QUOTE = 40, 15
 _MENTION = re.compile(r"@(?<![\w.]@)([\w-]{2,40}(?:\.[\w-]{1,40})?)")
 _KEYWORD = re.compile(r"\w{4,}|#\d+")
@@ -45,11 +45,12 @@ class Turn:
     speaker: str = ""
     by_opener: bool = False
     tags: tuple[str, ...] = ()  # what the role model is told besides its words
-    roles: Roles = Roles._make([0.0] * len(Roles._fields))  # noqa: RUF009
+    roles: Roles = NO_ROLES
     parent: "Turn | None" = None  # the reply under which the source shows it
     addressee: "Turn | None" = None  # the post that it quotes or names
     subject: "Turn | None" = None  # the reply whose advice it most likely reacts to
-    reactions: list[tuple["Turn", float]] = field(default_factory=list)  # that it is their subject
+    # The later posts that may react to it, each with the chance that it does.
+    reactions: list[tuple["Turn", float]] = field(default_factory=list)
 
     @cached_property
     def words(self) -> list[str]:
@@ -71,6 +72,7 @@ class Turn:
 
     @property
     def branch(self) -> "Turn":
+        """The top-level reply that it stands under, or itself."""
         return self.parent or self
 
     @property
@@ -79,7 +81,7 @@ class Turn:
 
     @property
     def is_voted_answer(self) -> bool:
-        """Whether it is one of a question's rival answers, and no comment."""
+        """Whether it is an answer that readers vote on, and not a comment."""
         return "is:voted answer" in self.tags
 
     @property
@@ -96,8 +98,10 @@ class Turn:
 
     def objection(self) -> tuple["Turn | None", float]:
         """The same for a report that it failed, unless its author took that back."""
-        pleased = {t.speaker: t.index for t, p in self.reactions if p * t.roles.success > LIKELY}
-        standing = [(t, p) for t, p in self.reactions if t.index >= pleased.get(t.speaker, 0)]
+        last_success = {
+            t.speaker: t.index for t, p in self.reactions if p * t.roles.success > LIKELY
+        }
+        standing = [(t, p) for t, p in self.reactions if t.index >= last_success.get(t.speaker, 0)]
         return _likeliest([(turn, p * turn.roles.failed) for turn, p in standing])
 
 
@@ -115,7 +119,7 @@ class Conversation:
         self.ranks_by_votes = traits.ranks_by_votes
         self.turns = [
             Turn(index, post, blocks, own_words(post, blocks), errors, marks.get(post.key))
-            for index, (post, blocks, errors) in enumerate(_as_spoken(posts, marks))
+            for index, (post, blocks, errors) in enumerate(_in_order(posts, marks))
         ]
         self.opening, *self.replies = self.turns
         self.opening.speaker = self.opening.post.author.lower() or _ASKER
@@ -154,7 +158,7 @@ class Conversation:
 
     def subjects(self, turn: Turn) -> dict[Turn, Features]:
         """The earlier replies that a reaction may be about, each with its features."""
-        recent = self.turns[max(turn.index - _REPLIES_IN_MIND, 1) : turn.index]
+        recent = self.turns[max(turn.index - _RECENT_REPLIES, 1) : turn.index]
         older = {turn.addressee, turn.parent}.difference(recent)
         earlier = [*sorted(filter(None, older), key=lambda other: other.index), *recent]
         said, found = turn.keywords - self.opening.keywords, dict[Turn, Features]()
@@ -194,7 +198,7 @@ class Conversation:
             offers += other.roles.answer
         return found
 
-    def is_struck(self, link: Link) -> bool:
+    def is_link_refused(self, link: Link) -> bool:
         """Whether a moderator refused a link, or the comment whose author and time it bears."""
         if link.url in self.marks:
             return self.marks[link.url] == "not_fix"
@@ -238,11 +242,12 @@ class Conversation:
         opening = quote.strip()[:_QUOTE_OPENING].partition("\n")[0]
         if len(opening) < _SHORTEST_QUOTE or turn.post.markup == "mail":
             return None
-        recent = reversed(self.turns[max(turn.index - 4 * _REPLIES_IN_MIND, 1) : turn.index])
+        recent = reversed(self.turns[max(turn.index - 4 * _RECENT_REPLIES, 1) : turn.index])
         return next((t for t in recent if any(opening in block.text for block in t.own)), None)
 
 
-def _as_spoken(posts: Sequence[ReadPost], marks: Mapping[str, Mark]) -> list[ReadPost]:
+def _in_order(posts: Sequence[ReadPost], marks: Mapping[str, Mark]) -> list[ReadPost]:
+    """The posts by time and without bots', and last any update to the question."""
     opening, *others = posts
     replies = [
         read
@@ -255,7 +260,9 @@ def _as_spoken(posts: Sequence[ReadPost], marks: Mapping[str, Mark]) -> list[Rea
         authors = [*dict.fromkeys(read.post.author for read in replies), "", ""]
         opening = opening._replace(post=replace(opening.post, author=authors[1]))
     update = update_in(opening.blocks)
-    return [opening, *replies, *[ReadPost(opening.post, update, ())] * bool(update)]
+    if update:
+        replies.append(ReadPost(opening.post, update, ()))
+    return [opening, *replies]
 
 
 def _likeliest(chances: Sequence[tuple[Turn, float]]) -> tuple[Turn | None, float]:

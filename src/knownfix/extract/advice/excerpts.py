@@ -7,14 +7,15 @@ from itertools import chain, pairwise
 from knownfix.extract.quotation import as_text
 from knownfix.model.thread import Block, Post
 
-GAP = Block("prose", "[…]")
+_GAP = Block("prose", "[…]")
 
-# In characters of prose. A part ends at the first break after `_PART`, and a recipe may go on.
+# In characters of prose. A text up to `_WHOLE` is not cut. A part of a longer one ends at the first
+# break after `_PART`, or after `_RECIPE` among steps and commands.
 _WHOLE, _PART, _RECIPE = 700, 400, 2000
 _LONGEST_CITATION = 900
 _LONGEST_BLOCK = 8000
 _LONGEST_REMARK = 280
-_MOST_LINKS_SPELLED = 5
+_MOST_LINKS_SHOWN = 5
 _CLOSING_BLOCKS = 4
 
 _NAMES = r"(?:[ ,]{0,2}(?:@\S+|(?:Dr|Prof|Mr|Ms)\.|[A-Z][\w-]*|all|there|again|everyone)){0,3}"
@@ -51,12 +52,13 @@ def own_words(post: Post, blocks: Sequence[Block]) -> list[Block]:
         signatures = {post.author, post.author.partition(" ")[0]}
         return [b for b in blocks if b.kind != "quote" and b.text.strip(" -\n") not in signatures]
     own = []
-    for lead, block in pairwise([GAP, *blocks]):
+    for lead, block in pairwise([_GAP, *blocks]):
         if block.kind == "quote":
-            own += [_as_prose(block)] * _cites(lead, block)
+            if _cites(lead, block):
+                own.append(_as_prose(block))
         elif block.kind == "prose" and (clutter := _MAIL_CLUTTER.search(block.text)):
-            words = block.text[: clutter.start()].rstrip("\n —-")
-            own += [Block("prose", words)] * bool(words)
+            if words := block.text[: clutter.start()].rstrip("\n —-"):
+                own.append(Block("prose", words))
             if not clutter[0].startswith("On "):
                 break
         else:
@@ -70,7 +72,7 @@ def without_courtesies(blocks: Sequence[Block]) -> list[Block]:
     for courtesy in _GREETING, _THANKS:
         if kept and kept[0].kind == "prose" and (found := courtesy.match(kept[0].text)):
             rest = kept[0].text[found.end() :]
-            kept[:1] = [kept[0]._replace(text=rest)] * bool(rest)
+            kept[:1] = [kept[0]._replace(text=rest)] if rest else []
     for at in range(max(len(kept) - _CLOSING_BLOCKS, 1), len(kept)):
         closing = kept[at].kind == "prose" and _SIGN_OFF.fullmatch(kept[at].text.strip())
         if closing and all(block.kind == "prose" and _is_brief(block) for block in kept[at:]):
@@ -79,7 +81,7 @@ def without_courtesies(blocks: Sequence[Block]) -> list[Block]:
     return (kept[:-1] if is_signed and not kept[-2].text.endswith(":") else kept) or list(blocks)
 
 
-def with_antecedent(own: list[Block], post: Post, blocks: Sequence[Block]) -> list[Block]:
+def with_needed_quote(own: list[Block], post: Post, blocks: Sequence[Block]) -> list[Block]:
     """A reply such as "This line has to go" needs the quotation above it."""
     quote = next((block for block in blocks if block.kind == "quote"), None)
     if not quote or post.markup == "mail" or len(own) != 1 or len(quote.text) > _PART:
@@ -100,7 +102,7 @@ def parts_of(blocks: Sequence[Block]) -> list[list[Block]]:
     if sum(map(_cost, blocks)) <= _WHOLE:
         return [list(blocks)]
     parts: list[list[Block]] = [[]]
-    spent, last = 0, GAP
+    spent, last = 0, _GAP
     for block in chain.from_iterable(map(_pieces, blocks)):
         is_step = block.kind == "code" or last.text.endswith(":") or _STEP.match(block.text)
         is_update = block.kind == "prose" and _UPDATE.match(block.text)
@@ -116,8 +118,11 @@ def quoted(parts: Sequence[Sequence[Block]], chosen: Sequence[int]) -> str:
     """The chosen parts in their order, with a mark for each cut."""
     blocks: list[Block] = []
     for before, at in pairwise([-1, *sorted(chosen)]):
-        blocks += [GAP] * (at > before + 1) + [*map(_shortened, parts[at])]
-    return as_text(_with_links(blocks) + [GAP] * (max(chosen) < len(parts) - 1))
+        if at > before + 1:
+            blocks.append(_GAP)
+        blocks += map(_shortened, parts[at])
+    blocks = _with_links(blocks)
+    return as_text([*blocks, _GAP] if max(chosen) < len(parts) - 1 else blocks)
 
 
 def remark(blocks: Sequence[Block]) -> str:
@@ -159,7 +164,8 @@ def _pieces(block: Block) -> Iterator[Block]:
     for section in _UPDATE.split(block.text):
         texts = [""]
         for sentence in _SENTENCE_BREAK.split(section) if len(section) > _WHOLE else [section]:
-            texts += [""] * (len(texts[-1]) > _PART)
+            if len(texts[-1]) > _PART:
+                texts.append("")
             texts[-1] += sentence
         yield from (Block("prose", text.strip(), block.links) for text in texts if text.strip())
 
@@ -176,7 +182,7 @@ def _with_links(blocks: list[Block]) -> list[Block]:
     text = "\n".join(block.text for block in blocks) if hidden else ""
     urls = [
         url
-        for url in list(hidden)[:_MOST_LINKS_SPELLED]
+        for url in list(hidden)[:_MOST_LINKS_SHOWN]
         if url not in text and f"@{url.rpartition('/')[2] or url}" not in text  # not a profile
     ]
     return [*blocks, Block("prose", "\n".join(urls))] if urls else blocks

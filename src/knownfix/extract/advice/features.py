@@ -5,10 +5,8 @@ from collections.abc import Sequence
 from math import log1p
 
 from knownfix.extract.advice.conversation import Conversation, Turn
-from knownfix.extract.advice.roles import Roles
+from knownfix.extract.advice.roles import NO_ROLES
 from knownfix.model.scorer import Features
-
-_SILENCE = Roles._make([0.0] * len(Roles._fields))
 
 
 def reply_features(conversation: Conversation) -> list[Features]:
@@ -17,9 +15,9 @@ def reply_features(conversation: Conversation) -> list[Features]:
     if not replies:
         return []
     rows = [_content(turn, conversation) for turn in replies]
-    _add_aftermath(replies, rows)
+    _add_later_posts(replies, rows)
     _add_branches(conversation, rows)
-    _add_rivals(replies, rows)
+    _add_other_replies(replies, rows)
     return rows
 
 
@@ -50,14 +48,14 @@ def _content(turn: Turn, conversation: Conversation) -> Features:
     }
 
 
-def _add_aftermath(replies: Sequence[Turn], rows: Sequence[Features]) -> None:
+def _add_later_posts(replies: Sequence[Turn], rows: Sequence[Features]) -> None:
     """What came later, gathered while walking the thread backwards."""
     following: Turn | None = None  # the opener's next post
     last = next((turn for turn in reversed(replies) if turn.by_opener), None)
     ending, speakers = replies[-1].roles, set[str]()
     answers = confirmed = solved = success = 0.0
     for turn, row in zip(reversed(replies), reversed(rows), strict=True):
-        next_, final = (t.roles if t and following else _SILENCE for t in (following, last))
+        next_, final = (t.roles if t and following else NO_ROLES for t in (following, last))
         row.update(
             is_last=turn is replies[-1],
             is_authors_last=turn.speaker not in speakers,
@@ -94,7 +92,7 @@ def _add_branches(conversation: Conversation, rows: Sequence[Features]) -> None:
     openers_last = next((turn for turn in reversed(conversation.replies) if turn.by_opener), None)
     longest = max(map(len, branches.values()))
     for place, (head, turns) in enumerate(branches.items()):
-        own = [turn.roles for turn in turns if turn.by_opener] or [_SILENCE]
+        own = [turn.roles for turn in turns if turn.by_opener] or [NO_ROLES]
         shared = {
             "branch_length": log1p(len(turns) - 1),
             "branch_rivals": log1p(len(branches) - 1),
@@ -114,7 +112,8 @@ def _add_branches(conversation: Conversation, rows: Sequence[Features]) -> None:
             rows[turn.index - 1] |= shared | {"opens_branch": turn is head}
 
 
-def _add_rivals(replies: Sequence[Turn], rows: Sequence[Features]) -> None:
+def _add_other_replies(replies: Sequence[Turn], rows: Sequence[Features]) -> None:
+    """How each reply compares with the best of the thread, and what came before it."""
     posts_by = Counter(turn.speaker for turn in replies)
     best = {
         name: max(row[name] for row in rows)

@@ -79,7 +79,7 @@ def _fix_of(reply: Reply, replies: Sequence[Reply], conversation: Conversation) 
     return replace(
         other,
         url=fix.url,
-        text=_joined(fix.text, other),
+        text=f"{fix.text}\n\n{other.url}\n\n{other.text}",
         evidence=fix.evidence if reply.turn.is_marked else other.evidence,
         confidence=min(fix.confidence, other.confidence) if other.objection else fix.confidence,
         author=fix.author,
@@ -119,10 +119,6 @@ def _parts_to_quote(reply: Reply, conversation: Conversation) -> list[int]:
     return [best, *(at for at in others if reply.part_roles[at].answer > LIKELY)][:_PARTS_QUOTED]
 
 
-def _joined(text: str, other: Fix) -> str:
-    return f"{text}\n\n{other.url}\n\n{other.text}"
-
-
 def _marked_opening(conversation: Conversation, problems: Problems) -> Fix:
     opening = conversation.opening
     return Fix(
@@ -160,16 +156,16 @@ def _moderated(fix: Fix, conversation: Conversation, details: Mapping[str, MarkD
 
 def _not_overruled(inferred: Sequence[Fix], recorded: Sequence[Fix]) -> Iterator[Fix]:
     """The inferred fixes, less what they claim for an error that a moderator has settled."""
-    rulings = [fix for fix in recorded if fix.evidence == "moderator"]
-    settled = {signature for fix in rulings for signature in fix.signatures}
+    marked = [fix for fix in recorded if fix.evidence == "moderator"]
+    settled = {signature for fix in marked for signature in fix.signatures}
     for fix in inferred:
         left = tuple(signature for signature in fix.signatures if signature not in settled)
-        if left or not rulings:
+        if left or not marked:
             yield replace(fix, signatures=left)
 
 
 def _signatures(lines: Sequence[str], conversation: Conversation) -> tuple[str, ...]:
-    """A line was kept as extraction once gave it, so it may now be known only by its signature."""
+    """The signatures of a moderator's lines, which an older extractor may have cut otherwise."""
     afresh = {error.signature for line in lines for error in find_errors(line)}
     errors = (error for turn in conversation.turns for error in turn.errors)
     chosen = (e.signature for e in errors if e.line in lines or e.signature in afresh)

@@ -10,7 +10,7 @@ from knownfix.extract.advice.excerpts import (
     parts_of,
     quoted,
     remark,
-    with_antecedent,
+    with_needed_quote,
     without_courtesies,
 )
 from knownfix.extract.advice.features import reply_features
@@ -22,7 +22,7 @@ from knownfix.model.fix import PASSAGE_FEATURES, VOUCHED, Evidence, Fix, Passage
 from knownfix.model.scorer import Features
 from knownfix.model.thread import Block, Thread
 
-_LEAST_WORTH = 0.35  # of its chances to answer and to help, for a reply to be stored
+_LEAST_USEFUL = 0.35  # of its chances to answer and to help, for a reply to be stored
 _SHORTEST = 16  # characters: "Yes" means nothing away from its thread
 _MOST_PARTS = 3
 _MOST_PARTS_READ = 30
@@ -52,12 +52,12 @@ class Reply:
     acceptable: float
     signatures: tuple[str, ...]
     role_model: RoleModel
-    is_aside: bool = False  # the likeliest reply speaks to other errors
+    is_for_other_error: bool = False  # than those of the likeliest reply
 
     @cached_property
     def parts(self) -> list[list[Block]]:
         turn = self.turn
-        own = with_antecedent(without_courtesies(turn.own), turn.post, turn.blocks)
+        own = with_needed_quote(without_courtesies(turn.own), turn.post, turn.blocks)
         return parts_of(own or turn.blocks)
 
     @cached_property
@@ -76,7 +76,7 @@ class Reply:
     @property
     def says_something(self) -> bool:
         answer = self.turn.roles.answer
-        return answer + min(self.helpful, answer) >= _LEAST_WORTH or self.turn.is_voted_answer
+        return answer + min(self.helpful, answer) >= _LEAST_USEFUL or self.turn.is_voted_answer
 
     @property
     def evidence(self) -> Evidence:
@@ -88,8 +88,8 @@ class Reply:
         is_own_answer = self.turn.is_voted_answer and self.turn.by_opener
         if (roles.solved > LIKELY and not meets_new_error) or is_own_answer:
             return "self_solved"
-        is_ruling = roles.explanation > roles.advice and self.turn.post.role == "staff"
-        return "explained" if is_ruling else "suggested"
+        is_explained = roles.explanation > roles.advice and self.turn.post.role == "staff"
+        return "explained" if is_explained else "suggested"
 
     def quotation(self, parts: Sequence[int]) -> Fix:
         turn, post = self.turn, self.turn.post
@@ -110,15 +110,17 @@ class Reply:
     def confidence(self) -> float:
         """The models learn one answer a thread, so they underrate the fix of any other error."""
         vouched = max(self.features["confirmed"], self.turn.roles.solved)
-        by_word = vouched if self.is_aside and vouched > LIKELY else 0
-        if self.turn.is_voted_answer:  # rivals are judged by their readers, and not by their order
+        by_word = vouched if self.is_for_other_error and vouched > LIKELY else 0
+        if self.turn.is_voted_answer:  # its votes say more than its place in the thread
             votes = max(self.turn.post.likes, 0)
             by_votes = 1 - _DOUBT_WITHOUT_VOTES * (_VOTES + votes / 3) / (_VOTES + votes)
             return max(by_votes, _VOTED_AND_VOUCHED * (self.evidence in VOUCHED))
         return min(max(self.acceptable, by_word), _MOST_CONFIDENCE)
 
 
-def assess(conversation: Conversation, problems: Problems, model: AdviceModel) -> list[Reply]:
+def score_replies(
+    conversation: Conversation, problems: Problems, model: AdviceModel
+) -> list[Reply]:
     """The replies that no moderator refused, in order."""
     features = reply_features(conversation)
     chances = (scorer.chances(features).tolist() for scorer in (model.helpful, model.accepted))
@@ -131,7 +133,7 @@ def assess(conversation: Conversation, problems: Problems, model: AdviceModel) -
     ]
     answered = max(((reply.acceptable, reply.signatures) for reply in replies), default=(0, ()))[1]
     for reply in replies:
-        reply.is_aside = not set(answered).issuperset(reply.signatures)
+        reply.is_for_other_error = not set(answered).issuperset(reply.signatures)
     return replies
 
 
@@ -139,10 +141,10 @@ def with_reports(fix: Fix, confirmation: Turn | None, objection: Turn | None) ->
     """Add the words of whoever said that it worked, and of whoever said that it failed."""
     if confirmation:
         fix = replace(
-            fix, confirmation=_words_of(confirmation), confirmation_url=confirmation.post.url
+            fix, confirmation=_summary(confirmation), confirmation_url=confirmation.post.url
         )
     if objection:
-        fix = replace(fix, objection=_words_of(objection), objection_url=objection.post.url)
+        fix = replace(fix, objection=_summary(objection), objection_url=objection.post.url)
         fix = replace(fix, confidence=min(fix.confidence, _MOST_CONFIDENCE_WHEN_DISPUTED))
     return fix
 
@@ -153,13 +155,13 @@ def find_passages(
     """The likeliest parts of the replies, and the changes. `fixes` are the thread's own."""
     best = max((reply.helpful for reply in replies), default=0)
     on_record = {fix.post: fix for fix in reversed(fixes) if fix.is_known}
-    worthy = [
+    useful = [
         reply
         for reply in sorted(replies, key=lambda reply: (not reply.turn.is_marked, -reply.helpful))
         if reply.says_something or reply.turn.mark or reply.turn.post.number in on_record
     ]
     passages = [_of_change(fix, conversation) for fix in fixes if fix.post is None]
-    for reply in worthy[:_MOST_PASSAGES]:
+    for reply in useful[:_MOST_PASSAGES]:
         passages += _of_reply(reply, best, on_record.get(reply.turn.post.number), conversation)
     return [one for one in passages if _stands_alone(one.quotation)][:_MOST_PASSAGES]
 
@@ -239,5 +241,5 @@ def _of_change(fix: Fix, conversation: Conversation) -> Passage:
     return Passage(fix, 0, "", tuple(features.get(name, 0) for name in PASSAGE_FEATURES))
 
 
-def _words_of(turn: Turn) -> str:
+def _summary(turn: Turn) -> str:
     return remark(turn.own) or (turn.errors[0].line if turn.errors else "")

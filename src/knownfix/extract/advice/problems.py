@@ -10,12 +10,12 @@ from datetime import datetime, timedelta
 from knownfix.extract.advice.conversation import LIKELY, Conversation, Turn
 from knownfix.model.error import Error, is_specific
 
-# An error that came up along the way is behind an asker who goes on without it.
+# A later error counts as over once its asker has written so many posts without it.
 _POSTS_TO_FORGET = 3
 _TIME_TO_MOVE_ON = timedelta(days=14)
 _FIRST_REPLIES = 3
 _MAYBE = 0.35  # after what may be advice, or with what may be progress, an error is a new problem
-_PROBLEMS_IN_MIND = 20
+_RECENT_PROBLEMS = 20
 # Such as `libfoo.so`, `CUDA_HOME` or `InflowBC`: no two people write these by chance.
 _NAME = re.compile(r"\b(?=\w*(?:[a-z][A-Z_]|[A-Z]_|[a-z]\.[a-z]))[A-Za-z][\w.]{4,40}\w")
 
@@ -37,7 +37,7 @@ class _Problem:
 
 
 class Problems:
-    """Whoever reports an error is its asker. A reply answers what its asker had just then."""
+    """Follows each person's errors through a thread. A reply addresses its asker's current ones."""
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
@@ -51,7 +51,7 @@ class Problems:
             if turn.is_marked or turn.roles.answer - turn.roles.solved > _MAYBE:
                 for problems in self._by_asker.values():
                     problems[-1].is_advised |= problems[-1].last.speaker != turn.speaker
-            self._note(turn)
+            self._add_errors(turn)
 
     def addressed_by(self, turn: Turn) -> tuple[str, ...]:
         """The signatures that a post solves, supposing that it is a fix."""
@@ -73,14 +73,15 @@ class Problems:
     def _signatures_for(self, turn: Turn) -> tuple[str, ...]:
         if self._conversation.ranks_by_votes or turn.post is self._conversation.opening.post:
             return tuple(self._first.errors)
-        *earlier, current = self._by_asker[self._asker_of(turn)][-_PROBLEMS_IN_MIND:]
+        *earlier, current = self._by_asker[self._asker_of(turn)][-_RECENT_PROBLEMS:]
         meant = [
             problem
             for problem in earlier
             if (problem.is_named_in(turn) and not problem.is_settled)
-            or (problem is self._first and _sums_up(turn, problem))
+            or (problem is self._first and _is_final_report(turn, problem))
         ]
-        meant += [current] * (self._is_at_hand(current, turn) or current.is_named_in(turn))
+        if self._is_current(current, turn) or current.is_named_in(turn):
+            meant.append(current)
         # A fix may be the first post to spell out the error that it is for.
         if not (self._seen or turn.roles.progress > LIKELY):
             return tuple(_by_signature(turn))
@@ -90,15 +91,18 @@ class Problems:
         opener = self._conversation.opening.speaker
         if turn.post.accepted and not turn.mark:  # it is the opener who accepts
             return opener
-        witness, chance = turn.confirmation()
-        clues = [witness if chance > LIKELY else None, turn if turn.roles.solved > LIKELY else None]
+        confirmer, chance = turn.confirmation()
+        clues = [
+            confirmer if chance > LIKELY else None,
+            turn if turn.roles.solved > LIKELY else None,
+        ]
         for clue in filter(None, [*clues, turn.addressee]):
             if any(problem.errors for problem in self._by_asker.get(clue.speaker, ())[-2:]):
                 return clue.speaker
         own = self._by_asker[opener][-1]
         return opener if own.errors and not own.is_settled else self._latest.first.speaker
 
-    def _is_at_hand(self, problem: _Problem, turn: Turn) -> bool:
+    def _is_current(self, problem: _Problem, turn: Turn) -> bool:
         """Whether the talk has neither moved on, nor gone to another branch."""
         if problem is self._first and problem.first.errors:
             return True
@@ -106,7 +110,7 @@ class Problems:
         is_elsewhere = branch is not None and turn.parent not in (None, branch)
         return problem.posts_since < _POSTS_TO_FORGET and not is_elsewhere
 
-    def _note(self, turn: Turn) -> None:
+    def _add_errors(self, turn: Turn) -> None:
         """Take in a post's errors, as a new problem or as more about its author's last."""
         new = {key: error for key, error in _by_signature(turn).items() if key not in self._seen}
         self._seen.update(new)
@@ -135,7 +139,7 @@ def _by_signature(turn: Turn) -> dict[str, Error]:
     return {error.signature: error for error in turn.errors}
 
 
-def _sums_up(turn: Turn, problem: _Problem) -> bool:
+def _is_final_report(turn: Turn, problem: _Problem) -> bool:
     """Whether the opener tells how it all ended, which goes for their first problem too."""
     is_ending = turn.is_marked or turn.roles.solved + turn.roles.worked > LIKELY
     return turn.by_opener and is_ending and not problem.is_settled

@@ -54,7 +54,7 @@ def find_referrals(
     referrals = [
         Referral(kind="duplicate", url=link.url, created_at=link.created_at)
         for link in thread.links
-        if link.kind == "duplicate" and not conversation.is_struck(link)
+        if link.kind == "duplicate" and not conversation.is_link_refused(link)
     ]
     replies = conversation.replies if thread.state == "open" else ()
     denied_at = max((t.index for t in replies if _RETRACTION.search(t.post.body)), default=0)

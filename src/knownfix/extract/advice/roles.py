@@ -52,13 +52,16 @@ class Roles(NamedTuple):
 
     @property
     def success(self) -> float:
-        """Who runs into a new error may only have moved the old one, so that counts half."""
+        """The chance that it reports success. Reaching a new error counts half."""
         return self.worked + self.solved + self.progress / 2
 
     @property
     def reaction(self) -> float:
         """The chance that it responds to an earlier reply's advice."""
         return self.thanks + self.worked + self.solved + self.progress + self.failed
+
+
+NO_ROLES = Roles._make([0.0] * len(Roles._fields))
 
 
 class RoleModel:
