@@ -42,9 +42,8 @@ def test_every_key_of_an_answer_is_in_the_manual(call, db_path):
     answer = json.loads(call("similar", FULL_DISK, "--json").stdout)
     [error], [result] = answer["errors"], answer["results"]
     manual = page("answers")
-    assert [
-        key for key in [*answer, *error, *result, *result["fix"]] if f"`{key}`" not in manual
-    ] == []
+    keys = [*answer, *error, *answer["advice"][0], *result, *result["fix"]]
+    assert [key for key in keys if f"`{key}`" not in manual] == []
 
 
 @pytest.mark.parametrize("name", COMMANDS)
