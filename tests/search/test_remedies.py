@@ -134,3 +134,21 @@ def test_an_unknown_error_says_what_was_searched(known_of):
 def test_picking_an_error_that_the_text_lacks_is_refused(known_of):
     with pytest.raises(InputError, match="no error with the signature"):
         known_of(solved(1, NO_YAML)).similar(NO_YAML, error="no such")
+
+
+def test_a_question_is_searched_without_the_users_own_name(known_of):
+    title = "No visible binding for global variable"
+    advice = "You need to declare it with `globalVariables()`."
+    known = known_of(issue(1, "What does this note mean?", advice, title=title), solved(2, NO_YAML))
+    assert known.similar("no visible binding for global variable ‘carat’").advice[0].text == advice
+
+
+def test_advice_that_many_names_got_is_given_for_a_name_that_nobody_had(known_of):
+    line = "error: A '{}' is not a registered object"
+    names = ("DarcyFlow", "InflowRate", "HeatSink", "SplitField", "WallLaw", "PoreSize")
+    threads = [
+        solved(n, line.format(name), "make clobberall && make") for n, name in enumerate(names, 1)
+    ]
+    others = [issue(n, "How do I refine the mesh?", title=f"Mesh {n}") for n in range(10, 70)]
+    advice = known_of(*threads, *others).similar(line.format("MyKernel")).advice[0]
+    assert ("clobberall" in advice.text, advice.other_name, len(advice.threads)) == (True, True, 6)

@@ -1,5 +1,6 @@
 """What a lookup asks for: the errors and words of a text or a thread, and the filters."""
 
+import re
 import sqlite3
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,7 +12,9 @@ from knownfix.exceptions import InputError
 from knownfix.extract.errors import clean_text, errors_in_blocks, scan_with_opening
 from knownfix.model.error import Error
 from knownfix.model.thread import Source, is_placeholder
-from knownfix.search.index.segment import UNDATED, Flags, seconds
+from knownfix.search.index.reader import Index
+from knownfix.search.index.segment import UNDATED, Flags, Level, seconds
+from knownfix.search.index.terms import term_hashes, term_of, text_terms
 from knownfix.store.derived import boilerplate_among, signature_id
 from knownfix.store.queries.candidates import load_signature, load_source_names
 from knownfix.store.queries.privacy import private_thread_ids
@@ -21,6 +24,8 @@ from knownfix.store.threads import load_thread, require_thread
 _PASTE_LINES = 150
 _PASTE_CHARACTERS = 16_000
 _LEADING_ERRORS = 3
+_QUOTED_NAME = re.compile(r"(?<!\w)['‘\"“`]([\w.]{1,80})['’\"”`]")
+_THREADS_BY_CHANCE, _FEWEST_TERMS = 2, 4
 # A log says what it runs on as it starts. Its errors are read too, wherever they stand.
 _OPENING_CHARACTERS = 64_000
 
@@ -79,6 +84,22 @@ def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:
     telling = [error for error in query.errors if error.signature not in ordinary]
     rest = [replace(error, generic=True) for error in query.errors if error.signature in ordinary]
     return replace(query, errors=sorted(telling + rest, key=lambda error: error.consequence))
+
+
+def without_own_names(index: Index, query: Query) -> Query:
+    """Leave out of a question the quoted names that hardly any thread has, if enough is left.
+
+    Such a name is the user's own, as in "no visible binding for global variable 'carat'".
+    """
+    if query.errors or not _QUOTED_NAME.search(query.words):
+        return query
+
+    def kept(name: re.Match[str]) -> str:
+        hashes = term_hashes([term_of(name[1])])
+        return name[0] if index.frequencies(Level.THREADS, hashes)[0] > _THREADS_BY_CHANCE else ""
+
+    words = _QUOTED_NAME.sub(kept, query.words)
+    return replace(query, words=words) if len(text_terms(words)) >= _FEWEST_TERMS else query
 
 
 def thread_query(conn: sqlite3.Connection, url: str) -> tuple[int, Query]:

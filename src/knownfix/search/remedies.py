@@ -18,7 +18,8 @@ from knownfix.store.queries.pages import load_heading
 # and if none is. The labels that it is fitted on are strict, so these are low.
 SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.45
 _PROBABLE_THREAD = 0.35
-RUNNER_UP = 0.2  # a further remedy needs this share of the first one's chance
+_ANY_NAME = 0.9  # of agreement: about three other reports with much the same advice
+RUNNER_UP = 0.15  # a further remedy needs this share of the first one's chance
 _LIKELY_FROM = 0.3
 # An error that got other advice in more threads than this may have many causes.
 _FEW_RIVALS = 1
@@ -36,11 +37,15 @@ class Remedy(NamedTuple):
 
 def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     """Each next one is the likeliest to help where those before it did not."""
-    is_probable = chance_of(passages.features["thread_odds"]).max(initial=0) >= _PROBABLE_THREAD
-    if chances.max(initial=0) < (SHOWN_FROM if is_probable else _SHOWN_ALONE_FROM):
+    features = passages.features
+    is_probable = chance_of(features["thread_odds"]).max(initial=0) >= _PROBABLE_THREAD
+    if not is_probable and chances.max(initial=0) < _SHOWN_ALONE_FROM:
+        # Where reports with many other names got the same advice, the name does not matter.
+        chances = chances * (features["agreement_across_names"] >= _ANY_NAME)
+    if chances.max(initial=0) < SHOWN_FROM:
         return
     posts = np.array([one.post for one in passages.stored])
-    is_reply = passages.features["is_change"] == 0  # each change has a release of its own
+    is_reply = features["is_change"] == 0  # each change has a release of its own
     sections = np.array([one.section_id for one in passages.stored])
     left = chances * (chances >= RUNNER_UP * chances.max(initial=0))
     left *= np.where([one.is_known for one in passages.stored], _VOUCHED_FOR, 1)
