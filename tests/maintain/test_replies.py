@@ -59,7 +59,7 @@ def test_a_draft_has_the_fix_as_prose_with_its_evidence_and_link():
     [
         {"offered": False},
         {"remedy": {"history": True}},
-        {"remedy": {"likely": False, "chance": 0.25}},
+        {"remedy": {"chance": 0.5}},
         {"remedy": {"other_name": True}},
         {"chance": 0.5},
         {"match": "related"},
@@ -97,7 +97,9 @@ def test_a_long_line_is_not_echoed():
 def test_a_merged_change_is_drafted_for_an_older_version_and_a_moderators_word_always():
     merged = replace(FIX, evidence="merged", fixed_in="2.4")
     assert "upgrade" in draft(fix=merged, your_version="2.1", release="upgrade")
-    assert "pip install" in draft(fix=replace(FIX, evidence="moderator"), chance=0.5)
+    assert "pip install" in draft(
+        fix=replace(FIX, evidence="moderator"), chance=0.5, remedy={"chance": 1}
+    )
 
 
 @pytest.mark.parametrize(

@@ -19,11 +19,8 @@ from knownfix.privacy import public_answer
 LAST_SENTENCE = "Could you try that, and tell us whether it helps?"
 
 _LONGEST_ECHO = 120
-_LEAST_CHANCE = 0.3  # of a remedy that is not called the fix
-# A reply goes out in the project's name, so its thread must be more than merely offered.
-_LEAST_THREAD_CHANCE = 0.6
-# Someone who may have a change already is more likely reporting a new bug.
-_LEAST_CHANCE_OF_CHANGE = 0.6
+# A reply goes out in the project's name, so both its remedy and its thread must be probable.
+_LEAST_CHANCE = 0.6
 # A shorter message, such as "expected expression", has too many causes.
 _FEWEST_WORDS = 5
 # More prose than this is a discussion of the other asker's case.
@@ -62,14 +59,14 @@ def sure_advice(answer: Answer) -> Advice | None:
 def may_be_posted(advice: Advice) -> bool:
     """What can be told from a remedy alone: it worked, may help, and is not in their version."""
     is_had = advice.history or advice.release.endswith("installed")
-    return advice.is_known and (advice.likely or advice.chance >= _LEAST_CHANCE) and not is_had
+    return advice.is_known and advice.chance >= _LEAST_CHANCE and not is_had
 
 
 def _is_same_problem(advice: Advice, thread: Result) -> bool:
     # A signature may add frames to a message, and a line may add a path.
     words = min(len(text.split()) for text in (thread.signature, thread.line, advice.asked))
     is_for_it = thread.signature in advice.signatures and thread.match != "related"
-    return is_for_it and words >= _FEWEST_WORDS and thread.chance >= _LEAST_THREAD_CHANCE
+    return is_for_it and words >= _FEWEST_WORDS and thread.chance >= _LEAST_CHANCE
 
 
 def _stands_alone(advice: Advice, thread: Result) -> bool:
@@ -77,9 +74,9 @@ def _stands_alone(advice: Advice, thread: Result) -> bool:
     blocks = as_blocks(advice.text)
     roles = shipped_model().roles.roles(role_terms(words_of(blocks), ()))
     if advice.evidence == "merged" or roles.patched == max(roles):
+        # Someone who may have the change already is more likely reporting a new bug.
         is_its_bug = thread.match == "same" and advice.signatures[0] == thread.signature
-        is_sure = is_its_bug and advice.chance >= _LEAST_CHANCE_OF_CHANGE
-        return is_sure and advice.release == "upgrade"
+        return is_its_bug and advice.release == "upgrade"
     if roles.worked > max(roles.advice, roles.solved):  # all is well, but it does not say how
         return False
     said = "\n\n".join(block.text for block in blocks if block.kind != "code")
