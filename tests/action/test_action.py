@@ -36,6 +36,7 @@ def site(tmp_path_factory):
     )
     with KnowledgeBase(folder / "knownfix.db") as known:
         known.add(write_note(folder / "a.md", source="git.example.org/tools/widget"))
+        known.mark(f"{url_of(1)}#issuecomment-1", "fix")
     names = write_download(folder / "knownfix.db", folder)
     with Site({f"/{name}": (folder / name).read_bytes() for name in names}) as site:
         yield site
