@@ -72,7 +72,12 @@ def scheduler():
 @pytest.fixture
 def workers(scheduler, tmp_path_factory):
     command = [sys.executable, "-m", "distributed.cli.dask_worker", scheduler, "--nthreads=1"]
-    command += ["--no-nanny", "--no-dashboard", "--host=127.0.0.1"]
+    command += [
+        "--no-nanny",
+        "--no-dashboard",
+        "--host=127.0.0.1",
+        "--dashboard-address=127.0.0.1:0",
+    ]
     started = [Popen(command, cwd=tmp_path_factory.mktemp("worker"), stderr=DEVNULL) for _ in "ab"]
     yield started
     for worker in started:
