@@ -1,4 +1,8 @@
-"""A note's Markdown, as blocks and as HTML."""
+"""A note's Markdown, as blocks and as HTML.
+
+Posts are read with pulldown-cmark, for its speed. Notes are read with markdown-it-py, whose
+tokens are easier to rewrite.
+"""
 
 import re
 from collections.abc import Iterator, Sequence
