@@ -14,7 +14,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from xml.sax.saxutils import quoteattr
 
-from measuring import knownfix
+from commands import knownfix
 from py7zr import FILTER_LZMA2, SevenZipFile
 
 RANDOM = random.Random(0)

@@ -24,7 +24,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from measuring import knownfix
+from commands import knownfix
 
 from knownfix import KnowledgeBase
 from knownfix.model.answer import Answer, Json

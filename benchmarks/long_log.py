@@ -8,7 +8,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from measuring import knownfix
+from commands import knownfix
 
 from knownfix.ingest.bundle import examples_database
 

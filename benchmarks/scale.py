@@ -11,10 +11,10 @@ from collections.abc import Sequence
 from itertools import islice
 from pathlib import Path
 
-from growing import Seed, read_seeds, write_corpus
+from commands import knownfix
 from joblib import Parallel, delayed
-from measuring import knownfix
 
+from corpus import Seed, read_seeds, write_corpus
 from knownfix import KnowledgeBase
 from knownfix.extract.errors import find_errors
 from knownfix.ingest.bundle import EXAMPLES_SITE, bundled

@@ -9,19 +9,17 @@ the page and pastes the next, with no pause. One paste in ten is buried in a lon
 import argparse
 import asyncio
 import random
-import re
 import sqlite3
 import statistics
-import subprocess
 import sys
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import httpx
+from commands import served
 
 LOG_LINES = 2000
 LOG_SHARE = 0.1
@@ -39,25 +37,11 @@ def main() -> None:
     parser.add_argument("--visitors", type=int, default=20)
     parser.add_argument("--seconds", type=float, default=60)
     options = parser.parse_args()
-    with server(options.database) as url:
+    with served("--db", options.database) as url:
         lines = error_lines(options.database)
         tally = asyncio.run(crowd(url, lines, options.visitors, options.seconds))
     report(tally, options.seconds)
     sys.exit(1 if tally.failures else 0)
-
-
-@contextmanager
-def server(database: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "knownfix", "serve", "--port", "0", "--db", str(database)]
-    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
-        try:
-            said = process.stderr.readline()
-            if not (address := re.search(r"http://\S+", said)):
-                sys.exit(said)
-            httpx.get(address[0], timeout=120, trust_env=False)  # until it has started
-            yield address[0]
-        finally:
-            process.kill()
 
 
 def error_lines(database: Path) -> list[str]:

@@ -1,4 +1,4 @@
-"""Growing a corpus to any size, with new words arriving as they do in real text."""
+"""Grow a corpus to any size, with new words arriving as they do in real text."""
 
 import json
 import random
