@@ -23,7 +23,7 @@ ISSUES = [duplicate(1, error(1), 41), *(solved(number, error(number)) for number
 
 @pytest.fixture(autouse=True)
 def small_rounds(monkeypatch):
-    monkeypatch.setattr(derive, "_THREADS_PER_JOB", 5)
+    monkeypatch.setattr("knownfix.ingest.workers._THREADS_PER_JOB", 5)
     monkeypatch.setattr(derive, "_FIRST_ROUND", 15)
     monkeypatch.setenv("LOKY_MAX_CPU_COUNT", "1")
 

@@ -14,7 +14,7 @@ from knownfix.extract.errors import clean_text
 from knownfix.extract.findings import Findings, examine, read_post
 from knownfix.extract.notes import Notebook
 from knownfix.extract.versions import reported_versions
-from knownfix.ingest.workers import cluster_in_use, run_locally
+from knownfix.ingest.workers import cluster_in_use, jobs_of, run_locally
 from knownfix.model.fix import MarkDetails
 from knownfix.model.note import Note
 from knownfix.model.progress import Progress, quietly
@@ -53,7 +53,6 @@ from knownfix.store.schema import derived_fault
 from knownfix.store.threads import load_mark_details, load_marks, load_thread, source_ids
 from knownfix.store.writer import reset_derived
 
-_THREADS_PER_JOB = 400
 # Each round is a transaction, and so a point to resume from. Each also writes the index's
 # small segments again, so rounds grow until they fill several segments.
 _FIRST_ROUND, _GROWTH, _LARGEST_ROUND = 20_000, 3, 160_000
@@ -106,7 +105,7 @@ def _derive_round(conn: sqlite3.Connection, ids: Sequence[int]) -> Generator[int
     """Replace the derived rows of these threads. Yields the size of each job as it is stored."""
     if not ids:
         return
-    jobs = [ids[start : start + _THREADS_PER_JOB] for start in range(0, len(ids), _THREADS_PER_JOB)]
+    jobs = jobs_of(ids)
     forget_round(conn)
     index = IndexWriter(conn)
     index.remove(ids)

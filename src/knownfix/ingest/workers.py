@@ -19,12 +19,20 @@ from knownfix.store import stamps
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
+Item = TypeVar("Item")
 Job = TypeVar("Job")
 Outcome = TypeVar("Outcome")
 
+_THREADS_PER_JOB = 400
 _FEWEST_JOBS_FOR_WORKERS = 4
 _WAIT_SECONDS = 30
 _JOBS_AHEAD_PER_THREAD = 3
+
+
+def jobs_of(threads: Sequence[Item]) -> list[Sequence[Item]]:
+    """Threads, or their ids, in the portions that a worker takes."""
+    starts = range(0, len(threads), _THREADS_PER_JOB)
+    return [threads[start : start + _THREADS_PER_JOB] for start in starts]
 
 
 def run_locally(

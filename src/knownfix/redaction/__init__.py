@@ -4,7 +4,7 @@ import os
 import re
 from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from functools import partial
+from functools import lru_cache, partial
 
 from knownfix.model.urls import SLUG
 from knownfix.redaction.addresses import find_addresses
@@ -28,6 +28,8 @@ def redacted(text: str, *, from_archive: bool = False) -> str:
 
     `from_archive` says that a list's archive may have put a word in place of every `@`.
     """
+    if not text:
+        return text
     text = _LINKED_SLUG.sub(_without_secret_slug, _without_home(text))
     for find in (find_tokens, find_logins, find_labelled):
         text = _cut(text, find, TOKEN_REMOVED)
@@ -41,9 +43,14 @@ def redacted_url(url: str, title: str = "") -> str:
     it was read. The address still works: Discourse resolves `/t/-/ID`.
     """
     url = _URL_LOGIN.sub("", url, count=1)
-    if redacted(title) != title:
+    if _has_secret(title):
         url = _QUESTION_SLUG.sub(r"\1", _TOPIC_SLUG.sub("-", url))
     return _LINKED_SLUG.sub(_without_secret_slug, url)
+
+
+@lru_cache(maxsize=1)  # each post of a thread asks
+def _has_secret(title: str) -> bool:
+    return redacted(title) != title
 
 
 def _without_secret_slug(link: re.Match[str]) -> str:

@@ -164,26 +164,28 @@ def _is_directive(text: str, label: re.Match[str], value: Value) -> bool:
     return bool(is_alone) and not is_heading and value.text[0].isalnum()
 
 
-# Each pattern ends where the value begins.
-_PLACES: list[tuple[re.Pattern[str], _Judge]] = [
-    (re.compile(pattern), judge)
-    for pattern, judge in [
-        (rf"(?:{_PASSWORD}){_SIGN}", _is_set_password),
-        (rf"(?:{_PASSWORD}){QUOTE}?\r?\n[ \t]{{1,40}}value: ", _is_set_password),
-        (rf"(?:{_PASSWORD}){_SIGN}{_NEXT_LINE}", _is_password_below),
-        (rf"{_SHORT_PASSWORD}{_SIGN}", _is_set_short_password),
-        (rf"(?:{_PASSWORD}){_TO_STRING}", _is_password_string),
-        (rf"(?:{_PASSWORD})[ \t]{{1,20}}", _is_directive),
-        (
-            r"identified (?:with \w{1,40} )?by (?=['\"]|&\#39;|&quot;|\w+;)",
-            _by_value(is_password),
-        ),
-        (rf"(?:{_KEY}){_SIGN}", _by_value(is_key)),
-        (r"--(?:api-key|token|secret) {1,4}(?!-)|bearer {1,4}", _by_value(is_key)),
-        (rf"authorization{_SIGN}{QUOTE}?(?:basic|token|api-key) {{1,4}}", _by_value(is_key)),
-        (rf"(?:{_PASSWORD}|{_KEY}|{_VAGUE_KEY}){_GAP}", _by_value(is_random)),
-        (rf"(?:{_PASSWORD}|{_SHORT_PASSWORD}(?=[:=])){_GAP}", _by_value(is_made_up)),
-    ]
+# The labels, what follows one up to its value, and the judge of that value.
+_PLACES: list[tuple[tuple[str, ...], str, _Judge]] = [
+    ((_PASSWORD,), _SIGN, _is_set_password),
+    ((_PASSWORD,), rf"{QUOTE}?\r?\n[ \t]{{1,40}}value: ", _is_set_password),
+    ((_PASSWORD,), _SIGN + _NEXT_LINE, _is_password_below),
+    ((_SHORT_PASSWORD,), _SIGN, _is_set_short_password),
+    ((_PASSWORD,), _TO_STRING, _is_password_string),
+    ((_PASSWORD,), r"[ \t]{1,20}", _is_directive),
+    (
+        ("identified ",),
+        r"(?:with \w{1,40} )?by (?=['\"]|&\#39;|&quot;|\w+;)",
+        _by_value(is_password),
+    ),
+    ((_KEY,), _SIGN, _by_value(is_key)),
+    ((r"--(?:api-key|token|secret) {1,4}(?!-)", "bearer {1,4}"), "", _by_value(is_key)),
+    (("authorization",), rf"{_SIGN}{QUOTE}?(?:basic|token|api-key) {{1,4}}", _by_value(is_key)),
+    ((_PASSWORD, _KEY, _VAGUE_KEY), _GAP, _by_value(is_random)),
+    ((_PASSWORD, f"{_SHORT_PASSWORD}(?=[:=])"), _GAP, _by_value(is_made_up)),
+]
+_LABELS = {label: re.compile(label) for labels, _, _ in _PLACES for label in labels}
+_PATTERNS = [
+    (labels, re.compile(f"(?:{'|'.join(labels)}){rest}"), judge) for labels, rest, judge in _PLACES
 ]
 
 
@@ -192,7 +194,11 @@ def find_labelled(text: str) -> Iterator[Span]:
     if len(lowered) != len(text):  # a few letters are longer in lower case
         lowered = text.translate(_ASCII_LOWER)
     yield from _cookies(text, lowered)
-    for place, is_secret in _PLACES:
+    # Most texts have no label at all, so each is sought once and not for each of its places.
+    present = {label for label, pattern in _LABELS.items() if pattern.search(lowered)}
+    for labels, place, is_secret in _PATTERNS:
+        if present.isdisjoint(labels):
+            continue
         position = 0
         while label := place.search(lowered, position):
             position = label.end()

@@ -5,12 +5,15 @@ then derived from those, so nothing that was left out can linger in them or in a
 """
 
 import sqlite3
+from collections.abc import Generator, Sequence
+from contextlib import closing
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from hashlib import sha256
 from pathlib import Path
 
 from knownfix.ingest.derive import refresh
+from knownfix.ingest.workers import jobs_of, run_locally
 from knownfix.markup.blocks import blocks_of
 from knownfix.model.note import Note
 from knownfix.model.progress import Progress
@@ -24,10 +27,11 @@ from knownfix.store.hidden import purge_search_tables
 from knownfix.store.notes import load_notes, save_note
 from knownfix.store.public_copy import PublishCounts
 from knownfix.store.queries.reports import count_sources
-from knownfix.store.save import write_thread
+from knownfix.store.save import PlacedThread, write_threads
 from knownfix.store.threads import load_post_ids, load_thread, source_urls
 
 _MESSAGE_ID = "mid:"
+_THREADS_IN_MEMORY = 8000
 
 
 def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:
@@ -40,12 +44,12 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
             public_copy.carry_tables(conn, db.conn, partial(_cleaned_value, privacy))
             for note in notes:
                 save_note(db.conn, privacy.public(note), None)
-            for done, thread_id in enumerate(thread_ids):
-                progress("Cleaning threads", done, len(thread_ids))
-                thread = _public_thread(conn, privacy, load_thread(conn, thread_id))
-                # Under their old ids, so that addresses outlast a publication.
-                ids = {_public_key(key): id_ for key, id_ in load_post_ids(conn, thread_id).items()}
-                write_thread(db.conn, thread, thread_id, ids)
+            with closing(_public_threads(conn, privacy, thread_ids)) as jobs:
+                done = 0
+                for threads in jobs:
+                    write_threads(db.conn, threads)
+                    done += len(threads)
+                    progress("Cleaning threads", done, len(thread_ids))
         refresh(db, progress)
         with db.atomic():
             public_copy.prune_carried(db.conn)
@@ -65,8 +69,22 @@ def _public_notes(conn: sqlite3.Connection) -> list[Note]:
     ]
 
 
-def _public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) -> Thread:
-    """Without its links to private threads or its quotations of them, and then cleaned."""
+def _public_threads(
+    conn: sqlite3.Connection, privacy: Privacy, thread_ids: Sequence[int]
+) -> Generator[list[PlacedThread], None, None]:
+    """Workers only clean them. They are read here, from the one state that `conn` holds."""
+    for start in range(0, len(thread_ids), _THREADS_IN_MEMORY):
+        # Under their old ids, so that addresses outlast a publication.
+        threads = [
+            PlacedThread(_without_private(conn, privacy, id_), id_, load_post_ids(conn, id_))
+            for id_ in thread_ids[start : start + _THREADS_IN_MEMORY]
+        ]
+        yield from run_locally(_cleaned_threads, jobs_of(threads))
+
+
+def _without_private(conn: sqlite3.Connection, privacy: Privacy, thread_id: int) -> Thread:
+    """A thread without its links to private threads, or its quotations of them."""
+    thread = load_thread(conn, thread_id)
     # Links go first: cutting a quotation writes its post anew, and parts them from their words.
     unlinked = partial(privacy.unlinked, page=thread.url)
     posts = [replace(post, body=unlinked(post.body)) for post in thread.posts]
@@ -79,7 +97,14 @@ def _public_thread(conn: sqlite3.Connection, privacy: Privacy, thread: Thread) -
     )
     posts = without_quotations(posts, [], private)
     source = replace(thread.source, name=privacy.source_name(thread.source.name))
-    return _cleaned_thread(replace(thread, source=source, posts=tuple(posts), links=tuple(links)))
+    return replace(thread, source=source, posts=tuple(posts), links=tuple(links))
+
+
+def _cleaned_threads(threads: Sequence[PlacedThread]) -> list[PlacedThread]:
+    return [
+        PlacedThread(_cleaned_thread(thread), id_, {_public_key(key): ids[key] for key in ids})
+        for thread, id_, ids in threads
+    ]
 
 
 def _cleaned_thread(thread: Thread) -> Thread:
@@ -111,6 +136,7 @@ def _cleaned_value(privacy: Privacy, column: str, text: str) -> str:
     return cleaned_url(text) if column.endswith("url") else cleaned(text)
 
 
+@lru_cache(maxsize=4096)  # a post, its replies and its id all ask
 def _public_key(key: str) -> str:
     """A key that still tells things apart. A message id names a machine, and often a person."""
     digest = sha256(key.encode()).hexdigest()[:24]
@@ -123,18 +149,19 @@ def _public_key(key: str) -> str:
 def _cleaned_post(post: Post, thread_name: str, title: str) -> Post:
     key, is_mail = _public_key(post.key), post.markup == "mail"
     name = key if key.startswith(_MESSAGE_ID) else f"{thread_name}#post-{post.number}"
+    body = post.body
     post = replace(
         post,
         key=key,
         reply_to=_public_key(post.reply_to),
         url=cleaned_url(post.url, title) or name,
         author=cleaned(post.author, from_archive=is_mail),
-        body=cleaned(post.body, from_archive=is_mail),
+        body=cleaned(body, from_archive=is_mail),
     )
     # Tags, entities and quote marks can break up what a reader then sees whole.
     blocks = blocks_of(post)
     as_read = "\n\n".join(part for block in blocks for part in (block.text, *block.links))
-    if cleaned(as_read, from_archive=is_mail) == as_read:
+    if as_read == body == post.body or cleaned(as_read, from_archive=is_mail) == as_read:
         return post
     return rewritten(post, (_cleaned_block(block, is_mail) for block in blocks))
 

@@ -237,7 +237,7 @@ def as_piece(conn: sqlite3.Connection, key: str, replies: Sequence[Post]) -> Thr
     return None
 
 
-class _Placed(NamedTuple):
+class PlacedThread(NamedTuple):
     """A thread, with the ids that it and its posts are to keep. The rest get new ones."""
 
     thread: Thread
@@ -247,14 +247,7 @@ class _Placed(NamedTuple):
 
 def _add_threads(conn: sqlite3.Connection, threads: Sequence[Thread]) -> list[int]:
     """Store threads whose keys are new, and return their ids."""
-    return _write(conn, [_Placed(thread, None, {}) for thread in threads])
-
-
-def write_thread(
-    conn: sqlite3.Connection, thread: Thread, thread_id: int, post_ids: Mapping[str, int]
-) -> None:
-    """Store a thread under this free id, and likewise each post that has one, by its key."""
-    _write(conn, [_Placed(thread, thread_id, post_ids)])
+    return write_threads(conn, [PlacedThread(thread, None, {}) for thread in threads])
 
 
 def _overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], new: Thread) -> None:
@@ -278,7 +271,7 @@ def _overwrite_threads(conn: sqlite3.Connection, stored: Mapping[int, Thread], n
     )
     conn.execute("DELETE FROM posts WHERE thread_id = ?", [kept])
     conn.execute("DELETE FROM threads WHERE id = ?", [kept])
-    write_thread(conn, new, kept, ids)
+    write_threads(conn, [PlacedThread(new, kept, ids)])
 
 
 def _write_link(conn: sqlite3.Connection, link: Link, *, from_thread: bool) -> bool:
@@ -308,7 +301,8 @@ def _delete_rows(conn: sqlite3.Connection, thread_id: int) -> None:
     mark_pending(conn, thread_id)
 
 
-def _write(conn: sqlite3.Connection, placed: Sequence[_Placed]) -> list[int]:
+def write_threads(conn: sqlite3.Connection, placed: Sequence[PlacedThread]) -> list[int]:
+    """Store threads whose keys and ids are free, and return their ids."""
     threads = [one.thread for one in placed]
     rows = [
         (thread_id, _source_id(conn, thread.source), *_summary(thread), *_thread_values(thread))
@@ -333,7 +327,7 @@ def _summary(thread: Thread) -> tuple[str, int]:
     return json_list(thread.tags), sum(not is_placeholder(post) for post in thread.posts)
 
 
-def _write_posts(conn: sqlite3.Connection, placed: Mapping[int, _Placed]) -> None:
+def _write_posts(conn: sqlite3.Connection, placed: Mapping[int, PlacedThread]) -> None:
     posts = [
         (post_ids.get(post.key), thread_id, post)
         for thread_id, (thread, _, post_ids) in placed.items()
