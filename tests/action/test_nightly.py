@@ -13,11 +13,9 @@ from pathlib import Path
 
 import pytest
 import yaml
+from support.databases import ARCHIVE, DATABASE, MANIFEST
 from support.discourse_site import Forum
 from support.loopback import Site
-
-from knownfix.share.download import ARCHIVE, MANIFEST
-from knownfix.share.library import DATABASE
 
 WORKFLOW = Path(__file__).parents[2] / "docs" / "workflows" / "nightly.yml"
 STEPS = yaml.safe_load(WORKFLOW.read_text("utf-8"))["jobs"]["publish"]["steps"]

@@ -4,9 +4,9 @@ from dataclasses import replace
 import pytest
 from support.conversations import ADVICE, asked, said
 
+from knownfix import KnownfixError
 from knownfix.evaluation.fit_fixes import TrainingData, fit
 from knownfix.evaluation.fixes import replay_accepted, score, without_marks
-from knownfix.exceptions import KnownfixError
 from knownfix.model.thread import Source
 from knownfix.store.connection import writable
 from knownfix.store.save import save_all

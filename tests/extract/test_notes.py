@@ -5,8 +5,8 @@ import re
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from support.pastes import find_errors
 
-from knownfix.extract.errors import find_errors
 from knownfix.extract.notes import Entry, Wildcard
 
 

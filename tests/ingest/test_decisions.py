@@ -4,6 +4,7 @@ import json
 import lzma
 import re
 import shutil
+import sqlite3
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +14,6 @@ from support.discourse_site import Forum
 from support.issues import FULL_DISK, NO_YAML, REPOSITORY, failing, issue, url_of, write_issues
 
 from knownfix import KnowledgeBase
-from knownfix.store.connection import readable
 
 SECRET = "Our customer Zebrafish Ltd runs this on its main server"
 COMMIT = f"{REPOSITORY}/commit/{'ab12' * 10}"
@@ -57,7 +57,7 @@ def comment(number, place):
 
 
 def titles(path):
-    with closing(readable(path)) as conn:
+    with closing(sqlite3.connect(path)) as conn:
         return [title for (title,) in conn.execute("SELECT title FROM threads ORDER BY key")]
 
 

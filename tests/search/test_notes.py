@@ -6,9 +6,9 @@ import sys
 import pytest
 from support.issues import FULL_DISK, NO_YAML, add_issues, failing, solved, url_of
 from support.notes import ADVICE, write_note
+from support.pastes import find_errors
 
 from knownfix import KnowledgeBase
-from knownfix.extract.errors import find_errors
 from knownfix.mcp import fix_reply
 
 MISSED = "the lattice went sideways near node 7"

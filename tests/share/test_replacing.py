@@ -5,12 +5,10 @@ import shutil
 
 import pytest
 from support.communities import FORUM, QUESTION, issue, topic
-from support.databases import store
+from support.databases import ARCHIVE, MANIFEST, store
 from support.discourse_site import Forum
 from support.loopback import BAD_GATEWAY, Site
 from support.notes import write_note
-
-from knownfix.share.download import ARCHIVE, MANIFEST
 
 TOPICS = [topic(number, QUESTION) for number in range(1, 7)]
 MEMBERS = "allow: {id: ada}\nplugins: {datasette-auth-passwords: {ada_password_hash: pbkdf2}}\n"

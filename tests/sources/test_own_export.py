@@ -1,12 +1,12 @@
 """`add` reads what `export` wrote."""
 
 import json
+from pathlib import Path
 
 import pytest
 from support.exports import SITE, rest_issue
 
-from knownfix.ingest.bundle import bundled
-
+EXAMPLES = Path(__file__).parents[2] / "corpus" / "examples"
 EARLY_THREAD = {
     "url", "title", "source", "created_at", "state", "category", "tags", "private", "duplicate_of",
     "errors", "fixes",
@@ -25,7 +25,7 @@ def as_early(line):
 def exported(call, tmp_path):
     private = rest_issue(repository={"private": True})
     (tmp_path / "private.json").write_text(json.dumps(private))
-    call("add", bundled("corpus/examples"), "private.json", "--site", SITE)
+    call("add", EXAMPLES, "private.json", "--site", SITE)
     lines = call("export").stdout
     assert '"accepted": true' in lines
     assert '"private": true' in lines

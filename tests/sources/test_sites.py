@@ -3,7 +3,7 @@ from unittest.mock import patch
 
 import pytest
 
-from knownfix.exceptions import InputError
+from knownfix import InputError
 from knownfix.ingest.config import tidy_address
 from knownfix.sources.discourse.api import forum_url
 from knownfix.sources.github.api import host_at

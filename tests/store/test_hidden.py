@@ -8,7 +8,7 @@ import pytest
 from support.communities import ERROR, QUESTION, issue, topic
 from support.databases import store
 
-from knownfix.exceptions import InputError
+from knownfix import InputError
 from knownfix.ingest.decisions import mark
 from knownfix.model.thread import Link
 from knownfix.store.connection import readable, writable

@@ -6,7 +6,7 @@ import pytest
 from support.communities import ERROR, QUESTION, issue, mbox, topic
 from support.databases import store
 
-from knownfix.exceptions import InputError
+from knownfix import InputError
 from knownfix.ingest.add import add_files
 from knownfix.model.thread import Link
 from knownfix.store.connection import writable

@@ -8,6 +8,9 @@ from knownfix.ingest.derive import refresh
 from knownfix.store.connection import writable
 from knownfix.store.save import save_all
 
+# The files of a published site, which other releases ask for by name.
+DATABASE, ARCHIVE, MANIFEST = "knownfix.db", "knownfix.db.gz", "knownfix-download.json"
+
 
 def writing(path):
     """As `writable`, but a new database starts as a copy, which is quicker than migrating it."""

@@ -7,8 +7,9 @@ import re
 import shutil
 import socket
 import subprocess
+import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import httpx
@@ -16,9 +17,6 @@ import pytest
 from bs4 import BeautifulSoup
 from datasette_auth_passwords.utils import hash_password
 from support.site_threads import LOG
-
-from knownfix.share.publish import publish_to
-from knownfix.store.connection import readable
 
 MANUAL = (Path(__file__).parents[2] / "docs/reference/hosting.md").read_text(encoding="utf-8")
 NGINX = """
@@ -45,8 +43,8 @@ def page_at(client, address):
 @pytest.fixture(scope="module")
 def published(community, tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
-    with closing(readable(community)) as conn:
-        publish_to(folder, conn)
+    command = [sys.executable, "-m", "knownfix", "publish", folder, "--db", community]
+    subprocess.run(command, check=True, capture_output=True)
     return folder
 
 

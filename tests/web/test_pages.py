@@ -6,6 +6,7 @@ import pytest
 from support.databases import store
 from support.issues import FULL_DISK, add_issues, failing, issue, solved
 from support.notes import write_note
+from support.pastes import find_errors
 from support.site_threads import (
     DISK_FULL,
     EXPORT,
@@ -20,7 +21,6 @@ from support.site_threads import (
 )
 
 from knownfix import KnowledgeBase
-from knownfix.extract.errors import find_errors
 from knownfix.model.thread import Source
 from knownfix.search.remote import RemoteSite
 from knownfix.store.connection import writable

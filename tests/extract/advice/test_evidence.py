@@ -15,8 +15,8 @@ from support.conversations import (
     thread_of,
 )
 
+from knownfix import Fix
 from knownfix.extract.findings import examine
-from knownfix.model.fix import Fix
 
 RULING = "This is expected. The tool no longer bundles a parser, as it is a library of its own."
 

@@ -1,6 +1,5 @@
 import pytest
-
-from knownfix.extract.errors import find_errors
+from support.pastes import find_errors
 
 
 @pytest.mark.parametrize(

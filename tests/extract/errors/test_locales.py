@@ -1,6 +1,11 @@
 import pytest
+from support.issues import FULL_DISK, add_issues, solved
 
-from knownfix.extract.errors import find_errors, locale_advice
+
+@pytest.fixture
+def answer(call, db_path):
+    add_issues(db_path, solved(1, FULL_DISK))
+    return lambda text: call("similar", text).stdout
 
 
 @pytest.mark.parametrize(
@@ -14,9 +19,9 @@ from knownfix.extract.errors import find_errors, locale_advice
         "make: *** [Makefile:2: all] Fehler 1",
     ],
 )
-def test_another_language_is_answered_with_the_c_locale(output):
-    assert "LC_ALL=C" in locale_advice(find_errors(output))
+def test_another_language_is_answered_with_the_c_locale(answer, output):
+    assert "LC_ALL=C" in answer(output)
 
 
-def test_english_needs_no_advice():
-    assert locale_advice(find_errors("a.c:3:5: error: 'Fehler' undeclared")) == ""
+def test_english_needs_no_advice(answer):
+    assert "LC_ALL" not in answer("a.c:3:5: error: 'Fehler' undeclared")

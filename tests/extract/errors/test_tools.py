@@ -1,8 +1,7 @@
 """The whole output of a failing tool, in a job that had harmless errors before and after it."""
 
 import pytest
-
-from knownfix.extract.errors import find_errors
+from support.pastes import find_errors
 
 # The line that should come first is marked with "=> ".
 OUTPUTS = {

@@ -1,8 +1,7 @@
 """Output that no rule was written for. What is right here is right by its structure."""
 
 import pytest
-
-from knownfix.extract.errors import find_errors
+from support.pastes import find_errors
 
 STORE = "/nix/store/9w2x7cq1m5v8bz4nhs6lfyrjgpai3k0d"
 

@@ -1,7 +1,7 @@
 import pytest
 from support.exports import SITE, discourse_post, discourse_topic
 
-from knownfix.exceptions import InputError
+from knownfix import InputError
 from knownfix.model.thread import Post, Source
 from knownfix.sources.discourse.reader import read_topic
 

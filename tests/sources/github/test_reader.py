@@ -1,7 +1,7 @@
 import pytest
 from support.exports import REPOSITORY, graphql_comment, graphql_thread, rest_comment, rest_issue
 
-from knownfix.exceptions import InputError
+from knownfix import InputError
 from knownfix.sources.github.exports import records_in
 from knownfix.sources.github.reader import read_record
 
