@@ -33,6 +33,7 @@ SHARE_WORDS = "Threads that may only share words with it:"
 CONFIRMED = "Confirmed"
 OBJECTED = "Later reported not to work"
 
+_LONG_SHOT = 0.12  # advice with a lower chance is seldom right
 _MOST_SOURCES_NAMED = 3
 # Not `calendar`, whose names follow the locale.
 _MONTHS = (
@@ -79,6 +80,8 @@ def _about_advice(answer: Answer, first: Advice) -> str:
         return f"{others}, and here is what {outcome}." + " It may have several causes." * has_many
     if not (first.likely or _is_offered(answer, first)):
         return "No thread is clearly about this, but this advice may help."
+    if first.chance < _LONG_SHOT:
+        return f"{others}, but no reply is clearly the answer. These come closest."
     if first.is_known:
         return f"{others}. This worked for them, and may for you."
     if first.objection:

@@ -17,10 +17,11 @@ from knownfix.store.queries.pages import load_heading
 # The chance that the first remedy needs to be shown: if a thread is probably about the problem,
 # and if none is. The labels that it is fitted on are strict, so these are low.
 SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.45
-_PROBABLE_THREAD = 0.35
+# A question shares fewer words with its answer than an error does with its other reports.
+_PROBABLE_THREAD, _PROBABLE_FOR_A_QUESTION = 0.35, 0.15
 _ANY_NAME = 0.9  # of agreement: about three other reports with much the same advice
 RUNNER_UP = 0.15  # a further remedy needs this share of the first one's chance
-_LIKELY_FROM = 0.3
+_LIKELY_FROM, _LIKELY_IF_SAME = 0.38, 0.15
 # An error that got other advice in more threads than this may have many causes.
 _FEW_RIVALS = 1
 _VOUCHED_FOR = 1.15  # of two that are about as likely, the one that worked for somebody leads
@@ -38,7 +39,8 @@ class Remedy(NamedTuple):
 def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     """Each next one is the likeliest to help where those before it did not."""
     features = passages.features
-    is_probable = chance_of(features["thread_odds"]).max(initial=0) >= _PROBABLE_THREAD
+    least = np.where(features["thread_is_question"], _PROBABLE_FOR_A_QUESTION, _PROBABLE_THREAD)
+    is_probable = (chance_of(features["thread_odds"]) >= least).any()
     if not is_probable and chances.max(initial=0) < _SHOWN_ALONE_FROM:
         # Where reports with many other names got the same advice, the name does not matter.
         chances = chances * (features["agreement_across_names"] >= _ANY_NAME)
@@ -103,7 +105,7 @@ def _is_likely(remedy: Remedy, passages: Passages, same_error: bool) -> bool:
     has_error = passages.features["thread_same"] * passages.features["for_error"] > 0
     rivals = set(passages.places[has_error]).difference(passages.places[remedy.passages])
     if same_error and len(rivals) <= _FEW_RIVALS:
-        return True
+        return remedy.chance >= _LIKELY_IF_SAME or not (rivals or feature("is_change"))
     needs_others = feature("thread_other_name") or feature("thread_is_vague")
     is_alone = len(set(passages.places[remedy.passages])) == 1
     if feature("thread_side_error") or feature("not_for_error") or (needs_others and is_alone):

@@ -139,3 +139,15 @@ def test_an_askers_own_voted_answer_is_their_fix():
 def test_a_finding_in_an_issue_with_no_error_is_a_fix_only_if_it_cured_something(finding, fixes):
     opening = said("asker", "The program hangs at the start. What is wrong?")
     assert known(thread_of(opening, said("asker", finding), url=ISSUE)) == fixes
+
+
+def test_an_accepted_request_lends_its_evidence_to_the_answer_beneath_it():
+    thread = asked(
+        said("helper", "Can you post the log?", accepted=True),
+        said("asker", "Attached.", reply_to="2"),
+        said("helper", ADVICE, reply_to="2"),
+        url=DISCUSSION,
+    )
+    [passage] = examine(thread).passages
+    assert (passage.quotation.text, passage.quotation.post) == (ADVICE, 4)
+    assert passage.quotation.evidence == "accepted"

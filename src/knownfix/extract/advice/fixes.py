@@ -6,7 +6,7 @@ from dataclasses import replace
 from knownfix.extract.advice.changes import changes_in, last_report_after
 from knownfix.extract.advice.conversation import LIKELY, Conversation
 from knownfix.extract.advice.excerpts import quoted
-from knownfix.extract.advice.passages import Reply, with_reports
+from knownfix.extract.advice.passages import Reply, with_answer, with_reports
 from knownfix.extract.advice.problems import Problems
 from knownfix.extract.errors import find_errors
 from knownfix.model.fix import VOUCHED, Fix, MarkDetails
@@ -76,12 +76,15 @@ def _fix_of(reply: Reply, replies: Sequence[Reply], conversation: Conversation) 
     if answer is reply:
         return fix
     other = answer.quotation(_parts_to_quote(answer, conversation))
+    confidence = min(fix.confidence, other.confidence) if other.objection else fix.confidence
+    if reply.turn.is_marked and not reply.says_something and answer.helpful < LIKELY:
+        confidence = min(confidence, _CONFIDENCE_WHEN_EMPTY)  # it is only a guess which they meant
     return replace(
         other,
         url=fix.url,
-        text=f"{fix.text}\n\n{other.url}\n\n{other.text}",
+        text=with_answer(fix.text, other),
         evidence=fix.evidence if reply.turn.is_marked else other.evidence,
-        confidence=min(fix.confidence, other.confidence) if other.objection else fix.confidence,
+        confidence=confidence,
         author=fix.author,
         created_at=fix.created_at,
         post=fix.post,
@@ -96,7 +99,7 @@ def _answer_for(reply: Reply, replies: Sequence[Reply], conversation: Conversati
     """
     turn, roles = reply.turn, reply.turn.roles
     is_empty = roles.request + roles.problem + roles.thanks + roles.worked + roles.failed > _EMPTY
-    is_empty &= "".join(turn.words).isascii()  # the roles know only English
+    is_empty &= reply.is_english
     is_empty |= set(turn.words) == {"NAME"}
     if turn.is_voted_answer:
         return reply

@@ -23,7 +23,9 @@ from knownfix.model.scorer import Features
 from knownfix.model.thread import Block, Thread
 
 _LEAST_USEFUL = 0.35  # of its chances to answer and to help, for a reply to be stored
+_LEAST_ANSWER = 0.2
 _SHORTEST = 16  # characters: "Yes" means nothing away from its thread
+_OF_THE_POST = ("url", "text", "author", "created_at", "post")
 _MOST_PARTS = 3
 _MOST_PARTS_READ = 30
 _MOST_PASSAGES = 24
@@ -72,6 +74,11 @@ class Reply:
         """The places of the parts that most likely say what to do, best first."""
         worth = [roles.answer + roles.advice + roles.solved for roles in self.part_roles]
         return sorted(range(len(worth)), key=lambda at: -worth[at])
+
+    @property
+    def is_english(self) -> bool:
+        """The roles know no other language."""
+        return "".join(self.turn.words).isascii()
 
     @property
     def says_something(self) -> bool:
@@ -154,16 +161,29 @@ def find_passages(
 ) -> list[Passage]:
     """The likeliest parts of the replies, and the changes. `fixes` are the thread's own."""
     best = max((reply.helpful for reply in replies), default=0)
-    on_record = {fix.post: fix for fix in reversed(fixes) if fix.is_known}
-    useful = [
-        reply
-        for reply in sorted(replies, key=lambda reply: (not reply.turn.is_marked, -reply.helpful))
-        if reply.says_something or reply.turn.mark or reply.turn.post.number in on_record
-    ]
+    known = [fix for fix in fixes if fix.is_known]
+    ranked = sorted(replies, key=lambda reply: (not reply.turn.is_marked, -reply.helpful))
+    on_record = {
+        reply: next((fix for fix in known if _is_for(fix, reply)), None) for reply in ranked
+    }
+    useful = [reply for reply in ranked if reply.says_something or on_record[reply]]
     passages = [_of_change(fix, conversation) for fix in fixes if fix.post is None]
     for reply in useful[:_MOST_PASSAGES]:
-        passages += _of_reply(reply, best, on_record.get(reply.turn.post.number), conversation)
+        passages += _of_reply(reply, best, on_record[reply], conversation)
     return [one for one in passages if _stands_alone(one.quotation)][:_MOST_PASSAGES]
+
+
+def with_answer(text: str, answer: Fix) -> str:
+    """A fix's text, followed by the reply that its post stands for, under that one's address."""
+    return f"{text}\n\n{answer.url}\n\n{answer.text}"
+
+
+def _is_for(fix: Fix, reply: Reply) -> bool:
+    """Whether a fix's evidence speaks for this reply, and not for a mere request or thanks."""
+    if f"\n\n{reply.turn.post.url}\n\n" in fix.text and fix.post is not None:
+        return True
+    stands_for_another = fix.evidence != "moderator" and reply.turn.roles.answer < _LEAST_ANSWER
+    return fix.post == reply.turn.post.number and not (stands_for_another and reply.is_english)
 
 
 def section_passages(section: Thread, read: ReadPost) -> list[Passage]:
@@ -206,7 +226,7 @@ def _of_reply(
     for at in first, *(at for at in others if reply.part_roles[at].answer > LIKELY):
         blocks, roles, quotation = reply.parts[at], reply.part_roles[at], reply.quotation([at])
         if known:
-            quotation = replace(known, url=quotation.url, text=quotation.text)
+            quotation = replace(known, **{name: getattr(quotation, name) for name in _OF_THE_POST})
         elif quotation.is_known:  # the thread's fixes have the last word
             quotation = replace(quotation, evidence="suggested")
         features = reply.features | {
