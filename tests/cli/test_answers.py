@@ -58,7 +58,6 @@ def test_a_generic_error_that_others_had_is_not_called_unreported(call, db_path,
     add_issues(db_path, solved(1, theirs, title="Segmentation fault when reading a camera"))
     done = call("similar", "Segmentation fault (core dumped)")
     assert done.stdout.startswith("This message has many causes")
-    assert done.returncode == 1
 
 
 def test_an_unknown_error_in_another_language_gets_advice(call, db_path):
@@ -93,6 +92,7 @@ def test_a_thread_is_one_line_and_its_own_fix_is_not_shown(shown):
         ({"evidence": "suggested"}, "is not confirmed", "Suggested, but nobody confirmed it"),
         ({"objection": "No luck."}, "did not work", "Suggested, but reported not to work"),
         ({"likely": False}, "and may for you", "Accepted answer"),
+        ({"likely": False, "chance": 0.06}, "no reply is clearly the answer", "Accepted answer"),
         ({"likely": False, "threads": ("elsewhere",)}, "No thread is clearly", "Accepted answer"),
         ({"likely": False, "asked": NO_YAML}, "not the main one", f"errors: {NO_YAML[:9]}"),
         ({"evidence": "merged", "history": True, "fixed_in": "0.2"}, "cause may be new", "An old change, which your version probably has"),

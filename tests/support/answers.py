@@ -21,4 +21,6 @@ def advice(thread, fix=FIX, **changes):
     """A fix that was found in that thread, and is likely to help."""
     shared = ("chance", "title", "source", "asked", "line", "your_version", "release")
     fields = asdict(fix) | {name: getattr(thread, name) for name in shared}
-    return Advice(**fields | {"threads": (thread.url,), "likely": thread.offered} | changes)
+    return Advice(
+        **fields | {"threads": (thread.url,), "likely": thread.offered, "chance": 0.5} | changes
+    )

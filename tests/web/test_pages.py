@@ -106,7 +106,7 @@ def test_every_fix_of_an_error_can_be_reached(site, database):
 
 def test_an_error_and_its_fix_name_each_other(site, database):
     page = site.page(thread_page(database, "Export stops halfway"))
-    assert texts(page, "#post-1 .fixed-at") == ["Fixed in post #2"]
+    assert texts(page, "#post-1 .fixed-at") == ["Accepted answer: post #2"]
     assert texts(page, "#post-2 .error-link") == [f"fixes {DISK_FULL}"]
 
 

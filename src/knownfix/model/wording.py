@@ -78,6 +78,12 @@ def _about_advice(answer: Answer, first: Advice) -> str:
         has_many = sum(one.is_fix for one in answer.advice) == MOST_ADVICE
         outcome = "fixed it" if answer.errors else "worked"
         return f"{others}, and here is what {outcome}." + " It may have several causes." * has_many
+    return _about_unsure_advice(answer, first, others)
+
+
+def _about_unsure_advice(answer: Answer, first: Advice, others: str) -> str:
+    if answer.errors and answer.errors[0].generic:
+        return "This message has many causes, and yours may be another. This advice may help."
     if not (first.likely or _is_offered(answer, first)):
         return "No thread is clearly about this, but this advice may help."
     if first.chance < _LONG_SHOT:
