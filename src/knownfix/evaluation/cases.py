@@ -73,7 +73,7 @@ def own_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     """Each report as its author might have looked it up, among older threads only."""
     for report in repeated_reports(conn, MOST_DUPLICATES) + first_reports(conn, _MOST_NEW_BUGS):
         thread = load_thread(conn, report.thread_id)
-        yield from (case_of(report, query) for query in queries_of(thread).values())
+        yield from (case_of(report, query) for query in _queries_of(thread).values())
 
 
 def case_of(report: CaseThread, query: Query) -> Case:
@@ -85,7 +85,7 @@ def case_of(report: CaseThread, query: Query) -> Case:
 def stranger_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     """This community's reports, to look up in another."""
     for thread_id in threads_with_errors(conn, _MOST_STRANGERS):
-        queries = queries_of(load_thread(conn, thread_id))
+        queries = _queries_of(load_thread(conn, thread_id))
         yield from (Case("stranger", query) for query in queries.values())
 
 
@@ -93,7 +93,7 @@ def labelled_cases(conn: sqlite3.Connection) -> Iterator[Case]:
     """Those of the shipped cases whose threads are in this database."""
     ids = labelled_ids(conn)
     for key, asks, helps in answer_labels():
-        if key in ids and (query := queries_of(load_thread(conn, ids[key])).get(asks)):
+        if key in ids and (query := _queries_of(load_thread(conn, ids[key])).get(asks)):
             yield Case("labelled", query, Filters(except_thread=ids[key]), helps=helps)
 
 
@@ -114,7 +114,7 @@ def self_cases(conn: sqlite3.Connection) -> Iterator[Case]:
             yield Case("self", query, originals=frozenset([thread.url]), helps=helps)
 
 
-def queries_of(thread: Thread) -> dict[str, Query]:
+def _queries_of(thread: Thread) -> dict[str, Query]:
     """The first block of a report with its main error, as a paste; and its title, as a question."""
     blocks, queries = blocks_of(thread.posts[0]), {}
     for error in errors_in_blocks(blocks)[:1]:

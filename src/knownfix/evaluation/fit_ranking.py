@@ -124,12 +124,12 @@ def fit_and_measure(
         raise InputError("Give two or more databases, each of another community.")
     with ExitStack() as samples:
         terms = common_terms(communities)
-        labelled = label_lookups([*lookups_in(communities, samples)], terms, progress)
+        labelled = _label_lookups([*_lookups_in(communities, samples)], terms, progress)
         model, figures = fit(labelled, terms), dict[str, RankingFigures]()
         for community in communities:
             progress("Measuring communities", len(figures), len(communities))
             try:
-                unseen = fit(without(labelled, community.name), terms)
+                unseen = fit(_without(labelled, community.name), terms)
             except InputError:
                 continue
             figures[community.name] = _held_out(community, labelled, unseen)
@@ -155,7 +155,7 @@ def common_terms(communities: Sequence[Community]) -> list[str]:
     return [" ".join(np.array(terms, str)[steps == step]) for step in range(_COMMON_STEPS)]
 
 
-def lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator[Lookup]:
+def _lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator[Lookup]:
     """Every case with its database. `samples` keeps the small databases open."""
     indexes = {community.name: Index(community.conn) for community in communities}
     for community in communities:
@@ -171,7 +171,7 @@ def lookups_in(communities: Sequence[Community], samples: ExitStack) -> Iterator
             yield from (Lookup(case, sample, Index(sample), name, name, True) for case in cases)
 
 
-def label_lookups(
+def _label_lookups(
     lookups: Sequence[Lookup], terms: list[str], progress: Progress
 ) -> list[LabelledLookup]:
     rarities, labelled = CommonTerms(terms), list[LabelledLookup]()
@@ -189,7 +189,7 @@ def label_lookups(
     return labelled
 
 
-def without(labelled: Iterable[LabelledLookup], community: str) -> list[LabelledLookup]:
+def _without(labelled: Iterable[LabelledLookup], community: str) -> list[LabelledLookup]:
     return [one for one in labelled if community not in (one.lookup.home, one.lookup.origin)]
 
 
@@ -200,7 +200,7 @@ def fit(labelled: Sequence[LabelledLookup], terms: list[str]) -> RankingModel:
         return RankingModel(*orders, thread, shipped_model().passage, terms)
     rarities = CommonTerms(terms)
     examples = joined(
-        passage_examples(one.lookup, thread, rarities)
+        _passage_examples(one.lookup, thread, rarities)
         for one in labelled
         if one.lookup.case.kind in _PASSAGE_WEIGHTS
     )
@@ -209,7 +209,7 @@ def fit(labelled: Sequence[LabelledLookup], terms: list[str]) -> RankingModel:
     )
 
 
-def passage_examples(lookup: Lookup, thread: Scorer, rarities: CommonTerms) -> Examples:
+def _passage_examples(lookup: Lookup, thread: Scorer, rarities: CommonTerms) -> Examples:
     found, case = lookup.candidates(rarities), lookup.case
     passages = Passages(lookup.conn, found, found.odds(thread))
     keys = [

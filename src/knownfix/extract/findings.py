@@ -1,4 +1,4 @@
-"""All that can be learnt from one thread: its errors, its advice, and where it points."""
+"""Extract a thread's errors, its advice, and its links to other threads."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass

@@ -7,7 +7,7 @@ from functools import lru_cache
 from typing import NamedTuple, Self
 
 from knownfix.extract.errors import clean_text, family_of, find_errors, mask
-from knownfix.extract.errors.cleaning import undo_typography
+from knownfix.extract.errors.cleanup import undo_typography
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.model.error import Error, is_specific
 from knownfix.model.note import Note

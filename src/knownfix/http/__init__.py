@@ -1,1 +1,1 @@
-"""The one way out to the network: polite, patient, and careful with keys."""
+"""HTTP requests, with pacing, retries, and keys sent only to their own site."""

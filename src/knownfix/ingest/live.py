@@ -1,4 +1,4 @@
-"""Asking a project's own sites at lookup time, and keeping what they give in a cache.
+"""Search a project's own sites at lookup time, and cache the threads that they give.
 
 Each source has a database in the user's cache folder, which a lookup reads like any other.
 """

@@ -1,1 +1,1 @@
-"""Terms, the TF-IDF index and ranking."""
+"""The TF-IDF index, and the lookup that ranks threads and their advice."""

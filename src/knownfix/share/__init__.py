@@ -1,0 +1,1 @@
+"""Publishing a database as a site, and pulling a copy of one."""

@@ -11,7 +11,7 @@ import yaml
 from markdown_it import MarkdownIt
 
 from knownfix.extract.errors import clean_text
-from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.cleanup import straighten
 from knownfix.extract.notes import is_too_broad
 from knownfix.extract.versions import parsed
 from knownfix.markup.charset import decode_page

@@ -26,8 +26,8 @@ from knownfix.store.queries.pages import (
     source_names,
 )
 from knownfix.store.threads import find_thread
+from knownfix.web.permalinks import CUT_SHORT, MOST_RESULTS, as_seen, to_share
 from knownfix.web.readers import Reader
-from knownfix.web.sharing import CUT_SHORT, MOST_RESULTS, as_seen, to_share
 from knownfix.web.site import RefusedRequestError, Site, status_of
 
 _LONG_BODY = 50_000  # a body above this size waits in the slow queue
@@ -76,7 +76,7 @@ class Question:
     after: str = ""
     have: tuple[str, ...] = ()  # each is NAME=VERSION
     error: str = ""  # the signature of the error that the visitor picked from the text
-    seen: str = ""  # the threads of a shared link: see `sharing.py`
+    seen: str = ""  # the threads of a shared link: see `permalinks.py`
     check: str = ""  # a shared link's checksum
 
     @property

@@ -2,15 +2,15 @@
 
 `scanner` drives the steps:
 
-1. `cleaning` removes colours and prefixes.
-2. `matching` finds the lines that fit one of the `rules` and are none of the `lookalikes`.
+1. `cleanup` removes colours and prefixes.
+2. `matcher` finds the lines that fit one of the `rules` and are none of the `lookalikes`.
 3. `structure` and `steps` add the lines that are errors because of where they stand.
-4. `candidates` gives each its `context`, and its signature (`signatures`, `masking`).
+4. `candidates` gives each its `context`, and its signature (`signatures`, `masks`).
 5. `ranking` drops and orders them with the fitted `model`.
 """
 
-from knownfix.extract.errors.cleaning import clean_text
-from knownfix.extract.errors.masking import mask
+from knownfix.extract.errors.cleanup import clean_text
+from knownfix.extract.errors.masks import mask
 from knownfix.extract.errors.rules.vocabulary import locale_advice
 from knownfix.extract.errors.scanner import (
     candidates_in_blocks,

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from knownfix.extract.errors import context, lookalikes
-from knownfix.extract.errors.cleaning import Record, straighten, undo_typography
-from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
+from knownfix.extract.errors.cleanup import Record, straighten, undo_typography
+from knownfix.extract.errors.matcher import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.general import CAUSE_BELOW, LAST_WORDS
 from knownfix.extract.errors.rules.rule import SYMPTOM, Rule

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import dropwhile, islice
 
-from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.cleanup import straighten
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.vocabulary import SYSTEM_MESSAGES, has_trouble
 

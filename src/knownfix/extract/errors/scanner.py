@@ -13,7 +13,7 @@ from knownfix.extract.errors.candidates import (
     is_failed_test,
     names_a_cause,
 )
-from knownfix.extract.errors.cleaning import (
+from knownfix.extract.errors.cleanup import (
     NO_DIGITS,
     clean_lines,
     undo_typography,
@@ -21,7 +21,7 @@ from knownfix.extract.errors.cleaning import (
 )
 from knownfix.extract.errors.context import MOST_LINES
 from knownfix.extract.errors.lookalikes import is_in_report
-from knownfix.extract.errors.matching import (
+from knownfix.extract.errors.matcher import (
     LONGEST_LINE,
     RuleMatch,
     cues_by_row,
@@ -73,7 +73,7 @@ def scan_log(chunks: Iterable[str]) -> list[Error]:
 
 def scan_with_opening(chunks: Iterable[str], characters: int) -> ScannedLog:
     """As `scan_log`, keeping at most so many characters of the log's start."""
-    windows = cut_windows(chunks)
+    windows = _cut_windows(chunks)
     first = next(windows)
     text = "\n".join(first.lines)
     return ScannedLog(
@@ -89,14 +89,14 @@ def errors_in_blocks(blocks: Sequence[Block]) -> list[Error]:
 
 
 def candidates_in_log(chunks: Iterable[str]) -> Ranking:
-    return _candidates_in_windows(cut_windows(chunks))
+    return _candidates_in_windows(_cut_windows(chunks))
 
 
 def _candidates_in_windows(windows: Iterable[Window]) -> Ranking:
     ranking = Ranking()
     for lines, offset, own in windows:
         ranking.add(
-            [candidate for candidate in propose(lines, offset=offset) if candidate.row in own],
+            [candidate for candidate in _propose(lines, offset=offset) if candidate.row in own],
             [offset + row for row in command_rows(lines) if offset + row in own],
             own.stop,
         )
@@ -106,7 +106,7 @@ def _candidates_in_windows(windows: Iterable[Window]) -> Ranking:
 def candidates_in_blocks(blocks: Sequence[Block]) -> Ranking:
     ranking = Ranking()
     lines = clean_lines("\n\n".join([block.text for block in blocks]))
-    if candidates := propose(lines, _prose_rows(blocks)):
+    if candidates := _propose(lines, _prose_rows(blocks)):
         ranking.add(candidates, command_rows(lines), len(lines))
     return ranking
 
@@ -122,7 +122,7 @@ def _prose_rows(blocks: Sequence[Block]) -> set[int]:
     return rows
 
 
-def cut_windows(chunks: Iterable[str]) -> Iterator[Window]:
+def _cut_windows(chunks: Iterable[str]) -> Iterator[Window]:
     lines: list[str] = []
     offset = done = 0
     for text in _whole_lines(chunks):
@@ -158,7 +158,7 @@ def _condense(line: str) -> str:
     return " ".join([*excerpts(line[:-LONGEST_LINE]), line[-LONGEST_LINE:]])
 
 
-def propose(
+def _propose(
     cleaned: Sequence[str], prose: Set[int] = frozenset(), offset: int = 0
 ) -> list[Candidate]:
     """`prose` holds the rows that a person wrote; `offset` counts the rows before `cleaned`."""

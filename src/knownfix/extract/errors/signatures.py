@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 from knownfix.extract.errors.lookalikes import is_tools_complaint
-from knownfix.extract.errors.masking import mask
-from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
+from knownfix.extract.errors.masks import mask
+from knownfix.extract.errors.matcher import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import CuedPatterns, Pattern
 from knownfix.extract.errors.rules.general import LAST_WORDS
 from knownfix.extract.errors.rules.summaries import CUT_SHORT
@@ -167,7 +167,7 @@ def signature_of(
     signature = signature[:_LONGEST].strip(" .:,;")
     if rule.is_summary or rule in (LAST_WORDS, CUT_SHORT) or is_verdict(signature):
         return signature, True
-    if not is_commonplace(signature):
+    if not _is_commonplace(signature):
         return signature, False
     if rule.detail and (detail := rule.detail.search("\n".join([context, *below]))):
         return f"{signature}: {mask(detail[detail.lastindex or 0])}"[:_LONGEST], False
@@ -205,7 +205,7 @@ def family_of(signature: str) -> str:
     return label + _LIST.sub("", message) if _PLAIN_WORD.search(message) else signature
 
 
-def is_commonplace(signature: str) -> bool:
+def _is_commonplace(signature: str) -> bool:
     words = filter(None, _WORD.compiled.findall(signature.lower()))
     quotes_a_name = " '" in signature and "ssertion" not in signature
     if _STOCK_WORDS.issuperset(words) and not quotes_a_name:

@@ -4,10 +4,10 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
 from knownfix.extract.errors.candidates import Candidate
-from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.cleanup import straighten
 from knownfix.extract.errors.context import is_frame
 from knownfix.extract.errors.lookalikes import is_harmless
-from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch
+from knownfix.extract.errors.matcher import LONGEST_LINE, RuleMatch
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.general import LAST_WORDS
 from knownfix.extract.errors.rules.rule import HINT, SYMPTOM, Rule

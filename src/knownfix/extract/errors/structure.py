@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence, Set
 
-from knownfix.extract.errors.cleaning import straighten
+from knownfix.extract.errors.cleanup import straighten
 from knownfix.extract.errors.context import indent_of, line_below
-from knownfix.extract.errors.matching import LONGEST_LINE, RuleMatch, match_line
+from knownfix.extract.errors.matcher import LONGEST_LINE, RuleMatch, match_line
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules import RULES
 from knownfix.extract.errors.rules.general import HINTED

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterator, Mapping, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
 
-from knownfix.extract.errors.cleaning import LEVEL_CUES, Record, straighten
+from knownfix.extract.errors.cleanup import LEVEL_CUES, Record, straighten
 from knownfix.extract.errors.context import is_jvm_frame, is_wrapped, undouble, unflatten
 from knownfix.extract.errors.lookalikes import is_lookalike, opens_a_record
 from knownfix.extract.errors.pattern import Pattern

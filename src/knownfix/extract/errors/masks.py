@@ -3,7 +3,7 @@
 import re
 from unicodedata import normalize
 
-from knownfix.extract.errors.cleaning import undo_typography
+from knownfix.extract.errors.cleanup import undo_typography
 from knownfix.extract.errors.pattern import Pattern
 
 _HEX = r"[\da-fA-F]"
@@ -171,7 +171,7 @@ def mask(text: str) -> str:
 
 
 def _mask_once(text: str) -> str:
-    text = shorten_paths(" ".join(text.split()))
+    text = _shorten_paths(" ".join(text.split()))
     shape = text.encode("ascii", "replace").translate(_ZEROS).lower().decode()
     for needed, pattern, replacement in _MASKS:
         if needed in shape:
@@ -190,7 +190,7 @@ def _mask_number(found: re.Match[str]) -> str:
     return found[0].removesuffix(number) + "<n>"
 
 
-def shorten_paths(text: str) -> str:
+def _shorten_paths(text: str) -> str:
     if "/" not in text and "\\" not in text:
         return text
     if "/home/" in text or "Users" in text:
