@@ -143,7 +143,7 @@ def _look_up(request: Request, body: bytes, reader: Reader) -> dict[str, Any]:
     try:
         answer, gone = question.look_up_in(reader.known), 0
         if question.seen:
-            answer, gone = as_seen(conn, question.seen, answer)
+            answer, gone = as_seen(conn, question.seen, answer, question.before)
     except InputError as problem:
         return _home(question, problem, reader)  # a mistyped filter must not lose the paste
     picked = answer.errors[0] if answer.errors else None

@@ -16,6 +16,7 @@ from zlib import crc32
 from knownfix.exceptions import InputError
 from knownfix.extract.errors import find_errors, mask
 from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Match, Result
+from knownfix.model.dates import moment
 from knownfix.model.fix import Fix
 from knownfix.model.note import NOTE_SCHEME
 from knownfix.model.urls import without_slug
@@ -24,8 +25,8 @@ from knownfix.privacy import cleaned, public_answer
 from knownfix.search.notes import advice_of, fix_of
 from knownfix.store.derived import load_passages, load_quotation, signature_id
 from knownfix.store.notes import load_notes, note_id
+from knownfix.store.queries.candidates import load_duplicates
 from knownfix.store.queries.pages import (
-    duplicates_of,
     find_fix,
     line_in_thread,
     load_fix,
@@ -59,14 +60,15 @@ def to_share(conn: sqlite3.Connection, asked: str, answer: Answer) -> tuple[str,
     return text, ".".join(items) or _NO_THREADS
 
 
-def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer) -> tuple[Answer, int]:
+def as_seen(conn: sqlite3.Connection, seen: str, answer: Answer, before: str) -> tuple[Answer, int]:
     """The answer as a link has it, and how many of the link's threads and remedies have gone."""
     items = [] if seen == _NO_THREADS else seen.split(".")
     if len(items) > MOST_RESULTS + MOST_ADVICE or not all(map(_ITEM.fullmatch, items)):
         raise InputError(CUT_SHORT)
     threads = [item.split("-") for item in items if item[0] not in "wW"]
     remedies = [item.split("-") for item in items if item[0] in "wW"][:MOST_ADVICE]
-    results = tuple(filter(None, (_result(conn, parts, answer) for parts in threads)))
+    as_of = moment(before) if before else ""
+    results = tuple(filter(None, (_result(conn, parts, answer, as_of) for parts in threads)))
     quoted = [*filter(None, (_advice(conn, parts, answer) for parts in remedies))]
     notes = [advice_of(result) for result in results if result.is_note]
     shown = replace(answer, results=results, advice=(*notes, *quoted)[:MOST_ADVICE])
@@ -160,7 +162,9 @@ def _hash(url: str, text: str = "") -> int:
     return crc32((without_slug(url) + text).encode(errors="replace"))
 
 
-def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Result | None:
+def _result(
+    conn: sqlite3.Connection, parts: list[str], answer: Answer, as_of: str
+) -> Result | None:
     if parts[0] in ("n", "N"):
         return _note_result(conn, parts, answer)
     if not (heading := load_heading(conn, int(parts[0], 16))):
@@ -180,7 +184,7 @@ def _result(conn: sqlite3.Connection, parts: list[str], answer: Answer) -> Resul
         signature=signature.text if signature else "",
         fix=reply if reply and reply.is_known else None,
         suggestion=reply if reply and not reply.is_known else None,
-        duplicates=tuple(other.url for other in duplicates_of(conn, heading.thread_id)),
+        duplicates=load_duplicates(conn, heading.thread_id, as_of),
     )
 
 
