@@ -26,6 +26,7 @@ from knownfix.store.queries.candidates import load_source_names
 from knownfix.store.queries.privacy import (
     LinkedThread,
     PrivateSource,
+    holds_private,
     is_private,
     linked_thread,
     private_sources,
@@ -135,6 +136,8 @@ class Privacy:
 
     def labelled(self, answer: Answer) -> Answer:
         """For the user's own eyes, with each result marked that shows anything private."""
+        if not holds_private(self._conn):
+            return answer
         results = (
             replace(r, private=True) if self._shows_private(r) else r for r in answer.results
         )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import count
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -33,7 +33,6 @@ from knownfix.cli.terminal import (
     wrapped,
 )
 from knownfix.exceptions import InputError
-from knownfix.ingest import decisions
 from knownfix.ingest.database import DEFAULT_SOURCES
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.maintain.periods import period_called
@@ -58,6 +57,9 @@ from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
 from knownfix.share.library import copies, library_folder
 from knownfix.sources.document import STANDARD_INPUT
+
+if TYPE_CHECKING:
+    from knownfix.ingest.decisions import Marked
 from knownfix.store.connection import file_of
 from knownfix.store.notes import note_files
 
@@ -157,6 +159,8 @@ def dismiss(
 
     knownfix dismiss https://forum.example.org/t/disk-full/12
     """
+    from knownfix.ingest import decisions  # slow to import
+
     path, tell = _deciding(db)
     with progress_shown() as progress:
         titles = decisions.dismiss(path, urls, undo=undo, progress=progress, tell=tell)
@@ -231,6 +235,8 @@ def mark(
 
     knownfix mark https://forum.example.org/t/disk-full/12/3 --fix
     """
+    from knownfix.ingest import decisions  # slow to import
+
     flags: dict[Mark | None, bool] = {"fix": fix, "not_fix": not_fix, "hide": hide, None: clear}
     chosen = [word for word, given in flags.items() if given]
     if len(chosen) != 1:
@@ -325,7 +331,7 @@ def _write_new(folder: Path, name: str, text: str) -> Path:
             return path
 
 
-def _marked_name(marked: decisions.Marked) -> str:
+def _marked_name(marked: "Marked") -> str:
     if marked.post is None:
         return marked.url
     return f"Post {marked.post} by {marked.author}" if marked.author else f"Post {marked.post}"

@@ -42,9 +42,9 @@ class Passages:
     def __init__(self, conn: sqlite3.Connection, candidates: Candidates, odds: Floats) -> None:
         """`odds` are the log-odds that each candidate is about the user's problem."""
         self._candidates = candidates
-        best = np.argsort(-odds, kind="stable")
-        best = best[odds[best] >= odds.max(initial=-math.inf) - _HOPELESS]
-        places = np.union1d(best, [target for _, target in candidates.links]).astype(np.intp)
+        is_read = odds >= odds.max(initial=-math.inf) - _HOPELESS
+        is_read[[target for _, target in candidates.links]] = True
+        places = is_read.nonzero()[0]
         stored = load_passages(conn, [candidates.threads[at].thread_id for at in places.tolist()])
         homes = places[[one.thread for one in stored]]
         matched = _stand_ins(candidates, odds, set(homes.tolist()))[homes]
@@ -62,6 +62,7 @@ class Passages:
         lengths = [len(one.terms) // _TERM.itemsize for one in self.stored]
         self._terms = np.frombuffer(b"".join([one.terms for one in self.stored]), _TERM)
         self._owners = np.arange(len(kept)).repeat(lengths)
+        self._query_terms = term_hashes(candidates.matches.terms)
         self.likeness = self._likeness()
         self.features: Columns = {
             **dict(zip(PASSAGE_FEATURES, own[:, kept], strict=True)),
@@ -90,7 +91,7 @@ class Passages:
         at, common = _find(terms, self._candidates.common_terms.hashes)
         elsewhere = self._candidates.common_terms.rarities[at] * math.log(threads)
         rarity[common] = np.minimum(rarity[common], elsewhere)
-        rarity[np.isin(terms, term_hashes(matches.terms))] /= 2
+        rarity[_find(terms, np.sort(self._query_terms))[1]] /= 2
         weights = rarity[columns]
         weights /= np.sqrt(sum_by(self._owners, weights**2, count) + math.log(threads))[
             self._owners
@@ -128,27 +129,23 @@ class Passages:
         matches, squares = candidates.matches, candidates.term_weights**2
         main = text_terms(matches.errors[0].signature) if matches.errors else matches.terms
         in_main = squares * [term in main for term in matches.terms]
-        order = (hashes := term_hashes(matches.terms)).argsort()
-        at, has = _find(self._terms, hashes[order])
+        order = self._query_terms.argsort()
+        at, has = _find(self._terms, self._query_terms[order])
         places = order[at]
         shared, of_main = (sum_by(self._owners[has], w[places], count) for w in (squares, in_main))
-        names = {
-            place: set(term_hashes([*candidates.names_in_line(place)]).tolist())
-            for place in set(self.places.tolist())
-        }
-        ends = np.bincount(self._owners, minlength=count).cumsum().tolist()
-        terms = self._terms.tolist()
-        has_their_name = [
-            not names[place].isdisjoint(terms[start:end])
-            for place, start, end in zip(self.places.tolist(), [0, *ends], ends, strict=False)
-        ]
+        has_their_name, homes = np.zeros(count), self.places[self._owners]
+        for place in set(self.places.tolist()):
+            if names := candidates.names_in_line(place):
+                own = (homes == place).nonzero()[0]
+                is_name = (self._terms[own, None] == term_hashes([*names])).any(axis=1)
+                has_their_name[self._owners[own[is_name]]] = 1
         return {
             "shared": np.log1p(shared),
             "shared_share": shared / (squares.sum() or 1),
             "main_shared": np.log1p(of_main),
             "main_share": of_main / (in_main.sum() or 1),
             "main_behind": (of_main.max(initial=0) - of_main) / (in_main.sum() or 1),
-            "has_their_name": np.array(has_their_name, np.float64),
+            "has_their_name": has_their_name,
         }
 
     def _agreement_features(self, promise: Floats) -> Columns:
