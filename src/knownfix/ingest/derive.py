@@ -163,7 +163,8 @@ def _derive(notes: Sequence[Note], threads: Iterable[_Stored]) -> _Derived:
         findings = examine(thread, marks, details, partial(_read_with_notes, notebook, thread))
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
-        passages.add(thread_id, [(one, packed_terms(one)) for one in findings.passages])
+        with_terms = [(one, packed_terms(one)) for one in findings.passages]
+        passages.add(thread_id, with_terms, findings.fixes)
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
         texts.append(_text_of(thread_id, source_id, thread, findings))

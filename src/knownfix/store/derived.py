@@ -225,9 +225,12 @@ def attach_fixes(conn: sqlite3.Connection) -> None:
 
 def fix_from_row(row: Sequence[Any]) -> Fix:
     """The fix in a row of `FIX_COLUMNS`."""
+    return Fix(**_fix_fields(row))
+
+
+def _fix_fields(row: Sequence[Any]) -> dict[str, Any]:
     values = dict(zip(FIX_COLUMNS, row, strict=True))
-    values["signatures"] = tuple(json.loads(values["signatures"]))
-    return Fix(**values)
+    return values | {"signatures": tuple(json.loads(values["signatures"]))}
 
 
 def _fix_rows(thread_id: int, fixes: Sequence[Fix]) -> list[Row]:
@@ -267,22 +270,33 @@ class PassageRows:
 
     rows: list[Row] = field(default_factory=list)
 
-    def add(self, thread_id: int, passages: Iterable[tuple[Passage, bytes]]) -> None:
-        """Each comes with its terms."""
+    def add(
+        self, thread_id: int, passages: Iterable[tuple[Passage, bytes]], fixes: Sequence[Fix]
+    ) -> None:
+        """Each comes with its terms. `fixes` are the thread's own."""
         for place, ((fix, part, points_to, features), terms) in enumerate(passages):
-            fields = {name: value for name in FIX_COLUMNS if (value := getattr(fix, name)) != ""}
+            fields = _quotation_fields(fix, fixes)
             self.rows.append(
                 (
                     *(thread_id << _PLACE_BITS | place, fix.post, part, fix.is_known),
                     *(fix.evidence == "moderator", thread_key(points_to)),
                     b"".join([packed_signature(signature_id(one)) for one in fix.signatures]),
                     *(_FEATURES.pack(*features), terms),
-                    json.dumps({"text": ""} | fields, ensure_ascii=False, separators=(",", ":")),
+                    json.dumps(fields, ensure_ascii=False, separators=(",", ":")),
                 )
             )
 
     def save(self, conn: sqlite3.Connection) -> None:
         insert_all(conn, "passages", _PASSAGE_COLUMNS, self.rows)
+
+
+def _quotation_fields(quotation: Fix, fixes: Sequence[Fix]) -> dict[str, Any]:
+    """Without what is empty, or stored already with a fix."""
+    fields = {name: getattr(quotation, name) for name in FIX_COLUMNS}
+    for at, fix in enumerate(fixes):
+        if fix.url == quotation.url:
+            return {"fix": at} | {name: v for name, v in fields.items() if v != getattr(fix, name)}
+    return {name: value for name, value in fields.items() if value != ""}
 
 
 def packed_signature(key: int) -> bytes:
@@ -303,10 +317,18 @@ def load_passages(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[S
 
 
 def load_quotation(conn: sqlite3.Connection, passage_id: int) -> dict[str, Any]:
-    """The fields of a passage's `Fix`."""
+    """The text of a passage's `Fix`, and its other fields that are not empty."""
     [(text,)] = conn.execute("SELECT quotation FROM passages WHERE id = ?", [passage_id])
     fields: dict[str, Any] = json.loads(text)
-    return fields | {"signatures": tuple(fields["signatures"])}
+    if "fix" in fields:
+        [row] = conn.execute(
+            f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE thread_id = ? AND via = ''"
+            " ORDER BY position LIMIT 1 OFFSET ?",
+            [passage_id >> _PLACE_BITS, fields.pop("fix")],
+        )
+        fields = _fix_fields(row) | fields
+    fields = {name: value for name, value in fields.items() if value != ""}
+    return {"text": ""} | fields | {"signatures": tuple(fields["signatures"])}
 
 
 def forget_mistyped_releases(conn: sqlite3.Connection) -> None:
@@ -323,7 +345,7 @@ def forget_mistyped_releases(conn: sqlite3.Connection) -> None:
                 [source_id, release],
             )
             conn.executemany(
-                "UPDATE passages SET quotation = json_remove(quotation, '$.fixed_in')"
+                "UPDATE passages SET quotation = json_set(quotation, '$.fixed_in', '')"
                 f" WHERE {_OF_THREAD.format(':id')}",
                 [{"id": thread_id} for (thread_id,) in threads.fetchall()],
             )

@@ -21,8 +21,9 @@ _PLACEHOLDERS = {
     "NUMBER": r"\d+",
 }
 _TOKEN = re.compile(
-    "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PLACEHOLDERS.items())
-    + r"|[^\W\d]+(?:'[a-z]+)?|[.?!,:]|\n\n"
+    "(?! )(?:"  # no branch need be tried at a space
+    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PLACEHOLDERS.items())
+    + r"|[^\W\d]+(?:'[a-z]+)?|[.?!,:]|\n\n)"
 )
 _SENTENCE_ENDS = frozenset({".", "!", "?", "\n\n"})
 _NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "dont", "didnt", "doesnt"})
@@ -69,13 +70,14 @@ class RoleModel:
 
     def __init__(self, weights: Mapping[str, Sequence[int]], base: Sequence[int]) -> None:
         self.weights, self.base = weights, base
-        self._rows = {term: row for row, term in enumerate(weights)}
-        self._table = np.array([*weights.values()]).reshape(-1, len(base))
+        self._rows = {term: row for row, term in enumerate(weights, 1)}
+        self._table = np.array([base, *weights.values()], np.int16)
 
     def roles(self, terms: Collection[str]) -> Roles:
-        rows = [*map(self._rows.__getitem__, filter(self._rows.__contains__, terms))]
+        rows = np.fromiter(filter(None, map(self._rows.get, terms)), np.intp)
         # Whole numbers add up the same in any order.
-        odds = np.exp((self._table[rows].sum(axis=0) / len(terms) ** 0.5 + self.base) / WEIGHT_UNIT)
+        sums = self._table.take(rows, axis=0).sum(axis=0)
+        odds = np.exp((sums / len(terms) ** 0.5 + self._table[0]) / WEIGHT_UNIT)
         return Roles._make((odds / odds.sum()).tolist())
 
 

@@ -1,4 +1,6 @@
 -- Derived: what a lookup may quote as advice. After a change here, raise `stamps.DERIVED`.
+-- Most quotations repeat one of their thread's own fixes. Those have its place among them as
+-- `fix`, and only the fields that differ.
 
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY, -- the thread's id times 256, plus the passage's place
