@@ -65,7 +65,11 @@ def lookups(pastes: list[str]) -> None:
 
 def reports(_: list[str]) -> None:
     _row("report", knownfix, ["report"] * 2)
-    _row("triage", knownfix, ["triage"] * 2)
+    _row(
+        "triage, of the busiest year",
+        partial(knownfix, "triage", "--period"),
+        [_busiest_year()] * 2,
+    )
 
 
 def pages(pastes: list[str]) -> None:
@@ -86,8 +90,13 @@ def pages(pastes: list[str]) -> None:
         _row("page /-/similar.json", partial(post, "/-/similar.json", "json"), pastes)
         _row("page /-/error, most reported", get, [f"/-/error/{one}" for one in errors])
         _row("page /-/thread, longest", get, [f"/-/thread/{one}" for one in threads])
-        for path in "/", "/-/browse", "/-/reports", "/-/triage":
+        for path in "/", "/-/browse", "/-/reports":
             _row(f"page {path}", get, [path] * _RUNS)
+        _row(
+            "page /-/triage, of the busiest year",
+            get,
+            [f"/-/triage?period={_busiest_year()}"] * _RUNS,
+        )
         _row("page /-/problem", get, re.findall(r"/-/problem/\d+", get("/-/reports"))[:_RUNS])
         for table in "threads", "errors", "fixes":
             _row(f"page of the table {table}", get, [f"/{_DB.stem}/{table}"] * _RUNS)
@@ -175,6 +184,11 @@ def _pastes() -> list[str]:
     chosen = random.Random(0).sample(ids, min(_PASTES, len(ids)))
     with closing(readable(_DB)) as conn:
         return [as_text(blocks_of(load_thread(conn, one).posts[0])) for one in chosen]
+
+
+def _busiest_year() -> str:
+    query = "SELECT substr(created_at, 1, 4) FROM threads GROUP BY 1 ORDER BY count(*) DESC"
+    return str(_column(query)[0])
 
 
 def _write_notes() -> None:

@@ -5,9 +5,9 @@
 FOLDER needs room for twice the dump's size, and is left as it was found.
 """
 
+import argparse
 import os
 import random
-import sys
 from collections.abc import Callable, Iterator
 from itertools import accumulate, count
 from pathlib import Path
@@ -86,10 +86,14 @@ def write_dump(path: Path, gigabytes: float) -> None:
             file.unlink()
 
 
-def main(folder: str, gigabytes: str = "2") -> None:
-    with TemporaryDirectory(dir=folder) as scratch:
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("gigabytes", nargs="?", type=float, default=2)
+    options = parser.parse_args()
+    with TemporaryDirectory(dir=options.folder) as scratch:
         dump, db = Path(scratch, "example.stackexchange.com.7z"), Path(scratch, "dump.db")
-        write_dump(dump, float(gigabytes))
+        write_dump(dump, options.gigabytes)
         os.environ["TMPDIR"] = scratch
         cost = knownfix("add", dump, "--db", db)
         print(f"{cost.seconds:,.0f} s, and {cost.peak_mb:,} MB in the largest process")
@@ -97,4 +101,4 @@ def main(folder: str, gigabytes: str = "2") -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main()
