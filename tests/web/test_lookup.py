@@ -207,7 +207,7 @@ def test_a_generic_line_asks_for_more(site, database):
 def test_an_empty_database_says_how_to_fill_it(visit, db_path):
     site = visit(store(db_path))
     assert "knownfix add" in site.page("/").text
-    assert "No error was reported" in site.page("/-/reports").text
+    assert "No error or repeated question was reported" in site.page("/-/reports").text
     assert "Nothing on this" in site.paste(LOG).text
 
 

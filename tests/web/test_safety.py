@@ -134,6 +134,7 @@ def test_slow_logs_do_not_hold_up_other_visitors(site, monkeypatch):
         finish.set()
         return quick + await asyncio.gather(*slow)
 
+    site.page("/")  # the site starts, and looks up its samples
     monkeypatch.setattr(KnowledgeBase, "similar", stalling)
     assert {response.status_code for response in site.run(rush())} == {200}
 
@@ -143,6 +144,7 @@ def test_a_bug_is_logged_without_the_paste(site, monkeypatch, capfd, caplog, bug
     def failing(known, text, **options):
         raise bug(text)
 
+    site.page("/")  # the site starts, and looks up its samples
     monkeypatch.setattr(KnowledgeBase, "similar", failing)
     assert site.paste(LOG).status_code == 500
     assert site.ask(text=LOG).json()["status"] == 500
