@@ -199,7 +199,9 @@ class Candidates:
             "other_name": 1.0 * (same_family & (is_name & ~lines.has).any(axis=1)),
             "lacks_name": 1.0 * (is_absent & is_name[:, searched]).any(axis=1),
             "wording": np.log1p((is_asked & ~is_name) @ weights),
-            "is_vague": np.array([not is_specific(e) for e in errors] or [False], np.float64)[ranks],
+            "is_vague": np.array([not is_specific(e) for e in errors] or [False], np.float64)[
+                ranks
+            ],
             # How much of the rest of the paste the thread has.
             "beyond": np.log1p((may_have & ~own[ranks, searched]) @ squares),
         }
