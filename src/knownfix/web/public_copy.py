@@ -5,6 +5,7 @@ It is made anew after a change, so no page, table or query has to filter anythin
 
 import asyncio
 import shutil
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, closing
@@ -102,14 +103,21 @@ class PublicCopy:
 
     async def _renew(self, version: int, progress: Progress) -> None:
         """After a failure, the next request tries again."""
-        started = time.monotonic()
+        started, abandoned = time.monotonic(), threading.Event()
+
+        def step(task: str, done: int, total: int | None) -> None:
+            if abandoned.is_set():  # or a server that was stopped would wait for the whole copy
+                raise asyncio.CancelledError
+            progress(task, done, total)
+
         try:
-            if written := await asyncio.to_thread(self._write, progress):
+            if written := await asyncio.to_thread(self._write, step):
                 copy, self._rows = written
                 self._use(copy)
                 self.made, self._seconds = self.made + 1, time.monotonic() - started
             self._version = version
         finally:
+            abandoned.set()
             self._renewal = None
 
     def _write(self, progress: Progress) -> tuple[Path, set[int | str]] | None:
