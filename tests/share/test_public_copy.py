@@ -70,6 +70,18 @@ def test_it_is_one_compact_file_that_answers_as_the_original(db_path):
     assert site.rows("PRAGMA integrity_check") == [("ok",)]
 
 
+def test_workers_clean_every_thread_and_keep_its_ids(db_path, monkeypatch):
+    monkeypatch.setattr("knownfix.ingest.workers._THREADS_PER_JOB", 2)
+    monkeypatch.setattr("knownfix.share.public_copy._THREADS_IN_MEMORY", 8)
+    store(db_path, *(topic(number, QUESTION, f"<p>Use {TOKEN}</p>") for number in range(1, 12)))
+    site, ids = Publication(db_path), "SELECT id, thread_id, url FROM posts ORDER BY id"
+
+    assert site.holding(TOKEN) == []
+    with closing(readable(db_path)) as conn:
+        assert site.rows(ids) == conn.execute(ids).fetchall()
+    assert site.rows("SELECT id FROM last_ids WHERE table_name = 'posts'") == [(22,)]
+
+
 def test_nothing_of_a_private_thread_is_left(db_path):
     secret = issue(
         1, f"{ERROR} zebrafish", "Set okapi.", repository="example/skunkworks", title="Narwhal", private=True

@@ -27,6 +27,7 @@ from knownfix.store.hidden import purge_search_tables
 from knownfix.store.notes import load_notes, save_note
 from knownfix.store.public_copy import PublishCounts
 from knownfix.store.queries.reports import count_sources
+from knownfix.store.rows import unused_ids
 from knownfix.store.save import PlacedThread, write_threads
 from knownfix.store.threads import load_post_ids, load_thread, source_urls
 
@@ -50,6 +51,7 @@ def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) 
                     write_threads(db.conn, threads)
                     done += len(threads)
                     progress("Cleaning threads", done, len(thread_ids))
+            unused_ids(db.conn, "posts", 0)  # so that a pulled copy never gives out these ids again
         refresh(db, progress)
         with db.atomic():
             public_copy.prune_carried(db.conn)
