@@ -126,7 +126,7 @@ def test_wrong_advice_is_hardly_ever_called_the_fix(known):
 
 def test_strangers_are_seldom_given_advice(known):
     advised = [text for text in STRANGERS if known.similar(text).advice]
-    assert len(advised) <= 4, advised
+    assert len(advised) <= 3, advised
 
 
 @pytest.mark.parametrize("error", [kiln.FONT_CRASH, kiln.FEED_CRASH])
