@@ -69,6 +69,14 @@ _BEFORE_HOST = (
     r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|lookup|resolve|user(?:name)?)\b)"
 )
 _MAY_BE_HOST = rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+:"
+# Where a line speaks of a machine or an account, a word that few people write may be its name.
+_OF_MACHINE_OR_ACCOUNT = (
+    r"(?i)\b(?:nodes?|machine|replica|worker|cluster|peer|remote|database|srun|slurm\w*|mount"
+    r"|reach|waiting|time[d ]*out|account|role|owner|sudoers|denied)\b|\bon [\w-]+\W*$"
+)
+_HOST_OR_LOGIN = r"[a-z][a-z\d-]*|[A-Z][a-z]+|[A-Za-z]+[\d-][A-Za-z\d-]*"
+_NETWORK_TERM = r"E[A-Z_]{4,}|[A-Z]+(?:_[A-Z]+)+|getaddrinfo"
+_KEY_LIKE = r"(?=(?:\D+\d+){3})[A-Za-z\d+-]{16,}"
 # A name, a code or a release. Other numbers are counts, ports and ids.
 _WORD = r"(?<![\w.])(?:[^\W\d](?:[\w.+-]*\w)?|(?:0x[\da-fA-F]{8}|\d{3,4}|\d\d?\.\d\d?)(?!\w|\.\d))"
 _DOTTED_NAME = r"[^.]*\d\.\d+|[\w.]+\.(?:\w*_\w*|\w*[a-z][A-Z]\w*)"
@@ -91,10 +99,11 @@ def cleaned_url(url: str, title: str = "") -> str:
     return url if is_web_address(url) and redacted(url) == url else ""
 
 
-def outgoing_words(text: str) -> list[str]:
+def outgoing_words(text: str, is_common: Callable[[str], bool]) -> list[str]:
     """The words of a message that a site's search may be sent.
 
     None is from a secret, an address, a path or a file's name, or names a host or the user.
+    `is_common` says whether a word is written in many communities, and so is nobody's own.
     """
     from getpass import getuser
     from socket import gethostname
@@ -103,7 +112,7 @@ def outgoing_words(text: str) -> list[str]:
     with suppress(OSError, KeyError):
         own.add(getuser().lower())
     lines = (line[:_LONGEST_LINE] for line in cleaned(text).splitlines())
-    words = dict.fromkeys(word for line in lines for word in _words_of_line(line))
+    words = dict.fromkeys(word for line in lines for word in _words_of_line(line, is_common))
     return [word for word in words if 1 < len(word) <= _LONGEST_WORD and word.lower() not in own]
 
 
@@ -239,16 +248,21 @@ class Privacy:
         return {name for _, name, _, kind in sources if kind in TRAITS and TRAITS[kind].is_mail}
 
 
-def _words_of_line(line: str) -> list[str]:
+def _words_of_line(line: str, is_common: Callable[[str], bool]) -> list[str]:
     shared = re.findall(_SHARED_NAME, line)
     is_of_network = re.search(_NETWORK, line)
+    may_name_one = re.search(_OF_MACHINE_OR_ACCOUNT, line)
     line = re.sub(r"\[[a-z ]+ removed\]", " ", line)
     line = re.sub(_QUOTED, lambda text: " " if _is_path(text[0][1:-1]) else text[0], line)
     line = re.sub(_PLACE, " ", line)
     if is_of_network:
         words = re.findall(_WORD, re.sub(_MAY_BE_HOST, " ", line))
-        return shared + [word for word in words if not re.search(r"[.\d-]", word)]
-    return shared + [word for word in re.findall(_WORD, line) if not _may_be_file_or_host(word)]
+        plain = (word for word in words if not re.search(r"[.\d-]", word))
+        return shared + [w for w in plain if is_common(w) or re.fullmatch(_NETWORK_TERM, w)]
+    words = [word for word in re.findall(_WORD, line) if not _may_be_file_or_host(word)]
+    if may_name_one:
+        words = [w for w in words if is_common(w) or not re.fullmatch(_HOST_OR_LOGIN, w)]
+    return shared + [word for word in words if not re.fullmatch(_KEY_LIKE, word)]
 
 
 def _is_path(quoted: str) -> bool:

@@ -33,7 +33,7 @@ def site_queries(query: Query) -> list[str]:
         is_first_enough = words and _rarity(term_of(words[0])) == 1
         looser = [words[: 1 if is_first_enough else 2], unnamed[:4], *second]
     elif len(query.words) <= LONGEST_QUESTION and query.words.strip().count("\n") < _QUESTION_LINES:
-        words = _rarest_first(outgoing_words(query.words))
+        words = _rarest_first(outgoing_words(query.words, _is_common))
         looser = [words[:2], words[-_FEW_WORDS:], words[:1]]
     else:
         return []
@@ -67,8 +67,8 @@ def _weighted_terms(query: Query) -> Iterator[tuple[str, float]]:
 
 def _words_of(error: Error) -> list[str]:
     """Those of its signature that may be sent. Only the printed lines show which were in a path."""
-    allowed = set(outgoing_words(f"{error.line}\n{error.context}"))
-    words = outgoing_words(_PLACEHOLDER.sub(" ", error.signature))
+    allowed = set(outgoing_words(f"{error.line}\n{error.context}", _is_common))
+    words = outgoing_words(_PLACEHOLDER.sub(" ", error.signature), _is_common)
     return _rarest_first([word for word in words if word in allowed])
 
 
@@ -76,6 +76,10 @@ def _rarest_first(words: Sequence[str]) -> list[str]:
     terms = {term_of(word): word for word in words}
     ranked = sorted(terms, key=_rarity, reverse=True)
     return [terms[term] for term in ranked if term not in STOP_TERMS]
+
+
+def _is_common(word: str) -> bool:
+    return _rarity(term_of(word)) < 1
 
 
 def _rarity(term: str) -> float:
