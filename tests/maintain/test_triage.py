@@ -99,6 +99,16 @@ def test_a_dismissal_outlives_the_database_and_can_be_undone(db_path, call, tmp_
     assert queue(call) == [("No yaml here", False)]
 
 
+@pytest.mark.parametrize(
+    ("words", "waits"), [("It has been resolved", False), ("Any ideas? It still fails.", True)]
+)
+def test_an_asker_who_says_that_it_is_solved_does_not_wait(db_path, call, words, waits):
+    thread = topic(2, "Lens", "Which lens is best?", words)
+    question, reply = thread.posts
+    store(db_path, replace(thread, posts=(question, replace(reply, author=question.author))))
+    assert bool(queue(call)) == waits
+
+
 def test_someone_who_often_helps_counts_as_staff(db_path, call):
     helped = [topic(n, "Stuck", "How?", "Run `make clean`.", accepted=2) for n in range(11, 16)]
     store(db_path, *helped, topic(2, "Meeting", "We meet today.", day=TODAY, author="maintainer"))

@@ -5,14 +5,18 @@ import sqlite3
 from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
+from knownfix.extract.advice.conversation import LIKELY, Conversation, ReadPost
+from knownfix.extract.advice.model import shipped_model
 from knownfix.knowledge_base import KnowledgeBase
 from knownfix.maintain.periods import Period
 from knownfix.maintain.replies import LAST_SENTENCE, draft_reply, may_be_posted, sure_advice
+from knownfix.markup.blocks import blocks_of
 from knownfix.model.answer import Advice, Json, fix_json
 from knownfix.model.progress import Progress, quietly
 from knownfix.model.wording import counted
 from knownfix.search.query import sources_called
 from knownfix.store.queries.triage import WaitingThread, has_reply_saying, load_waiting_threads
+from knownfix.store.threads import load_thread
 
 DEFAULT_PERIOD = "month"
 
@@ -79,7 +83,19 @@ def waiting_threads(conn: sqlite3.Connection, source: str, period: Period) -> li
         thread
         for thread in threads
         if not (_SOLVED_TITLE.search(thread.title) or _ANNOUNCEMENTS.fullmatch(thread.category))
+        and not (thread.replies and _asker_says_solved(conn, thread.thread_id))
     ]
+
+
+def _asker_says_solved(conn: sqlite3.Connection, thread_id: int) -> bool:
+    """An asker who does not say how leaves no fix, and yet waits no longer."""
+    thread = load_thread(conn, thread_id)
+    if all(post.author != thread.posts[0].author for post in thread.posts[1:]):
+        return False
+    conversation = Conversation(thread, [ReadPost(p, blocks_of(p), ()) for p in thread.posts], {})
+    conversation.classify(shipped_model().roles)
+    own = [turn.roles for turn in conversation.replies if turn.by_opener]
+    return any(last.worked + last.solved > LIKELY for last in own[-1:])
 
 
 def queue_of(
