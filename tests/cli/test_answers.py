@@ -90,6 +90,7 @@ def test_a_thread_is_one_line_and_its_own_fix_is_not_shown(shown):
     ("doubt", "headline", "heading"),
     [
         ({"evidence": "suggested"}, "is not confirmed", "Suggested, but nobody confirmed it"),
+        ({"evidence": "suggested", "confirmation": "Works."}, "is not confirmed", "Suggested, and may have worked"),
         ({"objection": "No luck."}, "did not work", "Suggested, but reported not to work"),
         ({"likely": False}, "and may for you", "Accepted answer"),
         ({"likely": False, "chance": 0.06}, "no reply is clearly the answer", "Accepted answer"),

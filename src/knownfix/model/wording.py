@@ -166,7 +166,8 @@ def fix_heading(fix: Fix) -> str:
 def evidence(fix: Fix) -> str:
     if fix.objection and not fix.is_known:
         return "suggested, but reported not to work"
-    if fix.evidence in VOUCHED and not fix.is_known:
+    is_half_confirmed = fix.evidence == "suggested" and fix.confirmation
+    if is_half_confirmed or (fix.evidence in VOUCHED and not fix.is_known):
         return "suggested, and may have worked"
     if isinstance(fix, Advice) and fix.confirmed_in and fix.evidence in ("confirmed", "suggested"):
         if fix.evidence == "suggested":
