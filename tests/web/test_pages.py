@@ -297,11 +297,20 @@ def test_a_client_gets_the_note(published, serve, tmp_path):
         assert site.similar(FULL_DISK).results[0].fix.evidence == "note"
 
 
-def test_a_hidden_reply_leaves_a_marker(site, database):
-    mark(database, f"{EXPORT.url}/2", "hide")
+def test_a_site_of_documentation_alone_says_what_it_covers(visit, db_path, call, tmp_path):
+    (tmp_path / "faq.md").write_text("# Lenses\n\nClean the lens with a dry cloth before use.\n")
+    call("add", "faq.md", "--site", "https://docs.example.org")
+    text = visit(db_path).page("/").text
+    assert "1 section of documentation." in text
+    assert "No threads yet" not in text
+
+
+@pytest.mark.parametrize("number", [2, 3])
+def test_a_hidden_reply_leaves_a_marker(site, database, number):
+    mark(database, f"{EXPORT.url}/{number}", "hide")
     page = site.page(thread_page(database, EXPORT.title))
     assert [post["id"] for post in page.select("[id^=post-]")] == ["post-1", "post-2", "post-3"]
-    assert page.select_one("#post-2").text == "Post #2 is hidden or left out."
+    assert page.select_one(f"#post-{number}").text == f"Post #{number} is hidden or left out."
 
 
 def test_an_error_that_a_note_ignores_is_gone_and_not_unknown(site, database, call, tmp_path):

@@ -147,6 +147,12 @@ def load_mark_details(conn: sqlite3.Connection, thread_id: int) -> dict[str, Mar
     return {key: MarkDetails(at, tuple(filter(None, json.loads(lines)))) for key, at, lines in rows}
 
 
+def last_post_number(conn: sqlite3.Connection, thread_id: int) -> int:
+    """Even if that post is hidden."""
+    [(number,)] = conn.execute("SELECT max(number) FROM posts WHERE thread_id = ?", [thread_id])
+    return int(number)
+
+
 def _posts(conn: sqlite3.Connection, thread_id: int) -> tuple[Post, ...]:
     rows = conn.execute(
         f"SELECT {', '.join(POST_COLUMNS)} FROM posts WHERE thread_id = ?"

@@ -34,7 +34,13 @@ from knownfix.store.queries.pages import (
     original_of,
 )
 from knownfix.store.redirects import Redirect, redirect_of
-from knownfix.store.threads import current_thread_id, load_marks, load_thread, source_urls
+from knownfix.store.threads import (
+    current_thread_id,
+    last_post_number,
+    load_marks,
+    load_thread,
+    source_urls,
+)
 from knownfix.web.readers import Reader
 from knownfix.web.site import ROW_ID, RefusedRequestError, Site, page_of
 
@@ -232,6 +238,7 @@ def _load_thread(asked_id: int, wanted_page: str, reader: Reader) -> dict[str, A
         "marks": load_marks(conn, thread_id),
         "versions": load_versions(conn, thread_id),
         "posts": _shown_posts(thread, page, errors, fixes),
+        "missing_at_end": range(thread.posts[-1].number, last_post_number(conn, thread_id) + 1)[1:],
         "page": page,
         "pages": pages,
         "errors": errors,

@@ -19,6 +19,7 @@ from knownfix.store.queries.reports import (
     SourceCount,
     Subject,
     count_categories,
+    count_sections,
     count_sources,
     count_tags,
 )
@@ -42,6 +43,7 @@ class Overview(NamedTuple):
     categories: list[Subject]
     tags: list[Subject]
     samples: list[str]
+    sections: int  # of documentation
 
     @property
     def main_subjects(self) -> list[Subject]:
@@ -119,7 +121,11 @@ class _OverviewCache:
 
 def _load_overview(conn: sqlite3.Connection, known: KnowledgeBase) -> Overview:
     return Overview(
-        count_sources(conn), count_categories(conn), count_tags(conn), _samples(conn, known)
+        count_sources(conn),
+        count_categories(conn),
+        count_tags(conn),
+        _samples(conn, known),
+        sum(count_sections(conn).values()),
     )
 
 
