@@ -36,7 +36,7 @@ def test_a_fit_learns_from_duplicates_and_is_measured_on_other_databases(call, t
     assert (mined["duplicates"], mined["answered"], mined["offered_to_stranger"]) == (35, 1, 0)
     weights, shipped = json.loads(out.read_text()), shipped_model().to_json()
     assert "cannot" in " ".join(weights["common_terms"]).split()
-    for model in ("error_order", "question_order", "thread", "passage"):
+    for model in ("error_order", "question_order", "thread"):
         assert weights[model]["weights"].keys() == shipped[model]["weights"].keys()
 
 

@@ -25,10 +25,10 @@ from knownfix.evaluation.cases import (
 )
 from knownfix.evaluation.labels import label_key, passage_key
 from knownfix.evaluation.lookups import offer_figures, offered_to, outcome_of
-from knownfix.evaluation.training import Examples, fit_scorer, joined
+from knownfix.evaluation.training import Examples, fit_scorer, fit_trees, joined
 from knownfix.exceptions import InputError
 from knownfix.model.progress import Progress, quietly
-from knownfix.model.scorer import Columns, Scorer
+from knownfix.model.scorer import Columns, Floats, Scorer
 from knownfix.model.urls import thread_key
 from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import Flags, Level
@@ -45,8 +45,7 @@ _FEWEST_LABELLED = 100  # with fewer cases, the shipped model of passages is kep
 _COMMON_STEPS = 16
 _TOP = 10  # a thread's chance is learnt from the first so many of each lookup
 _NEAREST = 16  # and its order from the first so many, and as many again of the rest
-_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30, "passage": 200}
-_LINEAR_SHARE = 0.8  # of the model of passages, whose labels are the noisiest
+_PENALTIES = {"error_order": 30, "question_order": 60, "thread": 30}
 # Duplicates with an error are few, and more features than these fit their communities only.
 _ERROR_ORDER = (
     "relevance", "presence", "error_words", "main_error", "crowd", "active_lately", "links_to_it",
@@ -199,14 +198,18 @@ def fit(labelled: Sequence[LabelledLookup], terms: list[str]) -> RankingModel:
     if sum(one.lookup.case.kind == "labelled" for one in labelled) < _FEWEST_LABELLED:
         return RankingModel(*orders, thread, shipped_model().passage, terms)
     rarities = CommonTerms(terms)
-    examples = joined(
+    cases = [
         _passage_examples(one.lookup, thread, rarities)
         for one in labelled
         if one.lookup.case.kind in _PASSAGE_WEIGHTS
-    )
-    return RankingModel(
-        *orders, thread, fit_scorer(examples, _PENALTIES["passage"], _LINEAR_SHARE), terms
-    )
+    ]
+    emphasis = np.concatenate([_emphasis(case.labels) for case in cases])
+    return RankingModel(*orders, thread, fit_trees(joined(cases), emphasis), terms)
+
+
+def _emphasis(helps: Flags) -> Floats:
+    """The order is learnt from lookups with an answer, and about as much from each of them."""
+    return np.where(helps, 3 / np.sqrt(helps.sum()), 1) if helps.any() else np.full(len(helps), 0.5)
 
 
 def _passage_examples(lookup: Lookup, thread: Scorer, rarities: CommonTerms) -> Examples:

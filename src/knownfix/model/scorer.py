@@ -1,4 +1,4 @@
-"""A fitted model as plain data: named features in, a chance out."""
+"""Fitted models as plain data: named features in, a chance out."""
 
 from collections.abc import Mapping, Sequence
 from operator import itemgetter
@@ -50,6 +50,39 @@ class Scorer:
 
     def chances(self, features: Columns | Sequence[Features]) -> Floats:
         return chance_of(self.log_odds(features))
+
+
+class Trees:
+    """Boosted decision trees of one depth. scikit-learn fits them, and NumPy applies them."""
+
+    def __init__(
+        self, features: Sequence[str], splits: ArrayLike, limits: ArrayLike, leaves: ArrayLike
+    ) -> None:
+        """Each array has a row for each tree, whose node N has the children 2N + 1 and 2N + 2.
+
+        A node sends to its second child what has more than its limit of the feature at its split.
+        """
+        self.features = tuple(features)
+        self._splits, self._limits = np.array(splits, np.intp), np.array(limits, np.float64)
+        self._leaves = np.array(leaves, np.float64)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "features": list(self.features),
+            "splits": self._splits.tolist(),
+            "limits": self._limits.round(_DIGITS + 1).tolist(),
+            "leaves": self._leaves.round(_DIGITS).tolist(),
+        }
+
+    def chances(self, features: Columns) -> Floats:
+        table = np.array([features[name] for name in self.features], np.float64)
+        trees, forks = self._splits.shape
+        each = np.arange(trees)[:, None]
+        goes_right = table[self._splits] > self._limits[:, :, None]
+        nodes, things = np.zeros((trees, table.shape[1]), np.intp), np.arange(table.shape[1])
+        for _ in range(forks.bit_length()):
+            nodes = 2 * nodes + 1 + goes_right[each, nodes, things]
+        return chance_of(self._leaves[each, nodes - forks].sum(axis=0))
 
 
 def chance_of(log_odds: Floats) -> Floats:

@@ -11,14 +11,14 @@ from typing import Any
 
 import numpy as np
 
-from knownfix.model.scorer import Floats, Scorer
+from knownfix.model.scorer import Floats, Scorer, Trees
 from knownfix.search.index.terms import term_hashes
 
 # A word's rarity runs from 0, if every thread has it, to 1, if at most this share of them does.
 RAREST_SHARE = 1e-4
 RARITY_STEPS = 20
 
-_SCORERS = ("error_order", "question_order", "thread", "passage")
+_SCORERS = ("error_order", "question_order", "thread")
 
 
 @dataclass(frozen=True)
@@ -27,12 +27,12 @@ class RankingModel:
     error_order: Scorer
     question_order: Scorer
     thread: Scorer  # that a thread is about the user's problem, whatever its age
-    passage: Scorer  # that a passage helps the user
+    passage: Trees  # that a passage helps the user
     # What a small database cannot know: for each step of rarity, the terms that have it elsewhere.
     common_terms: list[str]
 
     def to_json(self) -> dict[str, Any]:
-        scorers = {name: getattr(self, name).to_json() for name in _SCORERS}
+        scorers = {name: getattr(self, name).to_json() for name in (*_SCORERS, "passage")}
         return scorers | {"common_terms": self.common_terms}
 
     @cached_property
@@ -59,7 +59,9 @@ class CommonTerms:
 def shipped_model() -> RankingModel:
     data = json.loads(Path(__file__).with_name("weights.json").read_bytes())
     scorers = {name: Scorer.from_json(data[name]) for name in _SCORERS}
-    return RankingModel(**scorers, common_terms=data["common_terms"])
+    return RankingModel(
+        **scorers, passage=Trees(**data["passage"]), common_terms=data["common_terms"]
+    )
 
 
 def rarity_of(shares: Floats) -> Floats:
