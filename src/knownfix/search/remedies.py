@@ -24,7 +24,7 @@ RUNNER_UP = 0.15  # a further remedy needs this share of the first one's chance
 _LIKELY_FROM, _LIKELY_IF_SAME = 0.38, 0.15
 # An error that got other advice in more threads than this may have many causes.
 _FEW_RIVALS = 1
-_VOUCHED_FOR = 1.15  # of two that are about as likely, the one that worked for somebody leads
+_VOUCHED_FOR = 1.35  # of two that are about as likely, the one that worked for somebody leads
 _SAME_REMEDY = 0.4  # a cosine
 _LEAST_LEFT = 0.1  # of its chance, for a passage that is like one shown above it
 
