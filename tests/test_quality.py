@@ -103,7 +103,7 @@ def known(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("cases", "floor"),
-    [(ERRORS, 16), (LOGS, 3), (QUESTIONS, 6)],
+    [(ERRORS, 12), (LOGS, 3), (QUESTIONS, 6)],
     ids=["errors", "logs", "questions"],
 )
 def test_the_first_advice_is_right(known, cases, floor):

@@ -60,7 +60,7 @@ Kiln puts no conditions on the pages that it builds.
 
 def fill(known, folder):
     """Add the whole community to a knowledge base, by way of files in a folder."""
-    (folder / "issues.jsonl").write_bytes(json_lines(*_issues()))
+    (folder / "issues.jsonl").write_bytes(json_lines(*_issues(), *_dead_ends()))
     (folder / "topics.jsonl").write_bytes(json_lines(*_topics()))
     (folder / "list.mbox").write_text(mbox_of(*_letters()), encoding="utf-8")
     advice = "Run `kiln migrate-settings` once. It rewrites kiln.toml and keeps a backup."
@@ -160,6 +160,23 @@ def _issues():
         ("asker", "That was it, thanks!"),
     )  # fmt: skip
     yield _issue(18, "Drop support for old Pythons", "We should build and test on newer versions only.", "Agreed.")  # fmt: skip
+
+
+def _dead_ends():
+    """Other reports of solved errors, with only advice that failed or that nobody tried."""
+    failed = ("asker", "I tried that, but it did not help. The error is the same.")
+    reports = [
+        (NO_SASS, "Styles do not compile", "Try renaming your stylesheet to `main.css`.", failed),
+        (NO_PILLOW, "Gallery page crashes", "You could try converting the pictures to PNG."),
+        (BAD_BYTE, "Build fails on the server", "Try saving the file with a byte order mark.", failed),
+        (NO_SLUG, "Build stops at one post", "Maybe try clearing the cache with `kiln clean`.", failed),
+        (PORT_TAKEN, "Cannot serve the site", "Try turning off your firewall.", failed),
+        (BAD_HEADER, "A post is not read", "Perhaps you should switch the file to Unix line ends."),
+        (BAD_CERTIFICATE, "Checking links fails", "Try `pip install --upgrade kiln`.", failed),
+        (NO_HEADER_FILE, "The wheel does not build", "Try installing a newer compiler.", failed),
+    ]  # fmt: skip
+    for number, (error, title, advice, *reaction) in enumerate(reports, 31):
+        yield _issue(number, title, _report("I get this:", error), ("jo", advice), *reaction)
 
 
 def _topics():
