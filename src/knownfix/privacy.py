@@ -64,6 +64,7 @@ _PLACE = (
 _NETWORK = (
     r"(?i)host|connect|\bresolv|lookup|dns|getaddrinfo|certificate|server|proxy|ssh|\bdial\b|socket"
     r"|unreachable|service not known|login|authenticat|\buser(?:name)?\b"
+    r"|passw|passphrase|secret|credential|api.?key|_token\b"
 )
 _BEFORE_HOST = (
     r"(?i:\b(?:host(?:name)?|server|to|for|on|at|from|of|lookup|resolve|user(?:name)?)\b)"
@@ -72,7 +73,8 @@ _MAY_BE_HOST = rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+
 # Where a line speaks of a machine or an account, a word that few people write may be its name.
 _OF_MACHINE_OR_ACCOUNT = (
     r"(?i)\b(?:nodes?|machine|replica|worker|cluster|peer|remote|database|srun|slurm\w*|mount"
-    r"|reach|waiting|time[d ]*out|account|role|owner|sudoers|denied)\b|\bon [\w-]+\W*$"
+    r"|reach|waiting|time[d ]*out|account|role|owner|sudoers|denied|key|token)\b"
+    r"|\bon [\w-]+\W*$"
 )
 _HOST_OR_LOGIN = r"[a-z][a-z\d-]*|[A-Z][a-z]+|[A-Za-z]+[\d-][A-Za-z\d-]*"
 _NETWORK_TERM = r"E[A-Z_]{4,}|[A-Z]+(?:_[A-Z]+)+|getaddrinfo"
