@@ -115,12 +115,15 @@ def test_someone_who_often_helps_counts_as_staff(db_path, call):
     assert queue(call) == []
 
 
-def test_a_question_gets_a_draft_only_from_a_note(db_path, call, tmp_path):
+@pytest.mark.parametrize("form", ["{}", "[{}, Where's the mesh saved?]"])
+def test_a_question_gets_a_draft_only_from_a_note(db_path, call, tmp_path, form):
     question = "How do I export a mesh?"
     store(
         db_path, topic(1, question, question, "Press Save.", accepted=2), topic(2, question, "Hi")
     )
     assert queue(call) == [(question, False)]
-    (tmp_path / "mesh.md").write_text(f"---\nquestions: {question}\n---\nUse File, Export.\n")
+    (tmp_path / "mesh.md").write_text(
+        f"---\nquestions: {form.format(question)}\n---\nUse File, Export.\n"
+    )
     call("add", "mesh.md")
     assert "here is our answer.\n\nUse File, Export." in call("triage", "--period", "all").stdout

@@ -45,6 +45,7 @@ _WELL_QUOTED = re.compile(rf"(?:{_DOUBLE}|{_SINGLE}|[|>][+-]?){_COMMENT}")
 # Not `'a' is not in 'b'`, whose first quotation ends before a space.
 _ENCLOSED = re.compile(rf"""(["'])(?![^"']*\1[ :,](?! *#))(.*)\1{_COMMENT}""")
 _LIST = re.compile(rf"\[(?:\s*[\"'].*|[^\[\]]*)\]{_COMMENT}|\[\s*")
+_QUOTED_ITEM = re.compile(r"""[\[,]\s*["']""")
 _SYNTAX = re.compile(r"""^(?:[\[\]{}*&!%@`|>,"']|[?-] )|:\s|:$|\s#""")
 
 
@@ -267,6 +268,9 @@ def _continues(opening: str, line: str) -> bool:
 def _quoted(found: re.Match[str], row: int) -> str:
     value = clean_text(found["value"]) if "\x1b" in found["value"] else found["value"]
     is_list = _EXAMPLES_KEY.match(found["lead"]) and _LIST.fullmatch(value)
+    if is_list and "?" in value and not _QUOTED_ITEM.search(value):  # PyYAML stops at a bare "?"
+        items = (item.strip().replace("'", "''") for item in value[1:].partition("]")[0].split(","))
+        return "[{}]".format(", ".join(f"'{item}'" for item in items if item))
     if is_list or _WELL_QUOTED.fullmatch(value):
         return value
     if value.startswith(('"', "'")) and value.count(value[0]) == 1:
