@@ -38,7 +38,7 @@ PIECES = [
 
 def draft(error=ERROR, remedy=None, **changes):
     thread = replace(RESULT, **changes)
-    remedy = advice(thread, thread.reply, **{"same_error": True} | (remedy or {}))
+    remedy = advice(thread, thread.reply, **{"same_error": True, "chance": 0.99} | (remedy or {}))
     return draft_reply(Answer(errors=(error,), results=(thread,), advice=(remedy,)))
 
 
