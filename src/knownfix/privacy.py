@@ -73,11 +73,11 @@ _MAY_BE_HOST = rf"{_QUOTED}|{_BEFORE_HOST}[ :=]+(?!{_BEFORE_HOST})\S+|(?<!\S)\S+
 # Where a line speaks of a machine or an account, a word that few people write may be its name.
 _OF_MACHINE_OR_ACCOUNT = (
     r"(?i)\b(?:nodes?|machine|replica|worker|cluster|peer|remote|database|srun|slurm\w*|mount"
-    r"|reach|waiting|time[d ]*out|account|role|owner|sudoers|denied|key|token)\b"
+    r"|reach|waiting|account|role|owner|sudoers|denied|key|token)\b"
     r"|\bon [\w-]+\W*$"
 )
 _HOST_OR_LOGIN = r"[a-z][a-z\d-]*|[A-Z][a-z]+|[A-Za-z]+[\d-][A-Za-z\d-]*"
-_NETWORK_TERM = r"E[A-Z_]{4,}|[A-Z]+(?:_[A-Z]+)+|getaddrinfo"
+_IDENTIFIER = r"E[A-Z]{4,}|\w*_\w*|[a-z]+(?:[A-Z]+[a-z]+)+|getaddrinfo"
 _KEY_LIKE = r"(?=(?:\D+\d+){3})[A-Za-z\d+-]{16,}"
 # A name, a code or a release. Other numbers are counts, ports and ids.
 _WORD = r"(?<![\w.])(?:[^\W\d](?:[\w.+-]*\w)?|(?:0x[\da-fA-F]{8}|\d{3,4}|\d\d?\.\d\d?)(?!\w|\.\d))"
@@ -260,7 +260,7 @@ def _words_of_line(line: str, is_common: Callable[[str], bool]) -> list[str]:
     if is_of_network:
         words = re.findall(_WORD, re.sub(_MAY_BE_HOST, " ", line))
         plain = (word for word in words if not re.search(r"[.\d-]", word))
-        return shared + [w for w in plain if is_common(w) or re.fullmatch(_NETWORK_TERM, w)]
+        return shared + [w for w in plain if is_common(w) or re.fullmatch(_IDENTIFIER, w)]
     words = [word for word in re.findall(_WORD, line) if not _may_be_file_or_host(word)]
     if may_name_one:
         words = [w for w in words if is_common(w) or not re.fullmatch(_HOST_OR_LOGIN, w)]

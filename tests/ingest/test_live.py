@@ -118,6 +118,8 @@ def test_a_log_is_answered_and_only_the_words_shown_are_sent(call, github):
         ("export SECRET_TOKEN=skunkworks fails", "SECRET_TOKEN"),
         ("how do I rotate password skunk2 for works", "rotate"),
         ('error: bad key "skunkworks"', "key"),
+        ("app: symbol lookup error: /opt/a.so: undefined symbol: frob_start_addr", "frob_start_addr"),
+        ("error: frobHostRegister failed", "frobHostRegister"),
         ("error: timed out waiting for skunkworks", "waiting"),
         ("Error: NCCL failure on skunkworks", "NCCL"),
         ('ERROR: role "skunkworks" does not exist', "role"),
