@@ -181,6 +181,7 @@ def test_a_section_is_a_remedy_but_no_fix_and_no_report(call, write):
     status = json.loads(call("status", "--json").stdout)
     assert [status[name] for name in ("threads", "posts", "errors", "sources")] == [0, 0, 0, []]
     assert "FrobError" not in call("report").stdout + call("triage").stdout
+    assert "Started from 0 threads" in call("note", ERROR).stderr
     assert "3 sections" in call("similar", "KeyError: 'zebra'").stdout
 
 

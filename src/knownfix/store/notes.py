@@ -155,7 +155,7 @@ def commonest_errors(conn: sqlite3.Connection, words: Sequence[str]) -> list[See
         f"""
         SELECT thread_id, fix_id, line, signature, family FROM errors
         JOIN signatures ON signatures.id = signature_id
-        WHERE TRUE {" AND line LIKE ?" * len(patterns)}
+        WHERE {is_no_section("errors")} {" AND line LIKE ?" * len(patterns)}
         ORDER BY thread_count DESC, signature_id
         """,
         patterns,
