@@ -7,6 +7,10 @@ STORE = "/nix/store/9w2x7cq1m5v8bz4nhs6lfyrjgpai3k0d"
 
 # (words of the first error, output)
 UNLABELLED = [
+    ("shop file", "$ shop pay\nYour shelf version is 2.7.4, but your shop file specified 3.2.2"),
+    ("unknown option", "ERROR: object 'libcart.so' cannot be preloaded: ignored.\nLoading\nshop pay: unknown option '--fast'"),
+    ("refused", 'LOG: Failed to load class "shop.Binder".\nLOG: Defaulting to the silent logger\nException in thread "main" org.shop.TillException: Connection to localhost:5432 refused.\n\tat org.shop.Till.open(Till.java:260)'),
+    ("cannot access", "os: windows\narch: amd64\nshell: cmd\ncores: 4\n" * 2 + "shop build: chdir .: The process cannot access the file because it is being used by another process.\n" + "stocking a shelf\n" * 6),
     ('unsupported op', '/src/cart.cu:640: unsupported op: MUL\n[New LWP 77]\n30\t../linux/wait4.c: No such file or directory.\n#0  0x00007f3a10c158a7 in wait4 ()\n#1  0x000055d1c0a1b2c4 in shop_abort ()\nAborted'),
     ('out of memory', 'CUDA error: out of memory\n/src/cart.cu:102: CUDA error\n[New LWP 77]\n30\t../linux/wait4.c: No such file or directory.\n#0  0x00007f3a10c158a7 in wait4 ()\n#1  0x000055d1c0a1b2c4 in shop_abort ()\nAborted'),
     ('Segmentation', 'init: size (4) < limit (9) -- the shelf will not be full\nSegmentation fault'),
@@ -137,6 +141,9 @@ DIFFERENT_PROBLEMS = [
 ]  # fmt: skip
 
 ONE_PROBLEM = [
+    ("MemoryError: Unable to allocate {} for an array", "7.45 GiB", "763. MiB"),
+    ("KeyError: 'layers.{}.mlp.weight'", "3", "17"),
+    ("error: could not open 'tmpxft_{}_cart.ii'", "00001a2b_00000000-6", "0000f3c1_00000000-11"),
     ('a.c:7: SHOP_ASSERT(width > 0) failed{}', '', 'a.c:7: SHOP_ASSERT(width > 0) failed'),
     ("KeyError: 'layers.{}.attention.weight'", '0', '17'),
     ("RuntimeError: shape '[{}]' is invalid for this input", '4, 512', '-1, 77, 3'),

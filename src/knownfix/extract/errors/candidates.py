@@ -117,7 +117,7 @@ def describe(match: RuleMatch, output: Output, neighbours: range) -> Candidate |
     record, after = output.records.get(match.row), range(last + 1, len(lines))
     end = _up_to_prose(after, output).stop if output.prose else len(lines)
     above, before = context.line_above(lines, first), _output_above(first, output)
-    is_ignored = _is_ignored(match, above if before else "")
+    is_ignored = _is_ignored(match, above if before else "", below[0] if below else "")
     may_end_well = rule.is_guess or is_ignored or record is not None
     return Candidate(
         error=error,
@@ -160,7 +160,7 @@ def _is_logged(output: Output, row: int) -> bool:
     return record is not None and len(record.prefix.strip()) > len("[WARNING]  ")
 
 
-def _is_ignored(match: RuleMatch, above: str) -> bool:
+def _is_ignored(match: RuleMatch, above: str, below: str) -> bool:
     """The program may say so in a heading, before the message, or in a closing clause."""
     line, kind = match.found.string, match.rule.kind
     lead = line[: match.found.start()]
@@ -170,7 +170,7 @@ def _is_ignored(match: RuleMatch, above: str) -> bool:
         above.startswith("Exception ignored")
         or (above.endswith(":") and ("Warning: " in above or lookalikes.says_it_was_ignored(above)))
         or (" " in lead and lookalikes.says_it_was_ignored(lead))
-        or (kind in ("other", "system", "loader") and lookalikes.says_how_it_copes(line))
+        or (kind in ("other", "system", "loader") and lookalikes.says_how_it_copes(line, below))
     )
 
 

@@ -108,7 +108,11 @@ _SETTING = Pattern(r"(?:\S+: +)?(?P<key>(?:[\w./-]++ ++){1,3})= ")
 _SHORT_ASIDE = Pattern(r"\(\w+(?: \w+)?\)")
 _HELP_REACH = 5  # lines on either side of an option
 _COPES = Pattern(
-    r"[,;] (?:falling back|(?:us|load|try|retry|default|continu|assum|creat|build|switch)ing\b)"
+    r"[,;] (?:falling back|(?:us|load|try|retry|default|continu|assum|creat|build|switch)ing\b)",
+    r"[,;:] (?i:ignor(?:ed|ing)|skipp(?:ed|ing))\.?$",
+)
+_GOES_ON = Pattern(
+    r"(?:\S+: )?(?:(?:Defaulting|Falling back) to|Continuing|Ignore (?:the )?above) "
 )
 _IGNORED = Pattern(
     r"(?i)(?<![\w/.-])(?:ignor(?:ed?|ing)|skip(?:ped|ping)?|retrying|will (?:retry|try again)"
@@ -174,9 +178,9 @@ def says_it_was_ignored(text: str) -> bool:
     return bool(_IGNORED.search(text) and not _TALK.search(text))
 
 
-def says_how_it_copes(line: str) -> bool:
-    """As in "no cache found, building a new one"."""
-    return "ing" in line and _COPES.search(line) is not None
+def says_how_it_copes(line: str, below: str) -> bool:
+    """As in "no cache found, building a new one", on its own line or the next."""
+    return bool(_COPES.search(line) or _GOES_ON.match(below))
 
 
 def is_in_report(lines: Sequence[str], row: int, rule: Rule) -> bool:

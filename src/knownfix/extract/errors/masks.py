@@ -36,7 +36,7 @@ _SHORT_ADDRESS = Pattern(rf"(\+ ?|\b(?:addr|address|pc|sp|at|offset|byte)[ =:]+)
 _BARE_ADDRESS = Pattern(r"\b0000[\dA-F]{12}\b")
 _HASH = Pattern(r"(?<![A-Za-z\d])(?=h?[a-f]*\d)(?=h?\d*[a-f])h?[\da-f]{7,}(?![A-Za-z\d])")
 _QUANTITY = Pattern(
-    r"(?<![\w.])(?:\d+[hm](?=\d)){0,2}\d+(?:\.\d+)? ?"
+    r"(?<![\w.])(?:\d+[hm](?=\d)){0,2}\d+(?:\.\d+|\.(?= .iB))? ?"
     r"(?:[kKMGT]i?[Bb]|[KMGT]i|[nmuµ]?s|bytes|(?:sec|min|milli)\w*)\b"
 )
 _THOUSANDS = Pattern(r"(?<=[a-z:] )\d{1,3}(?:,\d{3})+\b(?!,\d)")
@@ -50,7 +50,7 @@ _MAIL_ADDRESS = Pattern(
     r"(?:com|org|net|edu|gov|(?![jtr]s|py|so|rb|go|sh|cc|md|gz)[a-z]{2})\b(?!\.\w)"
 )
 # The path of an attribute or an option: "layers.12.weight", "hosts.'shop'.config".
-_INDEX_IN_A_PATH = Pattern(r"(?<=[a-z]{3})\.\d+(?=\.[a-z_]{4})")
+_INDEX_IN_A_PATH = Pattern(r"(?<=[a-z]{3})\.\d+(?=(?:\.[a-z_]++)?\.[a-z_]{4})")
 _NAME_IN_A_PATH = Pattern(r"(?<=\w)\.'[\w.@-]+'(?=[.'])")
 # A sign, or the length of a list of sizes.
 _NUMBERS = Pattern(r"(?:(?<![\w>-])-(?:1, )?)?<n>(?:, ?(?:-?<n>|-1\b))*")
@@ -74,6 +74,7 @@ _SERVICE_PORT = Pattern(
 # In order: an earlier mask takes its digits away from the later ones.
 _MASKS = (
     ("tmp", Pattern(rf"\b(?:tmp[._-]?(?:{_MIXED}\w{{6,12}}|[a-z]{{8}})|Rtmp\w{{6}})\b"), "<tmp>"),
+    ("tmp", Pattern(r"\btmp[a-z]{1,4}_[\da-f]{6,}(?:[_-][\da-f]+(?![a-z\d]))*"), "<tmp>"),
     ("cc", Pattern(rf"\bcc{_MIXED}\w{{6}}(?=\.[a-z])"), "<tmp>"),
     ("pip-", Pattern(r"\bpip-[a-z-]+-\w{8}\b"), "<tmp>"),
     ("go-build0", Pattern(r"\bgo-build\d+"), "<tmp>"),

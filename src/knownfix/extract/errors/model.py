@@ -13,6 +13,7 @@ from pathlib import Path
 from knownfix.extract.errors.candidates import Candidate, is_failed_test, names_a_cause
 from knownfix.extract.errors.pattern import Pattern
 from knownfix.extract.errors.rules.general import LAST_WORDS
+from knownfix.extract.errors.rules.rule import COMPLAINT
 from knownfix.extract.errors.rules.vocabulary import is_signed
 from knownfix.extract.errors.steps import CiSteps, is_suspect
 
@@ -23,6 +24,7 @@ Features = dict[str, float]
 
 _WORD = Pattern(r"[A-Z]?[a-z]{2,}(?:'t)?|[A-Z]{2,}|\bi\b")
 _MARK = Pattern(r"//|/\*|=>|->|::|:=|==|\(\"|\b\(|[{}=;#$@|<*?`]|: |, |\. ")
+_SENTENCE = Pattern(r"(?:\S++ ){9}.*[.?!]$")
 _LONGEST_READ = 200  # characters
 _MOST_WORDS = 12
 _WORD_VALUE = 0.5  # below 1, so that the fit leans on structure before it leans on words
@@ -33,6 +35,7 @@ _RUN_GAP = 25  # lines between errors that are still one run
 _CLOSING_LINES = 4
 # Log odds. Below 0, since about a third of the blocks that the fit takes for harmless are not.
 _BELIEVED = -1.8
+_SPELLED_OUT = 1.7  # more for a whole sentence of complaint, which no report has as a row
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,10 +60,10 @@ class ErrorModel:
 
     def believes(self, candidate: Candidate) -> bool:
         """Whether a doubtful candidate would be an error in a text that had no other."""
-        return (
-            not candidate.is_talk
-            and _score(self.doubtful, doubt_features(candidate, self)) >= _BELIEVED
-        )
+        odds = _score(self.doubtful, doubt_features(candidate, self))
+        if candidate.rule.strength == COMPLAINT and _SENTENCE.match(candidate.message):
+            odds += 0 if candidate.is_ignored or candidate.ends_well else _SPELLED_OUT
+        return not candidate.is_talk and odds >= _BELIEVED
 
     def to_json(self) -> str:
         return json.dumps(asdict(self), indent=0, sort_keys=True) + "\n"

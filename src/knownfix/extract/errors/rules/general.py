@@ -107,8 +107,8 @@ PHRASE_RULES = (
     ),
     Rule(
         "other",
-        "requires required requested needs",
-        r"(?i)^(?=.{0,200}?\b(?:requires|required|requested|needs)\b)"
+        "requires required requested needs but+version",
+        r"(?i)^(?=.{0,200}?\b(?:requires|required|requested|needs|version (?:is )?v?\d[\d.]*+,? but)\b)"
         r"(?=.{0,300}?\d\W*+(?:\w++\W++){0,3}(?:but|only|found|current|installed|required)\b.{0,80}\d\.\d)",
         strength=SYMPTOM,
         in_prose=False,
