@@ -68,6 +68,16 @@ def test_text_with_no_error_is_searched_as_words_and_parts_of_names(known_of):
     assert (answer.errors, numbers(answer), answer.results[0].match) == ((), [1], "related")
 
 
+def test_a_typed_title_is_a_question_unless_a_thread_has_it_as_an_error(known_of):
+    title = "Widget 5.4.2 + Torch not working correctly on RX6600 XT, ubuntu 20.04"
+    printed = "Widget 5.4.2 not working on RX6600"
+    known = known_of(issue(1, "It hangs.", title=title), solved(2, printed))
+    answer = known.similar(title)
+    assert [result.url for result in answer.offered] == [url_of(1)]
+    assert [result.asked for result in answer.results] == ["", ""]  # no error was compared
+    assert known.similar(printed).results[0].match == "same"
+
+
 def test_among_equal_matches_an_old_fix_beats_a_new_question(known_of):
     today = date.today().isoformat()
     known = known_of(

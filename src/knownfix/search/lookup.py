@@ -16,7 +16,13 @@ from knownfix.search.index.segment import UNDATED, Floats
 from knownfix.search.installed import Installed
 from knownfix.search.model import RankingModel, shipped_model
 from knownfix.search.passages import Passages
-from knownfix.search.query import Filters, Query, with_boilerplate_last, without_own_names
+from knownfix.search.query import (
+    Filters,
+    Query,
+    with_boilerplate_last,
+    without_own_names,
+    without_typed_error,
+)
 from knownfix.search.remedies import RUNNER_UP, SHOWN_FROM, advice_of, remedies_among
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import Candidates
@@ -48,8 +54,9 @@ def look_up(
 ) -> Answer:
     """A filter only removes: it never gives a surer verdict than the lookup without it."""
     model, installed = model or shipped_model(), installed or Installed()
-    query = without_own_names(index, with_boilerplate_last(conn, query))
-    matches = Matches(index, query, is_stored=bool(filters.except_thread))
+    query = with_boilerplate_last(conn, query)
+    searched = without_own_names(index, without_typed_error(conn, query))
+    matches = Matches(index, searched, is_stored=bool(filters.except_thread))
 
     def answer_of(ranking: _Ranking, fixed: bool = False) -> Answer:
         advice = ranking.advice()

@@ -9,7 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from knownfix.exceptions import InputError
-from knownfix.extract.errors import clean_text, errors_in_blocks, scan_with_opening
+from knownfix.extract.errors import (
+    candidates_in_log,
+    clean_text,
+    errors_in_blocks,
+    scan_with_opening,
+)
+from knownfix.extract.errors.model import shipped_model
 from knownfix.model.error import Error
 from knownfix.model.thread import Source, is_placeholder
 from knownfix.search.index.reader import Index
@@ -24,6 +30,7 @@ from knownfix.store.threads import load_thread, require_thread
 _PASTE_LINES = 150
 _PASTE_CHARACTERS = 16_000
 _LEADING_ERRORS = 3
+_TYPED_BELOW = 1  # log odds that the words are a tool's
 _QUOTED_NAME = re.compile(r"(?<!\w)['‘\"“`]([\w.]{1,80})['’\"”`]")
 _THREADS_BY_CHANCE, _FEWEST_TERMS = 2, 4
 # A log says what it runs on as it starts. Its errors are read too, wherever they stand.
@@ -74,6 +81,23 @@ def with_stored_signature(conn: sqlite3.Connection, query: Query) -> Query:
         family=family,
     )
     return replace(query, errors=[error])
+
+
+def without_typed_error(conn: sqlite3.Connection, query: Query) -> Query:
+    """One line in a person's words is a question, unless a thread has it as an error."""
+    text = query.words.strip()
+    if "\n" in text or len(query.errors) != 1 or text != query.environment.strip():
+        return query
+    # A title has one prefix at most, where a tool chains place, label and reason.
+    is_typed = text.count(":") < 2 and any(
+        line.is_doubtful
+        and not (line.level or line.is_ignored)
+        and shipped_model().sounds_like_error(line.message) < _TYPED_BELOW
+        for line in candidates_in_log([text])
+    )
+    if is_typed and load_signature(conn, signature_id(query.errors[0].signature)) is None:
+        return replace(query, errors=[])
+    return query
 
 
 def with_boilerplate_last(conn: sqlite3.Connection, query: Query) -> Query:
