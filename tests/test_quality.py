@@ -80,7 +80,7 @@ QUESTIONS = {
 STRANGERS = [
     "ModuleNotFoundError: No module named 'torch'",
     "AttributeError: 'NoneType' object has no attribute 'cursor'",
-    "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory",
+    "ImportError: libcudart.so.15: cannot open shared object file: No such file or directory",
     "OSError: [Errno 28] No space left on device",
     "TypeError: can't multiply sequence by non-int of type 'float'",
     "sqlite3.OperationalError: no such table: auth_user",
@@ -103,7 +103,7 @@ def known(tmp_path_factory):
 
 @pytest.mark.parametrize(
     ("cases", "floor"),
-    [(ERRORS, 12), (LOGS, 3), (QUESTIONS, 6)],
+    [(ERRORS, 15), (LOGS, 3), (QUESTIONS, 6)],
     ids=["errors", "logs", "questions"],
 )
 def test_the_first_advice_is_right(known, cases, floor):

@@ -152,3 +152,9 @@ def test_advice_that_many_names_got_is_given_for_a_name_that_nobody_had(known_of
     others = [issue(n, "How do I refine the mesh?", title=f"Mesh {n}") for n in range(10, 70)]
     advice = known_of(*threads, *others).similar(line.format("MyKernel")).advice[0]
     assert ("clobberall" in advice.text, advice.other_name, len(advice.threads)) == (True, True, 6)
+
+
+def test_a_moderators_fix_is_not_imposed_on_another_error(known_of):
+    known = known_of(failing(1, ATLAS, "It was the font, in the end.", title=ATLAS))
+    known.mark(f"{url_of(1)}#issuecomment-1", "fix")
+    assert all(one.chance < 1 for one in known.similar(ATLAS.replace("pairs", "rows")).advice)

@@ -35,8 +35,9 @@ from knownfix.store.queries.candidates import (
 )
 
 # The chance from which a thread is a report of the problem. Once there is one, less will do.
-OFFERED_FROM, _RUNNER_UP_FROM = 0.45, 0.2
+OFFERED_FROM, _RUNNER_UP_FROM = 0.5, 0.2
 _FOR_ANOTHER_ERROR = 0.4
+_IF_IT_FAILED = 0.7  # what advice loses of its chance
 _SPARE_REMEDIES = 2  # in case the user's version makes the first ones history
 _SHARED_TERMS_SHOWN = 8
 _SCORE_UNIT = 8  # so that a score is about 1 for a very good match
@@ -122,6 +123,8 @@ class _Ranking:
         chances: Floats = self._model.passage.chances(passages.features)
         is_for_it = self._chances[passages.places] >= OFFERED_FROM
         is_for_it &= passages.features["not_for_error"] == 0
+        # The labels were given without seeing what was said next, so they miss a failure.
+        chances *= 1 - _IF_IT_FAILED * passages.features["disputed"]
         # A thread with the very error says plainly which of its advice was for another.
         chances[passages.features["same_not_for_error"] > 0] *= _FOR_ANOTHER_ERROR
         # A change may be all that the user lacks, which only their version can tell.
@@ -130,7 +133,8 @@ class _Ranking:
         # However many threads have the very error, the one that solved it is worth a look.
         is_known = np.array([one.is_known for one in passages.stored], bool)
         chances = chances.clip(SHOWN_FROM * is_for_it * is_known * passages.features["thread_same"])
-        # A moderator overrules the model.
+        # A moderator overrules the model, but not for an error that only looks like theirs.
+        is_for_it &= passages.features["thread_same"] + passages.features["thread_is_question"] > 0
         chances[is_for_it & np.array([one.is_moderated for one in passages.stored], bool)] = 1
         remedies = islice(remedies_among(passages, chances), MOST_ADVICE + _SPARE_REMEDIES)
         return tuple(advice_of(conn, remedy, passages, candidates) for remedy in remedies)
