@@ -80,7 +80,7 @@ QUESTIONS = {
 STRANGERS = [
     "ModuleNotFoundError: No module named 'torch'",
     "AttributeError: 'NoneType' object has no attribute 'cursor'",
-    "ImportError: libcudart.so.15: cannot open shared object file: No such file or directory",
+    "ImportError: libcudart.so.12: cannot open shared object file: No such file or directory",
     "OSError: [Errno 28] No space left on device",
     "TypeError: can't multiply sequence by non-int of type 'float'",
     "sqlite3.OperationalError: no such table: auth_user",
