@@ -12,7 +12,7 @@ from knownfix.model.answer import MOST_ADVICE, Advice, Answer, Result, Searched
 from knownfix.model.scorer import chance_of
 from knownfix.model.thread import DOCUMENTATION
 from knownfix.search.index.reader import Index
-from knownfix.search.index.segment import UNDATED, Floats
+from knownfix.search.index.segment import UNDATED
 from knownfix.search.installed import Installed
 from knownfix.search.model import RankingModel, shipped_model
 from knownfix.search.passages import Passages
@@ -23,7 +23,7 @@ from knownfix.search.query import (
     without_own_names,
     without_typed_error,
 )
-from knownfix.search.remedies import RUNNER_UP, SHOWN_FROM, advice_of, remedies_among
+from knownfix.search.remedies import advice_of, remedies_among, with_evidence
 from knownfix.search.retrieve import Matches
 from knownfix.search.threads import Candidates
 from knownfix.store.derived import load_versions
@@ -36,8 +36,6 @@ from knownfix.store.queries.candidates import (
 
 # The chance from which a thread is a report of the problem. Once there is one, less will do.
 OFFERED_FROM, _RUNNER_UP_FROM = 0.5, 0.2
-_FOR_ANOTHER_ERROR = 0.4
-_IF_IT_FAILED = 0.7  # what advice loses of its chance
 _SPARE_REMEDIES = 2  # in case the user's version makes the first ones history
 _SHARED_TERMS_SHOWN = 8
 _SCORE_UNIT = 8  # so that a score is about 1 for a very good match
@@ -120,22 +118,8 @@ class _Ranking:
     def advice(self) -> tuple[Advice, ...]:
         conn, candidates = self._conn, self._candidates
         passages = Passages(conn, candidates, self._odds)
-        chances: Floats = self._model.passage.chances(passages.features)
-        is_for_it = self._chances[passages.places] >= OFFERED_FROM
-        is_for_it &= passages.features["not_for_error"] == 0
-        # The labels were given without seeing what was said next, so they miss a failure.
-        chances *= 1 - _IF_IT_FAILED * passages.features["disputed"]
-        # A thread with the very error says plainly which of its advice was for another.
-        chances[passages.features["same_not_for_error"] > 0] *= _FOR_ANOTHER_ERROR
-        # A change may be all that the user lacks, which only their version can tell.
-        least = max(SHOWN_FROM, RUNNER_UP * chances.max(initial=0))
-        chances = chances.clip(least * is_for_it * passages.features["is_change"])
-        # However many threads have the very error, the one that solved it is worth a look.
-        is_known = np.array([one.is_known for one in passages.stored], bool)
-        chances = chances.clip(SHOWN_FROM * is_for_it * is_known * passages.features["thread_same"])
-        # A moderator overrules the model, but not for an error that only looks like theirs.
-        is_for_it &= passages.features["thread_same"] + passages.features["thread_is_question"] > 0
-        chances[is_for_it & np.array([one.is_moderated for one in passages.stored], bool)] = 1
+        chances = self._model.passage.chances(passages.features)
+        chances = with_evidence(chances, passages, self._chances[passages.places] >= OFFERED_FROM)
         remedies = islice(remedies_among(passages, chances), MOST_ADVICE + _SPARE_REMEDIES)
         return tuple(advice_of(conn, remedy, passages, candidates) for remedy in remedies)
 

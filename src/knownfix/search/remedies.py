@@ -8,7 +8,7 @@ import numpy as np
 
 from knownfix.model.answer import Advice
 from knownfix.model.scorer import chance_of
-from knownfix.search.index.segment import Floats
+from knownfix.search.index.segment import Flags, Floats
 from knownfix.search.passages import Passages
 from knownfix.search.threads import Candidates
 from knownfix.store.derived import load_passages, load_quotation
@@ -16,15 +16,16 @@ from knownfix.store.queries.pages import load_heading
 
 # The chance that the first remedy needs to be shown: if a thread is probably about the problem,
 # and if none is. The labels that it is fitted on are strict, so these are low.
-SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.45
+_SHOWN_FROM, _SHOWN_ALONE_FROM = 0.05, 0.45
 # A question shares fewer words with its answer than an error does with its other reports.
 _PROBABLE_THREAD, _PROBABLE_FOR_A_QUESTION = 0.35, 0.15
 _ANY_NAME = 0.9  # of agreement: about three other reports with much the same advice
-RUNNER_UP = 0.15  # a further remedy needs this share of the first one's chance
+_RUNNER_UP = 0.15  # a further remedy needs this share of the first one's chance
 _LIKELY_FROM, _LIKELY_IF_SAME = 0.38, 0.15
 # An error that got other advice in more threads than this may have many causes.
 _FEW_RIVALS = 1
 _VOUCHED_FOR = 1.35  # of two that are about as likely, the one that worked for somebody leads
+_LOST_IF_IT_FAILED, _LEFT_IF_FOR_ANOTHER_ERROR = 0.7, 0.4  # of a passage's chance
 _SAME_REMEDY = 0.4  # a cosine
 _LEAST_LEFT = 0.1  # of its chance, for a passage that is like one shown above it
 
@@ -36,6 +37,28 @@ class Remedy(NamedTuple):
     chance: float
 
 
+def with_evidence(chances: Floats, passages: Passages, in_report: Flags) -> Floats:
+    """The model's chances, corrected for what the labels could not show.
+
+    They were given to a passage's words alone, without what its thread says of it. `in_report`
+    flags the passages whose thread is probably a report of the user's problem.
+    """
+    features, stored = passages.features, passages.stored
+    chances = chances * (1 - _LOST_IF_IT_FAILED * features["disputed"])
+    chances[features["same_not_for_error"] > 0] *= _LEFT_IF_FOR_ANOTHER_ERROR
+    is_for_it = in_report & (features["not_for_error"] == 0)
+    # A change may be all that the user lacks, which only their version can tell.
+    least = max(_SHOWN_FROM, _RUNNER_UP * chances.max(initial=0))
+    chances = chances.clip(least * is_for_it * features["is_change"])
+    # However many threads have the very error, the one that solved it is worth a look.
+    is_known = np.array([one.is_known for one in stored], bool)
+    chances = chances.clip(_SHOWN_FROM * is_for_it * is_known * features["thread_same"])
+    # A moderator overrules the model, but not for an error that only looks like theirs.
+    is_for_it &= features["thread_same"] + features["thread_is_question"] > 0
+    chances[is_for_it & np.array([one.is_moderated for one in stored], bool)] = 1
+    return chances
+
+
 def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     """Each next one is the likeliest to help where those before it did not."""
     features = passages.features
@@ -44,12 +67,12 @@ def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     if not is_probable and chances.max(initial=0) < _SHOWN_ALONE_FROM:
         # Where reports with many other names got the same advice, the name does not matter.
         chances = chances * (features["agreement_across_names"] >= _ANY_NAME)
-    if chances.max(initial=0) < SHOWN_FROM:
+    if chances.max(initial=0) < _SHOWN_FROM:
         return
     posts = np.array([one.post for one in passages.stored])
     is_reply = features["is_change"] == 0  # each change has a release of its own
     sections = np.array([one.section_id for one in passages.stored])
-    left = chances * (chances >= RUNNER_UP * chances.max(initial=0))
+    left = chances * (chances >= _RUNNER_UP * chances.max(initial=0))
     left *= np.where([one.is_known for one in passages.stored], _VOUCHED_FOR, 1)
     while left.any():
         best = int(left.argmax())
