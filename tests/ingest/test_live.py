@@ -175,6 +175,16 @@ def test_the_requests_are_few_however_long_the_threads(call, github, token, most
     assert len(github.requests) <= most
 
 
+@pytest.mark.parametrize("kept", [0, 50, 5000])
+def test_a_damaged_cache_is_made_afresh(call, github, tmp_path, kept):
+    report(github)
+    arguments = ("similar", "--from", "acme/widget", ERROR)
+    call(*arguments, env={"GH_TOKEN": TOKEN})
+    [cache] = (tmp_path / "cache").rglob("knownfix.db")
+    cache.write_bytes(cache.read_bytes()[:kept])
+    assert "libfrob3" in call(*arguments, env={"GH_TOKEN": TOKEN}).stdout
+
+
 def test_the_cache_answers_again_and_offline(call, github, tmp_path):
     report(github)
     arguments = ("similar", "--from", "acme/widget")

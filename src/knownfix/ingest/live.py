@@ -20,7 +20,7 @@ from typing import Any
 from filelock import FileLock
 from platformdirs import user_cache_path
 
-from knownfix.exceptions import InputError, KnownfixError
+from knownfix.exceptions import DatabaseError, InputError, KnownfixError
 from knownfix.http.client import TOO_SLOW, BudgetError, LookupHttp
 from knownfix.http.urls import origin_of_host
 from knownfix.ingest.config import tidy_address
@@ -36,7 +36,7 @@ from knownfix.sources.github import search as github
 from knownfix.sources.packages import find_package
 from knownfix.sources.search import Search, Searcher
 from knownfix.sources.stackexchange import search as stackexchange
-from knownfix.store.connection import writable
+from knownfix.store.connection import readable, remove_journals, writable
 
 MOST_SOURCES = 10
 MOST_REQUESTS = 20
@@ -105,15 +105,13 @@ class LiveSource:
 
     def __init__(self, searcher: Searcher, target: Target) -> None:
         self.searcher, self.address, self.name = searcher, target.address, target.source
-        readable = re.sub(r"[^\w.]+", "-", self.name, flags=re.ASCII)[:_READABLE_CHARACTERS]
-        self._folder = (
-            user_cache_path("knownfix") / "live" / f"{readable}-{_digest([self.address])}"
-        )
+        label = re.sub(r"[^\w.]+", "-", self.name, flags=re.ASCII)[:_READABLE_CHARACTERS]
+        self._folder = user_cache_path("knownfix") / "live" / f"{label}-{_digest([self.address])}"
         self._path, self._memory_path = self._folder / "knownfix.db", self._folder / "memory.json"
 
     def database(self) -> Path:
-        """It is made if missing. Only the user may read it, as it can hold private threads."""
-        if not (self._path.exists() and self._memory_path.exists()):
+        """Made if missing or damaged. Only the user may read it: it can hold private threads."""
+        if not (self._opens() and self._memory_path.exists()):
             self._folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             self.save([], {})
         return self._path
@@ -127,6 +125,9 @@ class LiveSource:
 
     def save(self, records: Sequence[Record], learnt: dict[str, Any]) -> None:
         with FileLock(self._folder / "lock"):  # lookups that end together take turns
+            if not self._opens():  # a cache is not worth mending
+                remove_journals(self._path)
+                self._path.unlink(missing_ok=True)
             memory = self.memory() if self._path.exists() else {}
             if records or not self._path.exists():
                 from knownfix.ingest.derive import refresh
@@ -138,6 +139,11 @@ class LiveSource:
                     refresh(db)
             memory |= {name: (time.time(), value) for name, value in learnt.items()}
             self._memory_path.write_text(json.dumps(memory), encoding="utf-8")
+
+    def _opens(self) -> bool:
+        with suppress(DatabaseError), closing(readable(self._path)):
+            return True
+        return False
 
 
 def locate(name: str) -> LiveSource:
