@@ -57,7 +57,9 @@ class Passages:
         kept = kept[ranks[kept] < _THREADS][:_PASSAGES]
         self.stored = [stored[at] for at in kept.tolist()]
         self.places: Positions = homes[kept]  # of their threads, among the candidates
+        self.is_known = np.array([one.is_known for one in self.stored], bool)
         self._matched = matched = matched[kept]
+        self._keys = candidates.matches.signatures[candidates.rows[self.places]]
 
         lengths = [len(one.terms) // _TERM.itemsize for one in self.stored]
         self._terms = np.frombuffer(b"".join([one.terms for one in self.stored]), _TERM)
@@ -103,8 +105,7 @@ class Passages:
 
     def _error_features(self) -> Columns:
         """Whether a passage speaks to the thread's error that matched, or to another."""
-        candidates = self._candidates
-        keys = candidates.matches.signatures[candidates.rows[self.places]].tolist()
+        candidates, keys = self._candidates, self._keys.tolist()
         is_own = (self._matched == self.places).tolist()
         rows = []
         for one, place, key, own in zip(
@@ -150,11 +151,10 @@ class Passages:
 
     def _agreement_features(self, promise: Floats) -> Columns:
         """How far other matching threads give the same command, setting or link."""
-        candidates, places = self._candidates, self.places
+        candidates, places, keys = self._candidates, self.places, self._keys
         in_others = self.likeness * (places[:, None] != places)
         weights = promise / (promise.max(initial=0) or 1)
         # If reports with other names in them got the same advice, the name does not matter.
-        keys = candidates.matches.signatures[candidates.rows[places]]
         has_other_name = (keys[:, None] != keys) & (candidates.features["same_family"][places] > 0)
         agreement = in_others @ weights
         return {

@@ -51,8 +51,7 @@ def with_evidence(chances: Floats, passages: Passages, in_report: Flags) -> Floa
     least = max(_SHOWN_FROM, _RUNNER_UP * chances.max(initial=0))
     chances = chances.clip(least * is_for_it * features["is_change"])
     # However many threads have the very error, the one that solved it is worth a look.
-    is_known = np.array([one.is_known for one in stored], bool)
-    chances = chances.clip(_SHOWN_FROM * is_for_it * is_known * features["thread_same"])
+    chances = chances.clip(_SHOWN_FROM * is_for_it * passages.is_known * features["thread_same"])
     # A moderator overrules the model, but not for an error that only looks like theirs.
     is_for_it &= features["thread_same"] + features["thread_is_question"] > 0
     chances[is_for_it & np.array([one.is_moderated for one in stored], bool)] = 1
@@ -73,7 +72,7 @@ def remedies_among(passages: Passages, chances: Floats) -> Iterator[Remedy]:
     is_reply = features["is_change"] == 0  # each change has a release of its own
     sections = np.array([one.section_id for one in passages.stored])
     left = chances * (chances >= _RUNNER_UP * chances.max(initial=0))
-    left *= np.where([one.is_known for one in passages.stored], _VOUCHED_FOR, 1)
+    left *= np.where(passages.is_known, _VOUCHED_FOR, 1)
     while left.any():
         best = int(left.argmax())
         likeness, in_thread = passages.likeness[best], passages.places == passages.places[best]
@@ -95,7 +94,7 @@ def advice_of(
     thread, row = candidates.threads[place], int(candidates.rows[place])
     asked = candidates.matches.asked(row)
     urls = {at: candidates.threads[passages.places[at]].url for at in remedy.passages}
-    vouched = [at for at in remedy.passages if passages.stored[at].is_known]
+    vouched = [at for at in remedy.passages if passages.is_known[at]]
     fields = load_quotation(conn, passages.stored[first].passage_id)
     title, source, own = thread.title, thread.source, list[str]()
     if section := load_heading(conn, passages.stored[first].section_id):
