@@ -74,7 +74,6 @@ _MARK_OUTCOMES: dict[Mark | None, str] = {
     None: "now has no mark",
 }
 _MOST_ERRORS = 10
-_UNDRAFTED = "Without a draft"
 
 
 def report(

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import minimize
 from sklearn.feature_extraction import DictVectorizer
 from sklearn.linear_model import LogisticRegression
@@ -22,8 +21,7 @@ from knownfix.extract.errors.model import (
     wording,
 )
 from knownfix.extract.errors.steps import is_suspect
-
-Vector = NDArray[np.float64]
+from knownfix.model.scorer import Floats
 
 _SHARED_BY = 3  # groups that must use a term, or it is one community's jargon
 _LEAST_WEIGHT, _LEAST_WORDING_WEIGHT = 0.03, 0.2  # lesser ones are left out, for a quick start
@@ -184,7 +182,7 @@ def _fit_choices(
     is_word = np.char.startswith(columns.feature_names_, "word ")
     pull = strength * np.where(is_word, _PULL_OF_A_WORD, 1)
 
-    def loss(weights: Vector) -> tuple[float, Vector]:
+    def loss(weights: Floats) -> tuple[float, Floats]:
         odds = np.exp(table @ weights)
         chances = odds / np.bincount(owner, odds)[owner]
         right = np.bincount(owner, chances * is_telling)
