@@ -3,16 +3,25 @@
 import os
 import re
 from bisect import bisect_left
-from collections.abc import Callable, Iterable
-from functools import lru_cache, partial
+from collections.abc import Iterable
+from functools import lru_cache
 
 from knownfix.model.urls import SLUG
-from knownfix.redaction.addresses import find_addresses
-from knownfix.redaction.labelled import find_labelled
-from knownfix.redaction.secrets import Span, find_logins, find_tokens
+from knownfix.redaction.addresses import address_finders
+from knownfix.redaction.labelled import label_finders
+from knownfix.redaction.prefilter import Prefilter, Span
+from knownfix.redaction.secrets import login_finders, token_finders
 
 TOKEN_REMOVED = "[token removed]"
 ADDRESS_REMOVED = "[address removed]"
+
+_SECRETS = [(finders(), TOKEN_REMOVED) for finders in (token_finders, login_finders, label_finders)]
+# What is removed, in order: from any text, and from a list's archive.
+_STAGES = {
+    is_archive: [*_SECRETS, (address_finders(from_archive=is_archive), ADDRESS_REMOVED)]
+    for is_archive in (False, True)
+}
+_PREFILTER = Prefilter(pattern for finders, _ in _STAGES[False] for pattern in finders)
 
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[_*#!+.-])")
 _URL_LOGIN = re.compile(r"(?<=://)[^/?#]*@")
@@ -31,9 +40,12 @@ def redacted(text: str, *, from_archive: bool = False) -> str:
     if not text:
         return text
     text = _LINKED_SLUG.sub(_without_secret_slug, _without_home(text))
-    for find in (find_tokens, find_logins, find_labelled):
-        text = _cut(text, find, TOKEN_REMOVED)
-    return _cut(text, partial(find_addresses, from_archive=from_archive), ADDRESS_REMOVED)
+    shown, likely = _scanned(text)
+    for finders, replacement in _STAGES[from_archive] if likely else ():
+        if spans := [span for one in likely if one in finders for span in finders[one](shown)]:
+            text = _cut(text, spans, replacement)
+            shown, likely = _scanned(text)
+    return text
 
 
 def redacted_url(url: str, title: str = "") -> str:
@@ -48,7 +60,7 @@ def redacted_url(url: str, title: str = "") -> str:
     return _LINKED_SLUG.sub(_without_secret_slug, url)
 
 
-@lru_cache(maxsize=1)  # each post of a thread asks
+@lru_cache(maxsize=2)  # each post of a thread asks, with its title and with none
 def _has_secret(title: str) -> bool:
     return redacted(title) != title
 
@@ -64,11 +76,17 @@ def _without_home(text: str) -> str:
     return re.sub(rf"{re.escape(home)}(?![\w-])", "~", text)
 
 
-def _cut(text: str, find: Callable[[str], Iterable[Span]], replacement: str) -> str:
-    """Replace what `find` finds in the text as a reader sees it, without Markdown's escapes."""
+def _scanned(text: str) -> tuple[str, list[re.Pattern[str]]]:
+    """The text as a reader sees it, without Markdown's escapes, and what may match in that."""
+    shown = _MARKDOWN_ESCAPE.sub("", text)
+    return shown, _PREFILTER.passed(shown)
+
+
+def _cut(text: str, spans: Iterable[Span], replacement: str) -> str:
+    """Replace these spans of the text as a reader sees it."""
     escapes = [found.start() - count for count, found in enumerate(_MARKDOWN_ESCAPE.finditer(text))]
     kept, position = [], 0
-    for span in sorted(find(_MARKDOWN_ESCAPE.sub("", text) if escapes else text)):
+    for span in sorted(spans):
         start, end = (index + bisect_left(escapes, index) for index in span)
         if start >= position:
             kept += [text[position:start], replacement]

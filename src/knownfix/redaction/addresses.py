@@ -6,11 +6,11 @@ characters before them, so that the time stays linear.
 
 import re
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 
 from publicsuffixlist import PublicSuffixList
 
-from knownfix.redaction.secrets import Span
+from knownfix.redaction.prefilter import Finders, Span
 
 _REACH = 160
 _HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?!\d)"
@@ -77,18 +77,18 @@ _SCRAMBLED_MAILBOX = re.compile(r"(?<![\w@|.+-])(?P<name>[\w@|.+-]++)\Z")
 _Judge = Callable[[re.Match[str], re.Match[str]], bool]
 
 
-def find_addresses(text: str, *, from_archive: bool) -> Iterator[Span]:
-    if "@end" in text:
-        yield from _find(text, _SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True)
-    if "dot" in text or "DOT" in text:
-        yield from _find(text, _MAILBOX, _ALL_SPELLED, lambda mailbox, host: True)
-    yield from _find(text, _MAILBOX, _SIGNED, _is_signed_address)
-    is_spelled = _is_archived_address if from_archive else _is_spelled_out
-    yield from _find(text, _MAILBOX, _SPELLED, is_spelled)
+def address_finders(*, from_archive: bool) -> Finders:
+    places: list[tuple[re.Pattern[str], re.Pattern[str], _Judge]] = [
+        (_SCRAMBLED_MAILBOX, _SCRAMBLED, lambda mailbox, host: True),
+        (_MAILBOX, _ALL_SPELLED, lambda mailbox, host: True),
+        (_MAILBOX, _SIGNED, _is_signed_address),
+        (_MAILBOX, _SPELLED, _is_archived_address if from_archive else _is_spelled_out),
+    ]
+    return {hosts: partial(_find, mailboxes, hosts, judge) for mailboxes, hosts, judge in places}
 
 
 def _find(
-    text: str, mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _Judge
+    mailboxes: re.Pattern[str], hosts: re.Pattern[str], judge: _Judge, text: str
 ) -> Iterator[Span]:
     position = 0
     for host in hosts.finditer(text):

@@ -5,10 +5,11 @@ A pattern finds where a value stands. The vaguer that place, the less like a wor
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 
+from knownfix.redaction.prefilter import Finders, Span
 from knownfix.redaction.secrets import (
     QUOTE,
-    Span,
     Value,
     is_key,
     is_made_up,
@@ -19,7 +20,7 @@ from knownfix.redaction.secrets import (
     value_at,
 )
 
-# Patterns for labels are for text in lower case. Each name starts with a literal, for speed.
+# Labels are sought in any letter case.
 _PASSWORD = (
     r"pass(?:w(?:or[dt]|d)|phrase|code|(?<=[_.]pass)|(?<=dbpass)|(?<=keypass)|(?<=storepass)"
     r"|(?<=requirepass)|(?<=sshpass)|(?<=authpass)|(?<=adminpass)|(?<=userpass)|(?<=rootpass))"
@@ -78,7 +79,8 @@ _LONGEST_REREAD = 100
 
 _COOKIES = re.compile(
     rf"(?:cookies?(?:{_SIGN}|{QUOTE}, ?| (?={QUOTE}))|curl (?:.{{0,300}}? )?-b )"
-    rf"(?:dict\(|[{{])?{QUOTE}?"
+    rf"(?:dict\(|[{{])?{QUOTE}?",
+    re.IGNORECASE,
 )
 _COOKIE = re.compile(
     rf"(?P<name>[\w.%-]{{1,100}})(?:={QUOTE}?|{QUOTE}: ?{QUOTE})"
@@ -86,8 +88,6 @@ _COOKIE = re.compile(
 )
 _COOKIE_ATTRIBUTES = frozenset({"domain", "expires", "max-age", "path", "samesite"})
 _SHORTEST_COOKIE = 8
-
-_ASCII_LOWER = {letter: letter + 32 for letter in range(ord("A"), ord("Z") + 1)}
 
 # Is this a secret? It is given the whole text, the label in it, and the value.
 _Judge = Callable[[str, re.Match[str], Value], bool]
@@ -137,7 +137,9 @@ def _is_password_below(text: str, label: re.Match[str], value: Value) -> bool:
 
 def _is_set_short_password(text: str, label: re.Match[str], value: Value) -> bool:
     """`pass` is also a verdict and a compiler's stage, so it takes a further sign."""
-    is_variable = text.startswith("PASS=", label.start()) or (value.is_quoted and "w" in label[0])
+    is_variable = text.startswith("PASS=", label.start()) or (
+        value.is_quoted and "w" in label[0].lower()
+    )
     is_near_user = re.search(r"user|login|ssid|uid", _before(text, label), re.IGNORECASE)
     return bool(is_variable or is_near_user) and _is_set_password(text, label, value)
 
@@ -183,36 +185,33 @@ _PLACES: list[tuple[tuple[str, ...], str, _Judge]] = [
     ((_PASSWORD, _KEY, _VAGUE_KEY), _GAP, _by_value(is_random)),
     ((_PASSWORD, f"{_SHORT_PASSWORD}(?=[:=])"), _GAP, _by_value(is_made_up)),
 ]
-_LABELS = {label: re.compile(label) for labels, _, _ in _PLACES for label in labels}
-_PATTERNS = [
-    (labels, re.compile(f"(?:{'|'.join(labels)}){rest}"), judge) for labels, rest, judge in _PLACES
-]
 
 
-def find_labelled(text: str) -> Iterator[Span]:
-    lowered = text.lower()
-    if len(lowered) != len(text):  # a few letters are longer in lower case
-        lowered = text.translate(_ASCII_LOWER)
-    yield from _cookies(text, lowered)
-    # Most texts have no label at all, so each is sought once and not for each of its places.
-    present = {label for label, pattern in _LABELS.items() if pattern.search(lowered)}
-    for labels, place, is_secret in _PATTERNS:
-        if present.isdisjoint(labels):
-            continue
-        position = 0
-        while label := place.search(lowered, position):
-            position = label.end()
-            if value := value_at(text, position):
-                if value.is_literal and is_secret(text, label, value):
-                    yield value.span
-                # A value may hold labels itself. Reading each to its end would take too long.
-                position = max(position, value.stop - _LONGEST_REREAD)
+def label_finders() -> Finders:
+    judges = {
+        re.compile(f"(?:{'|'.join(labels)}){rest}", re.IGNORECASE): judge
+        for labels, rest, judge in _PLACES
+    }
+    return {_COOKIES: _cookies} | {
+        place: partial(_values, place, judges[place]) for place in judges
+    }
 
 
-def _cookies(text: str, lowered: str) -> Iterator[Span]:
+def _values(place: re.Pattern[str], is_secret: _Judge, text: str) -> Iterator[Span]:
+    position = 0
+    while label := place.search(text, position):
+        position = label.end()
+        if value := value_at(text, position):
+            if value.is_literal and is_secret(text, label, value):
+                yield value.span
+            # A value may hold labels itself. Reading each to its end would take too long.
+            position = max(position, value.stop - _LONGEST_REREAD)
+
+
+def _cookies(text: str) -> Iterator[Span]:
     """Any cookie may be the one that signs its owner in, whatever its name."""
     position = 0
-    while header := _COOKIES.search(lowered, position):
+    while header := _COOKIES.search(text, position):
         position = header.end()
         while cookie := _COOKIE.match(text, position):
             position, value = cookie.end(), cookie["value"]

@@ -5,10 +5,13 @@ Also tell a secret value from code or a placeholder.
 
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-# Each starts with a literal, which `re` finds quickly. What is in the group `kept` stays.
+from knownfix.redaction.prefilter import Finders, Span
+
+# What is in the group `kept` stays.
 _TOKEN_SHAPES = {
     "GitHub": r"gh[pousr]_[A-Za-z0-9]{20,}",
     "GitHub, fine-grained": r"github_pat_\w{20,}",
@@ -20,10 +23,12 @@ _TOKEN_SHAPES = {
     "Telegram bot": r"(?P<kept>:)(?<=\d{6}:)AA[\w-]{30,}",
     "Telegram bot's URL": r"(?P<kept>/bot\d{5,16}(?::|%3A))[\w-]{20,}",
     # Whoever has such a link can act as the person, or the program, that it was made for.
-    "personal link": r"""(?x)(?P<kept>/(?:
-        unsubscribe(?:-auth)? | notifications/beacon | (?:web)?hooks?(?:b2)? | IncomingWebhook
-      | (?:password[_-]reset|reset[_-]password) | email-login | activate-account | magic-link
-    )/)(?=[\w%=]{0,100}[A-Z\d])(?:[\w%=]{20}|[\da-f-]{36}|(?=[\w-]{0,20}[A-Z]{2})[\w-]{20})[\w%=@/-]*""",
+    "personal link": (
+        r"(?P<kept>/(?:unsubscribe(?:-auth)?|notifications/beacon|(?:web)?hooks?(?:b2)?"
+        r"|IncomingWebhook|password[_-]reset|reset[_-]password|email-login|activate-account"
+        r"|magic-link)/)(?=[\w%=]{0,100}[A-Z\d])"
+        r"(?:[\w%=]{20}|[\da-f-]{36}|(?=[\w-]{0,20}[A-Z]{2})[\w-]{20})[\w%=@/-]*"
+    ),
     "OpenAI and its like": r"sk-(?<![A-Za-z]sk-)(?=[\w-]{0,60}?[A-Za-z0-9]{16})[\w-]{20,}",
     "Stripe": r"[sr]k_(?:live|test)_[A-Za-z0-9]{16,}",
     "Hugging Face": r"hf_[A-Za-z0-9]{30,}",
@@ -43,16 +48,17 @@ _TOKEN_SHAPES = {
     "JWT": r"eyJ(?:(?<![\w-]eyJ)|(?<=%3DeyJ)|(?<=%20eyJ))[\w-]{8,4000}+\.[\w-]{8,}+\.[\w-]*",
     "token as a URL's user": r"(?P<kept>://)[A-Za-z0-9_-]{32,200}(?=@)",
     # Up to its last line or, if the paste was cut short, as far as it looks like a key.
-    "private key": r"""(?x)-----BEGIN\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----(?:
-        (?s:(?!-----BEGIN).){0,16000}?-----END\ [A-Z0-9 ]{0,20}PRIVATE\ KEY(?:\ BLOCK)?-----
-      | (?:(?>(?:[\s>]|<br>|\\n){1,20})(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info):.*))*)""",
+    "private key": (
+        r"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:"
+        r"(?s:(?!-----BEGIN).){0,16000}?-----END [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----"
+        r"|(?:(?>(?:[\s>]|<br>|\\n){1,20})(?:[\w+/=]{16,}+|(?:Proc-Type|DEK-Info):.*))*)"
+    ),
 }
 _TOKENS = [re.compile(shape, re.ASCII) for shape in _TOKEN_SHAPES.values()]
 
-
 _REACH = 400
 
-# Each has the group `value`, and starts with a literal, which `re` finds quickly.
+# Each has the group `value`.
 _CONNECTIONS = [
     re.compile(pattern)
     for pattern in (
@@ -123,16 +129,18 @@ _USER_AFTER = re.compile(rf"{_OPTIONS} {_USER_OPTION}")
 # With these, `-p` beside a user is a partition, a process, a profile or a priority.
 _NO_CLIENTS = re.compile(r"s(?:queue|acct|cancel|batch|run)|ps|top|journalctl|cc|gcc|g\+\+|cpp")
 
-_CALL = re.compile(r"(?<![\w.])(?P<name>[\w.]{3,80}+)(?:(?<=auth)[\"']? ?[=:] ?[(\[]|\()")
+_OPENING = r"(?:(?<=auth)[\"']? ?[=:] ?[(\[]|\()"
+_CALL = re.compile(rf"(?<![\w.])(?P<name>[\w.]{{3,80}}+){_OPENING}")
 # These take a user and then a password.
-_LOGIN_CALL = re.compile(
-    r"(?:log_?[io]n|sign_?in)(?:_?with\w+|_?user|_?async)?$|auth$|authenticat(?:e|ion|or)$"
-    r"|credentials?(?:\.\w+|provider)?$|passwordauthenticationtoken$|auth\w*\.basic$"
-    r"|(?:password|pw_set|simple_bind(?:_s)?)$"
-    r"|(?:wi_?fi|wlan|sta)\w*\.(?:begin|connect|softap|addap)$"
+_LOGIN_CALL = (
+    r"(?:log_?[io]n|sign_?in)(?:_?with\w+|_?user|_?async)?|auth|authenticat(?:e|ion|or)"
+    r"|credentials?(?:\.\w+|provider)?|passwordauthenticationtoken|auth\w*\.basic"
+    r"|password|pw_set|simple_bind(?:_s)?"
+    r"|(?:wi_?fi|wlan|sta)\w*\.(?:begin|connect|softap|addap)"
 )
 # These take an address before the two.
-_CONNECT_CALL = re.compile(r"(?:connect|connection|mysqli|pdo|ftp|ftp_tls|blynk\.begin)$")
+_CONNECT_CALL = r"connect|connection|mysqli|pdo|ftp|ftp_tls|blynk\.begin"
+_KNOWN_CALL = re.compile(rf"(?i)(?:{_LOGIN_CALL}|{_CONNECT_CALL}){_OPENING}")
 _ARGUMENT = re.compile(
     rf"\s{{0,40}}(?:(?:Some\()?[bu]?(?P<quote>{QUOTE})"
     r"(?P<string>(?>(?:(?!(?P=quote)).){0,200}))(?P=quote)(?:\.\w{1,20}\(\))?"
@@ -140,8 +148,6 @@ _ARGUMENT = re.compile(
 )
 _MOST_ARGUMENTS = 5
 _USER_VARIABLE = re.compile(r"user|login|ssid|name|mail|account|^u$", re.IGNORECASE)
-
-Span = tuple[int, int]
 
 _CLOSING_QUOTE = "(?(quote)(?P=quote)|[”’])"
 _VALUE = re.compile(
@@ -190,19 +196,24 @@ _SHORTEST_KEY = 10
 _SHORTEST_PASSWORD = 4
 
 
-def find_tokens(text: str) -> Iterator[Span]:
-    for shape in _TOKENS:
-        for token in shape.finditer(text):
-            yield token.start() + len(token.groupdict().get("kept", "")), token.end()
+def token_finders() -> Finders:
+    return {shape: partial(_tokens, shape) for shape in _TOKENS}
 
 
-def find_logins(text: str) -> Iterator[Span]:
-    for connection in _CONNECTIONS:
-        logins = connection.finditer(text)
-        yield from (login.span("value") for login in logins if not is_stand_in(login["value"]))
-    yield from _in_arguments(text)
-    yield from _in_options(text)
-    yield from _in_calls(text)
+def login_finders() -> Finders:
+    in_code = {_ARGUMENT_OF_COMMAND: _in_arguments, _FLAG: _in_options, _KNOWN_CALL: _in_calls}
+    return {shape: partial(_in_connections, shape) for shape in _CONNECTIONS} | in_code
+
+
+def _tokens(shape: re.Pattern[str], text: str) -> Iterator[Span]:
+    for token in shape.finditer(text):
+        yield token.start() + len(token.groupdict().get("kept", "")), token.end()
+
+
+def _in_connections(shape: re.Pattern[str], text: str) -> Iterator[Span]:
+    return (
+        found.span("value") for found in shape.finditer(text) if not is_stand_in(found["value"])
+    )
 
 
 def _in_arguments(text: str) -> Iterator[Span]:
@@ -286,9 +297,9 @@ def _in_calls(text: str) -> Iterator[Span]:
         name = call["name"].lower()
         if not _ARGUMENT.match(text, call.end()):
             continue
-        if _LOGIN_CALL.search(name):
+        if re.search(f"(?:{_LOGIN_CALL})$", name):
             yield from _after_user(_arguments(text, call.end()))
-        elif _CONNECT_CALL.search(name):
+        elif re.search(f"(?:{_CONNECT_CALL})$", name):
             arguments = _arguments(text, call.end())
             is_address_last = len(arguments) == 3 and "localhost" in arguments[-1][0]
             yield from _after_user(arguments if is_address_last else arguments[1:])

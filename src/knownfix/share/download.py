@@ -13,6 +13,7 @@ from functools import partial
 from pathlib import Path
 
 import httpx
+from zlib_ng import gzip_ng_threaded
 
 from knownfix.exceptions import FetchError
 from knownfix.http.transport import USER_AGENT, check_rate
@@ -43,7 +44,7 @@ def write_download(database: Path, folder: Path, withdrawn: int = 0) -> list[str
     """
     with (
         database.open("rb") as plain,
-        gzip.GzipFile(folder / ARCHIVE, "wb", _COMPRESSION, mtime=0) as packed,
+        gzip_ng_threaded.open(folder / ARCHIVE, "wb", _COMPRESSION, threads=-1) as packed,
     ):
         shutil.copyfileobj(plain, packed)
     manifest = {

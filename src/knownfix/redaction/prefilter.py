@@ -1,0 +1,50 @@
+"""Tell in one pass which of many patterns may match a text. Most texts have no secret at all.
+
+RE2 seeks any number of patterns at once, but cannot look around, and knows only ASCII's letters.
+So it is given a looser form of each, which matches wherever the pattern does.
+"""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+
+import re2
+
+Span = tuple[int, int]
+# For each pattern, what finds the spans to remove. It finds none unless the pattern matches.
+Finders = Mapping[re.Pattern[str], Callable[[str], Iterable[Span]]]
+
+_PIECE = re.compile(
+    r"\[\^?\]?(?:\\.|[^\]])*\]|\\.|\(\?(?:<?[=!]|>)|(?:\{[\d,]+\}|[*+?])\+?|.", re.S
+)
+_LOOKAROUNDS = ("(?=", "(?!", "(?<=", "(?<!")
+_REPLACED = {"(?>": "(?:", "++": "+", "*+": "*", "?+": "?", r"\b": "", r"\Z": "$"}
+_SHORTHAND = re.compile(r"\\[wWdDsS]")
+_NOT_PLAIN = r"[^\t\n -~]"  # where the two engines may disagree on `\w`, `\d` or `\s`
+
+
+class Prefilter:
+    def __init__(self, patterns: Iterable[re.Pattern[str]]) -> None:
+        self._patterns, self._set = list(patterns), re2.Set.SearchSet()
+        for pattern in self._patterns:
+            self._set.Add(_loosened(pattern))
+        self._set.Add("")  # RE2 reports a failure as no match, which this tells from a true one
+        self._set.Compile()
+
+    def passed(self, text: str) -> list[re.Pattern[str]]:
+        """The patterns that are worth trying on a text, in their order."""
+        places = sorted(self._set.Match(text.encode(errors="replace")) or ())
+        return [self._patterns[at] for at in places[:-1]] if places else self._patterns
+
+
+def _loosened(pattern: re.Pattern[str]) -> str:
+    kept, depth = ["(?im)" if pattern.flags & re.IGNORECASE else "(?m)"], 0
+    for piece in _PIECE.findall(pattern.pattern):
+        if depth or piece in _LOOKAROUNDS:
+            depth += piece.startswith("(") - (piece == ")")
+        elif piece.startswith("{"):  # RE2 would need a state for each count
+            kept.append("*" if piece.startswith(("{0", "{,")) else "+")
+        elif _SHORTHAND.search(piece):
+            kept.append(f"(?:{piece}|{_NOT_PLAIN})")
+        else:
+            kept.append(_REPLACED.get(piece, piece))
+    return "".join(kept)
