@@ -84,9 +84,8 @@ class LiveSources:
         lookups = {source: _Lookup(source, query, queries, deadline) for source in unasked}
         for lookup in lookups.values():
             lookup.start()
-        if lookups:  # indexing needs these, and they load while the sites answer
+        if lookups:  # indexing needs it, and it loads while the sites answer
             import_module("knownfix.ingest.derive")
-            import_module("sklearn.feature_extraction.text")
         while time.monotonic() < deadline and (
             busy := [x for x in lookups.values() if x.is_alive()]
         ):

@@ -13,10 +13,12 @@ from Stemmer import Stemmer
 from knownfix.model.words import STOP_WORDS
 
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
-TOKEN = r"\w+(?:(?:::|[.:-])\w+)*"
+TOKEN = re.compile(r"\w+(?:(?:::|[.:-])\w+)*")
 
 _LONGEST_TERM = 80
-_TOKEN = re.compile(TOKEN)
+_ONLY_TOKENS = bytes(
+    byte if byte > 127 or TOKEN.fullmatch(f"a{byte:c}a") else 32 for byte in range(256)
+)
 _WORD = re.compile(r"\w+")
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_]+")
 _ADDRESS = re.compile(r"0x[0-9a-f]{6,}|[0-9a-f]{16,}")
@@ -46,9 +48,14 @@ def spellings(token: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(term for term in terms if not term.isdigit()))
 
 
+def chunks_of(text: str) -> list[str]:
+    """A text cut wherever no token can go on, which is far quicker than finding its tokens."""
+    return text.encode(errors="replace").translate(_ONLY_TOKENS).decode().split()
+
+
 def text_terms(text: str) -> dict[str, str]:
     """The distinct terms of a text in order, less the stop words. Each maps to its token."""
-    tokens = dict.fromkeys(_TOKEN.findall(text))
+    tokens = dict.fromkeys(TOKEN.findall(text))
     return {term: token for token in tokens for term in spellings(token) if term not in STOP_TERMS}
 
 

@@ -2,13 +2,16 @@
 
 import json
 import sqlite3
+from array import array
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from hashlib import blake2b
-from itertools import chain
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csr_array
 
 from knownfix.search.index.segment import (
     FULL_WEIGHT,
@@ -29,7 +32,7 @@ from knownfix.search.index.segment import (
     sum_by,
     unpacked,
 )
-from knownfix.search.index.terms import TOKEN, line_terms, spellings, term_hashes
+from knownfix.search.index.terms import TOKEN, chunks_of, line_terms, spellings, term_hashes
 from knownfix.store.rows import insert_all
 
 # Term frequency saturates as in BM25. The usual length is fixed, not the mean of a corpus,
@@ -71,42 +74,31 @@ def count_terms(threads: Sequence[ThreadText]) -> Segment:
 
 
 def _thread_entries(texts: Sequence[str]) -> Entries:
-    token_counts, tokens = _count(texts, token_pattern=TOKEN, lowercase=False)
-    # Each distinct token is split only once, and a product of matrices does the rest.
-    spelled, hashes = _spell(tokens)
-    counts = (token_counts @ spelled).tocoo()
-    lengths = np.asarray(token_counts.sum(axis=1)).ravel() / _USUAL_LENGTH
+    # Each distinct chunk and token is split only once, and products of matrices do the rest.
+    chunk_counts, chunks = _count(map(chunks_of, texts))
+    in_chunks, tokens = _count(map(TOKEN.findall, chunks))
+    in_tokens, terms = _count(map(spellings, tokens))
+    token_counts = chunk_counts @ in_chunks
+    counts = (token_counts @ in_tokens).tocoo()
+    lengths = token_counts.sum(axis=1) / _USUAL_LENGTH
     damping = _SATURATION * (1 - _LENGTH_EFFECT + _LENGTH_EFFECT * lengths)
-    return _pack(counts, hashes, counts.data / (counts.data + damping[counts.row]))
+    return _pack(counts, term_hashes(terms), counts.data / (counts.data + damping[counts.row]))
 
 
 def _line_entries(lines: Sequence[str]) -> Entries:
-    counts, terms = _count(lines, analyzer=line_terms)
+    counts, terms = _count(map(line_terms, lines))
     return _pack(counts.tocoo(), term_hashes(terms), counts.data)
 
 
-def _count(texts: Sequence[str], **splitting: Any) -> tuple[Any, list[str]]:
-    """A sparse matrix of texts by terms, and its terms."""
-    from sklearn.feature_extraction.text import CountVectorizer  # takes a second to import
-
-    # It is given the vocabulary, since it would sort and prune one of its own. It refuses an
-    # empty one. The texts share one copy of each term, to save memory.
-    vocabulary = {"word": "word"}
-    split = CountVectorizer(**splitting).build_analyzer()
-    documents = [list(map(vocabulary.setdefault, terms, terms)) for terms in map(split, texts)]
-    vectorizer = CountVectorizer(analyzer=iter, vocabulary=list(vocabulary), dtype=np.int32)
-    return vectorizer.transform(documents), list(vocabulary)
-
-
-def _spell(tokens: Sequence[str]) -> tuple[Any, NDArray[np.int64]]:
-    """A sparse matrix of tokens by the terms that they hold, and the hashes of those terms."""
-    from scipy.sparse import csr_array
-
-    terms = list(map(spellings, tokens))
-    hashes, columns = np.unique(term_hashes([*chain.from_iterable(terms)]), return_inverse=True)
-    row_starts = np.cumsum([0, *map(len, terms)])
-    ones = np.ones(len(columns), np.int32)
-    return csr_array((ones, columns, row_starts), shape=(len(tokens), len(hashes))), hashes
+def _count(documents: Iterable[Sequence[str]]) -> tuple[csr_array, list[str]]:
+    """A sparse matrix of documents by the strings that they hold, and those strings."""
+    vocabulary = defaultdict[str, int](count().__next__)
+    columns, ends = array("i"), [0]
+    for strings in documents:
+        columns.extend(map(vocabulary.__getitem__, strings))
+        ends.append(len(columns))
+    shape = len(ends) - 1, len(vocabulary)
+    return csr_array((np.ones(len(columns), np.int32), columns, ends), shape), list(vocabulary)
 
 
 def _pack(counts: Any, hashes: NDArray[np.int64], weights: NDArray[Any]) -> Entries:
