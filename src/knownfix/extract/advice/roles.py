@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -20,10 +21,12 @@ _PLACEHOLDERS = {
     "VERSION": r"\bv?\d+\.\d[\w.]*",
     "NUMBER": r"\d+",
 }
+_PLACEHOLDER = re.compile("|".join(f"(?P<{name}>{shape})" for name, shape in _PLACEHOLDERS.items()))
+# The commonest come first: a plain word, and a stop.
 _TOKEN = re.compile(
-    "(?! )(?:"  # no branch need be tried at a space
-    + "|".join(f"(?P<{name}>{pattern})" for name, pattern in _PLACEHOLDERS.items())
-    + r"|[^\W\d]+(?:'[a-z]+)?|[.?!,:]|\n\n)"
+    r" ?+([a-z]++(?![\w:'])|[.?!,:]|"
+    + "|".join(_PLACEHOLDERS.values())
+    + r"|[^\W\d]+(?:'[a-z]+)?|\n\n)"
 )
 _SENTENCE_ENDS = frozenset({".", "!", "?", "\n\n"})
 _NEGATIONS = frozenset({"not", "no", "never", "cannot", "without", "dont", "didnt", "doesnt"})
@@ -86,8 +89,13 @@ def words_of(blocks: Iterable[Block]) -> list[str]:
     text = "\n\n".join(["`code`:" if block.kind == "code" else block.text for block in blocks])
     if len(text) > _HEAD + _TAIL:
         text = f"{text[:_HEAD]}\n\n{text[-_TAIL:]}"
-    tokens = _TOKEN.finditer(text.lower().replace("’", "'"))
-    return [token.lastgroup or token[0] for token in tokens]
+    return [*map(_word_for, _TOKEN.findall(text.lower().replace("’", "'")))]
+
+
+@lru_cache(maxsize=1 << 15)
+def _word_for(token: str) -> str:
+    placeholder = _PLACEHOLDER.fullmatch(token)
+    return (placeholder and placeholder.lastgroup) or token
 
 
 def role_terms(words: Sequence[str], tags: Iterable[str]) -> set[str]:
