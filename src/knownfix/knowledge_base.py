@@ -226,10 +226,7 @@ class KnowledgeBase:
         self, query: Query, filters: Filters, limit: int, installed: Installed, like: str = ""
     ) -> Answer:
         def answer_of(searcher: _Searcher) -> tuple[_Searcher, Answer]:
-            answer = searcher.answer(query, filters, limit, installed, like)
-            with searcher.reading() as conn:
-                privacy = Privacy(conn)
-                return searcher, (privacy.withheld if filters.public else privacy.labelled)(answer)
+            return searcher, searcher.answer(query, filters, limit, installed, like)
 
         searchers, answers = zip(*self._from_each(answer_of), strict=True)
         if len(answers) == 1:
@@ -280,9 +277,10 @@ class _Searcher:
             found = look_up(conn, self._index(), query, filters, limit, installed)
             asked = note_for_question(self._index(), notebook, query)
             noted = with_notes_first(conn, notebook, asked, found, limit)
-        if noted is found:
-            return found
-        return installed.applied_to(noted, query.environment, filters.before)
+            if noted is not found:
+                noted = installed.applied_to(noted, query.environment, filters.before)
+            privacy = Privacy(conn)
+            return (privacy.withheld if filters.public else privacy.labelled)(noted)
 
     def term_counts(self, text: str) -> TermCounts:
         with self.reading():

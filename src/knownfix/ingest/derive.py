@@ -21,7 +21,8 @@ from knownfix.model.progress import Progress, quietly
 from knownfix.model.thread import Mark, Post, Thread
 from knownfix.search.index.segment import Segment, seconds
 from knownfix.search.index.writer import IndexWriter, ThreadText, count_terms
-from knownfix.search.passages import packed_terms
+from knownfix.search.passages import packed_passage
+from knownfix.search.threads import packed_summary
 from knownfix.store.connection import (
     check_derived_schema,
     file_of,
@@ -32,15 +33,15 @@ from knownfix.store.connection import (
 from knownfix.store.derived import (
     ErrorRows,
     FixRows,
-    PassageRows,
+    SummaryRows,
     VersionRows,
     attach_fixes,
     count_reports,
-    forget_mistyped_releases,
     forget_round,
     signature_id,
 )
 from knownfix.store.notes import errors_of_threads, load_notes, replace_note_errors
+from knownfix.store.passages import PassageRows, forget_mistyped_releases, forget_passages
 from knownfix.store.pending import (
     count_pending,
     end_rebuild,
@@ -70,10 +71,7 @@ class _Stored(NamedTuple):
 
 
 class _Derived(NamedTuple):
-    errors: ErrorRows
-    fixes: FixRows
-    passages: PassageRows
-    versions: VersionRows
+    tables: tuple[ErrorRows, FixRows, PassageRows, SummaryRows, VersionRows]
     segment: Segment
 
 
@@ -107,11 +105,12 @@ def _derive_round(conn: sqlite3.Connection, ids: Sequence[int]) -> Generator[int
         return
     jobs = jobs_of(ids)
     forget_round(conn)
+    forget_passages(conn)
     index = IndexWriter(conn)
     index.remove(ids)
     with closing(_run(conn, jobs)) as outcomes:
         for job, derived in zip(jobs, outcomes, strict=True):
-            for rows in (derived.errors, derived.fixes, derived.passages, derived.versions):
+            for rows in derived.tables:
                 rows.save(conn)
             index.add(derived.segment)
             yield len(job)
@@ -158,17 +157,18 @@ def _derive(notes: Sequence[Note], threads: Iterable[_Stored]) -> _Derived:
     """One job: extract everything from these threads, and count their terms."""
     notebook = Notebook(notes)
     errors, fixes, passages, versions = ErrorRows(), FixRows(), PassageRows(), VersionRows()
-    texts = []
+    summaries, texts = SummaryRows(), []
     for thread_id, source_id, thread, marks, details in threads:
         findings = examine(thread, marks, details, partial(_read_with_notes, notebook, thread))
         errors.add(thread_id, source_id, findings.errors)
         fixes.add(thread_id, thread, findings)
-        with_terms = [(one, packed_terms(one)) for one in findings.passages]
+        with_terms = [(one, packed_passage(one)) for one in findings.passages]
         passages.add(thread_id, with_terms, findings.fixes)
         blocks = [(read.post, read.blocks) for read in findings.posts]
         versions.add(thread_id, reported_versions(thread, blocks))
+        summaries.add(thread_id, *packed_summary(thread), len(findings.errors))
         texts.append(_text_of(thread_id, source_id, thread, findings))
-    return _Derived(errors, fixes, passages, versions, count_terms(texts))
+    return _Derived((errors, fixes, passages, summaries, versions), count_terms(texts))
 
 
 def _text_of(thread_id: int, source_id: int, thread: Thread, findings: Findings) -> ThreadText:

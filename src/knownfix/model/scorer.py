@@ -65,6 +65,10 @@ class Trees:
         self.features = tuple(features)
         self._splits, self._limits = np.array(splits, np.intp), np.array(limits, np.float64)
         self._leaves = np.array(leaves, np.float64)
+        # Many forks make the same test. One complex number holds its feature and its limit.
+        tests, places = np.unique((self._splits + 1j * self._limits).T.ravel(), return_inverse=True)
+        self._tested, self._thresholds = tests.real.astype(np.intp), tests.imag
+        self._tests = places.reshape(self._splits.T.shape)
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -75,14 +79,16 @@ class Trees:
         }
 
     def chances(self, features: Columns) -> Floats:
+        """Every fork is decided at once, and hands up the leaf that one of its children reached."""
         table = np.array([features[name] for name in self.features], np.float64)
-        trees, forks = self._splits.shape
-        each = np.arange(trees)[:, None]
-        goes_right = table[self._splits] > self._limits[:, :, None]
-        nodes, things = np.zeros((trees, table.shape[1]), np.intp), np.arange(table.shape[1])
-        for _ in range(forks.bit_length()):
-            nodes = 2 * nodes + 1 + goes_right[each, nodes, things]
-        return chance_of(self._leaves[each, nodes - forks].sum(axis=0))
+        goes_right = (table[self._tested] > self._thresholds[:, None])[self._tests].view(np.uint8)
+        trees, width = self._leaves.shape
+        reached = np.arange(width, dtype=np.uint8)[:, None, None]
+        while width := width // 2:
+            left, right = reached[::2], reached[1::2]
+            reached = left + goes_right[width - 1 : 2 * width - 1] * (right - left)
+        firsts = np.arange(trees)[:, None] * self._leaves.shape[1]
+        return chance_of(self._leaves.take(firsts + reached[0]).sum(axis=0))
 
 
 def chance_of(log_odds: Floats) -> Floats:

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from knownfix.model.error import Error, is_specific
 from knownfix.privacy import outgoing_words
-from knownfix.search.index.terms import STOP_TERMS, term_of, text_terms
+from knownfix.search.index.terms import STOP_TERMS, term_hashes, term_of, text_terms
 from knownfix.search.model import shipped_model
 from knownfix.search.query import Query
 from knownfix.search.retrieve import LONGEST_QUESTION
@@ -84,4 +84,4 @@ def _is_common(word: str) -> bool:
 
 def _rarity(term: str) -> float:
     """From 0 to 1, in the communities that the ranking was fitted on."""
-    return shipped_model().rarities.by_term.get(term, 1.0)
+    return float(shipped_model().rarities.rarities_of(term_hashes([term]))[0])

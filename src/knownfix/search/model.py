@@ -2,17 +2,16 @@
 
 import json
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import repeat
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from knownfix.model.scorer import Floats, Scorer, Trees
-from knownfix.search.index.terms import term_hashes
+from knownfix.search.index.terms import Hashes, find_terms, term_hashes
 
 # A word's rarity runs from 0, if every thread has it, to 1, if at most this share of them does.
 RAREST_SHARE = 1e-4
@@ -44,15 +43,16 @@ class CommonTerms:
     """The rarity of the terms that are common in every community. Any other has the rarity 1."""
 
     def __init__(self, steps: list[str]) -> None:
-        self.by_term: dict[str, float] = {}
-        for step, terms in enumerate(steps):
-            self.by_term |= dict.fromkeys(terms.split(), step / RARITY_STEPS)
-        hashes = term_hashes([*self.by_term])
+        terms = [step.split() for step in steps]
+        hashes = term_hashes([*chain(*terms)])
+        rarities = (np.arange(len(steps)) / RARITY_STEPS).repeat([*map(len, terms)])
         order = hashes.argsort()
-        self.hashes, self.rarities = hashes[order], np.array([*self.by_term.values()])[order]
+        self._hashes, self._rarities = hashes[order], rarities[order]
 
-    def rarities_of(self, terms: Sequence[str]) -> Floats:
-        return np.fromiter(map(self.by_term.get, terms, repeat(1.0)), np.float64, len(terms))
+    def rarities_of(self, hashes: Hashes) -> Floats:
+        rarities, (at, common) = np.ones(len(hashes)), find_terms(hashes, self._hashes)
+        rarities[common] = self._rarities[at]
+        return rarities
 
 
 @cache

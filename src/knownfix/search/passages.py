@@ -5,19 +5,17 @@ import sqlite3
 from collections.abc import Container
 
 import numpy as np
-from numpy.typing import NDArray
 
 from knownfix.model.fix import PASSAGE_FEATURES, Passage
 from knownfix.model.scorer import Columns, chance_of
 from knownfix.search.index.segment import Floats, Level, Positions, inverse_frequency, sum_by
-from knownfix.search.index.terms import term_hashes, text_terms
+from knownfix.search.index.terms import find_terms, packed_terms, text_terms, unpacked_terms
 from knownfix.search.threads import Candidates
-from knownfix.store.derived import FEATURE_TYPE, load_passages, packed_signature
+from knownfix.store.passages import FEATURE_TYPE, load_passages, packed_signature
 
 _THREADS = 25
 _HOPELESS = 6  # log-odds below the best thread
 _PASSAGES = 70  # of theirs, the most promising are ranked
-_TERM = np.dtype("<u4")
 _MOST_TERMS = 64
 _UNSEEN_THREADS = 200  # so that a small database finds no term common
 ALIKE = 0.25  # the cosine from which two passages back each other up
@@ -31,9 +29,9 @@ _THREAD_FEATURES = (
 _WHERE_SAME = ("main_share", "shared", "helpful", "not_for_error")
 
 
-def packed_terms(passage: Passage) -> bytes:
-    terms = [*text_terms(passage.quotation.text)][:_MOST_TERMS]
-    return np.unique(term_hashes(terms)).astype(_TERM).tobytes()
+def packed_passage(passage: Passage) -> bytes:
+    """The first terms of its text."""
+    return packed_terms([*text_terms(passage.quotation.text)][:_MOST_TERMS])
 
 
 class Passages:
@@ -61,10 +59,9 @@ class Passages:
         self._matched = matched = matched[kept]
         self._keys = candidates.matches.signatures[candidates.rows[self.places]]
 
-        lengths = [len(one.terms) // _TERM.itemsize for one in self.stored]
-        self._terms = np.frombuffer(b"".join([one.terms for one in self.stored]), _TERM)
-        self._owners = np.arange(len(kept)).repeat(lengths)
-        self._query_terms = term_hashes(candidates.matches.terms)
+        self._terms, self._owners = unpacked_terms([one.terms for one in self.stored])
+        self._query_order = candidates.matches.hashes.argsort()
+        self._query_terms = candidates.matches.hashes[self._query_order]
         self.likeness = self._likeness()
         self.features: Columns = {
             **dict(zip(PASSAGE_FEATURES, own[:, kept], strict=True)),
@@ -90,10 +87,9 @@ class Passages:
         rarity = np.full(len(terms), math.log(threads) / 2)
         frequencies = matches.index.frequencies(Level.THREADS, terms[is_shared])
         rarity[is_shared] = inverse_frequency(frequencies, threads)
-        at, common = _find(terms, self._candidates.common_terms.hashes)
-        elsewhere = self._candidates.common_terms.rarities[at] * math.log(threads)
-        rarity[common] = np.minimum(rarity[common], elsewhere)
-        rarity[_find(terms, np.sort(self._query_terms))[1]] /= 2
+        elsewhere = self._candidates.common_terms.rarities_of(terms)
+        rarity = rarity.clip(max=np.where(elsewhere < 1, elsewhere * math.log(threads), np.inf))
+        rarity[find_terms(terms, self._query_terms)[1]] /= 2
         weights = rarity[columns]
         weights /= np.sqrt(sum_by(self._owners, weights**2, count) + math.log(threads))[
             self._owners
@@ -130,16 +126,15 @@ class Passages:
         matches, squares = candidates.matches, candidates.term_weights**2
         main = text_terms(matches.errors[0].signature) if matches.errors else matches.terms
         in_main = squares * [term in main for term in matches.terms]
-        order = self._query_terms.argsort()
-        at, has = _find(self._terms, self._query_terms[order])
-        places = order[at]
+        at, has = find_terms(self._terms, self._query_terms)
+        places = self._query_order[at]
         shared, of_main = (sum_by(self._owners[has], w[places], count) for w in (squares, in_main))
-        has_their_name, homes = np.zeros(count), self.places[self._owners]
-        for place in set(self.places.tolist()):
-            if names := candidates.names_in_line(place):
-                own = (homes == place).nonzero()[0]
-                is_name = (self._terms[own, None] == term_hashes([*names])).any(axis=1)
-                has_their_name[self._owners[own[is_name]]] = 1
+        # With its thread's place above its hash, a term is found only among that thread's names.
+        names, threads = candidates.names_in_lines()
+        others = self.places[self._owners] << 32 | self._terms
+        others[has] = -1
+        has_their_name = np.zeros(count)
+        has_their_name[self._owners[find_terms(others, threads << 32 | names)[1]]] = 1
         return {
             "shared": np.log1p(shared),
             "shared_share": shared / (squares.sum() or 1),
@@ -187,10 +182,3 @@ def _promise(thread_odds: Floats, features: Columns) -> Floats:
     """A rough chance, from the thread's match and the passage's own worth."""
     worth = features["helpful"] + features["part_answer"] / 4 + features["is_accepted"] / 4
     return chance_of(thread_odds) ** 0.7 * worth / 1.5
-
-
-def _find(values: NDArray[np.uint32], among: NDArray[np.int64]) -> tuple[Positions, Positions]:
-    """For the values that are among the others, which are sorted: their places there, and here."""
-    at = among.searchsorted(values).clip(max=len(among) - 1)
-    found = (among[at] == values).nonzero()[0] if len(among) else at[:0]
-    return at[found], found

@@ -11,7 +11,7 @@ from knownfix.model.scorer import chance_of
 from knownfix.search.index.segment import Flags, Floats
 from knownfix.search.passages import Passages
 from knownfix.search.threads import Candidates
-from knownfix.store.derived import load_passages, load_quotation
+from knownfix.store.passages import load_passages, load_quotation
 from knownfix.store.queries.pages import load_heading
 
 # The chance that the first remedy needs to be shown: if a thread is probably about the problem,

@@ -14,7 +14,7 @@ from knownfix.model.error import Error, is_specific
 from knownfix.model.scorer import Columns
 from knownfix.search.index.reader import Index
 from knownfix.search.index.segment import FULL_WEIGHT, Flags, Floats, Level, Positions, sum_by
-from knownfix.search.index.terms import STOP_TERMS, line_terms, term_of, text_terms
+from knownfix.search.index.terms import STOP_TERMS, line_terms, term_hashes, term_of, text_terms
 from knownfix.search.query import Numbers, Query
 from knownfix.store.derived import signature_id
 
@@ -63,7 +63,8 @@ class Matches:
         self.text = _SCAFFOLDING.sub(" ", query.words)
         self._tokens = text_terms(self.text)
         self.terms = list(self._tokens)
-        self.postings = found = index.postings(Level.THREADS, self.terms)
+        self.hashes = term_hashes(self.terms)
+        self.postings = found = index.postings(Level.THREADS, self.hashes)
         self._by_rarity = found.frequency.argsort(kind="stable")
         hits = _line_hits(index, errors, self.text, is_stored)
 
@@ -188,7 +189,7 @@ def _line_hits(index: Index, errors: Sequence[Error], words: str, is_stored: boo
     asked = [line_terms(error.signature) for error in errors] or [_question_terms(words)]
     terms = list(dict.fromkeys(term for own in asked for term in own))
     ownership = [np.fromiter(map(set(own).__contains__, terms), bool) for own in asked]
-    found, catalog = index.postings(Level.LINES, terms, ownership), index.catalog
+    found, catalog = index.postings(Level.LINES, term_hashes(terms), ownership), index.catalog
     lines, rows = index.distinct(found.documents)
     norms, signatures = catalog.line_norms[lines], catalog.line_signatures[lines]
     shortest = _TELLING_LENGTH * math.log(index.document_count(Level.LINES) + 2)

@@ -6,17 +6,36 @@ import re
 import sqlite3
 import time
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import chain, compress, repeat
+from itertools import accumulate, chain, compress, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from knownfix.model.error import is_specific
 from knownfix.model.scorer import Columns, Scorer
-from knownfix.search.index.segment import UNDATED, Flags, Floats, Level, Positions, seconds, sum_by
-from knownfix.search.index.terms import STOP_TERMS, spellings, term_of, text_terms
+from knownfix.model.thread import Thread
+from knownfix.search.index.segment import (
+    UNDATED,
+    Flags,
+    Floats,
+    Level,
+    Positions,
+    seconds,
+    sum_by,
+    unpacked_each,
+)
+from knownfix.search.index.terms import (
+    STOP_TERMS,
+    Hashes,
+    find_terms,
+    packed_terms,
+    spellings,
+    term_of,
+    text_terms,
+    unpacked_terms,
+)
 from knownfix.search.model import CommonTerms, rarity_of
 from knownfix.search.query import Filters
 from knownfix.search.retrieve import LONGEST_QUESTION, NO_ROW, Matches
@@ -41,9 +60,19 @@ AGE_FEATURES = ("opened_lately", "active_lately", "most_active")
 _THREADS_OF_A_PROBLEM = 3
 # Counted on top of the real ones, so that a few threads cannot make a term common.
 _UNSEEN_THREADS = 50
+_LINES_REMEMBERED = 16_384
 _WORD = re.compile(r"<\w+>|(\w+)")  # a mask such as "<addr>" is passed over
+_POST = np.dtype([("created", "<i8"), ("by_person", "?")])
 
-Terms = frozenset[str]
+
+def packed_summary(thread: Thread) -> tuple[bytes, bytes]:
+    """The terms of a thread's title, and its posts.
+
+    A title names in plain words what code spells as `loadLibrary`, so parts count too.
+    """
+    terms = {term for word in re.findall(r"\w+", thread.title) for term in spellings(word)}
+    posts = [(seconds(post.created_at), post.role != "bot") for post in thread.posts]
+    return packed_terms(terms - STOP_TERMS), np.array(posts, _POST).tobytes()
 
 
 class Candidates:
@@ -96,7 +125,7 @@ class Candidates:
             **self._line_features(admitted, by_text["line"]),
             **self._term_features(),
             **self._frame_features(),
-            **self._activity_features(now),
+            **self._activity_features(now, until=now if filters.before else math.inf),
             "opened_lately": freshness[self.rows],
             "votes": np.log1p([votes[thread.thread_id] for thread in self.threads]),
         }
@@ -110,11 +139,9 @@ class Candidates:
         floor[self.features["main_error"] > 0] = 0
         return np.maximum(model.log_odds(self.features), floor)
 
-    def names_in_line(self, place: int) -> Terms:
-        """The names in a thread's error that the query does not have."""
-        thread = self.threads[place]
-        names = _terms(thread.signature) - _terms(thread.family)
-        return names and names.difference(self.matches.terms)
+    def names_in_lines(self) -> tuple[Hashes, Positions]:
+        """The names in the threads' errors, each with the place of its thread."""
+        return unpacked_terms([_names(thread.signature, thread.family) for thread in self.threads])
 
     def _line_features(self, admitted: Positions, strengths: Floats) -> Columns:
         matches, rows = self.matches, self.rows
@@ -140,7 +167,7 @@ class Candidates:
         matches, found = self.matches, self.matches.postings
         threads = matches.index.document_count(Level.THREADS)
         others = found.frequency - matches.is_stored - _THREADS_OF_A_PROBLEM
-        elsewhere = self.common_terms.rarities_of(matches.terms)
+        elsewhere = self.common_terms.rarities_of(matches.hashes)
         self.term_weights = np.minimum(elsewhere, rarity_of(others / (threads + _UNSEEN_THREADS)))
         squares, count = self.term_weights**2, len(self.rows)
         may_have = self.has_terms | found.is_skipped
@@ -161,14 +188,17 @@ class Candidates:
         """
         matches, errors = self.matches, self.matches.errors
         asked = [_terms(e.signature) for e in errors] or [_terms(matches.text[:LONGEST_QUESTION])]
-        terms = _Vocabulary(matches.terms, squares, asked, self.common_terms)
+        terms = _Vocabulary(matches.hashes, squares, asked, self.common_terms)
         ranks = matches.like[self.rows].clip(0)
-        is_asked = terms.table(asked)[ranks]
-        families = [_terms(error.family) for error in errors] or asked
-        is_name = is_asked & ~terms.table(families)[ranks]  # the error's family masks it
-        titles = terms.compared([_title_terms(thread.title) for thread in self.threads])
-        lines = terms.compared([_terms(thread.signature) for thread in self.threads])
-        own = terms.table([text_terms(error.signature) for error in errors] or [set(matches.terms)])
+        in_query, in_family, own, titles, lines = terms.compared(
+            asked,
+            [_terms(error.family) for error in errors] or asked,
+            [*map(packed_terms, [text_terms(e.signature) for e in errors] or [matches.terms])],
+            [thread.title_terms for thread in self.threads],
+            [_terms(thread.signature) for thread in self.threads],
+        )
+        is_asked = in_query.has[ranks]
+        is_name = is_asked & ~in_family.has[ranks]  # the error's family masks it
 
         searched = slice(len(squares))  # a masked or far-off error has terms that were not
         weights, rarities = terms.weights, terms.rarities
@@ -193,7 +223,7 @@ class Candidates:
             # The rarity of the most telling term that the thread lacks, that its line lacks,
             # and that only its line has.
             "absent": _highest(is_absent * rarities[searched]),
-            "absent_from_line": _highest(is_missing * rarities[searched]) * (lines.length > 0),
+            "absent_from_line": _highest(is_missing * rarities[searched]) * lines.has_terms,
             "extra_in_line": _highest((lines.has & ~is_asked) * rarities).clip(lines.rarest_other),
             "same_family": 1.0 * same_family,
             "other_name": 1.0 * (same_family & (is_name & ~lines.has).any(axis=1)),
@@ -203,7 +233,7 @@ class Candidates:
                 ranks
             ],
             # How much of the rest of the paste the thread has.
-            "beyond": np.log1p((may_have & ~own[ranks, searched]) @ squares),
+            "beyond": np.log1p((may_have & ~own.has[ranks, searched]) @ squares),
         }
 
     def _frame_features(self) -> Columns:
@@ -215,17 +245,20 @@ class Candidates:
                 (other if set(frames).isdisjoint(errors[rank].frames) else same)[at] = 1
         return {"same_frames": same, "other_frames": other}
 
-    def _activity_features(self, now: float) -> Columns:
+    def _activity_features(self, now: float, until: float) -> Columns:
         """Errors come in waves, so a live thread is likelier; so is one that others link to."""
+        posts, places = unpacked_each([thread.posts for thread in self.threads], _POST)
+        is_written = posts["created"] < until
+        is_news, last_posts = is_written & posts["by_person"], np.full(len(self.rows), UNDATED)
+        np.maximum.at(last_posts, places[is_news], posts["created"][is_news])
+        active = _freshness(now - last_posts.astype(np.float64))
         counts = [
-            (t.last_post or UNDATED, t.posts, t.links_to_it, t.duplicates, t.error_count,
-             t.error_post, t.error_position)
+            (t.links_to_it, t.duplicates, t.error_count, t.error_post, t.error_position)
             for t in self.threads
-        ]  # fmt: skip
-        last_posts, *others = np.array(counts, np.float64).reshape(-1, 7).T
-        names = "posts", "links_to_it", "duplicates", "errors", "error_post", "error_position"
-        active = _freshness(now - last_posts)
-        return dict(zip(names, np.log1p(others), strict=True)) | {
+        ]
+        names = "links_to_it", "duplicates", "errors", "error_post", "error_position"
+        return dict(zip(names, np.log1p(counts).reshape(-1, len(names)).T, strict=True)) | {
+            "posts": np.log1p(np.bincount(places[is_written], minlength=len(active))),
             "active_lately": active,
             "most_active": np.full(len(active), active.max(initial=0)),
         }
@@ -235,7 +268,7 @@ class _Comparison(NamedTuple):
     """Some titles or lines against a query's terms. The arrays have a row for each."""
 
     has: Flags  # which of those terms
-    length: Positions
+    has_terms: Flags  # any at all
     weight: Floats  # of all its own terms
     rarest_other: Floats  # the rarity of its most telling term that is not the query's
 
@@ -244,27 +277,29 @@ class _Vocabulary:
     """A query's terms as the columns of tables: those that were searched, then its errors' rest."""
 
     def __init__(
-        self, searched: list[str], weights: Floats, asked: Sequence[Terms], common: CommonTerms
+        self, searched: Hashes, weights: Floats, asked: Sequence[bytes], common: CommonTerms
     ) -> None:
-        terms = [*searched, *sorted(Terms().union(*asked).difference(searched))]
-        self._columns, self._common = {term: at for at, term in enumerate(terms)}, common
+        rest = {*unpacked_terms(asked)[0].tolist()}.difference(searched.tolist())
+        terms = np.append(searched, np.array(sorted(rest), np.int64))
+        self._columns, self._common = terms.argsort(), common
+        self._rising = terms[self._columns]
         self.rarities = common.rarities_of(terms)
         self.weights = np.append(weights, self.rarities[len(weights) :] ** 2)
 
-    def table(self, texts: Sequence[Collection[str]]) -> Flags:
-        """Which of the terms each text has."""
-        return np.array([[*map(text.__contains__, self._columns)] for text in texts], bool)
-
-    def compared(self, texts: Sequence[Terms]) -> _Comparison:
-        terms, lengths = [*chain(*texts)], np.array([*map(len, texts)], np.intp)
-        rows = np.arange(len(texts)).repeat(lengths)
-        columns = np.fromiter(map(self._columns.get, terms, repeat(-1)), np.intp, len(terms))
-        table = np.zeros((len(texts), len(self._columns) + 1), bool)  # the last is for any other
-        table[rows, columns] = True
-        others, rarest = self._common.rarities_of(terms) * (columns < 0), np.zeros(len(texts))
+    def compared(self, *groups: Sequence[bytes]) -> Iterator[_Comparison]:
+        """Each group of texts, which are given as packed terms. One table serves for them all."""
+        texts = [*chain(*groups)]
+        terms, rows = unpacked_terms(texts)
+        at, shared = find_terms(terms, self._rising)
+        table = np.zeros((len(texts), len(self._columns)), bool)
+        table[rows[shared], self._columns[at]] = True
+        others, rarest = self._common.rarities_of(terms), np.zeros(len(texts))
+        others[shared] = 0
         np.maximum.at(rarest, rows, others)
-        weight = table[:, :-1] @ self.weights + sum_by(rows, others**2, len(texts))
-        return _Comparison(table[:, :-1], lengths, weight, rarest)
+        weight = table @ self.weights + sum_by(rows, others**2, len(texts))
+        columns = table, np.fromiter(map(bool, texts), bool), weight, rarest
+        for start, end in pairwise(accumulate(map(len, groups), initial=0)):
+            yield _Comparison._make([column[start:end] for column in columns])
 
 
 def _share(parts: Floats, wholes: Floats) -> Floats:
@@ -309,17 +344,19 @@ def _admitted(
     return [*compress(links, filters.admit(conn, *np.array(targets, np.int64).reshape(-1, 3).T))]
 
 
-@lru_cache(maxsize=4096)
-def _terms(line: str) -> Terms:
+def _telling_terms(line: str) -> set[str]:
     """Counts, sizes and names such as `x` differ from one report of a problem to the next."""
-    words = (word for word in _WORD.findall(line) if len(word) > 1 and not word[0].isdigit())
-    return frozenset(map(term_of, words)) - STOP_TERMS
+    words = [word for word in _WORD.findall(line) if len(word) > 1 and not word[0].isdigit()]
+    return {*map(term_of, words)} - STOP_TERMS
 
 
-@lru_cache(maxsize=4096)
-def _title_terms(title: str) -> Terms:
-    """A title names in plain words what code spells as `loadLibrary`, so parts count too."""
-    return (
-        frozenset([term for word in re.findall(r"\w+", title) for term in spellings(word)])
-        - STOP_TERMS
-    )
+@lru_cache(maxsize=_LINES_REMEMBERED)
+def _terms(line: str) -> bytes:
+    return packed_terms(_telling_terms(line))
+
+
+@lru_cache(maxsize=_LINES_REMEMBERED)
+def _names(signature: str, family: str) -> bytes:
+    if signature == family:
+        return b""
+    return packed_terms(_telling_terms(signature) - _telling_terms(family))

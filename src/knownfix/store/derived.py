@@ -1,4 +1,4 @@
-"""Write and read the derived tables of errors, fixes, passages and versions.
+"""Write and read the derived tables of errors, fixes, summaries and versions.
 
 A worker fills the `*Rows` classes, and the main process saves them. "This round" means the threads
 in the table `pending_round`.
@@ -6,17 +6,15 @@ in the table `pending_round`.
 
 import json
 import sqlite3
-import struct
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from hashlib import blake2b
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knownfix.extract.errors.boilerplate import FEWEST_THREADS, Appearance, is_boilerplate
-from knownfix.extract.versions import mistyped
-from knownfix.model.fix import PASSAGE_FEATURES, Fix, Passage
+from knownfix.model.fix import Fix
 from knownfix.model.thread import Thread
-from knownfix.model.urls import SECTION_SCHEME, thread_key, without_slug
+from knownfix.model.urls import without_slug
 from knownfix.store.rows import Row, insert_all, json_list, row_ids
 from knownfix.store.threads import is_no_section
 
@@ -34,16 +32,7 @@ FIX_COLUMNS = tuple(field.name for field in fields(Fix))
 _KEY_COLUMNS = ("id", "thread_id", "position")
 _FIX_ROW_COLUMNS = (*_KEY_COLUMNS, *FIX_COLUMNS, "known", "weak")
 _REFERRAL_COLUMNS = (*_KEY_COLUMNS, "kind", "url", "target_key", "created_at", "signatures")
-
-FEATURE_TYPE = "<e"  # half a float is precise enough
-
-_PLACE_BITS = 8
-_OF_THREAD = f"id BETWEEN {{0}} << {_PLACE_BITS} AND ({{0}} + 1 << {_PLACE_BITS}) - 1"
-_FEATURES = struct.Struct(f"<{len(PASSAGE_FEATURES)}e")
-_PASSAGE_COLUMNS = (
-    "id", "post", "part", "known", "moderated", "target_key", "signatures", "features", "terms",
-    "quotation",
-)  # fmt: skip
+_SUMMARY_COLUMNS = ("thread_id", "title_terms", "posts", "error_count")
 
 
 class StoredError(NamedTuple):
@@ -98,12 +87,8 @@ def forget_round(conn: sqlite3.Connection) -> None:
         "CREATE TEMP TABLE changed AS"
         " SELECT signature_id FROM errors WHERE thread_id IN pending_round"
     )
-    for table in ("errors", "fixes", "referrals", "thread_versions"):
+    for table in ("errors", "fixes", "referrals", "summaries", "thread_versions"):
         conn.execute(f"DELETE FROM {table} WHERE thread_id IN pending_round")
-    conn.execute(
-        "DELETE FROM passages WHERE id IN ("
-        f"SELECT id FROM pending_round CROSS JOIN passages ON {_OF_THREAD.format('thread_id')})"
-    )
     conn.execute(
         "DELETE FROM signatures WHERE id IN changed"
         " AND NOT EXISTS (SELECT 1 FROM errors WHERE signature_id = signatures.id)"
@@ -225,10 +210,10 @@ def attach_fixes(conn: sqlite3.Connection) -> None:
 
 def fix_from_row(row: Sequence[Any]) -> Fix:
     """The fix in a row of `FIX_COLUMNS`."""
-    return Fix(**_fix_fields(row))
+    return Fix(**fix_fields(row))
 
 
-def _fix_fields(row: Sequence[Any]) -> dict[str, Any]:
+def fix_fields(row: Sequence[Any]) -> dict[str, Any]:
     values = dict(zip(FIX_COLUMNS, row, strict=True))
     return values | {"signatures": tuple(json.loads(values["signatures"]))}
 
@@ -249,106 +234,17 @@ def _row_keys(thread_id: int, urls: Sequence[str]) -> list[Row]:
     return [(row_id, thread_id, position) for position, row_id in ids]
 
 
-class StoredPassage(NamedTuple):
-    """What ranking needs of a passage. Its text is read only if it is shown."""
-
-    thread: int  # by its place among those asked for
-    passage_id: int
-    post: int  # 0 for a change
-    part: int
-    is_known: bool
-    is_moderated: bool
-    signatures: bytes
-    features: bytes
-    terms: bytes
-    section_id: int  # of the section of documentation that it is in or points to, or 0
-
-
 @dataclass(slots=True)
-class PassageRows:
-    """The passages of some threads."""
+class SummaryRows:
+    """The summaries of some threads."""
 
     rows: list[Row] = field(default_factory=list)
 
-    def add(
-        self, thread_id: int, passages: Iterable[tuple[Passage, bytes]], fixes: Sequence[Fix]
-    ) -> None:
-        """Each comes with its terms. `fixes` are the thread's own."""
-        for place, ((fix, part, points_to, features), terms) in enumerate(passages):
-            fields = _quotation_fields(fix, fixes)
-            self.rows.append(
-                (
-                    *(thread_id << _PLACE_BITS | place, fix.post, part, fix.is_known),
-                    *(fix.evidence == "moderator", thread_key(points_to)),
-                    b"".join([packed_signature(signature_id(one)) for one in fix.signatures]),
-                    *(_FEATURES.pack(*features), terms),
-                    json.dumps(fields, ensure_ascii=False, separators=(",", ":")),
-                )
-            )
+    def add(self, thread_id: int, title_terms: bytes, posts: bytes, error_count: int) -> None:
+        self.rows.append((thread_id, title_terms, posts, error_count))
 
     def save(self, conn: sqlite3.Connection) -> None:
-        insert_all(conn, "passages", _PASSAGE_COLUMNS, self.rows)
-
-
-def _quotation_fields(quotation: Fix, fixes: Sequence[Fix]) -> dict[str, Any]:
-    """Without what is empty, or stored already with a fix."""
-    fields = {name: getattr(quotation, name) for name in FIX_COLUMNS}
-    for at, fix in enumerate(fixes):
-        if fix.url == quotation.url:
-            return {"fix": at} | {name: v for name, v in fields.items() if v != getattr(fix, name)}
-    return {name: value for name, value in fields.items() if value != ""}
-
-
-def packed_signature(key: int) -> bytes:
-    return key.to_bytes(8)
-
-
-def load_passages(conn: sqlite3.Connection, thread_ids: Sequence[int]) -> list[StoredPassage]:
-    """Without those that only point to a stored thread, whose own passages say more."""
-    rows = conn.execute(
-        "SELECT wanted.key, passages.id, coalesce(post, 0), part, known, moderated, signatures,"
-        " features, terms, coalesce(target.id, 0) FROM json_each(?) AS wanted"
-        f" CROSS JOIN passages ON passages.{_OF_THREAD.format('value')}"
-        " LEFT JOIN threads AS target ON target.key = target_key AND NOT moderated"
-        f" WHERE target.id IS NULL OR target.key GLOB '{SECTION_SCHEME}*'",
-        [json.dumps(thread_ids)],
-    )
-    return [*map(StoredPassage._make, rows)]
-
-
-def load_quotation(conn: sqlite3.Connection, passage_id: int) -> dict[str, Any]:
-    """The text of a passage's `Fix`, and its other fields that are not empty."""
-    [(text,)] = conn.execute("SELECT quotation FROM passages WHERE id = ?", [passage_id])
-    fields: dict[str, Any] = json.loads(text)
-    if "fix" in fields:
-        [row] = conn.execute(
-            f"SELECT {', '.join(FIX_COLUMNS)} FROM fixes WHERE thread_id = ? AND via = ''"
-            " ORDER BY position LIMIT 1 OFFSET ?",
-            [passage_id >> _PLACE_BITS, fields.pop("fix")],
-        )
-        fields = _fix_fields(row) | fields
-    fields = {name: value for name, value in fields.items() if value != ""}
-    return {"text": ""} | fields | {"signatures": tuple(fields["signatures"])}
-
-
-def forget_mistyped_releases(conn: sqlite3.Connection) -> None:
-    """Take from fixes and passages the releases that do not fit their project's others."""
-    rows = conn.execute(
-        "SELECT source_id, json_group_array(DISTINCT fixed_in) FROM fixes"
-        " WHERE fixed_in != '' GROUP BY source_id"
-    )
-    for source_id, releases in rows.fetchall():
-        for release in mistyped(json.loads(releases)):
-            threads = conn.execute(
-                "UPDATE fixes SET fixed_in = ''"
-                " WHERE source_id = ? AND fixed_in = ? AND fixed_in != '' RETURNING thread_id",
-                [source_id, release],
-            )
-            conn.executemany(
-                "UPDATE passages SET quotation = json_set(quotation, '$.fixed_in', '')"
-                f" WHERE {_OF_THREAD.format(':id')}",
-                [{"id": thread_id} for (thread_id,) in threads.fetchall()],
-            )
+        insert_all(conn, "summaries", _SUMMARY_COLUMNS, self.rows)
 
 
 @dataclass(slots=True)

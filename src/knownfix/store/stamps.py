@@ -8,4 +8,4 @@ FORMAT = 3
 
 # Raise this when a change to markup, extraction or indexing gives other rows for the same
 # threads. A database with another stamp has its derived tables made again.
-DERIVED = 4
+DERIVED = 5

@@ -23,8 +23,9 @@ from knownfix.model.urls import without_slug
 from knownfix.model.wording import other_error
 from knownfix.privacy import cleaned, public_answer
 from knownfix.search.notes import advice_of, fix_of
-from knownfix.store.derived import load_passages, load_quotation, signature_id
+from knownfix.store.derived import signature_id
 from knownfix.store.notes import load_notes, note_id
+from knownfix.store.passages import load_passages, load_quotation
 from knownfix.store.queries.candidates import load_duplicates
 from knownfix.store.queries.pages import (
     find_fix,

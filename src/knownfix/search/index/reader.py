@@ -24,7 +24,7 @@ from knownfix.search.index.segment import (
     inverse_frequency,
     unpacked,
 )
-from knownfix.search.index.terms import term_hashes
+from knownfix.search.index.terms import Hashes, term_hashes
 from knownfix.search.model import RAREST_SHARE, shipped_model
 
 # Common terms cost the most to read and tell the least, so a query reads only so many
@@ -66,7 +66,7 @@ class Index:
     def document_count(self, level: Level) -> int:
         return self._document_counts[level]
 
-    def frequencies(self, level: Level, hashes: NDArray[np.integer]) -> Floats:
+    def frequencies(self, level: Level, hashes: Hashes) -> Floats:
         """How many documents have each of the terms with these hashes. Most are asked for again."""
         counted, wanted = self._counted[level], hashes.tolist()
         if len(counted) > _MOST_COUNTED:
@@ -76,12 +76,12 @@ class Index:
             counted.update(zip(new, counts.tolist(), strict=True))
         return np.fromiter(map(counted.get, wanted), np.float64, len(wanted))
 
-    def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
+    def postings(self, level: Level, terms: Hashes, needs: Sequence[Flags] = ()) -> Postings:
         """The postings of the terms, less those that are too common to help.
 
         Each of `needs` flags some terms, of which the rarest is read however common it is.
         """
-        document_count, keys = self.document_count(level), self._keys(level, term_hashes(terms))
+        document_count, keys = self.document_count(level), self._keys(level, terms)
         lengths = self._run_lengths(keys)
         frequency = lengths.sum(axis=1, dtype=np.float64)
         by_rarity = frequency.argsort(kind="stable")
@@ -129,9 +129,9 @@ class Index:
         scratch[distinct] = places[: len(distinct)]
         return distinct, scratch[documents]
 
-    def _keys(self, level: Level, hashes: NDArray[np.integer]) -> NDArray[np.int64]:
+    def _keys(self, level: Level, hashes: Hashes) -> NDArray[np.int64]:
         """The rows of `postings` to look for, by term and segment."""
-        return hashes.astype(np.int64)[:, None] + self._first_keys[level]
+        return hashes[:, None] + self._first_keys[level]
 
     def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
         sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)
@@ -155,7 +155,7 @@ class SampleIndex(Index):
     def document_count(self, level: Level) -> int:
         return super().document_count(level) + _UNSAMPLED_THREADS * (level == Level.THREADS)
 
-    def postings(self, level: Level, terms: Sequence[str], needs: Sequence[Flags] = ()) -> Postings:
+    def postings(self, level: Level, terms: Hashes, needs: Sequence[Flags] = ()) -> Postings:
         found = super().postings(level, terms, needs)
         if level != Level.THREADS:
             return found

@@ -4,6 +4,7 @@ The index has two levels. The documents of one are whole threads; those of the o
 single lines. For each term, a row of `postings` lists the documents that have it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from enum import IntEnum
@@ -55,6 +56,14 @@ def unpacked(blob: bytes, record: np.dtype[Any]) -> NDArray[Any]:
     if not isinstance(blob, bytes) or len(blob) % record.itemsize:
         raise DamagedIndexError
     return np.frombuffer(blob, record)
+
+
+def unpacked_each(blobs: Sequence[bytes], record: np.dtype[Any]) -> tuple[NDArray[Any], Positions]:
+    """Some stored arrays as one, and the place of each record's own among them."""
+    lengths, rests = np.divmod(np.fromiter(map(len, blobs), np.intp, len(blobs)), record.itemsize)
+    if rests.any():
+        raise DamagedIndexError
+    return np.frombuffer(b"".join(blobs), record), np.arange(len(blobs)).repeat(lengths)
 
 
 def check_positions(positions: NDArray[Any], count: int) -> None:

@@ -1,7 +1,8 @@
 """The terms by which texts are indexed and searched."""
 
 import re
-from collections.abc import Sequence
+import struct
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from zlib import crc32
@@ -11,6 +12,9 @@ from numpy.typing import NDArray
 from Stemmer import Stemmer
 
 from knownfix.model.words import STOP_WORDS
+from knownfix.search.index.segment import Positions, unpacked_each
+
+Hashes = NDArray[np.int64]
 
 # A word, or a name of several words: `ld`, `dfr_start`, `std::vec`, `lib.rs:40`, `cuda-12`.
 TOKEN = re.compile(r"\w+(?:(?:::|[.:-])\w+)*")
@@ -71,7 +75,30 @@ def line_terms(line: str) -> list[str]:
     return list(dict.fromkeys([*words, *map(" ".join, pairwise(words))]))
 
 
-def term_hashes(terms: Sequence[str]) -> NDArray[np.int64]:
+def term_hashes(terms: Sequence[str]) -> Hashes:
     """Terms are stored as 32-bit hashes: a collision is rare, and adds only a little noise."""
+    return np.fromiter(_hashes(terms), np.int64, len(terms))
+
+
+def packed_terms(terms: Collection[str]) -> bytes:
+    """Their distinct hashes, rising."""
+    hashes = sorted({*_hashes(terms)}) if terms else ()
+    return struct.pack(f"<{len(hashes)}I", *hashes)
+
+
+def unpacked_terms(texts: Sequence[bytes]) -> tuple[Hashes, Positions]:
+    """The hashes of some texts' packed terms, and the place of each one's text."""
+    hashes, owners = unpacked_each(texts, np.dtype("<u4"))
+    return hashes.astype(np.int64), owners
+
+
+def find_terms(hashes: Hashes, among: Hashes) -> tuple[Positions, Positions]:
+    """For the hashes that are among the others, which rise: their places there, and here."""
+    at = among[:-1].searchsorted(hashes)
+    found = (among[at] == hashes).nonzero()[0] if len(among) else at[:0]
+    return at[found], found
+
+
+def _hashes(terms: Iterable[str]) -> Iterator[int]:
     encoded = "\n".join(terms).encode(errors="replace").split(b"\n")  # quicker than one by one
-    return np.fromiter(map(crc32, encoded), np.int64, len(terms))
+    return map(crc32, encoded)

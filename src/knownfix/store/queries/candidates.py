@@ -32,8 +32,8 @@ class Candidate(NamedTuple):
     title: str
     source: str
     created_at: str
-    last_post: int | None  # by a person, in seconds
-    posts: int
+    title_terms: bytes
+    posts: bytes
     links_to_it: int
     duplicates: int
     error_count: int
@@ -70,25 +70,19 @@ def load_candidates(
     """Each of these threads that is still stored, with its error of that signature."""
     rows = conn.execute(
         """
-        SELECT threads.id, threads.url, title, sources.name, threads.created_at,
-            (
-                SELECT 0 + strftime('%s', created_at) FROM posts
-                WHERE thread_id = threads.id AND created_at < :until AND role != 'bot'
-                ORDER BY created_at DESC LIMIT 1
-            ),
-            (SELECT count(*) FROM posts WHERE thread_id = threads.id AND created_at < :until),
+        SELECT threads.id, threads.url, title, sources.name, threads.created_at, title_terms, posts,
             (SELECT count(*) FROM referrals WHERE target_id = threads.id AND created_at < :until),
             (
                 SELECT count(*) FROM duplicates
                 WHERE original_id = threads.id AND created_at < :until
             ),
-            (SELECT count(*) FROM errors WHERE thread_id = threads.id),
-            coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
+            error_count, coalesce(line, ''), coalesce(signature, ''), coalesce(family, ''),
             coalesce(frames, '[]'), coalesce(post, 0), coalesce(position, 0), sources.kind = :docs
         FROM json_each(:wanted) AS wanted
         CROSS JOIN threads ON threads.id = 0 + wanted.key
+        CROSS JOIN summaries ON summaries.thread_id = threads.id
         CROSS JOIN sources ON sources.id = threads.source_id
-        LEFT JOIN errors ON thread_id = threads.id AND signature_id = wanted.value
+        LEFT JOIN errors ON errors.thread_id = threads.id AND signature_id = wanted.value
         LEFT JOIN signatures ON signatures.id = signature_id
         """,
         {"wanted": json.dumps(signature_ids), "docs": DOCUMENTATION, "until": as_of or END_OF_TIME},

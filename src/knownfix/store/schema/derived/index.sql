@@ -11,3 +11,12 @@ CREATE TABLE segments (
 );
 
 CREATE TABLE postings (key INTEGER PRIMARY KEY, entries BLOB NOT NULL);
+
+-- What ranking needs of each thread that matches, so that it reads no post and splits no title.
+CREATE TABLE summaries (
+    thread_id INTEGER PRIMARY KEY REFERENCES threads (id),
+    -- Arrays. See `search/threads.py`.
+    title_terms BLOB NOT NULL,
+    posts BLOB NOT NULL,
+    error_count INTEGER NOT NULL
+);
