@@ -26,8 +26,8 @@ from knownfix.model.progress import Progress
 from knownfix.model.urls import is_github_shorthand, is_web_address
 from knownfix.model.wording import counted
 from knownfix.share.library import copy_named, record_project_folder
+from knownfix.sources import STANDARD_INPUT
 from knownfix.sources.discourse.reader import forum_at
-from knownfix.sources.document import STANDARD_INPUT
 from knownfix.store import subscriptions
 from knownfix.store.connection import file_of, readable
 from knownfix.store.files import exclusive

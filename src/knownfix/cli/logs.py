@@ -18,7 +18,7 @@ from knownfix.extract.errors import scan_log
 from knownfix.markup.charset import decode_stream
 from knownfix.model.answer import error_json
 from knownfix.model.error import Error
-from knownfix.sources.document import STANDARD_INPUT
+from knownfix.sources import STANDARD_INPUT
 
 # The control characters that no terminal program prints. Compressed data is a tenth these.
 _UNPRINTED = re.compile("[\x01-\x06\x0e-\x1a\x1c-\x1f]")

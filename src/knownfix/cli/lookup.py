@@ -32,7 +32,7 @@ from knownfix.exceptions import InputError
 from knownfix.knowledge_base import DEFAULT_LIMIT, KnowledgeBase
 from knownfix.model import wording
 from knownfix.model.answer import Answer
-from knownfix.sources.document import STANDARD_INPUT
+from knownfix.sources import STANDARD_INPUT
 from knownfix.store.pending import count_pending
 
 Format = Literal["text", "json", "markdown", "reply"]

@@ -56,7 +56,7 @@ from knownfix.model.thread import Mark
 from knownfix.model.wording import PRIVATE, counted
 from knownfix.privacy import Privacy
 from knownfix.share.library import copies, library_folder
-from knownfix.sources.document import STANDARD_INPUT
+from knownfix.sources import STANDARD_INPUT
 
 if TYPE_CHECKING:
     from knownfix.ingest.decisions import Marked

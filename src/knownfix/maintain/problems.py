@@ -19,6 +19,7 @@ from knownfix.knowledge_base import KnowledgeBase
 from knownfix.model.answer import Advice
 from knownfix.model.error import MASK
 from knownfix.model.note import NOTE_SCHEME, Note
+from knownfix.model.prefilter import Prefilter
 from knownfix.model.thread import Source
 from knownfix.model.words import STOP_WORDS, Words, phrases_of, words_of
 from knownfix.search.index.reader import Index
@@ -243,14 +244,15 @@ def _quoted_messages(
     whole = (key for key in counts if len(ends[key][1].split()) == _END_WORDS)
     commonest = nlargest(_MOST_COMPARED, whole, lambda key: counts[key] + in_titles[ends[key][1]])
     # Their words need no escaping.
-    patterns = {key: re.compile(rf"\b{key.replace(_GAP, '.{1,100}')}\b") for key in commonest}
+    patterns = {re.compile(rf"\b{key.replace(_GAP, '.{1,100}')}\b"): key for key in commonest}
+    prefilter = Prefilter(patterns)
     alone = (thread.thread_id for thread in threads if thread.thread_id not in keys)
     quoted: dict[int, str] = {}
     for thread_id, post in opening_posts(conn, alone if patterns else ()):
         text = post.lower()
-        for key, pattern in patterns.items():
-            if ends[key][1] in text and pattern.search(text):
-                quoted.setdefault(thread_id, key)
+        for pattern in prefilter.passed(text):
+            if pattern.search(text):
+                quoted.setdefault(thread_id, patterns[pattern])
     return quoted
 
 

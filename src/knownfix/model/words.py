@@ -17,11 +17,11 @@ STOP_WORDS = frozenset(_PLAIN.split())
 Words = tuple[str, ...]
 
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff"  # Thai, Japanese and Chinese
-_WORD = re.compile(rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+")
+_WORD = rf"[{_UNSPACED}]|[^\W_{_UNSPACED}]+"  # slow to compile, and a lookup seldom needs it
 
 
 def words_of(text: str) -> Words:
-    return tuple(_WORD.findall(text.casefold()))
+    return tuple(re.findall(_WORD, text.casefold()))
 
 
 def phrases_of(words: Words, length: int) -> Iterator[Words]:

@@ -6,11 +6,11 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from functools import lru_cache
 
+from knownfix.model.prefilter import Prefilter
 from knownfix.model.urls import SLUG
 from knownfix.redaction.addresses import address_finders
 from knownfix.redaction.labelled import label_finders
-from knownfix.redaction.prefilter import Prefilter, Span
-from knownfix.redaction.secrets import login_finders, token_finders
+from knownfix.redaction.secrets import Span, login_finders, token_finders
 
 TOKEN_REMOVED = "[token removed]"
 ADDRESS_REMOVED = "[address removed]"
@@ -21,6 +21,7 @@ _STAGES = {
     is_archive: [*_SECRETS, (address_finders(from_archive=is_archive), ADDRESS_REMOVED)]
     for is_archive in (False, True)
 }
+# Most texts have no secret at all.
 _PREFILTER = Prefilter(pattern for finders, _ in _STAGES[False] for pattern in finders)
 
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[_*#!+.-])")

@@ -10,7 +10,7 @@ from functools import cache, partial
 
 from publicsuffixlist import PublicSuffixList
 
-from knownfix.redaction.prefilter import Finders, Span
+from knownfix.redaction.secrets import Finders, Span
 
 _REACH = 160
 _HOST = r"(?P<host>(?:[^\W_][\w-]{0,62}+\.){1,8}(?P<ending>[^\W\d_]{2,24}+))(?!\d)"

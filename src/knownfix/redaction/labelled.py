@@ -7,9 +7,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from knownfix.redaction.prefilter import Finders, Span
 from knownfix.redaction.secrets import (
     QUOTE,
+    Finders,
+    Span,
     Value,
     is_key,
     is_made_up,

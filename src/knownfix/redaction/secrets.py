@@ -4,12 +4,14 @@ Also tell a secret value from code or a placeholder.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from knownfix.redaction.prefilter import Finders, Span
+Span = tuple[int, int]
+# For each pattern, what finds the spans to remove. It finds none unless the pattern matches.
+Finders = Mapping[re.Pattern[str], Callable[[str], Iterable[Span]]]
 
 # What is in the group `kept` stays.
 _TOKEN_SHAPES = {

@@ -190,10 +190,11 @@ class Candidates:
         asked = [_terms(e.signature) for e in errors] or [_terms(matches.text[:LONGEST_QUESTION])]
         terms = _Vocabulary(matches.hashes, squares, asked, self.common_terms)
         ranks = matches.like[self.rows].clip(0)
+        messages = [error.signature for error in errors] or [matches.text]
         in_query, in_family, own, titles, lines = terms.compared(
             asked,
             [_terms(error.family) for error in errors] or asked,
-            [*map(packed_terms, [text_terms(e.signature) for e in errors] or [matches.terms])],
+            [packed_terms(text_terms(message)) for message in messages],
             [thread.title_terms for thread in self.threads],
             [_terms(thread.signature) for thread in self.threads],
         )

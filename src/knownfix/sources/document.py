@@ -3,7 +3,6 @@
 import io
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 from knownfix.exceptions import InputError
@@ -12,7 +11,6 @@ from knownfix.model.note import NoteFile
 from knownfix.model.thread import Post, Record, Thread
 from knownfix.sources.spool import Key, Spool
 
-STANDARD_INPUT = Path("-")
 HEAD_BYTES = 256_000
 # After so many bad records, a reader gives its file up.
 MAX_PROBLEMS_IN_A_ROW = 1000

@@ -12,7 +12,7 @@ from knownfix.exceptions import InputError
 from knownfix.markup.charset import decode_stream
 from knownfix.model.note import NoteFile
 from knownfix.model.progress import Progress, quietly
-from knownfix.sources import docs, json_records, notes
+from knownfix.sources import STANDARD_INPUT, docs, json_records, notes
 from knownfix.sources import text as copied_text
 from knownfix.sources.archives import (
     DAMAGE,
@@ -26,7 +26,6 @@ from knownfix.sources.archives import (
 from knownfix.sources.discourse import page as discourse_page
 from knownfix.sources.document import (
     HEAD_BYTES,
-    STANDARD_INPUT,
     Assembler,
     Document,
     Items,

@@ -1,17 +1,13 @@
-"""Tell in one pass which of many patterns may match a text. Most texts have no secret at all.
+"""Tell in one pass which of many patterns may match a text.
 
 RE2 seeks any number of patterns at once, but cannot look around, and knows only ASCII's letters.
 So it is given a looser form of each, which matches wherever the pattern does.
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 
 import re2
-
-Span = tuple[int, int]
-# For each pattern, what finds the spans to remove. It finds none unless the pattern matches.
-Finders = Mapping[re.Pattern[str], Callable[[str], Iterable[Span]]]
 
 _PIECE = re.compile(
     r"\[\^?\]?(?:\\.|[^\]])*\]|\\.|\(\?(?:<?[=!]|>)|(?:\{[\d,]+\}|[*+?])\+?|.", re.S

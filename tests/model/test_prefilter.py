@@ -6,9 +6,9 @@ import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
+from knownfix.model.prefilter import Prefilter
 from knownfix.redaction.addresses import address_finders
 from knownfix.redaction.labelled import label_finders
-from knownfix.redaction.prefilter import Prefilter
 from knownfix.redaction.secrets import login_finders, token_finders
 
 SHIPPED = [
