@@ -1,7 +1,8 @@
 """Write and read the derived tables of errors, fixes, summaries and versions.
 
 A worker fills the `*Rows` classes, and the main process saves them. "This round" means the threads
-in the table `pending_round`.
+in the table `pending_round`. Rows with a full-text index are saved in the order of their ids, since
+SQLite writes that index out whenever an id falls.
 """
 
 import json
@@ -62,8 +63,8 @@ class ErrorRows:
             self.errors.append((row_id, *where, *what))
 
     def save(self, conn: sqlite3.Connection) -> None:
-        insert_all(conn, "signatures", _SIGNATURE_COLUMNS, list(self.signatures.values()))
-        insert_all(conn, "errors", _ERROR_COLUMNS, self.errors)
+        insert_all(conn, "signatures", _SIGNATURE_COLUMNS, sorted(self.signatures.values()))
+        insert_all(conn, "errors", _ERROR_COLUMNS, sorted(self.errors))
 
 
 def signature_id(signature: str) -> int:
@@ -171,7 +172,7 @@ class FixRows:
             self.referrals.append((*key, *target, when, json_list(referral.signatures)))
 
     def save(self, conn: sqlite3.Connection) -> None:
-        insert_all(conn, "fixes", _FIX_ROW_COLUMNS, self.fixes)
+        insert_all(conn, "fixes", _FIX_ROW_COLUMNS, sorted(self.fixes))
         insert_all(conn, "referrals", _REFERRAL_COLUMNS, self.referrals)
 
 

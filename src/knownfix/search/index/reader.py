@@ -30,7 +30,8 @@ from knownfix.search.model import RAREST_SHARE, shipped_model
 # Common terms cost the most to read and tell the least, so a query reads only so many
 # postings: this share of the number of documents, within these bounds.
 _SHARE_READ = {Level.THREADS: 0.1, Level.LINES: 0.05}
-_FEWEST_READ, _MOST_READ = 20_000, 60_000
+_FEWEST_READ = {Level.THREADS: 20_000, Level.LINES: 5000}
+_MOST_READ = 60_000
 _MOST_COUNTED = 100_000  # terms whose frequencies are remembered
 _UNSAMPLED_THREADS = 2000
 _loading = threading.Lock()
@@ -85,7 +86,7 @@ class Index:
         lengths = self._run_lengths(keys)
         frequency = lengths.sum(axis=1, dtype=np.float64)
         by_rarity = frequency.argsort(kind="stable")
-        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ), _MOST_READ)
+        budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ[level]), _MOST_READ)
         is_skipped = np.zeros(len(terms), bool)
         is_skipped[by_rarity] = frequency[by_rarity].cumsum() - frequency[by_rarity] >= budget
         is_skipped |= frequency > max(_MOST_READ, frequency[frequency > 0].min(initial=np.inf))
