@@ -99,8 +99,7 @@ def score(cases: Sequence[AnsweredThread], model: AdviceModel) -> FixFigures:
 
 
 def _first_fix(case: AnsweredThread, model: AdviceModel) -> Fix | None:
-    read = {one.post.key: one for one in case.posts}
-    fixes = examine(case.thread, read=lambda post: read[post.key], model=model).fixes
+    fixes = examine(case.thread, read=case.posts, model=model).fixes
     urls = {post.url for post in case.thread.posts}
     return next((fix for fix in fixes if fix.post and fix.url in urls), None)
 

@@ -1,6 +1,6 @@
 """Extract a thread's errors, its advice, and its links to other threads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -40,11 +40,14 @@ def examine(
     thread: Thread,
     marks: Mapping[str, Mark] | None = None,
     details: Mapping[str, MarkDetails] | None = None,
-    read: Callable[[Post], ReadPost] = read_post,
+    read: Sequence[ReadPost] = (),
     model: AdviceModel | None = None,
 ) -> Findings:
-    """Read a thread. Both mappings are by a post's key, or by the URL of a change."""
-    model, posts = model or shipped_model(), tuple(map(read, thread.posts))
+    """Read a thread. Both mappings are by a post's key, or by the URL of a change.
+
+    `read` has its posts, if they have been read already.
+    """
+    model, posts = model or shipped_model(), tuple(read or map(read_post, thread.posts))
     if thread.source.traits.is_documentation:
         passages = tuple(section_passages(thread, posts[0]))
         errors = _first_reports(posts)
