@@ -72,7 +72,7 @@ def test_it_is_one_compact_file_that_answers_as_the_original(db_path):
 
 def test_workers_clean_every_thread_and_keep_its_ids(db_path, monkeypatch):
     monkeypatch.setattr("knownfix.ingest.workers._THREADS_PER_JOB", 2)
-    monkeypatch.setattr("knownfix.share.public_copy._THREADS_IN_MEMORY", 8)
+    monkeypatch.setattr("knownfix.share.public_copy._JOBS_AT_ONCE", 4)
     store(db_path, *(topic(number, QUESTION, f"<p>Use {TOKEN}</p>") for number in range(1, 12)))
     site, ids = Publication(db_path), "SELECT id, thread_id, url FROM posts ORDER BY id"
 

@@ -10,6 +10,7 @@ from contextlib import closing
 from dataclasses import replace
 from functools import lru_cache, partial
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from knownfix.ingest.derive import refresh
@@ -32,7 +33,7 @@ from knownfix.store.save import PlacedThread, write_threads
 from knownfix.store.threads import load_post_ids, load_thread, source_urls
 
 _MESSAGE_ID = "mid:"
-_THREADS_IN_MEMORY = 8000
+_JOBS_AT_ONCE = 16
 
 
 def write_public_copy(conn: sqlite3.Connection, path: Path, progress: Progress) -> PublishCounts:
@@ -75,13 +76,19 @@ def _public_threads(
     conn: sqlite3.Connection, privacy: Privacy, thread_ids: Sequence[int]
 ) -> Generator[list[PlacedThread], None, None]:
     """Workers only clean them. They are read here, from the one state that `conn` holds."""
-    for start in range(0, len(thread_ids), _THREADS_IN_MEMORY):
-        # Under their old ids, so that addresses outlast a publication.
-        threads = [
-            PlacedThread(_without_private(conn, privacy, id_), id_, load_post_ids(conn, id_))
-            for id_ in thread_ids[start : start + _THREADS_IN_MEMORY]
-        ]
-        yield from run_locally(_cleaned_threads, jobs_of(threads))
+
+    def placed(id_: int) -> PlacedThread:
+        """Under its old ids, so that addresses outlast a publication."""
+        return PlacedThread(_without_private(conn, privacy, id_), id_, load_post_ids(conn, id_))
+
+    jobs = ([*map(placed, ids)] for ids in jobs_of(thread_ids))
+    waiting = [*islice(jobs, _JOBS_AT_ONCE)]
+    while running := waiting:
+        waiting = []
+        with closing(run_locally(_cleaned_threads, running)) as outcomes:
+            for threads in outcomes:
+                yield threads
+                waiting += islice(jobs, 1)  # while the workers are busy
 
 
 def _without_private(conn: sqlite3.Connection, privacy: Privacy, thread_id: int) -> Thread:
