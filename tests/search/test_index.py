@@ -3,18 +3,35 @@
 import math
 import random
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from support.conversations import QUESTION, TOPIC, asked
+from support.databases import store
 from support.issues import add_issues, failing, issue
 
 from knownfix import KnowledgeBase
+from knownfix.model.dates import moment
+from knownfix.model.thread import Post
 from knownfix.search.index import writer
 from knownfix.search.index.reader import Index
-from knownfix.search.index.terms import line_terms, text_terms
+from knownfix.search.index.terms import (
+    TOKEN,
+    chunks_of,
+    line_terms,
+    packed_terms,
+    term_hashes,
+    text_terms,
+    unpacked_terms,
+)
 from knownfix.search.lookup import look_up
+from knownfix.search.model import shipped_model
 from knownfix.search.query import Filters, read_query
-from knownfix.search.retrieve import _line_hits
+from knownfix.search.retrieve import Matches, _line_hits
+from knownfix.search.threads import Candidates
 from knownfix.store.connection import readable
 
 WORDS = ["alpha", "bravo", "cache", "delta", "ember", "fjord", "glyph", "hatch", "ivory", "joule"]
@@ -49,6 +66,20 @@ def best_matches(db_path, issues):
 )
 def test_terms_of_a_text(text, terms):
     assert list(text_terms(text)) == terms
+
+
+@settings(derandomize=True, database=None, max_examples=300, deadline=None)
+@given(st.text("aZ1_.:- /(\né’\xa0\ud800", max_size=12))
+def test_chunks_hold_the_tokens_of_their_text(text):
+    assert [token for chunk in chunks_of(text) for token in TOKEN.findall(chunk)] == TOKEN.findall(
+        text
+    )
+
+
+def test_packed_terms_come_back_with_their_texts():
+    hashes, owners = unpacked_terms([*map(packed_terms, (["b", "a", "b"], [], ["c"]))])
+    assert hashes.tolist() == [*sorted(term_hashes(["a", "b"])), *term_hashes(["c"])]
+    assert owners.tolist() == [0, 0, 2]
 
 
 def test_a_line_keeps_its_short_numbers():
@@ -152,6 +183,25 @@ def test_readers_share_the_arrays_until_the_index_changes(db_path):
         after = Index(one).catalog
         assert Index(other).catalog is after
     assert (len(before.thread_ids), len(after.thread_ids)) == (10, 11)
+
+
+@pytest.mark.parametrize(
+    ("before", "posts", "is_active"), [("2024-01-02", 1, True), ("2030-06-01", 3, False)]
+)
+def test_a_thread_is_as_active_as_its_people_were_by_then(db_path, before, posts, is_active):
+    def post(number, created_at, role="member"):
+        return Post(key=str(number), number=number, url=f"{TOPIC}#{number}", body=QUESTION, markup="markdown", role=role, created_at=moment(created_at))  # fmt: skip
+
+    written = post(1, "2024-01-01"), post(2, "2024-02-01"), post(3, "2030-05-31", "bot")
+    store(db_path, replace(asked(), posts=written))
+    with closing(readable(db_path)) as conn:
+        matches, filters = (
+            Matches(Index(conn), read_query(QUESTION)),
+            Filters(before=moment(before)),
+        )
+        features = Candidates(conn, matches, filters, shipped_model().rarities).features
+    assert np.expm1(features["posts"]) == pytest.approx([posts])
+    assert (features["active_lately"] > 0.5).tolist() == [is_active]
 
 
 def test_a_lookup_runs_few_statements_however_many_threads_match(db_path):

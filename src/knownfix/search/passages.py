@@ -8,7 +8,14 @@ import numpy as np
 
 from knownfix.model.fix import PASSAGE_FEATURES, Passage
 from knownfix.model.scorer import Columns, chance_of
-from knownfix.search.index.segment import Floats, Level, Positions, inverse_frequency, sum_by
+from knownfix.search.index.segment import (
+    Floats,
+    Level,
+    Positions,
+    inverse_frequency,
+    sum_by,
+    unpacked_each,
+)
 from knownfix.search.index.terms import find_terms, packed_terms, text_terms, unpacked_terms
 from knownfix.search.threads import Candidates
 from knownfix.store.passages import FEATURE_TYPE, load_passages, packed_signature
@@ -16,6 +23,7 @@ from knownfix.store.passages import FEATURE_TYPE, load_passages, packed_signatur
 _THREADS = 25
 _HOPELESS = 6  # log-odds below the best thread
 _PASSAGES = 70  # of theirs, the most promising are ranked
+_FEATURES = np.dtype((FEATURE_TYPE, len(PASSAGE_FEATURES)))
 _MOST_TERMS = 64
 _UNSEEN_THREADS = 200  # so that a small database finds no term common
 ALIKE = 0.25  # the cosine from which two passages back each other up
@@ -46,8 +54,7 @@ class Passages:
         stored = load_passages(conn, [candidates.threads[at].thread_id for at in places.tolist()])
         homes = places[[one.thread for one in stored]]
         matched = _stand_ins(candidates, odds, set(homes.tolist()))[homes]
-        table = np.frombuffer(b"".join([one.features for one in stored]), FEATURE_TYPE)
-        own = table.reshape(-1, len(PASSAGE_FEATURES)).T.astype(np.float64)
+        own = unpacked_each([one.features for one in stored], _FEATURES)[0].T.astype(np.float64)
         ranks = np.unique(-odds[matched], return_inverse=True)[1]
         promise = _promise(odds[matched], dict(zip(PASSAGE_FEATURES, own, strict=True)))
         promise[[one.is_moderated > 0 for one in stored]] = 1

@@ -60,10 +60,14 @@ def unpacked(blob: bytes, record: np.dtype[Any]) -> NDArray[Any]:
 
 def unpacked_each(blobs: Sequence[bytes], record: np.dtype[Any]) -> tuple[NDArray[Any], Positions]:
     """Some stored arrays as one, and the place of each record's own among them."""
-    lengths, rests = np.divmod(np.fromiter(map(len, blobs), np.intp, len(blobs)), record.itemsize)
+    try:
+        joined, sizes = b"".join(blobs), np.fromiter(map(len, blobs), np.intp, len(blobs))
+    except TypeError:
+        raise DamagedIndexError from None
+    lengths, rests = np.divmod(sizes, record.itemsize)
     if rests.any():
         raise DamagedIndexError
-    return np.frombuffer(b"".join(blobs), record), np.arange(len(blobs)).repeat(lengths)
+    return np.frombuffer(joined, record), np.arange(len(blobs)).repeat(lengths)
 
 
 def check_positions(positions: NDArray[Any], count: int) -> None:
