@@ -27,8 +27,9 @@ CONSTRUCTS = [
         r"\ba[^\W_]{0,2}?\Z",
         r"(?>(?:a|b){1,4})[]\d]",
         r"(?i)É\S*+ $",
+        r"(?i)ai|[k-s]b",
     )
-]
+] + [re.compile("a.b", re.DOTALL)]
 
 
 def test_plain_words_pass_no_pattern():
@@ -40,9 +41,16 @@ def test_a_secret_passes_only_its_own_patterns():
     assert [one.pattern[:3] for one in passed if one in token_finders()] == ["hf_"]
 
 
+def test_a_verbose_pattern_is_refused():
+    with pytest.raises(ValueError, match="verbose"):
+        Prefilter([re.compile("a b", re.VERBOSE)])
+
+
 @settings(max_examples=500, derandomize=True, database=None, deadline=None)
-@given(st.text("ab1_ ()]\néÉ٣\xa0\x0b\x1c\ud800", max_size=6))
+@given(st.text("ab1_ ()]\néÉİıſK٣\xa0\x0b\x1c\ud800", max_size=6))
 @example("aé٣b")
+@example("aı")
+@example("a\nb")
 @example("a\x1c٣")
 def test_each_construct_passes_where_it_matches(text):
     matching = {pattern for pattern in CONSTRUCTS if pattern.search(text)}
@@ -57,6 +65,7 @@ def test_each_construct_passes_where_it_matches(text):
         "ПАРОЛЬ: hunter2",
         "mail@münchen.example.org",
         "login_withßo(user, 'hunter2')",
+        "BOB AT FIRMA DOT İNFO",
         "redis-cli AUTH hunter2\n",
     ],
 )

@@ -14,6 +14,7 @@ _PIECE = re.compile(
 )
 _LOOKAROUNDS = ("(?=", "(?!", "(?<=", "(?<!")
 _REPLACED = {"(?>": "(?:", "++": "+", "*+": "*", "?+": "?", r"\b": "", r"\Z": "$"}
+_FLAGS = {re.IGNORECASE: "(?i)", re.DOTALL: "(?s)"}
 _SHORTHAND = re.compile(r"\\[wWdDsS]")
 _NOT_PLAIN = r"[^\t\n -~]"  # where the two engines may disagree on `\w`, `\d` or `\s`
 
@@ -28,12 +29,16 @@ class Prefilter:
 
     def passed(self, text: str) -> list[re.Pattern[str]]:
         """The patterns that are worth trying on a text, in their order."""
+        if "İ" in text or "ı" in text:  # only Python takes these for an i in the other case
+            return self._patterns
         places = sorted(self._set.Match(text.encode(errors="replace")) or ())
         return [self._patterns[at] for at in places[:-1]] if places else self._patterns
 
 
 def _loosened(pattern: re.Pattern[str]) -> str:
-    kept, depth = ["(?im)" if pattern.flags & re.IGNORECASE else "(?m)"], 0
+    if pattern.flags & re.VERBOSE:
+        raise ValueError(f"RE2 cannot read a verbose pattern: {pattern.pattern}")
+    kept, depth = ["(?m)", *(flag for bit, flag in _FLAGS.items() if pattern.flags & bit)], 0
     for piece in _PIECE.findall(pattern.pattern):
         if depth or piece in _LOOKAROUNDS:
             depth += piece.startswith("(") - (piece == ")")

@@ -22,7 +22,7 @@ _STAGES = {
     for is_archive in (False, True)
 }
 # Most texts have no secret at all.
-_PREFILTER = Prefilter(pattern for finders, _ in _STAGES[False] for pattern in finders)
+_PREFILTER = Prefilter({one for stages in _STAGES.values() for found, _ in stages for one in found})
 
 _MARKDOWN_ESCAPE = re.compile(r"\\(?=[_*#!+.-])")
 _URL_LOGIN = re.compile(r"(?<=://)[^/?#]*@")

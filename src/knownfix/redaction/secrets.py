@@ -142,6 +142,7 @@ _LOGIN_CALL = (
 )
 # These take an address before the two.
 _CONNECT_CALL = r"connect|connection|mysqli|pdo|ftp|ftp_tls|blynk\.begin"
+# A text without this has no call that `_in_calls` would look into.
 _KNOWN_CALL = re.compile(rf"(?i)(?:{_LOGIN_CALL}|{_CONNECT_CALL}){_OPENING}")
 _ARGUMENT = re.compile(
     rf"\s{{0,40}}(?:(?:Some\()?[bu]?(?P<quote>{QUOTE})"
