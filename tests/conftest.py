@@ -82,8 +82,7 @@ def call(environment, tmp_path, monkeypatch, capsys):
     def call_command(*arguments, stdin=None, env=None):
         monkeypatch.setattr("sys.argv", ["knownfix", *map(str, arguments)])
         monkeypatch.setattr("sys.stdin", TextIOWrapper(BytesIO((stdin or "").encode())))
-        # With more cores, each `add` would start a process to load scikit-learn.
-        variables = _changed(environment | {"LOKY_MAX_CPU_COUNT": "1"}, env)
+        variables = _changed(environment, env)
         with patch.dict(os.environ, variables, clear=True), pytest.raises(SystemExit) as ending:
             main()
         return subprocess.CompletedProcess(arguments, ending.value.code, *capsys.readouterr())

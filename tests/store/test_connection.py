@@ -89,7 +89,7 @@ def test_a_mistake_does_not_make_a_database(call, db_path, command):
         "UPDATE segments SET threads = x'0102', digest = x'03'",
         "UPDATE postings SET entries = x'ffffffffff'",
         "UPDATE postings SET entries = x'ffffffff'",
-        "UPDATE summaries SET posts = x'0102'",
+        "UPDATE summaries SET post_times = x'0102'",
         "UPDATE summaries SET title_terms = 'text'",
         "UPDATE passages SET terms = 7",
         "UPDATE passages SET features = x'01'",

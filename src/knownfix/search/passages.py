@@ -139,7 +139,7 @@ class Passages:
         # With its thread's place above its hash, a term is found only among that thread's names.
         names, threads = candidates.names_in_lines()
         others = self.places[self._owners] << 32 | self._terms
-        others[has] = -1
+        others[has] = -1  # a name that the query has too is not theirs alone
         has_their_name = np.zeros(count)
         has_their_name[self._owners[find_terms(others, threads << 32 | names)[1]]] = 1
         return {

@@ -66,7 +66,7 @@ _POST = np.dtype([("created", "<i8"), ("by_person", "?")])
 
 
 def packed_summary(thread: Thread) -> tuple[bytes, bytes]:
-    """The terms of a thread's title, and its posts.
+    """The terms of a thread's title, and the times of its posts.
 
     A title names in plain words what code spells as `loadLibrary`, so parts count too.
     """
@@ -248,7 +248,7 @@ class Candidates:
 
     def _activity_features(self, now: float, until: float) -> Columns:
         """Errors come in waves, so a live thread is likelier; so is one that others link to."""
-        posts, places = unpacked_each([thread.posts for thread in self.threads], _POST)
+        posts, places = unpacked_each([thread.post_times for thread in self.threads], _POST)
         is_written = posts["created"] < until
         is_news, last_posts = is_written & posts["by_person"], np.full(len(self.rows), UNDATED)
         np.maximum.at(last_posts, places[is_news], posts["created"][is_news])

@@ -33,7 +33,7 @@ FIX_COLUMNS = tuple(field.name for field in fields(Fix))
 _KEY_COLUMNS = ("id", "thread_id", "position")
 _FIX_ROW_COLUMNS = (*_KEY_COLUMNS, *FIX_COLUMNS, "known", "weak")
 _REFERRAL_COLUMNS = (*_KEY_COLUMNS, "kind", "url", "target_key", "created_at", "signatures")
-_SUMMARY_COLUMNS = ("thread_id", "title_terms", "posts", "error_count")
+_SUMMARY_COLUMNS = ("thread_id", "title_terms", "post_times", "error_count")
 
 
 class StoredError(NamedTuple):
@@ -241,8 +241,8 @@ class SummaryRows:
 
     rows: list[Row] = field(default_factory=list)
 
-    def add(self, thread_id: int, title_terms: bytes, posts: bytes, error_count: int) -> None:
-        self.rows.append((thread_id, title_terms, posts, error_count))
+    def add(self, thread_id: int, title_terms: bytes, post_times: bytes, error_count: int) -> None:
+        self.rows.append((thread_id, title_terms, post_times, error_count))
 
     def save(self, conn: sqlite3.Connection) -> None:
         insert_all(conn, "summaries", _SUMMARY_COLUMNS, self.rows)

@@ -20,6 +20,7 @@ Hashes = NDArray[np.int64]
 TOKEN = re.compile(r"\w+(?:(?:::|[.:-])\w+)*")
 
 _LONGEST_TERM = 80
+# Turns into a space each byte that cannot stand inside a token.
 _ONLY_TOKENS = bytes(
     byte if byte > 127 or TOKEN.fullmatch(f"a{byte:c}a") else 32 for byte in range(256)
 )
@@ -94,7 +95,7 @@ def unpacked_terms(texts: Sequence[bytes]) -> tuple[Hashes, Positions]:
 
 def find_terms(hashes: Hashes, among: Hashes) -> tuple[Positions, Positions]:
     """For the hashes that are among the others, which rise: their places there, and here."""
-    at = among[:-1].searchsorted(hashes)
+    at = among[:-1].searchsorted(hashes)  # without the last, so that every place exists
     found = (among[at] == hashes).nonzero()[0] if len(among) else at[:0]
     return at[found], found
 

@@ -33,7 +33,7 @@ class Candidate(NamedTuple):
     source: str
     created_at: str
     title_terms: bytes
-    posts: bytes
+    post_times: bytes
     links_to_it: int
     duplicates: int
     error_count: int
@@ -70,7 +70,8 @@ def load_candidates(
     """Each of these threads that is still stored, with its error of that signature."""
     rows = conn.execute(
         """
-        SELECT threads.id, threads.url, title, sources.name, threads.created_at, title_terms, posts,
+        SELECT threads.id, threads.url, title, sources.name, threads.created_at,
+            title_terms, post_times,
             (SELECT count(*) FROM referrals WHERE target_id = threads.id AND created_at < :until),
             (
                 SELECT count(*) FROM duplicates

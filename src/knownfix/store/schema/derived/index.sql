@@ -17,6 +17,6 @@ CREATE TABLE summaries (
     thread_id INTEGER PRIMARY KEY REFERENCES threads (id),
     -- Arrays. See `search/threads.py`.
     title_terms BLOB NOT NULL,
-    posts BLOB NOT NULL,
+    post_times BLOB NOT NULL,
     error_count INTEGER NOT NULL
 );
