@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from itertools import islice
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -41,6 +42,9 @@ _SHARED_TERMS_SHOWN = 8
 _SCORE_UNIT = 8  # so that a score is about 1 for a very good match
 _SCORE_FLOOR = 8
 
+# Counting what was searched walks every thread, and the next lookup mostly has the same filters.
+_last_searched: WeakKeyDictionary[Index, tuple[Filters, tuple[Searched, ...]]] = WeakKeyDictionary()
+
 
 def look_up(
     conn: sqlite3.Connection,
@@ -76,7 +80,9 @@ def look_up(
         answer = replace(answer, filtered_out=whole.count_hidden(filters))
     answer = replace(answer, advice=advice)
     if answer.verdict == "unknown":
-        return replace(answer, searched=tuple(_searched(conn, index, filters)))
+        if index not in _last_searched or _last_searched[index][0] != filters:
+            _last_searched[index] = filters, tuple(_searched(conn, index, filters))
+        return replace(answer, searched=_last_searched[index][1])
     return answer
 
 

@@ -23,6 +23,7 @@ from knownfix.search.index.segment import (
     first_key,
     inverse_frequency,
     unpacked,
+    unpacked_each,
 )
 from knownfix.search.index.terms import Hashes, term_hashes
 from knownfix.search.model import RAREST_SHARE, shipped_model
@@ -62,7 +63,7 @@ class Index:
         ]
         self._document_counts = len(self.catalog.thread_ids), len(self.catalog.line_threads)
         self._counted: list[dict[int, int]] = [{} for _ in Level]
-        self._scratch = np.empty(max(self._document_counts), np.intp)
+        self._scratch = np.empty(max(self._document_counts), np.int32)
 
     def document_count(self, level: Level) -> int:
         return self._document_counts[level]
@@ -73,7 +74,10 @@ class Index:
         if len(counted) > _MOST_COUNTED:
             counted.clear()
         if new := [one for one in wanted if one not in counted]:
-            counts = self._run_lengths(self._keys(level, np.array(new))).sum(axis=1)
+            sizes = np.array(
+                self._read("coalesce(length(entries), 0)", level, np.array(new)), np.intp
+            )
+            counts = sizes.reshape(len(new), -1).sum(axis=1) // POSTING.itemsize
             counted.update(zip(new, counts.tolist(), strict=True))
         return np.fromiter(map(counted.get, wanted), np.float64, len(wanted))
 
@@ -82,9 +86,7 @@ class Index:
 
         Each of `needs` flags some terms, of which the rarest is read however common it is.
         """
-        document_count, keys = self.document_count(level), self._keys(level, terms)
-        lengths = self._run_lengths(keys)
-        frequency = lengths.sum(axis=1, dtype=np.float64)
+        document_count, frequency = self.document_count(level), self.frequencies(level, terms)
         by_rarity = frequency.argsort(kind="stable")
         budget = min(max(_SHARE_READ[level] * document_count, _FEWEST_READ[level]), _MOST_READ)
         is_skipped = np.zeros(len(terms), bool)
@@ -92,17 +94,11 @@ class Index:
         is_skipped |= frequency > max(_MOST_READ, frequency[frequency > 0].min(initial=np.inf))
         for needed in needs:
             is_skipped[by_rarity[needed[by_rarity]][:1]] = False
-        chosen = by_rarity[~is_skipped[by_rarity]]
-        rows, segments = lengths[chosen].nonzero()
-        run_terms = chosen[rows]
-        run_lengths = lengths[run_terms, segments]
-        packed = unpacked(b"".join(self._read("entries", keys[run_terms, segments])), POSTING)
-        starts = self.catalog.starts[level][segments]
-        documents = starts.repeat(run_lengths) + (packed >> WEIGHT_BITS)
-        check_positions(documents, document_count)
+        chosen = by_rarity[~is_skipped[by_rarity] & (frequency[by_rarity] > 0)]
+        documents, packed = self._entries(level, terms[chosen])
         return Postings(
             documents=documents,
-            terms=run_terms.repeat(run_lengths),
+            terms=chosen.repeat(frequency[chosen].astype(np.intp)),
             packed=packed,
             frequency=frequency,
             rarity=inverse_frequency(frequency, document_count),
@@ -111,12 +107,7 @@ class Index:
 
     def threads_with(self, terms: Sequence[str]) -> set[int]:
         """The ids of all threads that have any of these terms, however common they are."""
-        keys = self._keys(Level.THREADS, term_hashes(terms))
-        lengths = self._run_lengths(keys)
-        packed = unpacked(b"".join(self._read("entries", keys[lengths > 0])), POSTING)
-        starts = self.catalog.starts[Level.THREADS][lengths.nonzero()[1]]
-        documents = starts.repeat(lengths[lengths > 0]) + (packed >> WEIGHT_BITS)
-        check_positions(documents, self.document_count(Level.THREADS))
+        documents, _ = self._entries(Level.THREADS, term_hashes(terms))
         return set(self.catalog.thread_ids[documents].tolist())
 
     def distinct(self, documents: Positions) -> tuple[Positions, Positions]:
@@ -124,22 +115,25 @@ class Index:
 
         Unlike `np.unique` it does not sort, and unlike `np.bincount` it does not walk the corpus.
         """
-        scratch, places = self._scratch, np.arange(len(documents))
+        scratch, places = self._scratch, np.arange(len(documents), dtype=np.int32)
         scratch[documents] = places
-        distinct = documents[scratch[documents] == places]
+        distinct = documents[scratch.take(documents) == places]
         scratch[distinct] = places[: len(distinct)]
-        return distinct, scratch[documents]
+        return distinct, scratch.take(documents).astype(np.intp)
 
-    def _keys(self, level: Level, hashes: Hashes) -> NDArray[np.int64]:
-        """The rows of `postings` to look for, by term and segment."""
-        return hashes[:, None] + self._first_keys[level]
+    def _entries(self, level: Level, terms: Hashes) -> tuple[Positions, NDArray[np.uint32]]:
+        """The documents that have each term in turn, and their postings as they are stored."""
+        runs = self._read("coalesce(entries, x'')", level, terms)
+        packed, places = unpacked_each(runs, POSTING)
+        documents = np.tile(self.catalog.starts[level], len(terms))[places] + (
+            packed >> WEIGHT_BITS
+        )
+        check_positions(documents, self._document_counts[level])
+        return documents, packed
 
-    def _run_lengths(self, keys: NDArray[np.int64]) -> Positions:
-        sizes = np.array(self._read("coalesce(length(entries), 0)", keys), np.intp)
-        return sizes.reshape(keys.shape) // POSTING.itemsize
-
-    def _read(self, column: str, keys: NDArray[np.int64]) -> list[Any]:
-        """One value for each key, in their order: SQLite never turns a left join around."""
+    def _read(self, column: str, level: Level, terms: Hashes) -> list[Any]:
+        """A value for each term in each segment, in order: SQLite never turns a left join around."""
+        keys = terms[:, None] + self._first_keys[level]
         rows = self._conn.execute(
             f"SELECT {column} FROM json_each(?) LEFT JOIN postings ON postings.key = value",
             [json.dumps(keys.ravel().tolist())],
