@@ -132,7 +132,7 @@ class Index:
         return documents, packed
 
     def _read(self, column: str, level: Level, terms: Hashes) -> list[Any]:
-        """A value for each term in each segment, in order: SQLite never turns a left join around."""
+        """For each term in each segment, in order: SQLite never turns a left join around."""
         keys = terms[:, None] + self._first_keys[level]
         rows = self._conn.execute(
             f"SELECT {column} FROM json_each(?) LEFT JOIN postings ON postings.key = value",
