@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 
 _WAIT_SECONDS = 30
+_PAGE_BYTES = 16 * 1024
 _CACHE_KIB = 64 * 1024
 _STEPS_BETWEEN_SIGNALS = 1_000_000
 _CANNOT_WRITE = (sqlite3.SQLITE_READONLY, sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_PERM)
@@ -162,6 +163,9 @@ def _open_for_reading(path: Path, option: str) -> sqlite3.Connection:
 
 
 def _configure(conn: sqlite3.Connection) -> None:
+    # Posts are long, and leave less of a larger page empty. Only a new file takes this, and it
+    # comes first because SQLite turns the cache's size into a count of pages.
+    conn.execute(f"PRAGMA page_size = {_PAGE_BYTES}")
     conn.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
     # Python hears Ctrl-C only while it runs, so give it a turn during a long statement.
     conn.set_progress_handler(lambda: 0, _STEPS_BETWEEN_SIGNALS)

@@ -23,8 +23,6 @@ class Writer(Database):
         self._wait_seconds = wait_seconds
         # SQLite ignores Ctrl-C while it waits, so it waits briefly and we retry.
         conn.execute("PRAGMA busy_timeout = 500")
-        # Posts are long, and leave less of a larger page empty. Only a new file takes this.
-        conn.execute("PRAGMA page_size = 16384")
         # With the log, lookups go on during a write, and see the state before it.
         self._when_free("PRAGMA journal_mode = WAL")
         conn.execute("PRAGMA synchronous = NORMAL")
