@@ -138,9 +138,7 @@ def _is_password_below(text: str, label: re.Match[str], value: Value) -> bool:
 
 def _is_set_short_password(text: str, label: re.Match[str], value: Value) -> bool:
     """`pass` is also a verdict and a compiler's stage, so it takes a further sign."""
-    is_variable = text.startswith("PASS=", label.start()) or (
-        value.is_quoted and "w" in label[0].lower()
-    )
+    is_variable = label[0].startswith("PASS=") or (value.is_quoted and "w" in label[0].lower())
     is_near_user = re.search(r"user|login|ssid|uid", _before(text, label), re.IGNORECASE)
     return bool(is_variable or is_near_user) and _is_set_password(text, label, value)
 
@@ -189,13 +187,11 @@ _PLACES: list[tuple[tuple[str, ...], str, _Judge]] = [
 
 
 def label_finders() -> Finders:
-    judges = {
-        re.compile(f"(?:{'|'.join(labels)}){rest}", re.IGNORECASE): judge
-        for labels, rest, judge in _PLACES
-    }
-    return {_COOKIES: _cookies} | {
-        place: partial(_values, place, judges[place]) for place in judges
-    }
+    finders: dict[re.Pattern[str], Callable[[str], Iterator[Span]]] = {_COOKIES: _cookies}
+    for labels, rest, judge in _PLACES:
+        place = re.compile(f"(?:{'|'.join(labels)}){rest}", re.IGNORECASE)
+        finders[place] = partial(_values, place, judge)
+    return finders
 
 
 def _values(place: re.Pattern[str], is_secret: _Judge, text: str) -> Iterator[Span]:

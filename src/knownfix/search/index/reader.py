@@ -74,10 +74,8 @@ class Index:
         if len(counted) > _MOST_COUNTED:
             counted.clear()
         if new := [one for one in wanted if one not in counted]:
-            sizes = np.array(
-                self._read("coalesce(length(entries), 0)", level, np.array(new)), np.intp
-            )
-            counts = sizes.reshape(len(new), -1).sum(axis=1) // POSTING.itemsize
+            sizes = self._read("coalesce(length(entries), 0)", level, np.array(new))
+            counts = np.array(sizes, np.intp).reshape(len(new), -1).sum(axis=1) // POSTING.itemsize
             counted.update(zip(new, counts.tolist(), strict=True))
         return np.fromiter(map(counted.get, wanted), np.float64, len(wanted))
 
@@ -125,9 +123,8 @@ class Index:
         """The documents that have each term in turn, and their postings as they are stored."""
         runs = self._read("coalesce(entries, x'')", level, terms)
         packed, places = unpacked_each(runs, POSTING)
-        documents = np.tile(self.catalog.starts[level], len(terms))[places] + (
-            packed >> WEIGHT_BITS
-        )
+        starts = np.tile(self.catalog.starts[level], len(terms))
+        documents = starts[places] + (packed >> WEIGHT_BITS)
         check_positions(documents, self._document_counts[level])
         return documents, packed
 
