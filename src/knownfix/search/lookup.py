@@ -109,7 +109,6 @@ class _Ranking:
         least = _RUNNER_UP_FROM if is_known_here else OFFERED_FROM
         self._is_offered = self._chances >= least
         self._scores = np.logaddexp(0, scores + _SCORE_FLOOR) / _SCORE_UNIT
-        places = {thread.thread_id: at for at, thread in enumerate(found.threads)}
         # For each original, the place of the one of its group that matched best.
         self._groups: dict[int, int] = {}
         ranked = np.lexsort((-scores, ~self._is_offered))
@@ -119,7 +118,7 @@ class _Ranking:
         ranked = ranked[np.argsort(~leads, kind="stable")]
         for at in ranked[is_thread[ranked]].tolist():
             original = found.originals.get(found.threads[at].thread_id, 0)
-            self._groups.setdefault(places.get(original, at), at)
+            self._groups.setdefault(found.places.get(original, at), at)
 
     def advice(self) -> tuple[Advice, ...]:
         conn, candidates = self._conn, self._candidates

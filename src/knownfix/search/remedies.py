@@ -97,7 +97,8 @@ def advice_of(
     vouched = [at for at in remedy.passages if passages.is_known[at]]
     fields = load_quotation(conn, passages.stored[first].passage_id)
     title, source, own = thread.title, thread.source, list[str]()
-    if section := load_heading(conn, passages.stored[first].section_id):
+    section_id = passages.stored[first].section_id
+    if section_id and (section := load_heading(conn, section_id)):
         fields = _section_quotation(conn, section.thread_id, remedy, passages) or fields
         title, source, own = section.title, section.source, [section.url]
     elif vouched and vouched[0] != first and not fields.get("objection"):

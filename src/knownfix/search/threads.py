@@ -116,9 +116,10 @@ class Candidates:
             conn, dict(zip(rows, signatures, strict=True)), filters.before
         )
         self.rows = np.array([rows[thread.thread_id] for thread in self.threads], np.intp)
-        places = {thread.thread_id: at for at, thread in enumerate(self.threads)}
+        self.places = places = {thread.thread_id: at for at, thread in enumerate(self.threads)}
         pairs = ((ids[link.place], link.target_id) for link in links)
         self.links = [(places[a], places[b]) for a, b in pairs if a in places and b in places]
+        self._error_ranks = matches.like[self.rows].clip(0)  # of the error that each one answers
         self.has_terms = matches.term_table(self.rows)
         self.features: Columns = {
             **{name: values[self.rows] for name, values in by_text.items()},
@@ -189,12 +190,12 @@ class Candidates:
         matches, errors = self.matches, self.matches.errors
         asked = [_terms(e.signature) for e in errors] or [_terms(matches.text[:LONGEST_QUESTION])]
         terms = _Vocabulary(matches.hashes, squares, asked, self.common_terms)
-        ranks = matches.like[self.rows].clip(0)
-        messages = [error.signature for error in errors] or [matches.text]
+        ranks = self._error_ranks
+        in_errors = [packed_terms(text_terms(error.signature)) for error in errors]
         in_query, in_family, own, titles, lines = terms.compared(
             asked,
             [_terms(error.family) for error in errors] or asked,
-            [packed_terms(text_terms(message)) for message in messages],
+            in_errors or [packed_terms(matches.terms)],
             [thread.title_terms for thread in self.threads],
             [_terms(thread.signature) for thread in self.threads],
         )
@@ -239,7 +240,7 @@ class Candidates:
 
     def _frame_features(self) -> Columns:
         """Whether the backtraces share a function, where both errors have one."""
-        errors, ranks = self.matches.errors, self.matches.like[self.rows].clip(0).tolist()
+        errors, ranks = self.matches.errors, self._error_ranks.tolist()
         same, other = np.zeros((2, len(ranks)))
         for at, (thread, rank) in enumerate(zip(self.threads, ranks, strict=True)):
             if errors and errors[rank].frames and (frames := json.loads(thread.frames)):
