@@ -95,7 +95,7 @@ def _asker_says_solved(conn: sqlite3.Connection, thread_id: int) -> bool:
     conversation = Conversation(thread, [ReadPost(p, blocks_of(p), ()) for p in thread.posts], {})
     conversation.classify(shipped_model().roles)
     own = [turn.roles for turn in conversation.replies if turn.by_opener]
-    return any(last.worked + last.solved > LIKELY for last in own[-1:])
+    return any(last.ended > LIKELY for last in own[-1:])
 
 
 def queue_of(

@@ -71,7 +71,7 @@ def _add_later_posts(replies: Sequence[Turn], rows: Sequence[Features]) -> None:
             next_failed=next_.failed,
             next_problem=next_.problem,
             next_is_final=following is not None and following is last,
-            final_success=final.worked + final.solved,
+            final_success=final.ended,
             final_thanks=final.thanks,
             final_trouble=final.failed + final.problem + final.progress,
             ends_with_request=ending.request,
@@ -102,8 +102,8 @@ def _add_branches(conversation: Conversation, rows: Sequence[Features]) -> None:
             "branch_ends_thread": turns[-1] is conversation.replies[-1],
             "branch_has_openers_last": openers_last in turns,
             "branch_answer": max(turn.roles.answer for turn in turns),
-            "branch_success": max(roles.worked + roles.solved for roles in own),
-            "branch_ends_well": own[-1].worked + own[-1].solved + own[-1].thanks,
+            "branch_success": max(roles.ended for roles in own),
+            "branch_ends_well": own[-1].ended + own[-1].thanks,
             "branch_likes": log1p(sum(max(turn.post.likes, 0) for turn in turns)),
         }
         if head is None:
@@ -130,5 +130,5 @@ def _add_other_replies(replies: Sequence[Turn], rows: Sequence[Features]) -> Non
         )
         answers += turn.roles.answer
         if turn.by_opener:
-            success = max(success, turn.roles.worked + turn.roles.solved + turn.roles.thanks)
+            success = max(success, turn.roles.ended + turn.roles.thanks)
             questions += turn.roles.problem

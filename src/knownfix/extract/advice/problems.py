@@ -121,7 +121,7 @@ class Problems:
             return
         last = problems[-1]
         is_repeated = any(e.signature in last.errors for e in turn.errors[:1] if is_specific(e))
-        last.is_settled |= max(roles.worked + roles.solved, roles.progress) > LIKELY
+        last.is_settled |= max(roles.ended, roles.progress) > LIKELY
         if is_repeated or (new and _continues(turn, last)):
             last.errors.update(new)
             last.last, last.posts_since, last.is_settled = turn, 0, False

@@ -55,9 +55,14 @@ class Roles(NamedTuple):
         return self.advice + self.explanation + self.patched + self.solved
 
     @property
+    def ended(self) -> float:
+        """The chance that it says the problem is gone, whether or not it says how."""
+        return self.worked + self.solved
+
+    @property
     def success(self) -> float:
         """The chance that it reports success. Reaching a new error counts half."""
-        return self.worked + self.solved + self.progress / 2
+        return self.ended + self.progress / 2
 
     @property
     def reaction(self) -> float:
