@@ -40,6 +40,16 @@ def asked(*replies, **fields):
     return thread_of(said("asker", QUESTION), *replies, **fields)
 
 
+def accepted_request():
+    """A discussion whose accepted reply only asks for the log. Post 4, beneath it, has `ADVICE`."""
+    return asked(
+        said("helper", "Can you post the log?", accepted=True),
+        said("asker", "Attached.", reply_to="2"),
+        said("helper", ADVICE, reply_to="2"),
+        url=DISCUSSION,
+    )
+
+
 def time_of(number):
     hours, minutes = divmod(number, 60)
     return f"2024-01-{hours // 24 + 1:02}T{hours % 24:02}:{minutes:02}:00Z"

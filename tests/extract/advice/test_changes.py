@@ -7,6 +7,7 @@ from support.conversations import (
     ISSUE,
     NO_SPACE,
     REPOSITORY,
+    accepted_request,
     asked,
     known,
     picks,
@@ -47,13 +48,7 @@ def test_an_accepted_answer_records_a_later_failure():
 
 
 def test_an_accepted_request_for_logs_is_quoted_with_the_answer_beneath_it():
-    thread = asked(
-        said("helper", "Can you post the log?", accepted=True),
-        said("asker", "Attached.", reply_to="2"),
-        said("helper", ADVICE, reply_to="2"),
-        url=DISCUSSION,
-    )
-    fix = examine(thread).fixes[0]
+    fix = examine(accepted_request()).fixes[0]
     assert fix.post == 2
     assert f"{DISCUSSION}#4" in fix.text
     assert "pip install pyyaml" in fix.text

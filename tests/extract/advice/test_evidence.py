@@ -8,6 +8,7 @@ from support.conversations import (
     NO_SPACE,
     QUESTION,
     VOTED,
+    accepted_request,
     asked,
     known,
     picks,
@@ -142,12 +143,6 @@ def test_a_finding_in_an_issue_with_no_error_is_a_fix_only_if_it_cured_something
 
 
 def test_an_accepted_request_lends_its_evidence_to_the_answer_beneath_it():
-    thread = asked(
-        said("helper", "Can you post the log?", accepted=True),
-        said("asker", "Attached.", reply_to="2"),
-        said("helper", ADVICE, reply_to="2"),
-        url=DISCUSSION,
-    )
-    [passage] = examine(thread).passages
+    [passage] = examine(accepted_request()).passages
     assert (passage.quotation.text, passage.quotation.post) == (ADVICE, 4)
     assert passage.quotation.evidence == "accepted"
